@@ -1,0 +1,1 @@
+"""IBM-1, HMMs trained to agree, and symmetrisation."""

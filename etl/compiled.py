@@ -1,0 +1,49 @@
+"""Numba kernels that release the GIL and are compiled once for each version of their source."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dbics"))
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """A hash of the kernel's file, and of the kernels and constants that the file imports.
+
+    Numba's own cache misses a change to those, so each fingerprint gets its own folder.
+    """
+    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+    for value in function.__globals__.values():
+        if isinstance(value, int | float):
+            digest.update(repr(value).encode())
+        elif isinstance(value, numba.core.dispatcher.Dispatcher):
+            digest.update(vars(value).get("fingerprint", "").encode())
+    return digest.hexdigest()[:16]
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    fingerprint = _fingerprint(function)
+    config = vars(numba.config)
+    users_folder, config["CACHE_DIR"] = config["CACHE_DIR"], str(_CACHE / fingerprint)
+    try:
+        compiled = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+    finally:
+        config["CACHE_DIR"] = users_folder
+    vars(compiled)["fingerprint"] = fingerprint
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose floating-point sums may be reordered, so that they fill vector registers."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})

@@ -1,0 +1,1 @@
+"""Opening inputs, and writing outputs that appear whole or not at all."""

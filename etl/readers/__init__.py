@@ -1,0 +1,1 @@
+"""Other tools' corpus files: text, trees and links."""

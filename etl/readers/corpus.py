@@ -1,0 +1,102 @@
+"""A parsed and aligned corpus, checked and numbered once."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from ...schemas.errors import InputError
+from ...schemas.ragged import Array, Ragged
+from ...schemas.sentences import Text
+from ...schemas.settings import ExtractSettings
+from ...schemas.tables import SPELT_PAIRS
+from ..runners.threads import ordered_map
+from ..text.spans import Spans
+from ..text.spelling import normalised
+from .blocks import Block, each_line, each_paragraph
+from .giza import is_giza, parse_giza
+from .parallel import ParallelFiles
+from .pharaoh import outside, parse_pharaoh
+from .trees import check_words, parse_trees
+
+
+class CorpusFiles(NamedTuple):
+    trees: UPath
+    target: UPath
+    alignment: UPath
+    source: UPath | None = None
+
+
+class CorpusPart(NamedTuple):
+    pairs: pa.RecordBatch  # the usable ones, as SPELT_PAIRS
+    ids: range  # of all that were read
+    dropped: Counter[str]  # by reason
+
+
+def read_corpus(files: CorpusFiles, settings: ExtractSettings) -> Iterator[CorpusPart]:
+    """The corpus in parts of `settings.shard_pairs` pairs."""
+    ends = {"trees": each_paragraph, "alignment": _each_alignment}
+    roles = {role: (p, ends.get(role, each_line)) for role, p in files._asdict().items() if p}
+    parallel = ParallelFiles(roles, settings.shard_pairs)
+    try:
+        yield from ordered_map(partial(_parse_part, settings), parallel)
+    except InputError as error:
+        if not error.reason.endswith("too long"):
+            parallel.check_lengths()
+        raise
+
+
+def _each_alignment(lines: Spans) -> Array:
+    return each_line(lines)[2::3] if is_giza(lines) else each_line(lines)
+
+
+def _parse_part(settings: ExtractSettings, blocks: dict[str, Block]) -> CorpusPart:
+    for block in blocks.values():
+        block.check_encoding()
+    source = blocks["source"].lines.tokenised() if "source" in blocks else None
+    trees = parse_trees(blocks["trees"], source)
+    if source:
+        check_words(blocks["trees"], trees.words, source, blocks["source"].path)
+    target = blocks["target"].lines.tokenised()
+    links = _parse_links(blocks["alignment"], trees.words, target, settings.one_based)
+
+    faults = {record: e for block in reversed(blocks.values()) for record, e in block.faults.items()}
+    if faults and not settings.skip_bad:
+        raise faults[min(faults)]
+    lengths = np.stack([trees.heads.lengths, target.codes.lengths])
+    reasons = np.select(
+        [lengths.min(0) == 0, lengths.max(0) > settings.max_length, links.lengths == 0],
+        ["empty", "too long", "no links"],
+        "",
+    ).astype(object)
+    reasons[list(faults)] = [error.reason for error in faults.values()]
+
+    first = blocks["target"].first_line - 1
+    ids = range(first, first + len(reasons))
+    trees = trees._replace(words=normalised(trees.words, settings.keep_case))
+    parts = (*trees, normalised(target, settings.keep_case), links)
+    pairs = pa.record_batch([np.array(ids), *(part.to_arrow() for part in parts)], SPELT_PAIRS)
+    return CorpusPart(pairs.filter(reasons == ""), ids, Counter(reasons[reasons != ""]))
+
+
+def _parse_links(block: Block, source: Text, target: Text, one_based: bool) -> Ragged:
+    if is_giza(block.lines):
+        links, base = parse_giza(block, source, target), 0
+    else:
+        links, base = parse_pharaoh(block, block.lines), int(one_based)
+        links.values[:] -= base
+    owners, sizes = links.owners(), (source.codes.lengths, target.codes.lengths)
+
+    def describe(link: int) -> str:
+        (i, j), record = links.values[link] + base, owners[link]
+        return (
+            f"{i}-{j} in a pair of {sizes[0][record]} source and {sizes[1][record]} target words; "
+            f"links are read as source-target, counting from {base} (see --one-based)"
+        )
+
+    block.reject_where(outside(links, *sizes), block.records[owners], "link out of range", describe)
+    return links

@@ -1,0 +1,59 @@
+"""Pharaoh links: `source-target`, with `p` or `?` in place of the dash for a possible link."""
+
+import numpy as np
+
+from ...schemas.ragged import Array, Ragged
+from ..compiled import kernel
+from ..text.spans import Spans, is_blank, read_integer
+from .blocks import Block
+
+_DASH, _P, _QUERY = b"-p?"
+
+
+def parse_pharaoh(block: Block, fields: Spans) -> Ragged:
+    """[links, 2] for each line of the block, from the given part of each line."""
+    pairs = np.empty((fields.lengths.sum() // 3, 2), np.int32)
+    offsets, faulty = np.zeros(len(block) + 1, np.int64), np.zeros(len(block), np.bool_)
+    _read_links(fields, Ragged(pairs, offsets), faulty)
+    block.reject_where(
+        faulty,
+        block.records,
+        "malformed links",
+        lambda line: f"expected pairs such as 0-0 1-2, not {fields.string(line)[:60]!r}",
+    )
+    return Ragged(pairs[: offsets[-1]], offsets)
+
+
+def format_pharaoh(links: Ragged) -> bytes:
+    rows = (" ".join([f"{source}-{target}" for source, target in row]) for row in links.to_lists())
+    return "".join(row + "\n" for row in rows).encode()
+
+
+def outside(links: Ragged, source_lengths: Array, target_lengths: Array) -> Array:
+    """Which links name a position that their sentences lack."""
+    source, target = links.values.T
+    return (
+        (source >= np.repeat(source_lengths, links.lengths))
+        | (target >= np.repeat(target_lengths, links.lengths))
+        | (np.minimum(source, target) < 0)
+    )
+
+
+@kernel
+def _read_links(fields: Spans, links: Ragged, faulty: Array) -> None:
+    data, count = fields.data, 0
+    for line in range(len(faulty)):
+        at, end = fields.start[line], fields.end[line]
+        while at < end:
+            if is_blank(data[at]):
+                at += 1
+                continue
+            source, at = read_integer(data, at, end)
+            joined = at < end and (data[at] == _DASH or data[at] == _P or data[at] == _QUERY)
+            target, at = read_integer(data, at + 1, end)
+            if source < 0 or not joined or target < 0 or (at < end and not is_blank(data[at])):
+                faulty[line] = True
+                break
+            links.values[count, 0], links.values[count, 1] = source, target
+            count += 1
+        links.offsets[line + 1] = count

@@ -1,0 +1,1 @@
+"""Where stages run: on this machine's threads, or on Spark."""

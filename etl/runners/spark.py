@@ -1,0 +1,124 @@
+"""The runner for a Spark cluster.
+
+Spark deals out the shards' names, and each task reads and writes its shards as the local runner
+does. So the files are the same, a retried task skips what is finished, and remote paths need no
+Hadoop connector. Every executor must see the output folder.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+from upath import UPath
+
+from ...schemas.errors import DbicsError
+from ...schemas.protocols import Stage
+from ..files.outputs import remove
+from ..files.parquet import read_batch, shard_name, write_batch
+from ..files.paths import resolved
+from .local import LocalRunner
+from .sums import key_names, sorted_by_key
+
+Task = Callable[[list[UPath]], pa.Table]
+
+_NOTHING = pa.schema([("nothing", pa.int8())])
+_SHARDS_PER_SUM = 16  # a task adds up this many before Spark shuffles its counts
+_ROWS_PER_BATCH = 1 << 18
+
+
+class SparkRunner:
+    """Runs stages on a `SparkSession`: the one given, the active one, or a new one."""
+
+    def __init__(self, session: Any = None) -> None:
+        self.session = session or _start_session()
+
+    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath) -> list[UPath]:
+        task = partial(_map_shards, stage, resolved(folder))
+        with self._job(task, shards, len(shards), _NOTHING) as results:
+            results.collect()
+        folder.fs.invalidate_cache()
+        return [folder / shard.name for shard in shards]
+
+    def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
+        task = partial(LocalRunner(1).sum_by_key, stage, schema=schema)
+        tasks = max(self.session.sparkContext.defaultParallelism, len(shards) // _SHARDS_PER_SUM)
+        with self._job(task, shards, min(tasks, len(shards)), schema) as counts:
+            sums = counts.groupBy(*key_names(schema)).sum("count").toArrow()
+        return sorted_by_key(sums.rename_columns(schema.names).cast(schema))
+
+    def stream(
+        self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
+    ) -> Iterator[pa.RecordBatch]:
+        try:
+            shards = []
+            for index, batch in enumerate(batches):
+                shards.append(spool / "in" / shard_name(index))
+                write_batch(shards[-1], batch)
+            yield from map(read_batch, self.map(stage, shards, spool / "out"))
+        finally:
+            remove(spool)
+
+    @contextmanager
+    def _job(
+        self, task: Task, shards: Sequence[UPath], tasks: int, schema: pa.Schema
+    ) -> Iterator[Any]:
+        """The data frame of the task's results. A user's error comes back as itself."""
+        from py4j.protocol import Py4JError
+        from pyspark.accumulators import AddingAccumulatorParam
+        from pyspark.errors import PySparkException
+        from pyspark.sql.pandas.types import from_arrow_schema
+
+        context = self.session.sparkContext
+        work = context.broadcast((task, [resolved(shard) for shard in shards]))
+        errors = context.accumulator([], AddingAccumulatorParam([]))
+        numbers = self.session.range(len(shards), numPartitions=max(tasks, 1))
+        try:
+            yield numbers.mapInArrow(partial(_run_task, work, errors), from_arrow_schema(schema))
+        except (PySparkException, Py4JError) as error:
+            raise DbicsError(f"the Spark job failed: {str(error)[:2000]}") from error
+        finally:
+            work.destroy()
+        if errors.value:
+            raise min(errors.value, key=lambda found: found[0])[1]
+
+
+def _start_session() -> Any:
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.sql import SparkSession
+
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = (
+        SparkSession.builder.appName("dbics")
+        .config("spark.sql.execution.pyspark.udf.faulthandler.enabled", "true")
+        .config("spark.sql.execution.arrow.maxRecordsPerBatch", _ROWS_PER_BATCH)
+        .config("spark.driver.maxResultSize", "0")
+    )
+    try:
+        session = builder.getOrCreate()
+    except PySparkRuntimeError as error:
+        raise DbicsError(f"Spark did not start; it needs Java 17 or newer: {error}") from error
+    session.sparkContext.setLogLevel("WARN")
+    return session
+
+
+def _run_task(work: Any, errors: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
+    task, shards = work.value
+    numbers = [number for batch in batches for number in batch["id"].to_pylist()]
+    try:
+        with threadpool_limits(1, "blas"):
+            result = task([shards[number] for number in numbers])
+    except DbicsError as error:
+        errors.add([(numbers[0], error)])
+    else:
+        yield from result.to_batches(_ROWS_PER_BATCH)
+
+
+def _map_shards(stage: Stage, folder: UPath, shards: list[UPath]) -> pa.Table:
+    folder.fs.invalidate_cache()
+    LocalRunner(1).map(stage, shards, folder)
+    return _NOTHING.empty_table()

@@ -1,0 +1,43 @@
+"""The two interfaces that keep what runs apart from where it runs and from what scores."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
+
+import pyarrow as pa
+from upath import UPath
+
+from .ragged import Array
+from .sentences import Hypotheses
+
+# A stage must pickle: a module-level function, or a `partial` of one.
+Stage = Callable[[pa.RecordBatch], pa.RecordBatch]
+
+
+class Runner(Protocol):
+    """Runs a stage over shards, each a Parquet file that is one batch."""
+
+    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath) -> list[UPath]:
+        """Write each shard's result under its name in the folder, unless it is there already."""
+
+    def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
+        """Add up the results' `count` column over equal values of the other columns.
+
+        The sums come sorted by key. A stage whose key is one integer gives each key once, sorted.
+        """
+
+    def stream(
+        self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
+    ) -> Iterator[pa.RecordBatch]:
+        """`map` for batches that are not stored: results come in order.
+
+        A runner whose workers cannot see the batches passes them through the spool folder.
+        """
+
+
+class Feature(Protocol):
+    """A trained model, as rescoring sees it."""
+
+    names: tuple[str, ...]
+
+    def score(self, hypotheses: Hypotheses) -> Array:
+        """[hypotheses, len(names)]"""

@@ -1,0 +1,92 @@
+"""Rows of different lengths in two flat arrays: the form that kernels and Arrow share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+Array = npt.NDArray[Any]
+
+
+def offsets_of(lengths: npt.ArrayLike) -> Array:
+    """Where each of these lengths starts when they are laid end to end, and then the total."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """`arange(start, start + length)` for each pair, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+class Ragged(NamedTuple):
+    """Row `r` is `values[offsets[r]:offsets[r + 1]]`. An item may itself be a vector."""
+
+    values: Array  # [items] or [items, width]
+    offsets: Array  # int64 [rows + 1], from 0
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[Any]], width: int | None = None) -> Ragged:
+        values = np.array(list(chain.from_iterable(rows)), np.int32)
+        shape = (-1,) if width is None else (-1, width)
+        return cls(values.reshape(shape), offsets_of([len(row) for row in rows]))
+
+    @classmethod
+    def from_owners(cls, values: Array, owners: Array, rows: int) -> Ragged:
+        """From items in row order, and the row of each."""
+        return cls(values, offsets_of(np.bincount(owners, minlength=rows)))
+
+    @classmethod
+    def from_arrow(cls, column: pa.ListArray, width: int | None = None) -> Ragged:
+        values = column.flatten().to_numpy(zero_copy_only=False, writable=True)
+        offsets = column.offsets.to_numpy().astype(np.int64)
+        offsets -= offsets[0]
+        if width is None:
+            return cls(values, offsets)
+        return cls(values.reshape(-1, width), offsets // width)
+
+    def to_arrow(self) -> pa.ListArray:
+        """A list column in which vectors lie end to end."""
+        width = int(np.prod(self.values.shape[1:]))
+        return pa.ListArray.from_arrays(self.offsets * width, self.values.reshape(-1))
+
+    def to_lists(self) -> list[list[Any]]:
+        values, offsets = self.values.tolist(), self.offsets.tolist()
+        return [values[offsets[row] : offsets[row + 1]] for row in range(self.rows)]
+
+    @property
+    def rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def owners(self) -> Array:
+        """The row of each item."""
+        return np.repeat(np.arange(self.rows), self.lengths)
+
+    def positions(self) -> Array:
+        """Each item's place in its row."""
+        return ranges(np.zeros(self.rows, np.int64), self.lengths)
+
+    def holding(self, values: Array) -> Ragged:
+        """The same rows with other items."""
+        return Ragged(values, self.offsets)
+
+    def take(self, rows: Array) -> Ragged:
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        return Ragged(self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
+
+    def keep(self, items: Array) -> Ragged:
+        """The same rows without the items where the mask is false."""
+        return Ragged(self.values[items], offsets_of(items)[self.offsets])
+
+    def sums(self) -> Array:
+        """Each row's total."""
+        return np.bincount(self.owners(), self.values, self.rows)

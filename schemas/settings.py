@@ -1,0 +1,133 @@
+"""Each job's settings. A field here is also a flag of the job's command."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import DbicsError, check_choice
+from .limits import MAX_TOKENS
+
+TOKENIZERS = ("none", "13a", "intl", "zh", "char")
+SYMMETRISATIONS = (
+    "posterior",
+    "grow-diag-final-and",
+    "grow-diag-final",
+    "grow-diag",
+    "intersection",
+    "union",
+    "forward",
+    "reverse",
+)
+
+
+def _option(default: Any, about: str, allowed: tuple[Any, ...] | None = None) -> Any:
+    """`allowed` is the choices for a string, or the least and the most for a number."""
+    return field(default=default, metadata={"about": about, "allowed": allowed})
+
+
+def _seed() -> Any:
+    return _option(1, "Seed of every random choice.", (0, 2**32 - 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Checks its fields when it is built."""
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, allowed = getattr(self, option.name), option.metadata["allowed"]
+            name = option.name.replace("_", "-")
+            kinds: Any = (int, float) if option.type is float else option.type
+            if not isinstance(value, kinds):
+                raise DbicsError(f"{name} cannot be {value!r}")
+            if allowed and isinstance(value, str):
+                check_choice(name, value, allowed)
+            elif allowed and not allowed[0] <= value <= allowed[1]:
+                raise DbicsError(f"{name} must be from {allowed[0]} to {allowed[1]}, not {value}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParseSettings(Settings):
+    language: str = _option("", "The text's language code, such as zh.")
+    raw: bool = _option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
+    parser: str = _option("stanza", "Which parser to run.", ("stanza", "spacy"))
+    parser_model: str = _option("", "Stanza's model folder, or a spaCy package or folder.")
+    parse_length: int = _option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusSettings(Settings):
+    skip_bad: bool = _option(False, "Drop and count faulty pairs instead of stopping.")
+    max_length: int = _option(200, "Longer pairs are left out of training.", (1, MAX_TOKENS))
+    shard_pairs: int = _option(20_000, "Pairs in a shard.", (1, 200_000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractSettings(CorpusSettings):
+    keep_case: bool = _option(False, "Tell upper from lower case.")
+    one_based: bool = _option(False, "The Pharaoh links count from 1.")
+    noise: int = _option(20, "IBM-1 draws stored for each unit.", (1, 200))
+    ibm1_iterations: int = _option(5, "Rounds of EM.", (1, 100))
+    ibm1_vocabulary: int = _option(50_000, "Words a side that IBM-1 tells apart.", (1, 10**7))
+    seed: int = _seed()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlignSettings(CorpusSettings):
+    symmetrise: str = _option("posterior", "How the two directions combine.", SYMMETRISATIONS)
+    ibm1_iterations: int = _option(3, "Rounds of EM for IBM-1.", (1, 100))
+    hmm_iterations: int = _option(4, "Rounds of EM for the HMMs.", (1, 100))
+    stem: int = _option(5, "Letters of a word that count; 0 for all.", (0, 100))
+    vocabulary: int = _option(400_000, "Stems that are told apart.", (1, 10**7))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(Settings):
+    """The defaults are the `cpu` preset."""
+
+    history_width: int = _option(96, "Size of a history unit's vectors.", (1, 4096))
+    predicted_width: int = _option(96, "Size of the predicted unit's vectors.", (1, 4096))
+    hidden_width: int = _option(192, "Size of the feed-forward layer.", (1, 8192))
+    vocabulary: int = _option(50_000, "Words a side; the rest are unknown.", (1, 10**7))
+    min_count: int = _option(2, "Rarer words are unknown.", (1, 10**9))
+    word2vec: bool = _option(False, "Start the embeddings from word2vec.")
+    noise: int = _option(10, "Noise units set against each gold one.", (1, 200))
+    fresh_noise: bool = _option(False, "Draw noise from the IBM-1 table, not the stored pool.")
+    alpha: float = _option(0.1, "Weight of the self-normalisation term.", (0, 100))
+    word_dropout: float = _option(0.0, "Share of context words hidden in training.", (0, 0.9))
+    epochs: int = _option(2, "Passes over the data.", (1, 10_000))
+    batch_units: int = _option(1024, "Units in a step, all ranks together.", (1, 10**6))
+    optimizer: str = _option("adam", "The update rule.", ("adam", "sgd"))
+    learning_rate: float = _option(2e-3, "Rate for all but embeddings.", (0, 1e30))
+    embedding_rate: float = _option(6e-3, "Rate for embeddings.", (0, 1e30))
+    decay_share: float = _option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
+    clip_norm: float = _option(0.0, "Largest gradient norm; 0 for any.", (0, 1e30))
+    seed: int = _seed()
+
+
+PRESETS = {
+    "cpu": TrainSettings(),
+    "gpu": TrainSettings(history_width=256, predicted_width=256, hidden_width=512, noise=20),
+    "paper": TrainSettings(
+        history_width=100,
+        predicted_width=500,
+        hidden_width=500,
+        min_count=1,
+        word2vec=True,
+        word_dropout=0.0,
+        epochs=10,
+        batch_units=500,
+        optimizer="sgd",
+        learning_rate=1.0,
+        embedding_rate=1.0,
+        decay_share=0.0,
+        clip_norm=1.0,
+    ),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuneSettings(Settings):
+    runs: int = _option(3, "MERT runs whose weights are averaged.", (1, 100))
+    restarts: int = _option(10, "Random starting points in a run.", (0, 1000))
+    tokenize: str = _option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
+    seed: int = _seed()

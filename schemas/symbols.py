@@ -1,0 +1,10 @@
+"""The ids that no word can have, and the shape of a unit."""
+
+PAD = 0  # fills a unit on the left
+UNKNOWN = 1  # a word outside the vocabulary
+EMPTY = 2  # ε in a context, and the NULL word of an alignment model
+START = 3  # the units before a sentence's first
+FIRST_WORD = 4
+
+SLOTS = 10  # words on each side of a unit
+HISTORY = 3  # units that the next one is predicted from

@@ -1,0 +1,43 @@
+"""The Arrow schema of every table that is stored or passed between stages."""
+
+import pyarrow as pa
+
+_IDS = pa.list_(pa.int32())
+_WORDS = pa.list_(pa.string())
+
+
+def _pairs(words: pa.DataType) -> pa.Schema:
+    return pa.schema(
+        [
+            ("id", pa.int64()),  # the pair's line, from 0
+            ("source", words),
+            ("heads", _IDS),
+            ("tags", words),
+            ("relations", words),
+            ("target", words),
+            ("links", _IDS),  # source position, target position, source position, ...
+        ]
+    )
+
+
+SPELT_PAIRS = _pairs(_WORDS)
+ENCODED_PAIRS = _pairs(_IDS)
+UNIT_SHARD = pa.schema(
+    [
+        *ENCODED_PAIRS,
+        ("unit_source", _IDS),  # each unit's source position
+        ("unit_length", _IDS),  # how many target words it takes, in order
+        ("unit_context", _IDS),  # its SLOTS source ids
+        ("noise", _IDS),  # the same number of IBM-1 draws for each target word
+    ]
+)
+BITEXT = pa.schema([("source", _WORDS), ("target", _WORDS)])
+ENCODED_BITEXT = pa.schema([("source", _IDS), ("target", _IDS)])
+
+WORD_COUNTS = pa.schema([("column", pa.string()), ("word", pa.string()), ("count", pa.int64())])
+VOCABULARY = pa.schema([("word", pa.string()), ("count", pa.int64())])
+KEYED_COUNTS = pa.schema([("key", pa.int64()), ("count", pa.int64())])
+LEXICON = pa.schema([("source", pa.int32()), ("target", pa.int32()), ("weight", pa.float32())])
+
+# Whole lines of a text file, in one row.
+TEXT_BLOCK = pa.schema([("first_line", pa.int64()), ("text", pa.large_binary())])

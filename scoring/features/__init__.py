@@ -1,0 +1,1 @@
+"""Trained models as columns over hypotheses."""

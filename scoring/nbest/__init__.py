@@ -1,0 +1,1 @@
+"""Decoders' n-best lists, and the weights of their features."""

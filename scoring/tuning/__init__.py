@@ -1,0 +1,1 @@
+"""Choosing feature weights for BLEU."""

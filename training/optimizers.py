@@ -1,0 +1,81 @@
+"""Update rules that touch only the embeddings a batch used, and their schedule."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+from ..schemas.settings import TrainSettings
+
+
+def build_optimizer(model: nn.Module, settings: TrainSettings) -> torch.optim.Optimizer:
+    tables = [module.weight for module in model.modules() if isinstance(module, nn.Embedding)]
+    others = [p for p in model.parameters() if all(p is not table for table in tables)]
+    groups = [
+        {"params": others, "lr": settings.learning_rate, "peak": settings.learning_rate},
+        {"params": tables, "lr": settings.embedding_rate, "peak": settings.embedding_rate},
+    ]
+    optimizer = LazyAdam(groups) if settings.optimizer == "adam" else torch.optim.SGD(groups)
+    if settings.clip_norm:
+        optimizer.register_step_pre_hook(lambda *_: _clip(model.parameters(), settings.clip_norm))
+    return optimizer
+
+
+def set_rates(optimizer: torch.optim.Optimizer, done: float, decay_share: float) -> None:
+    """`done` is the share of the steps that has been taken."""
+    for group in optimizer.param_groups:
+        group["lr"] = group["peak"] * (min(1, (1 - done) / decay_share) if decay_share else 1)
+
+
+class LazyAdam(torch.optim.Optimizer):
+    """Adam that leaves a row and its moments alone unless a sparse gradient names it."""
+
+    def __init__(self, groups: list[dict[str, Any]]) -> None:
+        super().__init__(groups, {})
+        for group in self.param_groups:
+            for p in group["params"]:
+                moments = {"mean": torch.zeros_like(p), "square": torch.zeros_like(p)}
+                self.state[p] = moments | {"step": torch.zeros((), device=p.device)}
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for p in group["params"]:
+                state = self.state[p]
+                whole = [p, state["mean"], state["square"]]
+                if p.grad.is_sparse:
+                    gradient = p.grad.coalesce()
+                    rows = gradient.indices()[0]
+                    parts = [tensor.index_select(0, rows) for tensor in whole]
+                    _adam(parts, gradient.values(), state["step"], group["lr"])
+                    for tensor, part in zip(whole, parts, strict=True):
+                        tensor.index_put_((rows,), part)
+                else:
+                    _adam(whole, p.grad, state["step"], group["lr"])
+
+
+def _adam(tensors: list[Tensor], gradient: Tensor, step: Tensor, rate: float) -> None:
+    weights, mean, square = tensors
+    lists = [weights], [gradient], [mean], [square], [], [step]
+    adam(
+        *lists,
+        fused=True,
+        amsgrad=False,
+        beta1=0.9,
+        beta2=0.999,
+        lr=rate,
+        weight_decay=0,
+        eps=1e-8,
+        maximize=False,
+    )
+
+
+def _clip(parameters: Iterable[nn.Parameter], largest: float) -> None:
+    """PyTorch's own clipping does not take sparse gradients."""
+    gradients = [p.grad for p in parameters if p.grad is not None]
+    norms = [(g.coalesce().values() if g.is_sparse else g).norm() for g in gradients]
+    scale = (largest / (torch.stack(norms).norm() + 1e-6)).clamp(max=1)
+    for gradient in gradients:
+        gradient.mul_(scale)
