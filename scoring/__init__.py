@@ -1,0 +1,8 @@
+"""Features over hypotheses, tuning, reranking and evaluation."""
+
+from .evaluation import Score, SystemScores, evaluate
+from .reranking import rerank
+from .rescoring import rescore
+from .tuning.job import tune
+
+__all__ = ["Score", "SystemScores", "evaluate", "rerank", "rescore", "tune"]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..etl.extraction.noise import NoiseTable
-from ..etl.extraction.units import history_rows, unit_words, with_start_unit
+from ..etl.extraction.units import unit_words, with_start_unit
 from ..etl.text.vocabulary import capped
 from ..schemas.ragged import Array, Ragged, offsets_of
 from ..schemas.settings import TrainSettings
@@ -49,11 +49,11 @@ class UnitTable:
     def examples(self, start: int, end: int) -> Examples:
         rows = slice(max(0, start - HISTORY), end)
         choices = unit_words(self._choices, self._start[rows], self._length[rows])
-        gold = np.arange(start, end) - rows.start + 1
+        gold, back = np.arange(start, end) - rows.start + 1, np.arange(HISTORY, 0, -1)
         return Examples(
             with_start_unit(self._source[rows]),
             with_start_unit(choices[:, :, 0]),
-            history_rows(gold, self._depth[start:end]),
+            np.where(self._depth[start:end, None] >= back, gold[:, None] - back, 0),
             gold,
             np.ascontiguousarray(choices[gold - 1].transpose(0, 2, 1)),
         )

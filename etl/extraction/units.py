@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.ragged import Array, Ragged
-from ...schemas.symbols import EMPTY, HISTORY, PAD, SLOTS, START
+from ...schemas.symbols import EMPTY, PAD, SLOTS, START
 from ..compiled import kernel
 
 # A context's slots hold a token's index, or one of these.
@@ -55,12 +55,6 @@ def unit_words(target: Array, start: Array, length: Array) -> Array:
 def with_start_unit(side: Array) -> Array:
     """One side of some units [units, SLOTS], with that of the start unit as row 0."""
     return np.concatenate([np.array([[PAD] * (SLOTS - 1) + [START]], side.dtype), side])
-
-
-def history_rows(rows: Array, depth: Array) -> Array:
-    """[units, HISTORY]: the rows before these, or 0 where a unit is not that deep in its pair."""
-    back = np.arange(HISTORY, 0, -1)
-    return np.where(depth[:, None] >= back, rows[:, None] - back, 0)
 
 
 def find_contexts(heads: Ragged) -> Contexts:

@@ -20,7 +20,7 @@ from ..text.spelling import normalised
 from .blocks import Block, each_line, each_paragraph
 from .giza import is_giza, parse_giza
 from .parallel import ParallelFiles
-from .pharaoh import outside, parse_pharaoh
+from .pharaoh import MALFORMED, outside, parse_pharaoh
 from .trees import check_words, parse_trees
 
 
@@ -87,7 +87,8 @@ def _parse_links(block: Block, source: Text, target: Text, one_based: bool) -> R
     if is_giza(block.lines):
         links, base = parse_giza(block, source, target), 0
     else:
-        links, base = parse_pharaoh(block, block.lines), int(one_based)
+        (links, faulty), base = parse_pharaoh(block.lines), int(one_based)
+        block.reject_where(faulty, block.records, MALFORMED[0], lambda _: MALFORMED[1])
         links.values[:] -= base
     owners, sizes = links.owners(), (source.codes.lengths, target.codes.lengths)
 

@@ -5,23 +5,19 @@ import numpy as np
 from ...schemas.ragged import Array, Ragged
 from ..compiled import kernel
 from ..text.spans import Spans, is_blank, read_integer
-from .blocks import Block
+
+MALFORMED = "malformed links", "expected pairs such as 0-0 1-2"
 
 _DASH, _P, _QUERY = b"-p?"
 
 
-def parse_pharaoh(block: Block, fields: Spans) -> Ragged:
-    """[links, 2] for each line of the block, from the given part of each line."""
+def parse_pharaoh(fields: Spans) -> tuple[Ragged, Array]:
+    """[links, 2] for each field, and which fields are malformed."""
+    lines = len(fields.start)
     pairs = np.empty((fields.lengths.sum() // 3, 2), np.int32)
-    offsets, faulty = np.zeros(len(block) + 1, np.int64), np.zeros(len(block), np.bool_)
+    offsets, faulty = np.zeros(lines + 1, np.int64), np.zeros(lines, np.bool_)
     _read_links(fields, Ragged(pairs, offsets), faulty)
-    block.reject_where(
-        faulty,
-        block.records,
-        "malformed links",
-        lambda line: f"expected pairs such as 0-0 1-2, not {fields.string(line)[:60]!r}",
-    )
-    return Ragged(pairs[: offsets[-1]], offsets)
+    return Ragged(pairs[: offsets[-1]], offsets), faulty
 
 
 def format_pharaoh(links: Ragged) -> bytes:

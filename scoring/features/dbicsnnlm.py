@@ -1,0 +1,108 @@
+"""DBiCSNNLM as a feature, without torch.
+
+A list repeats each unit and each 4-gram of units many times. Each distinct unit is encoded once
+and multiplied by its parts of the hidden layer, so a distinct 4-gram costs four row additions.
+"""
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load
+from upath import UPath
+
+from ...etl.compiled import vector_kernel
+from ...etl.distinct import distinct_rows, distinct_slices
+from ...etl.extraction.units import (
+    find_contexts,
+    find_units,
+    unit_words,
+    with_start_unit,
+)
+from ...etl.text.spelling import normalised
+from ...etl.text.vocabulary import Vocabulary
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import Manifest
+from ...schemas.ragged import Array, Ragged
+from ...schemas.sentences import Hypotheses
+from ...schemas.symbols import HISTORY
+from ...training.networks.plan import EncoderPlan, plan_encoder
+from ...training.networks.pooling import pool
+
+# A hypothesis without units must not look better than one with them, whose score is below zero.
+_NO_UNITS_PER_SOURCE_WORD = -20.0
+
+
+class DBiCSNNLMFeature:
+    names: tuple[str, ...] = ("DBiCSNNLM", "DBiCSNNLMUnits")
+
+    def __init__(self, folder: UPath, manifest: Manifest) -> None:
+        self._keep_case = manifest.settings["keep_case"]
+        self._source, self._target = (Vocabulary.load(folder, s) for s in ("source", "target"))
+        path = folder / "weights.safetensors"
+        try:
+            self._weights = {name: array.copy() for name, array in load(path.read_bytes()).items()}
+        except SafetensorError as error:
+            raise DbicsError(f"{path} is damaged: {error}") from error
+
+    def score(self, hypotheses: Hypotheses) -> Array:
+        trees = hypotheses.trees
+        source = self._source.encode(normalised(trees.words, self._keep_case))
+        target = self._target.encode(normalised(hypotheses.target, self._keep_case))
+        units = find_units(target.offsets, hypotheses.links, hypotheses.phrases)
+        counts = units.source.lengths
+        tokens = np.repeat(source.offsets[hypotheses.sentence], counts) + units.source.values
+
+        phrases, _ = distinct_slices(target.values, units.start, units.start + units.length)
+        codes, first = distinct_rows(np.column_stack([tokens.astype(np.int32), phrases]))
+        plan = plan_encoder(
+            with_start_unit(find_contexts(trees.heads).ids(source.values)[tokens[first]]),
+            with_start_unit(unit_words(target.values, units.start[first], units.length[first])),
+            self._source.size,
+        )
+        grams = np.empty((len(codes), HISTORY + 1), np.int32)
+        _slide(units.source.holding(codes), grams)
+        codes, first = distinct_rows(grams)
+        totals = units.source.holding(self._score_grams(plan, grams[first])[codes]).sums()
+        empty = _NO_UNITS_PER_SOURCE_WORD * source.lengths[hypotheses.sentence]
+        return np.column_stack([np.where(counts > 0, totals, empty), counts])
+
+    def _score_grams(self, plan: EncoderPlan, grams: Array) -> Array:
+        """φ of Eq. 8, for 4-grams of the plan's units."""
+        weights = self._weights
+        history, predicted = self._encode("history", plan), self._encode("predicted", plan)
+        parts = np.empty((HISTORY + 1, len(history), len(weights["from_history.bias"])), np.float32)
+        for position, block in enumerate(np.hsplit(weights["from_history.weight"], HISTORY)):
+            np.matmul(history, block.T, out=parts[position])
+        parts[HISTORY] = predicted @ weights["from_predicted.weight"].T + weights["from_history.bias"]
+        scores = np.empty(len(grams), np.float32)
+        _feed_forward(parts, grams, weights["output.weight"][0], scores)
+        return scores + weights["output.bias"]
+
+    def _encode(self, encoder: str, plan: EncoderPlan) -> Array:
+        rows = self._weights[f"{encoder}.embedding.weight"][plan.words]
+        for layer, inputs in (("first", plan.pools), ("second", plan.units)):
+            weight, bias = (self._weights[f"{encoder}.{layer}.{p}"] for p in ("weight", "bias"))
+            rows, _ = pool(rows @ weight.T, bias, inputs)
+        return rows / 2
+
+
+@vector_kernel
+def _slide(units: Ragged, grams: Array) -> None:
+    """Each unit after its history, as rows of the plan, where the start unit is row 0."""
+    for hypothesis in range(len(units.offsets) - 1):
+        start = units.offsets[hypothesis]
+        for unit in range(start, units.offsets[hypothesis + 1]):
+            for position in range(HISTORY + 1):
+                at = unit - HISTORY + position
+                grams[unit, position] = units.values[at] + 1 if at >= start else 0
+
+
+@vector_kernel
+def _feed_forward(parts: Array, grams: Array, output: Array, scores: Array) -> None:
+    zero = np.float32(0)
+    for gram in range(len(grams)):
+        a, b, c, d = grams[gram, 0], grams[gram, 1], grams[gram, 2], grams[gram, 3]
+        total = zero
+        for x in range(len(output)):
+            hidden = parts[0, a, x] + parts[1, b, x] + parts[2, c, x] + parts[3, d, x]
+            total += output[x] * (zero if hidden < 0 else hidden)
+        scores[gram] = total

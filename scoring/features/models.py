@@ -1,0 +1,18 @@
+"""Opens a model folder as the feature that its manifest names."""
+
+from collections.abc import Callable
+
+from upath import UPath
+
+from ...schemas.errors import check_choice
+from ...schemas.manifest import Manifest
+from ...schemas.protocols import Feature
+from .dbicsnnlm import DBiCSNNLMFeature
+
+_FEATURES: dict[str, Callable[[UPath, Manifest], Feature]] = {"dbicsnnlm": DBiCSNNLMFeature}
+
+
+def load_feature(folder: UPath) -> Feature:
+    manifest = Manifest.open(folder, "model")
+    check_choice(f"model in {folder}:", manifest.settings["model"], _FEATURES)
+    return _FEATURES[manifest.settings["model"]](folder, manifest)

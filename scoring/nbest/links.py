@@ -1,0 +1,73 @@
+"""The links and phrase segmentation that a list gives for its hypotheses."""
+
+import numpy as np
+
+from ...etl.compiled import kernel
+from ...etl.readers.pharaoh import MALFORMED, parse_pharaoh
+from ...etl.text.spans import Spans, is_blank, read_integer
+from ...schemas.ragged import Array, Ragged
+from .lists import Entries
+
+_DASH, _EQUALS = b"-="
+
+
+def read_links(entries: Entries) -> Ragged | None:
+    """[links, 2] for each hypothesis, as the decoder counts tokens; None if the list has none."""
+    if "soft links" in entries.layout.fields:
+        return _likeliest_links(entries)
+    if "links" not in entries.layout.fields:
+        return None
+    links, faulty = parse_pharaoh(entries.field("links"))
+    entries.refuse(faulty, *MALFORMED)
+    return links
+
+
+def read_phrases(entries: Entries, target: Ragged) -> Array:
+    """For each token, the first token of its phrase, or 0 throughout without a segmentation."""
+    phrases = np.zeros(len(target.values), np.int32)
+    if "segmentation" in entries.layout.fields:
+        faulty = np.zeros(len(entries), np.bool_)
+        _read_segmentation(entries.field("segmentation"), target.holding(phrases), faulty)
+        detail = "expected spans such as 0-1=0-2 2=3 that lie inside the hypothesis"
+        entries.refuse(faulty, "malformed segmentation", detail)
+    return phrases
+
+
+def _likeliest_links(entries: Entries) -> Ragged:
+    """Each target token has a row of probabilities over the source, whose end comes last."""
+    links = []
+    for line, field in enumerate(entries.field("soft links").strings()):
+        try:
+            rows = np.array([row.split(",") for row in field.split()], float, ndmin=2)[:, :-1]
+        except ValueError as error:
+            raise entries.error(line, "malformed links", "expected rows of probabilities") from error
+        links.append([(i, j) for j, i in enumerate(rows.argmax(axis=1))] if rows.size else [])
+    return Ragged.from_lists(links, width=2)
+
+
+@kernel
+def _read_span(data: Array, at: int, end: int) -> tuple[int, int, int]:
+    """`3` or `3-5`: its first and last positions, and where it stops."""
+    first, at = read_integer(data, at, end)
+    if at < end and data[at] == _DASH:
+        last, at = read_integer(data, at + 1, end)
+        return first, last, at
+    return first, first, at
+
+
+@kernel
+def _read_segmentation(fields: Spans, phrases: Ragged, faulty: Array) -> None:
+    data = fields.data
+    for line in range(len(faulty)):
+        at, end = fields.start[line], fields.end[line]
+        start, stop = phrases.offsets[line], phrases.offsets[line + 1]
+        while at < end and not faulty[line]:
+            if is_blank(data[at]):
+                at += 1
+                continue
+            _, _, at = _read_span(data, at, end)
+            joined = at < end and data[at] == _EQUALS
+            first, last, at = _read_span(data, at + 1, end)
+            faulty[line] = not joined or first < 0 or last >= stop - start
+            for token in range(start + max(first, 0), min(start + last + 1, stop)):
+                phrases.values[token] = first

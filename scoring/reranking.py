@@ -1,0 +1,89 @@
+"""`rerank`: each sentence's best hypothesis under some weights."""
+
+import logging
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..etl.files.outputs import text_output
+from ..etl.files.paths import PathLike, as_path, check_apart
+from ..etl.readers.blocks import Block, read_lines
+from ..etl.runners.threads import ordered_map
+from ..etl.text.subwords import join_subwords
+from ..schemas.limits import MAX_SENTENCE_ID
+from ..schemas.sentences import Text
+from .nbest.layout import Layout
+from .nbest.lists import Entries, open_list
+from .nbest.values import read_values
+from .nbest.weights import Weights, as_vector, check_shared, read_weights, warn_of_unshared
+
+log = logging.getLogger(__name__)
+
+
+class _Choice(NamedTuple):
+    rank: tuple[bool, float]  # any text beats none; then the score
+    text: str
+
+
+def rerank(
+    *,
+    nbest: PathLike,
+    weights: PathLike,
+    out: PathLike,
+    source: PathLike | None = None,
+    whole_words: bool = False,
+) -> dict[str, int]:
+    """Write a line for each source sentence, in order. Returns the counts.
+
+    Without `source`, the last sentence is the last that has a hypothesis. `whole_words` joins
+    subword pieces; otherwise a hypothesis is written as it came.
+    """
+    nbest, weights, out = as_path(nbest), as_path(weights), as_path(out)
+    text = as_path(source) if source else None
+    check_apart(out, [nbest, weights, text])
+    chosen = read_weights(weights)
+    sentences = sum(1 for _ in read_lines(text)) if text else MAX_SENTENCE_ID + 1
+    first, blocks = open_list(nbest)
+
+    best: dict[int, _Choice] = {}
+    names: set[str] = set()
+    choose = partial(_choose, first.layout, chosen, sentences, whole_words)
+    for choices, seen in ordered_map(choose, blocks):
+        names |= seen
+        best |= {k: c for k, c in choices.items() if k not in best or c.rank > best[k].rank}
+    check_shared(chosen, names)
+    warn_of_unshared(chosen, names)
+
+    sentences = sentences if text else max(best) + 1
+    with text_output(out) as file:
+        file.writelines(f"{best[k].text if k in best else ''}\n".encode() for k in range(sentences))
+    if absent := sentences - len(best):
+        log.warning("%d of %d sentences have no hypothesis: their lines are blank", absent, sentences)
+    return {"sentences": sentences, "absent": absent}
+
+
+def _choose(
+    layout: Layout, weights: Weights, sentences: int, whole_words: bool, block: Block
+) -> tuple[dict[int, _Choice], set[str]]:
+    """The block's best for each sentence, the earliest on a tie, and its features' names."""
+    entries = Entries(block, layout)
+    entries.refuse(entries.ids >= sentences, "no such sentence", f"the source has {sentences} lines")
+    found = read_values(entries)
+    vector = as_vector(weights, found.columns, found.sizes())
+    scores = np.bincount(found.rows, found.values * vector[found.cells], len(entries))
+    fields = entries.field("text")
+    filled = fields.lengths > 0
+    order = np.lexsort((-scores, ~filled, entries.ids))
+    rows = order[np.unique(entries.ids[order], return_index=True)[1]]
+
+    texts = fields.take(rows).strings()
+    if layout.marked or whole_words:
+        tokens: Text = entries.text()[0].take(rows)
+        tokens = join_subwords(tokens)[0] if whole_words else tokens
+        texts = [" ".join(words) for words in tokens.to_lists()]
+    choices = {
+        int(entries.ids[row]): _Choice((filled[row], scores[row]), text)
+        for row, text in zip(rows, texts, strict=True)
+    }
+    return choices, set(found.sizes())

@@ -1,0 +1,76 @@
+"""`tune`: feature weights that raise BLEU on a development list."""
+
+import logging
+from collections.abc import Iterable
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ...etl.files.paths import PathLike, as_path, as_paths, check_apart
+from ...etl.runners.threads import ordered_map
+from ...schemas.errors import DbicsError
+from ...schemas.ragged import Array
+from ...schemas.settings import TuneSettings
+from ..nbest.weights import Weights, as_vector, check_shared, from_vector, read_weights, write_weights
+from ..references import by_sentence, read_aligned
+from .mert import Mert
+from .pool import Pool, read_pool
+
+log = logging.getLogger(__name__)
+
+
+def tune(
+    *,
+    nbest: PathLike,
+    reference: PathLike | Iterable[PathLike],
+    out: PathLike,
+    init: PathLike | None = None,
+    settings: TuneSettings | None = None,
+) -> Weights:
+    """Write the average weights of several MERT runs, and return them.
+
+    The runs start from `init`, or else from weights that give the list's own totals.
+    """
+    settings = settings or TuneSettings()
+    nbest, references, out = as_path(nbest), as_paths(reference), as_path(out)
+    initial = as_path(init) if init else None
+    check_apart(out, [nbest, initial, *references])
+    if not references:
+        raise DbicsError("tuning needs at least one reference")
+    given = read_weights(initial) if initial else None
+    pool = read_pool(nbest, by_sentence(read_aligned(references)), settings.tokenize)
+    mert = Mert(pool)
+    if not mert.varies.any():
+        raise DbicsError(f"nothing to tune: no feature tells two hypotheses of {nbest} apart")
+    if not pool.statistics[:, 2].any():
+        raise DbicsError(f"nothing to tune: no hypothesis of {nbest} has a word of its reference")
+
+    start = _given_start(given, pool) if given else _imitating_start(pool)
+    log.info("BLEU %.2f at the start", mert.bleu(start))
+
+    def run(number: int) -> Array:
+        weights = mert.run(start, settings.restarts, np.random.default_rng([settings.seed, number]))
+        log.info("run %d of %d: BLEU %.2f", number + 1, settings.runs, mert.bleu(weights))
+        return weights
+
+    with threadpool_limits(1, "blas"):
+        runs = list(ordered_map(run, range(settings.runs)))
+    mean = np.mean(runs, axis=0)
+    vector = mean if mean.any() else runs[0]
+    log.info("BLEU %.2f with the runs' average", mert.bleu(vector))
+    weights = from_vector(vector / np.abs(vector).sum(), pool.columns)
+    write_weights(out, weights)
+    return weights
+
+
+def _given_start(weights: Weights, pool: Pool) -> Array:
+    sizes = {name: index + 1 for name, index in pool.columns}
+    check_shared(weights, set(sizes))
+    return as_vector(weights, pool.columns, sizes)
+
+
+def _imitating_start(pool: Pool) -> Array:
+    """The weights that best give the decoder's own totals: its weights, if it gave all features."""
+    first = np.repeat(pool.offsets[:-1], np.diff(pool.offsets))
+    features, totals = pool.features - pool.features[:, first], pool.totals - pool.totals[first]
+    return np.linalg.lstsq(features @ features.T, features @ totals, rcond=None)[0]
