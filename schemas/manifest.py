@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any
-
-from upath import UPath
+from typing import TYPE_CHECKING, Any
 
 from .errors import DbicsError
+
+if TYPE_CHECKING:
+    from upath import UPath
 
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
@@ -26,10 +28,14 @@ class Manifest:
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2, sort_keys=True) + "\n"
 
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.to_json().encode()).hexdigest()
+
     @classmethod
-    def read(cls, folder: UPath, kind: str) -> Manifest:
-        """The manifest of a folder of this kind, whatever state its files are in."""
-        path = folder / MANIFEST
+    def read(cls, folder: UPath, *kinds: str) -> Manifest:
+        """The manifest of a folder of one of these kinds, whatever state its files are in."""
+        path, kind = folder / MANIFEST, " or ".join(kinds)
         if not folder.exists():
             raise DbicsError(f"{folder}: no such folder")
         if not path.is_file():
@@ -44,14 +50,14 @@ class Manifest:
             manifest = cls(**fields)
         except (ValueError, TypeError, KeyError) as error:
             raise DbicsError(f"{path} is damaged: {error}") from error
-        if manifest.kind != kind:
-            raise DbicsError(f"{folder} is a {manifest.kind} folder, not a {kind} folder")
+        if manifest.kind not in kinds:
+            raise DbicsError(f"{folder} holds a dbics {manifest.kind} folder where a {kind} folder is needed")
         return manifest
 
     @classmethod
-    def open(cls, folder: UPath, kind: str) -> Manifest:
+    def open(cls, folder: UPath, *kinds: str) -> Manifest:
         """The manifest of a folder whose files are all there at their full size."""
-        manifest = cls.read(folder, kind)
+        manifest = cls.read(folder, *kinds)
         for name, size in manifest.files.items():
             path = folder / name
             if not path.is_file() or path.stat().st_size != size:

@@ -16,8 +16,13 @@ Stage = Callable[[pa.RecordBatch], pa.RecordBatch]
 class Runner(Protocol):
     """Runs a stage over shards, each a Parquet file that is one batch."""
 
-    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath) -> list[UPath]:
-        """Write each shard's result under its name in the folder, unless it is there already."""
+    def map(
+        self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
+    ) -> list[UPath]:
+        """Write each shard's result under its name in the folder, unless it is there already.
+
+        `processes` marks a stage that runs Python code, which threads would not speed up.
+        """
 
     def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
         """Add up the results' `count` column over equal values of the other columns.

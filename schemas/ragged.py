@@ -37,6 +37,10 @@ class Ragged(NamedTuple):
         return cls(values.reshape(shape), offsets_of([len(row) for row in rows]))
 
     @classmethod
+    def empty(cls, rows: int, width: int | None = None) -> Ragged:
+        return cls(cls.from_lists([], width).values, np.zeros(rows + 1, np.int64))
+
+    @classmethod
     def from_owners(cls, values: Array, owners: Array, rows: int) -> Ragged:
         """From items in row order, and the row of each."""
         return cls(values, offsets_of(np.bincount(owners, minlength=rows)))

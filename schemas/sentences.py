@@ -73,3 +73,12 @@ class Hypotheses(NamedTuple):
     target: Text
     links: Ragged  # [links, 2]: source position, target position
     phrases: Array  # [target tokens]: equal for neighbours that lie in one phrase
+
+
+class Word(NamedTuple):
+    """What a parser says of one token."""
+
+    coarse_tag: str | None
+    tag: str | None
+    head: int  # as in `Trees`
+    relation: str | None

@@ -1,7 +1,7 @@
 """Each job's settings. A field here is also a flag of the job's command."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 from .errors import DbicsError, check_choice
 from .limits import MAX_TOKENS
@@ -44,14 +44,23 @@ class Settings:
             elif allowed and not allowed[0] <= value <= allowed[1]:
                 raise DbicsError(f"{name} must be from {allowed[0]} to {allowed[1]}, not {value}")
 
+    def changed(self, values: dict[str, Any]) -> Self:
+        for name in values:
+            check_choice("setting", name, (option.name for option in fields(self)))
+        return replace(self, **values)
+
 
 @dataclass(frozen=True, kw_only=True)
-class ParseSettings(Settings):
+class TagSettings(Settings):
     language: str = _option("", "The text's language code, such as zh.")
-    raw: bool = _option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
     parser: str = _option("stanza", "Which parser to run.", ("stanza", "spacy"))
     parser_model: str = _option("", "Stanza's model folder, or a spaCy package or folder.")
     parse_length: int = _option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParseSettings(TagSettings):
+    raw: bool = _option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +71,14 @@ class CorpusSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtractSettings(CorpusSettings):
+class UnitSettings(CorpusSettings):
     keep_case: bool = _option(False, "Tell upper from lower case.")
     one_based: bool = _option(False, "The Pharaoh links count from 1.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractSettings(ParseSettings, UnitSettings):
+    target_language: str = _option("en", "The target's language, for --raw.")
     noise: int = _option(20, "IBM-1 draws stored for each unit.", (1, 200))
     ibm1_iterations: int = _option(5, "Rounds of EM.", (1, 100))
     ibm1_vocabulary: int = _option(50_000, "Words a side that IBM-1 tells apart.", (1, 10**7))

@@ -15,6 +15,7 @@ def _pairs(words: pa.DataType) -> pa.Schema:
             ("tags", words),
             ("relations", words),
             ("target", words),
+            ("target_tags", words),  # empty unless the target was tagged
             ("links", _IDS),  # source position, target position, source position, ...
         ]
     )

@@ -1,6 +1,6 @@
 """`evaluate`: sacrebleu's BLEU, TER and chrF without regard to case, and a paired bootstrap."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,9 @@ class Score:
     margin: float  # half the width of the 95% interval
     p: float | None  # of a difference from the baseline this large by chance; None for the baseline
     signature: str  # sacrebleu's
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ± {self.margin:.2f}" + (f" (p = {self.p:.3f})" if self.p else "")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,17 @@ def evaluate(
             result.scores[name] = Score(value, float(high - low) / 2, p, str(metric.get_signature()))
             baseline = baseline or (value, resampled)
     return results
+
+
+def as_table(results: Sequence[SystemScores]) -> str:
+    """Each score with its 95% interval and its p against the first system, and the signatures."""
+    rows = [["System", *results[0].scores]]
+    for result in results:
+        rows.append([result.system, *map(str, result.scores.values())])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    signatures = [f"{name}: {score.signature}" for name, score in results[0].scores.items()]
+    return "\n".join([*lines, "", *signatures])
 
 
 def _metric(name: str, tokenize: str, references: list) -> Metric:

@@ -51,7 +51,7 @@ class HypothesisReader:
             links, phrases = _relinked(links, target.codes, parts), np.repeat(phrases, parts)
 
         if links is None:
-            links = Ragged.from_lists([[]] * len(entries), width=2)
+            links = Ragged.empty(len(entries), width=2)
         unlinked = np.flatnonzero((links.lengths == 0) & (words.codes.lengths > 0))
         if len(unlinked):
             found = self.aligner.align(trees.words.take(sentence[unlinked]), words.take(unlinked), HYPOTHESIS_LINKS)

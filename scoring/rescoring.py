@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..etl.alignment.aligner import Aligner
-from ..etl.extraction.dataset import ALIGNER
+from ..etl.alignment.aligner import ALIGNER, Aligner
 from ..etl.files.outputs import hidden_beside, text_output
 from ..etl.files.paths import PathLike, as_path, as_paths, check_apart
-from ..etl.readers.blocks import Block, text_batch
+from ..etl.readers.blocks import Block
 from ..etl.runners.local import LocalRunner
+from ..etl.runners.text import text_batch
 from ..etl.text.vocabulary import Vocabulary
 from ..schemas.errors import DbicsError
 from ..schemas.manifest import Manifest

@@ -1,6 +1,5 @@
 """`train`: from a data folder to a model folder."""
 
-from dataclasses import fields
 from typing import Any
 
 from ..etl.extraction.dataset import Dataset
@@ -20,7 +19,7 @@ def train(
     preset: str = "auto",
     device: str = "auto",
     deepspeed: bool = False,
-    checkpoint_steps: int = 2000,
+    checkpoint_steps: int = 1000,
     **settings: Any,
 ) -> Manifest:
     """Train a model. Other keywords are fields of `TrainSettings`, and override the preset.
@@ -29,8 +28,7 @@ def train(
     launcher started must make the same call.
     """
     check_choice("model", model, MODELS)
-    for name in settings:
-        check_choice("setting", name, (option.name for option in fields(TrainSettings)))
+    TrainSettings().changed(settings)
     if checkpoint_steps < 1:
         raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
     dataset = Dataset(as_path(data))

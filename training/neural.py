@@ -2,13 +2,14 @@
 
 import logging
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import torch
 from upath import UPath
 
-from ..etl.extraction.dataset import ALIGNER, Dataset
+from ..etl.alignment.aligner import ALIGNER
+from ..etl.extraction.dataset import Dataset
 from ..etl.files.folders import OutputFolder
 from ..etl.files.outputs import whole_file
 from ..schemas.errors import DbicsError, check_choice
@@ -40,10 +41,10 @@ def train_dbicsnnlm(
         logging.getLogger("dbics").setLevel(logging.ERROR)
     check_choice("preset", preset, ["auto", *PRESETS])
     suited = "cpu" if engine.device.type == "cpu" else "gpu"
-    settings = replace(PRESETS[suited if preset == "auto" else preset], **overrides)
+    settings = PRESETS[suited if preset == "auto" else preset].changed(overrides)
     recorded = {"model": "dbicsnnlm", "keep_case": dataset.manifest.settings["keep_case"]}
     plan = Manifest(
-        kind="model", settings=recorded | asdict(settings), inputs={"data": dataset.fingerprint}
+        kind="model", settings=recorded | asdict(settings), inputs={"data": dataset.manifest.fingerprint}
     )
     folder = OutputFolder(out, plan, [dataset.folder])
     if finished := engine.on_first_rank(folder.finished):

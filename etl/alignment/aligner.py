@@ -20,6 +20,8 @@ from .hmm import Expectation, Model, expect
 from .lexicon import Lexicon
 from .symmetrisation import symmetrise
 
+ALIGNER = "aligner"  # the subfolder that holds one
+
 
 def stemmed(text: Text, letters: int) -> Text:
     """The text as the aligner sees it."""

@@ -1,7 +1,5 @@
 """The folder that `extract` writes and every model trains from."""
 
-import hashlib
-
 from upath import UPath
 
 from ...schemas.manifest import Manifest
@@ -9,7 +7,7 @@ from ...schemas.symbols import FIRST_WORD
 from ..alignment.lexicon import Lexicon
 from ..text.vocabulary import Vocabulary
 
-SHARDS, IBM1, ALIGNER = "shards", "ibm1.parquet", "aligner"
+SHARDS, IBM1 = "shards", "ibm1.parquet"
 
 
 def ibm1_ids(folder: UPath, words: int) -> tuple[int, int]:
@@ -25,10 +23,6 @@ def load_ibm1(folder: UPath, words: int) -> Lexicon:
 class Dataset:
     def __init__(self, folder: UPath) -> None:
         self.folder, self.manifest = folder, Manifest.open(folder, "data")
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(self.manifest.to_json().encode()).hexdigest()
 
     def files(self, subfolder: str) -> list[UPath]:
         names = sorted(self.manifest.files)

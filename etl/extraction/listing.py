@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from ...schemas.ragged import Ragged
-from ...schemas.settings import ExtractSettings
-from ..files.paths import PathLike, as_path
+from ...schemas.settings import UnitSettings
+from ..files.paths import PathLike, given_paths
 from ..readers.corpus import CorpusFiles, read_corpus
 from .units import find_contexts, find_units
 
@@ -18,11 +18,14 @@ def units(
     target: PathLike,
     alignment: PathLike,
     source: PathLike | None = None,
-    settings: ExtractSettings | None = None,
+    **settings: Any,
 ) -> Iterator[dict[str, Any]]:
-    """`{"id": ..., "units": [...]}` for each pair. One that `extract` leaves out has no units."""
-    paths = [as_path(path) for path in (trees, target, alignment, source) if path]
-    for part in read_corpus(CorpusFiles(*paths), settings or ExtractSettings()):
+    """`{"id": ..., "units": [...]}` for each pair. One that `extract` leaves out has no units.
+
+    Other keywords are fields of `UnitSettings`.
+    """
+    paths = given_paths(trees=trees, target=target, alignment=alignment, source=source)
+    for part in read_corpus(CorpusFiles(**paths), UnitSettings().changed(settings)):
         found = dict(zip(part.pairs["id"].to_pylist(), _spell(part.pairs), strict=True))
         for pair in part.ids:
             yield {"id": pair, "units": found.get(pair, [])}

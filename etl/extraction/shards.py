@@ -1,6 +1,5 @@
 """The stages that turn a parsed and aligned corpus into a data folder."""
 
-import logging
 from collections import Counter
 from functools import partial
 from typing import Any
@@ -9,24 +8,23 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...schemas.errors import DbicsError
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
-from ...schemas.settings import ExtractSettings
+from ...schemas.sentences import Text
+from ...schemas.settings import AlignSettings, ExtractSettings
 from ...schemas.tables import ENCODED_PAIRS, KEYED_COUNTS, UNIT_SHARD
-from ..alignment.estimation import aligner_from_links
+from ..alignment.aligner import ALIGNER, Aligner
+from ..alignment.estimation import aligner_from_links, train_aligner
 from ..alignment.ibm1 import train_ibm1
 from ..files.folders import OutputFolder
 from ..files.parquet import shard_name, write_batch
-from ..readers.corpus import CorpusFiles, read_corpus
-from ..text.vocabulary import Vocabulary, count_vocabularies, encode_columns
-from .dataset import ALIGNER, IBM1, SHARDS, ibm1_ids, load_ibm1
+from ..readers.corpus import CorpusFiles, check_usable, read_corpus
+from ..text.vocabulary import Vocabulary, count_vocabularies
+from .dataset import IBM1, SHARDS, ibm1_ids, load_ibm1
 from .noise import NoiseTable
 from .units import find_contexts, find_units
 
-log = logging.getLogger(__name__)
-
-_WORD_COLUMNS = ("source", "tags", "relations", "target")
+_WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")
 
 
 def build_dataset(
@@ -36,46 +34,70 @@ def build_dataset(
     work, scratch = folder.work, folder.scratch
     counts = folder.once("reading", lambda: _ingest(files, scratch / "spelt", settings))
     spelt = [scratch / "spelt" / shard_name(index) for index in range(counts["shards"])]
+    encoded = [scratch / "encoded" / shard.name for shard in spelt]
+
+    def save_aligner() -> None:
+        if files.alignment:
+            aligner = aligner_from_links(runner, spelt)
+        else:
+            aligning = AlignSettings(max_length=settings.max_length)
+            aligner = train_aligner(runner, spelt, scratch, aligning)
+        aligner.save(work / ALIGNER)
 
     def save_vocabularies() -> None:
         for column, vocabulary in count_vocabularies(runner, spelt, _WORD_COLUMNS).items():
             vocabulary.save(work, column)
 
-    def encode() -> None:
+    def encode() -> dict[str, int]:
         vocabularies = {column: Vocabulary.load(work, column) for column in _WORD_COLUMNS}
-        runner.map(partial(encode_columns, vocabularies, ENCODED_PAIRS), spelt, scratch / "encoded")
+        aligner = None if files.alignment else Aligner.load(work / ALIGNER)
+        runner.map(partial(_encode, vocabularies, aligner), spelt, scratch / "encoded")
+        totals = runner.sum_by_key(_count_units, encoded, KEYED_COUNTS)["count"].to_pylist()
+        return dict(zip(("kept", "units", "source_tokens", "target_tokens"), totals, strict=True))
 
     def save_ibm1() -> None:
         ids = ibm1_ids(work, settings.ibm1_vocabulary)
         train_ibm1(runner, encoded, ids, settings.ibm1_iterations).save(work / IBM1)
 
-    def write_shards() -> dict[str, int]:
+    def write_shards() -> None:
         noise = NoiseTable.from_lexicon(load_ibm1(work, settings.ibm1_vocabulary))
         runner.map(partial(_add_units, noise, settings), encoded, work / SHARDS)
-        totals = runner.sum_by_key(_count_units, encoded, KEYED_COUNTS)["count"].to_pylist()
-        return dict(zip(("units", "source_tokens", "target_tokens"), totals, strict=True))
 
-    encoded = [scratch / "encoded" / shard.name for shard in spelt]
+    folder.once("aligner", save_aligner)
     folder.once("vocabularies", save_vocabularies)
-    folder.once("encoding", encode)
-    folder.once("aligner", lambda: aligner_from_links(runner, spelt).save(work / ALIGNER))
+    counts |= folder.once("encoding", encode)
+    dropped = Counter(counts["dropped"])
+    if unlinked := counts["pairs"] - dropped.total() - counts["kept"]:
+        counts["dropped"]["no links"] = dropped["no links"] = unlinked
+        check_usable(counts["pairs"], dropped, files.target)
     folder.once("IBM-1", save_ibm1)
-    return counts | folder.once("units", write_shards)
+    folder.once("units", write_shards)
+    return counts
 
 
 def _ingest(files: CorpusFiles, folder: UPath, settings: ExtractSettings) -> dict[str, Any]:
-    read = kept = shards = 0
+    pairs = shards = 0
     dropped: Counter[str] = Counter()
     for part in read_corpus(files, settings):
-        read, kept, dropped = part.ids.stop, kept + len(part.pairs), dropped + part.dropped
+        pairs, dropped = part.ids.stop, dropped + part.dropped
         if len(part.pairs):
             write_batch(folder / shard_name(shards), part.pairs)
             shards += 1
-    reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(dropped.items()))
-    if not kept:
-        raise DbicsError(f"no usable pair among the {read} in {files.target} ({reasons or 'empty'})")
-    log.info("kept %d of %d pairs%s", kept, read, reasons and f"; left out {reasons}")
-    return {"pairs": read, "kept": kept, "dropped": dict(dropped), "shards": shards}
+    check_usable(pairs, dropped, files.target)
+    return {"pairs": pairs, "dropped": dict(dropped), "shards": shards}
+
+
+def _encode(
+    vocabularies: dict[str, Vocabulary], aligner: Aligner | None, pairs: pa.RecordBatch
+) -> pa.RecordBatch:
+    """Turn words into ids and, given an aligner, link them."""
+    columns = {name: pairs[name] for name in ENCODED_PAIRS.names}
+    texts = {name: Text.from_arrow(pairs[name]) for name in vocabularies}
+    columns |= {name: vocabularies[name].encode(text).to_arrow() for name, text in texts.items()}
+    if aligner:
+        columns["links"] = aligner.align(texts["source"], texts["target"]).to_arrow()
+    linked = columns["links"].value_lengths().to_numpy() > 0
+    return pa.record_batch(columns, ENCODED_PAIRS).filter(linked)
 
 
 def _add_units(noise: NoiseTable, settings: ExtractSettings, pairs: pa.RecordBatch) -> pa.RecordBatch:
@@ -92,5 +114,5 @@ def _add_units(noise: NoiseTable, settings: ExtractSettings, pairs: pa.RecordBat
 def _count_units(pairs: pa.RecordBatch) -> pa.RecordBatch:
     target = Ragged.from_arrow(pairs["target"])
     units = find_units(target.offsets, Ragged.from_arrow(pairs["links"], width=2))
-    counts = [len(units.start), len(pairs["source"].flatten()), len(target.values)]
+    counts = [len(pairs), len(units.start), len(pairs["source"].flatten()), len(target.values)]
     return pa.record_batch([range(len(counts)), counts], KEYED_COUNTS)

@@ -14,6 +14,11 @@ from ...schemas.errors import DbicsError
 from .paths import is_local, resolved
 
 
+def is_stream(path: UPath) -> bool:
+    """Whether an output is `-`, a pipe or a device, none of which can be replaced."""
+    return str(path) == "-" or (is_local(path) and path.exists() and not path.is_file())
+
+
 def hidden_beside(path: UPath) -> UPath:
     """A name for work in progress that no other process has, on the same file system."""
     return path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
@@ -54,7 +59,7 @@ def remove(path: UPath) -> None:
 
 @contextmanager
 def _renamed(path: UPath) -> Iterator[IO[bytes]]:
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    if is_stream(path):
         with path.open("wb") as file:
             yield file
         return

@@ -29,7 +29,12 @@ def as_path(path: PathLike) -> UPath:
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[UPath]:
     """One path or several, as a list."""
-    return [as_path(p) for p in ([paths] if isinstance(paths, PathLike) else paths)]
+    return [as_path(p) for p in ([paths] if isinstance(paths, str | os.PathLike | UPath) else paths)]
+
+
+def given_paths(**paths: PathLike | None) -> dict[str, UPath]:
+    """The paths that are not None, by name."""
+    return {name: as_path(path) for name, path in paths.items() if path is not None}
 
 
 def is_local(path: UPath) -> bool:

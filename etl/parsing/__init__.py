@@ -1,1 +1,1 @@
-"""From raw text to tokens and trees."""
+"""From text to tokens, tags and trees, with Stanza or spaCy."""

@@ -13,8 +13,8 @@ from upath import UPath
 from ...schemas.errors import InputError
 from ...schemas.limits import MAX_LINE_BYTES, MAX_RECORD_LINES
 from ...schemas.ragged import Array
-from ...schemas.tables import TEXT_BLOCK
 from ..files.paths import open_input
+from ..runners.text import text_batch
 from ..text.spans import CR, LF, Spans
 
 _READ_BYTES = 1 << 20
@@ -88,13 +88,6 @@ class Block:
     def _bytes(self) -> Array:
         data, start, end = self.lines
         return data[start[0] : end[-1] + 1 + (data[end[-1]] == CR)]
-
-
-def text_batch(text: bytes | Array, first_line: int = 0) -> pa.RecordBatch:
-    """Whole lines as a stage's input or result."""
-    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
-    column = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
-    return pa.record_batch([[first_line], column], TEXT_BLOCK)
 
 
 def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> Iterator[Block]:

@@ -15,7 +15,7 @@ _COLUMNS = 8
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 
 
-def parse_conll(block: Block) -> tuple[Trees, Array]:
+def parse_conll(block: Block, need_heads: bool = True) -> tuple[Trees, Array]:
     """The trees, and the line of each word. A paragraph of comments alone is an empty tree."""
     content = block.lines.stripped()
     at = np.flatnonzero((content.lengths > 0) & (content.data[content.start] != ord("#")))
@@ -48,7 +48,7 @@ def parse_conll(block: Block) -> tuple[Trees, Array]:
         lambda item: f"word {numbers[item]} stands where word {expected[item]} should",
     )
     block.reject_where(
-        heads.values < 0,
+        (heads.values < 0) & need_heads,
         at,
         "head out of range",
         lambda item: f"the head is {column(_HEAD).string(item)!r}",

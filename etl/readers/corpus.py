@@ -1,7 +1,8 @@
 """A parsed and aligned corpus, checked and numbered once."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...schemas.errors import InputError
+from ...schemas.errors import DbicsError, InputError
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
-from ...schemas.settings import ExtractSettings
+from ...schemas.settings import UnitSettings
 from ...schemas.tables import SPELT_PAIRS
 from ..runners.threads import ordered_map
 from ..text.spans import Spans
@@ -21,14 +22,18 @@ from .blocks import Block, each_line, each_paragraph
 from .giza import is_giza, parse_giza
 from .parallel import ParallelFiles
 from .pharaoh import MALFORMED, outside, parse_pharaoh
+from .tags import each_tagged_sentence, parse_tags
 from .trees import check_words, parse_trees
+
+log = logging.getLogger(__name__)
 
 
 class CorpusFiles(NamedTuple):
     trees: UPath
     target: UPath
-    alignment: UPath
+    alignment: UPath | None = None
     source: UPath | None = None
+    target_tags: UPath | None = None
 
 
 class CorpusPart(NamedTuple):
@@ -37,9 +42,9 @@ class CorpusPart(NamedTuple):
     dropped: Counter[str]  # by reason
 
 
-def read_corpus(files: CorpusFiles, settings: ExtractSettings) -> Iterator[CorpusPart]:
+def read_corpus(files: CorpusFiles, settings: UnitSettings) -> Iterator[CorpusPart]:
     """The corpus in parts of `settings.shard_pairs` pairs."""
-    ends = {"trees": each_paragraph, "alignment": _each_alignment}
+    ends = {"trees": each_paragraph, "alignment": _each_alignment, "target_tags": each_tagged_sentence}
     roles = {role: (p, ends.get(role, each_line)) for role, p in files._asdict().items() if p}
     parallel = ParallelFiles(roles, settings.shard_pairs)
     try:
@@ -50,11 +55,33 @@ def read_corpus(files: CorpusFiles, settings: ExtractSettings) -> Iterator[Corpu
         raise
 
 
+def reasons_to_drop(
+    blocks: Iterable[Block], sides: Sequence[Text], max_length: int, skip_bad: bool
+) -> Array:
+    """Why each pair is left out, or "". The first fault is raised unless faults are skipped."""
+    faults = {record: e for block in reversed([*blocks]) for record, e in block.faults.items()}
+    if faults and not skip_bad:
+        raise faults[min(faults)]
+    lengths = np.stack([side.codes.lengths for side in sides])
+    unusable = [lengths.min(0) == 0, lengths.max(0) > max_length]
+    reasons = np.select(unusable, ["empty", "too long"], "").astype(object)
+    reasons[list(faults)] = [error.reason for error in faults.values()]
+    return reasons
+
+
+def check_usable(pairs: int, dropped: Counter[str], path: UPath) -> None:
+    """Report what is left out of training, and refuse a corpus of which nothing remains."""
+    reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(dropped.items()))
+    if pairs == dropped.total():
+        raise DbicsError(f"no usable pair among the {pairs} in {path} ({reasons or 'empty'})")
+    log.info(f"kept {pairs - dropped.total()} of {pairs} pairs{reasons and '; left out '}{reasons}")
+
+
 def _each_alignment(lines: Spans) -> Array:
     return each_line(lines)[2::3] if is_giza(lines) else each_line(lines)
 
 
-def _parse_part(settings: ExtractSettings, blocks: dict[str, Block]) -> CorpusPart:
+def _parse_part(settings: UnitSettings, blocks: dict[str, Block]) -> CorpusPart:
     for block in blocks.values():
         block.check_encoding()
     source = blocks["source"].lines.tokenised() if "source" in blocks else None
@@ -62,23 +89,19 @@ def _parse_part(settings: ExtractSettings, blocks: dict[str, Block]) -> CorpusPa
     if source:
         check_words(blocks["trees"], trees.words, source, blocks["source"].path)
     target = blocks["target"].lines.tokenised()
-    links = _parse_links(blocks["alignment"], trees.words, target, settings.one_based)
+    tags = parse_tags(blocks.get("target_tags"), target, blocks["target"].path)
+    links = Ragged.empty(target.codes.rows, width=2)
+    if "alignment" in blocks:
+        links = _parse_links(blocks["alignment"], trees.words, target, settings.one_based)
 
-    faults = {record: e for block in reversed(blocks.values()) for record, e in block.faults.items()}
-    if faults and not settings.skip_bad:
-        raise faults[min(faults)]
-    lengths = np.stack([trees.heads.lengths, target.codes.lengths])
-    reasons = np.select(
-        [lengths.min(0) == 0, lengths.max(0) > settings.max_length, links.lengths == 0],
-        ["empty", "too long", "no links"],
-        "",
-    ).astype(object)
-    reasons[list(faults)] = [error.reason for error in faults.values()]
-
+    sides = trees.words, target
+    reasons = reasons_to_drop(blocks.values(), sides, settings.max_length, settings.skip_bad)
+    if "alignment" in blocks:
+        reasons[(reasons == "") & (links.lengths == 0)] = "no links"
     first = blocks["target"].first_line - 1
     ids = range(first, first + len(reasons))
     trees = trees._replace(words=normalised(trees.words, settings.keep_case))
-    parts = (*trees, normalised(target, settings.keep_case), links)
+    parts = (*trees, normalised(target, settings.keep_case), tags, links)
     pairs = pa.record_batch([np.array(ids), *(part.to_arrow() for part in parts)], SPELT_PAIRS)
     return CorpusPart(pairs.filter(reasons == ""), ids, Counter(reasons[reasons != ""]))
 

@@ -1,5 +1,7 @@
 """The runner for one machine. It needs no Java."""
 
+import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +12,11 @@ from upath import UPath
 from ...schemas.protocols import Stage
 from ..files.parquet import GROUP_PAIRS, read_batch, write_batch
 from .sums import sum_batches
-from .threads import ordered_map
+from .threads import ordered_map, process_map
+
+log = logging.getLogger(__name__)
+
+_REPORT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -19,14 +25,29 @@ class LocalRunner:
 
     threads: int | None = None
 
-    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath) -> list[UPath]:
-        def run(shard: UPath) -> UPath:
-            result = folder / shard.name
-            if not result.is_file():
-                write_batch(result, stage(read_batch(shard)), GROUP_PAIRS)
-            return result
+    def map(
+        self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
+    ) -> list[UPath]:
+        todo = [shard for shard in shards if not (folder / shard.name).is_file()]
 
-        return list(ordered_map(run, shards, self.threads))
+        def save(shard: UPath, result: pa.RecordBatch) -> None:
+            write_batch(folder / shard.name, result, GROUP_PAIRS)
+
+        if processes:  # only this process writes, so a worker that outlives it does no harm
+            results = process_map(stage, map(read_batch, todo), min(self._workers, len(todo)))
+            finished = map(save, todo, results)
+        else:
+            finished = ordered_map(lambda s: save(s, stage(read_batch(s))), todo, self._workers)
+        reported = time.monotonic()
+        for count, _ in enumerate(finished, 1):
+            if time.monotonic() - reported > _REPORT_SECONDS:
+                log.info("%d of %d shards done", count, len(todo))
+                reported = time.monotonic()
+        return [folder / shard.name for shard in shards]
+
+    @property
+    def _workers(self) -> int:
+        return self.threads or pa.cpu_count()
 
     def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
         counts = ordered_map(lambda shard: stage(read_batch(shard)), shards, self.threads)

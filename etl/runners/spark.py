@@ -37,7 +37,7 @@ class SparkRunner:
     def __init__(self, session: Any = None) -> None:
         self.session = session or _start_session()
 
-    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath) -> list[UPath]:
+    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False) -> list[UPath]:
         task = partial(_map_shards, stage, resolved(folder))
         with self._job(task, shards, len(shards), _NOTHING) as results:
             results.collect()

@@ -24,3 +24,13 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def process_map(
+    function: Callable[[Item], Result], items: Iterable[Item], processes: int
+) -> Iterator[Result]:
+    """`map` in worker processes, which share the cores out among their own threads."""
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(max(processes, 1), return_as="generator", batch_size=1)
+    return parallel(map(delayed(function), items))

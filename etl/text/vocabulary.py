@@ -69,16 +69,6 @@ def count_vocabularies(
     return {c: Vocabulary.from_counts(counts.filter(pc.field("column") == c)) for c in columns}
 
 
-def encode_columns(
-    vocabularies: dict[str, Vocabulary], schema: pa.Schema, batch: pa.RecordBatch
-) -> pa.RecordBatch:
-    """The stage that turns words into ids in each column that has a vocabulary."""
-    columns = {name: batch[name] for name in schema.names}
-    for name, vocabulary in vocabularies.items():
-        columns[name] = vocabulary.encode(Text.from_arrow(batch[name])).to_arrow()
-    return pa.record_batch(columns, schema)
-
-
 def _count_words(columns: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
     parts = []
     for column in columns:

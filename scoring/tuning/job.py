@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -25,20 +26,21 @@ def tune(
     reference: PathLike | Iterable[PathLike],
     out: PathLike,
     init: PathLike | None = None,
-    settings: TuneSettings | None = None,
+    **settings: Any,
 ) -> Weights:
     """Write the average weights of several MERT runs, and return them.
 
-    The runs start from `init`, or else from weights that give the list's own totals.
+    The runs start from `init`, or else from weights that give the list's own totals. Other
+    keywords are fields of `TuneSettings`.
     """
-    settings = settings or TuneSettings()
+    chosen = TuneSettings().changed(settings)
     nbest, references, out = as_path(nbest), as_paths(reference), as_path(out)
     initial = as_path(init) if init else None
     check_apart(out, [nbest, initial, *references])
     if not references:
         raise DbicsError("tuning needs at least one reference")
     given = read_weights(initial) if initial else None
-    pool = read_pool(nbest, by_sentence(read_aligned(references)), settings.tokenize)
+    pool = read_pool(nbest, by_sentence(read_aligned(references)), chosen.tokenize)
     mert = Mert(pool)
     if not mert.varies.any():
         raise DbicsError(f"nothing to tune: no feature tells two hypotheses of {nbest} apart")
@@ -49,12 +51,12 @@ def tune(
     log.info("BLEU %.2f at the start", mert.bleu(start))
 
     def run(number: int) -> Array:
-        weights = mert.run(start, settings.restarts, np.random.default_rng([settings.seed, number]))
-        log.info("run %d of %d: BLEU %.2f", number + 1, settings.runs, mert.bleu(weights))
+        weights = mert.run(start, chosen.restarts, np.random.default_rng([chosen.seed, number]))
+        log.info("run %d of %d: BLEU %.2f", number + 1, chosen.runs, mert.bleu(weights))
         return weights
 
     with threadpool_limits(1, "blas"):
-        runs = list(ordered_map(run, range(settings.runs)))
+        runs = list(ordered_map(run, range(chosen.runs)))
     mean = np.mean(runs, axis=0)
     vector = mean if mean.any() else runs[0]
     log.info("BLEU %.2f with the runs' average", mert.bleu(vector))

@@ -1,0 +1,1 @@
+"""The commands. Each imports the function behind it only when it runs."""
