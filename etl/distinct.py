@@ -41,10 +41,10 @@ def _number(data: Array, start: Array, end: Array, table: Array, codes: Array, f
             other = first[table[slot] - 1]
             other_at = np.uint64(start[other])
             same = end[other] - start[other] == end[item] - start[item]
-            k = np.uint64(0)
-            while same and k < length:
-                same = data[at + k] == data[other_at + k]
-                k += np.uint64(1)
+            done = np.uint64(0)
+            while same and done < length:
+                same = data[at + done] == data[other_at + done]
+                done += np.uint64(1)
             if same:
                 break
             slot = (slot + 1) & (len(table) - 1)

@@ -13,7 +13,10 @@ from ..schemas.errors import DbicsError
 from .commands import corpus, lists, models, product
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for command in (
     product.demo,

@@ -8,6 +8,10 @@ class DbicsError(Exception):
     """A request that dbics refuses or cannot finish. The message says why."""
 
 
+class StoppedError(DbicsError):
+    """A failure that is not the input's fault. The job's finished work is kept for a rerun."""
+
+
 class InputError(DbicsError):
     """A fault at one line of one file.
 

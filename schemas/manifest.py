@@ -51,7 +51,9 @@ class Manifest:
         except (ValueError, TypeError, KeyError) as error:
             raise DbicsError(f"{path} is damaged: {error}") from error
         if manifest.kind not in kinds:
-            raise DbicsError(f"{folder} holds a dbics {manifest.kind} folder where a {kind} folder is needed")
+            raise DbicsError(
+                f"{folder} holds a dbics {manifest.kind} folder where a {kind} folder is needed"
+            )
         return manifest
 
     @classmethod

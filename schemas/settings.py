@@ -8,7 +8,6 @@ from .limits import MAX_TOKENS
 
 TOKENIZERS = ("none", "13a", "intl", "zh", "char")
 SYMMETRISATIONS = (
-    "posterior",
     "grow-diag-final-and",
     "grow-diag-final",
     "grow-diag",
@@ -87,7 +86,7 @@ class ExtractSettings(ParseSettings, UnitSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AlignSettings(CorpusSettings):
-    symmetrise: str = _option("posterior", "How the two directions combine.", SYMMETRISATIONS)
+    symmetrise: str = _option(SYMMETRISATIONS[0], "How the directions combine.", SYMMETRISATIONS)
     ibm1_iterations: int = _option(3, "Rounds of EM for IBM-1.", (1, 100))
     hmm_iterations: int = _option(4, "Rounds of EM for the HMMs.", (1, 100))
     stem: int = _option(5, "Letters of a word that count; 0 for all.", (0, 100))

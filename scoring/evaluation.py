@@ -51,18 +51,25 @@ def evaluate(
         raise DbicsError("samples must be from 1 to 100000, and the seed at least 0")
     files = read_aligned([*references, *outputs])
     rows = by_sentence(files[: len(references)])
-    streams = [[row[at] if at < len(row) else None for row in rows] for at in range(len(references))]
+    streams = [
+        [row[at] if at < len(row) else None for row in rows] for at in range(len(references))
+    ]
 
     results = [SystemScores(str(path), {}) for path in outputs]
     for name in metrics:
         metric = _metric(name, tokenize, streams)
-        baseline = None
+        baseline: tuple[float, Array] | None = None
         for result, lines in zip(results, files[len(references) :], strict=True):
             statistics = np.array(metric._extract_corpus_statistics(lines, None), float)
-            value, resampled = _score(metric, statistics), _resample(metric, statistics, samples, seed)
+            value, resampled = (
+                _score(metric, statistics),
+                _resample(metric, statistics, samples, seed),
+            )
             low, high = np.quantile(resampled, [0.025, 0.975])
             p = None if baseline is None else _p(value - baseline[0], resampled - baseline[1])
-            result.scores[name] = Score(value, float(high - low) / 2, p, str(metric.get_signature()))
+            result.scores[name] = Score(
+                value, float(high - low) / 2, p, str(metric.get_signature())
+            )
             baseline = baseline or (value, resampled)
     return results
 

@@ -48,8 +48,8 @@ def warn_of_misfit(counts: Counter[str]) -> None:
     share = counts["misfits"] / counts["sentences"]
     if share > _MISFIT_SHARE:
         log.warning(
-            f"the trees do not fit the list: {share:.0%} of the sentences are far longer or shorter "
-            "than their hypotheses. Are they the same sentences, in the same order?"
+            f"the trees do not fit the list: {share:.0%} of the sentences are far longer or "
+            "shorter than their hypotheses. Are they the same sentences, in the same order?"
         )
     for side in ("source", "target"):
         share = counts[f"unknown {side} words"] / max(counts[f"{side} words"], 1)

@@ -54,7 +54,9 @@ class HypothesisReader:
             links = Ragged.empty(len(entries), width=2)
         unlinked = np.flatnonzero((links.lengths == 0) & (words.codes.lengths > 0))
         if len(unlinked):
-            found = self.aligner.align(trees.words.take(sentence[unlinked]), words.take(unlinked), HYPOTHESIS_LINKS)
+            found = self.aligner.align(
+                trees.words.take(sentence[unlinked]), words.take(unlinked), HYPOTHESIS_LINKS
+            )
             links = _merged(links, unlinked, found)
         return Hypotheses(trees, sentence, words, links, phrases)
 

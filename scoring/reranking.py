@@ -59,7 +59,9 @@ def rerank(
     with text_output(out) as file:
         file.writelines(f"{best[k].text if k in best else ''}\n".encode() for k in range(sentences))
     if absent := sentences - len(best):
-        log.warning("%d of %d sentences have no hypothesis: their lines are blank", absent, sentences)
+        log.warning(
+            "%d of %d sentences have no hypothesis: their lines are blank", absent, sentences
+        )
     return {"sentences": sentences, "absent": absent}
 
 
@@ -68,7 +70,9 @@ def _choose(
 ) -> tuple[dict[int, _Choice], set[str]]:
     """The block's best for each sentence, the earliest on a tie, and its features' names."""
     entries = Entries(block, layout)
-    entries.refuse(entries.ids >= sentences, "no such sentence", f"the source has {sentences} lines")
+    entries.refuse(
+        entries.ids >= sentences, "no such sentence", f"the source has {sentences} lines"
+    )
     found = read_values(entries)
     vector = as_vector(weights, found.columns, found.sizes())
     scores = np.bincount(found.rows, found.values * vector[found.cells], len(entries))

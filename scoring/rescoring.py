@@ -8,10 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from upath import UPath
 
 from ..etl.alignment.aligner import ALIGNER, Aligner
-from ..etl.files.outputs import hidden_beside, text_output
-from ..etl.files.paths import PathLike, as_path, as_paths, check_apart
+from ..etl.files.outputs import text_output
+from ..etl.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
+from ..etl.files.workspace import file_workspace
 from ..etl.readers.blocks import Block
 from ..etl.runners.local import LocalRunner
 from ..etl.runners.text import text_batch
@@ -46,7 +48,9 @@ class _Rescorer:
         hypotheses = self.reader.read(entries)
         values = np.hstack([feature.score(hypotheses) for feature in self.features])
         counts = json.dumps(self.fit.count(hypotheses) | {"hypotheses": len(entries)})
-        return text_batch(with_values(entries, self.names, values)).append_column("counts", [counts])
+        return text_batch(with_values(entries, self.names, values)).append_column(
+            "counts", [counts]
+        )
 
 
 def rescore(
@@ -66,30 +70,41 @@ def rescore(
     the list's links count its subwords. `realign` ignores the list's links.
     """
     folders, out = as_paths(model), as_path(out)
-    nbest, trees, text = as_path(nbest), as_path(trees), as_path(source) if source else None
-    check_apart(out, [nbest, trees, text, *folders])
+    files = given_paths(nbest=nbest, trees=trees, source=source)
     if not folders:
         raise DbicsError("rescoring needs at least one model")
-    features = [load_feature(folder) for folder in folders]
-    vocabularies = (Vocabulary.load(folders[0], side) for side in ("source", "target"))
-    fit = FitCheck(*vocabularies, Manifest.read(folders[0], "model").settings["keep_case"])
-
-    first, blocks = open_list(nbest)
-    tokenise = needs_tokenising(first.text()[0], fit.target, target_language)
-    if tokenise:
-        log.info("the list is not tokenised as the training text was: it is scored as if it were")
-    aligner, language = Aligner.load(folders[0] / ALIGNER), target_language if tokenise else None
-    reader = HypothesisReader(Sources.read(trees, text), aligner, language, realign)
-    wanted = [name for feature in features for name in feature.names]
-    names = unused_names(wanted, read_values(first).sizes())
-    stage = _Rescorer(str(nbest), first.layout, reader, features, names, fit)
+    inputs = {role: fingerprint(path) for role, path in files.items()}
+    inputs["models"] = " ".join(Manifest.open(folder, "model").fingerprint for folder in folders)
+    settings = {"realign": realign, "target_language": target_language}
+    plan = Manifest(kind="list", settings=settings, inputs=inputs)
 
     counts: Counter[str] = Counter()
-    with text_output(out) as file:
+    with file_workspace(out, plan, [*files.values(), *folders]) as space:
+        first, blocks = open_list(files["nbest"])
+        sources = Sources.read(files["trees"], files.get("source"))
+        stage = _rescorer(first, sources, folders, realign, target_language)
         batches = (block.to_arrow() for block in blocks)
-        for result in (runner or LocalRunner()).stream(stage, batches, hidden_beside(out)):
-            file.write(result["text"][0].as_buffer())
-            counts.update(json.loads(result["counts"][0].as_py()))
+        with text_output(out) as file:
+            for result in (runner or LocalRunner()).stream(stage, batches, space.scratch):
+                file.write(result["text"][0].as_buffer())
+                counts.update(json.loads(result["counts"][0].as_py()))
     warn_of_misfit(counts)
-    log.info("added %s to %d hypotheses", " and ".join(names), counts["hypotheses"])
-    return names
+    log.info("added %s to %d hypotheses", " and ".join(stage.names), counts["hypotheses"])
+    return list(stage.names)
+
+
+def _rescorer(
+    first: Entries, sources: Sources, folders: list[UPath], realign: bool, language: str
+) -> _Rescorer:
+    """The first model's words and aligner serve for all."""
+    features = [load_feature(folder) for folder in folders]
+    source, target = (Vocabulary.load(folders[0], side) for side in ("source", "target"))
+    fit = FitCheck(source, target, Manifest.read(folders[0], "model").settings["keep_case"])
+    tokenise = needs_tokenising(first.text()[0], target, language)
+    if tokenise:
+        log.info("the list is not tokenised as the training text was: it is scored as if it were")
+    aligner = Aligner.load(folders[0] / ALIGNER)
+    reader = HypothesisReader(sources, aligner, language if tokenise else None, realign)
+    wanted = [name for feature in features for name in feature.names]
+    names = unused_names(wanted, read_values(first).sizes())
+    return _Rescorer(first.path, first.layout, reader, features, names, fit)

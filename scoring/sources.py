@@ -31,7 +31,9 @@ class Sources:
 
     @classmethod
     def read(cls, trees: UPath, source: UPath | None) -> Sources:
-        files = {"trees": (trees, each_paragraph)} | ({"source": (source, each_line)} if source else {})
+        files = {"trees": (trees, each_paragraph)} | (
+            {"source": (source, each_line)} if source else {}
+        )
         parts = [_parse(blocks) for blocks in ParallelFiles(files, _BLOCK_TREES)]
         if not parts:
             raise DbicsError(f"{trees} holds no trees")
@@ -66,6 +68,10 @@ def _parse(blocks: dict[str, Block]) -> pa.RecordBatch:
         trees = parse_trees(block)
         positions = trees.heads.holding(trees.heads.positions())
     too_long = trees.heads.lengths > MAX_TOKENS
-    block.reject_where(too_long, block.records, "tree too long", lambda _: f"over {MAX_TOKENS} words")
+    block.reject_where(
+        too_long, block.records, "tree too long", lambda _: f"over {MAX_TOKENS} words"
+    )
     block.raise_first()
-    return trees.to_arrow().append_column("positions", positions.holding(positions.values.astype(np.int32)).to_arrow())
+    return trees.to_arrow().append_column(
+        "positions", positions.holding(positions.values.astype(np.int32)).to_arrow()
+    )

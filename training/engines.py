@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -17,7 +18,9 @@ class PlainEngine:
         check_choice("device", device, ("auto", "cpu", "cuda"))
         if device == "cuda" and not torch.cuda.is_available():
             raise DbicsError("the device is cuda, but PyTorch sees no GPU")
-        self.device = torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+        self.device = torch.device(
+            "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+        )
 
     @property
     def mixed_precision(self) -> bool:
@@ -47,6 +50,8 @@ class DeepSpeedEngine(PlainEngine):
     """ZeRO stage 0: every rank holds the whole model, so checkpoints suit any engine."""
 
     def __init__(self, device: str) -> None:
+        if not find_spec("deepspeed") or "LOCAL_RANK" not in os.environ:
+            raise DbicsError("add dbics's `deepspeed` extra, and start the script with `deepspeed`")
         import deepspeed
 
         super().__init__(device)

@@ -34,7 +34,10 @@ class UnitTable:
         noise_table: NoiseTable | None,
         rng: np.random.Generator,
     ) -> None:
-        lengths, target = Ragged.from_arrow(pairs["unit_length"]), Ragged.from_arrow(pairs["target"])
+        lengths, target = (
+            Ragged.from_arrow(pairs["unit_length"]),
+            Ragged.from_arrow(pairs["target"]),
+        )
         noise = _noise(pairs, lengths, settings.noise, noise_table, rng)
         self._choices = capped(np.column_stack([target.values, noise]), ids[1])
         self._start, self._length = offsets_of(lengths.values), lengths.values

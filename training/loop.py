@@ -84,7 +84,9 @@ class _Progress:
         self._restart()
 
     def add(self, epoch: str, loss: float, units: int) -> None:
-        self._done, self._loss, self._units = self._done + 1, self._loss + loss, self._units + units
+        self._done += 1
+        self._loss += loss
+        self._units += units
         seconds, recent = time.monotonic() - self._since, self._done - self._reported
         if seconds >= _REPORT_SECONDS or self._done == self._steps:
             left = timedelta(seconds=round(seconds / recent * (self._steps - self._done)))
@@ -95,4 +97,6 @@ class _Progress:
             self._restart()
 
     def _restart(self) -> None:
-        self._since, self._reported, self._loss, self._units = time.monotonic(), self._done, 0.0, 0
+        self._since, self._reported = time.monotonic(), self._done
+        self._loss: float = 0
+        self._units: int = 0

@@ -12,7 +12,7 @@ from ..etl.alignment.aligner import ALIGNER
 from ..etl.extraction.dataset import Dataset
 from ..etl.files.folders import OutputFolder
 from ..etl.files.outputs import whole_file
-from ..schemas.errors import DbicsError, check_choice
+from ..schemas.errors import check_choice
 from ..schemas.manifest import Manifest
 from ..schemas.settings import PRESETS, TrainSettings
 from .checkpoints import save_tensors
@@ -44,7 +44,9 @@ def train_dbicsnnlm(
     settings = PRESETS[suited if preset == "auto" else preset].changed(overrides)
     recorded = {"model": "dbicsnnlm", "keep_case": dataset.manifest.settings["keep_case"]}
     plan = Manifest(
-        kind="model", settings=recorded | asdict(settings), inputs={"data": dataset.manifest.fingerprint}
+        kind="model",
+        settings=recorded | asdict(settings),
+        inputs={"data": dataset.manifest.fingerprint},
     )
     folder = OutputFolder(out, plan, [dataset.folder])
     if finished := engine.on_first_rank(folder.finished):

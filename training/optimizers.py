@@ -58,7 +58,7 @@ class LazyAdam(torch.optim.Optimizer):
 
 def _adam(tensors: list[Tensor], gradient: Tensor, step: Tensor, rate: float) -> None:
     weights, mean, square = tensors
-    lists = [weights], [gradient], [mean], [square], [], [step]
+    lists: tuple[Any, ...] = [weights], [gradient], [mean], [square], [], [step]
     adam(
         *lists,
         fused=True,

@@ -24,11 +24,15 @@ class _Sentences:
                     yield from text.holding(capped(text.values, self._ids)).to_lists()
 
 
-def word_vectors(dataset: Dataset, side: str, ids: int, width: int, seed: int) -> tuple[Array, Array]:
+def word_vectors(
+    dataset: Dataset, side: str, ids: int, width: int, seed: int
+) -> tuple[Array, Array]:
     """The ids that occur on this side, and their vectors, scaled to a mean square of 0.01."""
     from gensim.models import Word2Vec
 
     # One worker, since more make the result depend on timing.
-    trained = Word2Vec(_Sentences(dataset, side, ids), vector_size=width, min_count=1, workers=1, seed=seed)
+    trained = Word2Vec(
+        _Sentences(dataset, side, ids), vector_size=width, min_count=1, workers=1, seed=seed
+    )
     vectors = trained.wv.vectors
     return np.array(trained.wv.index_to_key), vectors * (0.1 / np.sqrt((vectors**2).mean()))

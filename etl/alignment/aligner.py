@@ -11,6 +11,7 @@ from upath import UPath
 
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
+from ...schemas.settings import SYMMETRISATIONS
 from ...schemas.symbols import UNKNOWN
 from ..files.parquet import read_batch, write_batch
 from ..text.spelling import unescape
@@ -76,12 +77,12 @@ class Aligner:
         fields = {"letters": [self.letters], "forward": [forward], "reverse": [reverse]}
         write_batch(folder / "jumps.parquet", pa.record_batch(fields))
 
-    def align(self, source: Text, target: Text, method: str = "posterior") -> Ragged:
+    def align(self, source: Text, target: Text, method: str = SYMMETRISATIONS[0]) -> Ragged:
         """[links, 2] for each pair. No sentence may be longer than MAX_TOKENS."""
         sides = stemmed(source, self.letters), stemmed(target, self.letters)
-        parts = []
-        for grid in grids(*encode_stems(self.stems, *sides)):
-            cells, best = self.parameters.expect(grid)
-            parts.append(symmetrise(grid, cells.values, best, method))
+        parts = [
+            symmetrise(grid, self.parameters.expect(grid)[1], method)
+            for grid in grids(*encode_stems(self.stems, *sides))
+        ]
         lengths = np.concatenate([part.lengths for part in parts])
         return Ragged(np.concatenate([part.values for part in parts]), offsets_of(lengths))

@@ -48,7 +48,9 @@ def expect(grid: Grid, values: Array, model: Model) -> Expectation:
     """Turn the cells' counts into the product of the two directions' posteriors, in place."""
     cells = np.diff(grid.offsets).max(initial=0)
     scratch = _Scratch(
-        *(np.empty(cells, np.float32) for _ in range(3)),
+        np.empty(cells, np.float32),
+        np.empty(cells, np.float32),
+        np.empty(cells, np.float32),
         np.empty((5, STAY + 1), np.float32),
         np.zeros(JUMPS, np.float32),
     )

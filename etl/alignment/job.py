@@ -94,5 +94,5 @@ def _ingest(
 
 
 def _links_as_text(aligner: Aligner, method: str, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    links = aligner.align(*map(Text.from_arrow, pairs.columns), method)
-    return text_batch(format_pharaoh(links))
+    source, target = map(Text.from_arrow, pairs.columns)
+    return text_batch(format_pharaoh(aligner.align(source, target, method)))

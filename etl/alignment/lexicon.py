@@ -38,7 +38,9 @@ class Lexicon(NamedTuple):
         sources, targets, weights = (np.array(column) for column in read_batch(path).columns)
         if sources.max(initial=0) >= source_ids or targets.max(initial=0) >= target_ids:
             raise DbicsError(f"{path} does not belong with the vocabulary beside it")
-        return cls(np.searchsorted(sources, np.arange(source_ids + 1)), targets, weights, target_ids)
+        return cls(
+            np.searchsorted(sources, np.arange(source_ids + 1)), targets, weights, target_ids
+        )
 
     def save(self, path: UPath) -> None:
         sources = self.spread(np.arange(self.source_ids, dtype=np.int32))

@@ -7,8 +7,6 @@ from ..compiled import kernel
 from .cells import Grid
 from .hmm import Expectation
 
-_LEAST_AGREEMENT = 0.1  # the product of a link's two posteriors
-
 # A cell's marks: which directions chose it, and whether it is in the result.
 _FORWARD, _REVERSE, _BOTH, _KEPT = 1, 2, 3, 4
 # How many of a link's two words must still be free in the final step; 3 skips the step.
@@ -16,11 +14,9 @@ _FREE_WORDS = {"grow-diag-final": 1, "grow-diag-final-and": 2, "grow-diag": 3}
 _NEEDED_MARKS = {"forward": _FORWARD, "reverse": _REVERSE, "intersection": _BOTH}
 
 
-def symmetrise(grid: Grid, agreement: Array, best: Expectation, method: str) -> Ragged:
+def symmetrise(grid: Grid, best: Expectation, method: str) -> Ragged:
     """[links, 2] for each pair, in source order."""
-    if method == "posterior":
-        return _links(grid, agreement > _LEAST_AGREEMENT)
-    marks = np.zeros(len(agreement), np.uint8)
+    marks = np.zeros(grid.offsets[-1], np.uint8)
     widths = grid.target.lengths
     pair = grid.target.owners()
     marks[grid.offsets[pair] + best.best_source * widths[pair] + grid.target.positions()] = _FORWARD
@@ -45,7 +41,9 @@ def _links(grid: Grid, chosen: Array) -> Ragged:
 
 
 @kernel
-def _grow_all(grid: Grid, marks: Array, source_linked: Array, target_linked: Array, free: int) -> None:
+def _grow_all(
+    grid: Grid, marks: Array, source_linked: Array, target_linked: Array, free: int
+) -> None:
     for pair in range(len(grid.offsets) - 1):
         rows = source_linked[grid.source.offsets[pair] : grid.source.offsets[pair + 1]]
         columns = target_linked[grid.target.offsets[pair] : grid.target.offsets[pair + 1]]

@@ -100,14 +100,20 @@ def _encode(
     return pa.record_batch(columns, ENCODED_PAIRS).filter(linked)
 
 
-def _add_units(noise: NoiseTable, settings: ExtractSettings, pairs: pa.RecordBatch) -> pa.RecordBatch:
+def _add_units(
+    noise: NoiseTable, settings: ExtractSettings, pairs: pa.RecordBatch
+) -> pa.RecordBatch:
     source, heads, target = (Ragged.from_arrow(pairs[c]) for c in ("source", "heads", "target"))
     units = find_units(target.offsets, Ragged.from_arrow(pairs["links"], width=2))
     tokens = source.offsets[units.source.owners()] + units.source.values
     contexts = find_contexts(heads).ids(source.values)[tokens]
     linked = target.holding(np.repeat(source.values[tokens], units.length))
     draws = noise.draw(linked, pairs["id"].to_numpy(), settings.seed, settings.noise)
-    added = [units.source, *map(units.source.holding, (units.length, contexts)), target.holding(draws)]
+    added = [
+        units.source,
+        *map(units.source.holding, (units.length, contexts)),
+        target.holding(draws),
+    ]
     return pa.record_batch(pairs.columns + [part.to_arrow() for part in added], UNIT_SHARD)
 
 

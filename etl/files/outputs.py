@@ -19,11 +19,6 @@ def is_stream(path: UPath) -> bool:
     return str(path) == "-" or (is_local(path) and path.exists() and not path.is_file())
 
 
-def hidden_beside(path: UPath) -> UPath:
-    """A name for work in progress that no other process has, on the same file system."""
-    return path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
-
-
 @contextmanager
 def whole_file(path: UPath) -> Iterator[IO[bytes]]:
     """A file that replaces `path` only if the block ends without an error."""
@@ -65,7 +60,7 @@ def _renamed(path: UPath) -> Iterator[IO[bytes]]:
         return
     path = resolved(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = hidden_beside(path)
+    partial = path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
     try:
         with partial.open("wb") as file:
             yield file

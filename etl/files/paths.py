@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from isal.isal_zlib import error as IsalError
+from isal.igzip_lib import IsalError
 from upath import UPath
 from xopen import xopen
 
@@ -29,7 +29,9 @@ def as_path(path: PathLike) -> UPath:
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[UPath]:
     """One path or several, as a list."""
-    return [as_path(p) for p in ([paths] if isinstance(paths, str | os.PathLike | UPath) else paths)]
+    return [
+        as_path(p) for p in ([paths] if isinstance(paths, str | os.PathLike | UPath) else paths)
+    ]
 
 
 def given_paths(**paths: PathLike | None) -> dict[str, UPath]:

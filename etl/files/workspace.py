@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from upath import UPath
 
-from ...schemas.errors import DbicsError
+from ...schemas.errors import DbicsError, StoppedError
 from ...schemas.manifest import Manifest
 from .outputs import is_stream, remove, whole_file
 from .paths import check_apart, is_local, resolved
@@ -48,8 +48,10 @@ class Workspace:
                     file.write(plan.encode())
             try:
                 yield
-            except DbicsError:
-                if not resumed and not any(self.scratch.glob("*.done")):
+            except BaseException as error:
+                refused = isinstance(error, DbicsError) and not isinstance(error, StoppedError)
+                progress = self.scratch.glob("*.done" if refused else "*")
+                if not resumed and all(path.name == stamp.name for path in progress):
                     remove(self.work)
                 raise
 

@@ -59,7 +59,9 @@ def tokenize(
         tokens = _tokenise(source, space.scratch, chosen.language, runner, skip_bad=False)
         if tags and tagger:
             stage = partial(tag_lines, chosen)
-            join_text(tagger.map(stage, tokens, space.scratch / "tags", processes=True), as_path(tags))
+            join_text(
+                tagger.map(stage, tokens, space.scratch / "tags", processes=True), as_path(tags)
+            )
         join_text(tokens, out)
 
 
@@ -86,7 +88,10 @@ def tokenise_file(
 def _tokenise(
     source: UPath, scratch: UPath, language: str, runner: Runner | None, skip_bad: bool
 ) -> list[UPath]:
-    lines, stage = _shard_lines(source, scratch / "lines", skip_bad), partial(tokenise_lines, language)
+    lines, stage = (
+        _shard_lines(source, scratch / "lines", skip_bad),
+        partial(tokenise_lines, language),
+    )
     return (runner or LocalRunner()).map(stage, lines, scratch / "tokens", processes=True)
 
 

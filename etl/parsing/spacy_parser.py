@@ -32,7 +32,7 @@ class SpacyParser:
         from spacy.tokens import Doc
 
         documents = (
-            Doc(self._pipeline.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
+            Doc(self._pipeline.vocab, words, sent_starts=[at == 0 for at in range(len(words))])
             for words in sentences
         )
         return [

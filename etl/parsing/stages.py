@@ -92,7 +92,7 @@ def _analyse(sentences: list[list[str]], settings: ParseSettings, trees: bool) -
 
 
 def _cut(tokens: list[str], most: int) -> Iterator[list[str]]:
-    """Pieces of at most so many tokens, which end at punctuation where their second half has any."""
+    """Pieces of at most so many tokens, which end at punctuation if their second half has any."""
     start = 0
     while len(tokens) - start > most:
         ends = range(start + most, start + most // 2, -1)

@@ -60,7 +60,12 @@ class StanzaParser:
         language, folder = self._settings.language, _folder(self._settings)
         try:
             return stanza.Pipeline(
-                language, folder, processors=processors, download_method=None, verbose=False, **options
+                language,
+                folder,
+                processors=processors,
+                download_method=None,
+                verbose=False,
+                **options,
             )
         except (OSError, ValueError, KeyError) as error:
             raise DbicsError(f"no Stanza model for {language!r} in {folder}: {error}") from error

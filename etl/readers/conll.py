@@ -34,7 +34,9 @@ def parse_conll(block: Block, need_heads: bool = True) -> tuple[Trees, Array]:
     )
     at, bounds = at[complete], bounds[:, complete]
     numbers = column(_ID).integers()
-    for item, spelling in zip(at[numbers < 0], column(_ID).take(numbers < 0).strings(), strict=True):
+    for item, spelling in zip(
+        at[numbers < 0], column(_ID).take(numbers < 0).strings(), strict=True
+    ):
         if not _RANGE_OR_EMPTY_NODE.fullmatch(spelling):
             block.reject(item, "malformed tree", f"the word number is {spelling!r}")
     at, bounds, numbers = at[numbers >= 0], bounds[:, numbers >= 0], numbers[numbers >= 0]

@@ -44,7 +44,11 @@ class CorpusPart(NamedTuple):
 
 def read_corpus(files: CorpusFiles, settings: UnitSettings) -> Iterator[CorpusPart]:
     """The corpus in parts of `settings.shard_pairs` pairs."""
-    ends = {"trees": each_paragraph, "alignment": _each_alignment, "target_tags": each_tagged_sentence}
+    ends = {
+        "trees": each_paragraph,
+        "alignment": _each_alignment,
+        "target_tags": each_tagged_sentence,
+    }
     roles = {role: (p, ends.get(role, each_line)) for role, p in files._asdict().items() if p}
     parallel = ParallelFiles(roles, settings.shard_pairs)
     try:

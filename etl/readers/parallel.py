@@ -1,6 +1,6 @@
 """Files that must have a record for each sentence, read side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
 from upath import UPath
@@ -12,7 +12,7 @@ from .blocks import Block, RecordEnds, read_blocks
 class ParallelFiles:
     """Iterates over the files' blocks by role, and refuses files of different lengths."""
 
-    def __init__(self, files: dict[str, tuple[UPath, RecordEnds]], size: int) -> None:
+    def __init__(self, files: Mapping[str, tuple[UPath, RecordEnds]], size: int) -> None:
         self._paths = {role: path for role, (path, _) in files.items()}
         self._readers = [read_blocks(path, size, ends) for path, ends in files.values()]
         self._counts = dict.fromkeys(files, 0)

@@ -35,7 +35,7 @@ class LocalRunner:
 
         if processes:  # only this process writes, so a worker that outlives it does no harm
             results = process_map(stage, map(read_batch, todo), min(self._workers, len(todo)))
-            finished = map(save, todo, results)
+            finished: Iterator[None] = map(save, todo, results)
         else:
             finished = ordered_map(lambda s: save(s, stage(read_batch(s))), todo, self._workers)
         reported = time.monotonic()

@@ -10,15 +10,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 from upath import UPath
 
-from ...schemas.errors import DbicsError
+from ...schemas.errors import DbicsError, StoppedError
 from ...schemas.protocols import Stage
-from ..files.outputs import remove
 from ..files.parquet import read_batch, shard_name, write_batch
 from ..files.paths import resolved
 from .local import LocalRunner
@@ -37,7 +37,9 @@ class SparkRunner:
     def __init__(self, session: Any = None) -> None:
         self.session = session or _start_session()
 
-    def map(self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False) -> list[UPath]:
+    def map(
+        self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
+    ) -> list[UPath]:
         task = partial(_map_shards, stage, resolved(folder))
         with self._job(task, shards, len(shards), _NOTHING) as results:
             results.collect()
@@ -54,14 +56,11 @@ class SparkRunner:
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
     ) -> Iterator[pa.RecordBatch]:
-        try:
-            shards = []
-            for index, batch in enumerate(batches):
-                shards.append(spool / "in" / shard_name(index))
-                write_batch(shards[-1], batch)
-            yield from map(read_batch, self.map(stage, shards, spool / "out"))
-        finally:
-            remove(spool)
+        shards = []
+        for index, batch in enumerate(batches):
+            shards.append(spool / "in" / shard_name(index))
+            write_batch(shards[-1], batch)
+        yield from map(read_batch, self.map(stage, shards, spool / "out"))
 
     @contextmanager
     def _job(
@@ -80,7 +79,7 @@ class SparkRunner:
         try:
             yield numbers.mapInArrow(partial(_run_task, work, errors), from_arrow_schema(schema))
         except (PySparkException, Py4JError) as error:
-            raise DbicsError(f"the Spark job failed: {str(error)[:2000]}") from error
+            raise StoppedError(f"the Spark job failed: {str(error)[:2000]}") from error
         finally:
             work.destroy()
         if errors.value:
@@ -88,6 +87,8 @@ class SparkRunner:
 
 
 def _start_session() -> Any:
+    if not find_spec("pyspark"):
+        raise DbicsError("pyspark is not installed: add dbics's `spark` extra")
     from pyspark.errors import PySparkRuntimeError
     from pyspark.sql import SparkSession
 
@@ -112,7 +113,7 @@ def _run_task(work: Any, errors: Any, batches: Iterable[pa.RecordBatch]) -> Iter
     try:
         with threadpool_limits(1, "blas"):
             result = task([shards[number] for number in numbers])
-    except DbicsError as error:
+    except DbicsError as error:  # a retry would fail too
         errors.add([(numbers[0], error)])
     else:
         yield from result.to_batches(_ROWS_PER_BATCH)

@@ -86,7 +86,7 @@ def read_integer(data: Array, at: int, end: int) -> tuple[int, int]:
     """The value of up to nine digits at `at`, or -1 if there are none, and where they stop."""
     value, stop = 0, at
     while stop < min(end, at + 9) and ZERO <= data[stop] <= NINE:
-        value = value * 10 + (np.int64(data[stop]) - ZERO)
+        value = value * 10 + (data[stop] - ZERO)
         stop += 1
     return (value if stop > at else -1), stop
 

@@ -10,7 +10,7 @@ BPE, SENTENCEPIECE = "BPE", "SentencePiece"
 
 
 def subword_scheme(text: Text) -> str | None:
-    """SentencePiece if most sentences start with its mark, and otherwise BPE if any token has its."""
+    """SentencePiece if most sentences start with its mark, or else BPE if any token has its."""
     marked = text.through(np.array([word.startswith("▁") for word in text.spellings], bool))
     starts = marked.values[marked.offsets[:-1][marked.lengths > 0]]
     if starts.sum() * 2 > len(starts):

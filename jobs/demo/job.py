@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...schemas.errors import DbicsError
 from . import corpus
@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _SIZES = {"train": 8000, "dev": 200, "test": 400}
-_SMALL = {"history_width": 32, "predicted_width": 48, "hidden_width": 64, "batch_units": 256}
+_SMALL: dict[str, Any] = {
+    "history_width": 32,
+    "predicted_width": 48,
+    "hidden_width": 64,
+    "batch_units": 256,
+}
 _LABEL = b"Written by `dbics demo`. This is not real text.\n"
 
 
@@ -32,7 +37,12 @@ def demo(*, out: PathLike) -> list[SystemScores]:
     out = as_path(out)
     text, data, model = out / "corpus", out / "data", out / "model"
     _write_corpus(out)
-    extract(trees=text / "train.conllu", target=text / "train.en", alignment=text / "train.align", out=data)
+    extract(
+        trees=text / "train.conllu",
+        target=text / "train.en",
+        alignment=text / "train.align",
+        out=data,
+    )
     train(data=data, out=model, preset="cpu", device="cpu", epochs=3, **_SMALL)
     for part in ("dev", "test"):
         nbest, trees = text / f"{part}.nbest", text / f"{part}.conllu"

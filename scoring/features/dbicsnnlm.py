@@ -72,7 +72,9 @@ class DBiCSNNLMFeature:
         parts = np.empty((HISTORY + 1, len(history), len(weights["from_history.bias"])), np.float32)
         for position, block in enumerate(np.hsplit(weights["from_history.weight"], HISTORY)):
             np.matmul(history, block.T, out=parts[position])
-        parts[HISTORY] = predicted @ weights["from_predicted.weight"].T + weights["from_history.bias"]
+        parts[HISTORY] = (
+            predicted @ weights["from_predicted.weight"].T + weights["from_history.bias"]
+        )
         scores = np.empty(len(grams), np.float32)
         _feed_forward(parts, grams, weights["output.weight"][0], scores)
         return scores + weights["output.bias"]

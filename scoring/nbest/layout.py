@@ -55,7 +55,9 @@ class Layout:
             raise InputError(block.path, block.first_line, "not an n-best list", detail)
         telling = [layout for layout in votes if "empty" not in layout.fields] or list(votes)
         layout = max(telling, key=votes.__getitem__)
-        if layout.style == "sparse" and all(len(_fields(x)) > len(layout.fields) + 1 for x in lines):
+        if layout.style == "sparse" and all(
+            len(_fields(x)) > len(layout.fields) + 1 for x in lines
+        ):
             detail = "there is a field between the id and the features that is not the text"
             raise InputError(block.path, block.first_line, "unknown n-best layout", detail)
         return layout

@@ -40,7 +40,9 @@ def _likeliest_links(entries: Entries) -> Ragged:
         try:
             rows = np.array([row.split(",") for row in field.split()], float, ndmin=2)[:, :-1]
         except ValueError as error:
-            raise entries.error(line, "malformed links", "expected rows of probabilities") from error
+            raise entries.error(
+                line, "malformed links", "expected rows of probabilities"
+            ) from error
         links.append([(i, j) for j, i in enumerate(rows.argmax(axis=1))] if rows.size else [])
     return Ragged.from_lists(links, width=2)
 

@@ -54,12 +54,16 @@ class Entries:
     def text(self) -> tuple[Text, Array | None]:
         """The tokens without phrase markers and, if there were any, each token's phrase."""
         text = self.field("text").tokenised()
-        self.refuse(text.codes.lengths > MAX_TOKENS, "hypothesis too long", f"over {MAX_TOKENS} tokens")
+        self.refuse(
+            text.codes.lengths > MAX_TOKENS, "hypothesis too long", f"over {MAX_TOKENS} tokens"
+        )
         if not self.layout.marked:
             return text, None
         markers = text.through(np.array([bool(_MARKER.fullmatch(w)) for w in text.spellings], bool))
         words = ~markers.values
-        return text._replace(codes=text.codes.keep(words)), markers.values.cumsum(dtype=np.int32)[words]
+        return text._replace(codes=text.codes.keep(words)), markers.values.cumsum(dtype=np.int32)[
+            words
+        ]
 
     def refuse(self, faulty: Array, reason: str, detail: str) -> None:
         """Stop at the first hypothesis that the mask marks, if any."""
@@ -101,8 +105,10 @@ def _find_bars(lines: Spans, bars: Array) -> None:
         while field and at > first + 3:
             if data[at] != _BAR:
                 at -= 3  # no `|||` that covers this byte can start here or at the two before
-            elif data[at + 1] == data[at + 2] == _BAR and is_blank(data[at - 1]) and (
-                at + 3 == end or is_blank(data[at + 3])
+            elif (
+                data[at + 1] == data[at + 2] == _BAR
+                and is_blank(data[at - 1])
+                and (at + 3 == end or is_blank(data[at + 3]))
             ):
                 bars[field, line], field, at = at, field - 1, at - 4
             else:

@@ -87,7 +87,7 @@ def _as_floats(entries: Entries, numbers: Spans, rows: Array) -> Array:
         values = numbers.to_arrow().cast(pa.large_string()).cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         values = np.array([_float_or_nan(number) for number in numbers.strings()])
-    for at in np.flatnonzero(~np.isfinite(values)):
+    for at in np.flatnonzero(~np.isfinite(values))[:1].tolist():
         detail = f"{numbers.string(at)!r} is not a finite number"
         raise entries.error(rows[at], "malformed features", detail)
     return values
@@ -114,7 +114,7 @@ def _check_sizes(entries: Entries, found: Values) -> None:
 
 @kernel
 def _pair_names(tokens: Spans, offsets: Array, names: Spans, numbers: Spans, rows: Array) -> int:
-    """Give each number its name: the token's own in `name=1`, or else the last `Name=` or `name:`."""
+    """Give each number its name: its own in `name=1`, or else the last `Name=` or `name:`."""
     data, count = tokens.data, 0
     for row in range(len(offsets) - 1):
         label_start = label_end = 0

@@ -48,7 +48,9 @@ def as_vector(weights: Weights, columns: Sequence[Column], sizes: dict[str, int]
     """The weight of each column, which is 0 for a feature that the weights do not name."""
     for name, size in sizes.items():
         if name in weights and len(weights[name]) != size:
-            raise DbicsError(f"{name} has {size} values in the list, but {len(weights[name])} weights")
+            raise DbicsError(
+                f"{name} has {size} values in the list, but {len(weights[name])} weights"
+            )
     return np.array([weights[name][at] if name in weights else 0.0 for name, at in columns])
 
 

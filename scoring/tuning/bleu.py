@@ -46,7 +46,9 @@ class References:
     def statistics(self, hypotheses: Text, sentences: Array) -> Array:
         """int32 [hypotheses, STATISTICS], given the sentence of each."""
         text = self._tokenised(hypotheses)
-        words = text.through(np.array([self._ids.get(w, len(self._ids)) for w in text.spellings], int))
+        words = text.through(
+            np.array([self._ids.get(w, len(self._ids)) for w in text.spellings], int)
+        )
         columns = [words.lengths, self._closest_lengths(words.lengths, sentences)]
         owners = words.owners()
         at, node = np.arange(len(owners)), sentences[owners].astype(np.int64)
@@ -75,7 +77,9 @@ class References:
         """The shorter on a tie."""
         options = self._lengths.take(sentences)
         distances = np.abs(options.values - lengths[options.owners()])
-        return np.minimum.reduceat(distances << 32 | options.values, options.offsets[:-1]) & 0xFFFFFFFF
+        return (
+            np.minimum.reduceat(distances << 32 | options.values, options.offsets[:-1]) & 0xFFFFFFFF
+        )
 
 
 def bleu(statistics: Array) -> Array:

@@ -12,7 +12,14 @@ from ...etl.runners.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
 from ...schemas.settings import TuneSettings
-from ..nbest.weights import Weights, as_vector, check_shared, from_vector, read_weights, write_weights
+from ..nbest.weights import (
+    Weights,
+    as_vector,
+    check_shared,
+    from_vector,
+    read_weights,
+    write_weights,
+)
 from ..references import by_sentence, read_aligned
 from .mert import Mert
 from .pool import Pool, read_pool

@@ -27,7 +27,7 @@ class Mert:
         self._features = (centred[self.varies] / self.spread[self.varies, None]).astype(np.float32)
 
     def run(self, start: Array, restarts: int, rng: np.random.Generator) -> Array:
-        """The best weights that climbs find, from `start` and from random points around the best."""
+        """The best weights that climbs find, from `start` and from random points near the best."""
         start = (start * self.spread)[self.varies]
         best = self._climb(start if start.any() else rng.standard_normal(len(start)), rng)
         for _ in range(restarts):
@@ -90,7 +90,13 @@ def _unit(vector: Array) -> Array:
 
 @kernel
 def _envelopes(
-    scores: Array, slopes: Array, offsets: Array, leftmost: Array, steps: Array, old: Array, new: Array
+    scores: Array,
+    slopes: Array,
+    offsets: Array,
+    leftmost: Array,
+    steps: Array,
+    old: Array,
+    new: Array,
 ) -> int:
     """Each sentence's best hypothesis far to the left, and each step at which its best changes.
 
@@ -105,7 +111,9 @@ def _envelopes(
         for h in range(start, end):
             if slopes[h] < slopes[left] or (slopes[h] == slopes[left] and scores[h] > scores[left]):
                 left = h
-            if slopes[h] > slopes[right] or (slopes[h] == slopes[right] and scores[h] > scores[right]):
+            if slopes[h] > slopes[right] or (
+                slopes[h] == slopes[right] and scores[h] > scores[right]
+            ):
                 right = h
         leftmost[sentence] = left
         if left == right:

@@ -70,7 +70,9 @@ def read_pool(nbest: UPath, references: Sequence[Sequence[str]], tokenize: str) 
         log.warning(f"the list ends at sentence {listed[-1]}, but there are {sentences} references")
     absent = np.setdiff1d(np.arange(sentences), listed)
     if len(absent):
-        log.warning("%d of %d sentences have no hypothesis, and count as blank", len(absent), sentences)
+        log.warning(
+            "%d of %d sentences have no hypothesis, and count as blank", len(absent), sentences
+        )
         blank = counter.statistics(Text.from_lists([[]] * len(absent)), absent)
         parts.append(_Part([], np.zeros((0, len(absent))), np.zeros(len(absent)), blank, absent))
     return _grouped(parts, places)
@@ -87,7 +89,9 @@ def _grouped(parts: list[_Part], places: dict[Column, int]) -> Pool:
     kept = kept[np.argsort(ids[kept], kind="stable")]
     offsets = offsets_of(np.bincount(ids[kept]))
     totals = np.concatenate([part.totals for part in parts])[kept]
-    return Pool(list(places), np.ascontiguousarray(features[:, kept]), totals, statistics[kept], offsets)
+    return Pool(
+        list(places), np.ascontiguousarray(features[:, kept]), totals, statistics[kept], offsets
+    )
 
 
 def _check_size(size: int, limit: int, what: str, nbest: UPath) -> None:

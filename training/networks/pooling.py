@@ -28,7 +28,9 @@ def pool(filtered: Array, bias: Array, inputs: Array) -> tuple[Array, Array]:
     return pools, winners
 
 
-def pool_gradients(gradient: Array, winners: Array, inputs: Array, rows: int) -> tuple[Array, Array]:
+def pool_gradients(
+    gradient: Array, winners: Array, inputs: Array, rows: int
+) -> tuple[Array, Array]:
     """The gradients of `filtered` and `bias`, from that of the pools."""
     width = winners.shape[1]
     filtered, bias = np.zeros((rows, width), np.float32), np.zeros(width, np.float32)

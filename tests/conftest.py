@@ -1,0 +1,128 @@
+import logging
+import os
+import subprocess
+from itertools import islice
+
+import hypothesis
+import pytest
+
+from dbics.etl import extract
+from dbics.training import train
+from tests import settings, writing
+from tests.plain import files
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    """A test whose fixtures lack data or a program is skipped, except in CI."""
+    try:
+        return (yield)
+    except settings.MissingError as missing:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(missing))
+
+
+@pytest.fixture(autouse=True)
+def _progress(caplog):
+    caplog.set_level(logging.INFO, "dbics")
+
+
+@pytest.fixture(scope="session")
+def data():
+    return settings.data()
+
+
+@pytest.fixture(scope="session")
+def java():
+    return settings.program("java")
+
+
+@pytest.fixture(scope="session")
+def dbics():
+    """Runs the command. A failure must be expected, and never shows a traceback."""
+
+    def run(*arguments, fails=False, **options):
+        command = [settings.installed("dbics"), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        assert bool(done.returncode) == fails and "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A generated corpus, as keywords of `extract`."""
+    made = writing.generated(tmp_path_factory.mktemp("toy"), 2500, seed=0)
+    return {
+        "trees": made["conllu"],
+        "target": made["en"],
+        "alignment": made["align"],
+        "source": made["zh"],
+    }
+
+
+@pytest.fixture(scope="session")
+def toy_list(tmp_path_factory):
+    return writing.generated(tmp_path_factory.mktemp("list"), 100, seed=1)
+
+
+@pytest.fixture(scope="session")
+def toy_data(toy, tmp_path_factory):
+    """Its shards hold 1100, 1100 and 300 pairs."""
+    out = tmp_path_factory.mktemp("toy") / "data"
+    extract(**toy, out=out, shard_pairs=1100)
+    return out
+
+
+@pytest.fixture(scope="session")
+def small():
+    return {"history_width": 16, "predicted_width": 32, "hidden_width": 32, "batch_units": 128}
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy_data, small, tmp_path_factory):
+    out = tmp_path_factory.mktemp("toy") / "model"
+    train(data=toy_data, out=out, preset="cpu", epochs=3, **small)
+    return out
+
+
+@pytest.fixture(scope="session")
+def real(data, tmp_path_factory):
+    """The benchmark's first 4000 pairs, as keywords of `extract`."""
+
+    def head(suffix, lines):
+        return "".join(
+            f"{line}\n" for line in islice(files.lines(data / f"zh-en/train.{suffix}.gz"), lines)
+        )
+
+    trees = "\n\n".join(head("conllu", 200_000).split("\n\n")[:4000]) + "\n\n"
+    texts = (head(suffix, 4000) for suffix in ("en", "align", "zh"))
+    return writing.corpus(tmp_path_factory.mktemp("real"), trees, *texts)
+
+
+@pytest.fixture(scope="session")
+def real_data(real, tmp_path_factory):
+    out = tmp_path_factory.mktemp("real") / "data"
+    extract(**real, out=out, shard_pairs=1500)
+    return out
+
+
+@pytest.fixture(scope="session")
+def real_model(real_data, small, tmp_path_factory):
+    out = tmp_path_factory.mktemp("real") / "model"
+    train(data=real_data, out=out, preset="cpu", epochs=1, **small)
+    return out
+
+
+@pytest.fixture(scope="session")
+def real_list(data, tmp_path_factory):
+    """Every 20th line of Moses's dev list: more than one block."""
+    lines = islice(files.lines(data / "zh-en/dev.nbest.gz"), 0, None, 20)
+    path = tmp_path_factory.mktemp("real") / "dev.nbest"
+    writing.write(path, "".join(f"{line}\n" for line in lines))
+    return {"nbest": path, "trees": data / "zh-en/dev.conllu.gz"}

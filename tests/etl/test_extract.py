@@ -1,0 +1,92 @@
+from collections import Counter, defaultdict
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from upath import UPath
+
+from dbics.etl import LocalRunner, extract, units
+from dbics.etl.extraction.dataset import Dataset
+from dbics.etl.extraction.noise import NoiseTable
+from dbics.schemas import InputError
+from dbics.schemas.ragged import Ragged
+from tests.plain import files
+from tests.plain.units import slots
+from tests.writing import conllu, corpus, write
+
+
+def spellings(folder, column):
+    return [None] * 4 + pq.read_table(folder / f"{column}.vocabulary.parquet")["word"].to_pylist()
+
+
+def test_shards_hold_the_corpus_and_its_units(real, real_data):
+    source, target = spellings(real_data, "source"), spellings(real_data, "target")
+    ids = {word: at for at, word in enumerate(source)}
+    given = files.trees(real["trees"]), files.lines(real["target"]), files.lines(real["alignment"])
+    rows = pq.read_table(real_data / "shards").to_pylist()
+    for row, pair, tree, text, links in zip(rows, units(**real), *given, strict=True):
+        assert ([source[w] for w in row["source"]], row["heads"]) == tree
+        assert [target[w] for w in row["target"]] == files.words(text)
+        assert row["links"] == [end for link in files.links(links) for end in link]
+        assert row["unit_length"] == [len(unit["target"]) for unit in pair["units"]]
+        assert row["unit_context"] == [w for u in pair["units"] for w in slots(u, ids.get, str)[0]]
+        assert len(row["noise"]) == 20 * len(row["target"])
+
+
+def test_rows_do_not_depend_on_shards_or_threads(real, real_data, tmp_path):
+    extract(**real, out=tmp_path / "data", shard_pairs=333, runner=LocalRunner(1))
+    for part in ("shards", "ibm1.parquet", "target.vocabulary.parquet", "aligner/counts.parquet"):
+        assert pq.read_table(tmp_path / "data" / part) == pq.read_table(real_data / part)
+
+
+def test_vocabulary_ties_break_by_bytes(tmp_path):
+    extract(**corpus(tmp_path, conllu("a"), "é z b z a\n", "0-0\n"), out=tmp_path / "data")
+    assert spellings(tmp_path / "data", "target")[4:] == ["z", "a", "b", "é"]
+
+
+def test_ibm1_equals_plain_em(toy_data):
+    rows = pq.read_table(toy_data / "shards", columns=["source", "target"]).to_pylist()
+    table = defaultdict(lambda: 1.0)
+    for _ in range(5):
+        counts, totals = Counter(), Counter()
+        for row in rows:
+            source = [2, *row["source"]]  # NULL first
+            for e in row["target"]:
+                total = sum(table[f, e] for f in source)
+                for f in source:
+                    counts[f, e] += table[f, e] / total
+                    totals[f] += table[f, e] / total
+        table = {(f, e): count / totals[f] for (f, e), count in counts.items()}
+    stored = pq.read_table(toy_data / "ibm1.parquet").to_pylist()
+    found = {(row["source"], row["target"]): row["weight"] for row in stored}
+    assert {key: found.get(key, 0) for key in table} == pytest.approx(table, abs=1e-4)
+
+
+def test_noise_follows_ibm1(toy_data):
+    table = Dataset(UPath(toy_data)).ibm1()
+    words = range(4, table.source_ids)
+    draws = NoiseTable.from_lexicon(table).draw(
+        Ragged.from_lists([words]), np.array([0]), 1, 50_000
+    )
+    for word, drawn in zip(words, draws, strict=True):
+        entries = slice(*table.offsets[word : word + 2])
+        shares = np.bincount(drawn, minlength=table.target_ids) / len(drawn)
+        np.testing.assert_allclose(
+            shares[table.targets[entries]], table.weights[entries], atol=0.01
+        )
+
+
+@pytest.mark.parametrize(
+    "tags", ["DT NN\n", "1\tx\t_\tDET\tDT\t_\t_\t_\t_\t_\n2\ty\t_\tNN\t_\t_\t_\t_\t_\t_\n"]
+)
+def test_target_tags_are_kept(tmp_path, tags):
+    paths = corpus(tmp_path, conllu("a"), "x y\n", "0-0\n")
+    extract(**paths, target_tags=write(tmp_path / "tags", tags), out=tmp_path / "data")
+    (row,) = pq.read_table(tmp_path / "data/shards")["target_tags"].to_pylist()
+    assert [spellings(tmp_path / "data", "target_tags")[tag] for tag in row] == ["DT", "NN"]
+
+
+def test_target_tags_must_fit(tmp_path):
+    paths = corpus(tmp_path, conllu("a"), "x y\n", "0-0\n")
+    with pytest.raises(InputError, match="tags:1: tags differ from target"):
+        extract(**paths, target_tags=write(tmp_path / "tags", "DT\n"), out=tmp_path / "data")

@@ -1,0 +1,19 @@
+import pytest
+
+from dbics.schemas import DbicsError
+from dbics.schemas.settings import TrainSettings
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"epoch": 1}, "did you mean epochs"),
+        ({"epochs": 0}, "epochs must be from 1"),
+        ({"epochs": "2"}, "epochs cannot be '2'"),
+        ({"alpha": float("nan")}, "alpha must be from"),
+        ({"optimizer": "adm"}, "did you mean adam"),
+    ],
+)
+def test_a_wrong_setting_is_named(values, message):
+    with pytest.raises(DbicsError, match=message):
+        TrainSettings().changed(values)

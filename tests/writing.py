@@ -1,0 +1,40 @@
+"""Small input files for tests."""
+
+from dbics.jobs.demo.corpus import Pair, generate
+
+
+def write(path, text):
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def conllu(words, heads=None):
+    """One tree. By default each word hangs from the one before."""
+    words = words.split(" ") if isinstance(words, str) else words
+    rows = zip(words, heads or range(len(words)), strict=True)
+    lines = [f"{n}\t{w}\t_\tX\t_\t_\t{h}\tdep\t_\t_\n" for n, (w, h) in enumerate(rows, 1)]
+    return "".join(lines or ["# empty\n"]) + "\n"
+
+
+def corpus(folder, trees, target, alignment, source=None):
+    """The keywords of `extract` and `units` for these contents."""
+    contents = {"trees": trees, "target": target, "alignment": alignment, "source": source}
+    return {role: write(folder / role, text) for role, text in contents.items() if text is not None}
+
+
+def generated(folder, pairs, seed):
+    """Files of the demo's corpus, by suffix."""
+    columns = zip(Pair._fields, zip(*generate(pairs, seed), strict=True), strict=True)
+    return {suffix: write(folder / f"{seed}.{suffix}", "".join(rows)) for suffix, rows in columns}
+
+
+def flags(**values):
+    """Keywords as a command line."""
+    options = {f"--{name.replace('_', '-')}": value for name, value in values.items()}
+    return [
+        str(word) for name, value in options.items() for word in (name, value) if word is not True
+    ]
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
