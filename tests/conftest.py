@@ -42,6 +42,12 @@ def java():
 
 
 @pytest.fixture(scope="session")
+def spacy():
+    folder = settings.folder("DBICS_SPACY_MODEL")
+    return {"language": "zh", "parser": "spacy", "parser_model": str(folder)}
+
+
+@pytest.fixture(scope="session")
 def dbics():
     """Runs the command. A failure must be expected, and never shows a traceback."""
 

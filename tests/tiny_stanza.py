@@ -5,6 +5,7 @@ import json
 from stanza.models import lemmatizer, parser, tagger, tokenizer
 
 from tests.plain import files
+from tests.writing import write
 
 _SIZES = "--hidden_dim 32 --deep_biaff_hidden_dim 16 --word_emb_dim 32 --tag_emb_dim 16"
 _QUICK = "--num_layers 1 --no_char --no_pretrain --no_second_optim --optim adam --lr 0.01"
@@ -27,7 +28,8 @@ def train_pipeline(treebank, language, folder, steps=150):
     texts = (
         f"--txt_file {text} --label_file {labels} --dev_txt_file {text} --dev_label_file {labels}"
     )
-    outputs = f"--conll_file {folder / 'out'} --no_use_mwt --lang {language}"
+    contractions = write(folder / "contractions", "[]")
+    outputs = f"--conll_file {folder / 'out'} --mwt_json_file {contractions} --lang {language}"
     run(tokenizer, "tokenize", f"{texts} {outputs} --steps {steps} --eval_steps {steps} --lr0 0.01")
     sets = f"--train_file {train} --eval_file {dev} --output_file {folder / 'out'}"
     run(lemmatizer, "lemma", f"{sets} --dict_only")

@@ -58,9 +58,13 @@ class LazyAdam(torch.optim.Optimizer):
 
 def _adam(tensors: list[Tensor], gradient: Tensor, step: Tensor, rate: float) -> None:
     weights, mean, square = tensors
-    lists: tuple[Any, ...] = [weights], [gradient], [mean], [square], [], [step]
     adam(
-        *lists,
+        [weights],
+        [gradient],
+        [mean],
+        [square],
+        [],
+        [step],
         fused=True,
         amsgrad=False,
         beta1=0.9,

@@ -116,7 +116,7 @@ def _scatter(
                 seen[target[j] >> 6] |= np.uint64(count > 0) << np.uint64(target[j] & 63)
         for block in range(len(seen)):
             while seen[block]:
-                bit = trailing_zeros(seen[block])  # type: ignore[call-arg]
+                bit: int = trailing_zeros(seen[block])  # type: ignore[call-arg]
                 other = block * 64 + np.int64(bit)
                 keys[size], counts[size] = word << SOURCE_SHIFT | other, totals[other]
                 totals[other] = 0

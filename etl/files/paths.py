@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 from upath import UPath
 from xopen import xopen
 
@@ -56,7 +56,7 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
             yield file
     except FileNotFoundError as error:
         raise DbicsError(f"{path}: no such file") from error
-    except (OSError, EOFError, zlib.error, IsalError) as error:
+    except (OSError, EOFError, zlib.error, isal_zlib.error) as error:  # type: ignore[misc]
         raise DbicsError(f"{path} cannot be read: {error}") from error
 
 

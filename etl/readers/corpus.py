@@ -54,7 +54,7 @@ def read_corpus(files: CorpusFiles, settings: UnitSettings) -> Iterator[CorpusPa
     try:
         yield from ordered_map(partial(_parse_part, settings), parallel)
     except InputError as error:
-        if not error.reason.endswith("too long"):
+        if not error.reason.endswith(("too long", "UTF-8")):
             parallel.check_lengths()
         raise
 

@@ -20,6 +20,9 @@ class ParallelFiles:
     def __iter__(self) -> Iterator[dict[str, Block]]:
         for blocks in self._read():
             if len(set(self._counts.values())) > 1:
+                for block in blocks.values():  # another encoding gives another count of lines
+                    block.check_encoding()
+                    block.raise_first()
                 self.check_lengths()
             yield blocks
 

@@ -4,7 +4,6 @@ import pytest
 from dbics.etl import LocalRunner, extract, parse, tokenize
 from dbics.etl.parsing.parsers import load_parser
 from dbics.schemas import DbicsError, InputError
-from tests import settings
 from tests.plain import files
 from tests.writing import write
 
@@ -16,12 +15,6 @@ def stanza(data, tmp_path_factory):
     treebank = data / "ud/zh_gsdsimp-ud-dev.conllu.gz"
     folder = train_pipeline(treebank, "zh-hans", tmp_path_factory.mktemp("stanza"))
     return {"language": "zh-hans", "parser_model": str(folder)}
-
-
-@pytest.fixture(scope="module")
-def spacy():
-    folder = settings.folder("DBICS_SPACY_MODEL")
-    return {"language": "zh", "parser": "spacy", "parser_model": str(folder)}
 
 
 @pytest.fixture(params=["stanza", "spacy"])
