@@ -23,6 +23,7 @@ from ..nbest.weights import (
 from ..references import by_sentence, read_aligned
 from .mert import Mert
 from .pool import Pool, read_pool
+from .scaled import ScaledPool
 
 log = logging.getLogger(__name__)
 
@@ -48,28 +49,33 @@ def tune(
         raise DbicsError("tuning needs at least one reference")
     given = read_weights(initial) if initial else None
     pool = read_pool(nbest, by_sentence(read_aligned(references)), chosen.tokenize)
-    mert = Mert(pool)
-    if not mert.varies.any():
+    scaled = ScaledPool(pool)
+    if not len(scaled.features):
         raise DbicsError(f"nothing to tune: no feature tells two hypotheses of {nbest} apart")
     if not pool.statistics[:, 2].any():
         raise DbicsError(f"nothing to tune: no hypothesis of {nbest} has a word of its reference")
 
-    start = _given_start(given, pool) if given else _imitating_start(pool)
-    log.info("BLEU %.2f at the start", mert.bleu(start))
-
-    def run(number: int) -> Array:
-        weights = mert.run(start, chosen.restarts, np.random.default_rng([chosen.seed, number]))
-        log.info("run %d of %d: BLEU %.2f", number + 1, chosen.runs, mert.bleu(weights))
-        return weights
-
-    with threadpool_limits(1, "blas"):
-        runs = list(ordered_map(run, range(chosen.runs)))
-    mean = np.mean(runs, axis=0)
-    vector = mean if mean.any() else runs[0]
-    log.info("BLEU %.2f with the runs' average", mert.bleu(vector))
+    start = scaled.point(_given_start(given, pool) if given else _imitating_start(pool))
+    log.info("BLEU %.2f at the start", scaled.bleu(start))
+    vector = scaled.weights(optimise(scaled, start, chosen))
     weights = from_vector(vector / np.abs(vector).sum(), pool.columns)
     write_weights(out, weights)
     return weights
+
+
+def optimise(pool: ScaledPool, start: Array, settings: TuneSettings) -> Array:
+    def run(number: int) -> Array:
+        rng = np.random.default_rng([settings.seed, number])
+        point = Mert(pool).run(start, settings.restarts, rng)
+        log.info("run %d of %d: BLEU %.2f", number + 1, settings.runs, pool.bleu(point))
+        return point
+
+    with threadpool_limits(1, "blas"):
+        runs = list(ordered_map(run, range(settings.runs)))
+    mean = np.mean(runs, axis=0)
+    point = mean if mean.any() else runs[0]
+    log.info("BLEU %.2f with the runs' average", pool.bleu(point))
+    return point
 
 
 def _given_start(weights: Weights, pool: Pool) -> Array:
@@ -80,6 +86,6 @@ def _given_start(weights: Weights, pool: Pool) -> Array:
 
 def _imitating_start(pool: Pool) -> Array:
     """The weights that best give the decoder's own totals: its weights, if it gave all features."""
-    first = np.repeat(pool.offsets[:-1], np.diff(pool.offsets))
+    first = pool.firsts()
     features, totals = pool.features - pool.features[:, first], pool.totals - pool.totals[first]
     return np.linalg.lstsq(features @ features.T, features @ totals, rcond=None)[0]

@@ -5,48 +5,31 @@ import numpy as np
 from ...etl.compiled import kernel
 from ...schemas.ragged import Array
 from .bleu import bleu
-from .pool import Pool
+from .scaled import ScaledPool
 
 _LEAST_GAIN = 0.005  # BLEU; a round of directions that gains less ends a climb
 _RESTART_SPREAD = 0.5
 
 
 class Mert:
-    """Searches among features scaled to vary alike within a sentence's list.
-
-    Random directions then treat them alike, and a feature that never tells two hypotheses apart
-    is left out.
-    """
-
-    def __init__(self, pool: Pool) -> None:
-        self._statistics, self._offsets = pool.statistics, pool.offsets
-        first = np.repeat(pool.offsets[:-1], np.diff(pool.offsets))
-        centred = pool.features - pool.features[:, first]
-        self.spread = np.sqrt((centred**2).mean(axis=1))
-        self.varies = self.spread > 0
-        self._features = (centred[self.varies] / self.spread[self.varies, None]).astype(np.float32)
+    def __init__(self, pool: ScaledPool) -> None:
+        self._pool = pool
 
     def run(self, start: Array, restarts: int, rng: np.random.Generator) -> Array:
-        """The best weights that climbs find, from `start` and from random points near the best."""
-        start = (start * self.spread)[self.varies]
+        """The best point that climbs find, from `start` and from random points near the best."""
         best = self._climb(start if start.any() else rng.standard_normal(len(start)), rng)
         for _ in range(restarts):
             point = best[1] + _RESTART_SPREAD * _unit(rng.standard_normal(len(start)))
             best = max(best, self._climb(point, rng), key=lambda found: found[0])
-        weights = np.zeros(len(self.spread))
-        weights[self.varies] = best[1] / self.spread[self.varies]
-        return weights
-
-    def bleu(self, weights: Array) -> float:
-        return self._bleu_of(self._scores((weights * self.spread)[self.varies]))
+        return best[1]
 
     def line_search(self, scores: Array, slopes: Array) -> tuple[float, float]:
         """The best BLEU of `scores + step * slopes`, and a step in the middle of its interval."""
         steps, (old, new) = np.empty(len(scores)), np.empty((2, len(scores)), np.int64)
-        leftmost = np.empty(len(self._offsets) - 1, np.int64)
-        count = _envelopes(scores, slopes, self._offsets, leftmost, steps, old, new)
+        leftmost = np.empty(len(self._pool.offsets) - 1, np.int64)
+        count = _envelopes(scores, slopes, self._pool.offsets, leftmost, steps, old, new)
         order = np.argsort(steps[:count])
-        steps, statistics = steps[order], self._statistics
+        steps, statistics = steps[order], self._pool.statistics
         changes = statistics[new[order]] - statistics[old[order]]
         scored = bleu(np.vstack([statistics[leftmost].sum(axis=0), changes]).cumsum(axis=0))
         if not count:
@@ -62,26 +45,17 @@ class Mert:
     def _climb(self, point: Array, rng: np.random.Generator) -> tuple[float, Array]:
         """Search along each axis and as many random directions, until a round gains nothing."""
         point = _unit(point)
-        scores = self._scores(point)
-        reached, before = self._bleu_of(scores), -np.inf
+        scores = self._pool.scores(point)
+        reached, before = self._pool.bleu(point), -np.inf
         while reached > before + _LEAST_GAIN:
             before = reached
             directions = np.vstack([np.eye(len(point)), rng.standard_normal((len(point),) * 2)])
             for direction in map(_unit, rng.permutation(directions)):
-                found, step = self.line_search(scores, self._scores(direction))
+                found, step = self.line_search(scores, self._pool.scores(direction))
                 if found > reached and (point + step * direction).any():
                     point = _unit(point + step * direction)
-                    scores, reached = self._scores(point), found
-        return self._bleu_of(scores), point
-
-    def _scores(self, weights: Array) -> Array:
-        used = np.flatnonzero(weights)
-        if len(used) == 1:
-            return self._features[used[0]] * np.float32(weights[used[0]])
-        return weights.astype(np.float32) @ self._features
-
-    def _bleu_of(self, scores: Array) -> float:
-        return self.line_search(scores, np.zeros_like(scores))[0]
+                    scores, reached = self._pool.scores(point), found
+        return self._pool.bleu(point), point
 
 
 def _unit(vector: Array) -> Array:

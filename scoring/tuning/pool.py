@@ -31,6 +31,10 @@ class Pool(NamedTuple):
     statistics: Array  # int32 [hypotheses, STATISTICS]
     offsets: Array  # [sentences + 1]
 
+    def firsts(self) -> Array:
+        """For each hypothesis, the first of its sentence."""
+        return np.repeat(self.offsets[:-1], np.diff(self.offsets))
+
 
 class _Part(NamedTuple):
     columns: list[Column]
@@ -67,7 +71,10 @@ def read_pool(nbest: UPath, references: Sequence[Sequence[str]], tokenize: str) 
 
     listed = np.unique(np.concatenate([part.ids for part in parts]))
     if listed[-1] + 1 < sentences:
-        log.warning(f"the list ends at sentence {listed[-1]}, but there are {sentences} references")
+        raise DbicsError(
+            f"{nbest} ends at sentence {listed[-1]}, counting from 0, "
+            f"but there are {sentences} references; if they are its own, cut off the rest"
+        )
     absent = np.setdiff1d(np.arange(sentences), listed)
     if len(absent):
         log.warning(
