@@ -1,0 +1,35 @@
+import re
+
+from dbics.etl import extract
+from dbics.scoring import evaluate, rerank, rescore, tune
+from dbics.training import train
+from tests.plain import files
+from tests.writing import conllu, write
+
+
+def test_the_demo_gains_only_through_the_tree(dbics, small, tmp_path):
+    printed = dbics("demo", "--out", tmp_path / "demo", env={"PATH": ""}).stdout  # so no Java
+    text = tmp_path / "demo/corpus"
+
+    for part in ("train", "dev", "test"):  # the same chain, with each word hung from the last
+        write(tmp_path / part, "".join(map(conllu, files.lines(text / f"{part}.zh"))))
+    pairs = {"target": text / "train.en", "alignment": text / "train.align"}
+    extract(trees=tmp_path / "train", **pairs, out=tmp_path / "data")
+    train(data=tmp_path / "data", out=tmp_path / "model", epochs=2, **small)
+    for part in ("dev", "test"):
+        paths = {"nbest": text / f"{part}.nbest", "out": tmp_path / f"{part}.nbest"}
+        rescore(**paths, trees=tmp_path / part, model=tmp_path / "model")
+    tune(nbest=tmp_path / "dev.nbest", reference=text / "dev.en", out=tmp_path / "weights")
+    rerank(nbest=tmp_path / "test.nbest", weights=tmp_path / "weights", out=tmp_path / "flat.en")
+
+    systems = [tmp_path / name for name in ("demo/baseline.en", "flat.en", "demo/dbicsnnlm.en")]
+    results = evaluate(reference=text / "test.en", systems=systems, metrics=["BLEU"])
+    baseline, flat, tree = (result.scores["BLEU"].value for result in results)
+    assert re.search(r"gains (\S+) BLEU", printed)[1] == f"{tree - baseline:+.2f}"
+    assert tree - baseline > 10 and flat - baseline < 3
+
+
+def test_the_demo_leaves_other_folders_alone(dbics, tmp_path):
+    write(tmp_path / "notes", "mine")
+    assert "not the demo's" in dbics("demo", "--out", tmp_path, fails=True).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["notes"]

@@ -1,0 +1,76 @@
+"""What a user sees, and what stays on disk, when a command cannot finish."""
+
+import resource
+import shutil
+
+import pytest
+
+from tests import settings
+from tests.processes import running, wait_for
+from tests.writing import conllu, contents, corpus, flags, write
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("units --trees trees --target nowhere --alignment alignment", "nowhere: no such file"),
+        ("units --trees trees --target target --alignment alignment", "alignment:1: link out of"),
+        ("extract --trees trees --target target --out out --noise 0", "noise must be from 1"),
+        ("extract --target target --out out", "give --trees"),
+        ("extract --trees trees --target target --out target/out", "target"),
+        ("train --data . --out out --model dbicsnlm", "did you mean dbicsnnlm"),
+        ("train --data . --out out", "not a finished dbics data folder"),
+        ("rescore --nbest target --trees trees --model nowhere --out out", "no such folder"),
+        ("tune --nbest target --reference target --out out", "target:1: not an n-best list"),
+        ("evaluate --reference . target", "cannot be read"),
+        ("align --source target --out out", "give either --source and --target"),
+    ],
+)
+def test_a_refusal_is_one_line_and_leaves_nothing(dbics, tmp_path, arguments, message):
+    corpus(tmp_path, conllu("a"), "x\n", "3-3\n")
+    done = dbics(*arguments.split(), fails=True, cwd=tmp_path)
+    assert message in done.stderr.splitlines()[-1] and not done.stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["alignment", "target", "trees"]
+
+
+@pytest.mark.parametrize("stage", ["reading", "encoding"])
+def test_a_killed_job_leaves_no_output_and_resumes(dbics, real, real_data, tmp_path, stage):
+    command = ["extract", *flags(**real, out=tmp_path / "data", shard_pairs=1500)]
+    with running(settings.installed("dbics"), *command):
+        wait_for((tmp_path / f"data.partial/.scratch/{stage}.done").exists)
+    for folder in ("data", "data.partial"):
+        dbics("train", *flags(data=tmp_path / folder, out=tmp_path / "model"), fails=True)
+    assert f"{stage}: already done" in dbics(*command).stderr
+    assert contents(tmp_path / "data") == contents(real_data)
+    assert "is up to date" in dbics(*command).stderr
+
+
+def no_room(size):
+    """Options under which a write past this size fails, as on a full disk."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def test_a_full_disk_keeps_the_old_folder_and_finished_stages(
+    dbics, real, real_data, toy_data, tmp_path
+):
+    out = shutil.copytree(toy_data, tmp_path / "data")
+    command = ["extract", *flags(**real, out=out, shard_pairs=1500)]
+    assert "File too large" in dbics(*command, fails=True, **no_room(600_000)).stderr
+    assert contents(out) == contents(toy_data)
+    assert "reading: already done" in dbics(*command).stderr
+    assert contents(out) == contents(real_data)
+
+
+def test_a_full_disk_keeps_the_old_file(dbics, real_list, real_model, tmp_path):
+    command = ["rescore", *flags(**real_list, model=real_model, out=tmp_path / "out")]
+    dbics(*command)
+    earlier = contents(tmp_path)
+    assert "out: File too large" in dbics(*command, fails=True, **no_room(600_000)).stderr
+    assert contents(tmp_path) == earlier
+
+
+def test_a_folder_with_other_files_is_never_replaced(dbics, toy, toy_data, tmp_path):
+    out = shutil.copytree(toy_data, tmp_path / "data")
+    write(out / "notes", "mine")
+    assert "holds notes" in dbics("extract", *flags(**toy, out=out), fails=True).stderr
+    assert (out / "notes").read_text() == "mine"

@@ -1,0 +1,62 @@
+import pytest
+from sacrebleu.metrics import BLEU, CHRF, TER
+
+from dbics.etl.text.spelling import unescape
+from dbics.schemas import DbicsError
+from dbics.scoring import evaluate
+from tests.plain import files
+from tests.writing import write
+
+
+def saved(tmp_path, **texts):
+    return [write(tmp_path / name, "\n".join(lines) + "\n") for name, lines in texts.items()]
+
+
+@pytest.fixture(scope="module")
+def lines(data):
+    names = "dev.moses.en", "dev.en", "dev.raw.en"
+    return [list(files.lines(data / "zh-en" / name))[:150] for name in names]
+
+
+@pytest.mark.parametrize("tokenize", ["none", "13a"])
+def test_scores_equal_sacrebleus(lines, tmp_path, tokenize):
+    system, *references = saved(tmp_path, **dict(zip("abc", lines, strict=True)))
+    (result,) = evaluate(reference=references, systems=system, tokenize=tokenize, samples=10)
+    plain, *wanted = ([unescape(line) for line in text] for text in lines)
+    metrics = BLEU(lowercase=True, tokenize=tokenize), TER(), CHRF(lowercase=True)
+    expected = [metric.corpus_score(plain, wanted).score for metric in metrics]
+    assert [score.value for score in result.scores.values()] == pytest.approx(expected)
+
+
+def test_the_benchmarks_baseline(data):
+    paths = {"reference": data / "zh-en/test.en", "systems": data / "zh-en/test.moses.en"}
+    (result,) = evaluate(**paths, tokenize="none", metrics=["BLEU"])
+    assert round(result.scores["BLEU"].value, 2) == 39.35
+
+
+def test_the_bootstrap_tells_a_gain_from_chance(lines, tmp_path):
+    system, wanted, _ = lines
+    reference, *systems = saved(
+        tmp_path,
+        reference=wanted,
+        baseline=system,
+        same=system,
+        one_better=wanted[:1] + system[1:],
+        many_better=wanted[:30] + system[30:],
+    )
+    results = evaluate(reference=reference, systems=systems, metrics=["BLEU"])
+    baseline, same, one_better, many_better = (result.scores["BLEU"].p for result in results)
+    assert (baseline, same) == (None, 1)
+    assert many_better < 0.01 and one_better > 0.05
+
+
+def test_a_blank_reference_among_several_is_a_missing_one(tmp_path):
+    system, full, blank = saved(tmp_path, a=["a b c d"], b=["a b c d e f g h i j"], c=[""])
+    alone, with_blank = (evaluate(reference=r, systems=system)[0] for r in (full, [full, blank]))
+    assert [s.value for s in alone.scores.values()] == [s.value for s in with_blank.scores.values()]
+
+
+def test_line_counts_must_match(tmp_path):
+    system, reference = saved(tmp_path, system=["a"], reference=["a", "b"])
+    with pytest.raises(DbicsError, match=r"reference has 2, .*system has 1"):
+        evaluate(reference=reference, systems=system)

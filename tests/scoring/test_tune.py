@@ -1,0 +1,103 @@
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu.metrics import BLEU
+
+from dbics.schemas import DbicsError
+from dbics.schemas.sentences import Text
+from dbics.scoring import evaluate, rerank, tune
+from dbics.scoring.tuning.bleu import References, bleu
+from dbics.scoring.tuning.mert import Mert
+from dbics.scoring.tuning.pool import Pool
+from dbics.scoring.tuning.scaled import ScaledPool
+from tests.writing import write
+
+SENTENCES = st.lists(st.sampled_from(["a", "b", "C", "c", "a,b"]), min_size=1, max_size=9)
+
+
+@given(SENTENCES, st.lists(SENTENCES, min_size=1, max_size=3), st.sampled_from(["none", "13a"]))
+def test_bleu_equals_sacrebleus(hypothesis, references, tokenize):
+    references = [" ".join(words) for words in references]
+    ours = References([references], tokenize).statistics(
+        Text.from_lists([hypothesis]), np.array([0])
+    )
+    theirs = BLEU(lowercase=True, tokenize=tokenize).corpus_score(
+        [" ".join(hypothesis)], [[reference] for reference in references]
+    )
+    assert ours[0].tolist() == [theirs.sys_len, theirs.ref_len, *theirs.counts, *theirs.totals]
+    assert bleu(ours[0]) == pytest.approx(theirs.score)
+
+
+@given(st.integers(0, 10**6))
+def test_the_line_search_is_exact(seed):
+    """Small whole numbers make lines that are parallel, equal, or meet at one point."""
+    rng, sentences, size = np.random.default_rng(seed), 4, 6
+    scores, slopes = rng.integers(-3, 4, (2, sentences * size)).astype(np.float32)
+    statistics = np.hstack([rng.integers(1, 9, (len(scores), 6)), np.full((len(scores), 4), 9)])
+    offsets = np.arange(0, len(scores) + 1, size)
+
+    def bleu_at(step):
+        best = (scores + step * slopes.astype(float)).reshape(sentences, size).argmax(axis=1)
+        return bleu(statistics[best + offsets[:-1]].sum(axis=0))
+
+    lines = combinations(zip(scores.tolist(), slopes.tolist(), strict=True), 2)
+    crossings = sorted({(a - c) / (d - b) for (a, b), (c, d) in lines if b != d} | {-9, 9})
+    mert = Mert(ScaledPool(Pool([("F", 0)], scores[None], scores, statistics, offsets)))
+    found, step = mert.line_search(scores, slopes)
+    assert found == pytest.approx(max(bleu_at((a + b) / 2) for a, b in pairwise(crossings)))
+    assert found == pytest.approx(bleu_at(step))
+
+
+def test_tuning_raises_bleu_to_what_it_reports_and_repeats(real_list, data, tmp_path, caplog):
+    task = {"nbest": real_list["nbest"], "reference": data / "zh-en/dev.en", "restarts": 1}
+    weights = tune(**task, out=tmp_path / "weights")
+    start, *_, end = (
+        float(text.partition("BLEU ")[2].split()[0]) for text in caplog.messages if "BLEU" in text
+    )
+    rerank(nbest=task["nbest"], weights=tmp_path / "weights", out=tmp_path / "best")
+    (result,) = evaluate(
+        reference=task["reference"], systems=tmp_path / "best", tokenize="none", metrics=["BLEU"]
+    )
+    assert start < end == pytest.approx(result.scores["BLEU"].value, abs=0.03)
+    assert (
+        tune(**task, out=tmp_path / "again") == weights != tune(**task, out=tmp_path / "b", seed=2)
+    )
+
+
+def tuned(tmp_path, hypotheses, *references):
+    nbest = write(tmp_path / "list", "".join(f"{line} ||| 0\n" for line in hypotheses))
+    paths = [write(tmp_path / f"reference{at}", text) for at, text in enumerate(references)]
+    return tune(nbest=nbest, reference=paths, out=tmp_path / "weights")
+
+
+def test_every_reference_counts(tmp_path):
+    lines = ["0 ||| a b c d e x ||| F= 1", "0 ||| p q r s t u ||| F= 2"]
+    assert tuned(tmp_path, lines, "a b c d e f\n") == {"F": [-1]}
+    assert tuned(tmp_path, lines, "a b c d e f\n", "p q r s t u\n") == {"F": [1]}
+
+
+def test_a_blank_reference_is_never_the_closest_length(tmp_path):
+    lines = ["0 ||| a b c d ||| F= 1", "0 ||| a b c d e f g h i x ||| F= 2"]
+    assert tuned(tmp_path, lines, "a b c d e f g h i j\n", "\n") == {"F": [1]}
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "references", "message"),
+    [
+        ([], ["a\n"], "holds no hypotheses"),
+        (["0 ||| a ||| F= 1"], ["a\n"], "nothing to tune"),
+        (["0 ||| a ||| F= 1", "0 ||| b ||| F= 2"], ["c\n"], "nothing to tune"),
+        (["0 ||| a ||| F= 1", "1 ||| b ||| F= 2"], ["a\n"], "list:2: no such sentence"),
+        (["0 ||| a ||| F= 1", "0 ||| b ||| F= 2"], ["a\n", "a\nb\n"], "different numbers"),
+        (["0 ||| a ||| F= 1", "0 ||| b ||| F= 2"], ["a\nb\n"], "but there are 2 references"),
+        (["0 ||| a ||| F= 1", "0 ||| b ||| F= inf"], ["a\n"], "list:2: malformed features"),
+        (["0 ||| a ||| F=" + " 1" * 501], ["a\n"], "over 500 feature values"),
+    ],
+)
+def test_what_cannot_be_tuned_is_refused(tmp_path, hypotheses, references, message):
+    with pytest.raises(DbicsError, match=message):
+        tuned(tmp_path, hypotheses, *references)
+    assert not (tmp_path / "weights").exists()

@@ -1,0 +1,75 @@
+"""The fast network against the paper's equations."""
+
+import pytest
+import torch
+from upath import UPath
+
+from dbics.etl.extraction.dataset import Dataset
+from dbics.schemas.settings import TrainSettings
+from dbics.training.networks import bicnn
+from dbics.training.networks.dbicsnnlm import DBiCSNNLM
+from dbics.training.optimizers import LazyAdam
+from dbics.training.stream import UnitStream
+from tests.plain import network
+
+IDS = 3000, 2000
+
+
+@pytest.fixture
+def model(small):
+    torch.manual_seed(0)
+    return DBiCSNNLM(IDS, TrainSettings(**small))
+
+
+@pytest.fixture(scope="module")
+def batch(real_data):
+    return next(UnitStream(Dataset(UPath(real_data)), IDS, TrainSettings()).batches()).examples
+
+
+def gradients(loss, model):
+    return [part.to_dense() for part in torch.autograd.grad(loss, list(model.parameters()))]
+
+
+@pytest.mark.parametrize("pooling", ["kernel", "tensors"])
+def test_loss_and_gradients_equal_the_plain_ones(model, batch, pooling, monkeypatch):
+    if pooling == "tensors":  # the path that a GPU takes
+        monkeypatch.setattr(
+            bicnn._PoolKernel,
+            "apply",
+            lambda rows, bias, inputs: bicnn.pool_tensors(rows, bias, torch.from_numpy(inputs)),
+        )
+    fast = model(batch).loss
+    plain = network.loss(dict(model.named_parameters()), batch, IDS[0], model.alpha)
+    torch.testing.assert_close(fast, plain)
+    for ours, theirs in zip(gradients(fast, model), gradients(plain, model), strict=True):
+        assert (ours - theirs).norm() < 2e-3 * theirs.norm()
+
+
+def test_mixed_precision_stays_close(model, batch):
+    exact, mixed = (model(batch, mixed_precision=choice).loss for choice in (False, True))
+    assert mixed != exact
+    torch.testing.assert_close(mixed, exact, rtol=0.01, atol=0)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_gives_the_cpus_loss_and_gradients(model, batch):
+    on_cpu = gradients(model(batch).loss, model)
+    model.cuda()
+    for ours, theirs in zip(gradients(model(batch).loss, model), on_cpu, strict=True):
+        assert (ours.cpu() - theirs).norm() < 5e-3 * theirs.norm()
+
+
+def test_lazy_adam_equals_sparse_adam():
+    torch.manual_seed(0)
+    start, batches = torch.randn(20, 4), torch.randint(20, (10, 6))
+
+    def trained(optimizer_of):
+        table = torch.nn.Embedding.from_pretrained(start.clone(), freeze=False, sparse=True)
+        optimizer = optimizer_of([{"params": [table.weight], "lr": 0.1}])
+        for rows in batches:
+            optimizer.zero_grad()
+            (table(rows) ** 2).sum().backward()
+            optimizer.step()
+        return table.weight
+
+    torch.testing.assert_close(trained(LazyAdam), trained(torch.optim.SparseAdam))

@@ -1,0 +1,90 @@
+import json
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from dbics.etl import extract
+from dbics.schemas import DbicsError
+from dbics.training import train
+from tests import settings
+from tests.processes import free_ports, running, succeed, wait_for
+from tests.writing import conllu, contents, corpus, flags
+
+
+def weights(model):
+    return load_file(model / "weights.safetensors")
+
+
+def test_the_model_learns_and_nearly_normalises(toy_model):
+    counts = json.loads((toy_model / "manifest.json").read_text())["counts"]
+    assert counts["held_back_loss"] < 0.6
+    assert counts["held_back_abs_log_z"] < 0.6
+
+
+def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, small, tmp_path, dbics):
+    def command(out):
+        return ["train", *flags(data=toy_data, out=out, epochs=2, checkpoint_steps=50, **small)]
+
+    with running(settings.installed("dbics"), *command(tmp_path / "resumed")):
+        wait_for((tmp_path / "resumed.partial/.scratch/checkpoint.safetensors").exists)
+    assert not (tmp_path / "resumed").exists()
+    assert "resuming after step" in dbics(*command(tmp_path / "resumed")).stderr
+    dbics(*command(tmp_path / "straight"))
+    assert contents(tmp_path / "resumed") == contents(tmp_path / "straight")
+
+
+def test_nan_stops_training_and_keeps_the_earlier_model(toy_data, toy_model, small, tmp_path):
+    out = shutil.copytree(toy_model, tmp_path / "model")
+    with pytest.raises(DbicsError, match=r"stopped at step \d+: the loss or a weight is NaN"):
+        train(data=toy_data, out=out, optimizer="sgd", learning_rate=1e20, **small)
+    assert contents(out) == contents(toy_model)
+
+
+def test_the_paper_preset_has_its_sizes_and_learns(toy_data, tmp_path, caplog):
+    made = train(data=toy_data, out=tmp_path / "model", preset="paper", epochs=1)
+    tables = [
+        weights(tmp_path / "model")[f"{e}.embedding.weight"] for e in ("history", "predicted")
+    ]
+    assert [table.shape[1] for table in tables] == [100, 500]
+    assert "word2vec" in caplog.text
+    assert made.counts["held_back_loss"] < 1.5
+
+
+def test_one_pair_is_enough(small, tmp_path):
+    extract(**corpus(tmp_path, conllu("a"), "x\n", "0-0\n"), out=tmp_path / "data")
+    assert train(data=tmp_path / "data", out=tmp_path / "model", epochs=2, **small).counts == {
+        "steps": 2
+    }
+
+
+def test_a_damaged_shard_is_named(toy_data, small, tmp_path):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    shard = data / "shards/part-000001.parquet"
+    shard.write_bytes(bytes(2000) + shard.read_bytes()[2000:])
+    with pytest.raises(DbicsError, match=r"part-000001\.parquet is missing or damaged"):
+        train(data=data, out=tmp_path / "model", **small)
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        "cpu",
+        pytest.param(
+            "cuda", marks=pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+        ),
+    ],
+)
+def test_two_deepspeed_ranks_equal_one_on_uneven_shards(toy_data, small, tmp_path, dbics, device):
+    """By SGD, since Adam magnifies the rounding of a sum taken in another order."""
+    options = small | {"data": toy_data, "device": device, "epochs": 1, "batch_units": 501}
+    options |= {"optimizer": "sgd", "learning_rate": 0.2, "embedding_rate": 0.2, "clip_norm": 0.5}
+    script = dbics("script", "train").stdout.strip()
+    for ranks in (1, 2):
+        launcher = settings.installed("deepspeed"), "--num_gpus", ranks, "--master_port"
+        succeed(*launcher, *free_ports(1), script, *flags(out=tmp_path / str(ranks), **options))
+    train(out=tmp_path / "plain", **options)
+    tolerance = {"rtol": 0, "atol": 1e-4 if device == "cpu" else 2e-2}
+    torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "1"), **tolerance)
+    torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "plain"), **tolerance)
