@@ -1,0 +1,1 @@
+"""Each module measures dbics beside a peer: `python -m benchmarks.NAME WORK`."""

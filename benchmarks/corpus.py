@@ -1,0 +1,26 @@
+"""The Chinese-English benchmark, and what is made from it once for all the benchmarks."""
+
+from dbics.etl import extract
+from dbics.training import train
+from tests import settings
+
+
+def file(name):
+    path = settings.data() / "zh-en" / name
+    return path if path.exists() else path.with_name(f"{name}.gz")
+
+
+def training_files():
+    suffixes = {"trees": "conllu", "target": "en", "alignment": "align"}
+    return {role: file(f"train.{suffix}") for role, suffix in suffixes.items()}
+
+
+def data(work):
+    extract(**training_files(), out=work / "data")
+    return work / "data"
+
+
+def model(work, name="dbicsnnlm", **options):
+    out = work / "models" / name
+    train(data=data(work), out=out, **{"model": name} | options)
+    return out

@@ -1,0 +1,60 @@
+"""Times programs and reads their peak memory, and prints what they did as a table."""
+
+import argparse
+import os
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from tests import settings
+from tests.writing import flags
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # the largest process's peak resident memory
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
+
+def work_folder(about):
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("work", type=Path, help="a folder that the benchmarks share")
+    work = parser.parse_args().work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    return work
+
+
+def start(*command, stdin=None, stdout=None):
+    with ExitStack() as stack:
+        return subprocess.Popen(
+            [str(word) for word in command],
+            stdin=stack.enter_context(stdin.open("rb")) if stdin else None,
+            stdout=stack.enter_context(stdout.open("wb")) if stdout else subprocess.DEVNULL,
+        )
+
+
+def measure(*command, **streams):
+    began = time.perf_counter()
+    _, status, usage = os.wait4(start(*command, **streams).pid, 0)
+    if status:
+        raise SystemExit(f"{command[0]} failed")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / 2**20)
+
+
+def dbics(command, *arguments, **options):
+    """The whole command, its start and its loading included."""
+    return measure(settings.installed("dbics"), command, *arguments, *flags(**options))
+
+
+def timed(function):
+    """Its result and its seconds."""
+    began = time.perf_counter()
+    return function(), time.perf_counter() - began
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)

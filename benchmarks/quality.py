@@ -1,0 +1,64 @@
+"""Test BLEU and TER of Moses's lists, rescored with DBiCSNNLM and tuned on dev."""
+
+import re
+
+from benchmarks import corpus
+from benchmarks.measuring import dbics, row, work_folder
+from dbics.scoring import evaluate, rerank, rescore
+from tests.plain import files
+
+PARTS = ("dev", "test")
+
+
+def moses_lists():
+    return {part: corpus.file(f"{part}.nbest") for part in PARTS}
+
+
+def rescored(folder, lists, models):
+    for part, nbest in lists.items():
+        trees = corpus.file(f"{part}.conllu")
+        rescore(nbest=nbest, trees=trees, model=models, out=folder / f"{part}.nbest")
+    return {part: folder / f"{part}.nbest" for part in lists}
+
+
+def translations(folder, lists):
+    """The test translations, under weights tuned on dev."""
+    weights = folder / "weights"
+    cost = dbics("tune", nbest=lists["dev"], reference=corpus.file("dev.en"), out=weights)
+    row(f"Tuning {folder.name}, three runs", cost)
+    rerank(nbest=lists["test"], weights=weights, out=folder / "test.en")
+    return folder / "test.en"
+
+
+def compare(systems):
+    """Each p is against the first system."""
+    results = evaluate(
+        reference=corpus.file("test.en"),
+        systems=systems.values(),
+        tokenize="none",
+        metrics=["BLEU", "TER"],
+    )
+    for name, result in zip(systems, results, strict=True):
+        row(name, *result.scores.values())
+
+
+def without_links(folder, lists):
+    folder.mkdir(exist_ok=True)
+    for part, nbest in lists.items():
+        with (folder / f"{part}.bare").open("w") as out:
+            out.writelines(re.sub(r"(\|\|\|[^|]*){2}$", "", x) + "\n" for x in files.lines(nbest))
+    return {part: folder / f"{part}.bare" for part in lists}
+
+
+if __name__ == "__main__":
+    work = work_folder(__doc__)
+    model, lists = corpus.model(work), moses_lists()
+    linked, bare = work / "linked", work / "bare"
+    compare(
+        {
+            "Moses": corpus.file("test.moses.en"),
+            "Retuned": translations(work / "retuned", lists),
+            "DBiCSNNLM": translations(linked, rescored(linked, lists, model)),
+            "Without links": translations(bare, rescored(bare, without_links(bare, lists), model)),
+        }
+    )
