@@ -22,7 +22,10 @@ def error_rate(path, gold):
         links = [(int(i) - 1, k, int(j) - 1) for i, k, j in re.findall(r"(\d+)(.)(\d+)", marked)]
         sure, possible = {(i, j) for i, k, j in links if k == "-"}, {(i, j) for i, _, j in links}
         found = set(files.links(line))
-        right, total = right + len(found & sure) + len(found & possible), total + len(found) + len(sure)
+        right, total = (
+            right + len(found & sure) + len(found & possible),
+            total + len(found) + len(sure),
+        )
     return 1 - right / total
 
 
@@ -33,7 +36,10 @@ def symmetrised(work, name):
 
 def fast_align(work, bitext):
     command = settings.program("fast_align"), "-i", bitext, "-d", "-o", "-v"
-    costs = measure(*command, stdout=work / "forward"), measure(*command, "-r", stdout=work / "reverse")
+    costs = (
+        measure(*command, stdout=work / "forward"),
+        measure(*command, "-r", stdout=work / "reverse"),
+    )
     return sum(cost.seconds for cost in costs) + symmetrised(work, "fast_align")
 
 
@@ -49,8 +55,12 @@ def ours(work, bitext):
 
 if __name__ == "__main__":
     work, folder = work_folder(__doc__), settings.folder("DBICS_GOLD_LINKS")
-    pairs, gold = (list(islice(files.lines(folder / f"zhen.{s}"), GOLD_PAIRS)) for s in ("src-tgt", "gold"))
-    training = zip(*(files.lines(corpus.file(f"train.{side}")) for side in ("zh", "en")), strict=True)
+    pairs, gold = (
+        list(islice(files.lines(folder / f"zhen.{s}"), GOLD_PAIRS)) for s in ("src-tgt", "gold")
+    )
+    training = zip(
+        *(files.lines(corpus.file(f"train.{side}")) for side in ("zh", "en")), strict=True
+    )
     bitext = work / "bitext"
     bitext.write_text("\n".join([*map(str.lower, pairs), *map(" ||| ".join, training), ""]))
     seconds = {"dbics": ours(work, bitext)}

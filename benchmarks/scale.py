@@ -45,7 +45,9 @@ def synthetic(folder, pairs):
 
 def training_memory(data, out):
     """The peak in gigabytes while the trainer runs for a while."""
-    process = psutil.Process(start(settings.installed("dbics"), "train", *flags(data=data, out=out)).pid)
+    process = psutil.Process(
+        start(settings.installed("dbics"), "train", *flags(data=data, out=out)).pid
+    )
     peak, deadline = 0, time.monotonic() + TRAINING_SECONDS
     while time.monotonic() < deadline:
         peak = max(peak, process.memory_info().rss)
@@ -73,8 +75,15 @@ if __name__ == "__main__":
         paths = synthetic(work / f"synthetic{pairs}", pairs)
         row(f"Extract {pairs:,} pairs", dbics("extract", **paths, out=data))
         row(f"Train on {pairs:,} pairs", f"{training_memory(data, scratch / 'model'):.2f} GB")
-        task = {"nbest": long_list(scratch / "list", hypotheses), "trees": corpus.file("test.conllu")}
+        task = {
+            "nbest": long_list(scratch / "list", hypotheses),
+            "trees": corpus.file("test.conllu"),
+        }
         row(f"Rescore {hypotheses:,}", dbics("rescore", **task, model=model, out=scratch / "out"))
     cost = dbics("extract", **paths, out=scratch / "spark", runner="spark")
     manifests = ((folder / "manifest.json").read_text() for folder in (data, scratch / "spark"))
-    row(f"Extract {pairs:,} pairs on Spark", f"{cost.seconds:.1f} s", f"same: {len({*manifests}) == 1}")
+    row(
+        f"Extract {pairs:,} pairs on Spark",
+        f"{cost.seconds:.1f} s",
+        f"same: {len({*manifests}) == 1}",
+    )

@@ -1,7 +1,7 @@
 """The two interfaces that keep what runs apart from where it runs and from what scores."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import pyarrow as pa
 from upath import UPath
@@ -15,6 +15,9 @@ Stage = Callable[[pa.RecordBatch], pa.RecordBatch]
 
 class Runner(Protocol):
     """Runs a stage over shards, each a Parquet file that is one batch."""
+
+    def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
+        """Run a task that reads and writes its own files, once or more for each item."""
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False

@@ -72,7 +72,19 @@ class Hypotheses(NamedTuple):
     sentence: Array  # [hypotheses]: the row of `trees` that each translates
     target: Text
     links: Ragged  # [links, 2]: source position, target position
-    phrases: Array  # [target tokens]: equal for neighbours that lie in one phrase
+    phrases: Array  # [target tokens, 2]: the source start and end of each one's phrase
+    tags: Text | None = None  # of the target words
+
+    @staticmethod
+    def one_phrase(source_lengths: Array, target: Ragged) -> Array:
+        """The `phrases` of translations that have no segmentation."""
+        phrases = np.zeros((len(target.values), 2), np.int32)
+        phrases[:, 1] = np.repeat(source_lengths, target.lengths)
+        return phrases
+
+    def source_starts(self) -> Array:
+        """For each hypothesis, where its sentence starts among the trees' tokens."""
+        return self.trees.heads.offsets[self.sentence]
 
 
 class Word(NamedTuple):

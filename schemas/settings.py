@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from .errors import DbicsError, check_choice
-from .limits import MAX_TOKENS
+from .limits import MAX_ORDER, MAX_TOKENS
 
 TOKENIZERS = ("none", "13a", "intl", "zh", "char")
 SYMMETRISATIONS = (
@@ -136,6 +136,16 @@ PRESETS = {
         clip_norm=1.0,
     ),
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountSettings(Settings):
+    order: int = _option(5, "Counted models: tokens in an n-gram.", (1, MAX_ORDER))
+    prune: str = _option("0", "Drop n-grams seen at most so often, by order, as in '0 0 1'.")
+    labelling: str = _option("Pos→Pos→Pos•Pos", "dbilm: what a token holds; + joins several.")
+    classes: int = _option(50, "dbilm: word classes, if the target has no tags.", (2, 1000))
+    literal: bool = _option(False, "dbicslm: whole units only, with no back-off.")
+    unit_count: int = _option(2, "dbicslm: a rarer unit backs off.", (1, 10**9))
 
 
 @dataclass(frozen=True, kw_only=True)

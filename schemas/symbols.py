@@ -5,6 +5,7 @@ UNKNOWN = 1  # a word outside the vocabulary
 EMPTY = 2  # ε in a context, and the NULL word of an alignment model
 START = 3  # the units before a sentence's first
 FIRST_WORD = 4
+END = EMPTY  # </s> in an n-gram model, where START is <s>
 
 SLOTS = 10  # words on each side of a unit
 HISTORY = 3  # units that the next one is predicted from

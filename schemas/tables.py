@@ -42,3 +42,8 @@ LEXICON = pa.schema([("source", pa.int32()), ("target", pa.int32()), ("weight", 
 
 # Whole lines of a text file, in one row.
 TEXT_BLOCK = pa.schema([("first_line", pa.int64()), ("text", pa.large_binary())])
+
+WORD_TAGS = pa.schema([("word", pa.string()), ("tag", pa.string())])
+TOKEN_COUNTS = pa.schema([*KEYED_COUNTS, ("spelling", pa.large_string())])  # the key is its hash
+# The n-grams of one order, sorted: each one's last word, and how many longer ones start with it.
+NGRAM_COUNTS = pa.schema([("word", pa.int32()), ("count", pa.int32()), ("children", pa.int32())])

@@ -45,7 +45,7 @@ class FitCheck:
 
 
 def warn_of_misfit(counts: Counter[str]) -> None:
-    share = counts["misfits"] / counts["sentences"]
+    share = counts["misfits"] / max(counts["sentences"], 1)
     if share > _MISFIT_SHARE:
         log.warning(
             f"the trees do not fit the list: {share:.0%} of the sentences are far longer or "

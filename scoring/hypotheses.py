@@ -16,7 +16,7 @@ from ..etl.text.vocabulary import Vocabulary
 from ..schemas.ragged import Array, Ragged, offsets_of
 from ..schemas.sentences import Hypotheses, Text
 from ..schemas.symbols import UNKNOWN
-from .nbest.links import read_links, read_phrases
+from .nbest.links import read_links, read_phrases, read_tags
 from .nbest.lists import Entries
 from .sources import Sources
 
@@ -26,7 +26,7 @@ _UNTOKENISED_SHARE = 0.02  # of a list's tokens
 @dataclass(frozen=True)
 class HypothesisReader:
     sources: Sources
-    aligner: Aligner
+    aligner: Aligner | None
     language: str | None  # of the tokeniser, if the list needs one
     realign: bool
 
@@ -38,6 +38,8 @@ class HypothesisReader:
         trees = self.sources.trees(used)
         target, phrases = entries.text()
         phrases = read_phrases(entries, target.codes) if phrases is None else phrases
+        phrases = self._spans_in_source_words(entries.ids, target.codes.holding(phrases))
+        tags = read_tags(entries, target.codes)
         links = None if self.realign else read_links(entries)
         if links is not None:
             links = self._in_source_words(entries, links, target.codes.lengths)
@@ -46,19 +48,27 @@ class HypothesisReader:
         if words is not target:
             links, phrases = _relinked(links, target.codes, starts), phrases[starts]
         if self.language:
-            target = words
-            words, parts = retokenised(target, partial(_split, self.language))
-            links, phrases = _relinked(links, target.codes, parts), np.repeat(phrases, parts)
+            whole = words.codes
+            words, parts = retokenised(words, partial(_split, self.language))
+            links, phrases = _relinked(links, whole, parts), np.repeat(phrases, parts, axis=0)
 
         if links is None:
             links = Ragged.empty(len(entries), width=2)
         unlinked = np.flatnonzero((links.lengths == 0) & (words.codes.lengths > 0))
-        if len(unlinked):
-            found = self.aligner.align(
-                trees.words.take(sentence[unlinked]), words.take(unlinked), HYPOTHESIS_LINKS
-            )
-            links = _merged(links, unlinked, found)
-        return Hypotheses(trees, sentence, words, links, phrases)
+        if self.aligner and len(unlinked):
+            pairs = trees.words.take(sentence[unlinked]), words.take(unlinked)
+            links = _merged(links, unlinked, self.aligner.align(*pairs, HYPOTHESIS_LINKS))
+        return Hypotheses(trees, sentence, words, links, phrases, tags if words is target else None)
+
+    def _spans_in_source_words(self, ids: Array, phrases: Ragged) -> Array:
+        """Spans are cut to their sentences, and then count the trees' words."""
+        positions = self.sources.positions
+        start, end = (np.repeat(positions.offsets[ids + k], phrases.lengths) for k in (0, 1))
+        spans = np.minimum(phrases.values, (end - start).astype(np.int32)[:, None])
+        if self.sources.in_pieces:
+            filled = np.flatnonzero(spans[:, 0] < spans[:, 1])
+            spans[filled] = positions.values[start[filled, None] + spans[filled] - [0, 1]] + [0, 1]
+        return spans
 
     def _in_source_words(self, entries: Entries, links: Ragged, lengths: Array) -> Ragged:
         """Check the decoder's links, and make their source positions those of the trees' words."""

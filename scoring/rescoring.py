@@ -4,7 +4,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -41,16 +41,15 @@ class _Rescorer:
     reader: HypothesisReader
     features: Sequence[Feature]
     names: Sequence[str]
-    fit: FitCheck
+    fit: FitCheck | None
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         entries = Entries(Block.from_arrow(self.path, batch), self.layout)
         hypotheses = self.reader.read(entries)
         values = np.hstack([feature.score(hypotheses) for feature in self.features])
-        counts = json.dumps(self.fit.count(hypotheses) | {"hypotheses": len(entries)})
-        return text_batch(with_values(entries, self.names, values)).append_column(
-            "counts", [counts]
-        )
+        counts = {"hypotheses": len(entries)} | (self.fit.count(hypotheses) if self.fit else {})
+        lines = text_batch(with_values(entries, self.names, values))
+        return lines.append_column("counts", [json.dumps(counts)])
 
 
 def rescore(
@@ -89,22 +88,25 @@ def rescore(
                 file.write(result["text"][0].as_buffer())
                 counts.update(json.loads(result["counts"][0].as_py()))
     warn_of_misfit(counts)
-    log.info("added %s to %d hypotheses", " and ".join(stage.names), counts["hypotheses"])
+    log.info("added %s to %d hypotheses", ", ".join(stage.names), counts["hypotheses"])
     return list(stage.names)
 
 
 def _rescorer(
     first: Entries, sources: Sources, folders: list[UPath], realign: bool, language: str
 ) -> _Rescorer:
-    """The first model's words and aligner serve for all."""
+    """The words and aligner of the first model that has them serve for all."""
     features = [load_feature(folder) for folder in folders]
-    source, target = (Vocabulary.load(folders[0], side) for side in ("source", "target"))
-    fit = FitCheck(source, target, Manifest.read(folders[0], "model").settings["keep_case"])
-    tokenise = needs_tokenising(first.text()[0], target, language)
-    if tokenise:
-        log.info("the list is not tokenised as the training text was: it is scored as if it were")
-    aligner = Aligner.load(folders[0] / ALIGNER)
-    reader = HypothesisReader(sources, aligner, language if tokenise else None, realign)
+    fit, reader = None, HypothesisReader(sources, None, None, realign)
+    if folder := next((f for f in folders if (f / ALIGNER).is_dir()), None):
+        source, target = (Vocabulary.load(folder, side) for side in ("source", "target"))
+        fit = FitCheck(source, target, Manifest.read(folder, "model").settings["keep_case"])
+        reader = replace(reader, aligner=Aligner.load(folder / ALIGNER))
+        if needs_tokenising(first.text()[0], target, language):
+            log.info(
+                "the list is not tokenised as the training text was: it is scored as if it were"
+            )
+            reader = replace(reader, language=language)
     wanted = [name for feature in features for name in feature.names]
     names = unused_names(wanted, read_values(first).sizes())
     return _Rescorer(first.path, first.layout, reader, features, names, fit)

@@ -1,5 +1,7 @@
 """Models, and how they are learnt from a data folder."""
 
+from .counted.arpa_export import export_arpa
+from .counted.arpa_import import import_arpa
 from .job import train
 
-__all__ = ["train"]
+__all__ = ["export_arpa", "import_arpa", "train"]

@@ -1,14 +1,30 @@
 """`train`: from a data folder to a model folder."""
 
+from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
 
 from ..etl.extraction.dataset import Dataset
-from ..etl.files.paths import PathLike, as_path
+from ..etl.files.paths import PathLike, as_path, as_paths
+from ..etl.runners.local import LocalRunner
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.manifest import Manifest
-from ..schemas.settings import TrainSettings
+from ..schemas.protocols import Runner
+from ..schemas.settings import CountSettings, TrainSettings
+from .counted.job import train_counted
+from .sequences.models import SEQUENCERS
 
-MODELS = ("dbicsnnlm",)
+MODELS = ("dbicsnnlm", *SEQUENCERS)
+
+_ONLY_FOR = {
+    **{option.name: ("dbicsnnlm",) for option in fields(TrainSettings)},
+    **dict.fromkeys(["order", "prune", "runner"], tuple(SEQUENCERS)),
+    **dict.fromkeys(["labelling", "classes"], ("dbilm",)),
+    **dict.fromkeys(["literal", "unit_count"], ("dbicslm",)),
+    "text": ("lm",),
+    "deepspeed": ("dbicsnnlm",),
+    "seed": MODELS,
+}
 
 
 def train(
@@ -20,14 +36,29 @@ def train(
     device: str = "auto",
     deepspeed: bool = False,
     checkpoint_steps: int = 1000,
+    text: PathLike | Iterable[PathLike] = (),
+    runner: Runner | None = None,
     **settings: Any,
 ) -> Manifest:
-    """Train a model. Other keywords are fields of `TrainSettings`, and override the preset.
+    """Train a model. A stopped run resumes when it is called again.
 
-    A stopped run resumes when it is called again. With `deepspeed`, every rank that the DeepSpeed
-    launcher started must make the same call.
+    Other keywords are fields of `CountSettings` for a counted model. For a neural one they are
+    fields of `TrainSettings`, and override the preset. `text` is monolingual text for `lm`. With
+    `deepspeed`, every rank that the DeepSpeed launcher started must make the same call.
     """
     check_choice("model", model, MODELS)
+    texts = as_paths(text)
+    options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
+    for name in [*settings, *filter(options.get, options)]:
+        check_choice("setting", name, _ONLY_FOR)
+        if model not in _ONLY_FOR[name]:
+            others = ", ".join(_ONLY_FOR[name])
+            raise DbicsError(f"{name.replace('_', '-')} is for {others}, not for {model}")
+    if model in SEQUENCERS:
+        settings.pop("seed", None)  # counting draws nothing at random
+        chosen, dataset = CountSettings().changed(settings), Dataset(as_path(data))
+        return train_counted(model, dataset, as_path(out), chosen, texts, runner or LocalRunner())
+
     TrainSettings().changed(settings)
     if checkpoint_steps < 1:
         raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")

@@ -8,10 +8,8 @@ from typing import Any
 import torch
 from upath import UPath
 
-from ..etl.alignment.aligner import ALIGNER
 from ..etl.extraction.dataset import Dataset
 from ..etl.files.folders import OutputFolder
-from ..etl.files.outputs import whole_file
 from ..schemas.errors import check_choice
 from ..schemas.manifest import Manifest
 from ..schemas.settings import PRESETS, TrainSettings
@@ -72,9 +70,7 @@ def train_dbicsnnlm(
             save_tensors(folder.work / "weights.safetensors", model.state_dict())
             source.save(folder.work, "source")
             target.save(folder.work, "target")
-            for path in dataset.files(ALIGNER):
-                with whole_file(folder.work / ALIGNER / path.name) as file:
-                    file.write(path.read_bytes())
+            dataset.copy_aligner(folder.work)
             return folder.publish(counts)
 
         return engine.on_first_rank(publish)

@@ -1,13 +1,26 @@
 """The folder that `extract` writes and every model trains from."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 from upath import UPath
 
 from ...schemas.manifest import Manifest
+from ...schemas.ragged import Ragged
+from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import FIRST_WORD
+from ..alignment.aligner import ALIGNER
 from ..alignment.lexicon import Lexicon
+from ..files.outputs import whole_file
+from ..files.parquet import read_batch
 from ..text.vocabulary import Vocabulary
 
 SHARDS, IBM1 = "shards", "ibm1.parquet"
+WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")
+PAIR_COLUMNS = (*WORD_COLUMNS, "heads", "links")
 
 
 def ibm1_ids(folder: UPath, words: int) -> tuple[int, int]:
@@ -33,3 +46,40 @@ class Dataset:
 
     def ibm1(self) -> Lexicon:
         return load_ibm1(self.folder, self.manifest.settings["ibm1_vocabulary"])
+
+    def reader(self, columns: Sequence[str]) -> PairReader:
+        return PairReader(columns, {c: self.vocabulary(c) for c in columns if c in WORD_COLUMNS})
+
+    def copy_aligner(self, folder: UPath) -> None:
+        """A model takes the aligner along, for hypotheses that come without links."""
+        for path in self.files(ALIGNER):
+            with whole_file(folder / ALIGNER / path.name) as file:
+                file.write(path.read_bytes())
+
+
+@dataclass(frozen=True)
+class PairReader:
+    """Reads a shard's pairs as the hypotheses of their own sources. Other columns are empty."""
+
+    columns: Sequence[str]
+    vocabularies: dict[str, Vocabulary]
+
+    def __call__(self, shard: UPath) -> Hypotheses:
+        batch = read_batch(shard, self.columns)
+
+        def rows(column: str, width: int | None = None) -> Ragged:
+            if column not in self.columns:
+                return Ragged.empty(len(batch), width)
+            return Ragged.from_arrow(batch[column], width)
+
+        def text(column: str) -> Text:
+            ids = rows(column)
+            return self.vocabularies[column].decode(ids) if len(ids.values) else Text(ids, [])
+
+        trees = Trees(text("source"), rows("heads"), text("tags"), text("relations"))
+        target, tags = text("target"), text("target_tags")
+        phrases = Hypotheses.one_phrase(trees.heads.lengths, target.codes)
+        links, sentences = rows("links", 2), np.arange(len(batch))
+        return Hypotheses(
+            trees, sentences, target, links, phrases, tags if tags.spellings else None
+        )

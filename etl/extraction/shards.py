@@ -20,11 +20,9 @@ from ..files.folders import OutputFolder
 from ..files.parquet import shard_name, write_batch
 from ..readers.corpus import CorpusFiles, check_usable, read_corpus
 from ..text.vocabulary import Vocabulary, count_vocabularies
-from .dataset import IBM1, SHARDS, ibm1_ids, load_ibm1
+from .dataset import IBM1, SHARDS, WORD_COLUMNS, ibm1_ids, load_ibm1
 from .noise import NoiseTable
 from .units import find_contexts, find_units
-
-_WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")
 
 
 def build_dataset(
@@ -45,11 +43,11 @@ def build_dataset(
         aligner.save(work / ALIGNER)
 
     def save_vocabularies() -> None:
-        for column, vocabulary in count_vocabularies(runner, spelt, _WORD_COLUMNS).items():
+        for column, vocabulary in count_vocabularies(runner, spelt, WORD_COLUMNS).items():
             vocabulary.save(work, column)
 
     def encode() -> dict[str, int]:
-        vocabularies = {column: Vocabulary.load(work, column) for column in _WORD_COLUMNS}
+        vocabularies = {column: Vocabulary.load(work, column) for column in WORD_COLUMNS}
         aligner = None if files.alignment else Aligner.load(work / ALIGNER)
         runner.map(partial(_encode, vocabularies, aligner), spelt, scratch / "encoded")
         totals = runner.sum_by_key(_count_units, encoded, KEYED_COUNTS)["count"].to_pylist()

@@ -31,9 +31,9 @@ class Contexts(NamedTuple):
 
 
 def find_units(target_offsets: Array, links: Ragged, phrases: Array | None = None) -> Units:
-    """`phrases` gives each target token's phrase; without it a sentence is one phrase."""
+    """`phrases` is as in `Hypotheses`; without it a sentence is one phrase."""
     tokens = target_offsets[-1]
-    phrases = np.zeros(tokens, np.int32) if phrases is None else phrases
+    phrases = np.zeros(tokens, np.int32) if phrases is None else phrases[:, 0].copy()
     source = np.full(tokens, -1, np.int32)
     scratch = np.empty(links.lengths.max(initial=0), np.int64)
     _middle_links(links, target_offsets, scratch, source)
@@ -59,9 +59,14 @@ def with_start_unit(side: Array) -> Array:
     return np.concatenate([np.array([[PAD] * (SLOTS - 1) + [START]], side.dtype), side])
 
 
+def find_parents(heads: Ragged) -> Array:
+    """The index of each token's head among all the tokens. A root gets the index past the last."""
+    parents = heads.offsets[heads.owners()] + heads.values - 1
+    return np.where(heads.values > 0, parents, len(heads.values))
+
+
 def find_contexts(heads: Ragged) -> Contexts:
-    tokens = len(heads.values)
-    parent = np.where(heads.values > 0, heads.offsets[heads.owners()] + heads.values - 1, tokens)
+    tokens, parent = len(heads.values), find_parents(heads)
     order = np.argsort(parent, kind="stable")
     contexts = Contexts(np.full((tokens, SLOTS), _PADDING, np.int32), np.empty(tokens, np.int32))
     _fill_contexts(parent, Ragged.from_owners(order, parent, tokens + 1), contexts)

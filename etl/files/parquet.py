@@ -1,6 +1,6 @@
 """Parquet files with checksums, read and written as single batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -42,6 +42,6 @@ def open_parquet(path: UPath) -> Iterator[pq.ParquetFile]:
         raise DbicsError(f"{path} is missing or damaged: {error}") from error
 
 
-def read_batch(path: UPath) -> pa.RecordBatch:
+def read_batch(path: UPath, columns: Sequence[str] | None = None) -> pa.RecordBatch:
     with open_parquet(path) as file:
-        return as_batch(file.read(use_threads=False))
+        return as_batch(file.read(columns, use_threads=False))

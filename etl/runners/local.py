@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
@@ -25,6 +26,9 @@ class LocalRunner:
 
     threads: int | None = None
 
+    def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
+        _watch(ordered_map(task, items, self.threads), len(items))
+
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
     ) -> list[UPath]:
@@ -38,11 +42,7 @@ class LocalRunner:
             finished: Iterator[None] = map(save, todo, results)
         else:
             finished = ordered_map(lambda s: save(s, stage(read_batch(s))), todo, self._workers)
-        reported = time.monotonic()
-        for count, _ in enumerate(finished, 1):
-            if time.monotonic() - reported > _REPORT_SECONDS:
-                log.info("%d of %d shards done", count, len(todo))
-                reported = time.monotonic()
+        _watch(finished, len(todo))
         return [folder / shard.name for shard in shards]
 
     @property
@@ -58,3 +58,11 @@ class LocalRunner:
     ) -> Iterator[pa.RecordBatch]:
         with threadpool_limits(1, "blas"):  # the batches already keep every core busy
             yield from ordered_map(stage, batches, self.threads)
+
+
+def _watch(finished: Iterator[None], total: int) -> None:
+    reported = time.monotonic()
+    for count, _ in enumerate(finished, 1):
+        if time.monotonic() - reported > _REPORT_SECONDS:
+            log.info("%d of %d shards done", count, total)
+            reported = time.monotonic()

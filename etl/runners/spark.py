@@ -24,7 +24,7 @@ from ..files.paths import resolved
 from .local import LocalRunner
 from .sums import key_names, sorted_by_key
 
-Task = Callable[[list[UPath]], pa.Table]
+Task = Callable[[list[Any]], pa.Table]
 
 _NOTHING = pa.schema([("nothing", pa.int8())])
 _SHARDS_PER_SUM = 16  # a task adds up this many before Spark shuffles its counts
@@ -37,12 +37,14 @@ class SparkRunner:
     def __init__(self, session: Any = None) -> None:
         self.session = session or _start_session()
 
+    def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
+        with self._job(partial(_run_each, task), items, len(items), _NOTHING) as results:
+            results.collect()
+
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
     ) -> list[UPath]:
-        task = partial(_map_shards, stage, resolved(folder))
-        with self._job(task, shards, len(shards), _NOTHING) as results:
-            results.collect()
+        self.each(partial(_map_shard, stage, resolved(folder)), shards)
         folder.fs.invalidate_cache()
         return [folder / shard.name for shard in shards]
 
@@ -64,7 +66,7 @@ class SparkRunner:
 
     @contextmanager
     def _job(
-        self, task: Task, shards: Sequence[UPath], tasks: int, schema: pa.Schema
+        self, task: Task, items: Sequence[Any], tasks: int, schema: pa.Schema
     ) -> Iterator[Any]:
         """The data frame of the task's results. A user's error comes back as itself."""
         from py4j.protocol import Py4JError
@@ -73,9 +75,11 @@ class SparkRunner:
         from pyspark.sql.pandas.types import from_arrow_schema
 
         context = self.session.sparkContext
-        work = context.broadcast((task, [resolved(shard) for shard in shards]))
+        work = context.broadcast(
+            (task, [resolved(i) if isinstance(i, UPath) else i for i in items])
+        )
         errors = context.accumulator([], AddingAccumulatorParam([]))
-        numbers = self.session.range(len(shards), numPartitions=max(tasks, 1))
+        numbers = self.session.range(len(items), numPartitions=max(tasks, 1))
         try:
             yield numbers.mapInArrow(partial(_run_task, work, errors), from_arrow_schema(schema))
         except (PySparkException, Py4JError) as error:
@@ -108,18 +112,22 @@ def _start_session() -> Any:
 
 
 def _run_task(work: Any, errors: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
-    task, shards = work.value
+    task, items = work.value
     numbers = [number for batch in batches for number in batch["id"].to_pylist()]
     try:
         with threadpool_limits(1, "blas"):
-            result = task([shards[number] for number in numbers])
+            result = task([items[number] for number in numbers])
     except DbicsError as error:  # a retry would fail too
         errors.add([(numbers[0], error)])
     else:
         yield from result.to_batches(_ROWS_PER_BATCH)
 
 
-def _map_shards(stage: Stage, folder: UPath, shards: list[UPath]) -> pa.Table:
-    folder.fs.invalidate_cache()
-    LocalRunner(1).map(stage, shards, folder)
+def _run_each(task: Callable[[Any], None], items: list[Any]) -> pa.Table:
+    LocalRunner(1).each(task, items)
     return _NOTHING.empty_table()
+
+
+def _map_shard(stage: Stage, folder: UPath, shard: UPath) -> None:
+    folder.fs.invalidate_cache()
+    LocalRunner(1).map(stage, [shard], folder)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from ...schemas.ragged import Array, Ragged, offsets_of
-from ...schemas.sentences import Text
+from ...schemas.sentences import Hypotheses, Text
 
-_ESCAPES = {
+ESCAPES = {
     "&amp;": "&",
     "&#124;": "|",
     "&lt;": "<",
@@ -16,14 +16,14 @@ _ESCAPES = {
     "&#91;": "[",
     "&#93;": "]",
 }
-_ESCAPE = re.compile("|".join(_ESCAPES))
-_ESCAPING = str.maketrans({plain: escaped for escaped, plain in _ESCAPES.items()})
+_ESCAPE = re.compile("|".join(ESCAPES))
+_ESCAPING = str.maketrans({plain: escaped for escaped, plain in ESCAPES.items()})
 _TREEBANK = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 
 
 def unescape(text: str) -> str:
     """Undo Moses's escapes. One pass, so `&amp;lt;` gives `&lt;`."""
-    return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], text) if "&" in text else text
+    return _ESCAPE.sub(lambda match: ESCAPES[match[0]], text) if "&" in text else text
 
 
 def escape(text: str) -> str:
@@ -34,6 +34,11 @@ def normalised(text: Text, keep_case: bool) -> Text:
     """The text as models see it."""
     words = [unescape(word if keep_case else word.lower()) for word in text.spellings]
     return Text(text.codes, words)
+
+
+def normalised_hypotheses(hypotheses: Hypotheses, keep_case: bool) -> Hypotheses:
+    trees = hypotheses.trees._replace(words=normalised(hypotheses.trees.words, keep_case))
+    return hypotheses._replace(trees=trees, target=normalised(hypotheses.target, keep_case))
 
 
 def loosely(word: str) -> str:

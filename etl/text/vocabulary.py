@@ -16,6 +16,7 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
 from ...schemas.symbols import FIRST_WORD, UNKNOWN
 from ...schemas.tables import VOCABULARY, WORD_COUNTS
+from ..distinct import distinct_rows
 from ..files.parquet import as_batch, read_batch, write_batch
 
 
@@ -50,6 +51,11 @@ class Vocabulary:
 
     def encode(self, text: Text) -> Ragged:
         return text.through(self.ids(text.spellings))
+
+    def decode(self, ids: Ragged) -> Text:
+        codes, first = distinct_rows(ids.values)
+        words = self.entries["word"].take(ids.values[first] - FIRST_WORD)
+        return Text(ids.holding(codes), words.to_pylist())
 
     @cached_property
     def _index(self) -> dict[str, int]:

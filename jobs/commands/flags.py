@@ -40,6 +40,7 @@ def with_settings(*classes: type[Settings]) -> Callable[[Command], Command]:
         signature = inspect.signature(command)
         own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
         added = {flag.name: flag for settings in classes for flag in _flags(settings)}
+        added = {name: flag for name, flag in added.items() if name not in signature.parameters}
 
         @wraps(command)
         def run(**values: Any) -> None:

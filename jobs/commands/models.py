@@ -1,4 +1,4 @@
-"""The command that trains models."""
+"""The commands that make models, convert them and try them."""
 
 import json
 import os
@@ -6,18 +6,24 @@ from typing import Annotated, Any
 
 import typer
 
-from ...schemas.settings import TrainSettings
-from .flags import path, with_settings
+from ...schemas.settings import CountSettings, TrainSettings
+from .flags import RunnerName, path, runner_named, with_settings
+
+_MODELS = "dbicsnnlm, lm, bilm, dbilm, osm or dbicslm."
+_LABELLING = "dbilm: what a token holds, as in Pos->Pos*Lex. It repeats. Default: Pos→Pos→Pos•Pos."
 
 
-@with_settings(TrainSettings)
+@with_settings(TrainSettings, CountSettings)
 def train(
     data: Annotated[str, path("A folder that extract wrote.", kind="DIR")],
     out: Annotated[str, path("The model folder.", kind="DIR")],
-    model: Annotated[str, typer.Option(help="Which model.", metavar="NAME")] = "dbicsnnlm",
+    model: Annotated[str, typer.Option(help=_MODELS, metavar="NAME")] = "dbicsnnlm",
     preset: Annotated[str, typer.Option(help="auto, cpu, gpu or paper.")] = "auto",
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
     checkpoint_steps: Annotated[int, typer.Option(help="Steps between checkpoints.")] = 1000,
+    text: Annotated[list[str] | None, path("lm: more target text. It repeats.")] = None,
+    labelling: Annotated[list[str] | None, typer.Option(help=_LABELLING)] = None,
+    runner: RunnerName = "local",
     local_rank: Annotated[int | None, typer.Option("--local_rank", hidden=True)] = None,
     deepspeed: Annotated[bool, typer.Option(hidden=True)] = False,
     **settings: Any,
@@ -36,7 +42,41 @@ def train(
         device=device,
         deepspeed=deepspeed,
         checkpoint_steps=checkpoint_steps,
-        **settings,
+        text=text or (),
+        runner=runner_named(runner),
+        **settings | ({"labelling": "+".join(labelling)} if labelling else {}),
     )
     if not deepspeed or os.environ["RANK"] == "0":
         print(json.dumps(manifest.counts, sort_keys=True))
+
+
+def import_arpa(
+    arpa: Annotated[str, path("A language model from KenLM or SRILM.")],
+    out: Annotated[str, path("The model folder.", kind="DIR")],
+    keep_case: Annotated[bool, typer.Option("--keep-case", help="The model is cased.")] = False,
+) -> None:
+    """Turn an ARPA file into an lm model."""
+    from ... import training
+
+    print(json.dumps(training.import_arpa(arpa=arpa, out=out, keep_case=keep_case).counts))
+
+
+def export_arpa(
+    model: Annotated[str, path("A counted model.", kind="DIR")],
+    out: Annotated[str, path("The ARPA file.")],
+    table: Annotated[str | None, typer.Option(help="One of several tables, by name.")] = None,
+) -> None:
+    """Write a counted model as an ARPA file."""
+    from ... import training
+
+    training.export_arpa(model=model, out=out, table=table)
+
+
+def perplexity(
+    model: Annotated[str, path("An lm model.", kind="DIR")],
+    text: Annotated[str, path("Tokenised text, a sentence a line.")],
+) -> None:
+    """Print a language model's perplexity on a text."""
+    from ... import scoring
+
+    print(json.dumps(scoring.perplexity(model=model, text=text)))

@@ -13,6 +13,7 @@ _SCRIPTS = {
     "align": "jobs/align_words.py",
     "extract": "jobs/extract_dbics.py",
     "train": "training/run.py",
+    "count": "jobs/count_ngrams.py",
     "rescore": "jobs/rescore_nbest.py",
 }
 

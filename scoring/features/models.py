@@ -7,9 +7,14 @@ from upath import UPath
 from ...schemas.errors import check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Feature
+from ...training.sequences.models import SEQUENCERS
+from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 
-_FEATURES: dict[str, Callable[[UPath, Manifest], Feature]] = {"dbicsnnlm": DBiCSNNLMFeature}
+_FEATURES: dict[str, Callable[[UPath, Manifest], Feature]] = {
+    "dbicsnnlm": DBiCSNNLMFeature,
+    **dict.fromkeys(SEQUENCERS, CountedFeature),
+}
 
 
 def load_feature(folder: UPath) -> Feature:

@@ -28,6 +28,7 @@ _NAMED = re.compile(r"\S+[=:](?:\s|$)|\S+=\S")
 _LINKS = _tokens(r"\d+-\d+")
 _SOFT_LINKS = _tokens(rf"{_NUMBER}(?:,{_NUMBER})+")
 _SEGMENTATION = _tokens(rf"{_SPAN}={_SPAN}")
+_TAGS = re.compile(r"Tags=(?:[ \t].*)?")
 _MARKED = re.compile(r"\s\|\d+-\d+\|(\s|$)")
 
 
@@ -35,7 +36,7 @@ _MARKED = re.compile(r"\s\|\d+-\d+\|(\s|$)")
 class Layout:
     """The fields that follow the text, and how the features are written."""
 
-    fields: tuple[str, ...]  # features, total, links, soft links, segmentation or other
+    fields: tuple[str, ...]  # features, total, links, soft links, segmentation, tags or other
     style: str  # `Name= 1 2` is dense, `name: 1 2` old, `name=1` sparse, `1 2` bare
     marked: bool  # the text holds `|0-1|` after each phrase
 
@@ -89,6 +90,11 @@ def _layout_of(line: str) -> Layout | None:
 
 
 def _kind(field: str) -> str:
-    patterns = {"links": _LINKS, "soft links": _SOFT_LINKS, "segmentation": _SEGMENTATION}
+    patterns = {
+        "links": _LINKS,
+        "soft links": _SOFT_LINKS,
+        "segmentation": _SEGMENTATION,
+        "tags": _TAGS,
+    }
     matches = (kind for kind, pattern in patterns.items() if pattern.fullmatch(field))
     return next(matches, "other" if field else "empty")

@@ -1,4 +1,4 @@
-"""The links and phrase segmentation that a list gives for its hypotheses."""
+"""The links, phrase segmentation and tags that a list gives for its hypotheses."""
 
 import numpy as np
 
@@ -6,9 +6,11 @@ from ...etl.compiled import kernel
 from ...etl.readers.pharaoh import MALFORMED, parse_pharaoh
 from ...etl.text.spans import Spans, is_blank, read_integer
 from ...schemas.ragged import Array, Ragged
+from ...schemas.sentences import Hypotheses, Text
 from .lists import Entries
 
 _DASH, _EQUALS = b"-="
+_FAR = 10**9
 
 
 def read_links(entries: Entries) -> Ragged | None:
@@ -23,14 +25,25 @@ def read_links(entries: Entries) -> Ragged | None:
 
 
 def read_phrases(entries: Entries, target: Ragged) -> Array:
-    """For each token, the first token of its phrase, or 0 throughout without a segmentation."""
-    phrases = np.zeros(len(target.values), np.int32)
+    """The source span of each token's phrase. Without a segmentation it spans any sentence."""
+    phrases = Hypotheses.one_phrase(np.full(len(entries), _FAR), target)
     if "segmentation" in entries.layout.fields:
         faulty = np.zeros(len(entries), np.bool_)
         _read_segmentation(entries.field("segmentation"), target.holding(phrases), faulty)
         detail = "expected spans such as 0-1=0-2 2=3 that lie inside the hypothesis"
         entries.refuse(faulty, "malformed segmentation", detail)
     return phrases
+
+
+def read_tags(entries: Entries, target: Ragged) -> Text | None:
+    """From a field such as `Tags= DT NN`, if the list has one."""
+    if "tags" not in entries.layout.fields:
+        return None
+    tags = entries.field("tags").tokenised()
+    tags = tags._replace(codes=tags.codes.keep(tags.codes.positions() > 0))
+    detail = "expected Tags= and then a tag for each token"
+    entries.refuse(tags.codes.lengths != target.lengths, "malformed tags", detail)
+    return tags
 
 
 def _likeliest_links(entries: Entries) -> Ragged:
@@ -67,9 +80,11 @@ def _read_segmentation(fields: Spans, phrases: Ragged, faulty: Array) -> None:
             if is_blank(data[at]):
                 at += 1
                 continue
-            _, _, at = _read_span(data, at, end)
+            source_first, source_last, at = _read_span(data, at, end)
             joined = at < end and data[at] == _EQUALS
             first, last, at = _read_span(data, at + 1, end)
-            faulty[line] = not joined or first < 0 or last >= stop - start
+            faulty[line] = (
+                not joined or min(first, source_first, source_last) < 0 or last >= stop - start
+            )
             for token in range(start + max(first, 0), min(start + last + 1, stop)):
-                phrases.values[token] = first
+                phrases.values[token, 0], phrases.values[token, 1] = source_first, source_last + 1

@@ -19,7 +19,7 @@ from .layout import Layout
 
 _BLOCK_LINES = 10_000
 _BAR = ord("|")
-_MARKER = re.compile(r"\|\d+-\d+\|")
+_MARKER = re.compile(r"\|(\d{1,9})-(\d{1,9})\|")
 
 
 class Entries:
@@ -52,18 +52,19 @@ class Entries:
         return Spans(self.lines.data, self._bars[at] + 3, end).stripped()
 
     def text(self) -> tuple[Text, Array | None]:
-        """The tokens without phrase markers and, if there were any, each token's phrase."""
+        """The tokens without phrase markers and, if there were any, each token's source span."""
         text = self.field("text").tokenised()
         self.refuse(
             text.codes.lengths > MAX_TOKENS, "hypothesis too long", f"over {MAX_TOKENS} tokens"
         )
         if not self.layout.marked:
             return text, None
-        markers = text.through(np.array([bool(_MARKER.fullmatch(w)) for w in text.spellings], bool))
-        words = ~markers.values
-        return text._replace(codes=text.codes.keep(words)), markers.values.cumsum(dtype=np.int32)[
-            words
-        ]
+        matches = map(_MARKER.fullmatch, text.spellings)
+        marked = [(int(m[1]), int(m[2]) + 1) if m else (0, 0) for m in matches]
+        spans = np.array(marked, np.int32).reshape(-1, 2)[text.codes.values]
+        words = spans[:, 1] == 0
+        following = np.vstack([spans[~words], np.zeros((1, 2), np.int32)])[np.cumsum(~words)[words]]
+        return text._replace(codes=text.codes.keep(words)), following
 
     def refuse(self, faulty: Array, reason: str, detail: str) -> None:
         """Stop at the first hypothesis that the mask marks, if any."""

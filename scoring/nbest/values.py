@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...etl.compiled import kernel
 from ...etl.distinct import distinct_rows, distinct_slices
+from ...etl.text.columns import as_floats, as_lines, as_strings, join_columns
 from ...etl.text.spans import Spans
 from ...schemas.ragged import Array
 from .lists import Entries
@@ -71,33 +70,16 @@ def with_values(entries: Entries, names: Sequence[str], values: Array) -> Array:
     lines, cut = entries.lines, entries.field("features").end
     parts = [lines._replace(end=cut).to_arrow()]
     for name, column in zip(names, values.T, strict=True):
-        digits = pa.array(column.round(4).astype(np.float32)).cast(pa.large_string())
-        parts += [_constant(joint.format(name)), digits.cast(pa.large_binary())]
-    parts += [lines._replace(start=cut).to_arrow(), _constant("\n")]
-    joined = pc.binary_join_element_wise(*parts, _constant(""))
-    return np.frombuffer(joined.buffers()[2], np.uint8)[: pc.sum(pc.binary_length(joined)).as_py()]
-
-
-def _constant(text: str) -> pa.Scalar:
-    return pa.scalar(text.encode(), pa.large_binary())
+        parts += [joint.format(name), as_strings(column.round(4))]
+    return as_lines(join_columns(*parts, lines._replace(start=cut).to_arrow(), "\n"))
 
 
 def _as_floats(entries: Entries, numbers: Spans, rows: Array) -> Array:
-    try:
-        values = numbers.to_arrow().cast(pa.large_string()).cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        values = np.array([_float_or_nan(number) for number in numbers.strings()])
+    values = as_floats(numbers.to_arrow())
     for at in np.flatnonzero(~np.isfinite(values))[:1].tolist():
         detail = f"{numbers.string(at)!r} is not a finite number"
         raise entries.error(rows[at], "malformed features", detail)
     return values
-
-
-def _float_or_nan(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
 
 
 def _check_sizes(entries: Entries, found: Values) -> None:

@@ -1,0 +1,1 @@
+"""Kneser-Ney n-gram models: counting, smoothing, storing and querying them."""
