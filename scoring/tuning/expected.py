@@ -11,7 +11,7 @@ from ...schemas.ragged import Array
 from .bleu import ORDER
 from .scaled import ScaledPool
 
-_PENALTY = 0.1  # on the squared length, for each sentence's share of log BLEU
+_PENALTY = 0.003  # on the squared length, for each sentence's share of log BLEU
 _BREVITY_SOFTNESS = 0.002  # the brevity penalty's corner is rounded over this share of the length
 
 
