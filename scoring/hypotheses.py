@@ -21,6 +21,7 @@ from .nbest.lists import Entries
 from .sources import Sources
 
 _UNTOKENISED_SHARE = 0.02  # of a list's tokens
+_FORCED_LINKS = "forward"  # a unit takes one source word for each target word
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class HypothesisReader:
         unlinked = np.flatnonzero((links.lengths == 0) & (words.codes.lengths > 0))
         if self.aligner and len(unlinked):
             pairs = trees.words.take(sentence[unlinked]), words.take(unlinked)
-            links = _merged(links, unlinked, self.aligner.align(*pairs, HYPOTHESIS_LINKS))
+            links = _merged(links, unlinked, self.aligner.align(*pairs, _FORCED_LINKS))
         return Hypotheses(trees, sentence, words, links, phrases, tags if words is target else None)
 
     def _spans_in_source_words(self, ids: Array, phrases: Ragged) -> Array:
@@ -89,9 +90,6 @@ class HypothesisReader:
             starts = np.repeat(positions.offsets[entries.ids], links.lengths)
             links.values[:, 0] = positions.values[starts + links.values[:, 0]]
         return links
-
-
-HYPOTHESIS_LINKS = "forward"
 
 
 def needs_tokenising(text: Text, vocabulary: Vocabulary, language: str) -> bool:

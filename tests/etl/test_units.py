@@ -50,9 +50,8 @@ def test_a_word_borrows_only_inside_its_phrase(pair, data):
     phrases = sorted(
         data.draw(st.lists(st.integers(0, 4), min_size=len(target), max_size=len(target)))
     )
-    found = find_units(
-        np.array([0, len(target)]), Ragged.from_lists([links], 2), np.array(phrases, np.int32)
-    )
+    spans = np.array([(start, start + 1) for start in phrases], np.int32)
+    found = find_units(np.array([0, len(target)]), Ragged.from_lists([links], 2), spans)
     positions = [None] * len(target)
     for source, start, length in zip(found.source.values, found.start, found.length, strict=True):
         positions[start : start + length] = [source] * length

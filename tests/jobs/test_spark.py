@@ -12,9 +12,10 @@ import pytest
 
 from dbics.etl import align, parse
 from dbics.scoring import rescore
+from dbics.training import train
 from tests import settings
 from tests.processes import free_ports, running, succeed, wait_for
-from tests.writing import flags, write
+from tests.writing import contents, flags, write
 
 ENVIRONMENT = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
 
@@ -96,6 +97,13 @@ def test_align_gives_the_local_links(submit, real, tmp_path):
     succeed(*submit("align", **task, out=tmp_path / "spark", shard_pairs=900))
     align(**task, out=tmp_path / "local")
     assert (tmp_path / "spark").read_bytes() == (tmp_path / "local").read_bytes()
+
+
+def test_counting_gives_the_local_model(submit, real_data, tmp_path):
+    task = {"data": real_data, "model": "dbilm", "prune": "0 0 1"}
+    succeed(*submit("count", **task, out=tmp_path / "spark"))
+    train(**task, out=tmp_path / "local")
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
 
 
 def test_parse_gives_the_local_trees(submit, spacy, toy, tmp_path):

@@ -1,0 +1,129 @@
+"""The Kneser-Ney estimator, against its definition and against KenLM."""
+
+import math
+import tempfile
+from functools import partial
+
+import kenlm
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from upath import UPath
+
+from dbics.etl import LocalRunner, extract
+from dbics.schemas import DbicsError
+from dbics.schemas.sentences import Text
+from dbics.schemas.symbols import START
+from dbics.scoring import perplexity
+from dbics.training import export_arpa, import_arpa, train
+from dbics.training.counted import counting
+from dbics.training.counted.estimation import estimate
+from dbics.training.counted.table import NgramTable
+from dbics.training.counted.trie import advance
+from dbics.training.sequences.labels import Labels
+from dbics.training.sequences.sequencer import Sequences
+from tests.plain import files
+from tests.plain.kneser_ney import KneserNey
+from tests.writing import conllu, contents, corpus, write
+
+WORDS = st.sampled_from([*"aaaabbbcde", "<s>", "</s>", "<unk>"])
+TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=8), min_size=1, max_size=25)
+THRESHOLDS = st.lists(st.integers(0, 2), max_size=4).map(lambda higher: [0, *sorted(higher)])
+
+
+def as_sequences(sentences):
+    text = Text.from_lists(sentences)
+    return Sequences([Labels.of(text)], text.codes.offsets)
+
+
+def estimated(sentences, thresholds):
+    with tempfile.TemporaryDirectory() as folder:
+        out, sources = UPath(folder, "table"), [partial(as_sequences, sentences)]
+        estimate(sources, out, UPath(folder, "scratch"), thresholds, 1, LocalRunner(1))
+        return NgramTable(out)
+
+
+def scores(table, sentences):
+    text = Text.from_lists(sentences)
+    return table.score(text.through(table.spelling_ids(Labels.of(text))))
+
+
+@settings(max_examples=40)
+@given(TEXTS, THRESHOLDS, TEXTS)
+def test_scores_match_the_definition(sentences, thresholds, others):
+    queries = [*sentences, *others, ["new", "a"], []]
+    plain = KneserNey(sentences, thresholds)
+    wanted = [plain.score(words) for words in queries]
+    np.testing.assert_allclose(scores(estimated(sentences, thresholds), queries), wanted, rtol=1e-4)
+
+
+@settings(max_examples=40)
+@given(TEXTS, THRESHOLDS)
+def test_each_contexts_probabilities_sum_to_one(sentences, thresholds):
+    trie = estimated(sentences, thresholds).trie
+    words = [word for word in range(1, trie["children"][0]) if word != START]
+    for context in range(len(trie) - 1):
+        assert sum(math.exp(advance(trie, context, w)[0]) for w in words) == pytest.approx(1, 1e-5)
+
+
+def test_the_benchmarks_model_has_the_figures_of_lmplz(data, tmp_path):
+    first, *rest = files.lines(data / "zh-en/train.en.gz")
+    extract(**corpus(tmp_path, conllu("a"), first, "0-0"), out=tmp_path / "data")
+    text = write(tmp_path / "text", "\n".join(rest))
+    made = train(data=tmp_path / "data", model="lm", text=text, out=tmp_path / "lm")
+    table = made.counts["tables"]["LM"]
+    assert table["ngrams"] == [74_732, 848_355, 2_137_283, 2_937_373, 3_170_871]
+    discounts = [
+        [0.651856, 1.01148, 1.34818],
+        [0.73717, 1.09148, 1.4134],
+        [0.838669, 1.19726, 1.45667],
+        [0.910751, 1.3291, 1.54045],
+        [0.901576, 1.45094, 1.62143],
+    ]
+    np.testing.assert_allclose(table["discounts"], discounts, rtol=1e-5)
+    assert perplexity(model=tmp_path / "lm", text=data / "zh-en/test.en") == {
+        "perplexity": pytest.approx(99.384, abs=1e-3),
+        "tokens": 40_626,
+        "unknown": 445,
+    }
+
+
+@pytest.mark.parametrize("options", [{}, {"order": 4, "prune": "0 0 1"}])
+def test_kenlm_scores_our_arpa_file_as_we_do_and_we_read_it_back(
+    real_data, data, tmp_path, options
+):
+    train(data=real_data, model="lm", out=tmp_path / "lm", **options)
+    export_arpa(model=tmp_path / "lm", out=tmp_path / "arpa")
+    import_arpa(arpa=tmp_path / "arpa", out=tmp_path / "again")
+    lines, peer = list(files.lines(data / "zh-en/dev.en")), kenlm.Model(str(tmp_path / "arpa"))
+    wanted = np.array([peer.score(line) * math.log(10) for line in lines])
+    sentences = [files.words(line) for line in lines]
+    for model in ("lm", "again"):
+        found = scores(NgramTable(UPath(tmp_path / model / "LM")), sentences)
+        assert (np.abs(found - wanted) < 1e-4 * np.array([*map(len, sentences)])).all()
+
+
+@pytest.mark.parametrize("model", ["lm", "dbicslm"])
+def test_a_table_does_not_depend_on_shards_or_parts(real, real_data, tmp_path, monkeypatch, model):
+    train(data=real_data, model=model, out=tmp_path / "few")
+    monkeypatch.setattr(counting, "PART_ROWS", 5000)
+    extract(**real, out=tmp_path / "data", shard_pairs=700)
+    train(data=tmp_path / "data", model=model, out=tmp_path / "many")
+    few, many = (next((tmp_path / name).glob("*/trie.npy")).parent for name in ("few", "many"))
+    assert contents(few) == contents(many)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "lm", "prune": "0 2 1"}, "never fall"),
+        ({"model": "lm", "labelling": "Pos•Pos"}, "labelling is for dbilm, not for lm"),
+        ({"model": "osm", "epochs": 1}, "epochs is for"),
+        ({"model": "lm", "text": "nowhere"}, "nowhere: no such file"),
+    ],
+)
+def test_a_setting_that_does_not_fit_is_refused(toy_data, tmp_path, options, message):
+    with pytest.raises(DbicsError, match=message):
+        train(data=toy_data, out=tmp_path / "model", **options)
+    assert not any(tmp_path.iterdir())
