@@ -1,6 +1,7 @@
-"""Test BLEU and TER of Moses's lists, rescored with DBiCSNNLM and tuned on dev."""
+"""Test BLEU and TER of Moses's lists, rescored with each model and tuned on dev."""
 
 import re
+from functools import partial
 
 from benchmarks import corpus
 from benchmarks.measuring import dbics, row, work_folder
@@ -8,6 +9,23 @@ from dbics.scoring import evaluate, rerank, rescore
 from tests.plain import files
 
 PARTS = ("dev", "test")
+MODELS = {
+    "dbicsnnlm": {},
+    "lm": {},
+    "bilm": {},
+    "osm": {},
+    "dbicslm": {},
+    "dbicslm-literal": {"model": "dbicslm", "literal": True},
+    **{
+        labelling: {"model": "dbilm", "labelling": labelling}
+        for labelling in ("Pos•Pos", "Pos→Pos•Pos", "Pos→Pos→Pos•Pos", "Pos→Pos→Pos•Lex")
+    },
+}
+SYSTEMS = {name: [name] for name in MODELS} | {
+    "Lex•Lex and Pos→Pos→Pos•Pos": ["bilm", "Pos→Pos→Pos•Pos"],
+    "All counted": ["lm", "bilm", "osm", "dbicslm", "Pos→Pos→Pos•Pos"],
+    "All counted and dbicsnnlm": ["lm", "bilm", "osm", "dbicslm", "Pos→Pos→Pos•Pos", "dbicsnnlm"],
+}
 
 
 def moses_lists():
@@ -50,15 +68,19 @@ def without_links(folder, lists):
     return {part: folder / f"{part}.bare" for part in lists}
 
 
+def system(work, name, models, lists):
+    """Its test translations, which are kept."""
+    folder = work / "systems" / name
+    if not (folder / "test.en").exists():
+        trained = [corpus.model(work, model, **MODELS[model]) for model in models]
+        translations(folder, rescored(folder, lists(), trained) if models else lists())
+    return folder / "test.en"
+
+
 if __name__ == "__main__":
     work = work_folder(__doc__)
-    model, lists = corpus.model(work), moses_lists()
-    linked, bare = work / "linked", work / "bare"
-    compare(
-        {
-            "Moses": corpus.file("test.moses.en"),
-            "Retuned": translations(work / "retuned", lists),
-            "DBiCSNNLM": translations(linked, rescored(linked, lists, model)),
-            "Without links": translations(bare, rescored(bare, without_links(bare, lists), model)),
-        }
-    )
+    systems = {"Moses": corpus.file("test.moses.en")}
+    for name, models in ({"Retuned": []} | SYSTEMS).items():
+        systems[name] = system(work, name, models, moses_lists)
+    name, bare = "dbicsnnlm without links", partial(without_links, work / "bare", moses_lists())
+    compare(systems | {name: system(work, name, ["dbicsnnlm"], bare)})

@@ -108,10 +108,10 @@ class TrainSettings(Settings):
     alpha: float = _option(0.1, "Weight of the self-normalisation term.", (0, 100))
     word_dropout: float = _option(0.0, "Share of context words hidden in training.", (0, 0.9))
     epochs: int = _option(2, "Passes over the data.", (1, 10_000))
-    batch_units: int = _option(1024, "Units in a step, all ranks together.", (1, 10**6))
+    batch_units: int = _option(512, "Units in a step, all ranks together.", (1, 10**6))
     optimizer: str = _option("adam", "The update rule.", ("adam", "sgd"))
-    learning_rate: float = _option(2e-3, "Rate for all but embeddings.", (0, 1e30))
-    embedding_rate: float = _option(6e-3, "Rate for embeddings.", (0, 1e30))
+    learning_rate: float = _option(1e-3, "Rate for all but embeddings.", (0, 1e30))
+    embedding_rate: float = _option(4e-3, "Rate for embeddings.", (0, 1e30))
     decay_share: float = _option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
     clip_norm: float = _option(0.0, "Largest gradient norm; 0 for any.", (0, 1e30))
     seed: int = _seed()
@@ -119,7 +119,9 @@ class TrainSettings(Settings):
 
 PRESETS = {
     "cpu": TrainSettings(),
-    "gpu": TrainSettings(history_width=256, predicted_width=256, hidden_width=512, noise=20),
+    "gpu": TrainSettings(
+        history_width=256, predicted_width=256, hidden_width=512, noise=20, batch_units=2048
+    ),
     "paper": TrainSettings(
         history_width=100,
         predicted_width=500,
@@ -150,6 +152,7 @@ class CountSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class TuneSettings(Settings):
+    method: str = _option("mert", "What is maximised.", ("mert", "expected-bleu"))
     runs: int = _option(3, "MERT runs whose weights are averaged.", (1, 100))
     restarts: int = _option(10, "Random starting points in a run.", (0, 1000))
     tokenize: str = _option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)

@@ -21,6 +21,7 @@ from ..nbest.weights import (
     write_weights,
 )
 from ..references import by_sentence, read_aligned
+from .expected import maximise_expected_bleu
 from .mert import Mert
 from .pool import Pool, read_pool
 from .scaled import ScaledPool
@@ -36,9 +37,9 @@ def tune(
     init: PathLike | None = None,
     **settings: Any,
 ) -> Weights:
-    """Write the average weights of several MERT runs, and return them.
+    """Write weights, by default the average of several MERT runs, and return them.
 
-    The runs start from `init`, or else from weights that give the list's own totals. Other
+    The search starts from `init`, or else from weights that give the list's own totals. Other
     keywords are fields of `TuneSettings`.
     """
     chosen = TuneSettings().changed(settings)
@@ -64,9 +65,15 @@ def tune(
 
 
 def optimise(pool: ScaledPool, start: Array, settings: TuneSettings) -> Array:
+    """MERT climbs from the best expected BLEU, since alone it stalls among many features."""
+    smooth = maximise_expected_bleu(pool, start)
+    log.info("BLEU %.2f at the best expected BLEU", pool.bleu(smooth))
+    if settings.method == "expected-bleu" and smooth.any():
+        return smooth
+
     def run(number: int) -> Array:
         rng = np.random.default_rng([settings.seed, number])
-        point = Mert(pool).run(start, settings.restarts, rng)
+        point = Mert(pool).run(max(smooth, start, key=pool.bleu), settings.restarts, rng)
         log.info("run %d of %d: BLEU %.2f", number + 1, settings.runs, pool.bleu(point))
         return point
 

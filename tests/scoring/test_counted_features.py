@@ -33,7 +33,9 @@ def added(nbest, trees, model, out):
 
 
 @pytest.mark.parametrize("model", TOKENS)
-def test_a_score_is_the_plain_estimate_over_the_plain_tokens(toy, toy_data, toy_list, tmp_path, model):
+def test_a_score_is_the_plain_estimate_over_the_plain_tokens(
+    toy, toy_data, toy_list, tmp_path, model
+):
     def tokens(tree, text, links):
         return TOKENS[model](*tree, files.words(text), files.links(links))
 

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
+from scipy.optimize import approx_fprime
 
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
 from dbics.scoring import evaluate, rerank, tune
+from dbics.scoring.tuning import expected
 from dbics.scoring.tuning.bleu import References, bleu
 from dbics.scoring.tuning.mert import Mert
 from dbics.scoring.tuning.pool import Pool
@@ -49,6 +51,15 @@ def test_the_line_search_is_exact(seed):
     found, step = mert.line_search(scores, slopes)
     assert found == pytest.approx(max(bleu_at((a + b) / 2) for a, b in pairwise(crossings)))
     assert found == pytest.approx(bleu_at(step))
+
+
+def test_expected_bleu_has_the_gradient_of_its_value():
+    rng = np.random.default_rng(0)
+    statistics = np.hstack([rng.integers(5, 9, (40, 6)), np.full((40, 4), 9)])
+    features, point = rng.standard_normal((3, 40)), rng.standard_normal(3)
+    pool = ScaledPool(Pool([], features, features[0], statistics, np.arange(0, 41, 8)))
+    slopes = approx_fprime(point, lambda at: expected.loss(at, pool, statistics)[0], 2e-3)
+    np.testing.assert_allclose(expected.loss(point, pool, statistics)[1], slopes, atol=3e-4)
 
 
 def test_tuning_raises_bleu_to_what_it_reports_and_repeats(real_list, data, tmp_path, caplog):
