@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dbics"))
+_REORDERED_SUMS = {"reassoc", "contract", "nsz"}
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
@@ -46,4 +47,15 @@ def kernel(function: Function) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """A kernel whose floating-point sums may be reordered, so that they fill vector registers."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compile(function, fastmath=_REORDERED_SUMS)
+
+
+def scratch_kernel(function: Function) -> Function:
+    """A vector kernel that allocates nothing, and so need not count references to its arrays."""
+    return _compile(function, fastmath=_REORDERED_SUMS, _nrt=False)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A scratch kernel that is always inlined: a call would copy every field of its tuples."""
+    options = {"forceinline": True, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+    return _compile(function, fastmath=_REORDERED_SUMS, _nrt=False, **options)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..schemas.errors import DbicsError
-from .commands import corpus, lists, models, product
+from .commands import corpus, decoding, lists, models, product
 
 app = typer.Typer(
     add_completion=False,
@@ -29,6 +29,10 @@ for command in (
     models.import_arpa,
     models.export_arpa,
     models.perplexity,
+    decoding.phrases,
+    decoding.import_phrases,
+    decoding.export_phrases,
+    decoding.decode,
     lists.rescore,
     lists.tune,
     lists.rerank,

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
-    kind: str  # "data", "model" or "aligner"
+    kind: str  # "data", "model", "aligner" or "tables"
     settings: dict[str, Any]
     inputs: dict[str, str]  # a fingerprint for each input, by its role
     counts: dict[str, Any] = field(default_factory=dict)

@@ -7,6 +7,7 @@ import pyarrow as pa
 from upath import UPath
 
 from .ragged import Array
+from .search import SearchArrays
 from .sentences import Hypotheses
 
 # A stage must pickle: a module-level function, or a `partial` of one.
@@ -49,3 +50,13 @@ class Feature(Protocol):
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """[hypotheses, len(names)]"""
+
+
+class SearchFeature(Feature, Protocol):
+    """A feature that the decoder can also score a phrase at a time."""
+
+    needs_trees: bool
+    untuned_weights: tuple[float, ...]  # for each name
+
+    def for_search(self, options: Hypotheses) -> SearchArrays:
+        """Over any path of the options, these must add up to what `score` gives."""

@@ -1,12 +1,13 @@
 """Each job's settings. A field here is also a flag of the job's command."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from .errors import DbicsError, check_choice
-from .limits import MAX_ORDER, MAX_TOKENS
+from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
 TOKENIZERS = ("none", "13a", "intl", "zh", "char")
+_METHODS = ("mert", "expected-bleu")
 SYMMETRISATIONS = (
     "grow-diag-final-and",
     "grow-diag-final",
@@ -16,6 +17,8 @@ SYMMETRISATIONS = (
     "forward",
     "reverse",
 )
+
+Part = TypeVar("Part", bound="Settings")
 
 
 def _option(default: Any, about: str, allowed: tuple[Any, ...] | None = None) -> Any:
@@ -47,6 +50,10 @@ class Settings:
         for name in values:
             check_choice("setting", name, (option.name for option in fields(self)))
         return replace(self, **values)
+
+    def part(self, kind: type[Part]) -> Part:
+        """The settings of a class that this one derives from."""
+        return kind(**{option.name: getattr(self, option.name) for option in fields(kind)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,9 +158,36 @@ class CountSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PhraseSettings(Settings):
+    phrase_length: int = _option(MAX_PHRASE_WORDS, "Most words on a side.", (1, MAX_PHRASE_WORDS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchSettings(ParseSettings):
+    pop_limit: int = _option(500, "Hypotheses that enter a stack.", (1, 20_000))
+    distortion_limit: int = _option(6, "The longest jump in the source.", (0, MAX_DISTORTION))
+    table_limit: int = _option(20, "Translations tried for a source phrase.", (1, 1000))
+    nbest_size: int = _option(1, "Over 1: a list of so many distinct translations.", (1, 1000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecodeSettings(SearchSettings):
+    detokenize: bool = _option(False, "Join punctuation to its words, and undo the escapes.")
+    recase: bool = _option(False, "Restore capitals.")
+    target_language: str = _option("en", "The target's language, for --detokenize.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class TuneSettings(Settings):
-    method: str = _option("mert", "What is maximised.", ("mert", "expected-bleu"))
+    method: str = _option("mert", "With --tables the default is expected-bleu.", _METHODS)
     runs: int = _option(3, "MERT runs whose weights are averaged.", (1, 100))
     restarts: int = _option(10, "Random starting points in a run.", (0, 1000))
     tokenize: str = _option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
     seed: int = _seed()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecoderTuneSettings(SearchSettings, TuneSettings):
+    method: str = _option("expected-bleu", "What is maximised.", _METHODS)
+    nbest_size: int = _option(100, "With --tables: translations a sentence and round.", (2, 1000))
+    rounds: int = _option(12, "With --tables: the most rounds of decoding.", (1, 100))

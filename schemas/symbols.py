@@ -9,3 +9,7 @@ END = EMPTY  # </s> in an n-gram model, where START is <s>
 
 SLOTS = 10  # words on each side of a unit
 HISTORY = 3  # units that the next one is predicted from
+
+# A phrase's orientation to the one before or after it, in the order of Moses's tables.
+MONOTONE, SWAP, LEFT, RIGHT = range(4)
+ORIENTATIONS = 4

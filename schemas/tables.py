@@ -47,3 +47,25 @@ WORD_TAGS = pa.schema([("word", pa.string()), ("tag", pa.string())])
 TOKEN_COUNTS = pa.schema([*KEYED_COUNTS, ("spelling", pa.large_string())])  # the key is its hash
 # The n-grams of one order, sorted: each one's last word, and how many longer ones start with it.
 NGRAM_COUNTS = pa.schema([("word", pa.int32()), ("count", pa.int32()), ("children", pa.int32())])
+
+# A phrase is its words with Moses's escapes and a space between. Its tags are a phrase too.
+_PHRASES = [(name, pa.large_string()) for name in ("source", "target", "tags")]
+PHRASE_OCCURRENCES = pa.schema(
+    [
+        *_PHRASES,
+        ("links", pa.int64()),  # a bit for each possible link
+        ("lexical", pa.list_(pa.float32(), 2)),  # lex(f|e), lex(e|f)
+        ("orientations", pa.list_(pa.int8(), 2)),  # to the previous phrase, and to the next
+    ]
+)
+PHRASE_PAIRS = pa.schema(
+    [
+        ("key", pa.int64()),  # the hash of the source
+        *_PHRASES,
+        ("links", pa.large_string()),  # Pharaoh
+        ("scores", pa.list_(pa.float32(), 4)),  # p(f|e), lex(f|e), p(e|f), lex(e|f)
+        ("reordering", pa.list_(pa.float32(), 8)),  # P(orientation): previous, then next
+        ("counts", pa.list_(pa.float32(), 3)),  # of the target, the source and the pair
+    ]
+)
+CASES = pa.schema([("word", pa.string()), ("cased", pa.string())])

@@ -6,7 +6,7 @@ from itertools import islice
 import hypothesis
 import pytest
 
-from dbics.etl import extract
+from dbics.etl import extract, phrases
 from dbics.training import train
 from tests import settings, writing
 from tests.plain import files
@@ -123,6 +123,32 @@ def real_model(real_data, small, tmp_path_factory):
     out = tmp_path_factory.mktemp("real") / "model"
     train(data=real_data, out=out, preset="cpu", epochs=1, **small)
     return out
+
+
+@pytest.fixture(scope="session")
+def real_tables(real_data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("real") / "tables"
+    phrases(data=real_data, out=out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def real_lm(real_data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("real") / "lm"
+    train(data=real_data, model="lm", out=out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def real_dev(data, tmp_path_factory):
+    """The dev set's first 60 sentences, by suffix."""
+    folder = tmp_path_factory.mktemp("real")
+    trees = "\n".join(files.lines(data / "zh-en/dev.conllu.gz")).split("\n\n")
+    texts = {"conllu": "".join(f"{tree}\n\n" for tree in trees[:60])}
+    for suffix in ("zh", "en", "raw.zh"):
+        lines = islice(files.lines(data / f"zh-en/dev.{suffix}"), 60)
+        texts[suffix] = "".join(f"{line}\n" for line in lines)
+    return {suffix: writing.write(folder / suffix, text) for suffix, text in texts.items()}
 
 
 @pytest.fixture(scope="session")

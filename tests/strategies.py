@@ -15,3 +15,11 @@ def pairs(draw, longest=24):
     link = st.tuples(st.integers(0, size - 1), st.integers(0, length - 1))
     links = draw(st.lists(link, max_size=longest))
     return [f"s{at}" for at in range(size)], heads, [f"t{at}" for at in range(length)], links
+
+
+def repetitive_pairs(rng, count, words="abcd"):
+    """Short pairs over so few words that phrases recur, with other links and neighbours."""
+    for _ in range(count):
+        source, target = (rng.choices(side, k=rng.randint(1, 6)) for side in (words, "wxyz"))
+        links = {(rng.randrange(len(source)), rng.randrange(len(target))) for _ in source}
+        yield source, target, sorted(links)

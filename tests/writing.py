@@ -22,6 +22,15 @@ def corpus(folder, trees, target, alignment, source=None):
     return {role: write(folder / role, text) for role, text in contents.items() if text is not None}
 
 
+def linked_corpus(folder, pairs):
+    """The same for lists of source words, target words and links."""
+    records = (
+        (conllu(f), " ".join(e) + "\n", " ".join(f"{i}-{j}" for i, j in links) + "\n")
+        for f, e, links in pairs
+    )
+    return corpus(folder, *map("".join, zip(*records, strict=True)))
+
+
 def generated(folder, pairs, seed):
     """Files of the demo's corpus, by suffix."""
     columns = zip(Pair._fields, zip(*generate(pairs, seed), strict=True), strict=True)

@@ -23,6 +23,7 @@ from ..readers.corpus import check_usable
 from ..readers.pharaoh import format_pharaoh
 from ..runners.local import LocalRunner
 from ..runners.text import join_text, text_batch
+from ..text.columns import as_lines, join_columns
 from .aligner import ALIGNER, Aligner
 from .estimation import train_aligner
 
@@ -95,4 +96,5 @@ def _ingest(
 
 def _links_as_text(aligner: Aligner, method: str, pairs: pa.RecordBatch) -> pa.RecordBatch:
     source, target = map(Text.from_arrow, pairs.columns)
-    return text_batch(format_pharaoh(aligner.align(source, target, method)))
+    links = format_pharaoh(aligner.align(source, target, method))
+    return text_batch(as_lines(join_columns(links, "\n")))

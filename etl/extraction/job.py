@@ -1,6 +1,6 @@
 """`extract`: from a corpus to a data folder, with whatever steps the corpus still needs."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 from upath import UPath
@@ -63,9 +63,7 @@ def _prepare_text(
         if all(path.is_file() for path, _ in sides.values()):  # before hours of parsing
             ParallelFiles(sides, settings.shard_pairs).check_lengths()
         made["trees"] = folder.scratch / "source.conllu.gz"
-        parsing = ParseSettings(
-            **{f.name: getattr(settings, f.name) for f in fields(ParseSettings)}
-        )
+        parsing = settings.part(ParseSettings)
         job = paths["source"], made["trees"], folder.scratch / "parsing", parsing, runner
         folder.once("parsing", lambda: parse_file(*job, skip_bad=settings.skip_bad))
     if settings.raw:

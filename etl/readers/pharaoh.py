@@ -1,9 +1,12 @@
 """Pharaoh links: `source-target`, with `p` or `?` in place of the dash for a possible link."""
 
 import numpy as np
+import pyarrow as pa
 
 from ...schemas.ragged import Array, Ragged
 from ..compiled import kernel
+from ..distinct import distinct_rows
+from ..text.columns import as_strings, join_columns, join_rows
 from ..text.spans import Spans, is_blank, read_integer
 
 MALFORMED = "malformed links", "expected pairs such as 0-0 1-2"
@@ -20,9 +23,11 @@ def parse_pharaoh(fields: Spans) -> tuple[Ragged, Array]:
     return Ragged(pairs[: offsets[-1]], offsets), faulty
 
 
-def format_pharaoh(links: Ragged) -> bytes:
-    rows = (" ".join([f"{source}-{target}" for source, target in row]) for row in links.to_lists())
-    return "".join(row + "\n" for row in rows).encode()
+def format_pharaoh(links: Ragged) -> pa.Array:
+    """A string for each row."""
+    codes, first = distinct_rows(links.values)
+    source, target = map(as_strings, links.values[first].T)
+    return join_rows(join_columns(source, "-", target), links.holding(codes), " ")
 
 
 def outside(links: Ragged, source_lengths: Array, target_lengths: Array) -> Array:

@@ -31,6 +31,14 @@ def as_strings(numbers: Array) -> pa.Array:
     return pa.array(numbers).cast(pa.large_string())
 
 
+def as_vectors(matrix: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.reshape(-1), matrix.shape[1])
+
+
+def as_matrix(vectors: pa.FixedSizeListArray) -> Array:
+    return vectors.flatten().to_numpy().reshape(-1, vectors.type.list_size)
+
+
 def as_floats(strings: pa.Array) -> Array:
     """NaN where a string is not a number."""
     strings = strings.cast(pa.large_string())

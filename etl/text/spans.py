@@ -21,6 +21,13 @@ class Spans(NamedTuple):
     start: Array  # int64 [spans]
     end: Array
 
+    @classmethod
+    def from_arrow(cls, strings: pa.Array) -> Spans:
+        _, offsets, data = (strings := strings.cast(pa.large_binary())).buffers()
+        bounds = np.frombuffer(offsets, np.int64)[strings.offset :][: len(strings) + 1]
+        text = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+        return cls(np.append(text, np.uint8(LF)), bounds[:-1] - bounds[0], bounds[1:] - bounds[0])
+
     @property
     def lengths(self) -> Array:
         return self.end - self.start

@@ -11,6 +11,18 @@ def _tokenizer(language: str) -> Any:
     return MosesTokenizer(language)
 
 
+@cache
+def _detokenizer(language: str) -> Any:
+    from sacremoses import MosesDetokenizer
+
+    return MosesDetokenizer(language)
+
+
+def moses_text(line: str, language: str) -> str:
+    """A line of unescaped tokens as it would be written."""
+    return _detokenizer(language).detokenize(line.split(" "), unescape=False)
+
+
 def moses_tokens(line: str, language: str) -> list[str]:
     """Unescaped, and in the line's own case."""
     return _tokenizer(language).tokenize(line, escape=False)

@@ -23,6 +23,8 @@ def path(about: str, *names: str, kind: str = "FILE") -> Any:
 
 
 RunnerName = Annotated[str, typer.Option("--runner", help="Where it runs.", metavar="local|spark")]
+# Lets a repeating flag take several values at once, as a shell pattern gives them.
+More = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
 
 
 def runner_named(name: str) -> "Runner | None":

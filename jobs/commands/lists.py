@@ -2,17 +2,17 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ...schemas.settings import TuneSettings
-from .flags import RunnerName, path, runner_named, with_settings
+from ...schemas.settings import DecoderTuneSettings, TuneSettings
+from .decoding import Models, Source, Trees
+from .flags import More, RunnerName, path, runner_named, with_settings
 
 Nbest = Annotated[str, path("An n-best list.")]
 References = Annotated[list[str], path("Reference translations. Repeat it for several sets.")]
-# Lets a repeating flag take several values at once, as a shell pattern gives them.
-More = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
 
 
 def rescore(
@@ -41,19 +41,36 @@ def rescore(
     )
 
 
-@with_settings(TuneSettings)
+@with_settings(DecoderTuneSettings, TuneSettings)
 def tune(
-    nbest: Nbest,
     reference: References,
     out: Annotated[str, path("The weights, as in a moses.ini.")],
-    init: Annotated[str | None, path("Weights to start from.")] = None,
+    nbest: Annotated[str | None, path("An n-best list.")] = None,
+    init: Annotated[str | None, path("Weights to start from.", "--init", "--weights")] = None,
+    tables: Annotated[str | None, path("Or tables to decode with.", kind="DIR")] = None,
+    trees: Trees = None,
+    source: Source = None,
+    model: Models = None,
+    runner: RunnerName = "local",
     more: More = None,
     **settings: Any,
 ) -> None:
-    """Find the feature weights that give the best BLEU, by MERT."""
+    """Find the feature weights that give the best BLEU, for a list or for the decoder."""
     from ... import scoring
 
-    scoring.tune(nbest=nbest, reference=reference + (more or []), out=out, init=init, **settings)
+    folders = [value for value in more or [] if Path(value).is_dir()]
+    scoring.tune(
+        reference=reference + [value for value in more or [] if value not in folders],
+        out=out,
+        nbest=nbest,
+        init=init,
+        tables=tables,
+        trees=trees,
+        source=source,
+        model=(model or []) + folders,
+        runner=runner_named(runner),
+        **settings,
+    )
 
 
 def rerank(

@@ -14,6 +14,8 @@ _SCRIPTS = {
     "extract": "jobs/extract_dbics.py",
     "train": "training/run.py",
     "count": "jobs/count_ngrams.py",
+    "phrases": "jobs/build_phrases.py",
+    "decode": "jobs/decode_source.py",
     "rescore": "jobs/rescore_nbest.py",
 }
 

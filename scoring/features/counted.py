@@ -5,16 +5,20 @@ from dataclasses import dataclass, fields
 import numpy as np
 from upath import UPath
 
-from ...etl.text.spelling import normalised_hypotheses
+from ...etl.text.spelling import normalised, normalised_hypotheses
 from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, Ragged
-from ...schemas.sentences import Hypotheses
+from ...schemas.search import Ngrams, OperationSequence, SearchArrays
+from ...schemas.sentences import Hypotheses, Text
 from ...schemas.settings import CountSettings
 from ...schemas.symbols import UNKNOWN
-from ...training.counted.hashes import first_known
+from ...training.counted.lookup import first_known
 from ...training.counted.table import NgramTable
+from ...training.sequences.labels import Labels
 from ...training.sequences.models import SEQUENCERS
+from ...training.sequences.operations import Operations
 from ...training.sequences.sequencer import Sequencer, Sequences
+from ...training.sequences.steps import LABEL
 from ...training.sequences.tagging import Tagger
 
 
@@ -45,6 +49,22 @@ class SequenceModel:
             [self.table.score(ids, self.sequencer.scores_end), *measures, counted]
         )
 
+    def for_search(self, options: Hypotheses, column: int) -> SearchArrays:
+        values, estimates = np.zeros((2, len(options.sentence), len(self.names)))
+        part: Ngrams | OperationSequence
+        if isinstance(self.sequencer, Operations):
+            steps, labels = self.sequencer.steps(options)
+            part = OperationSequence(
+                column, self.table.trie, steps, self.table.spelling_ids(labels)
+            )
+            ids = steps.holding(part.ids[steps.values[:, LABEL]])
+            estimates[:, -1] = ids.holding(ids.values == UNKNOWN).sums()
+        else:
+            ids, values[:, 1:] = self.encode(self.sequencer(options))
+            part = Ngrams(column, self.table.trie, ids, self.sequencer.scores_end)
+        estimates[:, 0] = self.table.estimate(ids)
+        return SearchArrays(values, estimates, [part])
+
 
 class CountedFeature:
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
@@ -53,11 +73,28 @@ class CountedFeature:
         settings = CountSettings(
             **{f.name: stored[f.name] for f in fields(CountSettings) if f.name in stored}
         )
-        tagger = Tagger.load(folder, stored["target_tags"]) if stored["target_tags"] else None
-        sequencers = SEQUENCERS[stored["model"]](settings, tagger)
+        self.tagger = Tagger.load(folder, stored["target_tags"]) if stored["target_tags"] else None
+        sequencers = SEQUENCERS[stored["model"]](settings, self.tagger)
         self.models = [SequenceModel(each, NgramTable(folder / each.name)) for each in sequencers]
         self.names = tuple(name for model in self.models for name in model.names)
+        self.needs_trees = any(each.needs_trees for each in sequencers)
+        self.reads_target_only = stored["model"] == "lm"
+        weight, scores = 0.1 if self.reads_target_only else 0.02, {s.name for s in sequencers}
+        self.untuned_weights = tuple(weight * (name in scores) for name in self.names)
 
     def score(self, hypotheses: Hypotheses) -> Array:
         hypotheses = normalised_hypotheses(hypotheses, self.keep_case)
         return np.hstack([model.score(hypotheses) for model in self.models])
+
+    def for_search(self, options: Hypotheses) -> SearchArrays:
+        options = normalised_hypotheses(options, self.keep_case)
+        values, estimates, parts = zip(
+            *(each.for_search(options, self.names.index(each.names[0])) for each in self.models),
+            strict=True,
+        )
+        return SearchArrays(np.hstack(values), np.hstack(estimates), [part for (part,) in parts])
+
+    def estimate(self, phrases: Text) -> Array:
+        """A language model's score for target phrases on their own."""
+        table, words = self.models[0].table, normalised(phrases, self.keep_case)
+        return table.estimate(words.through(table.spelling_ids(Labels.of(words))))

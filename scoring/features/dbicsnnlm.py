@@ -22,6 +22,7 @@ from ...etl.text.vocabulary import Vocabulary
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, Ragged
+from ...schemas.search import Network, SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import HISTORY
 from ...training.networks.plan import EncoderPlan, plan_encoder
@@ -33,6 +34,8 @@ _NO_UNITS_PER_SOURCE_WORD = -20.0
 
 class DBiCSNNLMFeature:
     names: tuple[str, ...] = ("DBiCSNNLM", "DBiCSNNLMUnits")
+    untuned_weights: tuple[float, ...] = (0.02, 0.0)
+    needs_trees = True
 
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         self._keep_case = manifest.settings["keep_case"]
@@ -44,6 +47,24 @@ class DBiCSNNLMFeature:
             raise DbicsError(f"{path} is damaged: {error}") from error
 
     def score(self, hypotheses: Hypotheses) -> Array:
+        units, plan = self._units(hypotheses)
+        totals = self._totals(units, self._hidden_rows(plan))
+        empty = _NO_UNITS_PER_SOURCE_WORD * hypotheses.trees.heads.lengths[hypotheses.sentence]
+        return np.column_stack([np.where(units.lengths > 0, totals, empty), units.lengths])
+
+    def for_search(self, options: Hypotheses) -> SearchArrays:
+        """An option is estimated as if it started the sentence."""
+        units, plan = self._units(options)
+        rows, zeros = self._hidden_rows(plan), np.zeros(units.rows)
+        tokens = units.holding(units.values[:, None] * np.array([1, 1, 0], np.int32))
+        network = Network(
+            0, rows, self._weights["output.weight"], self._weights["output.bias"], tokens
+        )
+        estimates = np.column_stack([self._totals(units, rows), zeros])
+        return SearchArrays(np.column_stack([zeros, units.lengths]), estimates, [network])
+
+    def _units(self, hypotheses: Hypotheses) -> tuple[Ragged, EncoderPlan]:
+        """Each hypothesis's units as rows of a plan, whose row 0 is the start unit."""
         trees = hypotheses.trees
         source = self._source.encode(normalised(trees.words, self._keep_case))
         target = self._target.encode(normalised(hypotheses.target, self._keep_case))
@@ -58,26 +79,27 @@ class DBiCSNNLMFeature:
             with_start_unit(unit_words(target.values, units.start[first], units.length[first])),
             self._source.size,
         )
-        grams = np.empty((len(codes), HISTORY + 1), np.int32)
-        _slide(units.source.holding(codes), grams)
-        codes, first = distinct_rows(grams)
-        totals = units.source.holding(self._score_grams(plan, grams[first])[codes]).sums()
-        empty = _NO_UNITS_PER_SOURCE_WORD * source.lengths[hypotheses.sentence]
-        return np.column_stack([np.where(counts > 0, totals, empty), counts])
+        return units.source.holding(codes + 1), plan
 
-    def _score_grams(self, plan: EncoderPlan, grams: Array) -> Array:
-        """φ of Eq. 8, for 4-grams of the plan's units."""
+    def _totals(self, units: Ragged, rows: Array) -> Array:
+        """The sum of φ (Eq. 8) over each hypothesis's units."""
+        grams = np.empty((len(units.values), HISTORY + 1), np.int32)
+        _slide(units, grams)
+        codes, first = distinct_rows(grams)
+        scores = np.empty(len(first), np.float32)
+        _feed_forward(rows, grams[first], self._weights["output.weight"][0], scores)
+        return units.holding((scores + self._weights["output.bias"])[codes]).sums()
+
+    def _hidden_rows(self, plan: EncoderPlan) -> Array:
+        """[HISTORY + 1, units, width]: what a unit adds to the hidden layer at each position."""
         weights = self._weights
         history, predicted = self._encode("history", plan), self._encode("predicted", plan)
         parts = np.empty((HISTORY + 1, len(history), len(weights["from_history.bias"])), np.float32)
         for position, block in enumerate(np.hsplit(weights["from_history.weight"], HISTORY)):
             np.matmul(history, block.T, out=parts[position])
-        parts[HISTORY] = (
-            predicted @ weights["from_predicted.weight"].T + weights["from_history.bias"]
-        )
-        scores = np.empty(len(grams), np.float32)
-        _feed_forward(parts, grams, weights["output.weight"][0], scores)
-        return scores + weights["output.bias"]
+        np.matmul(predicted, weights["from_predicted.weight"].T, out=parts[HISTORY])
+        parts[HISTORY] += weights["from_history.bias"]
+        return parts
 
     def _encode(self, encoder: str, plan: EncoderPlan) -> Array:
         rows = self._weights[f"{encoder}.embedding.weight"][plan.words]
@@ -89,13 +111,13 @@ class DBiCSNNLMFeature:
 
 @vector_kernel
 def _slide(units: Ragged, grams: Array) -> None:
-    """Each unit after its history, as rows of the plan, where the start unit is row 0."""
+    """Each unit after its history."""
     for hypothesis in range(len(units.offsets) - 1):
         start = units.offsets[hypothesis]
         for unit in range(start, units.offsets[hypothesis + 1]):
             for position in range(HISTORY + 1):
                 at = unit - HISTORY + position
-                grams[unit, position] = units.values[at] + 1 if at >= start else 0
+                grams[unit, position] = units.values[at] if at >= start else 0
 
 
 @vector_kernel

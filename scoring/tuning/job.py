@@ -1,17 +1,16 @@
-"""`tune`: feature weights that raise BLEU on a development list."""
+"""`tune`: feature weights that raise BLEU on a development set."""
 
 import logging
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ...etl.files.paths import PathLike, as_path, as_paths, check_apart
-from ...etl.runners.threads import ordered_map
+from ...etl.files.paths import PathLike, as_path, as_paths, check_apart, given_paths
 from ...schemas.errors import DbicsError
+from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
-from ...schemas.settings import TuneSettings
+from ...schemas.settings import DecoderTuneSettings, TuneSettings
 from ..nbest.weights import (
     Weights,
     as_vector,
@@ -21,68 +20,55 @@ from ..nbest.weights import (
     write_weights,
 )
 from ..references import by_sentence, read_aligned
-from .expected import maximise_expected_bleu
-from .mert import Mert
+from .decoding import tune_decoder
+from .optimising import optimise, scaled_for_tuning
 from .pool import Pool, read_pool
-from .scaled import ScaledPool
 
 log = logging.getLogger(__name__)
 
 
 def tune(
     *,
-    nbest: PathLike,
     reference: PathLike | Iterable[PathLike],
     out: PathLike,
+    nbest: PathLike | None = None,
     init: PathLike | None = None,
+    tables: PathLike | None = None,
+    trees: PathLike | None = None,
+    source: PathLike | None = None,
+    model: PathLike | Iterable[PathLike] = (),
+    runner: Runner | None = None,
     **settings: Any,
 ) -> Weights:
-    """Write weights, by default the average of several MERT runs, and return them.
+    """Write weights for a list, or for the decoder with these tables and models, and return them.
 
-    The search starts from `init`, or else from weights that give the list's own totals. Other
-    keywords are fields of `TuneSettings`.
+    The search starts from `init`; or else from weights that give the list's own totals, or from
+    the decoder's untuned ones. Other keywords are fields of `TuneSettings` or, with `tables`, of
+    `DecoderTuneSettings`.
     """
-    chosen = TuneSettings().changed(settings)
-    nbest, references, out = as_path(nbest), as_paths(reference), as_path(out)
-    initial = as_path(init) if init else None
-    check_apart(out, [nbest, initial, *references])
+    references, out, models = as_paths(reference), as_path(out), as_paths(model)
+    files = given_paths(nbest=nbest, init=init, trees=trees, source=source)
+    files |= {f"reference{at}": path for at, path in enumerate(references)}
+    if bool(nbest) == bool(tables) or (nbest and (trees or source or models or runner)):
+        raise DbicsError("give either --nbest, or --tables with the decoder's other inputs")
     if not references:
         raise DbicsError("tuning needs at least one reference")
-    given = read_weights(initial) if initial else None
-    pool = read_pool(nbest, by_sentence(read_aligned(references)), chosen.tokenize)
-    scaled = ScaledPool(pool)
-    if not len(scaled.features):
-        raise DbicsError(f"nothing to tune: no feature tells two hypotheses of {nbest} apart")
-    if not pool.statistics[:, 2].any():
-        raise DbicsError(f"nothing to tune: no hypothesis of {nbest} has a word of its reference")
+    check_apart(out, files.values())
+    given = read_weights(files["init"]) if init else {}
+    wanted = by_sentence(read_aligned(references))
+    if tables:
+        decoding, folders = DecoderTuneSettings().changed(settings), [as_path(tables), *models]
+        return tune_decoder(files, folders, wanted, given, out, decoding, runner)
 
+    chosen = TuneSettings().changed(settings)
+    pool = read_pool(files["nbest"], wanted, chosen.tokenize)
+    scaled = scaled_for_tuning(pool, str(nbest))
     start = scaled.point(_given_start(given, pool) if given else _imitating_start(pool))
     log.info("BLEU %.2f at the start", scaled.bleu(start))
     vector = scaled.weights(optimise(scaled, start, chosen))
     weights = from_vector(vector / np.abs(vector).sum(), pool.columns)
     write_weights(out, weights)
     return weights
-
-
-def optimise(pool: ScaledPool, start: Array, settings: TuneSettings) -> Array:
-    """MERT climbs from the best expected BLEU, since alone it stalls among many features."""
-    smooth = maximise_expected_bleu(pool, start)
-    log.info("BLEU %.2f at the best expected BLEU", pool.bleu(smooth))
-    if settings.method == "expected-bleu" and smooth.any():
-        return smooth
-
-    def run(number: int) -> Array:
-        rng = np.random.default_rng([settings.seed, number])
-        point = Mert(pool).run(max(smooth, start, key=pool.bleu), settings.restarts, rng)
-        log.info("run %d of %d: BLEU %.2f", number + 1, settings.runs, pool.bleu(point))
-        return point
-
-    with threadpool_limits(1, "blas"):
-        runs = list(ordered_map(run, range(settings.runs)))
-    mean = np.mean(runs, axis=0)
-    point = mean if mean.any() else runs[0]
-    log.info("BLEU %.2f with the runs' average", pool.bleu(point))
-    return point
 
 
 def _given_start(weights: Weights, pool: Pool) -> Array:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from upath import UPath
 
+from ...etl.distinct import distinct_rows
 from ...etl.readers.blocks import Block
 from ...etl.runners.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
-from ...schemas.ragged import Array, offsets_of
+from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
 from ..nbest.lists import Entries, open_list
 from ..nbest.values import Column, read_totals, read_values
@@ -83,6 +84,18 @@ def read_pool(nbest: UPath, references: Sequence[Sequence[str]], tokenize: str) 
         blank = counter.statistics(Text.from_lists([[]] * len(absent)), absent)
         parts.append(_Part([], np.zeros((0, len(absent))), np.zeros(len(absent)), blank, absent))
     return _grouped(parts, places)
+
+
+def merged(one: Pool, other: Pool) -> Pool:
+    """Two pools of the same sentences and columns, without the hypotheses that repeat."""
+    ids = np.concatenate([Ragged(p.totals, p.offsets).owners() for p in (one, other)])
+    features = np.hstack([one.features, other.features])
+    statistics = np.vstack([one.statistics, other.statistics])
+    rounded = features.T.round(2).astype(np.float32).view(np.int32)
+    kept = distinct_rows(np.column_stack([ids.astype(np.int32), statistics, rounded])).first
+    totals = np.concatenate([one.totals, other.totals])[kept]
+    part = _Part(one.columns, features[:, kept], totals, statistics[kept], ids[kept])
+    return _grouped([part], {column: at for at, column in enumerate(one.columns)})
 
 
 def _grouped(parts: list[_Part], places: dict[Column, int]) -> Pool:

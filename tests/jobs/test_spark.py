@@ -11,7 +11,7 @@ import pyspark
 import pytest
 
 from dbics.etl import align, parse
-from dbics.scoring import rescore
+from dbics.scoring import decode, rescore
 from dbics.training import train
 from tests import settings
 from tests.processes import free_ports, running, succeed, wait_for
@@ -104,6 +104,18 @@ def test_counting_gives_the_local_model(submit, real_data, tmp_path):
     succeed(*submit("count", **task, out=tmp_path / "spark"))
     train(**task, out=tmp_path / "local")
     assert contents(tmp_path / "spark") == contents(tmp_path / "local")
+
+
+def test_phrases_gives_the_local_tables(submit, real_data, real_tables, tmp_path):
+    succeed(*submit("phrases", data=real_data, out=tmp_path / "spark"))
+    assert contents(tmp_path / "spark") == contents(real_tables)
+
+
+def test_decode_gives_the_local_list(submit, real_tables, real_model, real_dev, tmp_path):
+    task = {"tables": real_tables, "model": real_model, "trees": real_dev["conllu"]}
+    succeed(*submit("decode", **task, nbest_size=5, out=tmp_path / "spark"))
+    decode(**task, nbest_size=5, out=tmp_path / "local")
+    assert (tmp_path / "spark").read_bytes() == (tmp_path / "local").read_bytes()
 
 
 def test_parse_gives_the_local_trees(submit, spacy, toy, tmp_path):

@@ -1,5 +1,7 @@
 """Well-formed corpus files, read with no checks."""
 
+import re
+
 from xopen import xopen
 
 from dbics.etl.text.spelling import unescape
@@ -30,3 +32,14 @@ def trees(path):
             columns = line.split("\t")
             forms.append(unescape(columns[1].lower()))
             heads.append(int(columns[6]))
+
+
+def entries(path):
+    """A Moses list's id, text, features by name, total and further fields."""
+    for line in lines(path):
+        number, text, values, total, *rest = (field.strip() for field in line.split("|||"))
+        parts = re.split(r"(\S+)=", values)
+        features = {
+            k: [*map(float, v.split())] for k, v in zip(parts[1::2], parts[2::2], strict=True)
+        }
+        yield int(number), text, features, float(total), *rest

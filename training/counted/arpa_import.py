@@ -11,6 +11,7 @@ from upath import UPath
 from ...etl.files.arrays import save_array
 from ...etl.files.folders import OutputFolder
 from ...etl.files.paths import PathLike, as_path, fingerprint
+from ...etl.text.hashes import hashes_of
 from ...etl.text.spelling import unescape
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.manifest import Manifest
@@ -20,7 +21,7 @@ from ..sequences.labels import escaped
 from ..sequences.sequencer import TargetWords
 from .arpa_export import SYMBOLS
 from .arpa_reading import Grams, read_arpa
-from .hashes import hashes_of, look_up
+from .lookup import look_up
 from .smoothing import link_orders
 from .table import TRIE, save_vocabulary
 from .trie import ENTRY, order_starts

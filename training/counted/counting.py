@@ -12,7 +12,7 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.files.arrays import save_array
-from ...etl.runners.shuffle import read_part, regroup
+from ...etl.runners.shuffle import merge, read_part, scatter
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_NGRAMS
 from ...schemas.protocols import Runner
@@ -34,8 +34,9 @@ def count_ngrams(
     folder: UPath,
 ) -> list[UPath]:
     """The parts' files, each with a batch of NGRAM_COUNTS for each order."""
-    split = partial(_rows, read, part_of_id, order)
-    return regroup(runner, split, _count, shards, int(part_of_id[-1]) + 1, folder)
+    parts = int(part_of_id[-1]) + 1
+    spills = scatter(runner, partial(_rows, read, part_of_id, order), shards, parts, folder)
+    return merge(runner, _count, spills, parts, folder)
 
 
 def assemble(parts: Sequence[UPath], ids: int, order: int, trie: UPath, counts: UPath) -> None:

@@ -11,11 +11,12 @@ from upath import UPath
 from ...etl.files.arrays import map_array, save_array
 from ...etl.files.parquet import read_batch, write_batch
 from ...etl.files.paths import resolved
+from ...etl.text.hashes import hashes_of
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, Ragged
-from ...schemas.symbols import FIRST_WORD
+from ...schemas.symbols import FIRST_WORD, START
 from ..sequences.labels import Labels
-from .hashes import hashes_of, look_up
+from .lookup import look_up
 from .trie import ENTRY, score_rows
 
 TRIE, _HASHES, _SPELLINGS = "trie.npy", "hashes.npy", "spellings.parquet"
@@ -53,5 +54,11 @@ class NgramTable:
     def score(self, ids: Ragged, with_end: bool = True) -> Array:
         """The natural log of each row's probability, after <s>."""
         totals = np.empty(ids.rows)
-        score_rows(self.trie, ids, with_end, totals)
+        score_rows(self.trie, ids, START, with_end, totals)
+        return totals
+
+    def estimate(self, ids: Ragged) -> Array:
+        """The same with no context, and no end."""
+        totals = np.empty(ids.rows)
+        score_rows(self.trie, ids, 0, False, totals)
         return totals

@@ -8,13 +8,14 @@ from upath import UPath
 
 from ...etl.files.parquet import read_batch, shard_name, write_batch
 from ...etl.files.paths import resolved
+from ...etl.text.hashes import hashes_of
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import FIRST_WORD
 from ...schemas.tables import KEYED_COUNTS, TOKEN_COUNTS
 from ..sequences.labels import stacked
 from ..sequences.sequencer import Sequences
-from .hashes import first_known, hashes_of, look_up
+from .lookup import first_known, look_up
 from .table import save_vocabulary
 
 Source = Callable[[], Sequences]  # reads one shard; it must pickle

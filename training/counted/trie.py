@@ -9,7 +9,7 @@ import numpy as np
 
 from ...etl.compiled import kernel
 from ...schemas.ragged import Array, Ragged
-from ...schemas.symbols import END, START
+from ...schemas.symbols import END
 
 ENTRY = np.dtype(
     [
@@ -61,10 +61,10 @@ def advance(trie: Array, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def score_rows(trie: Array, ids: Ragged, with_end: bool, totals: Array) -> None:
+def score_rows(trie: Array, ids: Ragged, start: int, with_end: bool, totals: Array) -> None:
     """A row starts from what it shares with the one before, which in a list is most of it."""
     longest = np.diff(ids.offsets).max() if len(totals) else 0
-    states, sums = np.full(longest + 1, START), np.zeros(longest + 1)
+    states, sums = np.full(longest + 1, start), np.zeros(longest + 1)
     previous = ids.values[:0]
     for row in range(len(totals)):
         words, shared = ids.values[ids.offsets[row] : ids.offsets[row + 1]], 0

@@ -51,6 +51,7 @@ def parse_labellings(text: str) -> list[Labelling]:
 class BilingualTokens(Sequencer):
     def __init__(self, labelling: Labelling, tagger: Tagger | None, name: str = "") -> None:
         self._labelling, self._tagger = labelling, tagger
+        self.needs_trees = labelling.source != ("Lex",)
         self.name = name or "DBiLM" + "".join([*labelling.source, labelling.target])
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:

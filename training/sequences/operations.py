@@ -6,7 +6,7 @@ source words before the last covered one, and is open unless the cursor stands a
 
 import numpy as np
 
-from ...etl.compiled import kernel
+from ...etl.compiled import inner_kernel, kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from .labels import Labels, stacked
@@ -14,12 +14,13 @@ from .sequencer import Sequencer, Sequences
 from .steps import CONTINUE, DELETE, INSERT, KIND, LABEL, POSITION, find_steps
 
 _GAP, _FORWARD = 0, 1  # a jump back over n gaps is _FORWARD + n
-_WIDTH, _GAPS, _OPEN_GAPS, _UNLINKED = range(4)
+MEASURES = 4
+_WIDTH, _GAPS, _OPEN_GAPS, _UNLINKED = range(MEASURES)
 MOST_OPERATIONS = 5  # for one step: a gap, a jump forward and one back, a gap, and its own
 
 
 class Operations(Sequencer):
-    name, scores_end = "OSM", False
+    name, scores_end, needs_trees = "OSM", False, False
     measures = ("GapWidth", "Gaps", "OpenGaps", "Unlinked")
     columns = ("source", "heads", "target", "links")
 
@@ -43,7 +44,7 @@ class Operations(Sequencer):
         return rows, stacked(moves, labels)
 
 
-@kernel
+@inner_kernel
 def _gaps(covered: Array, start: int, end: int) -> int:
     """How many gaps have a word from `start` to before `end`, which follows a covered word."""
     count = 0
@@ -52,7 +53,7 @@ def _gaps(covered: Array, start: int, end: int) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def _move(covered: Array, cursor: int, end: int, to: int, out: Array, count: int) -> int:
     """Append the operations that bring the cursor to a source position."""
     if cursor != to and not covered[cursor] and (cursor < to or cursor < end):
@@ -68,7 +69,7 @@ def _move(covered: Array, cursor: int, end: int, to: int, out: Array, count: int
     return count
 
 
-@kernel
+@inner_kernel
 def walk(
     steps: Array, covered: Array, place: tuple[int, int, int], out: Array, measures: Array
 ) -> tuple[int, int]:

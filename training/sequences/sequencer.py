@@ -23,6 +23,7 @@ class Sequencer(ABC):
     name: str  # of the model's score; its other features' names start with it
     measures: tuple[str, ...] = ()
     forms = 1
+    needs_trees = True
     scores_end = True  # whether </s> counts in a hypothesis's score
     columns: tuple[str, ...] = PAIR_COLUMNS  # what it reads of a data folder
 
@@ -33,7 +34,7 @@ class Sequencer(ABC):
 class TargetWords(Sequencer):
     """`lm`: a token is a target word."""
 
-    name, columns = "LM", ("target",)
+    name, columns, needs_trees = "LM", ("target",), False
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:
         return Sequences([Labels.of(hypotheses.target)], hypotheses.target.codes.offsets)

@@ -55,10 +55,12 @@ class Tagger:
         """Their own, if they carry any and the model was trained on a tagger's."""
         if hypotheses.tags and self.origin == TAGGED:
             return hypotheses.tags
-        words = pa.array(hypotheses.target.spellings, pa.string())
-        rows = pc.index_in(words, self.table["word"]).fill_null(0)
+        return self.likeliest(hypotheses.target)
+
+    def likeliest(self, text: Text) -> Text:
+        rows = pc.index_in(pa.array(text.spellings, pa.string()), self.table["word"]).fill_null(0)
         tags = self.table["tag"].take(rows).dictionary_encode()
-        return Text(hypotheses.target.through(np.array(tags.indices)), tags.dictionary.to_pylist())
+        return Text(text.through(np.array(tags.indices)), tags.dictionary.to_pylist())
 
 
 def _count_tags(pairs: pa.RecordBatch) -> pa.RecordBatch:

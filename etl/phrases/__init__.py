@@ -1,0 +1,1 @@
+"""Phrase and reordering tables: extracting, scoring, storing and converting them."""

@@ -1,0 +1,109 @@
+"""Tuning with the decoder: decode, merge the lists, optimise, until the weights settle."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from ...etl.files.outputs import whole_file
+from ...etl.files.workspace import Workspace, file_workspace
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import Manifest
+from ...schemas.protocols import Runner
+from ...schemas.settings import DecoderTuneSettings, ParseSettings
+from ..decoding.columns import COPY_PENALTY
+from ..decoding.decoder import Decoder, System
+from ..decoding.inputs import Input
+from ..decoding.job import fingerprints, translate
+from ..nbest.weights import Weights, check_shared, from_vector, write_weights
+from .bleu import bleu
+from .optimising import optimise, scaled_for_tuning
+from .pool import Pool, merged, read_pool
+
+log = logging.getLogger(__name__)
+
+_SETTLED = 0.05  # the distance between two rounds' points, each scaled to length 1
+
+
+def tune_decoder(
+    files: dict[str, UPath],
+    folders: list[UPath],
+    references: Sequence[Sequence[str]],
+    init: Weights,
+    out: UPath,
+    settings: DecoderTuneSettings,
+    runner: Runner | None,
+) -> Weights:
+    """`files` are all the inputs by role, and `folders` are the tables and then the models."""
+    system = System(folders[0], folders[1:])
+    untuned, parsing = system.columns.untuned, settings.part(ParseSettings)
+    if init:
+        check_shared(init, set(untuned))
+        system.columns.vector(init)  # refuses a wrong size
+    text = Input(files.get("trees"), files.get("source"), parsing, system.needs_trees)
+    plan = Manifest(kind="weights", settings=asdict(settings), inputs=fingerprints(files, folders))
+    with file_workspace(out, plan, [*files.values(), *folders]) as space:
+        batches = [batch for group in text.read(space.scratch, runner) for batch in group]
+        if (sentences := sum(map(len, batches))) != len(references):
+            raise DbicsError(f"there are {sentences} sentences and {len(references)} references")
+        rounds = _Rounds(system, batches, references, space, settings, runner)
+        weights = rounds.run({name: init.get(name, untuned[name]) for name in untuned})
+        write_weights(out, weights)
+    return weights
+
+
+class _Rounds:
+    """Each round's list and weights are kept in the workspace, so a stopped run goes on."""
+
+    def __init__(
+        self,
+        system: System,
+        batches: list[pa.RecordBatch],
+        references: Sequence[Sequence[str]],
+        space: Workspace,
+        settings: DecoderTuneSettings,
+        runner: Runner | None,
+    ) -> None:
+        self._system, self._batches, self._references = system, batches, references
+        self._space, self._settings, self._runner = space, settings, runner
+
+    def run(self, weights: Weights) -> Weights:
+        """The weights that settle or, if none do, those that decoded best."""
+        pool, tried = None, []
+        for number in range(1, self._settings.rounds + 1):
+            nbest = self._space.scratch / f"round{number}.nbest"
+            self._space.once(f"decoding {number}", partial(self._decode, weights, nbest))
+            found = read_pool(nbest, self._references, self._settings.tokenize)
+            tried.append((float(bleu(found.statistics[found.offsets[:-1]].sum(axis=0))), weights))
+            pool = merged(pool, found) if pool else found
+            log.info("round %d: BLEU %.2f, %d hypotheses", number, tried[-1][0], len(pool.totals))
+            if number == self._settings.rounds > 1:
+                return max(tried, key=lambda result: result[0])[1]
+            step = partial(self._optimise, pool, weights)
+            weights, moved = self._space.once(f"optimising {number}", step)
+            if moved < _SETTLED:
+                break
+        return weights
+
+    def _decode(self, weights: Weights, nbest: UPath) -> None:
+        decoder = Decoder(self._system, weights, self._settings, as_list=True)
+        with whole_file(nbest) as file:
+            translate(decoder, self._batches, file, nbest.with_suffix(".spool"), self._runner)
+
+    def _optimise(self, pool: Pool, weights: Weights) -> tuple[Weights, float]:
+        """And how far they moved. A feature that tells no hypotheses apart keeps its weight."""
+        tuned = [at for at, (name, _) in enumerate(pool.columns) if name != COPY_PENALTY]
+        columns = [pool.columns[at] for at in tuned]
+        scaled = scaled_for_tuning(pool._replace(features=pool.features[tuned]), "the decoder")
+        old = np.array([weights[name][at] for name, at in columns])
+        start = scaled.point(old)
+        point = optimise(scaled, start, self._settings)
+        length = np.linalg.norm(start) or 1
+        point *= length / np.linalg.norm(point)
+        vector = old + scaled.weights(point - start)
+        found = from_vector(vector / np.abs(vector).sum(), columns)
+        return weights | found, float(np.linalg.norm(point - start) / length)

@@ -1,0 +1,94 @@
+import random
+import shutil
+
+import pytest
+
+from dbics.etl import export_phrases, extract, import_phrases, phrases
+from dbics.etl.phrases import job
+from dbics.schemas import DbicsError, InputError
+from tests.plain import files
+from tests.plain import phrases as plain
+from tests.strategies import repetitive_pairs
+from tests.writing import linked_corpus, write
+
+LINE = "a b ||| x ||| 0.5 0.25 1 0.125 ||| 0-0 1-0 ||| 2 1 1 ||| |||\n"
+TURNS = "a b ||| x ||| 0.5 0.25 0.125 0.125 0.25 0.25 0.25 0.25\n"
+
+
+def exported(tables, folder):
+    paths = folder / "phrase-table.gz", folder / "reordering"
+    export_phrases(tables=tables, out=paths[0], reordering=paths[1])
+    return paths
+
+
+def built(folder, pairs, **settings):
+    extract(**linked_corpus(folder, pairs), out=folder / "data", shard_pairs=70)
+    phrases(data=folder / "data", out=folder / "tables", **settings)
+    return folder / "tables"
+
+
+def numbers(field):
+    return pytest.approx([*map(float, field.split())], rel=1e-5)
+
+
+@pytest.mark.parametrize("longest", [2, 7])
+def test_the_tables_are_the_plain_ones(tmp_path, monkeypatch, longest):
+    monkeypatch.setattr(job, "PART_TOKENS", 300)
+    pairs = list(repetitive_pairs(random.Random(longest), 300))
+    paths = exported(built(tmp_path, pairs, phrase_length=longest), tmp_path)
+    found = {}
+    for line, turns in zip(*map(files.lines, paths), strict=True):
+        source, target, scores, links, counts = line.split(" ||| ")
+        reordering = numbers(turns.removeprefix(f"{source} ||| {target} ||| "))
+        found[source, target] = numbers(scores), files.links(links), numbers(counts), reordering
+    assert dict(plain.tables(pairs, longest)) == found
+
+
+def test_words_that_look_like_moses_markup_are_escaped(tmp_path):
+    tables = built(tmp_path, [(["|||", "a b"], ["[x]", "&amp;"], [(0, 0), (1, 1)])])
+    sides = {tuple(line.split(" ||| ")[:2]) for line in files.lines(exported(tables, tmp_path)[0])}
+    assert sides >= {("&#124;&#124;&#124;", "&#91;x&#93;"), ("a\xa0b", "&amp;")}
+
+
+def test_exported_tables_are_sorted_and_import_unchanged(real_tables, tmp_path):
+    table, reordering = exported(real_tables, tmp_path)
+    import_phrases(phrase_table=table, reordering=reordering, out=tmp_path / "tables")
+    lines = list(files.lines(table))
+    assert lines == sorted(lines, key=str.encode)
+    for part in (real_tables / "pairs").iterdir():
+        assert part.read_bytes() == (tmp_path / "tables/pairs" / part.name).read_bytes()
+
+
+def test_a_table_as_windows_saves_it_imports_alike(tmp_path):
+    table = write(tmp_path / "table", "\ufeff" + LINE.replace("\n", "\r\n"))
+    import_phrases(phrase_table=table, out=tmp_path / "tables")
+    export_phrases(tables=tmp_path / "tables", out=tmp_path / "out")
+    assert (tmp_path / "out").read_text() == LINE.replace(" ||| |||", "")
+    with pytest.raises(DbicsError, match="has no reordering table"):
+        exported(tmp_path / "tables", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "turns", "message"),
+    [
+        (LINE.replace(" 0.125", ""), TURNS, "table:2: malformed table"),
+        (LINE.replace("0.5", "-0.7"), TURNS, "table:2: .* not logs"),
+        (LINE.replace("0.5", "half"), TURNS, "table:2: malformed table"),
+        (LINE.replace("1-0", "1-1"), TURNS, "table:2: link out of range"),
+        (LINE.replace("0-0 1-0", ""), TURNS, "table:2: no links"),
+        (LINE, TURNS.replace("x", "y"), "turns:2: tables differ"),
+        (LINE, TURNS.replace(" 0.125", ""), "turns:2: .* hier-mslr"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, line, turns, message):
+    table, turns = write(tmp_path / "table", LINE + line), write(tmp_path / "turns", TURNS + turns)
+    with pytest.raises(InputError, match=message):
+        import_phrases(phrase_table=table, reordering=turns, out=tmp_path / "tables")
+    assert sorted(tmp_path.iterdir()) == [table, turns]
+
+
+def test_a_damaged_table_is_refused_by_name(real_tables, tmp_path):
+    part = shutil.copytree(real_tables, tmp_path / "tables") / "pairs/part-000000.arrow"
+    write(part, part.read_bytes()[:-100] + bytes(100))
+    with pytest.raises(DbicsError, match=r"part-000000\.arrow is missing or damaged"):
+        exported(tmp_path / "tables", tmp_path)

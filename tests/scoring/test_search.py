@@ -1,0 +1,106 @@
+"""The decoder against exhaustive search, against rescoring, and against Moses."""
+
+import random
+from itertools import islice
+
+import numpy as np
+import pytest
+from upath import UPath
+
+from dbics.etl import extract, phrases
+from dbics.scoring import decode, rescore
+from dbics.scoring.nbest.weights import write_weights
+from dbics.training import train
+from tests.plain import files, search
+from tests.plain.kneser_ney import KneserNey
+from tests.plain.phrases import tables
+from tests.strategies import repetitive_pairs
+from tests.writing import linked_corpus, write
+
+SIZES = {"LexicalReordering0": 8, "TranslationModel0": 4}
+SIZES |= dict.fromkeys(["Distortion0", "WordPenalty0", "PhrasePenalty0", "LM0"], 1)
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """A system in which each word has few options; its plain table; its plain language model."""
+    folder = tmp_path_factory.mktemp("tiny")
+    pairs = list(repetitive_pairs(random.Random(0), 14, "abcdefgh"))
+    pairs += [([word], ["w"], [(0, 0)]) for word in "abcdefgh"]
+    extract(**linked_corpus(folder, pairs), out=folder / "data")
+    phrases(data=folder / "data", out=folder / "tables", phrase_length=2)
+    train(data=folder / "data", model="lm", order=3, out=folder / "lm")
+    system = {"tables": folder / "tables", "model": folder / "lm"}
+    return system, dict(tables(pairs, 2)), KneserNey([e for _, e, _ in pairs], [0] * 3)
+
+
+@pytest.mark.parametrize("limit", [0, 2, 3, 6])
+def test_the_list_is_that_of_exhaustive_search(tiny, tmp_path, limit):
+    (system, table, lm), rng = tiny, random.Random(limit)
+    sentences = [rng.choices("abcdefgh", k=length) for length in (1, 2, 3, 4, 4, 3)]
+    weights = {name: [rng.uniform(-0.3, 1) for _ in range(size)] for name, size in SIZES.items()}
+    write_weights(UPath(tmp_path / "weights"), weights)
+    source = write(tmp_path / "text", "".join(" ".join(words) + "\n" for words in sentences))
+    options = {"distortion_limit": limit, "pop_limit": 20_000, "nbest_size": 30}
+    decode(**system, **options, source=source, weights=tmp_path / "weights", out=tmp_path / "list")
+    found = list(files.entries(tmp_path / "list"))
+    for number, words in enumerate(sentences):
+        best = {}
+        for derivation in search.derivations(words, table, limit):
+            text = " ".join(target for _, _, target in derivation)
+            values = search.features(words, table, derivation) | {"LM0": [lm.score(text.split())]}
+            score = sum(np.dot(values[name], weights[name]) for name in weights)
+            best[text] = max(score, best.get(text, -np.inf))
+        listed = {text: total for at, text, _, total, *_ in found if at == number}
+        assert [*listed.values()] == pytest.approx(sorted(best.values())[::-1][:30], abs=1e-3)
+        assert listed == pytest.approx({text: best[text] for text in listed}, abs=1e-3)
+    for _, _, values, total, *_ in found:
+        assert total == pytest.approx(sum(np.dot(values[k], weights[k]) for k in weights), abs=2e-3)
+
+
+def test_each_models_total_is_what_rescoring_gives(
+    real_data, real_tables, real_lm, real_model, real_dev, tmp_path
+):
+    models, trees = [real_lm, real_model], real_dev["conllu"]
+    for name in ("bilm", "dbilm", "osm", "dbicslm"):
+        train(data=real_data, model=name, out=tmp_path / name)
+        models.append(tmp_path / name)
+    decode(tables=real_tables, model=models, trees=trees, nbest_size=40, out=tmp_path / "list")
+    names = rescore(nbest=tmp_path / "list", trees=trees, model=models, out=tmp_path / "again")
+    rows = [values for _, _, values, *_ in files.entries(tmp_path / "again")]
+    assert len(rows) > 2000 and len(names) == 17
+    for name in names:
+        searched, rescored = ([row[each][0] for row in rows] for each in (name[:-1] + "0", name))
+        assert searched == pytest.approx(rescored, abs=5e-3), name
+
+
+def test_features_and_links_are_those_of_moses(data, tmp_path):
+    """Moses made the dev list from the same corpus and links."""
+    folder = data / "zh-en"
+    corpus = {"trees": "conllu", "target": "en", "alignment": "align"}
+    corpus = {role: folder / f"train.{suffix}.gz" for role, suffix in corpus.items()}
+    extract(**corpus, out=tmp_path / "data", noise=1, ibm1_iterations=1)
+    assert phrases(data=tmp_path / "data", out=tmp_path / "tables").counts["pairs"] == 8_185_717
+    train(data=tmp_path / "data", model="lm", out=tmp_path / "lm")
+    source = write(tmp_path / "text", "\n".join(islice(files.lines(folder / "dev.zh"), 200)))
+    system = {"tables": tmp_path / "tables", "model": tmp_path / "lm"}
+    weights = folder / "moses.weights"
+    decode(**system, source=source, weights=weights, nbest_size=100, out=tmp_path / "list")
+
+    ours, theirs = (
+        {(at, text, spans): (values, links) for at, text, values, _, spans, links in entries}
+        for entries in (
+            files.entries(tmp_path / "list"),
+            islice(files.entries(folder / "dev.nbest.gz"), 60_000),
+        )
+    )
+    shared = ours.keys() & theirs.keys()
+    assert len(shared) > 0.8 * len(ours)
+    assert all(set(ours[key][1].split()) == set(theirs[key][1].split()) for key in shared)
+    for name in SIZES:
+        equal = np.isclose(
+            *([side[key][0][name] for key in shared] for side in (ours, theirs)), atol=0.02
+        )
+        # Where links tie, Moses may weigh the two directions by different ones.
+        least = [1, 0.9, 1, 0.99] if name == "TranslationModel0" else 1
+        assert (equal.mean(axis=0) >= least).all(), name
