@@ -1,6 +1,6 @@
 """The Chinese-English benchmark, and what is made from it once for all the benchmarks."""
 
-from dbics.etl import extract
+from dbics.etl import extract, phrases
 from dbics.training import train
 from tests import settings
 
@@ -18,6 +18,11 @@ def training_files():
 def data(work):
     extract(**training_files(), out=work / "data")
     return work / "data"
+
+
+def tables(work):
+    phrases(data=data(work), out=work / "tables")
+    return work / "tables"
 
 
 def model(work, name="dbicsnnlm", **options):

@@ -92,8 +92,14 @@ def rescoring_the_test_list(model, out):
     row("Rescoring", ours, f"{theirs:.0f} s", f"{theirs / ours.seconds:.0f}×")
 
 
+def tuning(out):
+    task = {"nbest": corpus.file("dev.nbest"), "reference": corpus.file("dev.en")}
+    row("One run of MERT", dbics("tune", **task, runs=1, out=out))
+
+
 if __name__ == "__main__":
     work = work_folder(__doc__)
     rescoring_the_test_list(corpus.model(work), work / "speed.nbest")
+    tuning(work / "speed.weights")
     training(corpus.data(work))
     extraction(corpus.data(work))

@@ -74,29 +74,27 @@ def _envelopes(
 ) -> int:
     """Each sentence's best hypothesis far to the left, and each step at which its best changes.
 
-    The upper envelope runs from the flattest line to the steepest. Only a line that passes above
-    their crossing can lie between them; of those, the next is always the first to cross the last.
+    The upper envelope runs from the flattest line, over the one that is best at step 0, to the
+    steepest. Only a line that passes above one of their two crossings can lie on it; of those, the
+    next is always the first to cross the last.
     """
     count = 0
-    lines = np.empty(len(scores), np.int64)
+    lines = np.empty(len(scores) + 1, np.int64)
     for sentence in range(len(leftmost)):
         start, end = offsets[sentence], offsets[sentence + 1]
-        left = right = start
-        for h in range(start, end):
-            if slopes[h] < slopes[left] or (slopes[h] == slopes[left] and scores[h] > scores[left]):
-                left = h
-            if slopes[h] > slopes[right] or (
-                slopes[h] == slopes[right] and scores[h] > scores[right]
-            ):
-                right = h
+        heights, rises = scores[start:end], slopes[start:end]
+        flattest, top, steepest = _extremes(heights, rises)
+        left, top, right = start + flattest, start + top, start + steepest
         leftmost[sentence] = left
         if left == right:
             continue
-        step = _crossing(scores, slopes, left, right)
-        level, alive = scores[left] + step * slopes[left], 0
-        for h in range(start, end):
-            lines[alive] = h
-            alive += scores[h] + step * slopes[h] > level
+        early = _crossing(scores, slopes, left, top if slopes[top] > slopes[left] else right)
+        late = _crossing(scores, slopes, top if slopes[top] < slopes[right] else left, right)
+        low, high = scores[left] + early * slopes[left], scores[right] + late * slopes[right]
+        lines[0], alive = top, 1
+        for h in range(len(heights)):
+            if (heights[h] + early * rises[h] > low) | (heights[h] + late * rises[h] > high):
+                lines[alive], alive = start + h, alive + 1
         while left != right:
             step, best, kept = _crossing(scores, slopes, left, right), right, 0
             for at in range(alive):
@@ -110,6 +108,21 @@ def _envelopes(
             count, alive = count + 1, kept
             left = right if slopes[best] == slopes[right] else best
     return count
+
+
+@kernel
+def _extremes(scores: Array, slopes: Array) -> tuple[int, int, int]:
+    """The best line far to the left, at step 0, and far to the right."""
+    left = top = right = 0
+    least, highest, most = slopes[0], scores[0], slopes[0]
+    for h in range(len(scores)):
+        if slopes[h] <= least and (slopes[h] < least or scores[h] > scores[left]):
+            left, least = h, slopes[h]
+        if slopes[h] >= most and (slopes[h] > most or scores[h] > scores[right]):
+            right, most = h, slopes[h]
+        if scores[h] > highest:
+            top, highest = h, scores[h]
+    return left, top, right
 
 
 @kernel
