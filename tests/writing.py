@@ -38,11 +38,13 @@ def generated(folder, pairs, seed):
 
 
 def flags(**values):
-    """Keywords as a command line."""
-    options = {f"--{name.replace('_', '-')}": value for name, value in values.items()}
-    return [
-        str(word) for name, value in options.items() for word in (name, value) if word is not True
+    """Keywords as a command line. A list's flag repeats."""
+    options = [
+        (f"--{name.replace('_', '-')}", each)
+        for name, value in values.items()
+        for each in (value if isinstance(value, list) else [value])
     ]
+    return [str(word) for option in options for word in option if word is not True]
 
 
 def contents(folder):
