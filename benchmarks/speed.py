@@ -12,10 +12,10 @@ from benchmarks.measuring import dbics, row, timed, work_folder
 from dbics.etl.extraction.dataset import Dataset
 from dbics.etl.extraction.units import find_contexts, find_units, unit_words
 from dbics.schemas.ragged import Ragged
-from dbics.schemas.settings import PRESETS
-from dbics.training.networks.dbicsnnlm import DBiCSNNLM
+from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.optimizers import build_optimizer
-from dbics.training.stream import UnitStream
+from dbics.training.stream import Stream
+from dbics.training.words import Words
 from tests.plain import files, network, rescoring, units
 
 SIDES = ("source", "heads", "target")
@@ -51,11 +51,9 @@ def extraction(data):
 
 def training(data):
     """Whole steps on the same batches. The plain model has PyTorch's Adam and SparseAdam."""
-    dataset, settings = Dataset(UPath(data)), PRESETS["cpu"]
-    sides = (dataset.vocabulary(side) for side in ("source", "target"))
-    ids = tuple(side.commonest(settings.vocabulary, settings.min_count).size for side in sides)
-    steps = list(islice(UnitStream(dataset, ids, settings).batches(), STEPS + 5))
-    model = DBiCSNNLM(ids, settings)
+    dataset, settings = Dataset(UPath(data)), DBiCSNNLM.presets["cpu"]
+    model = DBiCSNNLM(Words.chosen(dataset, settings), settings)
+    steps = list(islice(Stream(dataset, model.table, settings).batches(), STEPS + 5))
     weights = dict(model.named_parameters())
 
     def speed(loss_of, *optimizers):
@@ -73,7 +71,7 @@ def training(data):
 
     ours = speed(lambda batch: model(batch).loss, build_optimizer(model, settings))
     theirs = speed(
-        lambda batch: network.loss(weights, batch, ids[0], settings.alpha),
+        lambda batch: network.loss(weights, batch, model.source_ids, settings.alpha),
         torch.optim.SparseAdam([p for name, p in weights.items() if "embedding" in name]),
         torch.optim.Adam([p for name, p in weights.items() if "embedding" not in name]),
     )

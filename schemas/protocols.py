@@ -1,7 +1,7 @@
 """The two interfaces that keep what runs apart from where it runs and from what scores."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
 from upath import UPath
@@ -52,6 +52,7 @@ class Feature(Protocol):
         """[hypotheses, len(names)]"""
 
 
+@runtime_checkable
 class SearchFeature(Feature, Protocol):
     """A feature that the decoder can also score a phrase at a time."""
 

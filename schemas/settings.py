@@ -7,6 +7,7 @@ from .errors import DbicsError, check_choice
 from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
 TOKENIZERS = ("none", "13a", "intl", "zh", "char")
+_CONTEXTS = ("tree", "window", "both", "word")
 _METHODS = ("mert", "expected-bleu")
 SYMMETRISATIONS = (
     "grow-diag-final-and",
@@ -45,6 +46,11 @@ class Settings:
                 check_choice(name, value, allowed)
             elif allowed and not allowed[0] <= value <= allowed[1]:
                 raise DbicsError(f"{name} must be from {allowed[0]} to {allowed[1]}, not {value}")
+
+    @classmethod
+    def stored(cls, values: dict[str, Any]) -> Self:
+        """From a manifest's settings. A field that they lack has its default."""
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
 
     def changed(self, values: dict[str, Any]) -> Self:
         for name in values:
@@ -102,18 +108,21 @@ class AlignSettings(CorpusSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(Settings):
-    """The defaults are the `cpu` preset."""
+    """The defaults are DBiCSNNLM's `cpu` preset."""
 
-    history_width: int = _option(96, "Size of a history unit's vectors.", (1, 4096))
+    history_width: int = _option(96, "Size of a word's or history unit's vectors.", (2, 4096))
     predicted_width: int = _option(96, "Size of the predicted unit's vectors.", (1, 4096))
-    hidden_width: int = _option(192, "Size of the feed-forward layer.", (1, 8192))
+    hidden_width: int = _option(192, "Size of the hidden layer.", (1, 8192))
     vocabulary: int = _option(50_000, "Words a side; the rest are unknown.", (1, 10**7))
     min_count: int = _option(2, "Rarer words are unknown.", (1, 10**9))
     word2vec: bool = _option(False, "Start the embeddings from word2vec.")
     noise: int = _option(10, "Noise units set against each gold one.", (1, 200))
     fresh_noise: bool = _option(False, "Draw noise from the IBM-1 table, not the stored pool.")
     alpha: float = _option(0.1, "Weight of the self-normalisation term.", (0, 100))
-    word_dropout: float = _option(0.0, "Share of context words hidden in training.", (0, 0.9))
+    context: str = _option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
+    samples: int = _option(600, "Words that a sampled softmax draws for a batch.", (1, 10**6))
+    tree_layers: int = _option(1, "best: layers of attention over the tree.", (0, 24))
+    dropout: float = _option(0.0, "best: share of values hidden in training.", (0, 0.9))
     epochs: int = _option(2, "Passes over the data.", (1, 10_000))
     batch_units: int = _option(512, "Units in a step, all ranks together.", (1, 10**6))
     optimizer: str = _option("adam", "The update rule.", ("adam", "sgd"))
@@ -122,29 +131,6 @@ class TrainSettings(Settings):
     decay_share: float = _option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
     clip_norm: float = _option(0.0, "Largest gradient norm; 0 for any.", (0, 1e30))
     seed: int = _seed()
-
-
-PRESETS = {
-    "cpu": TrainSettings(),
-    "gpu": TrainSettings(
-        history_width=256, predicted_width=256, hidden_width=512, noise=20, batch_units=2048
-    ),
-    "paper": TrainSettings(
-        history_width=100,
-        predicted_width=500,
-        hidden_width=500,
-        min_count=1,
-        word2vec=True,
-        word_dropout=0.0,
-        epochs=10,
-        batch_units=500,
-        optimizer="sgd",
-        learning_rate=1.0,
-        embedding_rate=1.0,
-        decay_share=0.0,
-        clip_norm=1.0,
-    ),
-}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 import logging
 import os
 import subprocess
+from functools import cache
 from itertools import islice
 
 import hypothesis
@@ -123,6 +124,20 @@ def real_model(real_data, small, tmp_path_factory):
     out = tmp_path_factory.mktemp("real") / "model"
     train(data=real_data, out=out, preset="cpu", epochs=1, **small)
     return out
+
+
+@pytest.fixture(scope="session")
+def real_networks(real_data, tmp_path_factory):
+    """Gives a small trained model by its name."""
+
+    @cache
+    def trained(name):
+        out = tmp_path_factory.mktemp("real") / name
+        sizes = {"history_width": 16, "hidden_width": 24, "vocabulary": 1500, "batch_units": 512}
+        train(data=real_data, model=name, out=out, epochs=1, learning_rate=0.02, **sizes)
+        return out
+
+    return trained
 
 
 @pytest.fixture(scope="session")

@@ -14,15 +14,22 @@ from ..schemas.settings import CountSettings, TrainSettings
 from .counted.job import train_counted
 from .sequences.models import SEQUENCERS
 
-MODELS = ("dbicsnnlm", *SEQUENCERS)
+_SAMPLED = ("best", "nnjm", "nnlm", "dbicsffnn")
+_NEURAL = ("dbicsnnlm", *_SAMPLED, "soul", "jtrffnn", "mturnn")
+MODELS = (*_NEURAL, *SEQUENCERS)
 
 _ONLY_FOR = {
-    **{option.name: ("dbicsnnlm",) for option in fields(TrainSettings)},
+    **{option.name: _NEURAL for option in fields(TrainSettings)},
+    **dict.fromkeys(["predicted_width", "word2vec", "context"], ("dbicsnnlm",)),
+    **dict.fromkeys(["noise", "fresh_noise"], ("dbicsnnlm", "best")),
+    **dict.fromkeys(["tree_layers", "dropout"], ("best",)),
+    "alpha": ("dbicsnnlm", "best", "nnjm", "dbicsffnn"),
+    "samples": _SAMPLED,
     **dict.fromkeys(["order", "prune", "runner"], tuple(SEQUENCERS)),
     **dict.fromkeys(["labelling", "classes"], ("dbilm",)),
     **dict.fromkeys(["literal", "unit_count"], ("dbicslm",)),
     "text": ("lm",),
-    "deepspeed": ("dbicsnnlm",),
+    "deepspeed": _NEURAL,
     "seed": MODELS,
 }
 
@@ -64,8 +71,8 @@ def train(
         raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
     dataset = Dataset(as_path(data))
 
-    from .neural import train_dbicsnnlm  # imports torch, which scoring does without
+    from .neural import train_neural  # imports torch, which scoring does without
 
-    return train_dbicsnnlm(
-        dataset, as_path(out), preset, settings, device, deepspeed, checkpoint_steps
+    return train_neural(
+        model, dataset, as_path(out), preset, settings, device, deepspeed, checkpoint_steps
     )

@@ -15,7 +15,7 @@ from ..schemas.settings import TrainSettings
 from .checkpoints import restore_checkpoint, save_checkpoint
 from .engines import PlainEngine
 from .optimizers import build_optimizer, set_rates
-from .stream import UnitStream
+from .stream import Stream
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _REPORT_SECONDS = 10
 
 def fit(
     model: nn.Module,
-    stream: UnitStream,
+    stream: Stream,
     settings: TrainSettings,
     engine: PlainEngine,
     checkpoint: UPath,
@@ -43,6 +43,7 @@ def fit(
             _measure_held_back(model, stream, f"epoch {step.epoch}")
         epoch = step.epoch
         set_rates(optimizer, done / stream.steps, settings.decay_share)
+        torch.manual_seed(settings.seed << 32 | done)  # so a resumed run samples alike
         loss = module(step.examples, engine.mixed_precision).loss / step.units
         total = engine.total(loss.detach().clone()).item()
         _check_finite(total, done + 1)
@@ -65,10 +66,12 @@ def _check_finite(value: float, step: int) -> None:
 
 
 @torch.no_grad()
-def _measure_held_back(model: nn.Module, stream: UnitStream, when: str) -> dict[str, float]:
+def _measure_held_back(model: nn.Module, stream: Stream, when: str) -> dict[str, float]:
     sums, units = torch.zeros(2), 0
-    for batch in stream.held_back():
-        sums, units = sums + torch.stack(model(batch)).cpu(), units + len(batch.gold)
+    model.eval()
+    for step in stream.held_back():
+        sums, units = sums + torch.stack(model(step.examples)).cpu(), units + step.units
+    model.train()
     if not units:
         return {}
     loss, abs_log_z = (sums / units).tolist()

@@ -1,25 +1,26 @@
 """The order in which a data folder's units are learnt.
 
-Each epoch shuffles the shards' row groups, and then the pairs within a buffer of a few groups.
-The order follows from the seed alone. So a run can resume at any step, and each rank can read
-the same batch and take its share, whatever the shards' sizes.
+Each epoch shuffles the shards' row groups, and then the pairs and steps within a buffer of a few
+groups. The order follows from the seed alone. So a run can resume at any step, and each rank can
+read the same batch and take its share, whatever the shards' sizes.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from ..etl.extraction.dataset import SHARDS, Dataset
+from ..etl.extraction.dataset import PAIR_COLUMNS, SHARDS, Dataset
 from ..etl.extraction.noise import NoiseTable
 from ..etl.files.parquet import GROUP_PAIRS, as_batch, open_parquet
+from ..schemas.sentences import Hypotheses
 from ..schemas.settings import TrainSettings
-from .examples import COLUMNS, Examples, UnitTable
+from .buffer import Buffer
 
+_SAMPLE_GROUPS = 100
 _BUFFER_GROUPS = 20
 _HELD_GROUPS, _HELD_SHARE = 20, 20  # the last twentieth of about twenty row groups is held back
 
@@ -34,17 +35,27 @@ class _Pairs(NamedTuple):
     units: int
 
 
+class Table(Protocol):
+    """A buffer as a model's examples."""
+
+    def examples(self, start: int, end: int) -> Any:
+        """Those that stand for this range of the buffer's units."""
+
+
 class Step(NamedTuple):
     epoch: int  # from 0
-    examples: Examples  # this rank's
+    examples: Any  # this rank's
     units: int  # of all ranks
 
 
-class UnitStream:
-    def __init__(self, dataset: Dataset, ids: tuple[int, int], settings: TrainSettings) -> None:
-        self._ids, self._settings = ids, settings
+class Stream:
+    def __init__(
+        self, dataset: Dataset, table_of: Callable[[Buffer], Table], settings: TrainSettings
+    ) -> None:
+        self._table_of, self._settings = table_of, settings
         fresh = settings.fresh_noise or settings.noise > dataset.manifest.settings["noise"]
         self._noise = NoiseTable.from_lexicon(dataset.ibm1()) if fresh else None
+        self._reader = dataset.reader(PAIR_COLUMNS)
         self._groups, self._held = _survey(dataset)
         self.steps = sum(steps for _, _, steps in self._buffers())
 
@@ -52,21 +63,23 @@ class UnitStream:
         """The steps after the first `done`."""
         for index, (epoch, groups, steps) in enumerate(self._buffers()):
             if done < steps:
-                table = self._table(groups, self._settings, index)
-                for step in range(done, steps):
-                    start, end = len(table) * step // steps, len(table) * (step + 1) // steps
+                rng = np.random.default_rng([self._settings.seed, index, 1])
+                table, units = self._table(groups, rng), sum(group.units for group in groups)
+                for step in rng.permutation(steps)[done:].tolist():
+                    start, end = units * step // steps, units * (step + 1) // steps
                     share = (start + (end - start) * (rank + k) // ranks for k in (0, 1))
                     yield Step(epoch, table.examples(*share), end - start)
                 del table
             done = max(0, done - steps)
 
-    def held_back(self) -> Iterator[Examples]:
+    def held_back(self) -> Iterator[Step]:
         """Batches of pairs that are never learnt. A very small corpus has none."""
         if self._held:
-            size = self._settings.batch_units
-            table = self._table(self._held, replace(self._settings, word_dropout=0.0), 0)
-            for start in range(0, len(table), size):
-                yield table.examples(start, min(start + size, len(table)))
+            size, units = self._settings.batch_units, sum(group.units for group in self._held)
+            table = self._table(self._held, np.random.default_rng(0))
+            for start in range(0, units, size):
+                end = min(start + size, units)
+                yield Step(0, table.examples(start, end), end - start)
 
     def _buffers(self) -> Iterator[tuple[int, list[_Pairs], int]]:
         """Each buffer's epoch, row groups and number of steps."""
@@ -78,16 +91,25 @@ class UnitStream:
                 groups = [self._groups[index] for index in part]
                 yield epoch, groups, -(-sum(g.units for g in groups) // self._settings.batch_units)
 
-    def _table(self, groups: list[_Pairs], settings: TrainSettings, index: int) -> UnitTable:
-        rng = np.random.default_rng([settings.seed, index, 1])
-        pairs = as_batch(pa.concat_tables(map(self._read, groups)))
+    def _table(self, groups: list[_Pairs], rng: np.random.Generator) -> Table:
+        pairs = _read(groups)
         pairs = pairs.take(rng.permutation(len(pairs)))
-        return UnitTable(pairs, self._ids, settings, self._noise, rng)
+        return self._table_of(Buffer(pairs, self._reader, self._settings.noise, self._noise, rng))
 
-    def _read(self, pairs: _Pairs) -> pa.Table:
-        columns = [name for name in COLUMNS if name != "noise" or self._noise is None]
-        with open_parquet(pairs.shard) as file:
-            return file.read_row_group(pairs.group, columns)[pairs.start : pairs.end]
+
+def sample_of(dataset: Dataset) -> Hypotheses:
+    """Pairs from all over the corpus: enough to count words by."""
+    groups, _ = _survey(dataset)
+    pairs = _read(groups[:: -(-len(groups) // _SAMPLE_GROUPS)], list(PAIR_COLUMNS))
+    return dataset.reader(PAIR_COLUMNS).decoded(pairs)
+
+
+def _read(groups: list[_Pairs], columns: list[str] | None = None) -> pa.RecordBatch:
+    parts = []
+    for shard, group, start, end, _ in groups:
+        with open_parquet(shard) as file:
+            parts.append(file.read_row_group(group, columns)[start:end])
+    return as_batch(pa.concat_tables(parts))
 
 
 def _survey(dataset: Dataset) -> tuple[list[_Pairs], list[_Pairs]]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from upath import UPath
 
 from ...schemas.manifest import Manifest
@@ -65,8 +66,9 @@ class PairReader:
     vocabularies: dict[str, Vocabulary]
 
     def __call__(self, shard: UPath) -> Hypotheses:
-        batch = read_batch(shard, self.columns)
+        return self.decoded(read_batch(shard, self.columns))
 
+    def decoded(self, batch: pa.RecordBatch) -> Hypotheses:
         def rows(column: str, width: int | None = None) -> Ragged:
             if column not in self.columns:
                 return Ragged.empty(len(batch), width)

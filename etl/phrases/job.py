@@ -70,7 +70,7 @@ def _build(
     parts = 1 + dataset.manifest.counts["target_tokens"] // PART_TOKENS
 
     def count() -> list[str]:
-        words = WordTranslations.count(runner, shards)
+        words = WordTranslations.counted(runner, shards)
         extractor = Extractor(dataset.reader(COLUMNS), words, settings.phrase_length)
         split = partial(_by_target, extractor, parts)
         occurrences = scatter(runner, split, shards, parts, scratch / "occurrences")

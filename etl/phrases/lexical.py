@@ -24,7 +24,7 @@ class WordTranslations(NamedTuple):
     probabilities: Array  # [2, keys]: w(f|e) and w(e|f)
 
     @classmethod
-    def count(cls, runner: Runner, shards: Sequence[UPath]) -> WordTranslations:
+    def counted(cls, runner: Runner, shards: Sequence[UPath]) -> WordTranslations:
         sums = runner.sum_by_key(_count_links, shards, KEYED_COUNTS)
         keys, counts = sums["key"].to_numpy(), sums["count"].to_numpy()
         source, target = np.divmod(keys, 1 << SOURCE_SHIFT)

@@ -50,7 +50,8 @@ def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | No
 
         with text_output(path) as file:
             chunks = pairwise([*range(0, len(order), _CHUNK), len(order)])
-            file.writelines(ordered_map(lines, chunks))
+            for text in ordered_map(lines, chunks):
+                file.write(text.data)
 
     write(paths[0], lambda c: [_spelt(c["scores"]), BARS, c["links"], BARS, _spelt(c["counts"])])
     if reordering:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -115,7 +116,7 @@ def _numbers(block: Block, field: Spans, size: int, expected: str) -> Array:
     tokens, offsets = field.split()
     _refuse(block, np.diff(offsets) != size, "malformed table", f"expected {expected}")
     values = as_floats(tokens.to_arrow()).reshape(-1, size)
-    proper = ((values >= 0) & (values < np.finfo(np.float32).max)).all(axis=1)
+    proper: Any = ((values >= 0) & (values < np.finfo(np.float32).max)).all(axis=1)
     _refuse(block, ~proper, "malformed table", "expected numbers that are not negative, not logs")
     return values
 

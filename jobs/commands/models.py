@@ -9,7 +9,10 @@ import typer
 from ...schemas.settings import CountSettings, TrainSettings
 from .flags import RunnerName, path, runner_named, with_settings
 
-_MODELS = "dbicsnnlm, lm, bilm, dbilm, osm or dbicslm."
+_MODELS = (
+    "Neural: best, dbicsnnlm, nnjm, nnlm, dbicsffnn, soul, jtrffnn or mturnn. "
+    "Counted: lm, bilm, dbilm, osm or dbicslm."
+)
 _LABELLING = "dbilm: what a token holds, as in Pos->Pos*Lex. It repeats. Default: Pos→Pos→Pos•Pos."
 
 
@@ -30,7 +33,7 @@ def train(
 ) -> None:
     """Train a model. A stopped run resumes when the command is repeated.
 
-    The defaults shown are those of the cpu preset.
+    The defaults shown are those of dbicsnnlm's cpu preset.
     """
     from ... import training
 

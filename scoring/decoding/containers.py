@@ -1,11 +1,16 @@
 """A heap and a hash table over arrays that the search allocates once."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...etl.compiled import inner_kernel
 from ...schemas.ragged import Array
+
+Record = Any  # one row of a structured array
+# Numba compiles a kernel again for each width of integer, so arguments are widened first.
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 QUEUED = np.dtype([("priority", np.float64), ("item", np.int64)], align=True)
 # A slot whose key is 0 is free.
@@ -50,7 +55,7 @@ def mix(key: int, value: int) -> int:
     """A hash of the values so far, which is never 0. The search takes equal hashes as equal."""
     mixed = np.uint64(key + value + 1) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-    return np.int64(mixed ^ mixed >> np.uint64(32) | np.uint64(1 << 63))  # type: ignore[return-value]
+    return wide(mixed ^ mixed >> np.uint64(32) | np.uint64(1 << 63))
 
 
 @inner_kernel

@@ -12,13 +12,12 @@ from upath import UPath
 from ...etl.phrases.table import PhraseTable
 from ...etl.runners.text import text_batch
 from ...etl.text.columns import as_lines, join_columns
-from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array, offsets_of
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
 from ...training.sequences.tagging import TAGGED
 from ..features.counted import CountedFeature
-from ..features.models import load_feature
+from ..features.models import load_search_feature
 from ..nbest.weights import Weights
 from .columns import MODELS, Columns
 from .options import OptionFinder, Options
@@ -32,7 +31,7 @@ class System:
 
     def __init__(self, tables: UPath, models: Sequence[UPath]) -> None:
         self.table = PhraseTable(tables)
-        self.features: list[SearchFeature] = [load_feature(folder) for folder in models]
+        self.features = [load_search_feature(folder) for folder in models]
         self.reorders = self.table.manifest.counts["reordering"]
         self.columns = Columns(self.features, self.reorders)
         self.needs_trees = any(feature.needs_trees for feature in self.features)

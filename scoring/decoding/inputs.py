@@ -61,9 +61,11 @@ class Input:
             yield batches
 
     def _tables(self, scratch: UPath, runner: Runner | None) -> Iterator[list[pa.RecordBatch]]:
-        if self.trees or not self.source:
+        if self.trees:
             yield [Sources.read(self.trees, self.source).table]
-        elif str(self.source) == STANDARD_INPUT:
+            return
+        assert self.source
+        if str(self.source) == STANDARD_INPUT:
             if self.parses:
                 prepare_parser(self.parsing, trees=True)
             yield from ([self._of_block(block)] for block in _arriving_lines())

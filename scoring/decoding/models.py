@@ -7,7 +7,7 @@ from ...schemas.ragged import Array
 from ...schemas.symbols import END, UNKNOWN
 from ...training.counted.trie import advance
 from ...training.sequences.operations import MEASURES, walk
-from .containers import mix
+from .containers import Record, mix, wide
 from .nodes import Memory, add, is_covered
 from .problem import Problem
 
@@ -23,7 +23,7 @@ def _advance(cache: Array, column: int, trie: Array, state: int, token: int) -> 
 
 
 @inner_kernel
-def score_ngrams(problem: Problem, memory: Memory, node: Array, complete: bool) -> None:
+def score_ngrams(problem: Problem, memory: Memory, node: Record, complete: bool) -> None:
     for index in range(len(problem.tables)):
         column, trie, tokens, scores_end = problem.tables[index]
         if column < 0:
@@ -39,10 +39,10 @@ def score_ngrams(problem: Problem, memory: Memory, node: Array, complete: bool) 
 
 
 @inner_kernel
-def score_operations(problem: Problem, memory: Memory, node: Array) -> None:
+def score_operations(problem: Problem, memory: Memory, node: Record) -> None:
     column, trie, steps, ids = problem.operations
     parent, option = memory.nodes[node["parent"]], node["option"]
-    gap, cursor, end = np.int64(parent["gap"]), np.int64(parent["cursor"]), np.int64(parent["gap"])
+    gap, cursor, end = wide(parent["gap"]), wide(parent["cursor"]), wide(parent["gap"])
     while parent["window"] >> (end - gap):
         end += 1
     for at in range(max(0, min(gap, cursor) - 1), max(end, node["end"]) + 1):
@@ -88,7 +88,7 @@ def _hashed(key: int, history: Array, size: int) -> int:
 
 
 @inner_kernel
-def score_networks(problem: Problem, memory: Memory, node: Array) -> None:
+def score_networks(problem: Problem, memory: Memory, node: Record) -> None:
     for index in range(len(problem.networks)):
         column, rows, output, bias, tokens = problem.networks[index]
         if column < 0:

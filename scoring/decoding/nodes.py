@@ -11,7 +11,7 @@ from ...schemas.limits import MAX_SEARCH_HISTORY, MAX_SEARCH_NETWORKS, MAX_SEARC
 from ...schemas.ragged import Array
 from ...schemas.settings import SearchSettings
 from ...training.sequences.operations import MOST_OPERATIONS
-from .containers import QUEUED, SLOT, Heap
+from .containers import QUEUED, SLOT, Heap, Record
 from .problem import Problem
 
 ROOT = 0  # the node that has translated nothing
@@ -87,13 +87,13 @@ class Memory(NamedTuple):
 
 
 @inner_kernel
-def is_covered(node: Array, position: int) -> bool:
+def is_covered(node: Record, position: int) -> bool:
     offset = position - node["gap"]
     return offset < 0 or (offset < 63 and node["window"] >> offset & 1 == 1)
 
 
 @inner_kernel
-def add(problem: Problem, memory: Memory, node: Array, column: int, value: float) -> None:
+def add(problem: Problem, memory: Memory, node: Record, column: int, value: float) -> None:
     """Add to one of the node's features."""
     memory.values[column] += value
     node["score"] += problem.weights[column] * value

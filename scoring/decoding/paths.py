@@ -14,7 +14,7 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.settings import SearchSettings
 from ...schemas.symbols import END, START
 from ...training.counted.trie import advance
-from .containers import mix
+from .containers import mix, wide
 from .nodes import ROOT, Memory
 from .problem import Problem
 from .search import extend, search
@@ -49,7 +49,8 @@ def _distinct_paths(
     nodes: Array, words: Ragged, goal: int, size: int, options: list[int]
 ) -> list[tuple[float, int]]:
     """Append each one's options, and give its score and where they end."""
-    steps, found, seen = [(ROOT, -1)], [], {0}  # a step is a node, and the step after it
+    found: list[tuple[float, int]] = []
+    steps, seen = [(ROOT, -1)], {0}  # a step is a node, and the step after it
     waiting = [(-nodes[goal]["score"], goal, -1, 0)]  # cost, node, step after, hash of the ending
     while waiting and len(found) < size:
         cost, at, after, ending = heapq.heappop(waiting)
@@ -57,7 +58,7 @@ def _distinct_paths(
             node = nodes[at]
             if node["rival"] >= 0:
                 loss = node["score"] - nodes[node["rival"]]["score"]
-                heapq.heappush(waiting, (cost + loss, np.int64(node["rival"]), after, ending))
+                heapq.heappush(waiting, (cost + loss, wide(node["rival"]), after, ending))
             start, end = words.offsets[node["option"]], words.offsets[node["option"] + 1]
             for token in range(end - 1, start - 1, -1):
                 ending = mix(ending, words.values[token])
@@ -65,7 +66,7 @@ def _distinct_paths(
                 break
             seen.add(mix(~ending, node["parent"]))
             steps.append((at, after))
-            at, after = np.int64(node["parent"]), len(steps) - 1
+            at, after = wide(node["parent"]), len(steps) - 1
         if at == ROOT:
             while after >= 0:
                 at, after = steps[after]
@@ -80,7 +81,7 @@ def _search_all(problem: Problem, memory: Memory, size: int) -> tuple[Array, Arr
     sentences, scores, options, offsets = [0][:0], [0.0][:0], [0][:0], [0]  # typed for Numba
     for sentence in range(len(problem.sentences) - 1):
         best = problem.best[problem.sentences[sentence] : problem.sentences[sentence + 1]]
-        goal = np.int64(search(problem, memory, best))
+        goal = wide(search(problem, memory, best))
         for score, end in _distinct_paths(memory.nodes, problem.words, goal, size, options):
             sentences.append(sentence)
             scores.append(score)

@@ -4,13 +4,13 @@ from ...etl.compiled import inner_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import LEFT, MONOTONE, ORIENTATIONS, RIGHT, SWAP
 from .columns import REORDERING
-from .containers import mix
+from .containers import Record, mix
 from .nodes import ROOT, Memory, add, is_covered
 from .problem import Problem
 
 
 @inner_kernel
-def _shift_reduce(nodes: Array, node: Array, start: int, end: int) -> int:
+def _shift_reduce(nodes: Array, node: Record, start: int, end: int) -> int:
     """Put a span on the stack, merged with what it touches. Gives its orientation to the top."""
     top = node["parent"]
     if start == nodes[top]["block_end"]:
@@ -28,7 +28,7 @@ def _shift_reduce(nodes: Array, node: Array, start: int, end: int) -> int:
 
 
 @inner_kernel
-def _onward(node: Array, last: Array, option: Array) -> int:
+def _onward(node: Record, last: Record, option: Record) -> int:
     """The last phrase's orientation to this one: a gap between them may yet be filled in order."""
     if option["start"] >= last["end"]:
         joins = option["start"] == last["end"] or not is_covered(node, last["end"])
@@ -38,7 +38,7 @@ def _onward(node: Array, last: Array, option: Array) -> int:
 
 
 @inner_kernel
-def score_reordering(problem: Problem, memory: Memory, node: Array) -> None:
+def score_reordering(problem: Problem, memory: Memory, node: Record) -> None:
     """The last phrase of a sentence has no orientation to a next one."""
     option = problem.options[node["option"]]
     back = _shift_reduce(memory.nodes, node, option["start"], option["end"])

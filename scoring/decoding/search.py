@@ -11,7 +11,7 @@ from ...etl.compiled import inner_kernel, scratch_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import START
 from .columns import DISTORTION
-from .containers import clear, mix, pop, push, replace
+from .containers import Record, clear, mix, pop, push, replace, wide
 from .models import score_networks, score_ngrams, score_operations
 from .nodes import ROOT, Memory, add
 from .problem import Problem
@@ -62,9 +62,9 @@ def _estimate_spans(problem: Problem, memory: Memory, best: Array) -> None:
 
 
 @inner_kernel
-def _future(problem: Problem, memory: Memory, node: Array, words: int) -> float:
+def _future(problem: Problem, memory: Memory, node: Record, words: int) -> float:
     """With the least distortion that is still to come (Moore and Quirk 2007)."""
-    window, start, total = node["window"], np.int64(node["gap"]), 0.0
+    window, start, total = node["window"], wide(node["gap"]), 0.0
     jumps = abs(node["end"] - start) if start < words else 0
     at = start
     while window:
@@ -90,10 +90,10 @@ def _offer_corners(problem: Problem, memory: Memory, best: Array, stack: int) ->
     free, limit, words = memory.spare, memory.distortion_limit, len(best)
     for length in range(1, min(stack, best.shape[1]) + 1):
         for at in range(memory.stacks[stack - length], memory.stacks[stack - length + 1]):
-            parent = np.int64(memory.leaders[at])
+            parent = wide(memory.leaders[at])
             gap, window = memory.nodes[parent]["gap"], memory.nodes[parent]["window"]
             for start in range(gap, min(gap + max(limit - length, 0) + 1, words)):
-                option = np.int64(best[start, length - 1])
+                option = wide(best[start, length - 1])
                 overlaps = window >> (start - gap) & (1 << length) - 1
                 if (
                     option >= 0
@@ -114,13 +114,13 @@ def _take_best(problem: Problem, memory: Memory, words: int, kept: int, free: in
             break
         memory.nodes[kept] = memory.nodes[pop(memory.heap)]
         parent, option = (
-            np.int64(memory.nodes[kept]["parent"]),
-            np.int64(memory.nodes[kept]["option"]),
+            wide(memory.nodes[kept]["parent"]),
+            wide(memory.nodes[kept]["option"]),
         )
         kept += 1
         for beside in (
-            (np.int64(memory.nodes[parent]["worse"]), option),
-            (parent, np.int64(problem.options[option]["worse"])),
+            (wide(memory.nodes[parent]["worse"]), option),
+            (parent, wide(problem.options[option]["worse"])),
         ):
             if min(beside) >= 0 and replace(memory.slots, mix(beside[0] << 32, beside[1]), 0) < 0:
                 _offer(problem, memory, words, beside[0], beside[1], free)

@@ -1,6 +1,6 @@
 """A counted model as a feature: for each of its tables a score, and the tokens it did not know."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from upath import UPath
@@ -70,9 +70,7 @@ class CountedFeature:
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         stored = manifest.settings
         self.keep_case = stored["keep_case"]
-        settings = CountSettings(
-            **{f.name: stored[f.name] for f in fields(CountSettings) if f.name in stored}
-        )
+        settings = CountSettings.stored(stored)
         self.tagger = Tagger.load(folder, stored["target_tags"]) if stored["target_tags"] else None
         sequencers = SEQUENCERS[stored["model"]](settings, self.tagger)
         self.models = [SequenceModel(each, NgramTable(folder / each.name)) for each in sequencers]

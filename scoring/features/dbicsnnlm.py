@@ -5,28 +5,26 @@ and multiplied by its parts of the hidden layer, so a distinct 4-gram costs four
 """
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load
 from upath import UPath
 
 from ...etl.compiled import vector_kernel
 from ...etl.distinct import distinct_rows, distinct_slices
 from ...etl.extraction.units import (
-    find_contexts,
     find_units,
     unit_words,
     with_start_unit,
 )
 from ...etl.text.spelling import normalised
 from ...etl.text.vocabulary import Vocabulary
-from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import Network, SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import HISTORY
-from ...training.networks.plan import EncoderPlan, plan_encoder
-from ...training.networks.pooling import pool
+from ...training.networks.dbics.contexts import context_ids
+from ...training.networks.dbics.plan import EncoderPlan, plan_encoder
+from ...training.networks.dbics.pooling import pool
+from ...training.weights import WEIGHTS, load_arrays
 
 # A hypothesis without units must not look better than one with them, whose score is below zero.
 _NO_UNITS_PER_SOURCE_WORD = -20.0
@@ -35,16 +33,12 @@ _NO_UNITS_PER_SOURCE_WORD = -20.0
 class DBiCSNNLMFeature:
     names: tuple[str, ...] = ("DBiCSNNLM", "DBiCSNNLMUnits")
     untuned_weights: tuple[float, ...] = (0.02, 0.0)
-    needs_trees = True
 
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         self._keep_case = manifest.settings["keep_case"]
         self._source, self._target = (Vocabulary.load(folder, s) for s in ("source", "target"))
-        path = folder / "weights.safetensors"
-        try:
-            self._weights = {name: array.copy() for name, array in load(path.read_bytes()).items()}
-        except SafetensorError as error:
-            raise DbicsError(f"{path} is damaged: {error}") from error
+        self._weights, self._context = load_arrays(folder / WEIGHTS), manifest.settings["context"]
+        self.needs_trees = self._context in ("tree", "both")
 
     def score(self, hypotheses: Hypotheses) -> Array:
         units, plan = self._units(hypotheses)
@@ -75,7 +69,7 @@ class DBiCSNNLMFeature:
         phrases, _ = distinct_slices(target.values, units.start, units.start + units.length)
         codes, first = distinct_rows(np.column_stack([tokens.astype(np.int32), phrases]))
         plan = plan_encoder(
-            with_start_unit(find_contexts(trees.heads).ids(source.values)[tokens[first]]),
+            with_start_unit(context_ids(self._context, source, trees.heads)[tokens[first]]),
             with_start_unit(unit_words(target.values, units.start[first], units.length[first])),
             self._source.size,
         )

@@ -1,23 +1,31 @@
 """Opens a model folder as the feature that its manifest names."""
 
-from collections.abc import Callable
-
 from upath import UPath
 
-from ...schemas.errors import check_choice
+from ...schemas.errors import DbicsError, check_choice
 from ...schemas.manifest import Manifest
-from ...schemas.protocols import SearchFeature
+from ...schemas.protocols import Feature, SearchFeature
+from ...training.job import MODELS
 from ...training.sequences.models import SEQUENCERS
 from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 
-_FEATURES: dict[str, Callable[[UPath, Manifest], SearchFeature]] = {
-    "dbicsnnlm": DBiCSNNLMFeature,
-    **dict.fromkeys(SEQUENCERS, CountedFeature),
-}
 
-
-def load_feature(folder: UPath) -> SearchFeature:
+def load_feature(folder: UPath) -> Feature:
     manifest = Manifest.open(folder, "model")
-    check_choice(f"model in {folder}:", manifest.settings["model"], _FEATURES)
-    return _FEATURES[manifest.settings["model"]](folder, manifest)
+    model = manifest.settings["model"]
+    check_choice(f"model in {folder}:", model, MODELS)
+    if model in SEQUENCERS:
+        return CountedFeature(folder, manifest)
+    if model == "dbicsnnlm":
+        return DBiCSNNLMFeature(folder, manifest)
+
+    from .neural import load_network  # imports torch, which the others do without
+
+    return load_network(folder, manifest)
+
+
+def load_search_feature(folder: UPath) -> SearchFeature:
+    if not isinstance(feature := load_feature(folder), SearchFeature):
+        raise DbicsError(f"{folder} scores whole translations only: decode a list, and rescore it")
+    return feature

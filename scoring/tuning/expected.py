@@ -31,7 +31,8 @@ def loss(point: Array, pool: ScaledPool, statistics: Array) -> tuple[float, Arra
     gains = statistics @ slopes.astype(np.float32)
     gains -= pool.spread(np.add.reduceat(shares * gains, starts))
     penalty = _PENALTY / len(starts)
-    return penalty * point @ point - value, 2 * penalty * point - pool.features @ (shares * gains)
+    gradient = 2 * penalty * point - pool.features @ (shares * gains)
+    return float(penalty * point @ point - value), gradient
 
 
 def _log_bleu(sums: Array) -> tuple[float, Array]:

@@ -6,24 +6,24 @@ from upath import UPath
 
 from dbics.etl.extraction.dataset import Dataset
 from dbics.schemas.settings import TrainSettings
-from dbics.training.networks import bicnn
-from dbics.training.networks.dbicsnnlm import DBiCSNNLM
+from dbics.training.networks.dbics import bicnn
+from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.optimizers import LazyAdam
-from dbics.training.stream import UnitStream
+from dbics.training.stream import Stream
+from dbics.training.words import Words
 from tests.plain import network
-
-IDS = 3000, 2000
 
 
 @pytest.fixture
-def model(small):
+def model(real_data, small):
     torch.manual_seed(0)
-    return DBiCSNNLM(IDS, TrainSettings(**small))
+    settings = TrainSettings(**small | {"batch_units": 512, "vocabulary": 3000})
+    return DBiCSNNLM(Words.chosen(Dataset(UPath(real_data)), settings), settings)
 
 
-@pytest.fixture(scope="module")
-def batch(real_data):
-    return next(UnitStream(Dataset(UPath(real_data)), IDS, TrainSettings()).batches()).examples
+@pytest.fixture
+def batch(real_data, model):
+    return next(Stream(Dataset(UPath(real_data)), model.table, model.settings).batches()).examples
 
 
 def gradients(loss, model):
@@ -39,7 +39,9 @@ def test_loss_and_gradients_equal_the_plain_ones(model, batch, pooling, monkeypa
             lambda rows, bias, inputs: bicnn.pool_tensors(rows, bias, torch.from_numpy(inputs)),
         )
     fast = model(batch).loss
-    plain = network.loss(dict(model.named_parameters()), batch, IDS[0], model.alpha)
+    plain = network.loss(
+        dict(model.named_parameters()), batch, model.source_ids, model.settings.alpha
+    )
     torch.testing.assert_close(fast, plain)
     for ours, theirs in zip(gradients(fast, model), gradients(plain, model), strict=True):
         assert (ours - theirs).norm() < 2e-3 * theirs.norm()

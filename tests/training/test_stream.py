@@ -6,11 +6,14 @@ from upath import UPath
 
 from dbics.etl.extraction.dataset import Dataset
 from dbics.schemas.settings import TrainSettings
-from dbics.training.stream import UnitStream
+from dbics.training.networks.dbics.model import DBiCSNNLM
+from dbics.training.stream import Stream
+from dbics.training.words import Words
 
 
 def stream_of(folder, **settings):
-    return UnitStream(Dataset(UPath(folder)), (200, 200), TrainSettings(**settings))
+    dataset, settings = Dataset(UPath(folder)), TrainSettings(**settings)
+    return Stream(dataset, DBiCSNNLM(Words.chosen(dataset, settings), settings).table, settings)
 
 
 def grams(examples):
@@ -20,10 +23,10 @@ def grams(examples):
 
 
 def test_each_epoch_gives_every_unit_once_in_a_new_order(toy_data):
-    stream = stream_of(toy_data, epochs=2, word_dropout=0.0)
+    stream = stream_of(toy_data, epochs=2)
     steps = list(stream.batches())
     first, second = ([g for s in steps if s.epoch == e for g in grams(s.examples)] for e in (0, 1))
-    held = sum(len(batch.gold) for batch in stream.held_back())
+    held = sum(len(step.examples.gold) for step in stream.held_back())
     assert len(steps) == stream.steps
     assert held and len(first) + held == Dataset(UPath(toy_data)).manifest.counts["units"]
     assert first != second and Counter(first) == Counter(second)

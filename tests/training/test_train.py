@@ -23,9 +23,14 @@ def test_the_model_learns_and_nearly_normalises(toy_model):
     assert counts["held_back_abs_log_z"] < 0.6
 
 
-def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, small, tmp_path, dbics):
+@pytest.mark.parametrize("model", ["dbicsnnlm", "best"])
+def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, tmp_path, dbics, model):
     def command(out):
-        return ["train", *flags(data=toy_data, out=out, epochs=2, checkpoint_steps=50, **small)]
+        options = {"history_width": 16, "hidden_width": 32, "batch_units": 256, "epochs": 2}
+        return [
+            "train",
+            *flags(data=toy_data, model=model, out=out, checkpoint_steps=30, **options),
+        ]
 
     with running(settings.installed("dbics"), *command(tmp_path / "resumed")):
         wait_for((tmp_path / "resumed.partial/.scratch/checkpoint.safetensors").exists)
@@ -88,3 +93,14 @@ def test_two_deepspeed_ranks_equal_one_on_uneven_shards(toy_data, small, tmp_pat
     tolerance = {"rtol": 0, "atol": 1e-4 if device == "cpu" else 2e-2}
     torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "1"), **tolerance)
     torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "plain"), **tolerance)
+
+
+@pytest.mark.parametrize("model", ["best", "soul"])
+def test_other_networks_train_on_two_deepspeed_ranks(toy_data, tmp_path, dbics, model):
+    options = {"data": toy_data, "model": model, "history_width": 16, "hidden_width": 32}
+    launcher = settings.installed("deepspeed"), "--num_gpus", 2, "--master_port", *free_ports(1)
+    script = dbics("script", "train").stdout.strip()
+    succeed(*launcher, script, *flags(out=tmp_path / "two", epochs=1, **options))
+    two = json.loads((tmp_path / "two/manifest.json").read_text())["counts"]
+    one = train(out=tmp_path / "one", epochs=1, **options).counts
+    assert two == pytest.approx(one, rel=0.05)

@@ -52,5 +52,6 @@ def export_arpa(*, model: PathLike, out: PathLike, table: str | None = None) -> 
             file.write(f"\n\\{order}-grams:\n".encode())
             bounds = pairwise([*range(start, end, _CHUNK), end])
             chunks = ((order, np.arange(*bound, dtype=np.int32)) for bound in bounds)
-            file.writelines(ordered_map(lambda chunk: lines(*chunk), chunks))
+            for text in ordered_map(lambda chunk: lines(*chunk), chunks):
+                file.write(text.data)
         file.write(b"\n\\end\\\n")

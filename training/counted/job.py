@@ -73,8 +73,9 @@ def train_counted(
             read, name = dataset.reader(sequencer.columns), sequencer.name
             shards = map(resolved, dataset.files(SHARDS))
             sources: list[Source] = [partial(_pairs, sequencer, read, shard) for shard in shards]
+            sources += extra
             min_count = settings.unit_count if sequencer.forms > 1 else 1
-            job = [*sources, *extra], work / name, scratch / name, thresholds, min_count, runner
+            job = sources, work / name, scratch / name, thresholds, min_count, runner
             return folder.once(name, lambda: estimate(*job))
 
         tables = {each.name: table(each) for each in SEQUENCERS[model](settings, tagger)}

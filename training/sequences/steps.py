@@ -24,21 +24,27 @@ class Steps(NamedTuple):
     labels: Labels  # each step's, whose codes its row repeats
 
 
-class _Cepts(NamedTuple):
+class Cepts(NamedTuple):
     """The connected components of the links, each named by its first target position."""
 
     source: Ragged  # for each hypothesis, each source word's; -1 if it has no link
     target: Ragged
 
 
-def find_steps(hypotheses: Hypotheses) -> Steps:
+def find_cepts(hypotheses: Hypotheses) -> Cepts:
     target = hypotheses.target.codes
     offsets = offsets_of(hypotheses.trees.heads.lengths[hypotheses.sentence])
-    cepts = _Cepts(
+    cepts = Cepts(
         Ragged(np.full(offsets[-1], -1, np.int32), offsets),
         target.holding(np.full(len(target.values), -1, np.int32)),
     )
     _connect(hypotheses.links, cepts)
+    return cepts
+
+
+def find_steps(hypotheses: Hypotheses) -> Steps:
+    cepts = find_cepts(hypotheses)
+    offsets, target = cepts.source.offsets, cepts.target
     rows = Ragged(np.empty((offsets[-1] + len(target.values), 3), np.int32), np.zeros_like(offsets))
     translated = np.empty(len(target.values), np.int64)
     _order(cepts, hypotheses.phrases, rows, translated)
@@ -48,7 +54,7 @@ def find_steps(hypotheses: Hypotheses) -> Steps:
     return Steps(rows, labels)
 
 
-def _spell(hypotheses: Hypotheses, rows: Ragged, cepts: _Cepts, translated: Array) -> Labels:
+def _spell(hypotheses: Hypotheses, rows: Ragged, cepts: Cepts, translated: Array) -> Labels:
     """`translated` has, at each cept's first target token, how many cepts come before it."""
     source, target = _words(hypotheses.trees.words), _words(hypotheses.target)
     kinds, positions, owners = rows.values[:, KIND], rows.values[:, POSITION], rows.owners()
@@ -81,7 +87,7 @@ def _words(text: Text) -> Labels:
 
 
 @kernel
-def _connect(links: Ragged, cepts: _Cepts) -> None:
+def _connect(links: Ragged, cepts: Cepts) -> None:
     """Spreads the least name along the links until none changes."""
     for row in range(len(links.offsets) - 1):
         source = cepts.source.values[cepts.source.offsets[row] :]
@@ -108,7 +114,7 @@ def _insert(source: Array, at: int, end: int, steps: Array, count: int) -> int:
 
 
 @kernel
-def _order(cepts: _Cepts, phrases: Array, rows: Ragged, translated: Array) -> None:
+def _order(cepts: Cepts, phrases: Array, rows: Ragged, translated: Array) -> None:
     steps, count, seen = rows.values, 0, 0
     for row in range(len(rows.offsets) - 1):
         source = cepts.source.values[cepts.source.offsets[row] : cepts.source.offsets[row + 1]]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.distinct import distinct_rows
-from ...schemas.ragged import Array
-from ...schemas.symbols import PAD
+from ....etl.distinct import distinct_rows
+from ....schemas.ragged import Array
+from ....schemas.symbols import PAD
 
 _POOL_SLOTS = np.arange(0, 8, 2)[:, None] + np.arange(4)  # [4 pools, 4 slots]
 

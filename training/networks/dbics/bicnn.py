@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...schemas.ragged import Array
-from ...schemas.symbols import PAD
+from ....schemas.ragged import Array
+from ....schemas.symbols import PAD
 from .plan import EncoderPlan
 from .pooling import pool, pool_gradients
 

@@ -1,0 +1,66 @@
+"""A neural model as a feature, run by torch on the CPU."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from threadpoolctl import threadpool_limits
+from upath import UPath
+
+from ...etl.text.spelling import normalised_hypotheses
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import Manifest
+from ...schemas.ragged import Array
+from ...schemas.search import SearchArrays
+from ...schemas.sentences import Hypotheses
+from ...schemas.settings import TrainSettings
+from ...training.networks.feedforward import PhraseLocal
+from ...training.networks.models import NETWORKS
+from ...training.networks.network import ScoringNetwork
+from ...training.weights import WEIGHTS, load_arrays
+from ...training.words import Words
+
+
+class NeuralFeature:
+    def __init__(self, folder: UPath, manifest: Manifest) -> None:
+        self._keep_case = manifest.settings["keep_case"]
+        settings = TrainSettings.stored(manifest.settings)
+        with torch.random.fork_rng(devices=[]):
+            network = NETWORKS[manifest.settings["model"]](Words.load(folder), settings)
+        assert isinstance(network, ScoringNetwork)
+        weights = {name: torch.from_numpy(x) for name, x in load_arrays(folder / WEIGHTS).items()}
+        try:
+            network.load_state_dict(weights, assign=True)
+        except RuntimeError as error:
+            raise DbicsError(f"{folder / WEIGHTS} does not belong with its manifest") from error
+        self._network, self.names = network.eval().requires_grad_(False), network.names
+
+    def score(self, hypotheses: Hypotheses) -> Array:
+        with _one_thread():
+            return self._network.score(normalised_hypotheses(hypotheses, self._keep_case))
+
+
+class NeuralSearchFeature(NeuralFeature):
+    _network: PhraseLocal
+    untuned_weights: tuple[float, ...] = (0.03,)
+
+    def __init__(self, folder: UPath, manifest: Manifest) -> None:
+        super().__init__(folder, manifest)
+        self.needs_trees = self._network.needs_trees
+
+    def for_search(self, options: Hypotheses) -> SearchArrays:
+        with _one_thread():
+            return self._network.for_search(normalised_hypotheses(options, self._keep_case))
+
+
+def load_network(folder: UPath, manifest: Manifest) -> NeuralFeature:
+    local = issubclass(NETWORKS[manifest.settings["model"]], PhraseLocal)
+    return (NeuralSearchFeature if local else NeuralFeature)(folder, manifest)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The runner's batches already keep every core busy. OpenMP's limit is each thread's own."""
+    torch.get_num_threads()  # a thread's first call into torch sets its limit
+    with threadpool_limits(1, "openmp"), torch.inference_mode():
+        yield

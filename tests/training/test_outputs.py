@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+
+from dbics.schemas.settings import TrainSettings
+from dbics.training.networks.outputs import ClassTree, NoiseContrastive, SelfNormalised
+from dbics.training.optimizers import LazyAdam
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+def output_of(kind, counts, **settings):
+    output = kind(len(counts), 8, TrainSettings(**settings))
+    output.start_from(counts)
+    return output
+
+
+def test_the_class_trees_probabilities_add_up_to_one():
+    tree = output_of(ClassTree, np.random.default_rng(0).integers(100, size=3000))
+    leaves = 500 + 250 * tree.branches**2
+    tree.ranks = torch.arange(leaves)
+    scores = tree.score(torch.randn(1, 8), np.arange(leaves), np.zeros(leaves, int))
+    assert tree.branches == 4 and scores.exp().sum().item() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(("samples", "tolerance"), [(10**6, 1e-5), (300, 0.02)])
+def test_the_sampled_loss_is_the_full_softmaxs(samples, tolerance):
+    output = output_of(SelfNormalised, 10**5 // np.arange(1, 2001), samples=samples)
+    hidden, gold = torch.randn(50, 8), np.arange(0, 500, 10)
+    scores = hidden @ output.vectors.weight.T + output.biases.weight.T
+    log_z = scores.logsumexp(1)
+    full = (log_z - scores[range(50), gold] + 0.1 * log_z**2).sum()
+    assert output.losses(hidden, gold).loss.item() == pytest.approx(full.item(), rel=tolerance)
+
+
+@pytest.mark.parametrize("kind", [SelfNormalised, NoiseContrastive, ClassTree])
+def test_raw_scores_become_log_probabilities(kind):
+    output, hidden = output_of(kind, np.ones(20), samples=15), torch.ones(10, 8)
+    optimizer, steps = LazyAdam([{"params": output.parameters()}]), 600
+    for step in range(steps):
+        optimizer.param_groups[0]["lr"] = 0.2 * (1 - step / steps) ** 3
+        optimizer.zero_grad()
+        output.losses(hidden, np.repeat([4, 5, 6], [6, 3, 1])).loss.backward()
+        optimizer.step()
+    found = output.score(hidden[:3], np.arange(4, 7)).exp().tolist()
+    assert found == pytest.approx([0.6, 0.3, 0.1], abs=0.04)

@@ -1,0 +1,108 @@
+"""Hypotheses in the ids that `best` reads. Each source and each target gets an end token."""
+
+from __future__ import annotations
+
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from ....etl.text.vocabulary import capped
+from ....schemas.ragged import Array, Ragged, offsets_of
+from ....schemas.sentences import Hypotheses
+from ....schemas.symbols import END, PAD, UNKNOWN
+from ...words import Words
+from ..feedforward import Tokens
+from ..windows import affiliations, near
+
+WORD, POSITION, OUTPUT = range(3)  # a target token's columns; noise may follow
+COPY = PAD  # the output for a target word that is spelt as its source word
+FERTILITIES = 4
+WINDOW = range(-2, 3)  # the target words that a source word is predicted from
+
+_PIECES = (slice(1), slice(-1, None), slice(2), slice(-2, None))  # of a source word's spelling
+_PIECE_IDS = 1 << 15
+
+
+class Pairs(NamedTuple):
+    source: Ragged  # for each sentence, [tokens, features]: word, tag, relation and pieces
+    heads: Ragged
+    sentence: Array  # [hypotheses]
+    target: Ragged  # for each hypothesis, [tokens, columns]
+    fertility: Ragged  # for each hypothesis, the links of each source token
+
+    def take(self, rows: Array) -> Pairs:
+        used, sentence = np.unique(self.sentence[rows], return_inverse=True)
+        trees = self.source.take(used), self.heads.take(used)
+        return Pairs(*trees, sentence, self.target.take(rows), self.fertility.take(rows))
+
+
+def source_ids(words: Words) -> Array:
+    """Where each kind of source feature starts in the one embedding table, and its size."""
+    return offsets_of([words.source.size, words.tags.size, words.relations.size, _PIECE_IDS])
+
+
+def encode_pairs(hypotheses: Hypotheses, words: Words, noise: Array | None = None) -> Pairs:
+    trees, target = hypotheses.trees, words.target.encode(hypotheses.target)
+    positions = affiliations(target.offsets, hypotheses.links)
+    lengths = trees.heads.lengths[hypotheses.sentence]
+    linked = hypotheses.source_starts()[target.owners()] + positions
+    linked[lengths[target.owners()] == 0] = -1
+
+    spellings = np.append(trees.words.codes.values, -1)[linked]
+    codes = {word: code for code, word in enumerate(hypotheses.target.spellings)}
+    twins = np.array([*(codes.get(word, -1) for word in trees.words.spellings), -1])[spellings]
+    own = np.array([codes[word] for word in hypotheses.target.spellings], np.int64)
+    copied = own[hypotheses.target.codes.values] == twins
+    columns = [target.values, positions, np.where(copied, COPY, target.values)]
+    if noise is not None:
+        twin = np.append(words.target.ids(trees.words.spellings), UNKNOWN)[spellings, None]
+        noise = capped(noise, words.target.size)
+        columns.append(
+            np.where((noise == twin) & ((twin != UNKNOWN) | copied[:, None]), COPY, noise)
+        )
+    tokens = target.holding(np.column_stack(columns))
+    ends = np.full((target.rows, tokens.values.shape[1]), END, np.int32)
+    ends[:, POSITION] = lengths
+
+    offsets = offsets_of(lengths + 1)
+    counts = np.bincount(
+        offsets[hypotheses.links.owners()] + hypotheses.links.values[:, 0], minlength=offsets[-1]
+    )
+    return Pairs(
+        _ended(_source_features(hypotheses, words), END),
+        _ended(trees.heads, 0),
+        hypotheses.sentence,
+        _ended(tokens, ends),
+        Ragged(counts.clip(max=FERTILITIES - 1), offsets),
+    )
+
+
+def source_tokens(hypotheses: Hypotheses, words: Words) -> Tokens:
+    """Each source word, with the target words around the one that it belongs to."""
+    source = words.source.encode(hypotheses.trees.words).take(hypotheses.sentence)
+    target, rows = words.target.encode(hypotheses.target), source.owners()
+    backwards = hypotheses.links.holding(hypotheses.links.values[:, ::-1].copy())
+    positions = affiliations(source.offsets, backwards)
+    return Tokens(source, near(target, rows, target.offsets[rows] + positions, WINDOW))
+
+
+def _source_features(hypotheses: Hypotheses, words: Words) -> Ragged:
+    trees, starts = hypotheses.trees, source_ids(words)
+    pieces = [
+        [zlib.crc32(word[piece].encode()) % _PIECE_IDS for piece in _PIECES]
+        for word in trees.words.spellings
+    ]
+    columns = (
+        words.source.encode(trees.words),
+        words.tags.encode(trees.tags),
+        words.relations.encode(trees.relations),
+        trees.words.through(np.array(pieces, np.int32).reshape(-1, len(_PIECES))),
+    )
+    ids = [column.values + start for column, start in zip(columns, starts, strict=False)]
+    return trees.heads.holding(np.column_stack(ids))
+
+
+def _ended(rows: Ragged, ends: Array | int) -> Ragged:
+    values = np.insert(rows.values, rows.offsets[1:], ends, axis=0)
+    return Ragged(values, rows.offsets + np.arange(rows.rows + 1))

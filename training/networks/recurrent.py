@@ -1,0 +1,101 @@
+"""An LSTM over rows of any lengths, and over the prefixes that a list's hypotheses share."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...etl.distinct import distinct_rows
+from ...schemas.ragged import Array, Ragged, offsets_of
+from ..buffer import Buffer
+from .network import beside, rows_of
+
+
+class Prefixes(NamedTuple):
+    """The distinct prefixes of some rows, from the shortest."""
+
+    codes: Array  # [items]: the prefix that each item ends
+    first: Array  # [prefixes]: an item that ends it
+    parents: Array  # [prefixes]: the one without that item, counted among those of its length
+    levels: Array  # offsets of the prefixes of each length
+
+
+def find_prefixes(rows: Ragged) -> Prefixes:
+    """No row may be empty."""
+    codes, lengths = np.empty(len(rows.values), np.int64), rows.lengths
+    first, parents, count, earlier = [], [], 0, 0
+    for depth in range(lengths.max()):
+        items = rows.offsets[:-1][lengths > depth] + depth
+        parent = codes[items - 1] - earlier if depth else np.zeros_like(items)
+        found = distinct_rows(np.column_stack([parent, rows.values[items]]))
+        codes[items] = count + found.codes
+        first.append(items[found.first])
+        parents.append(parent[found.first])
+        earlier, count = count, count + len(found.first)
+    levels = offsets_of([len(level) for level in first])
+    return Prefixes(codes, np.concatenate(first), np.concatenate(parents), levels)
+
+
+def reversal(rows: Ragged) -> Array:
+    """The order of items that reverses each row."""
+    return rows.offsets[rows.owners() + 1] - 1 - rows.positions()
+
+
+def padded(items: Tensor, rows: Ragged) -> Tensor:
+    """[rows, longest, width], with zeros on the right."""
+    cells = items.new_zeros(rows.rows * rows.lengths.max(), items.shape[1])
+    return cells.index_copy(0, beside(items, _cells(rows)), items).unflatten(0, (rows.rows, -1))
+
+
+def unpadded(table: Tensor, rows: Ragged) -> Tensor:
+    return rows_of(table.flatten(0, 1), _cells(rows))
+
+
+def _cells(rows: Ragged) -> Array:
+    return rows.owners() * rows.lengths.max() + rows.positions()
+
+
+class Recurrent(nn.LSTM):
+    weight_ih_l0: Tensor
+    weight_hh_l0: Tensor
+    bias_ih_l0: Tensor
+    bias_hh_l0: Tensor
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(inputs, width, batch_first=True)
+
+    def along(self, inputs: Tensor, rows: Ragged) -> Tensor:
+        """The state after each item."""
+        return unpadded(self(padded(inputs, rows))[0], rows)
+
+    def along_prefixes(self, inputs: Tensor, prefixes: Prefixes) -> Tensor:
+        """The state after each prefix, given its last item's input."""
+        gates = functional.linear(inputs, self.weight_ih_l0, self.bias_ih_l0 + self.bias_hh_l0)
+        parents, states = beside(gates, prefixes.parents), []
+        state = cell = gates.new_zeros(1, self.hidden_size)
+        for start, end in pairwise(prefixes.levels.tolist()):
+            state, cell = (each.index_select(0, parents[start:end]) for each in (state, cell))
+            admit, keep, new, show = gates[start:end].addmm(state, self.weight_hh_l0.T).chunk(4, 1)
+            cell = keep.sigmoid() * cell + admit.sigmoid() * new.tanh()
+            state = show.sigmoid() * cell.tanh()
+            states.append(state)
+        return torch.cat(states)
+
+
+class SentenceTable:
+    """Whole pairs, sorted by length so that a batch needs little padding."""
+
+    def __init__(self, buffer: Buffer, take: Callable[[Array], Any]) -> None:
+        lengths = np.maximum(buffer.column("source").lengths, buffer.column("target").lengths)
+        self._order, self._take = np.argsort(lengths, kind="stable"), take
+        self._ends = np.cumsum(buffer.units[self._order])
+
+    def examples(self, start: int, end: int) -> Any:
+        """The pairs whose last unit is among these or, if there is none, the next pair."""
+        first, last = np.searchsorted(self._ends, [start, end], "right")
+        first = min(first, len(self._ends) - 1)
+        return self._take(np.sort(self._order[first : max(last, first + 1)]))

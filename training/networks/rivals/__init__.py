@@ -1,0 +1,1 @@
+"""The neural systems that Chen et al. 2017 compare against."""

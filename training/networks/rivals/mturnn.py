@@ -1,0 +1,92 @@
+"""The recurrent bag-of-words model of minimal translation units (Hu et al. 2014)."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from ....etl.distinct import distinct_slices
+from ....etl.extraction.dataset import Dataset
+from ....schemas.ragged import Array, Ragged, offsets_of, ranges
+from ....schemas.sentences import Hypotheses
+from ....schemas.settings import TrainSettings
+from ....schemas.symbols import EMPTY, START
+from ...buffer import Buffer
+from ...stream import sample_of
+from ...words import Words
+from ..network import Losses, ScoringNetwork, beside, by_sentence, embedded, embedding
+from ..outputs import ClassTree
+from ..recurrent import Recurrent, SentenceTable, find_prefixes
+from .minimal import find_minimal_units
+
+
+class _Sequences(NamedTuple):
+    bags: Ragged  # each unit's words; the last bag is the sentence's border
+    steps: Ragged  # for each hypothesis, the bags of each step: the one read and the one predicted
+
+
+class MTURNN(ScoringNetwork):
+    """Each word of a unit, on either side, from all the units before it."""
+
+    names = ("MTURNN",)
+    presets: ClassVar = {
+        "cpu": TrainSettings(
+            batch_units=1024, learning_rate=3e-3, embedding_rate=6e-3, clip_norm=5
+        ),
+        "gpu": TrainSettings(
+            history_width=256, hidden_width=512, epochs=3, batch_units=2048, clip_norm=5
+        ),
+    }
+
+    def __init__(self, words: Words, settings: TrainSettings) -> None:
+        super().__init__(words, settings)
+        ids = words.source.size + words.target.size
+        self.embedding = embedding(ids, settings.history_width)
+        self.recurrent = Recurrent(settings.history_width, settings.hidden_width)
+        self.output = ClassTree(ids, settings.hidden_width, settings)
+
+    def prepare(self, dataset: Dataset) -> None:
+        bags, steps = self._sequences(sample_of(dataset))
+        words = bags.take(steps.values[:, 1]).values
+        self.output.start_from(np.bincount(words, minlength=self.embedding.num_embeddings))
+
+    def table(self, buffer: Buffer) -> SentenceTable:
+        bags, steps = self._sequences(buffer.hypotheses)
+        return SentenceTable(buffer, lambda rows: _Sequences(bags, steps.take(rows)))
+
+    def losses(self, examples: _Sequences) -> Losses:
+        read, predicted = (examples.bags.take(bags) for bags in examples.steps.values.T)
+        states = self.recurrent.along(self._summed(read), examples.steps)
+        return self.output.losses(states, predicted.values, predicted.owners())
+
+    def score(self, hypotheses: Hypotheses) -> Array:
+        (bags, steps), totals = self._sequences(hypotheses), np.empty(len(hypotheses.sentence))
+        for rows in by_sentence(hypotheses):
+            own = steps.take(rows)
+            prefixes = find_prefixes(own)
+            read, predicted = (bags.take(each) for each in own.values[prefixes.first].T)
+            states = self.recurrent.along_prefixes(self._summed(read), prefixes)
+            words = self.output.score(states, predicted.values, predicted.owners()).numpy()
+            totals[rows] = own.holding(predicted.holding(words).sums()[prefixes.codes]).sums()
+        return totals[:, None]
+
+    def _summed(self, bags: Ragged) -> Tensor:
+        words = embedded(self.embedding, bags.values)
+        sums = words.new_zeros(bags.rows, words.shape[1])
+        return sums.index_add(0, beside(words, bags.owners()), words)
+
+    def _sequences(self, hypotheses: Hypotheses) -> _Sequences:
+        """A side without words holds ε."""
+        units = find_minimal_units(hypotheses, self.words)
+        source, target = (np.maximum(side.lengths, 1) for side in (units.source, units.target))
+        offsets, shift = offsets_of(source + target), self.words.source.size
+        words = np.full(offsets[-1] + 1, EMPTY, np.int32)
+        words[offsets[:-1] + source], words[-1] = EMPTY + shift, START
+        words[ranges(offsets[:-1], units.source.lengths)] = units.source.values
+        words[ranges(offsets[:-1] + source, units.target.lengths)] = units.target.values + shift
+
+        codes, first = distinct_slices(words, offsets, np.append(offsets[1:], len(words)))
+        bags = Ragged(words, np.append(offsets, len(words))).take(first)
+        ends = units.offsets[:-1], units.offsets[1:]
+        steps = np.column_stack([np.insert(codes[:-1], at, codes[-1]) for at in ends])
+        return _Sequences(bags, Ragged(steps, units.offsets + np.arange(len(units.offsets))))
