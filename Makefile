@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 	$(VENV)/bin/dbics demo --out demo
 
 test: lint
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/installed-for-tests
 	$(VENV)/bin/ruff check .
