@@ -41,5 +41,5 @@ class Network(NamedTuple):
 
 class SearchArrays(NamedTuple):
     values: Array  # [options, names]: what an option adds wherever it stands
-    estimates: Array  # [options, names]: a guess at what the parts will add
+    estimates: Array  # [options, names]: a guess at what the parts will add, networks apart
     parts: Sequence[Ngrams | OperationSequence | Network]

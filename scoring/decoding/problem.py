@@ -13,6 +13,7 @@ from ...schemas.search import Network, Ngrams, OperationSequence, SearchArrays
 from ...schemas.symbols import ORIENTATIONS
 from ...training.counted.trie import ENTRY
 from .columns import MODELS
+from .guessing import guess_network
 from .options import Options
 
 OPTION = np.dtype(
@@ -59,11 +60,20 @@ def pose(
 ) -> Problem:
     values = np.hstack([options.values, *(model.values for model in models)], dtype=np.float32)
     firsts = offsets_of([model.values.shape[1] for model in models]) + MODELS
+    parts = [
+        part._replace(column=int(first) + part.column)
+        for model, first in zip(models, firsts, strict=False)
+        for part in model.parts
+    ]
+    tables, (operations,), networks = (_family(parts, kind) for kind in _ABSENT)
+
     records = np.zeros(len(values), OPTION)
     records["start"], records["end"] = options.spans.T
     records["score"] = records["estimate"] = (values * weights).sum(axis=1)
     for model, first in zip(models, firsts, strict=False):
         records["estimate"] += (model.estimates * weights[first:][: model.values.shape[1]]).sum(1)
+    for network in (each for each in networks if each.column >= 0):
+        records["estimate"] += weights[network.column] * guess_network(network, options)
     records["reordering"] = options.reordering
     records["outlook"] = distinct_rows(options.reordering[:, ORIENTATIONS:].view(np.int32)).codes
 
@@ -72,12 +82,6 @@ def pose(
     best = _rank(
         records, tokens * longest + records["end"] - records["start"] - 1, sentences[-1] * longest
     )
-    parts = [
-        part._replace(column=int(first) + part.column)
-        for model, first in zip(models, firsts, strict=False)
-        for part in model.parts
-    ]
-    tables, (operations,), networks = (_family(parts, kind) for kind in _ABSENT)
     words, best = options.hypotheses.target.codes, best.reshape(-1, longest)
     return Problem(
         sentences, records, best, words, values, weights, reorders, tables, operations, networks

@@ -47,15 +47,12 @@ class DBiCSNNLMFeature:
         return np.column_stack([np.where(units.lengths > 0, totals, empty), units.lengths])
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
-        """An option is estimated as if it started the sentence."""
         units, plan = self._units(options)
-        rows, zeros = self._hidden_rows(plan), np.zeros(units.rows)
         tokens = units.holding(units.values[:, None] * np.array([1, 1, 0], np.int32))
-        network = Network(
-            0, rows, self._weights["output.weight"], self._weights["output.bias"], tokens
-        )
-        estimates = np.column_stack([self._totals(units, rows), zeros])
-        return SearchArrays(np.column_stack([zeros, units.lengths]), estimates, [network])
+        output, bias = self._weights["output.weight"], self._weights["output.bias"]
+        network = Network(0, self._hidden_rows(plan), output, bias, tokens)
+        values = np.column_stack([np.zeros(units.rows), units.lengths])
+        return SearchArrays(values, np.zeros_like(values), [network])
 
     def _units(self, hypotheses: Hypotheses) -> tuple[Ragged, EncoderPlan]:
         """Each hypothesis's units as rows of a plan, whose row 0 is the start unit."""

@@ -83,7 +83,7 @@ class _Rounds:
             log.info("round %d: BLEU %.2f, %d hypotheses", number, tried[-1][0], len(pool.totals))
             if number == self._settings.rounds > 1:
                 return max(tried, key=lambda result: result[0])[1]
-            step = partial(self._optimise, pool, weights)
+            step = partial(self._optimise, pool, weights, 1 / max(1, number - 1))
             weights, moved = self._space.once(f"optimising {number}", step)
             if moved < _SETTLED:
                 break
@@ -94,8 +94,12 @@ class _Rounds:
         with whole_file(nbest) as file:
             translate(decoder, self._batches, file, nbest.with_suffix(".spool"), self._runner)
 
-    def _optimise(self, pool: Pool, weights: Weights) -> tuple[Weights, float]:
-        """And how far they moved. A feature that tells no hypotheses apart keeps its weight."""
+    def _optimise(self, pool: Pool, weights: Weights, share: float) -> tuple[Weights, float]:
+        """The weights, moved this share of the way to the best; and how far they moved.
+
+        Each round finds another local optimum. With falling shares the weights are the mean of
+        those after the first round. A feature that tells no hypotheses apart keeps its weight.
+        """
         tuned = [at for at, (name, _) in enumerate(pool.columns) if name != COPY_PENALTY]
         columns = [pool.columns[at] for at in tuned]
         scaled = scaled_for_tuning(pool._replace(features=pool.features[tuned]), "the decoder")
@@ -103,7 +107,7 @@ class _Rounds:
         start = scaled.point(old)
         point = optimise(scaled, start, self._settings)
         length = np.linalg.norm(start) or 1
-        point *= length / np.linalg.norm(point)
+        point = start + share * (point * length / np.linalg.norm(point) - start)
         vector = old + scaled.weights(point - start)
         found = from_vector(vector / np.abs(vector).sum(), columns)
         return weights | found, float(np.linalg.norm(point - start) / length)

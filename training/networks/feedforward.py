@@ -139,11 +139,9 @@ class PhraseLocal(FeedForward):
     needs_trees = False
 
     def for_search(self, options: Hypotheses) -> search.SearchArrays:
-        """An option is estimated as if it started the sentence."""
         (predictor,), (tokens,) = self.predictors, self.tokens(options)
-        estimates = predictor.totals(tokens)[:, None]
-        part = predictor.split_by_position(tokens)
-        return search.SearchArrays(np.zeros_like(estimates), estimates, [part])
+        zeros = np.zeros((tokens.ids.rows, 1))
+        return search.SearchArrays(zeros, zeros, [predictor.split_by_position(tokens)])
 
 
 class _Events(NamedTuple):
