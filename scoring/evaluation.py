@@ -1,19 +1,25 @@
 """`evaluate`: sacrebleu's BLEU, TER and chrF without regard to case, and a paired bootstrap."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
 from ..etl.files.paths import PathLike, as_paths
+from ..etl.runners.threads import process_map
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.ragged import Array
 from ..schemas.settings import TOKENIZERS
 from .references import by_sentence, read_aligned
 
 METRICS = ("BLEU", "TER", "chrF")
+
+_PART_LINES = 500
 
 
 @dataclass(frozen=True)
@@ -59,12 +65,10 @@ def evaluate(
     for name in metrics:
         metric = _metric(name, tokenize, streams)
         baseline: tuple[float, Array] | None = None
-        for result, lines in zip(results, files[len(references) :], strict=True):
-            statistics = np.array(metric._extract_corpus_statistics(lines, None), float)
-            value, resampled = (
-                _score(metric, statistics),
-                _resample(metric, statistics, samples, seed),
-            )
+        counted = _statistics(metric, files[len(references) :], streams)
+        for result, statistics in zip(results, counted, strict=True):
+            value = _score(metric, statistics)
+            resampled = _resample(metric, statistics, samples, seed)
             low, high = np.quantile(resampled, [0.025, 0.975])
             p = None if baseline is None else _p(value - baseline[0], resampled - baseline[1])
             result.scores[name] = Score(
@@ -92,6 +96,21 @@ def _metric(name: str, tokenize: str, references: list) -> Metric:
     if name == "TER":
         return TER(case_sensitive=False, references=references)
     return CHRF(lowercase=True, references=references)
+
+
+def _statistics(metric: Metric, systems: Sequence[Sequence[str]], references: list) -> Array:
+    """[systems, sentences, statistics]. Systems share most lines, and TER is slow."""
+    places: dict[tuple[int, str], int] = {}
+    rows = [[places.setdefault(item, len(places)) for item in enumerate(x)] for x in systems]
+    items = [(line, *(stream[at] for stream in references)) for at, line in places]
+    parts = [items[start : start + _PART_LINES] for start in range(0, len(items), _PART_LINES)]
+    workers = min(len(parts), pa.cpu_count()) if isinstance(metric, TER) else 1
+    return np.concatenate(list(process_map(partial(_count, metric), parts, workers)))[rows]
+
+
+def _count(metric: Metric, items: list[tuple]) -> Array:
+    lines, *references = zip(*items, strict=True)
+    return np.array(copy(metric)._extract_corpus_statistics(lines, references), float)
 
 
 def _score(metric: Metric, statistics: Array) -> float:
