@@ -1,7 +1,7 @@
 # Each target sets up what it needs in $(VENV).
 VENV ?= .venv
 PYTHON ?= python3
-INSTALL = $(VENV)/bin/pip install --quiet --constraint constraints.txt --editable
+INSTALL = $(VENV)/bin/uv pip install --quiet --python $(VENV) --constraint constraints.txt --editable
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 .PHONY: demo test lint
@@ -9,8 +9,10 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 demo: $(VENV)/installed
 	$(VENV)/bin/dbics demo --out demo
 
+# Idle matrix threads spin, which slows the other worker tenfold.
 test: lint
-	$(VENV)/bin/pytest --numprocesses 2 --dist worksteal
+	MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE \
+		$(VENV)/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/installed-for-tests
 	$(VENV)/bin/ruff check .
@@ -19,13 +21,15 @@ lint: $(VENV)/installed-for-tests
 	MYPYPATH=build/t $(VENV)/bin/mypy --explicit-package-bases \
 		$(addprefix -p dbics.,schemas etl training scoring jobs)
 
-$(VENV)/bin/pip:
+# uv is several times quicker than pip. pip gets torch, since its settings may name a smaller build.
+$(VENV)/bin/uv:
 	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --no-deps --no-compile --constraint constraints.txt torch uv
 
-$(VENV)/installed: setup.cfg constraints.txt | $(VENV)/bin/pip
+$(VENV)/installed: setup.cfg constraints.txt | $(VENV)/bin/uv
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/installed-for-tests: setup.cfg constraints.txt | $(VENV)/bin/pip
+$(VENV)/installed-for-tests: setup.cfg constraints.txt | $(VENV)/bin/uv
 	$(INSTALL) '.[test]'
 	touch $@
