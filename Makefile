@@ -3,6 +3,7 @@ VENV ?= .venv
 PYTHON ?= python3
 INSTALL = $(VENV)/bin/uv pip install --quiet --python $(VENV) --constraint constraints.txt --editable
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+unexport PYTHONDONTWRITEBYTECODE  # uv leaves it to the first import to compile a module
 
 .PHONY: demo test lint
 

@@ -6,6 +6,7 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from typing import IO, Any
 
 from isal import isal_zlib
@@ -52,7 +53,7 @@ def resolved(path: UPath) -> UPath:
 def open_input(path: UPath) -> Iterator[IO[bytes]]:
     """The bytes of a plain or compressed file."""
     try:
-        with path.open("rb") as raw, xopen(raw, "rb", threads=0) as file:
+        with path.open("rb") as raw, xopen(BufferedReader(raw), "rb", threads=0) as file:
             yield file
     except FileNotFoundError as error:
         raise DbicsError(f"{path}: no such file") from error

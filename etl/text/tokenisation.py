@@ -8,14 +8,14 @@ from typing import Any
 def _tokenizer(language: str) -> Any:
     from sacremoses import MosesTokenizer
 
-    return MosesTokenizer(language)
+    return MosesTokenizer(language.split("-")[0])
 
 
 @cache
 def _detokenizer(language: str) -> Any:
     from sacremoses import MosesDetokenizer
 
-    return MosesDetokenizer(language)
+    return MosesDetokenizer(language.split("-")[0])
 
 
 def moses_text(line: str, language: str) -> str:

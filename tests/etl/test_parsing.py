@@ -53,16 +53,25 @@ def test_raw_text_is_tokenised_and_keeps_its_letters(parser, tmp_path):
     assert len(trees[0][0]) > 4
 
 
-def test_trees_are_the_parsers_own(parser, data, tmp_path):
-    """The tiny Stanza model is judged on its own training text, and spaCy on its own output."""
-    stanza = "parser" not in parser
-    path = data / ("ud/zh_gsdsimp-ud-dev.conllu.gz" if stanza else "zh-en/news-dev.conllu.gz")
-    known = list(files.trees(path))[:100]
-    trees = parsed(tmp_path, [" ".join(words) for words, _ in known], **parser)
+def test_trees_are_stanzas_own(stanza, data, tmp_path):
+    from stanza import Pipeline
+
+    sentences = [words for words, _ in files.trees(data / "ud/zh_gsdsimp-ud-dev.conllu.gz")][:30]
+    options = {"download_method": None, "tokenize_pretokenized": True, "verbose": False}
+    pipeline = Pipeline(stanza["language"], stanza["parser_model"], **options)
+    wanted = [[word.head for word in x.words] for x in pipeline(sentences).sentences]
+    found = parsed(tmp_path, map(" ".join, sentences), **stanza)
+    assert [list(heads) for _, heads in found] == wanted
+
+
+def test_trees_are_spacys_own(spacy, data, tmp_path):
+    """The same model made the benchmark's trees."""
+    known = list(files.trees(data / "zh-en/news-dev.conllu.gz"))[:100]
+    trees = parsed(tmp_path, [" ".join(words) for words, _ in known], **spacy)
     same = [
         a == b for x, y in zip(trees, known, strict=True) for a, b in zip(x[1], y[1], strict=True)
     ]
-    assert sum(same) / len(same) > (0.35 if stanza else 0.85)
+    assert sum(same) / len(same) > 0.85
 
 
 def test_a_worker_loads_its_model_once_and_workers_agree(spacy, tmp_path):

@@ -1,3 +1,4 @@
+import os
 import re
 
 from dbics.etl import extract
@@ -8,7 +9,8 @@ from tests.writing import conllu, write
 
 
 def test_the_demo_gains_only_through_the_tree(dbics, small, tmp_path):
-    printed = dbics("demo", "--out", tmp_path / "demo", env={"PATH": ""}).stdout  # so no Java
+    without_java = os.environ | {"PATH": "", "JAVA_HOME": ""}
+    printed = dbics("demo", "--out", tmp_path / "demo", env=without_java).stdout
     text = tmp_path / "demo/corpus"
 
     for part in ("train", "dev", "test"):  # the same chain, with each word hung from the last

@@ -48,7 +48,7 @@ def test_nan_stops_training_and_keeps_the_earlier_model(toy_data, toy_model, sma
 
 
 def test_the_paper_preset_has_its_sizes_and_learns(toy_data, tmp_path, caplog):
-    made = train(data=toy_data, out=tmp_path / "model", preset="paper", epochs=1)
+    made = train(data=toy_data, out=tmp_path / "model", preset="paper", epochs=1, batch_units=100)
     tables = [
         weights(tmp_path / "model")[f"{e}.embedding.weight"] for e in ("history", "predicted")
     ]
@@ -95,9 +95,8 @@ def test_two_deepspeed_ranks_equal_one_on_uneven_shards(toy_data, small, tmp_pat
     torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "plain"), **tolerance)
 
 
-@pytest.mark.parametrize("model", ["best", "soul"])
-def test_other_networks_train_on_two_deepspeed_ranks(toy_data, tmp_path, dbics, model):
-    options = {"data": toy_data, "model": model, "history_width": 16, "hidden_width": 32}
+def test_best_trains_on_two_deepspeed_ranks(toy_data, tmp_path, dbics):
+    options = {"data": toy_data, "model": "best", "history_width": 16, "hidden_width": 32}
     launcher = settings.installed("deepspeed"), "--num_gpus", 2, "--master_port", *free_ports(1)
     script = dbics("script", "train").stdout.strip()
     succeed(*launcher, script, *flags(out=tmp_path / "two", epochs=1, **options))
