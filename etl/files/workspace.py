@@ -103,7 +103,8 @@ def files_in(folder: UPath) -> dict[str, int]:
     """The size of each file under a folder, but for dbics's own work in progress."""
     folder.fs.invalidate_cache()
     found = folder.fs.find(folder.path, detail=True)
-    sizes = {path[len(folder.path) :].lstrip("/"): found[path]["size"] for path in sorted(found)}
+    files = sorted(path for path in found if found[path]["type"] != "directory")  # a store's marks
+    sizes = {path[len(folder.path) :].lstrip("/"): found[path]["size"] for path in files}
     return {
         name: size
         for name, size in sizes.items()
