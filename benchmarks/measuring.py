@@ -1,15 +1,25 @@
 """Times programs and reads their peak memory, and prints what they did as a table."""
 
 import argparse
-import os
 import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from tests import settings
 from tests.writing import flags
+
+_WATCH = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as report:
+    print(time.perf_counter() - began, usage.ru_maxrss / 2**20, file=report)
+sys.exit(bool(status))
+"""
 
 
 class Cost(NamedTuple):
@@ -38,11 +48,11 @@ def start(*command, stdin=None, stdout=None):
 
 
 def measure(*command, **streams):
-    began = time.perf_counter()
-    _, status, usage = os.wait4(start(*command, **streams).pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 2**20)
+    """A small process starts the command, since a child's peak begins at its parent's."""
+    with NamedTemporaryFile("r") as report:
+        if start(sys.executable, "-S", "-c", _WATCH, report.name, *command, **streams).wait():
+            raise SystemExit(f"{command[0]} failed")
+        return Cost(*map(float, report.read().split()))
 
 
 def dbics(command, *arguments, **options):

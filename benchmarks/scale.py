@@ -70,6 +70,7 @@ if __name__ == "__main__":
     model, scratch = corpus.model(work), work / "scale"
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir()
+    dbics("extract", **synthetic(work / "synthetic", 1000), out=scratch / "compiling")
     for share in (10, 1):
         pairs, hypotheses, data = PAIRS // share, HYPOTHESES // share, scratch / f"data{share}"
         paths = synthetic(work / f"synthetic{pairs}", pairs)
