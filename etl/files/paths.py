@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from isal import isal_zlib
 from upath import UPath
@@ -53,7 +53,8 @@ def resolved(path: UPath) -> UPath:
 def open_input(path: UPath) -> Iterator[IO[bytes]]:
     """The bytes of a plain or compressed file."""
     try:
-        with path.open("rb") as raw, xopen(BufferedReader(raw), "rb", threads=0) as file:
+        raw: Any = path.open("rb")  # a remote file needs the buffer, for `readline` with a limit
+        with raw, xopen(cast(IO[bytes], BufferedReader(raw)), "rb", threads=0) as file:
             yield file
     except FileNotFoundError as error:
         raise DbicsError(f"{path}: no such file") from error
