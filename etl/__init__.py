@@ -1,14 +1,14 @@
 """From text, trees and links to the shards that models learn from."""
 
-from .alignment.job import align
-from .extraction.job import extract
-from .extraction.listing import units
-from .parsing.job import parse, tokenize
-from .phrases.job import phrases
-from .phrases.moses_export import export_phrases
-from .phrases.moses_import import import_phrases
-from .runners.local import LocalRunner
-from .runners.spark import SparkRunner
+from .alignment.align_job import align
+from .extraction.extract_job import extract
+from .extraction.units_job import units
+from .parsing.parse_job import parse, tokenize
+from .phrase_tables.moses_export import export_phrases
+from .phrase_tables.moses_import import import_phrases
+from .phrase_tables.phrases_job import phrases
+from .runtime.runners.local import LocalRunner
+from .runtime.runners.spark import SparkRunner
 
 __all__ = [
     "LocalRunner",

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .demonstration.job import demo
-    from .experiments.job import experiment
+    from .demonstration.demo_job import demo
+    from .experiments.experiment_job import experiment
 
 __all__ = ["demo", "experiment"]
 
-_HOMES = {"demo": ".demonstration.job", "experiment": ".experiments.job"}
+_HOMES = {"demo": ".demonstration.demo_job", "experiment": ".experiments.experiment_job"}
 
 
 def __getattr__(name: str) -> Any:

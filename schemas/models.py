@@ -8,7 +8,7 @@ from .errors import DbicsError, check_choice
 from .settings import CountSettings, Settings, TrainSettings
 
 
-class Model(NamedTuple):
+class ModelSpec(NamedTuple):
     settings: type[Settings]
     own: tuple[str, ...] = ()  # keywords of `train` that only the models which list them take
     in_search: bool = True
@@ -28,19 +28,21 @@ class Model(NamedTuple):
 _BICNN = ("predicted_width", "context", "word2vec", "noise", "fresh_noise", "alpha")
 
 MODELS = {
-    "best": Model(TrainSettings, ("tree_layers", "dropout", "samples", "alpha"), in_search=False),
-    "dbicsnnlm": Model(TrainSettings, _BICNN, presets=("cpu", "gpu", "paper")),
-    "nnjm": Model(TrainSettings, ("samples", "alpha")),
-    "nnlm": Model(TrainSettings, ("samples",)),
-    "dbicsffnn": Model(TrainSettings, ("samples", "alpha")),
-    "soul": Model(TrainSettings, in_search=False),
-    "jtrffnn": Model(TrainSettings, in_search=False),
-    "mturnn": Model(TrainSettings, in_search=False),
-    "lm": Model(CountSettings, ("text",)),
-    "bilm": Model(CountSettings),
-    "dbilm": Model(CountSettings, ("labelling", "classes")),
-    "osm": Model(CountSettings),
-    "dbicslm": Model(CountSettings, ("literal", "unit_count")),
+    "best": ModelSpec(
+        TrainSettings, ("tree_layers", "dropout", "samples", "alpha"), in_search=False
+    ),
+    "dbicsnnlm": ModelSpec(TrainSettings, _BICNN, presets=("cpu", "gpu", "paper")),
+    "nnjm": ModelSpec(TrainSettings, ("samples", "alpha")),
+    "nnlm": ModelSpec(TrainSettings, ("samples",)),
+    "dbicsffnn": ModelSpec(TrainSettings, ("samples", "alpha")),
+    "soul": ModelSpec(TrainSettings, in_search=False),
+    "jtrffnn": ModelSpec(TrainSettings, in_search=False),
+    "mturnn": ModelSpec(TrainSettings, in_search=False),
+    "lm": ModelSpec(CountSettings, ("text",)),
+    "bilm": ModelSpec(CountSettings),
+    "dbilm": ModelSpec(CountSettings, ("labelling", "classes")),
+    "osm": ModelSpec(CountSettings),
+    "dbicslm": ModelSpec(CountSettings, ("literal", "unit_count")),
 }
 
 

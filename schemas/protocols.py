@@ -47,6 +47,7 @@ class Feature(Protocol):
     """A trained model, as rescoring sees it."""
 
     names: tuple[str, ...]
+    needs_trees: bool
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """[hypotheses, len(names)]"""
@@ -59,7 +60,6 @@ class Feature(Protocol):
 class SearchFeature(Feature, Protocol):
     """A feature that the decoder can also score a phrase at a time."""
 
-    needs_trees: bool
     untuned_weights: tuple[float, ...]  # for each name
 
     def for_search(self, options: Hypotheses) -> SearchArrays:

@@ -18,13 +18,13 @@ def offsets_of(lengths: npt.ArrayLike) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def ranges(starts: Array, lengths: Array) -> Array:
+def concat_ranges(starts: Array, lengths: Array) -> Array:
     """`arange(start, start + length)` for each pair, end to end."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
-def chunks(start: int, end: int, size: int = 1 << 17) -> list[tuple[int, int]]:
+def chunk_bounds(start: int, end: int, size: int = 1 << 17) -> list[tuple[int, int]]:
     """The bounds of consecutive pieces of a range, each small enough to work on at once."""
     return list(pairwise([*range(start, end, size), end]))
 
@@ -46,7 +46,7 @@ class Ragged(NamedTuple):
         return cls(cls.from_lists([], width).values, np.zeros(rows + 1, np.int64))
 
     @classmethod
-    def from_owners(cls, values: Array, owners: Array, rows: int) -> Ragged:
+    def from_row_ids(cls, values: Array, owners: Array, rows: int) -> Ragged:
         """From items in row order, and the row of each."""
         return cls(values, offsets_of(np.bincount(owners, minlength=rows)))
 
@@ -66,36 +66,36 @@ class Ragged(NamedTuple):
 
     def to_lists(self) -> list[list[Any]]:
         values, offsets = self.values.tolist(), self.offsets.tolist()
-        return [values[offsets[row] : offsets[row + 1]] for row in range(self.rows)]
+        return [values[offsets[row] : offsets[row + 1]] for row in range(self.row_count)]
 
     @property
-    def rows(self) -> int:
+    def row_count(self) -> int:
         return len(self.offsets) - 1
 
     @property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
-    def owners(self) -> Array:
+    def row_ids(self) -> Array:
         """The row of each item."""
-        return np.repeat(np.arange(self.rows), self.lengths)
+        return np.repeat(np.arange(self.row_count), self.lengths)
 
     def positions(self) -> Array:
         """Each item's place in its row."""
-        return ranges(np.zeros(self.rows, np.int64), self.lengths)
+        return concat_ranges(np.zeros(self.row_count, np.int64), self.lengths)
 
-    def holding(self, values: Array) -> Ragged:
+    def with_values(self, values: Array) -> Ragged:
         """The same rows with other items."""
         return Ragged(values, self.offsets)
 
     def take(self, rows: Array) -> Ragged:
         lengths = self.offsets[rows + 1] - self.offsets[rows]
-        return Ragged(self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
+        return Ragged(self.values[concat_ranges(self.offsets[rows], lengths)], offsets_of(lengths))
 
-    def keep(self, items: Array) -> Ragged:
+    def filter(self, items: Array) -> Ragged:
         """The same rows without the items where the mask is false."""
         return Ragged(self.values[items], offsets_of(items)[self.offsets])
 
     def sums(self) -> Array:
         """Each row's total."""
-        return np.bincount(self.owners(), self.values, self.rows)
+        return np.bincount(self.row_ids(), self.values, self.row_count)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from .ragged import Array, Ragged
 
 
-class Ngrams(NamedTuple):
+class SearchNgrams(NamedTuple):
     column: int
     trie: Array
     tokens: Ragged  # int32 ids, for each option
     scores_end: bool
 
 
-class OperationSequence(NamedTuple):
+class SearchOperations(NamedTuple):
     """Its measures and its count of unknown operations follow its score."""
 
     column: int
@@ -26,7 +26,7 @@ class OperationSequence(NamedTuple):
     ids: Array  # int32: each label's
 
 
-class Network(NamedTuple):
+class SearchNetwork(NamedTuple):
     """A feed-forward network whose hidden layer is split by position.
 
     A token's score is output · relu(the sum of a row for each position) + bias.
@@ -42,4 +42,4 @@ class Network(NamedTuple):
 class SearchArrays(NamedTuple):
     values: Array  # [options, names]: what an option adds wherever it stands
     estimates: Array  # [options, names]: a guess at what the parts will add, networks apart
-    parts: Sequence[Ngrams | OperationSequence | Network]
+    parts: Sequence[SearchNgrams | SearchOperations | SearchNetwork]

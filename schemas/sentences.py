@@ -38,9 +38,9 @@ class Text(NamedTuple):
     def take(self, rows: Array) -> Text:
         return Text(self.codes.take(rows), self.spellings)
 
-    def through(self, table: Array) -> Ragged:
+    def map_tokens(self, table: Array) -> Ragged:
         """The sentences with each token replaced by its spelling's entry in the table."""
-        return self.codes.holding(table[self.codes.values])
+        return self.codes.with_values(table[self.codes.values])
 
 
 class Trees(NamedTuple):
@@ -50,6 +50,13 @@ class Trees(NamedTuple):
     heads: Ragged
     tags: Text
     relations: Text
+
+    @classmethod
+    def from_words(cls, words: Text) -> Trees:
+        """Sentences that were not parsed: each word is a root, whose tag and relation are `_`."""
+        zeros = words.codes.with_values(np.zeros_like(words.codes.values))
+        blanks = Text(zeros, ["_"])
+        return cls(words, zeros, blanks, blanks)
 
     @classmethod
     def from_arrow(cls, batch: pa.RecordBatch) -> Trees:
@@ -76,7 +83,7 @@ class Hypotheses(NamedTuple):
     tags: Text | None = None  # of the target words
 
     @staticmethod
-    def one_phrase(source_lengths: Array, target: Ragged) -> Array:
+    def unsegmented_phrases(source_lengths: Array, target: Ragged) -> Array:
         """The `phrases` of translations that have no segmentation."""
         phrases = np.zeros((len(target.values), 2), np.int32)
         phrases[:, 1] = np.repeat(source_lengths, target.lengths)
@@ -87,7 +94,7 @@ class Hypotheses(NamedTuple):
         return self.trees.heads.offsets[self.sentence]
 
 
-class Word(NamedTuple):
+class TokenAnalysis(NamedTuple):
     """What a parser says of one token."""
 
     coarse_tag: str | None

@@ -50,17 +50,17 @@ class Settings:
                 raise DbicsError(f"{name} must be from {allowed[0]} to {allowed[1]}, not {value}")
 
     @classmethod
-    def stored(cls, values: dict[str, Any]) -> Self:
+    def from_stored(cls, values: dict[str, Any]) -> Self:
         """From a manifest's settings. A field that they lack has its default."""
         return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
 
-    def changed(self, values: dict[str, Any]) -> Self:
+    def with_overrides(self, values: dict[str, Any]) -> Self:
         for name in values:
             check_choice("setting", name, (option.name for option in fields(self)))
         paths = {name: str(value) for name, value in values.items() if isinstance(value, PathLike)}
         return replace(self, **values | paths)
 
-    def part(self, kind: type[Part]) -> Part:
+    def subset(self, kind: type[Part]) -> Part:
         """The settings of a class that this one derives from."""
         return kind(**{option.name: getattr(self, option.name) for option in fields(kind)})
 
@@ -68,7 +68,7 @@ class Settings:
 @dataclass(frozen=True, kw_only=True)
 class TagSettings(Settings):
     language: str = _option("", "The text's language code, such as zh.")
-    parser: str = _option("stanza", "Which parser to run.", ("stanza", "spacy"))
+    parser: str = _option("stanza", "Which parser to run.", ("stanza", "spacy", "none"))
     parser_model: str = _option("", "Stanza's model folder, or a spaCy package or folder.")
     parse_length: int = _option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
 

@@ -1,13 +1,13 @@
 """Features over hypotheses, decoding, tuning, reranking, evaluation and reports."""
 
-from .decoding.job import decode
-from .evaluation import Score, SystemScores, evaluate
-from .explaining.job import explain
+from .decoding.decode_job import decode
+from .evaluate_job import Score, SystemScores, evaluate
+from .explaining.explain_job import explain
 from .explaining.units import Explanation
-from .perplexity import perplexity
-from .reranking import rerank
-from .rescoring import rescore
-from .tuning.job import tune
+from .perplexity_job import perplexity
+from .rerank_job import rerank
+from .rescore_job import rescore
+from .tuning.tune_job import tune
 
 __all__ = [
     "Explanation",

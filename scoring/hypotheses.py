@@ -11,7 +11,7 @@ import numpy as np
 from upath import UPath
 
 from ..etl.alignment.aligner import ALIGNER, Aligner
-from ..etl.readers.pharaoh import outside
+from ..etl.readers.pharaoh import links_out_of_range
 from ..etl.text.spelling import normalised, retokenised, unescape
 from ..etl.text.subwords import join_subwords
 from ..etl.text.tokenisation import moses_tokens
@@ -20,8 +20,8 @@ from ..schemas.ragged import Array, Ragged, offsets_of
 from ..schemas.sentences import Hypotheses, Text
 from ..schemas.symbols import UNKNOWN
 from .nbest.links import read_links, read_phrases, read_tags
-from .nbest.lists import Entries
-from .sources import Sources
+from .nbest.lists import NbestBlock
+from .sources import SourceSentences
 
 log = logging.getLogger(__name__)
 
@@ -31,14 +31,19 @@ _FORCED_LINKS = "forward"  # a unit takes one source word for each target word
 
 @dataclass(frozen=True)
 class HypothesisReader:
-    sources: Sources
+    sources: SourceSentences
     aligner: Aligner | None
     language: str | None  # of the tokeniser, if the list needs one
     realign: bool
 
     @classmethod
     def for_models(
-        cls, first: Entries, sources: Sources, models: Sequence[UPath], realign: bool, language: str
+        cls,
+        first: NbestBlock,
+        sources: SourceSentences,
+        models: Sequence[UPath],
+        realign: bool,
+        language: str,
     ) -> HypothesisReader:
         """The words and aligner of the first model that has them serve for all."""
         if not (folder := first_with_aligner(models)):
@@ -50,7 +55,7 @@ class HypothesisReader:
             )
         return cls(sources, Aligner.load(folder / ALIGNER), language if cut else None, realign)
 
-    def read(self, entries: Entries) -> Hypotheses:
+    def read(self, entries: NbestBlock) -> Hypotheses:
         """The words keep their case and escapes, which each model treats as its training did."""
         count = self.sources.count
         entries.refuse(entries.ids >= count, "no such sentence", f"there are only {count} trees")
@@ -58,7 +63,7 @@ class HypothesisReader:
         trees = self.sources.trees(used)
         target, phrases = entries.text()
         phrases = read_phrases(entries, target.codes) if phrases is None else phrases
-        phrases = self._spans_in_source_words(entries.ids, target.codes.holding(phrases))
+        phrases = self._spans_in_source_words(entries.ids, target.codes.with_values(phrases))
         tags = read_tags(entries, target.codes)
         links = None if self.realign else read_links(entries)
         if links is not None:
@@ -90,13 +95,15 @@ class HypothesisReader:
             spans[filled] = positions.values[start[filled, None] + spans[filled] - [0, 1]] + [0, 1]
         return spans
 
-    def _in_source_words(self, entries: Entries, links: Ragged, lengths: Array) -> Ragged:
+    def _in_source_words(self, entries: NbestBlock, links: Ragged, lengths: Array) -> Ragged:
         """Check the decoder's links, and make their source positions those of the trees' words."""
         positions = self.sources.positions
         source_lengths = positions.offsets[entries.ids + 1] - positions.offsets[entries.ids]
         ends = int(entries.layout.links_count_the_end)
-        for link in np.flatnonzero(outside(links, source_lengths + ends, lengths + ends))[:1]:
-            row, (i, j) = links.owners()[link], links.values[link]
+        for link in np.flatnonzero(
+            links_out_of_range(links, source_lengths + ends, lengths + ends)
+        )[:1]:
+            row, (i, j) = links.row_ids()[link], links.values[link]
             detail = (
                 f"{i}-{j}, but sentence {entries.ids[row]} has {source_lengths[row]} source tokens "
                 f"and this hypothesis has {lengths[row]}. Are these its trees? If the decoder read "
@@ -104,7 +111,7 @@ class HypothesisReader:
             )
             raise entries.error(row, "link out of range", detail)
         if ends:
-            links = links.keep(~outside(links, source_lengths, lengths))
+            links = links.filter(~links_out_of_range(links, source_lengths, lengths))
         if self.sources.in_pieces:
             starts = np.repeat(positions.offsets[entries.ids], links.lengths)
             links.values[:, 0] = positions.values[starts + links.values[:, 0]]
@@ -137,17 +144,17 @@ def _relinked(links: Ragged | None, tokens: Ragged, words: Array) -> Ragged | No
     """The links once each token has become so many words; one of 0 joins the word before."""
     if links is None:
         return None
-    before, owners = offsets_of(words), links.owners()
+    before, owners = offsets_of(words), links.row_ids()
     token = tokens.offsets[owners] + links.values[:, 1]
     first = before[token] - before[tokens.offsets[owners]] - (words[token] == 0)
     copies = Ragged(first, offsets_of(np.maximum(words[token], 1)))
-    link = copies.owners()
+    link = copies.row_ids()
     values = np.column_stack([links.values[link, 0], first[link] + copies.positions()])
     return Ragged(values.astype(np.int32), copies.offsets[links.offsets])
 
 
 def _merged(links: Ragged, rows: Array, found: Ragged) -> Ragged:
     """The links, with those found for these empty rows."""
-    owners = np.concatenate([links.owners(), rows[found.owners()]])
+    owners = np.concatenate([links.row_ids(), rows[found.row_ids()]])
     values = np.concatenate([links.values, found.values])[np.argsort(owners, kind="stable")]
-    return Ragged.from_owners(values, owners, links.rows)
+    return Ragged.from_row_ids(values, owners, links.row_count)

@@ -11,17 +11,17 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ..etl.parsing.job import parse_file
+from ..etl.parsing.parse_job import parse_file
 from ..etl.parsing.parsers import prepare_parser
 from ..etl.parsing.stages import parse_lines
-from ..etl.readers.blocks import Block, each_paragraph, read_blocks
+from ..etl.readers.blocks import LineBlock, each_paragraph, read_blocks
 from ..etl.readers.trees import parse_trees
 from ..schemas.errors import DbicsError
 from ..schemas.limits import MAX_LINE_BYTES, MAX_TOKENS
 from ..schemas.protocols import Runner
 from ..schemas.sentences import Text, Trees
 from ..schemas.settings import ParseSettings
-from .sources import Sources
+from .sources import SourceSentences
 
 STANDARD_INPUT = "-"
 
@@ -30,7 +30,7 @@ _BLOCK_LINES = 20_000
 
 
 @dataclass(frozen=True)
-class Input:
+class SourceInput:
     trees: UPath | None
     source: UPath | None
     parsing: ParseSettings
@@ -62,7 +62,7 @@ class Input:
 
     def _tables(self, scratch: UPath, runner: Runner | None) -> Iterator[list[pa.RecordBatch]]:
         if self.trees:
-            yield [Sources.read(self.trees, self.source).table]
+            yield [SourceSentences.read(self.trees, self.source).table]
             return
         assert self.source
         if str(self.source) == STANDARD_INPUT:
@@ -71,32 +71,32 @@ class Input:
             yield from ([self._of_block(block)] for block in _arriving_lines())
         elif self.parses:
             parse_file(self.source, scratch / "trees", scratch / "parsing", self.parsing, runner)
-            yield [Sources.read(scratch / "trees", None).table]
+            yield [SourceSentences.read(scratch / "trees", None).table]
         else:
             yield [self._of_block(block) for block in read_blocks(self.source, _BLOCK_LINES)]
 
-    def _of_block(self, block: Block) -> pa.RecordBatch:
+    def _of_block(self, block: LineBlock) -> pa.RecordBatch:
         block.require_utf8()
         if self.parses:
-            conllu = Block.from_arrow(block.path, parse_lines(self.parsing, block.to_arrow()))
+            conllu = LineBlock.from_arrow(block.path, parse_lines(self.parsing, block.to_arrow()))
             conllu.records = np.append(0, each_paragraph(conllu.lines))
             trees = parse_trees(conllu)
         else:
             words = block.lines.tokenised()
-            roots = words.codes.holding(np.zeros_like(words.codes.values))
+            roots = words.codes.with_values(np.zeros_like(words.codes.values))
             trees = Trees(words, roots, Text(roots, ["_"]), Text(roots, ["_"]))
         too_long = trees.heads.lengths > MAX_TOKENS
         block.refuse(too_long, "sentence too long", f"over {MAX_TOKENS} tokens")
         return trees.to_arrow()
 
 
-def _arriving_lines() -> Iterator[Block]:
+def _arriving_lines() -> Iterator[LineBlock]:
     stream: Any = sys.stdin.buffer
     first_line = 1
     while text := stream.read1():
         text += b"" if text.endswith(b"\n") else stream.readline(MAX_LINE_BYTES)
         text = text.removeprefix(BOM_UTF8) if first_line == 1 else text
-        block = Block.of_lines("standard input", first_line, text.removesuffix(b"\n") + b"\n")
+        block = LineBlock.of_lines("standard input", first_line, text.removesuffix(b"\n") + b"\n")
         too_long = block.lines.lengths > MAX_LINE_BYTES
         block.refuse(too_long, "line too long", f"over {MAX_LINE_BYTES:,} bytes")
         first_line += len(block)

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from sacrebleu.metrics import BLEU, CHRF, TER, base
 
-from ..etl.runners.threads import process_map
+from ..etl.runtime.runners.threads import process_map
 from ..schemas.errors import check_choice
 from ..schemas.ragged import Array
 from ..schemas.settings import METRICS
-from .references import by_sentence
+from .references import references_by_sentence
 
 SAMPLES, SEED = 1000, 12345
 
@@ -49,7 +49,8 @@ class Metric:
     def __init__(self, name: str, tokenize: str, references: Sequence[Sequence[str]]) -> None:
         check_choice("metric", name, METRICS)
         self._rows = [
-            (*row, *[None] * (len(references) - len(row))) for row in by_sentence(references)
+            (*row, *[None] * (len(references) - len(row)))
+            for row in references_by_sentence(references)
         ]
         self._metric: base.Metric
         if name == "BLEU":

@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from ..etl.extraction.dataset import SHARDS, Dataset
+from ..etl.extraction.data_folder import SHARDS, DataFolder
 from ..etl.text.spelling import unescape
-from .references import read_aligned
-from .sources import Sources
+from .references import read_parallel_lines
+from .sources import SourceSentences
 
 
 def count_overlap(data: UPath, trees: UPath, references: Sequence[UPath]) -> dict[str, int]:
     """How many sentences have their source there, and a reference. Spaces and case do not count."""
-    dataset, words = Dataset(data), Sources.read(trees, None).table["source"].to_pylist()
-    wanted = [_keys(lines) for lines in read_aligned(references)]
+    dataset, words = DataFolder(data), SourceSentences.read(trees, None).table["source"].to_pylist()
+    wanted = [_keys(lines) for lines in read_parallel_lines(references)]
     sides = {"source": [_keys(map(" ".join, words))], "target": wanted}
     seen = {side: pa.array([False] * len(words)) for side in sides}
     for pairs in map(dataset.reader(list(sides)), dataset.files(SHARDS)):

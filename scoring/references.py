@@ -9,7 +9,7 @@ from ..etl.text.spelling import unescape
 from ..schemas.errors import DbicsError
 
 
-def read_aligned(paths: Sequence[UPath]) -> list[list[str]]:
+def read_parallel_lines(paths: Sequence[UPath]) -> list[list[str]]:
     """The unescaped lines of files that must be equally long."""
     files = [[unescape(line) for line in read_lines(path)] for path in paths]
     if len({len(lines) for lines in files}) > 1:
@@ -20,6 +20,6 @@ def read_aligned(paths: Sequence[UPath]) -> list[list[str]]:
     return files
 
 
-def by_sentence(references: Sequence[Sequence[str]]) -> list[list[str]]:
+def references_by_sentence(references: Sequence[Sequence[str]]) -> list[list[str]]:
     """Each sentence's references. Among several, a blank one is a missing one."""
     return [[r for r in row if r.strip()] or [""] for row in zip(*references, strict=True)]

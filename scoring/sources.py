@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ..etl.files.parquet import as_batch
-from ..etl.readers.blocks import Block, RecordEnds, each_line, each_paragraph
+from ..etl.readers.blocks import LineBlock, RecordEnds, each_line, each_paragraph
 from ..etl.readers.parallel import ParallelFiles
 from ..etl.readers.trees import check_words, parse_trees
+from ..etl.runtime.files.parquet import as_batch
 from ..etl.text.subwords import join_subwords
 from ..schemas.errors import DbicsError
 from ..schemas.limits import MAX_TOKENS
@@ -25,12 +25,12 @@ _BLOCK_TREES = 5_000
 
 
 @dataclass(frozen=True)
-class Sources:
+class SourceSentences:
     table: pa.RecordBatch  # as `Trees.to_arrow` gives it
     positions: Ragged  # for each token that the decoder read, its word's position in the tree
 
     @classmethod
-    def read(cls, trees: UPath, source: UPath | None) -> Sources:
+    def read(cls, trees: UPath, source: UPath | None) -> SourceSentences:
         files: dict[str, tuple[UPath, RecordEnds]] = {"trees": (trees, each_paragraph)}
         if source:
             files["source"] = source, each_line
@@ -52,7 +52,7 @@ class Sources:
         return Trees.from_arrow(self.table.take(ids))
 
 
-def _parse(blocks: dict[str, Block]) -> pa.RecordBatch:
+def _parse(blocks: dict[str, LineBlock]) -> pa.RecordBatch:
     for block in blocks.values():
         block.require_utf8()
     block = blocks["trees"]
@@ -62,10 +62,10 @@ def _parse(blocks: dict[str, Block]) -> pa.RecordBatch:
         trees = parse_trees(block, words)
         check_words(block, trees.words, words, blocks["source"].path)
         first_words = np.repeat(words.codes.offsets[:-1], pieces.codes.lengths)
-        positions = pieces.codes.holding(offsets_of(starts)[1:] - 1 - first_words)
+        positions = pieces.codes.with_values(offsets_of(starts)[1:] - 1 - first_words)
     else:
         trees = parse_trees(block)
-        positions = trees.heads.holding(trees.heads.positions())
+        positions = trees.heads.with_values(trees.heads.positions())
     block.refuse(trees.heads.lengths > MAX_TOKENS, "tree too long", f"over {MAX_TOKENS} words")
-    column = positions.holding(positions.values.astype(np.int32)).to_arrow()
+    column = positions.with_values(positions.values.astype(np.int32)).to_arrow()
     return trees.to_arrow().append_column("positions", column)

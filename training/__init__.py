@@ -2,6 +2,6 @@
 
 from .counted.arpa_export import export_arpa
 from .counted.arpa_import import import_arpa
-from .job import train
+from .train_job import train
 
 __all__ = ["export_arpa", "import_arpa", "train"]

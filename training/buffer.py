@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..etl.extraction.dataset import PairReader
+from ..etl.extraction.data_folder import ShardReader
 from ..etl.extraction.noise import NoiseTable
 from ..schemas.ragged import Array, Ragged
 from ..schemas.sentences import Hypotheses
 
 
 @dataclass(frozen=True)
-class Buffer:
+class ShuffleBuffer:
     pairs: pa.RecordBatch  # rows of the shards
-    reader: PairReader
+    reader: ShardReader
     draws: int
     noise_table: NoiseTable | None
     rng: np.random.Generator
@@ -35,7 +35,7 @@ class Buffer:
     def unit_tokens(self) -> Array:
         """Each unit's source token, counted over all the pairs."""
         positions = self.column("unit_source")
-        return self.column("source").offsets[positions.owners()] + positions.values
+        return self.column("source").offsets[positions.row_ids()] + positions.values
 
     def noise(self) -> Array:
         """[target words, draws]: drawn afresh if there is a table, or else from the stored pool."""
@@ -44,6 +44,6 @@ class Buffer:
             pool = self.pairs["noise"].flatten().to_numpy().reshape(len(target.values), -1)
             return pool[:, self.rng.permutation(pool.shape[1])[: self.draws]]
         words = self.column("source").values[self.unit_tokens()]
-        linked = target.holding(np.repeat(words, self.column("unit_length").values))
+        linked = target.with_values(np.repeat(words, self.column("unit_length").values))
         ids, seed = self.pairs["id"].to_numpy(), int(self.rng.integers(2**32))
         return self.noise_table.draw(linked, ids, seed, self.draws)

@@ -6,13 +6,13 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from upath import UPath
 
-from ..etl.files.outputs import whole_file
+from ..etl.runtime.files.outputs import atomic_write
 from ..schemas.errors import DbicsError
 from .curve import Curve
 
 
 def save_tensors(path: UPath, tensors: dict[str, Tensor]) -> None:
-    with whole_file(path) as file:
+    with atomic_write(path) as file:
         file.write(save(tensors))
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from upath import UPath
 
-from ..etl.files.outputs import whole_file
+from ..etl.runtime.files.outputs import atomic_write
 
 _CURVE, _POINTS = "curve.json", 50
 
@@ -22,7 +22,7 @@ class Curve:
         """Pairs of epochs done and mean loss for a unit."""
         sums = (point for point in self.sums.tolist() if point[2])
         points = [(done / n * self._epochs / self._steps, loss / n) for done, loss, n in sums]
-        with whole_file(folder / _CURVE) as file:
+        with atomic_write(folder / _CURVE) as file:
             file.write(json.dumps(points).encode())
 
 

@@ -17,7 +17,7 @@ from .curve import Curve
 from .engines import PlainEngine
 from .networks.precision import has_bfloat16
 from .optimizers import build_optimizer, set_rates
-from .stream import Stream
+from .stream import BatchStream
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _REPORT_SECONDS = 10
 
 def fit(
     model: nn.Module,
-    stream: Stream,
+    stream: BatchStream,
     settings: TrainSettings,
     engine: PlainEngine,
     checkpoint_path: UPath,
@@ -70,7 +70,7 @@ def _check_finite(value: float, step: int) -> None:
 
 
 @torch.no_grad()
-def _measure_held_back(model: nn.Module, stream: Stream, when: str) -> dict[str, float]:
+def _measure_held_back(model: nn.Module, stream: BatchStream, when: str) -> dict[str, float]:
     sums, units = torch.zeros(2), 0
     model.eval()
     for step in stream.held_back():

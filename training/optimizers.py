@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from ..schemas.settings import TrainSettings
-from .rows import BETAS, EPSILON, adam_rows, summed_rows
+from .sparse_updates import BETAS, EPSILON, adam_rows, summed_rows
 
 
 def build_optimizer(model: nn.Module, settings: TrainSettings) -> torch.optim.Optimizer:

@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from ..etl.extraction.dataset import PAIR_COLUMNS, SHARDS, Dataset
+from ..etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from ..etl.extraction.noise import NoiseTable
-from ..etl.files.parquet import GROUP_PAIRS, as_batch, open_parquet
+from ..etl.runtime.files.parquet import GROUP_PAIRS, as_batch, open_parquet
 from ..schemas.sentences import Hypotheses
 from ..schemas.settings import TrainSettings
-from .buffer import Buffer
+from .buffer import ShuffleBuffer
 
 _SAMPLE_GROUPS = 100
 _BUFFER_GROUPS = 20
@@ -35,7 +35,7 @@ class _Pairs(NamedTuple):
     units: int
 
 
-class Table(Protocol):
+class ExampleTable(Protocol):
     """A buffer as a model's examples."""
 
     def examples(self, start: int, end: int) -> Any:
@@ -48,9 +48,12 @@ class Step(NamedTuple):
     units: int  # of all ranks
 
 
-class Stream:
+class BatchStream:
     def __init__(
-        self, dataset: Dataset, table_of: Callable[[Buffer], Table], settings: TrainSettings
+        self,
+        dataset: DataFolder,
+        table_of: Callable[[ShuffleBuffer], ExampleTable],
+        settings: TrainSettings,
     ) -> None:
         self._table_of, self._settings = table_of, settings
         fresh = settings.fresh_noise or settings.noise > dataset.manifest.settings["noise"]
@@ -90,13 +93,15 @@ class Stream:
                 groups = [self._groups[index] for index in part]
                 yield epoch, groups, -(-sum(g.units for g in groups) // self._settings.batch_units)
 
-    def _table(self, groups: list[_Pairs], rng: np.random.Generator) -> Table:
+    def _table(self, groups: list[_Pairs], rng: np.random.Generator) -> ExampleTable:
         pairs = _read(groups)
         pairs = pairs.take(rng.permutation(len(pairs)))
-        return self._table_of(Buffer(pairs, self._reader, self._settings.noise, self._noise, rng))
+        return self._table_of(
+            ShuffleBuffer(pairs, self._reader, self._settings.noise, self._noise, rng)
+        )
 
 
-def sample_of(dataset: Dataset) -> Hypotheses:
+def sample_pairs(dataset: DataFolder) -> Hypotheses:
     """Pairs from all over the corpus: enough to count words by."""
     groups, _ = _survey(dataset)
     pairs = _read(groups[:: -(-len(groups) // _SAMPLE_GROUPS)], list(PAIR_COLUMNS))
@@ -111,7 +116,7 @@ def _read(groups: list[_Pairs], columns: list[str] | None = None) -> pa.RecordBa
     return as_batch(pa.concat_tables(parts))
 
 
-def _survey(dataset: Dataset) -> tuple[list[_Pairs], list[_Pairs]]:
+def _survey(dataset: DataFolder) -> tuple[list[_Pairs], list[_Pairs]]:
     """The pairs to learn from, and those to hold back."""
     stride = 1 + dataset.manifest.counts["kept"] // (GROUP_PAIRS * _HELD_GROUPS)
     learnt: list[_Pairs] = []

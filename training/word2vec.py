@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..etl.extraction.dataset import SHARDS, Dataset
-from ..etl.files.parquet import open_parquet
-from ..etl.text.vocabulary import capped
+from ..etl.extraction.data_folder import SHARDS, DataFolder
+from ..etl.runtime.files.parquet import open_parquet
+from ..etl.text.vocabulary import cap_ids
 from ..schemas.ragged import Array, Ragged
 
 
 class _Sentences:
     """One side of the corpus, which gensim reads several times."""
 
-    def __init__(self, dataset: Dataset, side: str, ids: int) -> None:
+    def __init__(self, dataset: DataFolder, side: str, ids: int) -> None:
         self._dataset, self._side, self._ids = dataset, side, ids
 
     def __iter__(self) -> Iterator[list[int]]:
@@ -21,11 +21,11 @@ class _Sentences:
             with open_parquet(shard) as file:
                 for batch in file.iter_batches(columns=[self._side]):
                     text = Ragged.from_arrow(batch[self._side])
-                    yield from text.holding(capped(text.values, self._ids)).to_lists()
+                    yield from text.with_values(cap_ids(text.values, self._ids)).to_lists()
 
 
 def word_vectors(
-    dataset: Dataset, side: str, ids: int, width: int, seed: int
+    dataset: DataFolder, side: str, ids: int, width: int, seed: int
 ) -> tuple[Array, Array]:
     """The ids that occur on this side, and their vectors, scaled to a mean square of 0.01."""
     from gensim.models import Word2Vec

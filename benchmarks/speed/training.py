@@ -10,12 +10,12 @@ from upath import UPath
 from benchmarks import corpus
 from benchmarks.measuring import apart, row, timed
 from benchmarks.speed.rows import beside
-from dbics.etl.extraction.dataset import Dataset
-from dbics.training.networks.models import NETWORKS
+from dbics.etl.extraction.data_folder import DataFolder
+from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.precision import has_bfloat16
 from dbics.training.optimizers import build_optimizer
-from dbics.training.stream import Stream
-from dbics.training.words import Words
+from dbics.training.stream import BatchStream
+from dbics.training.vocabularies import Vocabularies
 from tests.plain import network
 
 WARM_STEPS, STEPS = 150, 100  # oneDNN compiles a product for each size that it meets
@@ -26,10 +26,10 @@ CPU = torch.device("cpu")
 class Trainer:
     def __init__(self, data, name, narrow):
         torch.manual_seed(1)
-        dataset, self.settings = Dataset(UPath(data)), NETWORKS[name].presets["cpu"]
-        self.model = NETWORKS[name](Words.chosen(dataset, self.settings), self.settings)
+        dataset, self.settings = DataFolder(UPath(data)), NETWORKS[name].presets["cpu"]
+        self.model = NETWORKS[name](Vocabularies.chosen(dataset, self.settings), self.settings)
         self.model.prepare(dataset)
-        self.narrow, self.stream = narrow, Stream(dataset, self.model.table, self.settings)
+        self.narrow, self.stream = narrow, BatchStream(dataset, self.model.table, self.settings)
         self.steps, self.optimizers = self.stream.batches(), self.build_optimizers()
 
     def build_optimizers(self):

@@ -21,7 +21,7 @@ def fast(shard):
 
     def find():
         found = find_units(target.offsets, links)
-        tokens = source.offsets[found.source.owners()] + found.source.values
+        tokens = source.offsets[found.source.row_ids()] + found.source.values
         contexts = find_contexts(heads).ids(source.values)[tokens]
         return np.stack([contexts, unit_words(target.values, found.start, found.length)], axis=1)
 

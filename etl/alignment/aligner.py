@@ -13,7 +13,7 @@ from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
 from ...schemas.settings import SYMMETRISATIONS
 from ...schemas.symbols import UNKNOWN
-from ..files.parquet import read_batch, write_batch
+from ..runtime.files.parquet import read_batch, write_batch
 from ..text.spelling import unescape
 from ..text.vocabulary import Vocabulary
 from .cells import Cells, Grid, grids
@@ -37,7 +37,7 @@ def encode_stems(stems: Vocabulary, source: Text, target: Text) -> tuple[Ragged,
         ids = stems.ids(text.spellings)
         for at in np.flatnonzero(ids == UNKNOWN):
             ids[at] = unknown.setdefault(text.spellings[at], stems.size + len(unknown))
-        return text.through(ids)
+        return text.map_tokens(ids)
 
     return encode(source), encode(target)
 

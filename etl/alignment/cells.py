@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from ...schemas.arrow import KEYED_COUNTS
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.symbols import EMPTY
-from ...schemas.tables import KEYED_COUNTS
-from ..compiled import kernel
-from ..text.vocabulary import capped
+from ..runtime.kernels import kernel
+from ..text.vocabulary import cap_ids
 from .lexicon import ONE, SOURCE_SHIFT, Lexicon
 
 _CELLS_AT_ONCE = 1 << 24
@@ -43,7 +43,7 @@ class _Visits(NamedTuple):
 def grids(source: Ragged, target: Ragged) -> Iterator[Grid]:
     """The pairs in order, in groups whose cells take little memory."""
     group = np.cumsum((source.lengths + 1) * (target.lengths + 1)) // _CELLS_AT_ONCE
-    for rows in np.split(np.arange(source.rows), np.flatnonzero(np.diff(group)) + 1):
+    for rows in np.split(np.arange(source.row_count), np.flatnonzero(np.diff(group)) + 1):
         left, right = _with_null(source.take(rows)), _with_null(target.take(rows))
         yield Grid(left, right, offsets_of(left.lengths * right.lengths))
 
@@ -54,9 +54,9 @@ class Cells:
     def __init__(self, grid: Grid, source_ids: int, target_ids: int) -> None:
         self.values = np.ones(grid.offsets[-1], np.float32)
         self._target_ids = target_ids
-        source, target = capped(grid.source.values, source_ids), grid.target
+        source, target = cap_ids(grid.source.values, source_ids), grid.target
         order = np.argsort(source, kind="stable")
-        pair = grid.source.owners()[order]
+        pair = grid.source.row_ids()[order]
         words, counts = np.unique(source, return_counts=True)
         self._visits = _Visits(
             words.astype(np.int64),
@@ -64,7 +64,7 @@ class Cells:
             grid.offsets[pair] + (order - grid.source.offsets[pair]) * target.lengths[pair],
             target.offsets[pair],
             target.offsets[pair + 1],
-            capped(target.values, target_ids).astype(np.uint32),
+            cap_ids(target.values, target_ids).astype(np.uint32),
         )
 
     def fill(self, lexicon: Lexicon) -> None:

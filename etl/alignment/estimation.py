@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.arrow import ENCODED_BITEXT, KEYED_COUNTS, WORD_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
 from ...schemas.symbols import EMPTY
-from ...schemas.tables import ENCODED_BITEXT, KEYED_COUNTS, WORD_COUNTS
-from ..files.parquet import as_batch
-from ..runners.sums import sum_batches
-from ..text.vocabulary import Vocabulary, capped
+from ..runtime.files.parquet import as_batch
+from ..runtime.runners.sums import sum_batches
+from ..text.vocabulary import Vocabulary, cap_ids
 from .aligner import Aligner, Parameters, encode_stems, stemmed
 from .cells import grids
 from .hmm import JUMPS, STAY
@@ -48,7 +48,7 @@ def train_aligner(
 
 
 def aligner_from_links(runner: Runner, shards: Sequence[UPath]) -> Aligner:
-    """The model that the links in shards of SPELT_PAIRS imply."""
+    """The model that the links in shards of STRING_PAIRS imply."""
     settings = AlignSettings()
     stems = _count_stems(runner, shards, settings)
     sums = runner.sum_by_key(partial(_link_counts, stems, settings), shards, KEYED_COUNTS)
@@ -61,7 +61,7 @@ def _maximise(sums: pa.Table, ids: int, with_jumps: bool) -> Parameters:
     counts = Lexicon.from_counts(sums.slice(2 * JUMPS), ids, ids)
     rarer = counts.spread(counts.source_totals())
     np.minimum(rarer, counts.target_totals()[counts.targets], out=rarer)
-    counts = counts.keep(counts.weights >= rarer * _LEAST_SHARE)
+    counts = counts.filter(counts.weights >= rarer * _LEAST_SHARE)
     return Parameters(counts, jumps if with_jumps else jumps[:, :0].copy())
 
 
@@ -107,9 +107,9 @@ def _link_counts(
 ) -> pa.RecordBatch:
     sides = encode_stems(stems, *_stemmed_sides(batch, settings))
     links = Ragged.from_arrow(batch["links"], width=2)
-    pair = links.owners()
+    pair = links.row_ids()
     # For each side: the ids, each link's token, and the ids of the tokens without a link.
-    ids = [capped(side.values, stems.size).astype(np.int64) for side in sides]
+    ids = [cap_ids(side.values, stems.size).astype(np.int64) for side in sides]
     tokens = [side.offsets[pair] + links.values[:, at] for at, side in enumerate(sides)]
     source, target = (np.delete(words, at) for words, at in zip(ids, tokens, strict=True))
     keys = [

@@ -11,7 +11,7 @@ import numpy as np
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array
 from ...schemas.symbols import UNKNOWN
-from ..compiled import vector_kernel
+from ..runtime.kernels import vector_kernel
 from .cells import Grid
 from .lexicon import ONE
 

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.arrow import KEYED_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
-from ...schemas.tables import KEYED_COUNTS
-from ..compiled import kernel
-from ..files.parquet import as_batch
-from ..runners.sums import sum_batches
+from ..runtime.files.parquet import as_batch
+from ..runtime.kernels import kernel
+from ..runtime.runners.sums import sum_batches
 from .cells import Cells, Grid, grids
 from .lexicon import Lexicon
 
@@ -31,7 +31,7 @@ def train_ibm1(
         stage = partial(_expected_counts, table, ids)
         counts = Lexicon.from_counts(runner.sum_by_key(stage, shards, KEYED_COUNTS), *ids)
         counts.weights[:] /= counts.spread(counts.source_totals())
-        return counts.keep(counts.weights >= _LEAST)
+        return counts.filter(counts.weights >= _LEAST)
 
     table = iterate(None)
     for iteration in range(1, iterations):

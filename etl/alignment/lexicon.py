@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.arrow import LEXICON
 from ...schemas.ragged import Array, Ragged
-from ...schemas.tables import LEXICON
-from ..files.parquet import read_batch, write_batch
+from ..runtime.files.parquet import read_batch, write_batch
 
 # Expected counts are summed as multiples of 1 / ONE, so that their order cannot matter.
 ONE = 1 << 24
@@ -58,6 +58,6 @@ class Lexicon(NamedTuple):
     def target_totals(self) -> Array:
         return np.bincount(self.targets, self.weights, self.target_ids).astype(np.float32)
 
-    def keep(self, entries: Array) -> Lexicon:
-        targets, offsets = Ragged(self.targets, self.offsets).keep(entries)
+    def filter(self, entries: Array) -> Lexicon:
+        targets, offsets = Ragged(self.targets, self.offsets).filter(entries)
         return Lexicon(offsets, targets, self.weights[entries], self.target_ids)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...schemas.ragged import Array, Ragged
-from ..compiled import kernel
+from ..runtime.kernels import kernel
 from .cells import Grid
 from .hmm import Expectation
 
@@ -18,9 +18,9 @@ def symmetrise(grid: Grid, best: Expectation, method: str) -> Ragged:
     """[links, 2] for each pair, in source order."""
     marks = np.zeros(grid.offsets[-1], np.uint8)
     widths = grid.target.lengths
-    pair = grid.target.owners()
+    pair = grid.target.row_ids()
     marks[grid.offsets[pair] + best.best_source * widths[pair] + grid.target.positions()] = _FORWARD
-    pair = grid.source.owners()
+    pair = grid.source.row_ids()
     rows = grid.offsets[pair] + grid.source.positions() * widths[pair]
     marks[rows + best.best_target] |= _REVERSE
     if method in _FREE_WORDS:
@@ -37,7 +37,7 @@ def _links(grid: Grid, chosen: Array) -> Ragged:
     pair = np.searchsorted(grid.offsets, cells, side="right") - 1
     links = np.stack(np.divmod(cells - grid.offsets[pair], grid.target.lengths[pair]), axis=1) - 1
     real = links.min(axis=1) >= 0
-    return Ragged.from_owners(links[real].astype(np.int32), pair[real], grid.source.rows)
+    return Ragged.from_row_ids(links[real].astype(np.int32), pair[real], grid.source.row_count)
 
 
 @kernel

@@ -9,8 +9,8 @@ import numpy as np
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import UNKNOWN
 from ..alignment.lexicon import Lexicon
-from ..compiled import kernel
-from ..text.vocabulary import capped
+from ..runtime.kernels import kernel
+from ..text.vocabulary import cap_ids
 
 
 class NoiseTable(NamedTuple):
@@ -31,8 +31,8 @@ class NoiseTable(NamedTuple):
 
     def draw(self, sources: Ragged, ids: Array, seed: int, draws: int) -> Array:
         """[target words, draws], given the source word of each target word in the pairs `ids`."""
-        keys = ids[sources.owners()] << 16 | sources.positions()
-        words = capped(sources.values, len(self.offsets) - 1)
+        keys = ids[sources.row_ids()] << 16 | sources.positions()
+        words = cap_ids(sources.values, len(self.offsets) - 1)
         noise = np.full((len(words), draws), UNKNOWN, np.int32)
         _draw(self, words, keys, np.argsort(words), seed, noise)
         return noise

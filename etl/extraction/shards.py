@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.arrow import ENCODED_PAIRS, KEYED_COUNTS, UNIT_SHARD
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings, ExtractSettings
-from ...schemas.tables import ENCODED_PAIRS, KEYED_COUNTS, UNIT_SHARD
 from ..alignment.aligner import ALIGNER, Aligner
 from ..alignment.estimation import aligner_from_links, train_aligner
 from ..alignment.ibm1 import train_ibm1
-from ..files.folders import OutputFolder
-from ..files.parquet import shard_name, write_batch
-from ..readers.corpus import CorpusFiles, check_usable, read_corpus
+from ..readers.annotated_corpus import CorpusFiles, check_usable, read_corpus
+from ..runtime.files.folders import OutputFolder
+from ..runtime.files.parquet import shard_name, write_batch
 from ..text.vocabulary import Vocabulary, count_vocabularies
-from .dataset import IBM1, SHARDS, WORD_COLUMNS, ibm1_ids, load_ibm1
+from .data_folder import IBM1, SHARDS, WORD_COLUMNS, ibm1_ids, load_ibm1
 from .noise import NoiseTable
 from .units import find_contexts, find_units
 
@@ -30,7 +30,7 @@ def build_dataset(
 ) -> dict[str, Any]:
     """Fill the folder's work, and give the counts for its manifest."""
     work, scratch = folder.work, folder.scratch
-    counts = folder.once("reading", lambda: _ingest(files, scratch / "spelt", settings))
+    counts = folder.run_once("reading", lambda: _ingest(files, scratch / "spelt", settings))
     spelt = [scratch / "spelt" / shard_name(index) for index in range(counts["shards"])]
     encoded = [scratch / "encoded" / shard.name for shard in spelt]
 
@@ -61,15 +61,15 @@ def build_dataset(
         noise = NoiseTable.from_lexicon(load_ibm1(work, settings.ibm1_vocabulary))
         runner.map(partial(_add_units, noise, settings), encoded, work / SHARDS)
 
-    folder.once("aligner", save_aligner)
-    folder.once("vocabularies", save_vocabularies)
-    counts |= folder.once("encoding", encode)
+    folder.run_once("aligner", save_aligner)
+    folder.run_once("vocabularies", save_vocabularies)
+    counts |= folder.run_once("encoding", encode)
     dropped = Counter(counts["dropped"])
     if unlinked := counts["pairs"] - dropped.total() - counts["kept"]:
         counts["dropped"]["no links"] = dropped["no links"] = unlinked
         check_usable(counts["pairs"], dropped, files.target)
-    folder.once("IBM-1", save_ibm1)
-    folder.once("units", write_shards)
+    folder.run_once("IBM-1", save_ibm1)
+    folder.run_once("units", write_shards)
     return counts
 
 
@@ -103,14 +103,14 @@ def _add_units(
 ) -> pa.RecordBatch:
     source, heads, target = (Ragged.from_arrow(pairs[c]) for c in ("source", "heads", "target"))
     units = find_units(target.offsets, Ragged.from_arrow(pairs["links"], width=2))
-    tokens = source.offsets[units.source.owners()] + units.source.values
+    tokens = source.offsets[units.source.row_ids()] + units.source.values
     contexts = find_contexts(heads).ids(source.values)[tokens]
-    linked = target.holding(np.repeat(source.values[tokens], units.length))
+    linked = target.with_values(np.repeat(source.values[tokens], units.length))
     draws = noise.draw(linked, pairs["id"].to_numpy(), settings.seed, settings.noise)
     added = [
         units.source,
-        *map(units.source.holding, (units.length, contexts)),
-        target.holding(draws),
+        *map(units.source.with_values, (units.length, contexts)),
+        target.with_values(draws),
     ]
     return pa.record_batch(pairs.columns + [part.to_arrow() for part in added], UNIT_SHARD)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import EMPTY, PAD, SLOTS, START
-from ..compiled import kernel
+from ..runtime.kernels import kernel
 
 # A context's slots hold a token's index, or one of these.
 _PADDING, _EPSILON = -2, -1
@@ -60,7 +60,7 @@ def with_start_unit(side: Array) -> Array:
 
 def find_parents(heads: Ragged) -> Array:
     """The index of each token's head among all the tokens. A root gets the index past the last."""
-    parents = heads.offsets[heads.owners()] + heads.values - 1
+    parents = heads.offsets[heads.row_ids()] + heads.values - 1
     return np.where(heads.values > 0, parents, len(heads.values))
 
 
@@ -68,7 +68,7 @@ def find_contexts(heads: Ragged) -> Contexts:
     tokens, parent = len(heads.values), find_parents(heads)
     order = np.argsort(parent, kind="stable")
     contexts = Contexts(np.full((tokens, SLOTS), _PADDING, np.int32), np.empty(tokens, np.int32))
-    _fill_contexts(parent, Ragged.from_owners(order, parent, tokens + 1), contexts)
+    _fill_contexts(parent, Ragged.from_row_ids(order, parent, tokens + 1), contexts)
     return contexts
 
 

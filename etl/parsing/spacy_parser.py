@@ -1,7 +1,7 @@
 """A spaCy pipeline: the fast choice."""
 
 from ...schemas.errors import DbicsError
-from ...schemas.sentences import Word
+from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
 
 _WEB_MODELS = ("en", "zh")  # the other languages' small pipelines are named core_news_sm
@@ -27,7 +27,7 @@ class SpacyParser:
     def tokenise(self, lines: list[str]) -> list[list[str]]:
         return [[token.text for token in self._pipeline.tokenizer(line)] for line in lines]
 
-    def analyse(self, sentences: list[list[str]]) -> list[list[Word]]:
+    def analyse(self, sentences: list[list[str]]) -> list[list[TokenAnalysis]]:
         """Each is marked as one sentence, so that it gets one root."""
         from spacy.tokens import Doc
 
@@ -36,6 +36,9 @@ class SpacyParser:
             for words in sentences
         )
         return [
-            [Word(t.pos_, t.tag_, 0 if t.head.i == t.i else t.head.i + 1, t.dep_) for t in document]
+            [
+                TokenAnalysis(t.pos_, t.tag_, 0 if t.head.i == t.i else t.head.i + 1, t.dep_)
+                for t in document
+            ]
             for document in self._pipeline.pipe(documents, batch_size=256)
         ]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from ...schemas.sentences import Word
+from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
-from ..readers.blocks import Block
-from ..runners.text import text_batch
+from ..readers.blocks import LineBlock
+from ..runtime.runners.text_blocks import text_batch
 from ..text.spelling import escape, unescape
 from ..text.tokenisation import moses_tokens
 from .parsers import load_parser
@@ -19,7 +19,7 @@ _RAW_LETTERS = 5_000  # a tokeniser gets no more at once
 
 def parse_lines(settings: ParseSettings, batch: pa.RecordBatch) -> pa.RecordBatch:
     """CoNLL-U. An empty line gives a comment without words."""
-    block = Block.from_arrow("", batch)
+    block = LineBlock.from_arrow("", batch)
     if settings.raw:
         sentences = plain = _tokenise_raw(block.lines.strings(), settings)
     else:
@@ -36,13 +36,13 @@ def parse_lines(settings: ParseSettings, batch: pa.RecordBatch) -> pa.RecordBatc
 
 def tokenise_lines(language: str, batch: pa.RecordBatch) -> pa.RecordBatch:
     """Moses's tokens, with its escapes."""
-    lines = Block.from_arrow("", batch).lines.strings()
+    lines = LineBlock.from_arrow("", batch).lines.strings()
     return _as_lines([[escape(token) for token in moses_tokens(line, language)] for line in lines])
 
 
 def tag_lines(settings: ParseSettings, batch: pa.RecordBatch) -> pa.RecordBatch:
     """A tag for each token: the language's own if the tagger has those, or else the universal."""
-    text = Block.from_arrow("", batch).lines.tokenised().to_lists()
+    text = LineBlock.from_arrow("", batch).lines.tokenised().to_lists()
     tagged = _analyse([[unescape(token) for token in row] for row in text], settings, trees=False)
     return _as_lines([[_field(w.tag or w.coarse_tag) for w in words] for words in tagged])
 
@@ -51,7 +51,7 @@ def _as_lines(sentences: list[list[str]]) -> pa.RecordBatch:
     return text_batch("".join(" ".join(tokens) + "\n" for tokens in sentences).encode())
 
 
-def _conllu_line(number: int, form: str, word: Word) -> str:
+def _conllu_line(number: int, form: str, word: TokenAnalysis) -> str:
     relation = _field(word.relation) if word.head else "root"
     tags = f"{_field(word.coarse_tag)}\t{_field(word.tag)}"
     return f"{number}\t{form}\t_\t{tags}\t_\t{word.head}\t{relation}\t_\t_\n"
@@ -71,13 +71,15 @@ def _tokenise_raw(lines: list[str], settings: ParseSettings) -> list[list[str]]:
     return [" ".join(token for _ in line for token in next(found)).split() for line in pieces]
 
 
-def _analyse(sentences: list[list[str]], settings: ParseSettings, trees: bool) -> list[list[Word]]:
+def _analyse(
+    sentences: list[list[str]], settings: ParseSettings, trees: bool
+) -> list[list[TokenAnalysis]]:
     """A long sentence is analysed in pieces, whose roots attach to its first."""
     pieces = [list(_cut(sentence, settings.parse_length)) for sentence in sentences]
     found = iter(load_parser(settings, trees).analyse([p for row in pieces for p in row]))
     analyses = []
     for row in pieces:
-        words: list[Word] = []
+        words: list[TokenAnalysis] = []
         root = 0
         for _ in row:
             start = len(words)

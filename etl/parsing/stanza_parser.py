@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import DbicsError
-from ...schemas.sentences import Word
+from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
 
 _SENTENCES_AT_ONCE = 250
@@ -35,7 +35,7 @@ class StanzaParser:
         documents = self._tokeniser.bulk_process(lines)
         return [[word.text for word in document.iter_words()] for document in documents]
 
-    def analyse(self, sentences: list[list[str]]) -> list[list[Word]]:
+    def analyse(self, sentences: list[list[str]]) -> list[list[TokenAnalysis]]:
         """In batches of like length, since the longest sentence pads its whole batch."""
         order = sorted(range(len(sentences)), key=lambda at: len(sentences[at]))
         found = {}
@@ -43,7 +43,9 @@ class StanzaParser:
             batch = order[start : start + _SENTENCES_AT_ONCE]
             document = self._analyser([sentences[at] for at in batch])
             for at, sentence in zip(batch, document.sentences, strict=True):
-                found[at] = [Word(w.upos, w.xpos, w.head or 0, w.deprel) for w in sentence.words]
+                found[at] = [
+                    TokenAnalysis(w.upos, w.xpos, w.head or 0, w.deprel) for w in sentence.words
+                ]
         return [found[at] for at in range(len(sentences))]
 
     @cached_property

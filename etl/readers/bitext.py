@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.arrow import BITEXT
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.sentences import Text
 from ...schemas.settings import CorpusSettings
-from ...schemas.tables import BITEXT
-from .blocks import Block, each_line
-from .corpus import reasons_to_drop
+from .annotated_corpus import reasons_to_drop
+from .blocks import LineBlock, each_line
 from .parallel import ParallelFiles
 
 
@@ -28,15 +28,17 @@ def read_bitext(
         if "bitext" in blocks:
             sides = _split_at_bars(blocks["bitext"], sides[0])
         reasons = reasons_to_drop(blocks.values(), sides, MAX_TOKENS, settings.skip_bad)
-        usable = [s._replace(codes=s.codes.keep((reasons == "")[s.codes.owners()])) for s in sides]
+        usable = [
+            s._replace(codes=s.codes.filter((reasons == "")[s.codes.row_ids()])) for s in sides
+        ]
         pairs = pa.record_batch([side.to_arrow() for side in usable], BITEXT)
         yield pairs, Counter(reasons[reasons != ""])
 
 
-def _split_at_bars(block: Block, text: Text) -> list[Text]:
+def _split_at_bars(block: LineBlock, text: Text) -> list[Text]:
     """Only the first `|||` of a line splits it."""
-    is_bars = text.through(np.array([word == "|||" for word in text.spellings], bool))
-    lines, positions = text.codes.owners(), text.codes.positions()
+    is_bars = text.map_tokens(np.array([word == "|||" for word in text.spellings], bool))
+    lines, positions = text.codes.row_ids(), text.codes.positions()
     first = text.codes.lengths
     np.minimum.at(first, lines[is_bars.values], positions[is_bars.values])
     block.reject_where(
@@ -46,4 +48,4 @@ def _split_at_bars(block: Block, text: Text) -> list[Text]:
         lambda _: "expected source ||| target",
     )
     parts = positions < first[lines], positions > first[lines]
-    return [text._replace(codes=text.codes.keep(part)) for part in parts]
+    return [text._replace(codes=text.codes.filter(part)) for part in parts]

@@ -13,42 +13,42 @@ from upath import UPath
 from ...schemas.errors import InputError
 from ...schemas.limits import MAX_LINE_BYTES, MAX_RECORD_LINES
 from ...schemas.ragged import Array
-from ..files.paths import open_input
-from ..runners.text import text_batch
-from ..text.spans import CR, LF, Spans
+from ..runtime.files.paths import open_input
+from ..runtime.runners.text_blocks import text_batch
+from ..text.spans import CR, LF, ByteSpans
 
 _READ_BYTES = 1 << 20
 
 # Given lines that start with a record, says after how many lines each whole record ends.
-RecordEnds = Callable[[Spans], Array]
+RecordEnds = Callable[[ByteSpans], Array]
 
 
-def each_line(lines: Spans) -> Array:
+def each_line(lines: ByteSpans) -> Array:
     return np.arange(1, len(lines.start) + 1)
 
 
-def each_paragraph(lines: Spans) -> Array:
+def each_paragraph(lines: ByteSpans) -> Array:
     blank = lines.stripped().lengths == 0
     return np.flatnonzero(blank[1:] & ~blank[:-1]) + 2
 
 
 @dataclass
-class Block:
+class LineBlock:
     """Consecutive records of a file. A record is the lines about one sentence."""
 
     path: str
     first_line: int  # from 1
-    lines: Spans  # without their line ends
+    lines: ByteSpans  # without their line ends
     records: Array  # [records + 1]: offsets into the lines
     faults: dict[int, InputError] = field(default_factory=dict)  # each faulty record's first
 
     @classmethod
-    def of_lines(cls, path: str, first_line: int, text: bytes | pa.Buffer) -> Block:
+    def of_lines(cls, path: str, first_line: int, text: bytes | pa.Buffer) -> LineBlock:
         lines = _split_lines(np.frombuffer(bytearray(text), np.uint8))
         return cls(path, first_line, lines, np.arange(len(lines.start) + 1))
 
     @classmethod
-    def from_arrow(cls, path: str, batch: pa.RecordBatch) -> Block:
+    def from_arrow(cls, path: str, batch: pa.RecordBatch) -> LineBlock:
         return cls.of_lines(path, batch["first_line"][0].as_py(), batch["text"][0].as_buffer())
 
     def to_arrow(self) -> pa.RecordBatch:
@@ -101,7 +101,7 @@ class Block:
         return data[start[0] : end[-1] + 1 + (data[end[-1]] == CR)]
 
 
-def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> Iterator[Block]:
+def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> Iterator[LineBlock]:
     """Blocks of `size` records, then a block of the rest. Reads the file once, in order."""
     with open_input(path) as file:
         text, first_line = file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8), 1
@@ -123,7 +123,7 @@ def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> 
             for at in range(0, ready, size):
                 part = records[at : min(at + size, ready) + 1]
                 part_lines = lines.take(slice(part[0], part[-1]))
-                yield Block(str(path), first_line + int(part[0]), part_lines, part - part[0])
+                yield LineBlock(str(path), first_line + int(part[0]), part_lines, part - part[0])
 
             used = int(records[ready])
             text = bytes(buffer[lines.start[used] :]) if used < len(lines.start) else b""
@@ -139,13 +139,13 @@ def read_lines(path: UPath) -> Iterator[str]:
         yield from block.lines.strings()
 
 
-def _split_lines(data: Array) -> Spans:
+def _split_lines(data: Array) -> ByteSpans:
     end = np.flatnonzero(data == LF)
     start = np.concatenate([[0], end + 1])[:-1]
-    return Spans(data, start, end - ((end > start) & (data[end - 1] == CR)))
+    return ByteSpans(data, start, end - ((end > start) & (data[end - 1] == CR)))
 
 
-def _check_limits(path: str, first_line: int, lines: Spans, records: Array) -> None:
+def _check_limits(path: str, first_line: int, lines: ByteSpans, records: Array) -> None:
     for line in np.flatnonzero(lines.lengths > MAX_LINE_BYTES):
         detail = f"over {MAX_LINE_BYTES:,} bytes; lines must end in LF or CRLF"
         raise InputError(path, first_line + int(line), "line too long", detail)

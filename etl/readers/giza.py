@@ -4,18 +4,18 @@ import re
 
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Text
-from ..text.spans import Spans
-from ..text.spelling import loosely
-from .blocks import Block
+from ..text.spans import ByteSpans
+from ..text.spelling import loose_spelling
+from .blocks import LineBlock
 
 _ENTRY = re.compile(r"(?<![^ ])([^ ]++) \(\{ ((?:\d{1,9} )*)\}\)(?: +|$)")
 
 
-def is_giza(lines: Spans) -> bool:
+def is_giza(lines: ByteSpans) -> bool:
     return len(lines.start) > 0 and lines.string(0).startswith("# Sentence pair")
 
 
-def parse_giza(block: Block, source: Text, target: Text) -> Ragged:
+def parse_giza(block: LineBlock, source: Text, target: Text) -> Ragged:
     """Source-target links. Each record's words are checked against the pair, and tell its way."""
     lines = block.lines.stripped().strings()
     rows = []
@@ -25,8 +25,8 @@ def parse_giza(block: Block, source: Text, target: Text) -> Ragged:
         entries = _ENTRY.findall(listing)
         if not header.startswith("# Sentence pair") or not entries or _ENTRY.sub("", listing):
             block.reject(start, "malformed links", "expected the three lines of a GIZA++ record")
-        listed = [loosely(word) for word, _ in entries[1:]]
-        counted = [loosely(word) for word in plain.split(" ") if word]
+        listed = [loose_spelling(word) for word, _ in entries[1:]]
+        counted = [loose_spelling(word) for word in plain.split(" ") if word]
         links = [
             (position, int(number) - 1)
             for position, (_, numbers) in enumerate(entries[1:])
@@ -44,4 +44,4 @@ def parse_giza(block: Block, source: Text, target: Text) -> Ragged:
 
 
 def _loose(text: Text) -> list[list[str]]:
-    return Text(text.codes, [loosely(word) for word in text.spellings]).to_lists()
+    return Text(text.codes, [loose_spelling(word) for word in text.spellings]).to_lists()

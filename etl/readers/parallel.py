@@ -6,7 +6,7 @@ from itertools import zip_longest
 from upath import UPath
 
 from ...schemas.errors import DbicsError
-from .blocks import Block, RecordEnds, read_blocks
+from .blocks import LineBlock, RecordEnds, read_blocks
 
 
 class ParallelFiles:
@@ -17,7 +17,7 @@ class ParallelFiles:
         self._readers = [read_blocks(path, size, ends) for path, ends in files.values()]
         self._counts = dict.fromkeys(files, 0)
 
-    def __iter__(self) -> Iterator[dict[str, Block]]:
+    def __iter__(self) -> Iterator[dict[str, LineBlock]]:
         for blocks in self._read():
             if len(set(self._counts.values())) > 1:
                 for block in blocks.values():  # another encoding gives another count of lines
@@ -33,7 +33,7 @@ class ParallelFiles:
             counts = (f"{self._paths[role]} has {count}" for role, count in self._counts.items())
             raise DbicsError(f"the files hold different numbers of sentences: {', '.join(counts)}")
 
-    def _read(self) -> Iterator[dict[str, Block]]:
+    def _read(self) -> Iterator[dict[str, LineBlock]]:
         for row in zip_longest(*self._readers):
             blocks = {role: b for role, b in zip(self._paths, row, strict=True) if b is not None}
             for role, block in blocks.items():

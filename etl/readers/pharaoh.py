@@ -4,17 +4,17 @@ import numpy as np
 import pyarrow as pa
 
 from ...schemas.ragged import Array, Ragged
-from ..compiled import kernel
-from ..distinct import distinct_rows
+from ..runtime.distinct import distinct_rows
+from ..runtime.kernels import kernel
 from ..text.columns import as_strings, join_columns, join_rows
-from ..text.spans import Spans, is_blank, read_integer
+from ..text.spans import ByteSpans, is_blank, read_integer
 
 MALFORMED = "malformed links", "expected pairs such as 0-0 1-2"
 
 _DASH, _P, _QUERY = b"-p?"
 
 
-def parse_pharaoh(fields: Spans) -> tuple[Ragged, Array]:
+def parse_pharaoh(fields: ByteSpans) -> tuple[Ragged, Array]:
     """[links, 2] for each field, and which fields are malformed."""
     lines = len(fields.start)
     pairs = np.empty((fields.lengths.sum() // 3, 2), np.int32)
@@ -27,10 +27,10 @@ def format_pharaoh(links: Ragged) -> pa.Array:
     """A string for each row."""
     codes, first = distinct_rows(links.values)
     source, target = map(as_strings, links.values[first].T)
-    return join_rows(join_columns(source, "-", target), links.holding(codes), " ")
+    return join_rows(join_columns(source, "-", target), links.with_values(codes), " ")
 
 
-def outside(links: Ragged, source_lengths: Array, target_lengths: Array) -> Array:
+def links_out_of_range(links: Ragged, source_lengths: Array, target_lengths: Array) -> Array:
     """Which links name a position that their sentences lack."""
     source, target = links.values.T
     return (
@@ -41,7 +41,7 @@ def outside(links: Ragged, source_lengths: Array, target_lengths: Array) -> Arra
 
 
 @kernel
-def _read_links(fields: Spans, links: Ragged, faulty: Array) -> None:
+def _read_links(fields: ByteSpans, links: Ragged, faulty: Array) -> None:
     data, count = fields.data, 0
     for line in range(len(faulty)):
         at, end = fields.start[line], fields.end[line]

@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.limits import MAX_RECORD_LINES
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text, Trees
-from .blocks import Block
+from .blocks import LineBlock
 
 # The atomic group keeps a line that does not match from taking quadratic time.
 DEPENDENCY = re.compile(r"([^\s(]+)\((?>.+?-(\d{1,9})('*), )(.+)-(\d{1,9})('*)\)")
@@ -21,7 +21,7 @@ class _Word(NamedTuple):
     line: int
 
 
-def parse_stanford(block: Block, source: Text | None) -> tuple[Trees, Array]:
+def parse_stanford(block: LineBlock, source: Text | None) -> tuple[Trees, Array]:
     """The trees, and the line of each word. Words that the parser left out come from `source`."""
     lines = block.lines.stripped().strings()
     sentences = source.to_lists() if source else [[]] * len(block)
@@ -35,12 +35,12 @@ def parse_stanford(block: Block, source: Text | None) -> tuple[Trees, Array]:
         return [[getattr(word, name) for word in tree] for tree in trees]
 
     heads = Ragged.from_lists(part("head"))
-    tags = Text(heads.holding(np.zeros_like(heads.values)), ["_"])
+    tags = Text(heads.with_values(np.zeros_like(heads.values)), ["_"])
     forms, relations = Text.from_lists(part("form")), Text.from_lists(part("relation"))
     return Trees(forms, heads, tags, relations), Ragged.from_lists(part("line")).values
 
 
-def _read_words(block: Block, lines: dict[int, str]) -> dict[int, _Word]:
+def _read_words(block: LineBlock, lines: dict[int, str]) -> dict[int, _Word]:
     words: dict[int, _Word] = {}
     for at, line in lines.items():
         match = DEPENDENCY.fullmatch(line)
@@ -55,7 +55,9 @@ def _read_words(block: Block, lines: dict[int, str]) -> dict[int, _Word]:
     return words
 
 
-def _complete(block: Block, words: dict[int, _Word], sentence: list[str], line: int) -> list[_Word]:
+def _complete(
+    block: LineBlock, words: dict[int, _Word], sentence: list[str], line: int
+) -> list[_Word]:
     """The words in order, with absent ones attached to the root."""
     root = min((number for number, word in words.items() if word.head == 0), default=0)
     tree = []

@@ -4,13 +4,13 @@ import numpy as np
 
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text, Trees
-from ..text.spelling import loosely
-from .blocks import Block
+from ..text.spelling import loose_spelling
+from .blocks import LineBlock
 from .conll import parse_conll
 from .stanford import DEPENDENCY, parse_stanford
 
 
-def parse_trees(block: Block, source: Text | None = None) -> Trees:
+def parse_trees(block: LineBlock, source: Text | None = None) -> Trees:
     """One tree for each paragraph. Faults are noted in the block."""
     content = block.lines.stripped()
     first = content.string(int(np.argmax(content.lengths > 0)))
@@ -22,7 +22,7 @@ def parse_trees(block: Block, source: Text | None = None) -> Trees:
     return trees
 
 
-def check_words(block: Block, words: Text, source: Text, source_path: str) -> None:
+def check_words(block: LineBlock, words: Text, source: Text, source_path: str) -> None:
     """Note each tree whose words are not those of its source line."""
     for record in np.flatnonzero(differing(words, source)).tolist():
         ours, theirs = (text.take(np.array([record])).to_lists()[0] for text in (words, source))
@@ -31,7 +31,7 @@ def check_words(block: Block, words: Text, source: Text, source_path: str) -> No
             (
                 f"the tree has {a!r} where {source_path} has {b!r}"
                 for a, b in pairs
-                if loosely(a) != loosely(b)
+                if loose_spelling(a) != loose_spelling(b)
             ),
             f"the tree has {len(ours)} words and its line of {source_path} has {len(theirs)}",
         )
@@ -42,18 +42,20 @@ def differing(one: Text, other: Text) -> Array:
     """Which sentences have other words in the two texts."""
     keys: dict[str, int] = {}
     ours, theirs = (
-        text.through(np.array([keys.setdefault(loosely(w), len(keys)) for w in text.spellings]))
+        text.map_tokens(
+            np.array([keys.setdefault(loose_spelling(w), len(keys)) for w in text.spellings])
+        )
         for text in (one, other)
     )
     differs = ours.lengths != theirs.lengths
     rows = np.flatnonzero(~differs)
     ours, theirs = ours.take(rows), theirs.take(rows)
-    differs[rows] = ours.holding(ours.values != theirs.values).sums() > 0
+    differs[rows] = ours.with_values(ours.values != theirs.values).sums() > 0
     return differs
 
 
-def _check_heads(block: Block, heads: Ragged, lines: Array) -> None:
-    owners = heads.owners()
+def _check_heads(block: LineBlock, heads: Ragged, lines: Array) -> None:
+    owners = heads.row_ids()
     lengths = heads.lengths[owners]
     block.reject_where(
         heads.values > lengths,

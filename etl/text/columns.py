@@ -19,7 +19,7 @@ def join_rows(strings: pa.Array, rows: Ragged, joint: str) -> pa.Array:
     return pc.binary_join(pa.LargeListArray.from_arrays(rows.offsets, items), _constant(joint))
 
 
-def as_lines(joined: pa.Array) -> Array:
+def concatenated_bytes(joined: pa.Array) -> Array:
     """The bytes of a result of `join_columns`."""
     size = pc.sum(pc.binary_length(joined)).as_py() or 0
     return np.frombuffer(joined.buffers()[2] or b"", np.uint8)[:size]

@@ -9,20 +9,20 @@ import pyarrow as pa
 
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
-from ..compiled import inner_kernel, kernel
-from ..distinct import distinct_slices
+from ..runtime.distinct import distinct_slices
+from ..runtime.kernels import inner_kernel, kernel
 
 TAB, LF, CR, SPACE = b"\t\n\r "
 ZERO = ord("0")
 
 
-class Spans(NamedTuple):
+class ByteSpans(NamedTuple):
     data: Array  # uint8, with a byte after every span
     start: Array  # int64 [spans]
     end: Array
 
     @classmethod
-    def from_arrow(cls, strings: pa.Array) -> Spans:
+    def from_arrow(cls, strings: pa.Array) -> ByteSpans:
         _, offsets, data = (strings := strings.cast(pa.large_binary())).buffers()
         bounds = np.frombuffer(offsets, np.int64)[strings.offset :][: len(strings) + 1]
         text = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
@@ -32,9 +32,9 @@ class Spans(NamedTuple):
     def lengths(self) -> Array:
         return self.end - self.start
 
-    def take(self, index: Array | slice) -> Spans:
+    def take(self, index: Array | slice) -> ByteSpans:
         start, end = self.start[index], self.end[index]
-        return Spans(self.data, np.ascontiguousarray(start), np.ascontiguousarray(end))
+        return ByteSpans(self.data, np.ascontiguousarray(start), np.ascontiguousarray(end))
 
     def string(self, index: int) -> str:
         return self.data[self.start[index] : self.end[index]].tobytes().decode(errors="replace")
@@ -52,10 +52,10 @@ class Spans(NamedTuple):
         buffers = [None, pa.py_buffer(offsets_of(self.lengths)), pa.py_buffer(self.joined())]
         return pa.Array.from_buffers(pa.large_binary(), len(self.start), buffers)
 
-    def split(self) -> tuple[Spans, Array]:
+    def split(self) -> tuple[ByteSpans, Array]:
         """The tokens between spaces and tabs, and the offsets of each span's tokens."""
         most = (self.lengths.sum() + len(self.start)) // 2 + 1
-        tokens = Spans(self.data, np.empty(most, np.int64), np.empty(most, np.int64))
+        tokens = ByteSpans(self.data, np.empty(most, np.int64), np.empty(most, np.int64))
         offsets = np.zeros(len(self.start) + 1, np.int64)
         _split(self, tokens, offsets)
         return tokens.take(slice(offsets[-1])), offsets
@@ -70,9 +70,9 @@ class Spans(NamedTuple):
         tokens, offsets = self.split()
         return tokens.as_text(offsets)
 
-    def stripped(self) -> Spans:
+    def stripped(self) -> ByteSpans:
         """Without spaces and tabs at either end."""
-        spans = Spans(self.data, self.start.copy(), self.end.copy())
+        spans = ByteSpans(self.data, self.start.copy(), self.end.copy())
         _strip(spans)
         return spans
 
@@ -101,7 +101,7 @@ def read_integer(data: Array, at: int, end: int) -> tuple[int, int]:
 
 
 @kernel
-def _copy(spans: Spans, out: Array) -> None:
+def _copy(spans: ByteSpans, out: Array) -> None:
     filled = 0
     for span in range(len(spans.start)):
         source, target = spans.data[spans.start[span] : spans.end[span]], out[filled:]
@@ -111,7 +111,7 @@ def _copy(spans: Spans, out: Array) -> None:
 
 
 @kernel
-def _split(spans: Spans, tokens: Spans, offsets: Array) -> None:
+def _split(spans: ByteSpans, tokens: ByteSpans, offsets: Array) -> None:
     """Free of branches on the text: the open token is rewritten until a blank closes it."""
     count = 0
     for span in range(len(spans.start)):
@@ -127,7 +127,7 @@ def _split(spans: Spans, tokens: Spans, offsets: Array) -> None:
 
 
 @kernel
-def _strip(spans: Spans) -> None:
+def _strip(spans: ByteSpans) -> None:
     data, start, end = spans
     for span in range(len(start)):
         while start[span] < end[span] and is_blank(data[start[span]]):
@@ -137,7 +137,7 @@ def _strip(spans: Spans) -> None:
 
 
 @kernel
-def _integers(spans: Spans, values: Array) -> None:
+def _integers(spans: ByteSpans, values: Array) -> None:
     for span in range(len(values)):
         value, stop = read_integer(spans.data, spans.start[span], spans.end[span])
         if stop == spans.end[span]:

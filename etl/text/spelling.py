@@ -41,7 +41,7 @@ def normalised_hypotheses(hypotheses: Hypotheses, keep_case: bool) -> Hypotheses
     return hypotheses._replace(trees=trees, target=normalised(hypotheses.target, keep_case))
 
 
-def loosely(word: str) -> str:
+def loose_spelling(word: str) -> str:
     """A key under which a parser's spelling of a word equals the source line's.
 
     A tree may or may not be escaped, so the escapes of an escape go too.

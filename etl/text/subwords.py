@@ -4,14 +4,14 @@ import numpy as np
 
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
-from ..distinct import distinct_slices
+from ..runtime.distinct import distinct_slices
 
 BPE, SENTENCEPIECE = "BPE", "SentencePiece"
 
 
 def subword_scheme(text: Text) -> str | None:
     """SentencePiece if most sentences start with its mark, or else BPE if any token has its."""
-    marked = text.through(np.array([word.startswith("▁") for word in text.spellings], bool))
+    marked = text.map_tokens(np.array([word.startswith("▁") for word in text.spellings], bool))
     starts = marked.values[marked.offsets[:-1][marked.lengths > 0]]
     if starts.sum() * 2 > len(starts):
         return SENTENCEPIECE

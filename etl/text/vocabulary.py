@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
+from ...schemas.arrow import VOCABULARY, WORD_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
 from ...schemas.symbols import FIRST_WORD, UNKNOWN
-from ...schemas.tables import VOCABULARY, WORD_COUNTS
-from ..distinct import distinct_rows
-from ..files.parquet import as_batch, read_batch, write_batch
+from ..runtime.distinct import distinct_rows
+from ..runtime.files.parquet import as_batch, read_batch, write_batch
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,19 @@ class Vocabulary:
         return np.array([self._index.get(word, UNKNOWN) for word in words], np.int32)
 
     def encode(self, text: Text) -> Ragged:
-        return text.through(self.ids(text.spellings))
+        return text.map_tokens(self.ids(text.spellings))
 
     def decode(self, ids: Ragged) -> Text:
         codes, first = distinct_rows(ids.values)
         words = self.entries["word"].take(ids.values[first] - FIRST_WORD)
-        return Text(ids.holding(codes), words.to_pylist())
+        return Text(ids.with_values(codes), words.to_pylist())
 
     @cached_property
     def _index(self) -> dict[str, int]:
         return {word: at for at, word in enumerate(self.entries["word"].to_pylist(), FIRST_WORD)}
 
 
-def capped(ids: Array, size: int) -> Array:
+def cap_ids(ids: Array, size: int) -> Array:
     """Ids of a vocabulary as those of its prefix of this size."""
     return np.where(ids < size, ids, np.int32(UNKNOWN))
 

@@ -96,9 +96,9 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     """Score translations, and test each system against the first."""
-    from ...scoring import evaluation
+    from ...scoring import evaluate_job
 
-    results = evaluation.evaluate(
+    results = evaluate_job.evaluate(
         reference=reference,
         systems=systems,
         tokenize=tokenize,
@@ -106,4 +106,4 @@ def evaluate(
         samples=samples,
         seed=seed,
     )
-    print(json.dumps(list(map(asdict, results))) if as_json else evaluation.as_table(results))
+    print(json.dumps(list(map(asdict, results))) if as_json else evaluate_job.as_table(results))

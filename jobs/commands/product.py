@@ -10,8 +10,8 @@ from .flags import path
 
 def demo(out: Annotated[str, path("Where its files go.", kind="DIR")] = "demo") -> None:
     """Run the whole main job on a small generated corpus."""
-    from ...scoring.evaluation import as_table
-    from ..demonstration.job import demo as run_demo
+    from ...scoring.evaluate_job import as_table
+    from ..demonstration.demo_job import demo as run_demo
 
     baseline, system = results = run_demo(out=out)
     gain = system.scores["BLEU"].value - baseline.scores["BLEU"].value

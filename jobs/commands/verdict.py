@@ -18,12 +18,14 @@ def experiment(
     deepspeed: Annotated[int, typer.Option(help="Train on so many ranks.", metavar="N")] = 0,
 ) -> None:
     """Run a whole comparison, and write its report. A rerun does only what is new."""
-    from ...etl.files.paths import as_path
+    from ...etl.runtime.files.paths import as_path
     from ...scoring.reports.report import MARKDOWN
-    from ..experiments import job
+    from ..experiments import experiment_job
 
     where = None if dry_run else runner_named(runner)
-    results = job.experiment(recipe, out=out, dry_run=dry_run, runner=where, deepspeed=deepspeed)
+    results = experiment_job.experiment(
+        recipe, out=out, dry_run=dry_run, runner=where, deepspeed=deepspeed
+    )
     if dry_run:
         for stage in results["stages"]:
             print("to run" if stage["seconds"] is None else "done  ", stage["label"])

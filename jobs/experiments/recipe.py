@@ -7,8 +7,8 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.files.manifests import open_folder
-from ...etl.readers.corpus import CorpusFiles
+from ...etl.readers.annotated_corpus import CorpusFiles
+from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.errors import check_choice
 from ...schemas.models import MODELS, check_model
 from ...schemas.settings import (
@@ -76,7 +76,7 @@ def _settings(section: Section, settings: Settings, *own_keys: str) -> dict[str,
     section.allow([*own_keys, *(option.name for option in fields(settings))])
     for key, value in section.others(*own_keys).items():
         with section.at(key):
-            settings.changed({key: value})
+            settings.with_overrides({key: value})
     return section.others(*own_keys)
 
 
@@ -111,7 +111,7 @@ def _model(name: str, section: Section) -> dict[str, Any]:
     if folder := section.path("folder", folder=True):
         section.allow(["folder"])
         with section.at("folder"):
-            return {"folder": folder, "model": open_folder(folder, "model").settings["model"]}
+            return {"folder": folder, "model": verify_folder(folder, "model").settings["model"]}
     model = section.get("model", name)
     with section.at("model"):
         check_model(model)
@@ -124,7 +124,7 @@ def _model(name: str, section: Section) -> dict[str, Any]:
             if key == "labelling":
                 parse_labellings("+".join(section.names(key)))
             elif key != "text":
-                MODELS[model].settings.stored({key: value})
+                MODELS[model].settings.from_stored({key: value})
     texts = {"text": section.paths("text")} if "text" in section.values else {}
     return section.values | {"model": model} | texts
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.files.paths import as_path
 from ...etl.readers.blocks import read_lines
+from ...etl.runtime.files.paths import as_path
 from ...schemas.errors import DbicsError, InputError, check_choice, suggestion
 
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", dict: "a [table]"}

@@ -11,9 +11,9 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.files.manifests import read_manifest
-from ...etl.files.outputs import whole_file
-from ...etl.files.paths import fingerprint
+from ...etl.runtime.files.manifests import read_manifest
+from ...etl.runtime.files.outputs import atomic_write
+from ...etl.runtime.files.paths import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Stage:
     def run(self) -> None:
         began = time.monotonic()
         self.function(**self.arguments, out=self.out)
-        with whole_file(self._record) as file:
+        with atomic_write(self._record) as file:
             file.write(json.dumps({"seconds": time.monotonic() - began}).encode())
 
     def summary(self) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.files.outputs import whole_file
+from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.errors import DbicsError, StoppedError
 from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
 from ...scoring.nbest.weights import read_weights
-from ...scoring.references import read_aligned
-from ...scoring.reranking import choose_best
+from ...scoring.references import read_parallel_lines
+from ...scoring.rerank_job import choose_best
 from ...training import train
 from ..scripts import script_path
 
@@ -23,7 +23,7 @@ CHOSEN_LINES = "chosen.nbest"
 
 
 def write_lines(lines: Iterable[str], out: UPath) -> None:
-    with whole_file(out) as file:
+    with atomic_write(out) as file:
         file.writelines(f"{line}\n".encode() for line in lines)
 
 
@@ -33,7 +33,7 @@ def write_result(function: Callable[..., Any], /, out: UPath, **arguments: Any) 
 
 def choose(nbest: UPath, weights: UPath | None, reference: UPath, out: UPath) -> None:
     """The best translations in whole words, and beside them the list's lines for those."""
-    count = len(read_aligned([reference])[0])
+    count = len(read_parallel_lines([reference])[0])
     best = choose_best(nbest, read_weights(weights) if weights else None, count, whole_words=True)
     write_lines((best[at].line for at in sorted(best)), out.with_name(CHOSEN_LINES))
     write_lines((best[at].text if at in best else "" for at in range(count)), out)

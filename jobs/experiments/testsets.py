@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from upath import UPath
 
 from ...etl.readers.blocks import read_lines
-from ...etl.readers.segments import Key, is_markup, read_segments
+from ...etl.readers.sgml import Key, is_markup, read_segments
 from ...schemas.errors import DbicsError
-from ...scoring.sources import Sources
+from ...scoring.sources import SourceSentences
 from .sections import Section
 
 Lines = UPath | list[str]  # a plain file, or the segments of a marked-up one
@@ -36,7 +36,7 @@ def read_set(section: Section, raw: bool) -> SentenceSet:
         if file and is_markup(file):
             (segments,) = read_segments(file, "source").values()
             order, source = list(segments), list(segments.values())
-        counts = {str(trees): Sources.read(trees, None).count} if trees else {}
+        counts = {str(trees): SourceSentences.read(trees, None).count} if trees else {}
         counts |= {str(file): _count(source)} if source else {}
         for path in references:
             if is_markup(path):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
-from ..nbest.values import Column, unused_names
+from ..nbest.values import Column, number_feature_names
 from ..nbest.weights import Weights, as_vector, from_vector
 
 REORDERING, DISTORTION, WORDS, PHRASES, TRANSLATION, COPIES, MODELS = 0, 8, 9, 10, 11, 15, 16
@@ -24,7 +24,7 @@ _UNTUNED = {
 
 class Columns:
     def __init__(self, features: Sequence[SearchFeature], reordering: bool) -> None:
-        names = unused_names([name for each in features for name in each.names], _UNTUNED)
+        names = number_feature_names([name for each in features for name in each.names], _UNTUNED)
         untuned = [[weight] for each in features for weight in each.untuned_weights]
         weights = _UNTUNED | dict(zip(names, untuned, strict=True))
         self.all: list[Column] = [(name, k) for name in weights for k in range(len(weights[name]))]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...etl.compiled import inner_kernel
+from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
 
 Record = Any  # one row of a structured array

@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.phrases.table import PhraseTable
-from ...etl.runners.text import text_batch
-from ...etl.text.columns import as_lines, join_columns
+from ...etl.phrase_tables.table import PhraseTable
+from ...etl.runtime.runners.text_blocks import text_batch
+from ...etl.text.columns import concatenated_bytes, join_columns
 from ...schemas.ragged import Array, offsets_of
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
 from ...training.sequences.tagging import TAGGED
 from ..features.counted import CountedFeature
-from ..features.models import load_search_feature
+from ..features.loading import load_search_feature
 from ..nbest.weights import Weights
 from .columns import MODELS, Columns
 from .options import OptionFinder, Options
@@ -51,7 +51,7 @@ class Decoder:
             lines = list_lines(options, paths, self.system.columns, batch["id"][0].as_py())
         else:
             lines = translations(options, paths)
-        return text_batch(as_lines(join_columns(lines, "\n")))
+        return text_batch(concatenated_bytes(join_columns(lines, "\n")))
 
     def search(self, trees: Trees) -> tuple[Options, Paths]:
         system, weights = self.system, self.system.columns.vector(self.weights)
@@ -66,7 +66,7 @@ class Decoder:
             guesses = (
                 w * lm.estimate(phrases) for lm, w in counted.items() if lm.reads_target_only
             )
-            return sum(guesses, np.zeros(phrases.codes.rows))
+            return sum(guesses, np.zeros(phrases.codes.row_count))
 
         taggers = (f.tagger for f in counted if f.tagger and f.tagger.origin == TAGGED)
         tagger = next(taggers, None) if system.table.manifest.counts["tagged"] else None

@@ -7,13 +7,13 @@ mean of the rows that the options which end at that word leave behind.
 import numpy as np
 import scipy
 
-from ...etl.compiled import vector_kernel
+from ...etl.runtime.kernels import vector_kernel
 from ...schemas.ragged import Array
-from ...schemas.search import Network
+from ...schemas.search import SearchNetwork
 from .options import Options
 
 
-def guess_network(network: Network, options: Options) -> Array:
+def guess_network(network: SearchNetwork, options: Options) -> Array:
     offsets, words = options.hypotheses.source_starts(), len(options.hypotheses.trees.heads.values)
     last_words = offsets + options.spans[:, 1] - 1
     last_rows = network.tokens.values[network.tokens.offsets[1:] - 1, 0]
@@ -27,7 +27,12 @@ def guess_network(network: Network, options: Options) -> Array:
 
 @vector_kernel
 def _guess(
-    network: Network, means: Array, offsets: Array, starts: Array, hidden: Array, guesses: Array
+    network: SearchNetwork,
+    means: Array,
+    offsets: Array,
+    starts: Array,
+    hidden: Array,
+    guesses: Array,
 ) -> None:
     _, rows, output, bias, tokens = network
     size = len(means)

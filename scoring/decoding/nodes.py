@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.compiled import inner_kernel
+from ...etl.runtime.kernels import inner_kernel
 from ...schemas.limits import MAX_SEARCH_HISTORY, MAX_SEARCH_NETWORKS, MAX_SEARCH_TABLES
 from ...schemas.ragged import Array
 from ...schemas.settings import SearchSettings
-from ...training.sequences.operations import MOST_OPERATIONS
+from ...training.sequences.operations import MAX_OPERATIONS_PER_STEP
 from .containers import QUEUED, SLOT, Heap, Record
 from .problem import Problem
 
@@ -82,7 +82,7 @@ class Memory(NamedTuple):
             values=np.zeros(len(problem.weights), np.float32),
             hidden=np.empty(max(net.rows.shape[2] for net in problem.networks), np.float32),
             covered=np.empty(words + 1, np.bool_),
-            operations=np.empty(MOST_OPERATIONS * steps, np.int32),
+            operations=np.empty(MAX_OPERATIONS_PER_STEP * steps, np.int32),
         )
 
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.compiled import allocating_kernel, vector_kernel
+from ...etl.runtime.kernels import allocating_kernel, vector_kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.settings import SearchSettings
 from ...schemas.symbols import END, START
-from ...training.counted.trie import advance
+from ...training.counted.trie import score_token
 from .containers import mix, wide
 from .nodes import ROOT, Memory
 from .problem import Problem
@@ -39,7 +39,7 @@ def best_paths(problem: Problem, settings: SearchSettings, size: int) -> Paths:
     empty = paths.options.lengths == 0
     for table in problem.tables:
         if table.scores_end:
-            values[empty, table.column] = advance(table.trie, START, END)[0]
+            values[empty, table.column] = score_token(table.trie, START, END)[0]
     scores[empty] = values[empty] @ problem.weights
     return paths
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...etl.distinct import distinct_rows
+from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_TABLES
 from ...schemas.ragged import Array, Ragged, offsets_of
-from ...schemas.search import Network, Ngrams, OperationSequence, SearchArrays
+from ...schemas.search import SearchArrays, SearchNetwork, SearchNgrams, SearchOperations
 from ...schemas.symbols import ORIENTATIONS
 from ...training.counted.trie import ENTRY
 from .columns import MODELS
@@ -33,10 +33,10 @@ _TRIE, _IDS = np.zeros(0, ENTRY), np.zeros(0, np.int32)
 _ROWS, _TRIPLES = np.zeros((0, 0, 0), np.float32), Ragged.empty(0, width=3)
 # What fills the tuples, so that one compiled search serves any choice of models.
 _ABSENT: dict[type, tuple[Any, int]] = {
-    Ngrams: (Ngrams(-1, _TRIE, Ragged.empty(0), False), MAX_SEARCH_TABLES),
-    OperationSequence: (OperationSequence(-1, _TRIE, _TRIPLES, _IDS), 1),
-    Network: (
-        Network(-1, _ROWS, np.zeros((0, 0), np.float32), _ROWS.reshape(0), _TRIPLES),
+    SearchNgrams: (SearchNgrams(-1, _TRIE, Ragged.empty(0), False), MAX_SEARCH_TABLES),
+    SearchOperations: (SearchOperations(-1, _TRIE, _TRIPLES, _IDS), 1),
+    SearchNetwork: (
+        SearchNetwork(-1, _ROWS, np.zeros((0, 0), np.float32), _ROWS.reshape(0), _TRIPLES),
         MAX_SEARCH_NETWORKS,
     ),
 }
@@ -50,9 +50,9 @@ class Problem(NamedTuple):
     values: Array  # float32 [options, columns]: what each adds wherever it stands
     weights: Array
     reorders: bool
-    tables: tuple[Ngrams, ...]  # those in use come first; an absent one's column is -1
-    operations: OperationSequence
-    networks: tuple[Network, ...]
+    tables: tuple[SearchNgrams, ...]  # those in use come first; an absent one's column is -1
+    operations: SearchOperations
+    networks: tuple[SearchNetwork, ...]
 
 
 def pose(

@@ -1,6 +1,6 @@
 """The hierarchical reordering model in the search (Galley and Manning 2008), as Moses has it."""
 
-from ...etl.compiled import inner_kernel
+from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import LEFT, MONOTONE, ORIENTATIONS, RIGHT, SWAP
 from .columns import REORDERING

@@ -7,12 +7,12 @@ node there enters the stack, and its two neighbours in its cube take its place.
 
 import numpy as np
 
-from ...etl.compiled import inner_kernel, vector_kernel
+from ...etl.runtime.kernels import inner_kernel, vector_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import START
 from .columns import DISTORTION
 from .containers import Record, clear, mix, pop, push, replace, wide
-from .models import score_networks, score_ngrams, score_operations
+from .model_scores import score_networks, score_ngrams, score_operations
 from .nodes import ROOT, Memory, add
 from .problem import Problem
 from .reordering import score_reordering

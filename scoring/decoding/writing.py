@@ -5,8 +5,8 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
-from ...etl.distinct import distinct_rows
 from ...etl.readers.pharaoh import format_pharaoh
+from ...etl.runtime.distinct import distinct_rows
 from ...etl.text.columns import as_strings, join_columns, join_rows
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
@@ -26,7 +26,7 @@ def list_lines(options: Options, paths: Paths, columns: Columns, first_id: int) 
     used, (_, _, target, links, _, tags) = paths.options, options.hypotheses
     lengths = target.codes.lengths[used.values]
     before = offsets_of(lengths)
-    starts = before[:-1] - before[used.offsets][used.owners()]  # of each phrase in its target
+    starts = before[:-1] - before[used.offsets][used.row_ids()]  # of each phrase in its target
     links = links.take(used.values)
     links.values[:, 1] += np.repeat(starts, links.lengths).astype(np.int32)
     spans = np.column_stack([options.spans[used.values], starts, starts + lengths])
@@ -40,7 +40,7 @@ def list_lines(options: Options, paths: Paths, columns: Columns, first_id: int) 
         fields.append(f" {name}=")
         fields += [x for at, _ in group for x in (" ", as_strings(paths.values[:, at].round(4)))]
     fields += [_BARS, as_strings(paths.scores.round(5))]
-    fields += [_BARS, join_rows(segments, used.holding(codes), " ")]
+    fields += [_BARS, join_rows(segments, used.with_values(codes), " ")]
     fields += [_BARS, format_pharaoh(Ragged(links.values, links.offsets[used.offsets]))]
     return join_columns(*fields, *([" ||| Tags= ", _joined(tags, used)] if tags else []))
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...etl.extraction.units import find_units
 from ...etl.text.spelling import unescape
 from ...schemas.protocols import Feature
-from ...schemas.ragged import Array, Ragged, offsets_of, ranges
+from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.sentences import Hypotheses, Text, Trees
 
 _LEAST_EFFECT = 0.005
@@ -59,7 +59,7 @@ def explain_sentence(hypotheses: Hypotheses, rows: Array, feature: Feature | Non
     scores = _unit_scores(feature, own) if feature else None
     effects = np.zeros((len(units.start), len(words)))
     if feature and scores is not None:
-        totals = units.source.holding(scores).sums()
+        totals = units.source.with_values(scores).sums()
         if 0 < len(words) <= _MOST_WORDS:
             hidden = _unit_scores(feature, _each_word_hidden(hypotheses, rows, len(words)))
             effects = (scores - np.asarray(hidden).reshape(len(words), -1)).T
@@ -104,7 +104,9 @@ def _unit_scores(feature: Feature, hypotheses: Hypotheses) -> Array | None:
     if (parts.lengths != hypotheses.target.codes.lengths).any():  # they are units already
         return parts.values
     units = find_units(parts.offsets, hypotheses.links, hypotheses.phrases)
-    return Ragged(parts.values[ranges(units.start, units.length)], offsets_of(units.length)).sums()
+    return Ragged(
+        parts.values[concat_ranges(units.start, units.length)], offsets_of(units.length)
+    ).sums()
 
 
 def _copies(hypotheses: Hypotheses, rows: Array, count: int) -> Hypotheses:
@@ -112,7 +114,7 @@ def _copies(hypotheses: Hypotheses, rows: Array, count: int) -> Hypotheses:
     trees, sentence, target, links, phrases, tags = hypotheses
     copied = Trees._make(part.take(np.repeat(sentence[rows[0]], count)) for part in trees)
     taken, owners = np.tile(rows, count), np.repeat(np.arange(count), len(rows))
-    spans = target.codes.holding(phrases).take(taken).values
+    spans = target.codes.with_values(phrases).take(taken).values
     return Hypotheses(
         copied, owners, target.take(taken), links.take(taken), spans, tags and tags.take(taken)
     )

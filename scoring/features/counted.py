@@ -7,15 +7,15 @@ from upath import UPath
 
 from ...etl.text.spelling import normalised, normalised_hypotheses
 from ...schemas.manifest import Manifest
-from ...schemas.ragged import Array, Ragged, offsets_of, ranges
-from ...schemas.search import Ngrams, OperationSequence, SearchArrays
+from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
+from ...schemas.search import SearchArrays, SearchNgrams, SearchOperations
 from ...schemas.sentences import Hypotheses, Text
 from ...schemas.settings import CountSettings
 from ...schemas.symbols import UNKNOWN
 from ...training.counted.lookup import first_known
 from ...training.counted.table import NgramTable
+from ...training.sequences.catalogue import SEQUENCERS
 from ...training.sequences.labels import Labels
-from ...training.sequences.models import SEQUENCERS
 from ...training.sequences.operations import Operations
 from ...training.sequences.sequencer import Sequencer, Sequences
 from ...training.sequences.steps import LABEL
@@ -39,7 +39,7 @@ class SequenceModel:
         ids, passed = first_known(forms)
         counted = [ids == UNKNOWN, passed][: len(forms)]
         rows = Ragged(ids, sequences.offsets)
-        return rows, np.column_stack([rows.holding(values).sums() for values in counted])
+        return rows, np.column_stack([rows.with_values(values).sums() for values in counted])
 
     def score(self, hypotheses: Hypotheses) -> Array:
         sequences = self.sequencer(hypotheses)
@@ -51,17 +51,15 @@ class SequenceModel:
 
     def for_search(self, options: Hypotheses, column: int) -> SearchArrays:
         values, estimates = np.zeros((2, len(options.sentence), len(self.names)))
-        part: Ngrams | OperationSequence
+        part: SearchNgrams | SearchOperations
         if isinstance(self.sequencer, Operations):
             steps, labels = self.sequencer.steps(options)
-            part = OperationSequence(
-                column, self.table.trie, steps, self.table.spelling_ids(labels)
-            )
-            ids = steps.holding(part.ids[steps.values[:, LABEL]])
-            estimates[:, -1] = ids.holding(ids.values == UNKNOWN).sums()
+            part = SearchOperations(column, self.table.trie, steps, self.table.spelling_ids(labels))
+            ids = steps.with_values(part.ids[steps.values[:, LABEL]])
+            estimates[:, -1] = ids.with_values(ids.values == UNKNOWN).sums()
         else:
             ids, values[:, 1:] = self.encode(self.sequencer(options))
-            part = Ngrams(column, self.table.trie, ids, self.sequencer.scores_end)
+            part = SearchNgrams(column, self.table.trie, ids, self.sequencer.scores_end)
         estimates[:, 0] = self.table.estimate(ids)
         return SearchArrays(values, estimates, [part])
 
@@ -70,7 +68,7 @@ class CountedFeature:
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         stored = manifest.settings
         self.keep_case = stored["keep_case"]
-        settings = CountSettings.stored(stored)
+        settings = CountSettings.from_stored(stored)
         self.tagger = Tagger.load(folder, stored["target_tags"]) if stored["target_tags"] else None
         sequencers = SEQUENCERS[stored["model"]](settings, self.tagger)
         self.models = [SequenceModel(each, NgramTable(folder / each.name)) for each in sequencers]
@@ -90,10 +88,10 @@ class CountedFeature:
         if isinstance(model.sequencer, Operations):
             return None
         ids, _ = model.encode(model.sequencer(normalised_hypotheses(hypotheses, self.keep_case)))
-        starts, sizes = ids.offsets[ids.owners()], ids.positions() + 1
-        prefixes = Ragged(ids.values[ranges(starts, sizes)], offsets_of(sizes))
+        starts, sizes = ids.offsets[ids.row_ids()], ids.positions() + 1
+        prefixes = Ragged(ids.values[concat_ranges(starts, sizes)], offsets_of(sizes))
         totals = model.table.score(prefixes, with_end=False)
-        return ids.holding(totals - np.where(sizes > 1, np.roll(totals, 1), 0))
+        return ids.with_values(totals - np.where(sizes > 1, np.roll(totals, 1), 0))
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
         options = normalised_hypotheses(options, self.keep_case)
@@ -106,4 +104,4 @@ class CountedFeature:
     def estimate(self, phrases: Text) -> Array:
         """A language model's score for target phrases on their own."""
         table, words = self.models[0].table, normalised(phrases, self.keep_case)
-        return table.estimate(words.through(table.spelling_ids(Labels.of(words))))
+        return table.estimate(words.map_tokens(table.spelling_ids(Labels.of(words))))

@@ -7,14 +7,14 @@ and multiplied by its parts of the hidden layer, so a distinct 4-gram costs four
 import numpy as np
 from upath import UPath
 
-from ...etl.compiled import vector_kernel
-from ...etl.distinct import distinct_rows, distinct_slices
 from ...etl.extraction.units import find_units, unit_words, with_start_unit
+from ...etl.runtime.distinct import distinct_rows, distinct_slices
+from ...etl.runtime.kernels import vector_kernel
 from ...etl.text.spelling import normalised
 from ...etl.text.vocabulary import Vocabulary
 from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, Ragged
-from ...schemas.search import Network, SearchArrays
+from ...schemas.search import SearchArrays, SearchNetwork
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import HISTORY
 from ...training.networks.dbics.contexts import context_ids
@@ -49,14 +49,14 @@ class DBiCSNNLMFeature:
         codes, first = distinct_rows(grams)
         rows, scores = self._hidden_rows(plan), np.empty(len(first), np.float32)
         _feed_forward(rows, grams[first], self._weights["output.weight"][0], scores)
-        return units.holding((scores + self._weights["output.bias"])[codes])
+        return units.with_values((scores + self._weights["output.bias"])[codes])
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
         units, plan = self._units(options)
-        tokens = units.holding(units.values[:, None] * np.array([1, 1, 0], np.int32))
+        tokens = units.with_values(units.values[:, None] * np.array([1, 1, 0], np.int32))
         output, bias = self._weights["output.weight"], self._weights["output.bias"]
-        network = Network(0, self._hidden_rows(plan), output, bias, tokens)
-        values = np.column_stack([np.zeros(units.rows), units.lengths])
+        network = SearchNetwork(0, self._hidden_rows(plan), output, bias, tokens)
+        values = np.column_stack([np.zeros(units.row_count), units.lengths])
         return SearchArrays(values, np.zeros_like(values), [network])
 
     def _units(self, hypotheses: Hypotheses) -> tuple[Ragged, EncoderPlan]:
@@ -75,7 +75,7 @@ class DBiCSNNLMFeature:
             with_start_unit(unit_words(target.values, units.start[first], units.length[first])),
             self._source.size,
         )
-        return units.source.holding(codes + 1), plan
+        return units.source.with_values(codes + 1), plan
 
     def _hidden_rows(self, plan: EncoderPlan) -> Array:
         """[HISTORY + 1, units, width]: what a unit adds to the hidden layer at each position."""

@@ -13,23 +13,24 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...schemas.settings import TrainSettings
+from ...training.networks.catalogue import NETWORKS
 from ...training.networks.feedforward import PhraseLocal
-from ...training.networks.models import NETWORKS
 from ...training.networks.network import ScoringNetwork
+from ...training.vocabularies import Vocabularies
 from ...training.weights import WEIGHTS, load_arrays
-from ...training.words import Words
 
 
 class NeuralFeature:
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         self._keep_case = manifest.settings["keep_case"]
-        settings = TrainSettings.stored(manifest.settings)
+        settings = TrainSettings.from_stored(manifest.settings)
         with torch.random.fork_rng(devices=[]):
-            network = NETWORKS[manifest.settings["model"]](Words.load(folder), settings)
+            network = NETWORKS[manifest.settings["model"]](Vocabularies.load(folder), settings)
         assert isinstance(network, ScoringNetwork)
         weights = {name: torch.from_numpy(x) for name, x in load_arrays(folder / WEIGHTS).items()}
         network.load_state_dict(weights, assign=True)
         self._network, self.names = network.eval().requires_grad_(False), network.names
+        self.needs_trees = network.needs_trees
 
     def score(self, hypotheses: Hypotheses) -> Array:
         with _one_thread():
@@ -45,7 +46,6 @@ class NeuralSearchFeature(NeuralFeature):
 
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         super().__init__(folder, manifest)
-        self.needs_trees = self._network.needs_trees
         self.untuned_weights = (0.03, *[0.0] * (len(self.names) - 1))
 
     def for_search(self, options: Hypotheses) -> SearchArrays:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...etl.readers.blocks import Block
+from ...etl.readers.blocks import LineBlock
 from ...schemas.errors import InputError
 
 _ENTRY = re.compile(r"([STHDPA])-(\d+)\t(.*)", re.DOTALL)
@@ -25,12 +25,12 @@ class _Hypothesis:
         return f"{self.sentence} ||| {self.text}{links} ||| Fairseq0= {score} ||| {score}\n"
 
 
-def is_fairseq(block: Block) -> bool:
+def is_fairseq(block: LineBlock) -> bool:
     """Its log may open with many lines of settings."""
     return any(map(_ENTRY.match, block.lines.take(slice(1000)).strings()))
 
 
-def as_nbest(blocks: Iterable[Block]) -> Iterator[Block]:
+def as_nbest(blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
     """Each hypothesis keeps the line number of its `H-` line: the others become blank."""
     waiting: list[_Hypothesis] = []
     for block in blocks:
@@ -50,16 +50,16 @@ def as_nbest(blocks: Iterable[Block]) -> Iterator[Block]:
         yield _block(block.path, waiting)
 
 
-def _natural(score: str, block: Block, line: int) -> float:
+def _natural(score: str, block: LineBlock, line: int) -> float:
     try:
         return float(score) * math.log(2)
     except ValueError:
         raise InputError(block.path, line, "malformed hypothesis", f"score {score!r}") from None
 
 
-def _block(path: str, hypotheses: list[_Hypothesis]) -> Block:
+def _block(path: str, hypotheses: list[_Hypothesis]) -> LineBlock:
     first = hypotheses[0].line
     lines = ["\n"] * (hypotheses[-1].line - first + 1)
     for hypothesis in hypotheses:
         lines[hypothesis.line - first] = str(hypothesis)
-    return Block.of_lines(path, first, "".join(lines).encode())
+    return LineBlock.of_lines(path, first, "".join(lines).encode())

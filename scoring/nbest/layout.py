@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...etl.readers.blocks import Block
+from ...etl.readers.blocks import LineBlock
 from ...schemas.errors import InputError
 
 _PROBED_LINES = 100
@@ -47,7 +47,7 @@ class Layout:
         return "links" in before or "soft links" in before
 
     @classmethod
-    def detect(cls, block: Block) -> Layout:
+    def detect(cls, block: LineBlock) -> Layout:
         """`|||` can be a word, so one line may mislead: the first lines vote."""
         lines = block.lines.take(np.flatnonzero(block.lines.lengths)[:_PROBED_LINES]).strings()
         votes = Counter(filter(None, map(_layout_of, lines)))

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ...etl.compiled import inner_kernel, kernel
 from ...etl.readers.pharaoh import MALFORMED, parse_pharaoh
-from ...etl.text.spans import Spans, is_blank, read_integer
+from ...etl.runtime.kernels import inner_kernel, kernel
+from ...etl.text.spans import ByteSpans, is_blank, read_integer
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
-from .lists import Entries
+from .lists import NbestBlock
 
 _DASH, _EQUALS = b"-="
 _FAR = 10**9
 
 
-def read_links(entries: Entries) -> Ragged | None:
+def read_links(entries: NbestBlock) -> Ragged | None:
     """[links, 2] for each hypothesis, as the decoder counts tokens; None if the list has none."""
     if "soft links" in entries.layout.fields:
         return _likeliest_links(entries)
@@ -24,29 +24,29 @@ def read_links(entries: Entries) -> Ragged | None:
     return links
 
 
-def read_phrases(entries: Entries, target: Ragged) -> Array:
+def read_phrases(entries: NbestBlock, target: Ragged) -> Array:
     """The source span of each token's phrase. Without a segmentation it spans any sentence."""
-    phrases = Hypotheses.one_phrase(np.full(len(entries), _FAR), target)
+    phrases = Hypotheses.unsegmented_phrases(np.full(len(entries), _FAR), target)
     if "segmentation" in entries.layout.fields:
         faulty = np.zeros(len(entries), np.bool_)
-        _read_segmentation(entries.field("segmentation"), target.holding(phrases), faulty)
+        _read_segmentation(entries.field("segmentation"), target.with_values(phrases), faulty)
         detail = "expected spans such as 0-1=0-2 2=3 that lie inside the hypothesis"
         entries.refuse(faulty, "malformed segmentation", detail)
     return phrases
 
 
-def read_tags(entries: Entries, target: Ragged) -> Text | None:
+def read_tags(entries: NbestBlock, target: Ragged) -> Text | None:
     """From a field such as `Tags= DT NN`, if the list has one."""
     if "tags" not in entries.layout.fields:
         return None
     tags = entries.field("tags").tokenised()
-    tags = tags._replace(codes=tags.codes.keep(tags.codes.positions() > 0))
+    tags = tags._replace(codes=tags.codes.filter(tags.codes.positions() > 0))
     detail = "expected Tags= and then a tag for each token"
     entries.refuse(tags.codes.lengths != target.lengths, "malformed tags", detail)
     return tags
 
 
-def _likeliest_links(entries: Entries) -> Ragged:
+def _likeliest_links(entries: NbestBlock) -> Ragged:
     """Each target token has a row of probabilities over the source, whose end comes last."""
     links = []
     for line, field in enumerate(entries.field("soft links").strings()):
@@ -71,7 +71,7 @@ def _read_span(data: Array, at: int, end: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _read_segmentation(fields: Spans, phrases: Ragged, faulty: Array) -> None:
+def _read_segmentation(fields: ByteSpans, phrases: Ragged, faulty: Array) -> None:
     data = fields.data
     for line in range(len(faulty)):
         at, end = fields.start[line], fields.end[line]

@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 from upath import UPath
 
-from ...etl.compiled import kernel
-from ...etl.readers.blocks import Block, read_blocks
-from ...etl.text.spans import Spans, is_blank
+from ...etl.readers.blocks import LineBlock, read_blocks
+from ...etl.runtime.kernels import kernel
+from ...etl.text.spans import ByteSpans, is_blank
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_SENTENCE_ID, MAX_TOKENS
 from ...schemas.ragged import Array
@@ -22,10 +22,10 @@ _BAR = ord("|")
 _MARKER = re.compile(r"\|(\d{1,9})-(\d{1,9})\|")
 
 
-class Entries:
+class NbestBlock:
     """The hypotheses of one block. Blank lines are passed over."""
 
-    def __init__(self, block: Block, layout: Layout) -> None:
+    def __init__(self, block: LineBlock, layout: Layout) -> None:
         self.path, self.layout = block.path, layout
         block.require_utf8()
         filled = np.flatnonzero(block.lines.stripped().lengths)
@@ -34,7 +34,7 @@ class Entries:
         _find_bars(self.lines, self._bars)
         expected = " ||| ".join(["id", "text", *layout.fields])
         self.refuse(self._bars[1] < 0, "malformed hypothesis", f"expected {expected}")
-        self.ids = Spans(self.lines.data, self.lines.start, self._bars[0]).stripped().integers()
+        self.ids = ByteSpans(self.lines.data, self.lines.start, self._bars[0]).stripped().integers()
         self.refuse(
             (self.ids < 0) | (self.ids > MAX_SENTENCE_ID),
             "malformed hypothesis",
@@ -44,11 +44,11 @@ class Entries:
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def field(self, name: str) -> Spans:
+    def field(self, name: str) -> ByteSpans:
         """`text`, or one of the layout's fields."""
         at = ("text", *self.layout.fields).index(name)
         end = self._bars[at + 1] if at + 1 < len(self._bars) else self.lines.end
-        return Spans(self.lines.data, self._bars[at] + 3, end).stripped()
+        return ByteSpans(self.lines.data, self._bars[at] + 3, end).stripped()
 
     def text(self) -> tuple[Text, Array | None]:
         """The tokens without phrase markers and, if there were any, each token's source span."""
@@ -63,7 +63,7 @@ class Entries:
         spans = np.array(marked, np.int32).reshape(-1, 2)[text.codes.values]
         words = spans[:, 1] == 0
         following = np.vstack([spans[~words], np.zeros((1, 2), np.int32)])[np.cumsum(~words)[words]]
-        return text._replace(codes=text.codes.keep(words)), following
+        return text._replace(codes=text.codes.filter(words)), following
 
     def refuse(self, faulty: Array, reason: str, detail: str) -> None:
         """Stop at the first hypothesis that the mask marks, if any."""
@@ -74,7 +74,7 @@ class Entries:
         return InputError(self.path, int(self._numbers[hypothesis]), reason, detail)
 
 
-def open_list(path: UPath) -> tuple[Entries, Iterator[Block]]:
+def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
     """The first block's entries, whose layout the rest must have, and all the blocks."""
     blocks = _filled(read_blocks(path, _BLOCK_LINES))
     first = next(blocks, None)
@@ -84,15 +84,15 @@ def open_list(path: UPath) -> tuple[Entries, Iterator[Block]]:
     if first is None:
         raise DbicsError(f"{path} holds no hypotheses")
     first.require_utf8()
-    return Entries(first, Layout.detect(first)), chain([first], blocks)
+    return NbestBlock(first, Layout.detect(first)), chain([first], blocks)
 
 
-def _filled(blocks: Iterator[Block]) -> Iterator[Block]:
+def _filled(blocks: Iterator[LineBlock]) -> Iterator[LineBlock]:
     return (block for block in blocks if block.lines.stripped().lengths.any())
 
 
 @kernel
-def _find_bars(lines: Spans, bars: Array) -> None:
+def _find_bars(lines: ByteSpans, bars: Array) -> None:
     """The first `|||` ends the id. The others are counted from the right, past any in the text."""
     data = lines.data
     for line in range(len(lines.start)):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.compiled import kernel
-from ...etl.distinct import distinct_rows, distinct_slices
-from ...etl.text.columns import as_floats, as_lines, as_strings, join_columns
-from ...etl.text.spans import Spans
+from ...etl.runtime.distinct import distinct_rows, distinct_slices
+from ...etl.runtime.kernels import kernel
+from ...etl.text.columns import as_floats, as_strings, concatenated_bytes, join_columns
+from ...etl.text.spans import ByteSpans
 from ...schemas.ragged import Array
-from .lists import Entries
+from .lists import NbestBlock
 
 UNNAMED = "Features0"  # the name of bare numbers
 
@@ -32,9 +32,11 @@ class Values(NamedTuple):
         return {name: index + 1 for name, index in sorted(self.columns, key=lambda c: c[1])}
 
 
-def read_values(entries: Entries) -> Values:
+def read_values(entries: NbestBlock) -> Values:
     tokens, offsets = entries.field("features").split()
-    numbers, names = (Spans(tokens.data, *np.empty((2, offsets[-1]), np.int64)) for _ in range(2))
+    numbers, names = (
+        ByteSpans(tokens.data, *np.empty((2, offsets[-1]), np.int64)) for _ in range(2)
+    )
     rows = np.empty(len(tokens.start), np.int64)
     count = _pair_names(tokens, offsets, names, numbers, rows)
     names, numbers, rows = names.take(slice(count)), numbers.take(slice(count)), rows[:count]
@@ -51,11 +53,11 @@ def read_values(entries: Entries) -> Values:
     return found
 
 
-def read_totals(entries: Entries) -> Array:
+def read_totals(entries: NbestBlock) -> Array:
     return _as_floats(entries, entries.field("total"), np.arange(len(entries)))
 
 
-def unused_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
+def number_feature_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
     """Number each name as Moses would: `LM0`, or `LM1` if the list has that."""
     numbered: list[str] = []
     for name in names:
@@ -64,17 +66,17 @@ def unused_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
     return numbered
 
 
-def with_values(entries: Entries, names: Sequence[str], values: Array) -> Array:
+def append_features(entries: NbestBlock, names: Sequence[str], values: Array) -> Array:
     """The lines' bytes, with these columns written after each line's features in their style."""
     joint = {"dense": " {}= ", "old": " {}: ", "sparse": " {}=", "bare": " "}[entries.layout.style]
     lines, cut = entries.lines, entries.field("features").end
     parts = [lines._replace(end=cut).to_arrow()]
     for name, column in zip(names, values.T, strict=True):
         parts += [joint.format(name), as_strings(column.round(4))]
-    return as_lines(join_columns(*parts, lines._replace(start=cut).to_arrow(), "\n"))
+    return concatenated_bytes(join_columns(*parts, lines._replace(start=cut).to_arrow(), "\n"))
 
 
-def _as_floats(entries: Entries, numbers: Spans, rows: Array) -> Array:
+def _as_floats(entries: NbestBlock, numbers: ByteSpans, rows: Array) -> Array:
     values = as_floats(numbers.to_arrow())
     for at in np.flatnonzero(~np.isfinite(values))[:1].tolist():
         detail = f"{numbers.string(at)!r} is not a finite number"
@@ -82,7 +84,7 @@ def _as_floats(entries: Entries, numbers: Spans, rows: Array) -> Array:
     return values
 
 
-def _check_sizes(entries: Entries, found: Values) -> None:
+def _check_sizes(entries: NbestBlock, found: Values) -> None:
     """A line that names a dense feature must give all its values."""
     uses = np.bincount(found.cells, minlength=len(found.columns))
     place = {column: at for at, column in enumerate(found.columns)}
@@ -95,7 +97,9 @@ def _check_sizes(entries: Entries, found: Values) -> None:
 
 
 @kernel
-def _pair_names(tokens: Spans, offsets: Array, names: Spans, numbers: Spans, rows: Array) -> int:
+def _pair_names(
+    tokens: ByteSpans, offsets: Array, names: ByteSpans, numbers: ByteSpans, rows: Array
+) -> int:
     """Give each number its name: its own in `name=1`, or else the last `Name=` or `name:`."""
     data, count = tokens.data, 0
     for row in range(len(offsets) - 1):

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from upath import UPath
 
-from ...etl.files.outputs import text_output
 from ...etl.readers.blocks import read_lines
+from ...etl.runtime.files.outputs import text_output
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.ragged import Array
 from .values import Column
@@ -62,13 +62,13 @@ def from_vector(vector: Array, columns: Sequence[Column]) -> Weights:
     return weights
 
 
-def check_shared(weights: Weights, names: set[str]) -> None:
+def check_weights_match(weights: Weights, names: set[str]) -> None:
     """Refuse weights that have nothing to do with the list."""
     if names.isdisjoint(weights):
         raise DbicsError(f"the weights name none of the list's features ({_some(names)})")
 
 
-def warn_of_unshared(weights: Weights, names: set[str]) -> None:
+def warn_of_unmatched_weights(weights: Weights, names: set[str]) -> None:
     if missing := names - set(weights):
         log.warning("these features have no weight, and count for nothing: %s", _some(missing))
     if unused := set(weights) - names - {"UnknownWordPenalty0"}:  # Moses lists leave that out

@@ -9,15 +9,15 @@ import numpy as np
 from sacrebleu.metrics import BLEU
 from upath import UPath
 
-from ...etl.readers.blocks import Block
+from ...etl.readers.blocks import LineBlock
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Text
 from ..explaining.units import explain_sentence
-from ..features.models import load_feature
+from ..features.loading import load_feature
 from ..hypotheses import HypothesisReader
-from ..nbest.lists import Entries, open_list
-from ..references import by_sentence, read_aligned
-from ..sources import Sources
+from ..nbest.lists import NbestBlock, open_nbest
+from ..references import read_parallel_lines, references_by_sentence
+from ..sources import SourceSentences
 
 _SHOWN = 15  # of the gains, and as many of the losses
 
@@ -36,8 +36,8 @@ def find_changes(
 
     `translations` are the baseline's and the system's, and `lists` hold the lines they came from.
     """
-    *wanted, before, after = read_aligned([*references, *translations])
-    rows = by_sentence(wanted)
+    *wanted, before, after = read_parallel_lines([*references, *translations])
+    rows = references_by_sentence(wanted)
     metric = BLEU(lowercase=True, tokenize=tokenize, effective_order=True)
     gains = {
         at: metric.sentence_score(new, rows[at]).score - metric.sentence_score(old, rows[at]).score
@@ -48,7 +48,7 @@ def find_changes(
     ranked[_SHOWN:-_SHOWN] = []
     if not ranked:
         return []
-    sources, feature = Sources.read(trees, source), load_feature(model) if model else None
+    sources, feature = SourceSentences.read(trees, source), load_feature(model) if model else None
     shown = _read(lists, ranked, sources, model, language)
 
     def change(at: int) -> dict[str, Any]:
@@ -65,20 +65,24 @@ def find_changes(
 
 
 def _read(
-    lists: Sequence[UPath], ids: list[int], sources: Sources, model: UPath | None, language: str
+    lists: Sequence[UPath],
+    ids: list[int],
+    sources: SourceSentences,
+    model: UPath | None,
+    language: str,
 ) -> Hypotheses:
     """These sentences' hypotheses in each list in turn. The lists' layouts may differ."""
     parts, models = [], [model] if model else []
     for path in lists:
-        first, blocks = open_list(path)
+        first, blocks = open_nbest(path)
         reader = HypothesisReader.for_models(first, sources, models, False, language)
         lines = [
             entries.lines.string(row)
-            for entries in (Entries(block, first.layout) for block in blocks)
+            for entries in (NbestBlock(block, first.layout) for block in blocks)
             for row in np.flatnonzero(np.isin(entries.ids, ids)).tolist()
         ]
-        block = Block.of_lines(str(path), 1, "\n".join([*lines, ""]).encode())
-        parts.append(reader.read(Entries(block, first.layout)))
+        block = LineBlock.of_lines(str(path), 1, "\n".join([*lines, ""]).encode())
+        parts.append(reader.read(NbestBlock(block, first.layout)))
     return Hypotheses(
         parts[0].trees,
         np.concatenate([part.sentence for part in parts]),

@@ -40,7 +40,7 @@ def training_chart(model: str, curve: Sequence[Sequence[float]]) -> Chart:
 
 def gain_charts(name: str, heads: Ragged, statistics: Mapping[str, Array]) -> Iterator[Chart]:
     """BLEU over the first system's, in quarters of the set. Each has [runs, sentences, counts]."""
-    arcs = heads.holding(np.abs(heads.values - 1 - heads.positions())).keep(heads.values > 0)
+    arcs = heads.with_values(np.abs(heads.values - 1 - heads.positions())).filter(heads.values > 0)
     measures = {
         "source words": heads.lengths,
         "mean distance to the head": (arcs.sums() / np.maximum(arcs.lengths, 1)).round(1),

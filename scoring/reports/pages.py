@@ -6,7 +6,7 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.files.outputs import text_output
+from ...etl.runtime.files.outputs import text_output
 
 
 def write_page(out: UPath, template: str, **values: Any) -> None:

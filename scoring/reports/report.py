@@ -6,7 +6,7 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.files.outputs import whole_file
+from ...etl.runtime.files.outputs import atomic_write
 from .charts import Chart
 from .pages import write_page
 from .tables import Table
@@ -46,7 +46,7 @@ class Report:
             _LATEX: "\n".join(map(as_latex, self.tables)),
         }
         for name, text in texts.items():
-            with whole_file(folder / name) as file:
+            with atomic_write(folder / name) as file:
                 file.write(text.encode())
         write_page(folder / PAGE, "report.html", report=self)
         return json.loads(texts[_JSON])

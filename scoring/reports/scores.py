@@ -10,7 +10,7 @@ from upath import UPath
 
 from ...schemas.ragged import Array
 from ..metrics import Estimate, Metric
-from ..references import read_aligned
+from ..references import read_parallel_lines
 
 
 class Scores(NamedTuple):
@@ -34,7 +34,7 @@ def score_runs(
     tokenize: str,
 ) -> dict[str, Any]:
     """`Scores` as JSON. BLEU is always among the metrics."""
-    files, runs, signatures = read_aligned([*references, *translations]), {}, {}
+    files, runs, signatures = read_parallel_lines([*references, *translations]), {}, {}
     for name in dict.fromkeys(["BLEU", *metrics]):
         metric = Metric(name, tokenize, files[: len(references)])
         statistics = metric.statistics(files[len(references) :])

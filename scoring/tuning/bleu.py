@@ -33,8 +33,8 @@ class References:
         self._ids = {word: at for at, word in enumerate(text.spellings)}
         self._lengths = Ragged(text.codes.lengths, offsets_of([len(row) for row in sentences]))
         self._levels: list[_Level] = []
-        reference = text.codes.owners()
-        at, node = np.arange(len(reference)), self._lengths.owners()[reference]
+        reference = text.codes.row_ids()
+        at, node = np.arange(len(reference)), self._lengths.row_ids()[reference]
         for order in range(ORDER):
             at, keys = self._extend(text.codes, reference, at, node, order)
             keys, node = np.unique(keys, return_inverse=True)
@@ -47,9 +47,9 @@ class References:
         """int32 [hypotheses, STATISTICS], given the sentence of each."""
         text = self._tokenised(hypotheses)
         ids = [self._ids.get(word, len(self._ids)) for word in text.spellings]
-        words = text.through(np.array(ids, int))
+        words = text.map_tokens(np.array(ids, int))
         columns = [words.lengths, self._closest_lengths(words.lengths, sentences)]
-        owners = words.owners()
+        owners = words.row_ids()
         at, node = np.arange(len(owners)), sentences[owners].astype(np.int64)
         for order, level in enumerate(self._levels):
             at, keys = self._extend(words, owners, at, node, order)
@@ -58,7 +58,7 @@ class References:
             at, node = at[found], node[found]
             pairs, counts = np.unique(owners[at] << 32 | node, return_counts=True)
             clipped = np.minimum(counts, level.most[pairs & 0xFFFFFFFF])
-            columns.append(np.bincount(pairs >> 32, clipped, words.rows))
+            columns.append(np.bincount(pairs >> 32, clipped, words.row_count))
         columns += [np.maximum(words.lengths - order, 0) for order in range(ORDER)]
         return np.column_stack(columns).astype(np.int32)
 
@@ -75,7 +75,7 @@ class References:
     def _closest_lengths(self, lengths: Array, sentences: Array) -> Array:
         """The shorter on a tie."""
         options = self._lengths.take(sentences)
-        distances = np.abs(options.values - lengths[options.owners()])
+        distances = np.abs(options.values - lengths[options.row_ids()])
         closest = np.minimum.reduceat(distances << 32 | options.values, options.offsets[:-1])
         return closest & 0xFFFFFFFF
 

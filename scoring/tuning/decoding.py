@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.files.outputs import whole_file
-from ...etl.files.workspace import Workspace, file_workspace
+from ...etl.runtime.files.outputs import atomic_write
+from ...etl.runtime.files.workspace import Workspace, file_workspace
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.settings import DecoderTuneSettings, ParseSettings
 from ..decoding.columns import COPY_PENALTY
+from ..decoding.decode_job import fingerprints, translate
 from ..decoding.decoder import Decoder, System
-from ..decoding.job import fingerprints, translate
-from ..inputs import Input
-from ..nbest.weights import Weights, check_shared, from_vector, write_weights
+from ..inputs import SourceInput
+from ..nbest.weights import Weights, check_weights_match, from_vector, write_weights
 from .bleu import bleu
 from .optimising import optimise, scaled_for_tuning
 from .pool import Pool, merged, read_pool
@@ -43,11 +43,11 @@ def tune_decoder(
 ) -> Weights:
     """`files` are all the inputs by role, and `folders` are the tables and then the models."""
     system = System(folders[0], folders[1:])
-    untuned, parsing = system.columns.untuned, settings.part(ParseSettings)
+    untuned, parsing = system.columns.untuned, settings.subset(ParseSettings)
     if init:
-        check_shared(init, set(untuned))
+        check_weights_match(init, set(untuned))
         system.columns.vector(init)  # refuses a wrong size
-    text = Input(files.get("trees"), files.get("source"), parsing, system.needs_trees)
+    text = SourceInput(files.get("trees"), files.get("source"), parsing, system.needs_trees)
     plan = Manifest(kind="weights", settings=asdict(settings), inputs=fingerprints(files, folders))
     with file_workspace(out, plan, [*files.values(), *folders]) as space:
         batches = [batch for group in text.read(space.scratch, runner) for batch in group]
@@ -87,7 +87,7 @@ class _Rounds:
         pool, tried = None, []
         for number in range(1, self._settings.rounds + 1):
             nbest = self._space.scratch / f"round{number}.nbest"
-            self._space.once(f"decoding {number}", partial(self._decode, weights, nbest))
+            self._space.run_once(f"decoding {number}", partial(self._decode, weights, nbest))
             found = read_pool(nbest, self._references, self._settings.tokenize)
             tried.append((float(bleu(found.statistics[found.offsets[:-1]].sum(axis=0))), weights))
             pool = merged(pool, found) if pool else found
@@ -95,7 +95,7 @@ class _Rounds:
             if number == self._settings.rounds > 1:
                 break
             step = partial(self._optimise, pool, weights, 1 / max(1, number - 1))
-            weights, moved = self._space.once(f"optimising {number}", step)
+            weights, moved = self._space.run_once(f"optimising {number}", step)
             if moved < _SETTLED or self._settings.rounds == 1:
                 if tried[-1][0] >= _NEARLY_BEST * max(score for score, _ in tried):
                     return weights
@@ -104,7 +104,7 @@ class _Rounds:
 
     def _decode(self, weights: Weights, nbest: UPath) -> None:
         decoder = Decoder(self._system, weights, self._settings, as_list=True)
-        with whole_file(nbest) as file:
+        with atomic_write(nbest) as file:
             translate(decoder, self._batches, file, nbest.with_suffix(".spool"), self._runner)
 
     def _optimise(self, pool: Pool, weights: Weights, share: float) -> tuple[Weights, float]:

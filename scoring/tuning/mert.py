@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.compiled import allocating_kernel, kernel
+from ...etl.runtime.kernels import allocating_kernel, kernel
 from ...schemas.ragged import Array
 from .bleu import bleu
 from .scaled import ScaledPool

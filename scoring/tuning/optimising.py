@@ -5,7 +5,7 @@ import logging
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...etl.runners.threads import ordered_map
+from ...etl.runtime.runners.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
 from ...schemas.settings import TuneSettings

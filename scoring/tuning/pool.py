@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from upath import UPath
 
-from ...etl.distinct import distinct_rows
-from ...etl.readers.blocks import Block
-from ...etl.runners.threads import ordered_map
+from ...etl.readers.blocks import LineBlock
+from ...etl.runtime.distinct import distinct_rows
+from ...etl.runtime.runners.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
-from ..nbest.lists import Entries, open_list
+from ..nbest.lists import NbestBlock, open_nbest
 from ..nbest.values import Column, read_totals, read_values
 from .bleu import References
 
@@ -48,10 +48,10 @@ class _Part(NamedTuple):
 def read_pool(nbest: UPath, references: Sequence[Sequence[str]], tokenize: str) -> Pool:
     """As in reranking, an empty hypothesis counts only where its sentence has no other."""
     counter, sentences = References(references, tokenize), len(references)
-    first, blocks = open_list(nbest)
+    first, blocks = open_nbest(nbest)
 
-    def read(block: Block) -> _Part:
-        entries = Entries(block, first.layout)
+    def read(block: LineBlock) -> _Part:
+        entries = NbestBlock(block, first.layout)
         detail = f"the references have {sentences} lines"
         entries.refuse(entries.ids >= sentences, "no such sentence", detail)
         found = read_values(entries)
@@ -88,7 +88,7 @@ def read_pool(nbest: UPath, references: Sequence[Sequence[str]], tokenize: str) 
 
 def merged(one: Pool, other: Pool) -> Pool:
     """Two pools of the same sentences and columns, without the hypotheses that repeat."""
-    ids = np.concatenate([Ragged(p.totals, p.offsets).owners() for p in (one, other)])
+    ids = np.concatenate([Ragged(p.totals, p.offsets).row_ids() for p in (one, other)])
     features = np.hstack([one.features, other.features])
     statistics = np.vstack([one.statistics, other.statistics])
     rounded = features.T.round(2).astype(np.float32).view(np.int32)

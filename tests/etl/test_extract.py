@@ -6,7 +6,7 @@ import pytest
 from upath import UPath
 
 from dbics.etl import LocalRunner, extract, units
-from dbics.etl.extraction.dataset import Dataset
+from dbics.etl.extraction.data_folder import DataFolder
 from dbics.etl.extraction.noise import NoiseTable
 from dbics.schemas import InputError
 from dbics.schemas.ragged import Ragged
@@ -63,7 +63,7 @@ def test_ibm1_equals_plain_em(toy_data):
 
 
 def test_noise_follows_ibm1(toy_data):
-    table = Dataset(UPath(toy_data)).ibm1()
+    table = DataFolder(UPath(toy_data)).ibm1()
     words = range(4, table.source_ids)
     draws = NoiseTable.from_lexicon(table).draw(
         Ragged.from_lists([words]), np.array([0]), 1, 50_000

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from dbics.etl import export_phrases, extract, import_phrases, phrases
-from dbics.etl.phrases import job
-from dbics.etl.phrases.spelling import spell_sentences
+from dbics.etl.phrase_tables import phrases_job
+from dbics.etl.phrase_tables.spelling import spell_sentences
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.sentences import Text
 from tests.plain import files
@@ -34,7 +34,7 @@ def numbers(field):
 
 @pytest.mark.parametrize("longest", [2, 7])
 def test_the_tables_are_the_plain_ones(tmp_path, monkeypatch, longest):
-    monkeypatch.setattr(job, "PART_TOKENS", 300)
+    monkeypatch.setattr(phrases_job, "PART_TOKENS", 300)
     pairs = list(repetitive_pairs(random.Random(longest), 300))
     paths = exported(built(tmp_path, pairs, phrase_length=longest), tmp_path)
     found = {}

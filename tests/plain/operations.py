@@ -61,15 +61,23 @@ class Walk:
 
 def operations(source, target, links):
     """The operations, and the gap width, gap count, open gaps and unlinked source words."""
-    walk, opening = Walk(source, {i for i, _ in links}), {t[0]: (s, t) for s, t in cepts(links)}
-    walk.insert(0)
+    generate_operations, opening = (
+        Walk(source, {i for i, _ in links}),
+        {t[0]: (s, t) for s, t in cepts(links)},
+    )
+    generate_operations.insert(0)
     for position, word in enumerate(target):
         if position in opening:
             sources, targets = opening[position]
             words = "^_^".join(target[j] for j in targets), "^_^".join(source[i] for i in sources)
-            walk.generate(sources[0], "_TRANS_{}_TO_{}".format(*words))
+            generate_operations.generate(sources[0], "_TRANS_{}_TO_{}".format(*words))
             for at in sources[1:]:
-                walk.generate(at, "_CONT_CEPT_")
+                generate_operations.generate(at, "_CONT_CEPT_")
         elif all(j != position for _, j in links):
-            walk.operations.append(f"_DEL_{word}")
-    return walk.operations, [walk.width, walk.gap_count, walk.open_gaps, walk.unlinked]
+            generate_operations.operations.append(f"_DEL_{word}")
+    return generate_operations.operations, [
+        generate_operations.width,
+        generate_operations.gap_count,
+        generate_operations.open_gaps,
+        generate_operations.unlinked,
+    ]

@@ -2,8 +2,8 @@ import pytest
 
 from dbics.schemas import DbicsError
 from dbics.schemas.models import MODELS, check_model
-from dbics.training.networks.models import NETWORKS
-from dbics.training.sequences.models import SEQUENCERS
+from dbics.training.networks.catalogue import NETWORKS
+from dbics.training.sequences.catalogue import SEQUENCERS
 
 
 def test_the_table_says_what_the_code_has():

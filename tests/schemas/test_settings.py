@@ -16,8 +16,8 @@ from dbics.schemas.settings import ParseSettings, TrainSettings
 )
 def test_a_wrong_setting_is_named(values, message):
     with pytest.raises(DbicsError, match=message):
-        TrainSettings().changed(values)
+        TrainSettings().with_overrides(values)
 
 
 def test_a_folder_may_be_given_as_a_path(tmp_path):
-    assert ParseSettings().changed({"parser_model": tmp_path}).parser_model == str(tmp_path)
+    assert ParseSettings().with_overrides({"parser_model": tmp_path}).parser_model == str(tmp_path)

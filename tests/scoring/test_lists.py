@@ -9,7 +9,7 @@ from upath import UPath
 from dbics.schemas import DbicsError, InputError
 from dbics.scoring import rerank, rescore
 from dbics.scoring.nbest.links import read_links
-from dbics.scoring.nbest.lists import open_list
+from dbics.scoring.nbest.lists import open_nbest
 from dbics.scoring.nbest.values import read_values
 from tests.plain import files
 from tests.writing import conllu, write
@@ -35,7 +35,7 @@ SAMPLES = {
 
 
 def entries_of(path):
-    return open_list(UPath(path))[0]
+    return open_nbest(UPath(path))[0]
 
 
 def first_line(entries):

@@ -8,15 +8,15 @@ import torch
 from upath import UPath
 
 from dbics.etl import extract
-from dbics.etl.extraction.dataset import PAIR_COLUMNS, SHARDS, Dataset
-from dbics.etl.files.parquet import read_batch
+from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
+from dbics.etl.runtime.files.parquet import read_batch
 from dbics.schemas import DbicsError
 from dbics.schemas.ragged import Ragged
 from dbics.scoring import decode, rescore
-from dbics.scoring.features.models import load_feature
+from dbics.scoring.features.loading import load_feature
 from dbics.training import train
 from dbics.training.networks.best.pairs import OUTPUT, encode_pairs
-from dbics.training.networks.models import NETWORKS
+from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.recurrent import Recurrent, find_prefixes
 from tests.plain import files
 from tests.writing import conllu, corpus, write
@@ -50,12 +50,12 @@ def test_a_score_does_not_depend_on_the_rest_of_the_list(real_networks, real_lis
 
 @pytest.mark.parametrize("name", NAMES)
 def test_it_prefers_a_pair_to_its_words_shuffled(real_networks, real_data, name):
-    dataset, feature = Dataset(UPath(real_data)), load_feature(UPath(real_networks(name)))
+    dataset, feature = DataFolder(UPath(real_data)), load_feature(UPath(real_networks(name)))
     pairs = dataset.reader(PAIR_COLUMNS)(dataset.files(SHARDS)[-1])
     codes = pairs.target.codes
-    order = np.lexsort((np.random.default_rng(0).random(len(codes.values)), codes.owners()))
+    order = np.lexsort((np.random.default_rng(0).random(len(codes.values)), codes.row_ids()))
     shuffled = pairs._replace(
-        target=pairs.target._replace(codes=codes.holding(codes.values[order]))
+        target=pairs.target._replace(codes=codes.with_values(codes.values[order]))
     )
     if name == "dbicsffnn":  # an unknown unit is likelier than a known one
         assert (feature.score(pairs) != feature.score(shuffled)).any()
@@ -74,12 +74,15 @@ def test_one_pair_trains_it_and_empty_sentences_score(tmp_path, name):
 
 
 def test_best_scores_each_sentence_as_a_training_batch_does(real_networks, real_data):
-    dataset, model = Dataset(UPath(real_data)), load_feature(UPath(real_networks("best")))._network
+    dataset, model = (
+        DataFolder(UPath(real_data)),
+        load_feature(UPath(real_networks("best")))._network,
+    )
     hypotheses = dataset.reader(PAIR_COLUMNS).decoded(read_batch(dataset.files(SHARDS)[0])[:30])
     pairs = encode_pairs(hypotheses, model.words)
     order, hidden = model._read(pairs, np.arange(len(pairs.target.values)), pairs.target)
     heads = order, model.output.score(hidden, pairs.target.values[:, OUTPUT])
-    columns = [pairs.target.holding(head.numpy()).sums() for head in heads]
+    columns = [pairs.target.with_values(head.numpy()).sums() for head in heads]
     np.testing.assert_allclose(model.score(hypotheses), np.column_stack(columns), atol=5e-3)
 
 

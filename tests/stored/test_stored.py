@@ -7,7 +7,7 @@ import re
 import pytest
 from upath import UPath
 
-from dbics.etl.files.manifests import open_folder
+from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
 from dbics.schemas.manifest import FORMAT_VERSION
 from dbics.schemas.models import MODELS
@@ -53,7 +53,7 @@ def test_any_changed_cut_or_lost_file_is_named(sample, name):
         for damaged in (changed, whole[:at], None):
             path.unlink() if damaged is None else write(path, damaged)
             with pytest.raises(DbicsError, match=re.escape(path.name)):
-                open_folder(folder, "data", "aligner", "tables", "model")
+                verify_folder(folder, "data", "aligner", "tables", "model")
         write(path, whole)
 
 

@@ -20,7 +20,7 @@ from dbics.training import export_arpa, import_arpa, train
 from dbics.training.counted import counting
 from dbics.training.counted.estimation import estimate
 from dbics.training.counted.table import NgramTable
-from dbics.training.counted.trie import advance
+from dbics.training.counted.trie import score_token
 from dbics.training.sequences.labels import Labels
 from dbics.training.sequences.sequencer import Sequences
 from tests.plain import files
@@ -46,7 +46,7 @@ def estimated(sentences, thresholds):
 
 def scores(table, sentences):
     text = Text.from_lists(sentences)
-    return table.score(text.through(table.spelling_ids(Labels.of(text))))
+    return table.score(text.map_tokens(table.spelling_ids(Labels.of(text))))
 
 
 @settings(max_examples=40)
@@ -64,7 +64,9 @@ def test_each_contexts_probabilities_sum_to_one(sentences, thresholds):
     trie = estimated(sentences, thresholds).trie
     words = [word for word in range(1, trie["children"][0]) if word != START]
     for context in range(len(trie) - 1):
-        assert sum(math.exp(advance(trie, context, w)[0]) for w in words) == pytest.approx(1, 1e-5)
+        assert sum(math.exp(score_token(trie, context, w)[0]) for w in words) == pytest.approx(
+            1, 1e-5
+        )
 
 
 def test_the_benchmarks_model_has_the_figures_of_lmplz(data, tmp_path):

@@ -4,14 +4,14 @@ import pytest
 import torch
 from upath import UPath
 
-from dbics.etl.extraction.dataset import Dataset
+from dbics.etl.extraction.data_folder import DataFolder
 from dbics.schemas.settings import TrainSettings
 from dbics.training.networks.dbics import bicnn
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.networks.precision import bfloat16, linear
 from dbics.training.optimizers import LazyAdam
-from dbics.training.stream import Stream
-from dbics.training.words import Words
+from dbics.training.stream import BatchStream
+from dbics.training.vocabularies import Vocabularies
 from tests.plain import network
 
 
@@ -19,12 +19,14 @@ from tests.plain import network
 def model(real_data, small):
     torch.manual_seed(0)
     settings = TrainSettings(**small | {"batch_units": 512, "vocabulary": 3000})
-    return DBiCSNNLM(Words.chosen(Dataset(UPath(real_data)), settings), settings)
+    return DBiCSNNLM(Vocabularies.chosen(DataFolder(UPath(real_data)), settings), settings)
 
 
 @pytest.fixture
 def batch(real_data, model):
-    return next(Stream(Dataset(UPath(real_data)), model.table, model.settings).batches()).examples
+    return next(
+        BatchStream(DataFolder(UPath(real_data)), model.table, model.settings).batches()
+    ).examples
 
 
 def gradients(loss, model):

@@ -5,14 +5,14 @@ import pytest
 from upath import UPath
 
 from dbics.etl import extract
-from dbics.etl.extraction.dataset import PAIR_COLUMNS, SHARDS, Dataset
+from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from dbics.schemas.settings import TrainSettings
 from dbics.training.networks.best.encoder import kinships
 from dbics.training.networks.best.pairs import COPY, OUTPUT, encode_pairs
+from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.dbics.contexts import context_ids
-from dbics.training.networks.models import NETWORKS
 from dbics.training.networks.rivals.minimal import find_minimal_units
-from dbics.training.words import Words
+from dbics.training.vocabularies import Vocabularies
 from tests.writing import conllu, corpus
 
 SETTINGS = TrainSettings(min_count=1)
@@ -25,7 +25,7 @@ def dataset(tmp_path_factory):
     target = "today china announced last year 's result\nx y c z\n"
     links = "1-0 0-1 2-2 4-3 4-4 5-5 6-6\n4-0 1-2 2-2 3-3\n"
     extract(**corpus(folder, FIGURE + conllu("a c d e f"), target, links), out=folder / "data")
-    return Dataset(UPath(folder / "data"))
+    return DataFolder(UPath(folder / "data"))
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def pairs(dataset):
 
 @pytest.fixture(scope="module")
 def words(dataset):
-    return Words.chosen(dataset, SETTINGS)
+    return Vocabularies.chosen(dataset, SETTINGS)
 
 
 def spelt(ids, vocabulary):

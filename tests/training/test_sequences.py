@@ -21,7 +21,7 @@ def pair(source, target, links, heads=None):
     words, tags, relations = (Text.from_lists([row]) for row in labels)
     trees = Trees(words, Ragged.from_lists([heads or range(len(source))]), tags, relations)
     text = Text.from_lists([target])
-    phrases = Hypotheses.one_phrase(trees.heads.lengths, text.codes)
+    phrases = Hypotheses.unsegmented_phrases(trees.heads.lengths, text.codes)
     return Hypotheses(trees, np.zeros(1, int), text, Ragged.from_lists([links], 2), phrases)
 
 

@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from upath import UPath
 
-from dbics.etl.extraction.dataset import Dataset
+from dbics.etl.extraction.data_folder import DataFolder
 from dbics.schemas.settings import TrainSettings
 from dbics.training.networks.dbics.model import DBiCSNNLM
-from dbics.training.stream import Stream
-from dbics.training.words import Words
+from dbics.training.stream import BatchStream
+from dbics.training.vocabularies import Vocabularies
 
 
 def stream_of(folder, **settings):
-    dataset, settings = Dataset(UPath(folder)), TrainSettings(**settings)
-    return Stream(dataset, DBiCSNNLM(Words.chosen(dataset, settings), settings).table, settings)
+    dataset, settings = DataFolder(UPath(folder)), TrainSettings(**settings)
+    return BatchStream(
+        dataset, DBiCSNNLM(Vocabularies.chosen(dataset, settings), settings).table, settings
+    )
 
 
 def grams(examples):
@@ -28,7 +30,7 @@ def test_each_epoch_gives_every_unit_once_in_a_new_order(toy_data):
     first, second = ([g for s in steps if s.epoch == e for g in grams(s.examples)] for e in (0, 1))
     held = sum(len(step.examples.gold) for step in stream.held_back())
     assert len(steps) == stream.steps
-    assert held and len(first) + held == Dataset(UPath(toy_data)).manifest.counts["units"]
+    assert held and len(first) + held == DataFolder(UPath(toy_data)).manifest.counts["units"]
     assert first != second and Counter(first) == Counter(second)
 
 

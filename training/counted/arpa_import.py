@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.files.arrays import save_array
-from ...etl.files.folders import OutputFolder
-from ...etl.files.paths import PathLike, as_path, fingerprint
-from ...etl.text.hashes import hashes_of
+from ...etl.runtime.files.arrays import save_array
+from ...etl.runtime.files.folders import OutputFolder
+from ...etl.runtime.files.paths import PathLike, as_path, fingerprint
+from ...etl.runtime.hashes import hashes_of
 from ...etl.text.spelling import unescape
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.manifest import Manifest

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.readers.blocks import Block, read_blocks
+from ...etl.readers.blocks import LineBlock, read_blocks
 from ...etl.text.columns import as_floats
-from ...etl.text.spans import Spans
+from ...etl.text.spans import ByteSpans
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_NGRAMS, MAX_ORDER
 from ...schemas.ragged import Array
@@ -62,7 +62,7 @@ def read_arpa(path: UPath) -> Iterator[Grams]:
         raise DbicsError(f"{path} is cut short or damaged: it lists {found} n-grams of {sizes}")
 
 
-def _runs(path: UPath) -> Iterator[tuple[Block, tuple[int, str] | None, Spans, Array]]:
+def _runs(path: UPath) -> Iterator[tuple[LineBlock, tuple[int, str] | None, ByteSpans, Array]]:
     """Runs of filled lines with their numbers, each with the heading that ends it, if one does."""
     for block in read_blocks(path, _BLOCK_LINES):
         if block.first_line == 1 and block.lines.string(0).startswith("mmap lm "):
@@ -78,7 +78,7 @@ def _runs(path: UPath) -> Iterator[tuple[Block, tuple[int, str] | None, Spans, A
             yield block, heading, lines.take(run), block.first_line + run
 
 
-def _sizes(block: Block, lines: Spans, numbers: Array, known: int) -> Iterator[int]:
+def _sizes(block: LineBlock, lines: ByteSpans, numbers: Array, known: int) -> Iterator[int]:
     for order, (line, number) in enumerate(zip(lines.strings(), numbers, strict=True), known + 1):
         match = _SIZE.fullmatch(line)
         if not match or int(match[1]) != order or order > MAX_ORDER or int(match[2]) > MAX_NGRAMS:
@@ -87,7 +87,7 @@ def _sizes(block: Block, lines: Spans, numbers: Array, known: int) -> Iterator[i
         yield int(match[2])
 
 
-def _grams(path: str, order: int, lines: Spans, numbers: Array) -> Grams:
+def _grams(path: str, order: int, lines: ByteSpans, numbers: Array) -> Grams:
     tokens, offsets = lines.split()
     first, extra = offsets[:-1], np.diff(offsets) - 1 - order
     log_p, log_backoff = as_floats(tokens.take(first).to_arrow()), np.zeros(len(first))

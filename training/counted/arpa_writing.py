@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ...etl.compiled import inner_kernel, kernel
-from ...etl.text.spans import LF, SPACE, TAB, ZERO, Spans
+from ...etl.runtime.kernels import inner_kernel, kernel
+from ...etl.text.spans import LF, SPACE, TAB, ZERO, ByteSpans
 from ...schemas.ragged import Array
 from ...schemas.symbols import END, FIRST_WORD, START, UNKNOWN
 from .table import NgramTable
@@ -33,7 +33,7 @@ class _Section(NamedTuple):
 def arpa_text(table: NgramTable, orders: int) -> Iterator[bytes]:
     """In pieces."""
     symbols = pa.array([SYMBOLS.get(at, "") for at in range(FIRST_WORD)], pa.large_string())
-    words = Spans.from_arrow(pa.concat_arrays([symbols, table.spellings()]))
+    words = ByteSpans.from_arrow(pa.concat_arrays([symbols, table.spellings()]))
     longest_line = orders * (words.lengths.max() + 1) + 2 * _NUMBER_BYTES
     starts, text = order_starts(table.trie, orders), np.empty(_PIECE_BYTES + longest_line, np.uint8)
 
@@ -68,7 +68,7 @@ def _write_log10(natural: float, text: Array, at: int) -> int:
 
 
 @kernel
-def _write_lines(trie: Array, words: Spans, section: _Section, text: Array) -> int:
+def _write_lines(trie: Array, words: ByteSpans, section: _Section, text: Array) -> int:
     """Fill about a piece, and move the section on. Returns the number of bytes."""
     path, last, at = section.path, len(section.path) - 1, 0
     while path[last] < section.end and at < _PIECE_BYTES:

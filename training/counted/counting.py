@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.files.arrays import save_array
-from ...etl.runners.shuffle import merge, read_part, scatter
+from ...etl.runtime.files.arrays import save_array
+from ...etl.runtime.runners.shuffle import merge, read_part, scatter
+from ...schemas.arrow import NGRAM_COUNTS
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_NGRAMS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.symbols import END, PAD, START
-from ...schemas.tables import NGRAM_COUNTS
 from .trie import ENTRY
 
 PART_ROWS = 1 << 19

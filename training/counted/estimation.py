@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from upath import UPath
 
-from ...etl.files.arrays import map_array, save_array
-from ...etl.files.outputs import remove
-from ...etl.files.paths import is_local
-from ...etl.runners.shuffle import parts_by_range
+from ...etl.runtime.files.arrays import map_array, save_array
+from ...etl.runtime.files.outputs import remove
+from ...etl.runtime.files.paths import is_local
+from ...etl.runtime.runners.shuffle import range_partition
 from ...schemas.protocols import Runner
 from ...schemas.symbols import FIRST_WORD
 from . import counting
@@ -35,7 +35,7 @@ def estimate(
     tokens.write(sources, runner)
     uses = tokens.save_vocabulary(out, min_count, runner)
     # Sentence boundaries are frequent, so the special ids get a part of their own.
-    part_of_id = np.append(np.zeros(FIRST_WORD, int), 1 + parts_by_range(uses, counting.PART_ROWS))
+    part_of_id = np.append(np.zeros(FIRST_WORD, int), 1 + range_partition(uses, counting.PART_ROWS))
     read = partial(tokens.ids, load_hashes(out))
     parts = count_ngrams(runner, read, tokens.shards, part_of_id, order, scratch)
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...etl.compiled import kernel
-from ...etl.runners.threads import ordered_map
+from ...etl.runtime.kernels import kernel
+from ...etl.runtime.runners.threads import ordered_map
 from ...schemas.errors import DbicsError
-from ...schemas.ragged import Array, chunks
+from ...schemas.ragged import Array, chunk_bounds
 from ...schemas.symbols import START
 from .trie import link_suffixes, order_starts
 
@@ -55,7 +55,7 @@ def smooth(trie: Array, counts: Array, thresholds: Sequence[int]) -> list[list[f
     _adjust(trie, counts)
     discounts = []
     for start, end in orders:
-        parts = (np.minimum(counts["adjusted"][a:b], 5) for a, b in chunks(start, end))
+        parts = (np.minimum(counts["adjusted"][a:b], 5) for a, b in chunk_bounds(start, end))
         frequencies = sum((np.bincount(part, minlength=6) for part in parts), np.zeros(6, int))
         discounts.append(discounts_for(frequencies[1:5].tolist()))
     rules = [_Order(np.array([0, *d]), t) for d, t in zip(discounts, thresholds, strict=True)]
@@ -74,19 +74,19 @@ def link_orders(trie: Array, orders: Sequence[tuple[int, int]]) -> None:
 def pruned(trie: Array, counts: Array, thresholds: Sequence[int]) -> tuple[int, Iterator[Array]]:
     """The number of entries that stay, and those entries in pieces. It overwrites the counts."""
     if not any(thresholds):
-        return len(trie), (trie[start:end] for start, end in chunks(0, len(trie)))
+        return len(trie), (trie[start:end] for start, end in chunk_bounds(0, len(trie)))
     places, rows = counts["adjusted"], int(trie["children"][0])  # each entry's new index
     places[:rows] = np.arange(rows)
     orders = pairwise(order_starts(trie, len(thresholds))[1:])
     for (first, last), threshold in zip(orders, thresholds[1:], strict=True):
-        for start, end in chunks(first, last):
+        for start, end in chunk_bounds(first, last):
             stays = counts["raw"][start:end] > threshold
             places[start:end] = rows + np.cumsum(stays) - stays
             rows += int(stays.sum())
     places[-1] = rows
 
     def pieces() -> Iterator[Array]:
-        for start, end in chunks(0, len(trie)):
+        for start, end in chunk_bounds(0, len(trie)):
             stays = np.diff(places[start : end + 1], append=rows + 1)[: end - start] > 0
             piece = trie[start:end][stays]
             piece["children"], piece["suffix"] = places[piece["children"]], places[piece["suffix"]]
@@ -96,7 +96,7 @@ def pruned(trie: Array, counts: Array, thresholds: Sequence[int]) -> tuple[int, 
 
 
 def _in_chunks(work: Callable[..., None], arguments: tuple[Any, ...], start: int, end: int) -> None:
-    for _ in ordered_map(lambda chunk: work(*arguments, *chunk), chunks(start, end)):
+    for _ in ordered_map(lambda chunk: work(*arguments, *chunk), chunk_bounds(start, end)):
         pass
 
 

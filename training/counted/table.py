@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.files.arrays import map_array, save_array
-from ...etl.files.parquet import read_batch, write_batch
-from ...etl.files.paths import resolved
-from ...etl.text.hashes import hashes_of
+from ...etl.runtime.files.arrays import map_array, save_array
+from ...etl.runtime.files.parquet import read_batch, write_batch
+from ...etl.runtime.files.paths import resolved
+from ...etl.runtime.hashes import hashes_of
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import START
 from ..sequences.labels import Labels
@@ -50,12 +50,12 @@ class NgramTable:
 
     def score(self, ids: Ragged, with_end: bool = True) -> Array:
         """The natural log of each row's probability, after <s>."""
-        totals = np.empty(ids.rows)
+        totals = np.empty(ids.row_count)
         score_rows(self.trie, ids, START, with_end, totals)
         return totals
 
     def estimate(self, ids: Ragged) -> Array:
         """The same with no context, and no end."""
-        totals = np.empty(ids.rows)
+        totals = np.empty(ids.row_count)
         score_rows(self.trie, ids, 0, False, totals)
         return totals

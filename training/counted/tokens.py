@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.files.parquet import read_batch, shard_name, write_batch
-from ...etl.files.paths import resolved
-from ...etl.text.hashes import hashes_of
+from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
+from ...etl.runtime.files.paths import resolved
+from ...etl.runtime.hashes import hashes_of
+from ...schemas.arrow import KEYED_COUNTS, TOKEN_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import FIRST_WORD
-from ...schemas.tables import KEYED_COUNTS, TOKEN_COUNTS
 from ..sequences.labels import stacked
 from ..sequences.sequencer import Sequences
 from .lookup import first_known, look_up
@@ -52,7 +52,7 @@ class TokenShards:
     def ids(self, known: Array, shard: UPath) -> Ragged:
         ids = look_up(known, read_batch(_tokens_of(shard), ["key"])["key"].to_numpy())
         forms = [Ragged.from_arrow(column) for column in read_batch(shard).columns]
-        return forms[0].holding(first_known([ids[form.values] for form in forms])[0])
+        return forms[0].with_values(first_known([ids[form.values] for form in forms])[0])
 
 
 def _tokens_of(shard: UPath) -> UPath:

@@ -7,7 +7,7 @@ is the entry of the longest context that can still matter.
 
 import numpy as np
 
-from ...etl.compiled import allocating_kernel, inner_kernel, kernel
+from ...etl.runtime.kernels import allocating_kernel, inner_kernel, kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import END
 
@@ -45,7 +45,7 @@ def child(trie: Array, context: int, word: int) -> int:
 
 
 @kernel
-def advance(trie: Array, state: int, word: int) -> tuple[float, int]:
+def score_token(trie: Array, state: int, word: int) -> tuple[float, int]:
     """The word's log probability after a state, and the next state."""
     log_p, entry = 0.0, child(trie, state, word)
     while not entry:
@@ -71,9 +71,9 @@ def score_rows(trie: Array, ids: Ragged, start: int, with_end: bool, totals: Arr
         while shared < min(len(words), len(previous)) and words[shared] == previous[shared]:
             shared += 1
         for at in range(shared, len(words)):
-            log_p, states[at + 1] = advance(trie, states[at], words[at])
+            log_p, states[at + 1] = score_token(trie, states[at], words[at])
             sums[at + 1] = sums[at] + log_p
-        end = advance(trie, states[len(words)], END)[0] if with_end else 0.0
+        end = score_token(trie, states[len(words)], END)[0] if with_end else 0.0
         totals[row], previous = sums[len(words)] + end, words
 
 

@@ -6,14 +6,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from torch import nn
 
-from ...etl.extraction.dataset import Dataset
+from ...etl.extraction.data_folder import DataFolder
 from ...schemas import search
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from ...schemas.settings import TrainSettings
-from ..buffer import Buffer
-from ..stream import sample_of
-from ..words import Words
+from ..buffer import ShuffleBuffer
+from ..stream import sample_pairs
+from ..vocabularies import Vocabularies
 from .network import Losses, ScoringNetwork
 from .outputs import Output
 from .predictor import Predictor, Shape, Tokens
@@ -25,7 +25,7 @@ def presets(**for_cpu: int) -> dict[str, TrainSettings]:
     gpu = TrainSettings(
         history_width=192, hidden_width=512, samples=4000, epochs=3, batch_units=2048
     )
-    return {"cpu": cpu.changed(for_cpu), "gpu": gpu}
+    return {"cpu": cpu.with_overrides(for_cpu), "gpu": gpu}
 
 
 class FeedForward(ScoringNetwork):
@@ -33,7 +33,7 @@ class FeedForward(ScoringNetwork):
 
     output: ClassVar[type[Output]]
 
-    def __init__(self, words: Words, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
         super().__init__(words, settings)
         self.predictors = [Predictor(shape, self.output, settings) for shape in self.shapes()]
         self.parts = nn.ModuleList(self.predictors)
@@ -46,11 +46,13 @@ class FeedForward(ScoringNetwork):
     def tokens(self, hypotheses: Hypotheses) -> list[Tokens]:
         """For each predictor."""
 
-    def prepare(self, dataset: Dataset) -> None:
-        for predictor, tokens in zip(self.predictors, self.tokens(sample_of(dataset)), strict=True):
+    def prepare(self, dataset: DataFolder) -> None:
+        for predictor, tokens in zip(
+            self.predictors, self.tokens(sample_pairs(dataset)), strict=True
+        ):
             predictor.start_from(tokens)
 
-    def table(self, buffer: Buffer) -> "_Events":
+    def table(self, buffer: ShuffleBuffer) -> "_Events":
         found = zip(self.predictors, self.tokens(buffer.hypotheses), strict=True)
         events = [predictor.events(tokens) for predictor, tokens in found]
         return _Events([x[buffer.rng.permutation(len(x))] for x in events], buffer.units.sum())
@@ -65,8 +67,6 @@ class FeedForward(ScoringNetwork):
 
 class PhraseLocal(FeedForward):
     """Its tokens depend on their own phrase alone, so it can score inside the search."""
-
-    needs_trees = False
 
     def measures(self, ids: Ragged) -> list[Array]:
         """The features that follow its score."""
@@ -83,7 +83,7 @@ class PhraseLocal(FeedForward):
 
     def for_search(self, options: Hypotheses) -> search.SearchArrays:
         (predictor,), (tokens,) = self.predictors, self.tokens(options)
-        values = np.column_stack([np.zeros(tokens.ids.rows), *self.measures(tokens.ids)])
+        values = np.column_stack([np.zeros(tokens.ids.row_count), *self.measures(tokens.ids)])
         network = predictor.split_by_position(tokens)
         return search.SearchArrays(values, np.zeros_like(values), [network])
 

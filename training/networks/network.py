@@ -6,13 +6,13 @@ from typing import Any, ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...etl.extraction.dataset import Dataset
+from ...etl.extraction.data_folder import DataFolder
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from ...schemas.settings import TrainSettings
-from ..buffer import Buffer
-from ..stream import Table
-from ..words import Words
+from ..buffer import ShuffleBuffer
+from ..stream import ExampleTable
+from ..vocabularies import Vocabularies
 from .precision import bfloat16
 
 
@@ -29,17 +29,18 @@ class Losses(NamedTuple):
 
 class Network(nn.Module, ABC):
     presets: ClassVar[dict[str, TrainSettings]]
+    needs_trees = False  # whether it reads the source's heads, tags or relations
 
-    def __init__(self, words: Words, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
         super().__init__()
         self.words, self.settings = words, settings
 
     @abstractmethod
-    def prepare(self, dataset: Dataset) -> None:
+    def prepare(self, dataset: DataFolder) -> None:
         """Take from the data what training starts with. All of it is stored with the weights."""
 
     @abstractmethod
-    def table(self, buffer: Buffer) -> Table:
+    def table(self, buffer: ShuffleBuffer) -> ExampleTable:
         """The examples of some training pairs."""
 
     @abstractmethod

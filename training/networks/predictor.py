@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...etl.distinct import distinct_rows
+from ...etl.runtime.distinct import distinct_rows
 from ...schemas import search
 from ...schemas.ragged import Array, Ragged
 from ...schemas.settings import TrainSettings
@@ -66,9 +66,9 @@ class Predictor(nn.Module):
         codes, first = distinct_rows(events)
         parts = np.array_split(events[first], len(first) // _SCORED_AT_ONCE + 1)
         scores = torch.cat([self.output.score(self._hidden(x), x[:, -1]) for x in parts])
-        return tokens.ids.holding(scores.numpy()[codes])
+        return tokens.ids.with_values(scores.numpy()[codes])
 
-    def split_by_position(self, tokens: Tokens) -> search.Network:
+    def split_by_position(self, tokens: Tokens) -> search.SearchNetwork:
         """The hidden layer, computed beforehand for each token and context (Devlin et al. 2014)."""
         assert isinstance(self.output, Sampled)
         ids = np.append(START, tokens.ids.values)
@@ -83,7 +83,9 @@ class Predictor(nn.Module):
         rows[history, : len(inputs)] = products + self.hidden.bias
         output, bias = (embedded(t, ids).numpy() for t in (self.output.vectors, self.output.biases))
         triples = np.column_stack([words.codes[1:], contexts.codes, words.codes[1:]])
-        return search.Network(0, rows.numpy(), output, bias.ravel(), tokens.ids.holding(triples))
+        return search.SearchNetwork(
+            0, rows.numpy(), output, bias.ravel(), tokens.ids.with_values(triples)
+        )
 
     def _hidden(self, events: Array) -> Tensor:
         return self.hidden(embedded(self.embedding, events[:, :-1]).flatten(1)).relu()

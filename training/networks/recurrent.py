@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...etl.distinct import distinct_rows
+from ...etl.runtime.distinct import distinct_rows
 from ...schemas.ragged import Array, Ragged, offsets_of
 from .indexing import indices_for
 from .precision import cpu_autocast

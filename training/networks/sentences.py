@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
-from ..buffer import Buffer
+from ..buffer import ShuffleBuffer
 from .indexing import indices_for, rows_of
 
 _MOST_CELLS = 1 << 23
@@ -18,7 +18,7 @@ _LEAST_WIDTH = 256  # a short source still costs each target word a hidden vecto
 class SentenceTable:
     """Whole pairs, sorted by length so that a batch needs little padding."""
 
-    def __init__(self, buffer: Buffer, take: Callable[[Array], Any]) -> None:
+    def __init__(self, buffer: ShuffleBuffer, take: Callable[[Array], Any]) -> None:
         lengths = np.maximum(buffer.column("source").lengths, buffer.column("target").lengths)
         self._order, self._take = np.argsort(lengths, kind="stable"), take
         self._ends = np.cumsum(buffer.units[self._order])
@@ -42,14 +42,14 @@ def sentence_groups(hypotheses: Hypotheses) -> Iterator[Array]:
 
 def reversal(rows: Ragged) -> Array:
     """The order of items that reverses each row."""
-    return rows.offsets[rows.owners() + 1] - 1 - rows.positions()
+    return rows.offsets[rows.row_ids() + 1] - 1 - rows.positions()
 
 
 def padded(items: Tensor, rows: Ragged) -> Tensor:
     """[rows, longest, width], with zeros on the right."""
-    cells = items.new_zeros(rows.rows * rows.lengths.max(), items.shape[1])
+    cells = items.new_zeros(rows.row_count * rows.lengths.max(), items.shape[1])
     cells = cells.index_copy(0, indices_for(items, _cells(rows)), items)
-    return cells.unflatten(0, (rows.rows, -1))
+    return cells.unflatten(0, (rows.row_count, -1))
 
 
 def unpadded(table: Tensor, rows: Ragged) -> Tensor:
@@ -57,4 +57,4 @@ def unpadded(table: Tensor, rows: Ragged) -> Tensor:
 
 
 def _cells(rows: Ragged) -> Array:
-    return rows.owners() * rows.lengths.max() + rows.positions()
+    return rows.row_ids() * rows.lengths.max() + rows.positions()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...etl.extraction.units import find_units
-from ...schemas.ragged import Array, Ragged, ranges
+from ...schemas.ragged import Array, Ragged, concat_ranges
 from ...schemas.symbols import END, START
 
 
@@ -17,12 +17,14 @@ def near(rows: Ragged, owners: Array, items: Array, shifts: range) -> Array:
 
 def before(rows: Ragged, count: int) -> Array:
     """[items, count]: the ids before each, oldest first."""
-    return near(rows, rows.owners(), np.arange(len(rows.values)), range(-count, 0))
+    return near(rows, rows.row_ids(), np.arange(len(rows.values)), range(-count, 0))
 
 
 def affiliations(target_offsets: Array, links: Ragged, phrases: Array | None = None) -> Array:
     """Each target word's source position, as in its unit. Without any link it is the first."""
     units = find_units(target_offsets, links, phrases)
     positions = np.zeros(target_offsets[-1], np.int32)
-    positions[ranges(units.start, units.length)] = np.repeat(units.source.values, units.length)
+    positions[concat_ranges(units.start, units.length)] = np.repeat(
+        units.source.values, units.length
+    )
     return positions

@@ -77,8 +77,8 @@ class BilingualTokens(Sequencer):
 def _linked_sources(hypotheses: Hypotheses) -> Ragged:
     """For each target token, its source tokens in order, each once."""
     links, target = hypotheses.links, hypotheses.target.codes
-    owners = links.owners()
+    owners = links.row_ids()
     source = hypotheses.source_starts()[owners] + links.values[:, 0]
     keys = np.sort(target.offsets[owners] + links.values[:, 1] << 32 | source)
     keys = keys[np.diff(keys, prepend=-1) > 0]
-    return Ragged.from_owners(keys & 0xFFFFFFFF, keys >> 32, len(target.values))
+    return Ragged.from_row_ids(keys & 0xFFFFFFFF, keys >> 32, len(target.values))

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ...etl.compiled import allocating_kernel, kernel
-from ...etl.extraction.dataset import SHARDS, Dataset
-from ...etl.text.vocabulary import capped
+from ...etl.extraction.data_folder import SHARDS, DataFolder
+from ...etl.runtime.kernels import allocating_kernel, kernel
+from ...etl.text.vocabulary import cap_ids
+from ...schemas.arrow import KEYED_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import FIRST_WORD, START, UNKNOWN
-from ...schemas.tables import KEYED_COUNTS
 
 _WORDS, _MIN_COUNT = 100_000, 2  # the rest move together, as the unknown word
 _ROUNDS, _SETTLED_SHARE = 12, 0.01
@@ -39,15 +39,15 @@ def count_pairs(first: Array, second: Array) -> pa.RecordBatch:
     return pa.record_batch([keys, counts], KEYED_COUNTS)
 
 
-def induce_classes(dataset: Dataset, count: int, runner: Runner) -> Array:
+def induce_classes(dataset: DataFolder, count: int, runner: Runner) -> Array:
     """A class for each of the commoner target ids."""
     ids = dataset.vocabulary("target").commonest(_WORDS, _MIN_COUNT).size
     sums = runner.sum_by_key(partial(_count_bigrams, ids), dataset.files(SHARDS), KEYED_COUNTS)
     (left, right), counts = np.divmod(sums["key"].to_numpy(), 1 << 32), sums["count"].to_numpy()
     order = np.argsort(right, kind="stable")
     bigrams = _Bigrams(
-        Ragged.from_owners(np.column_stack([right, counts]), left, ids),
-        Ragged.from_owners(np.column_stack([left, counts])[order], right, ids),
+        Ragged.from_row_ids(np.column_stack([right, counts]), left, ids),
+        Ragged.from_row_ids(np.column_stack([left, counts])[order], right, ids),
     )
     of_word = (np.arange(ids) - FIRST_WORD) % count
     of_word[START] = count
@@ -62,7 +62,7 @@ def induce_classes(dataset: Dataset, count: int, runner: Runner) -> Array:
 
 def _count_bigrams(ids: int, pairs: pa.RecordBatch) -> pa.RecordBatch:
     words, offsets = Ragged.from_arrow(pairs["target"])
-    text = np.insert(capped(words, ids), offsets, START)
+    text = np.insert(cap_ids(words, ids), offsets, START)
     return count_pairs(text[:-1], text[1:])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...etl.distinct import distinct_rows, distinct_slices
+from ...etl.runtime.distinct import distinct_rows, distinct_slices
 from ...etl.text.columns import join_columns, join_rows
 from ...etl.text.spelling import ESCAPES
 from ...schemas.ragged import Array, Ragged, offsets_of
@@ -50,7 +50,7 @@ class Labels(NamedTuple):
 
     def grouped(self, items: Ragged, joint: str = "|") -> Labels:
         """For each row, the labels of its items joined."""
-        rows = items.holding(self.codes[items.values])
+        rows = items.with_values(self.codes[items.values])
         codes, first = distinct_slices(rows.values, rows.offsets[:-1], rows.offsets[1:])
         return Labels(codes, join_rows(self.spellings, rows.take(first), joint))
 

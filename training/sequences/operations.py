@@ -6,17 +6,17 @@ source words before the last covered one, and is open unless the cursor stands a
 
 import numpy as np
 
-from ...etl.compiled import allocating_kernel, inner_kernel
+from ...etl.runtime.kernels import allocating_kernel, inner_kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from .labels import Labels, stacked
 from .sequencer import Sequencer, Sequences
-from .steps import CONTINUE, DELETE, INSERT, KIND, LABEL, POSITION, find_steps
+from .steps import CONTINUE, DELETE, INSERT, KIND, LABEL, POSITION, find_lexical_operations
 
 _GAP, _FORWARD = 0, 1  # a jump back over n gaps is _FORWARD + n
-MEASURES = 4
-_WIDTH, _GAPS, _OPEN_GAPS, _UNLINKED = range(MEASURES)
-MOST_OPERATIONS = 5  # for one step: a gap, a jump forward and one back, a gap, and its own
+OSM_MEASURES = 4
+_WIDTH, _GAPS, _OPEN_GAPS, _UNLINKED = range(OSM_MEASURES)
+MAX_OPERATIONS_PER_STEP = 5  # for one step: a gap, a jump forward and one back, a gap, and its own
 
 
 class Operations(Sequencer):
@@ -27,16 +27,16 @@ class Operations(Sequencer):
     def __call__(self, hypotheses: Hypotheses) -> Sequences:
         steps, labels = self.steps(hypotheses)
         lengths = hypotheses.trees.heads.lengths[hypotheses.sentence]
-        codes = np.empty(MOST_OPERATIONS * len(steps.values), np.int32)
+        codes = np.empty(MAX_OPERATIONS_PER_STEP * len(steps.values), np.int32)
         operations = Ragged(codes, np.zeros_like(steps.offsets))
-        measures = np.zeros((steps.rows, len(self.measures)), np.float32)
+        measures = np.zeros((steps.row_count, len(self.measures)), np.float32)
         _walk_all(steps, lengths, operations, measures)
         forms = [labels._replace(codes=codes[: operations.offsets[-1]])]
         return Sequences(forms, operations.offsets, measures)
 
     def steps(self, hypotheses: Hypotheses) -> tuple[Ragged, Labels]:
         """The steps, and labels whose spellings start with the reordering operations'."""
-        rows, labels = find_steps(hypotheses)
+        rows, labels = find_lexical_operations(hypotheses)
         gaps = hypotheses.trees.heads.lengths.max(initial=0) // 2 + 1
         jumps = (f"_JMP_BCK_{count}" for count in range(1, gaps + 1))
         moves = Labels.constants("_INS_GAP_", "_JMP_FWD_", *jumps)
@@ -70,7 +70,7 @@ def _move(covered: Array, cursor: int, end: int, to: int, out: Array, count: int
 
 
 @inner_kernel
-def walk(
+def generate_operations(
     steps: Array, covered: Array, place: tuple[int, int, int], out: Array, measures: Array
 ) -> tuple[int, int]:
     """Write the steps' operations, and add to the measures. Returns their count and the cursor.
@@ -101,5 +101,7 @@ def _walk_all(steps: Ragged, lengths: Array, operations: Ragged, measures: Array
         own = steps.values[steps.offsets[row] : steps.offsets[row + 1]]
         start = operations.offsets[row]
         covered = np.zeros(lengths[row] + 1, np.bool_)
-        count, _ = walk(own, covered, (0, 0, 0), operations.values[start:], measures[row])
+        count, _ = generate_operations(
+            own, covered, (0, 0, 0), operations.values[start:], measures[row]
+        )
         operations.offsets[row + 1] = start + count

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from ...etl.extraction.dataset import PAIR_COLUMNS
+from ...etl.extraction.data_folder import PAIR_COLUMNS
 from ...schemas.ragged import Array
 from ...schemas.sentences import Hypotheses
 from .labels import Labels

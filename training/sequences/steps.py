@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from ...etl.compiled import kernel
+from ...etl.runtime.kernels import kernel
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text
 from .labels import Labels, joined, stacked
@@ -36,19 +36,19 @@ def find_cepts(hypotheses: Hypotheses) -> Cepts:
     offsets = offsets_of(hypotheses.trees.heads.lengths[hypotheses.sentence])
     cepts = Cepts(
         Ragged(np.full(offsets[-1], -1, np.int32), offsets),
-        target.holding(np.full(len(target.values), -1, np.int32)),
+        target.with_values(np.full(len(target.values), -1, np.int32)),
     )
     _connect(hypotheses.links, cepts)
     return cepts
 
 
-def find_steps(hypotheses: Hypotheses) -> Steps:
+def find_lexical_operations(hypotheses: Hypotheses) -> Steps:
     cepts = find_cepts(hypotheses)
     offsets, target = cepts.source.offsets, cepts.target
     rows = Ragged(np.empty((offsets[-1] + len(target.values), 3), np.int32), np.zeros_like(offsets))
     translated = np.empty(len(target.values), np.int64)
     _order(cepts, hypotheses.phrases, rows, translated)
-    rows = rows.holding(rows.values[: rows.offsets[-1]])
+    rows = rows.with_values(rows.values[: rows.offsets[-1]])
     labels = _spell(hypotheses, rows, cepts, translated)
     rows.values[:, LABEL] = labels.codes
     return Steps(rows, labels)
@@ -57,16 +57,16 @@ def find_steps(hypotheses: Hypotheses) -> Steps:
 def _spell(hypotheses: Hypotheses, rows: Ragged, cepts: Cepts, translated: Array) -> Labels:
     """`translated` has, at each cept's first target token, how many cepts come before it."""
     source, target = _words(hypotheses.trees.words), _words(hypotheses.target)
-    kinds, positions, owners = rows.values[:, KIND], rows.values[:, POSITION], rows.owners()
+    kinds, positions, owners = rows.values[:, KIND], rows.values[:, POSITION], rows.row_ids()
     sources = hypotheses.source_starts()[owners] + positions
     opens, count = kinds == TRANSLATE, int((kinds == TRANSLATE).sum())
     linked = opens | (kinds == CONTINUE)
-    source_sides = Ragged.from_owners(sources[linked], np.cumsum(opens)[linked] - 1, count)
+    source_sides = Ragged.from_row_ids(sources[linked], np.cumsum(opens)[linked] - 1, count)
 
     tokens = np.flatnonzero(cepts.target.values >= 0)
     starts = np.repeat(cepts.target.offsets[:-1], cepts.target.lengths)
     cept = translated[(starts + cepts.target.values)[tokens]]
-    target_sides = Ragged.from_owners(tokens[np.argsort(cept, kind="stable")], cept, count)
+    target_sides = Ragged.from_row_ids(tokens[np.argsort(cept, kind="stable")], cept, count)
 
     sides = target.grouped(target_sides, _JOINT), "_TO_", source.grouped(source_sides, _JOINT)
     by_kind = stacked(

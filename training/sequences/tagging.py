@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from ...etl.extraction.dataset import SHARDS, Dataset
-from ...etl.files.parquet import read_batch, write_batch
+from ...etl.extraction.data_folder import SHARDS, DataFolder
+from ...etl.runtime.files.parquet import read_batch, write_batch
+from ...schemas.arrow import KEYED_COUNTS, WORD_TAGS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
 from ...schemas.sentences import Hypotheses, Text
 from ...schemas.symbols import FIRST_WORD, UNKNOWN
-from ...schemas.tables import KEYED_COUNTS, WORD_TAGS
 from .classes import count_pairs, induce_classes
 
 TAGGED, INDUCED = "the tagger's", "induced classes"
@@ -28,11 +28,11 @@ class Tagger:
     origin: str  # TAGGED or INDUCED
 
     @staticmethod
-    def origin_in(dataset: Dataset) -> str:
+    def origin_in(dataset: DataFolder) -> str:
         return TAGGED if len(dataset.vocabulary("target_tags").entries) else INDUCED
 
     @classmethod
-    def learn(cls, dataset: Dataset, classes: int, runner: Runner) -> Tagger:
+    def learn(cls, dataset: DataFolder, classes: int, runner: Runner) -> Tagger:
         origin, words = cls.origin_in(dataset), dataset.vocabulary("target")
         if origin == TAGGED:
             counts = runner.sum_by_key(_count_tags, dataset.files(SHARDS), KEYED_COUNTS)
@@ -60,7 +60,7 @@ class Tagger:
     def likeliest(self, text: Text) -> Text:
         rows = pc.index_in(pa.array(text.spellings, pa.string()), self.table["word"]).fill_null(0)
         tags = self.table["tag"].take(rows).dictionary_encode()
-        return Text(text.through(np.array(tags.indices)), tags.dictionary.to_pylist())
+        return Text(text.map_tokens(np.array(tags.indices)), tags.dictionary.to_pylist())
 
 
 def _count_tags(pairs: pa.RecordBatch) -> pa.RecordBatch:

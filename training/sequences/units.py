@@ -6,7 +6,7 @@ Nine in ten units occur once, so by default a rare unit stands for itself in a c
 import numpy as np
 
 from ...etl.extraction.units import find_contexts, find_parents, find_units
-from ...schemas.ragged import Array, Ragged, offsets_of, ranges
+from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import SLOTS
 from .labels import Labels, joined, stacked
@@ -30,8 +30,8 @@ class UnitTokens(Sequencer):
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:
         units = find_units(hypotheses.target.codes.offsets, hypotheses.links, hypotheses.phrases)
-        tokens = hypotheses.source_starts()[units.source.owners()] + units.source.values
-        words = Ragged(ranges(units.start, units.length), offsets_of(units.length))
+        tokens = hypotheses.source_starts()[units.source.row_ids()] + units.source.values
+        words = Ragged(concat_ranges(units.start, units.length), offsets_of(units.length))
         target, parts = Labels.of(hypotheses.target).grouped(words), _context_parts(hypotheses)
         forms = []
         for level, names in enumerate(_FORMS[: self.forms]):

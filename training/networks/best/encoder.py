@@ -28,8 +28,8 @@ class Source(NamedTuple):
 def kinships(heads: Ragged) -> Array:
     """For words i and j, whether j is i, its parent, child, sibling, grandparent or grandchild."""
     size = heads.lengths.max()
-    parents = np.full((heads.rows, size + 1), -1, np.int16)
-    parents[heads.owners(), heads.positions()] = heads.values - 1
+    parents = np.full((heads.row_count, size + 1), -1, np.int16)
+    parents[heads.row_ids(), heads.positions()] = heads.values - 1
     grand = np.take_along_axis(parents, parents, 1)[:, :-1, None]
     parent, word = parents[:, :-1, None], np.arange(size, dtype=np.int16)[None, :, None]
     others, their_parent, their_grand = (each.swapaxes(1, 2) for each in (word, parent, grand))

@@ -15,7 +15,7 @@ def context_ids(kind: str, source: Ragged, heads: Ragged) -> Array:
     if kind == "tree":
         return find_contexts(heads).ids(source.values)
     reach, tokens = _REACH[kind], np.arange(len(source.values))
-    window = near(source, source.owners(), tokens, range(-reach, reach + 1))
+    window = near(source, source.row_ids(), tokens, range(-reach, reach + 1))
     rest = np.full((len(tokens), SLOTS - window.shape[1]), PAD, np.int32)
     if kind == "both":  # the relatives outside the window: the parent first, and then the nearest
         relatives = find_contexts(heads).tokens

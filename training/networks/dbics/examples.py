@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ....etl.extraction.units import unit_words, with_start_unit
-from ....etl.text.vocabulary import capped
+from ....etl.text.vocabulary import cap_ids
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.symbols import HISTORY, SLOTS
-from ...buffer import Buffer
-from ...words import Words
+from ...buffer import ShuffleBuffer
+from ...vocabularies import Vocabularies
 from .contexts import context_ids
 
 
@@ -24,9 +24,9 @@ class Examples(NamedTuple):
 class UnitTable:
     """The units of some pairs, end to end, in the ids of a model's vocabularies."""
 
-    def __init__(self, buffer: Buffer, words: Words, context: str) -> None:
+    def __init__(self, buffer: ShuffleBuffer, words: Vocabularies, context: str) -> None:
         lengths, target = buffer.column("unit_length"), buffer.column("target")
-        self._choices = capped(np.column_stack([target.values, buffer.noise()]), words.target.size)
+        self._choices = cap_ids(np.column_stack([target.values, buffer.noise()]), words.target.size)
         self._start, self._length = offsets_of(lengths.values), lengths.values
         self._depth = lengths.positions()
         if context == "tree":
@@ -34,7 +34,7 @@ class UnitTable:
         else:
             source = context_ids(context, buffer.column("source"), buffer.column("heads"))
             source = source[buffer.unit_tokens()]
-        self._source = capped(source, words.source.size)
+        self._source = cap_ids(source, words.source.size)
 
     def examples(self, start: int, end: int) -> Examples:
         rows = slice(max(0, start - HISTORY), end)

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from ....etl.distinct import distinct_rows
-from ....etl.extraction.dataset import Dataset
+from ....etl.extraction.data_folder import DataFolder
+from ....etl.runtime.distinct import distinct_rows
 from ....schemas.settings import TrainSettings
 from ....schemas.symbols import HISTORY, SLOTS
-from ...buffer import Buffer
+from ...buffer import ShuffleBuffer
+from ...vocabularies import Vocabularies
 from ...word2vec import word_vectors
-from ...words import Words
 from ..indexing import rows_of
 from ..network import Losses, Network
 from ..outputs import contrast_losses
@@ -48,7 +48,7 @@ class DBiCSNNLM(Network):
         ),
     }
 
-    def __init__(self, words: Words, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
         super().__init__(words, settings)
         self.source_ids, ids = words.source.size, words.source.size + words.target.size
         self.history = BiCNN(ids, settings.history_width)
@@ -60,7 +60,7 @@ class DBiCSNNLM(Network):
         nn.init.constant_(self.output.bias, -math.log(1 + settings.noise))  # so Z starts near 1
 
     @torch.no_grad()
-    def prepare(self, dataset: Dataset) -> None:
+    def prepare(self, dataset: DataFolder) -> None:
         sides = ("source", self.source_ids, 0), ("target", self.words.target.size, self.source_ids)
         for encoder in (self.history, self.predicted) if self.settings.word2vec else ():
             table = encoder.embedding.weight
@@ -69,7 +69,7 @@ class DBiCSNNLM(Network):
                 ids, vectors = word_vectors(dataset, side, size, table.shape[1], self.settings.seed)
                 table[first_row + ids] = torch.from_numpy(vectors)
 
-    def table(self, buffer: Buffer) -> UnitTable:
+    def table(self, buffer: ShuffleBuffer) -> UnitTable:
         return UnitTable(buffer, self.words, self.settings.context)
 
     def losses(self, batch: Examples) -> Losses:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....etl.distinct import distinct_rows
+from ....etl.runtime.distinct import distinct_rows
 from ....schemas.ragged import Array
 from ....schemas.symbols import PAD
 

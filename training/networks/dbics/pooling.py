@@ -10,7 +10,7 @@ A row of `filtered` holds both feature maps side by side. What follows a pool ne
 
 import numpy as np
 
-from ....etl.compiled import vector_kernel
+from ....etl.runtime.kernels import vector_kernel
 from ....schemas.ragged import Array
 
 _OFF, _FIRST, _LAST = 0, 1, 2  # which window won, if either is above zero

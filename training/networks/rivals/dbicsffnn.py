@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from ....etl.extraction.dataset import PAIR_COLUMNS, SHARDS, Dataset, PairReader
-from ....etl.runners.local import LocalRunner
-from ....etl.text.hashes import hashes_of
+from ....etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder, ShardReader
+from ....etl.runtime.hashes import hashes_of
+from ....etl.runtime.runners.local import LocalRunner
+from ....schemas.arrow import KEYED_COUNTS
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
 from ....schemas.settings import TrainSettings
 from ....schemas.symbols import FIRST_WORD, HISTORY, UNKNOWN
-from ....schemas.tables import KEYED_COUNTS
 from ...sequences.units import UnitTokens
-from ...words import Words
+from ...vocabularies import Vocabularies
 from ..feedforward import PhraseLocal, presets
 from ..outputs import SelfNormalised
 from ..predictor import Shape, Tokens
@@ -29,14 +29,14 @@ class DBiCSFFNN(PhraseLocal):
     presets = presets(history_width=192, hidden_width=256, vocabulary=200_000, epochs=5)
     known: torch.Tensor  # their hashes, sorted; a spare place holds 0
 
-    def __init__(self, words: Words, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
         super().__init__(words, settings)
         self.register_buffer("known", torch.zeros(settings.vocabulary, dtype=torch.int64))
 
     def shapes(self) -> list[Shape]:
         return [Shape(FIRST_WORD + self.settings.vocabulary, HISTORY)]
 
-    def prepare(self, dataset: Dataset) -> None:
+    def prepare(self, dataset: DataFolder) -> None:
         count = partial(_count_units, dataset.reader(PAIR_COLUMNS))
         sums = LocalRunner().sum_by_key(count, dataset.files(SHARDS), KEYED_COUNTS)
         keys, counts = sums["key"].to_numpy(), sums["count"].to_numpy()
@@ -50,11 +50,11 @@ class DBiCSFFNN(PhraseLocal):
         hashes, known = _hashes(hypotheses), self.known.cpu().numpy()
         at = np.searchsorted(known, hashes.values).clip(max=len(known) - 1)
         ids = np.where(known[at] == hashes.values, FIRST_WORD + at, UNKNOWN)
-        return [Tokens.alone(hashes.holding(ids.astype(np.int32)))]
+        return [Tokens.alone(hashes.with_values(ids.astype(np.int32)))]
 
     def measures(self, ids: Ragged) -> list[Array]:
         """The unknown unit is the likeliest, so the weights must be able to charge for it."""
-        return [ids.lengths, ids.holding(ids.values == UNKNOWN).sums()]
+        return [ids.lengths, ids.with_values(ids.values == UNKNOWN).sums()]
 
 
 def _hashes(hypotheses: Hypotheses) -> Ragged:
@@ -62,6 +62,6 @@ def _hashes(hypotheses: Hypotheses) -> Ragged:
     return Ragged(hashes_of(units.spellings)[units.codes], offsets)
 
 
-def _count_units(reader: PairReader, pairs: pa.RecordBatch) -> pa.RecordBatch:
+def _count_units(reader: ShardReader, pairs: pa.RecordBatch) -> pa.RecordBatch:
     counted = np.unique(_hashes(reader.decoded(pairs)).values, return_counts=True)
     return pa.record_batch(list(counted), KEYED_COUNTS)

@@ -33,7 +33,7 @@ class JTRFFNN(FeedForward):
         moves = _reorderings(units)
         sizes = np.maximum(units.source.lengths, units.target.lengths) + (moves > 0)
         tokens = Ragged(np.empty(sizes.sum()), offsets_of(sizes))
-        unit = tokens.owners()
+        unit = tokens.row_ids()
         place = tokens.positions() - (moves > 0)[unit]
 
         def half(side: Ragged, specials: int) -> Ragged:
@@ -53,7 +53,7 @@ class JTRFFNN(FeedForward):
 
 def _reorderings(units: MinimalUnits) -> Array:
     """The one before each unit, or 0 where it goes on from the last source word."""
-    positions, moves = units.in_order(units.positions), np.zeros(units.source.rows, np.int64)
+    positions, moves = units.in_order(units.positions), np.zeros(units.source.row_count, np.int64)
     jumps = positions.values - np.where(positions.positions() > 0, np.roll(positions.values, 1), -1)
     filled = units.source.lengths > 0
     jumps = jumps[units.source.offsets[:-1][filled]]

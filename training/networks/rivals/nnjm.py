@@ -21,7 +21,7 @@ class NNJM(PhraseLocal):
     def tokens(self, hypotheses: Hypotheses) -> list[Tokens]:
         source = self.words.source.encode(hypotheses.trees.words)
         target = self.words.target.encode(hypotheses.target)
-        sentence = hypotheses.sentence[target.owners()]
+        sentence = hypotheses.sentence[target.row_ids()]
         positions = affiliations(target.offsets, hypotheses.links, hypotheses.phrases)
         windows = near(source, sentence, source.offsets[sentence] + positions, _WINDOW)
         return [Tokens(target, windows)]

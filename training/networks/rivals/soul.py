@@ -27,7 +27,7 @@ class SOUL(FeedForward):
         def predicted(side: Ragged, other: Ragged, seen: Array) -> Tokens:
             """For each tuple, `seen` is where the other side's known words end."""
             own, given = tuples.in_order(side), tuples.in_order(other)
-            return Tokens(own, near(given, own.owners(), seen[side.owners()], range(-_WORDS, 0)))
+            return Tokens(own, near(given, own.row_ids(), seen[side.row_ids()], range(-_WORDS, 0)))
 
         return [
             predicted(tuples.target, tuples.source, tuples.source.offsets[1:]),

@@ -1,0 +1,56 @@
+"""`train`: from a data folder to a model folder."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..etl.extraction.data_folder import DataFolder
+from ..etl.runtime.files.paths import PathLike, as_path, as_paths
+from ..etl.runtime.runners.local import LocalRunner
+from ..schemas.errors import DbicsError
+from ..schemas.manifest import Manifest
+from ..schemas.models import MODELS, check_model
+from ..schemas.protocols import Runner
+from ..schemas.settings import CountSettings, TrainSettings
+from .counted.count_job import train_counted
+
+
+def train(
+    *,
+    data: PathLike,
+    out: PathLike,
+    model: str = "dbicsnnlm",
+    preset: str = "auto",
+    device: str = "auto",
+    deepspeed: bool = False,
+    checkpoint_steps: int = 1000,
+    text: PathLike | Iterable[PathLike] = (),
+    labelling: str | Iterable[str] = (),
+    runner: Runner | None = None,
+    **settings: Any,
+) -> Manifest:
+    """Train a model. A stopped run resumes when it is called again.
+
+    Other keywords are fields of `CountSettings` for a counted model. For a neural one they are
+    fields of `TrainSettings`, and override the preset. `text` is monolingual text for `lm`. With
+    `deepspeed`, every rank that the DeepSpeed launcher started must make the same call.
+    """
+    texts = as_paths(text)
+    options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
+    if labelling:
+        settings["labelling"] = labelling if isinstance(labelling, str) else "+".join(labelling)
+    check_model(model, preset, [*settings, *filter(options.get, options)])
+    if MODELS[model].counted:
+        settings.pop("seed", None)  # counting draws nothing at random
+        chosen, dataset = CountSettings().with_overrides(settings), DataFolder(as_path(data))
+        return train_counted(model, dataset, as_path(out), chosen, texts, runner or LocalRunner())
+
+    if checkpoint_steps < 1:
+        raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
+    TrainSettings.from_stored(settings)  # refuses a wrong value before the slow import
+    dataset = DataFolder(as_path(data))
+
+    from .neural_job import train_neural  # imports torch, which scoring does without
+
+    return train_neural(
+        model, dataset, as_path(out), preset, settings, device, deepspeed, checkpoint_steps
+    )
