@@ -1,58 +1,96 @@
 """Every model by its name, and what may be asked of it. Reading this loads none of them."""
 
-from collections.abc import Iterable
-from dataclasses import fields
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 
 from .errors import DbicsError, check_choice
-from .settings import CountSettings, Settings, TrainSettings
+from .network_settings import (
+    BEST_PRESETS,
+    DBICSFFNN_PRESETS,
+    DBICSNNLM_PRESETS,
+    JTRFFNN_PRESETS,
+    MTURNN_PRESETS,
+    NNJM_PRESETS,
+    NNLM_PRESETS,
+    SOUL_PRESETS,
+    EmbeddingSettings,
+    NetworkSettings,
+)
+from .settings import CountSettings, Settings
+
+# The keywords of `train` that every counted model takes. The seed changes nothing for them.
+_COUNTED_KEYWORDS = ("order", "prune", "runner", "seed")
 
 
-class ModelSpec(NamedTuple):
-    settings: type[Settings]
-    own: tuple[str, ...] = ()  # keywords of `train` that only the models which list them take
-    in_search: bool = True
-    presets: tuple[str, ...] = ("cpu", "gpu")
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec:
+    """What commands and recipes know of a model without importing its code."""
+
+    presets: Mapping[str, NetworkSettings] = field(default_factory=dict)  # none if it is counted
+    in_search: bool = True  # whether the decoder can use it, or it only rescores
+    count_keywords: tuple[str, ...] = ()  # what a counted model takes that the others do not
 
     @property
     def counted(self) -> bool:
-        return self.settings is CountSettings
+        """Whether it is an n-gram model, and not a network."""
+        return not self.presets
+
+    @property
+    def settings(self) -> type[Settings]:
+        """The class of its settings."""
+        return CountSettings if self.counted else type(self.presets["cpu"])
+
+    @property
+    def preset_names(self) -> list[str]:
+        """The values of `preset` that `train` takes for it. A counted model ignores them."""
+        if self.counted:
+            return ["auto", "cpu", "gpu"]
+        return ["auto", *self.presets]
 
     @property
     def keywords(self) -> list[str]:
-        reserved = {name for model in MODELS.values() for name in model.own}
-        shared = [option.name for option in fields(self.settings) if option.name not in reserved]
-        return [*shared, *self.own, *(["runner", "seed"] if self.counted else ["deepspeed"])]
+        """The keywords of `train` that it takes, beyond those that every model takes."""
+        if self.counted:
+            return [*_COUNTED_KEYWORDS, *self.count_keywords]
+        names = [option.name for option in fields(self.settings)]
+        if issubclass(self.settings, EmbeddingSettings):
+            names.append("history_width")  # another name for embedding_width
+        return [*names, "deepspeed"]
 
-
-_BICNN = ("predicted_width", "context", "word2vec", "noise", "fresh_noise", "alpha")
 
 MODELS = {
-    "best": ModelSpec(
-        TrainSettings, ("tree_layers", "dropout", "samples", "alpha"), in_search=False
-    ),
-    "dbicsnnlm": ModelSpec(TrainSettings, _BICNN, presets=("cpu", "gpu", "paper")),
-    "nnjm": ModelSpec(TrainSettings, ("samples", "alpha")),
-    "nnlm": ModelSpec(TrainSettings, ("samples",)),
-    "dbicsffnn": ModelSpec(TrainSettings, ("samples", "alpha")),
-    "soul": ModelSpec(TrainSettings, in_search=False),
-    "jtrffnn": ModelSpec(TrainSettings, in_search=False),
-    "mturnn": ModelSpec(TrainSettings, in_search=False),
-    "lm": ModelSpec(CountSettings, ("text",)),
-    "bilm": ModelSpec(CountSettings),
-    "dbilm": ModelSpec(CountSettings, ("labelling", "classes")),
-    "osm": ModelSpec(CountSettings),
-    "dbicslm": ModelSpec(CountSettings, ("literal", "unit_count")),
+    "best": ModelSpec(presets=BEST_PRESETS, in_search=False),
+    "dbicsnnlm": ModelSpec(presets=DBICSNNLM_PRESETS),
+    "nnjm": ModelSpec(presets=NNJM_PRESETS),
+    "nnlm": ModelSpec(presets=NNLM_PRESETS),
+    "dbicsffnn": ModelSpec(presets=DBICSFFNN_PRESETS),
+    "soul": ModelSpec(presets=SOUL_PRESETS, in_search=False),
+    "jtrffnn": ModelSpec(presets=JTRFFNN_PRESETS, in_search=False),
+    "mturnn": ModelSpec(presets=MTURNN_PRESETS, in_search=False),
+    "lm": ModelSpec(count_keywords=("text",)),
+    "bilm": ModelSpec(),
+    "dbilm": ModelSpec(count_keywords=("labelling", "classes")),
+    "osm": ModelSpec(),
+    "dbicslm": ModelSpec(count_keywords=("literal", "unit_count")),
 }
 
 
 def check_model(model: str, preset: str = "auto", keywords: Iterable[str] = ()) -> None:
     """Refuse an unknown model, and a preset or a keyword of `train` that it does not have."""
     check_choice("model", model, MODELS)
-    check_choice(f"preset for {model}:", preset, ["auto", *MODELS[model].presets])
-    known = dict.fromkeys(name for each in MODELS.values() for name in each.keywords)
-    for name in keywords:
-        check_choice("setting", name, known)
-        if name not in MODELS[model].keywords:
-            others = ", ".join(other for other, each in MODELS.items() if name in each.keywords)
-            raise DbicsError(f"{name.replace('_', '-')} is for {others}, not for {model}")
+    check_choice(f"preset for {model}:", preset, MODELS[model].preset_names)
+    models_taking = _models_by_keyword()
+    for keyword in keywords:
+        check_choice("setting", keyword, models_taking)
+        if model not in models_taking[keyword]:
+            flag = keyword.replace("_", "-")
+            raise DbicsError(f"{flag} is for {', '.join(models_taking[keyword])}, not for {model}")
+
+
+def _models_by_keyword() -> dict[str, list[str]]:
+    """For each keyword of `train` that some model takes, the names of those that do."""
+    models: dict[str, list[str]] = {}
+    for name, spec in MODELS.items():
+        for keyword in spec.keywords:
+            models.setdefault(keyword, []).append(name)
+    return models

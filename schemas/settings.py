@@ -9,7 +9,6 @@ from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
 METRICS = ("BLEU", "TER", "chrF")
 TOKENIZERS = ("none", "13a", "intl", "zh", "char")
-_CONTEXTS = ("tree", "window", "both", "word")
 _METHODS = ("mert", "expected-bleu")
 SYMMETRISATIONS = (
     "grow-diag-final-and",
@@ -107,34 +106,6 @@ class AlignSettings(CorpusSettings):
     hmm_iterations: int = _option(4, "Rounds of EM for the HMMs.", (1, 100))
     stem: int = _option(5, "Letters of a word that count; 0 for all.", (0, 100))
     vocabulary: int = _option(400_000, "Stems that are told apart.", (1, 10**7))
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainSettings(Settings):
-    """The defaults are DBiCSNNLM's `cpu` preset."""
-
-    history_width: int = _option(96, "Size of a word's or history unit's vectors.", (2, 4096))
-    predicted_width: int = _option(96, "Size of the predicted unit's vectors.", (1, 4096))
-    hidden_width: int = _option(192, "Size of the hidden layer.", (1, 8192))
-    vocabulary: int = _option(50_000, "Words a side; the rest are unknown.", (1, 10**7))
-    min_count: int = _option(2, "Rarer words are unknown.", (1, 10**9))
-    word2vec: bool = _option(False, "Start the embeddings from word2vec.")
-    noise: int = _option(10, "Noise units set against each gold one.", (1, 200))
-    fresh_noise: bool = _option(False, "Draw noise from the IBM-1 table, not the stored pool.")
-    alpha: float = _option(0.1, "Weight of the self-normalisation term.", (0, 100))
-    context: str = _option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
-    samples: int = _option(600, "Words that a sampled softmax draws for a batch.", (1, 10**6))
-    tree_layers: int = _option(1, "best: layers of attention over the tree.", (0, 24))
-    dropout: float = _option(0.0, "best: share of values hidden in training.", (0, 0.9))
-    epochs: int = _option(2, "Passes over the data.", (1, 10_000))
-    batch_units: int = _option(512, "Units in a step, all ranks together.", (1, 10**6))
-    optimizer: str = _option("adam", "The update rule.", ("adam", "sgd"))
-    learning_rate: float = _option(1e-3, "Rate for all but embeddings.", (0, 1e30))
-    embedding_rate: float = _option(4e-3, "Rate for embeddings.", (0, 1e30))
-    decay_share: float = _option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
-    clip_norm: float = _option(0.0, "Largest gradient norm; 0 for any.", (0, 1e30))
-    bfloat16: bool = _option(True, "Multiply in bfloat16, if the processor has it.")
-    seed: int = _seed()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from torch import nn
 from upath import UPath
 
 from ..schemas.errors import DbicsError
-from ..schemas.settings import TrainSettings
+from ..schemas.network_settings import NetworkSettings
 from .checkpoints import Checkpoint
 from .curve import Curve
 from .engines import PlainEngine
@@ -27,7 +27,7 @@ _REPORT_SECONDS = 10
 def fit(
     model: nn.Module,
     stream: BatchStream,
-    settings: TrainSettings,
+    settings: NetworkSettings,
     engine: PlainEngine,
     checkpoint_path: UPath,
     checkpoint_steps: int,

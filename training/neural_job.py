@@ -11,6 +11,7 @@ from upath import UPath
 from ..etl.extraction.data_folder import DataFolder
 from ..etl.runtime.files.folders import OutputFolder
 from ..schemas.manifest import Manifest
+from ..schemas.models import MODELS
 from .checkpoints import save_tensors
 from .engines import DeepSpeedEngine, PlainEngine
 from .loop import fit
@@ -37,7 +38,7 @@ def train_neural(
         logging.getLogger("dbics").setLevel(logging.ERROR)
     suited = "cpu" if engine.device.type == "cpu" else "gpu"
     settings = (
-        NETWORKS[name].presets[suited if preset == "auto" else preset].with_overrides(overrides)
+        MODELS[name].presets[suited if preset == "auto" else preset].with_overrides(overrides)
     )
     recorded = {"model": name, "keep_case": dataset.manifest.settings["keep_case"]}
     plan = Manifest(

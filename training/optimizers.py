@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from ..schemas.settings import TrainSettings
+from ..schemas.network_settings import NetworkSettings
 from .sparse_updates import BETAS, EPSILON, adam_rows, summed_rows
 
 
-def build_optimizer(model: nn.Module, settings: TrainSettings) -> torch.optim.Optimizer:
+def build_optimizer(model: nn.Module, settings: NetworkSettings) -> torch.optim.Optimizer:
     tables = [module.weight for module in model.modules() if isinstance(module, nn.Embedding)]
     others = [p for p in model.parameters() if all(p is not table for table in tables)]
     groups = [

@@ -16,8 +16,8 @@ from upath import UPath
 from ..etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from ..etl.extraction.noise import NoiseTable
 from ..etl.runtime.files.parquet import GROUP_PAIRS, as_batch, open_parquet
+from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ..schemas.sentences import Hypotheses
-from ..schemas.settings import TrainSettings
 from .buffer import ShuffleBuffer
 
 _SAMPLE_GROUPS = 100
@@ -53,10 +53,13 @@ class BatchStream:
         self,
         dataset: DataFolder,
         table_of: Callable[[ShuffleBuffer], ExampleTable],
-        settings: TrainSettings,
+        settings: NetworkSettings,
     ) -> None:
         self._table_of, self._settings = table_of, settings
-        fresh = settings.fresh_noise or settings.noise > dataset.manifest.settings["noise"]
+        self._draws, fresh = 0, False
+        if isinstance(settings, DBiCSNNLMSettings):
+            self._draws = settings.noise
+            fresh = settings.fresh_noise or settings.noise > dataset.manifest.settings["noise"]
         self._noise = NoiseTable.from_lexicon(dataset.ibm1()) if fresh else None
         self._reader = dataset.reader(PAIR_COLUMNS)
         self._groups, self._held = _survey(dataset)
@@ -96,9 +99,7 @@ class BatchStream:
     def _table(self, groups: list[_Pairs], rng: np.random.Generator) -> ExampleTable:
         pairs = _read(groups)
         pairs = pairs.take(rng.permutation(len(pairs)))
-        return self._table_of(
-            ShuffleBuffer(pairs, self._reader, self._settings.noise, self._noise, rng)
-        )
+        return self._table_of(ShuffleBuffer(pairs, self._reader, self._draws, self._noise, rng))
 
 
 def sample_pairs(dataset: DataFolder) -> Hypotheses:

@@ -10,7 +10,7 @@ from ..schemas.errors import DbicsError
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS, check_model
 from ..schemas.protocols import Runner
-from ..schemas.settings import CountSettings, TrainSettings
+from ..schemas.settings import CountSettings
 from .counted.count_job import train_counted
 
 
@@ -31,8 +31,9 @@ def train(
     """Train a model. A stopped run resumes when it is called again.
 
     Other keywords are fields of `CountSettings` for a counted model. For a neural one they are
-    fields of `TrainSettings`, and override the preset. `text` is monolingual text for `lm`. With
-    `deepspeed`, every rank that the DeepSpeed launcher started must make the same call.
+    fields of its class in `schemas.network_settings`, and override the preset. `text` is
+    monolingual text for `lm`. With `deepspeed`, every rank that the DeepSpeed launcher started
+    must make the same call.
     """
     texts = as_paths(text)
     options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
@@ -46,7 +47,7 @@ def train(
 
     if checkpoint_steps < 1:
         raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
-    TrainSettings.from_stored(settings)  # refuses a wrong value before the slow import
+    MODELS[model].settings.from_stored(settings)  # refuses a wrong value before the slow import
     dataset = DataFolder(as_path(data))
 
     from .neural_job import train_neural  # imports torch, which scoring does without

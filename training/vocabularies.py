@@ -8,7 +8,7 @@ from upath import UPath
 
 from ..etl.extraction.data_folder import DataFolder
 from ..etl.text.vocabulary import Vocabulary
-from ..schemas.settings import TrainSettings
+from ..schemas.network_settings import NetworkSettings
 
 _COLUMNS = ("source", "target", "tags", "relations")
 
@@ -21,7 +21,7 @@ class Vocabularies:
     relations: Vocabulary
 
     @classmethod
-    def chosen(cls, dataset: DataFolder, settings: TrainSettings) -> Vocabularies:
+    def chosen(cls, dataset: DataFolder, settings: NetworkSettings) -> Vocabularies:
         whole = map(dataset.vocabulary, _COLUMNS)
         return cls(*(each.commonest(settings.vocabulary, settings.min_count) for each in whole))
 

@@ -11,6 +11,7 @@ from benchmarks import corpus
 from benchmarks.measuring import apart, row, timed
 from benchmarks.speed.rows import beside
 from dbics.etl.extraction.data_folder import DataFolder
+from dbics.schemas.models import MODELS
 from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.precision import has_bfloat16
 from dbics.training.optimizers import build_optimizer
@@ -26,7 +27,7 @@ CPU = torch.device("cpu")
 class Trainer:
     def __init__(self, data, name, narrow):
         torch.manual_seed(1)
-        dataset, self.settings = DataFolder(UPath(data)), NETWORKS[name].presets["cpu"]
+        dataset, self.settings = DataFolder(UPath(data)), MODELS[name].presets["cpu"]
         self.model = NETWORKS[name](Vocabularies.chosen(dataset, self.settings), self.settings)
         self.model.prepare(dataset)
         self.narrow, self.stream = narrow, BatchStream(dataset, self.model.table, self.settings)

@@ -7,14 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from ...schemas.models import MODELS
-from ...schemas.settings import CountSettings, TrainSettings
+from ...schemas.network_settings import BestSettings, DBiCSNNLMSettings
+from ...schemas.settings import CountSettings
 from .flags import RunnerName, path, runner_named, with_settings
 
 _MODELS = f"One of: {', '.join(MODELS)}. Start with best."
 _LABELLING = "dbilm: what a token holds, as in Pos->Pos*Lex. It repeats. Default: Pos→Pos→Pos•Pos."
 
 
-@with_settings(TrainSettings, CountSettings)
+@with_settings(BestSettings, DBiCSNNLMSettings, CountSettings)
 def train(
     data: Annotated[str, path("A folder that extract wrote.", kind="DIR")],
     out: Annotated[str, path("The model folder.", kind="DIR")],
@@ -31,7 +32,8 @@ def train(
 ) -> None:
     """Train a model. A stopped run resumes when the command is repeated.
 
-    The defaults shown are those of dbicsnnlm's cpu preset.
+    The defaults shown are those of dbicsnnlm's cpu preset, or of best's for a flag that dbicsnnlm
+    lacks. Each other network and preset has its own.
     """
     from ... import training
 

@@ -9,10 +9,10 @@ from upath import UPath
 
 from ...etl.text.spelling import normalised_hypotheses
 from ...schemas.manifest import Manifest
+from ...schemas.models import MODELS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
-from ...schemas.settings import TrainSettings
 from ...training.networks.catalogue import NETWORKS
 from ...training.networks.feedforward import PhraseLocal
 from ...training.networks.network import ScoringNetwork
@@ -23,7 +23,7 @@ from ...training.weights import WEIGHTS, load_arrays
 class NeuralFeature:
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         self._keep_case = manifest.settings["keep_case"]
-        settings = TrainSettings.from_stored(manifest.settings)
+        settings = MODELS[manifest.settings["model"]].presets["cpu"].from_stored(manifest.settings)
         with torch.random.fork_rng(devices=[]):
             network = NETWORKS[manifest.settings["model"]](Vocabularies.load(folder), settings)
         assert isinstance(network, ScoringNetwork)

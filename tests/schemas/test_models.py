@@ -1,7 +1,10 @@
+from dataclasses import asdict
+
 import pytest
 
 from dbics.schemas import DbicsError
 from dbics.schemas.models import MODELS, check_model
+from dbics.schemas.network_settings import BestSettings, DBiCSNNLMSettings
 from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.sequences.catalogue import SEQUENCERS
 
@@ -10,7 +13,7 @@ def test_the_table_says_what_the_code_has():
     assert set(SEQUENCERS) == {name for name, model in MODELS.items() if model.counted}
     assert set(NETWORKS) == set(MODELS) - set(SEQUENCERS)
     for name, network in NETWORKS.items():
-        assert tuple(network.presets) == MODELS[name].presets
+        assert {type(preset) for preset in MODELS[name].presets.values()} == {MODELS[name].settings}
         assert MODELS[name].in_search == (name == "dbicsnnlm" or hasattr(network, "for_search"))
 
 
@@ -29,3 +32,21 @@ def test_the_table_says_what_the_code_has():
 def test_what_a_model_lacks_is_named(request_, message):
     with pytest.raises(DbicsError, match=message):
         check_model(*request_)
+
+
+@pytest.mark.parametrize("name", [name for name in NETWORKS if name != "dbicsnnlm"])
+def test_history_width_is_another_name_for_the_embeddings_width(name):
+    check_model(name, keywords=["history_width", "embedding_width"])
+    preset = MODELS[name].presets["cpu"]
+    assert "history_width" not in asdict(preset)
+    assert preset.with_overrides({"history_width": 7}).embedding_width == 7
+    assert preset.from_stored({"history_width": 7, "predicted_width": 9}).embedding_width == 7
+    with pytest.raises(DbicsError, match="give only one"):
+        preset.with_overrides({"history_width": 7, "embedding_width": 8})
+
+
+def test_the_defaults_that_the_help_shows_are_the_cpu_presets():
+    assert DBiCSNNLMSettings() == MODELS["dbicsnnlm"].presets["cpu"]
+    defaults, preset = asdict(BestSettings()), asdict(MODELS["best"].presets["cpu"])
+    for name in defaults.keys() - asdict(DBiCSNNLMSettings()).keys():
+        assert defaults[name] == preset[name]

@@ -1,7 +1,8 @@
 import pytest
 
 from dbics.schemas import DbicsError
-from dbics.schemas.settings import ParseSettings, TrainSettings
+from dbics.schemas.network_settings import DBiCSNNLMSettings
+from dbics.schemas.settings import ParseSettings
 
 
 @pytest.mark.parametrize(
@@ -16,7 +17,7 @@ from dbics.schemas.settings import ParseSettings, TrainSettings
 )
 def test_a_wrong_setting_is_named(values, message):
     with pytest.raises(DbicsError, match=message):
-        TrainSettings().with_overrides(values)
+        DBiCSNNLMSettings().with_overrides(values)
 
 
 def test_a_folder_may_be_given_as_a_path(tmp_path):

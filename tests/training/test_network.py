@@ -5,7 +5,7 @@ import torch
 from upath import UPath
 
 from dbics.etl.extraction.data_folder import DataFolder
-from dbics.schemas.settings import TrainSettings
+from dbics.schemas.network_settings import DBiCSNNLMSettings
 from dbics.training.networks.dbics import bicnn
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.networks.precision import bfloat16, linear
@@ -18,7 +18,7 @@ from tests.plain import network
 @pytest.fixture
 def model(real_data, small):
     torch.manual_seed(0)
-    settings = TrainSettings(**small | {"batch_units": 512, "vocabulary": 3000})
+    settings = DBiCSNNLMSettings(**small | {"batch_units": 512, "vocabulary": 3000})
     return DBiCSNNLM(Vocabularies.chosen(DataFolder(UPath(real_data)), settings), settings)
 
 

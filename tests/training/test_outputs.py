@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from dbics.schemas.settings import TrainSettings
+from dbics.schemas.network_settings import SelfNormalisedSettings
 from dbics.training.networks.outputs import ClassTree, NoiseContrastive, SelfNormalised
 from dbics.training.optimizers import LazyAdam
 
@@ -13,7 +13,7 @@ def _seeded():
 
 
 def output_of(kind, counts, **settings):
-    output = kind(len(counts), 8, TrainSettings(**settings))
+    output = kind(len(counts), 8, SelfNormalisedSettings(**settings))
     output.start_from(counts)
     return output
 

@@ -6,7 +6,7 @@ from upath import UPath
 
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
-from dbics.schemas.settings import TrainSettings
+from dbics.schemas.network_settings import SelfNormalisedSettings
 from dbics.training.networks.best.encoder import kinships
 from dbics.training.networks.best.pairs import COPY, OUTPUT, encode_pairs
 from dbics.training.networks.catalogue import NETWORKS
@@ -15,7 +15,7 @@ from dbics.training.networks.rivals.minimal import find_minimal_units
 from dbics.training.vocabularies import Vocabularies
 from tests.writing import conllu, corpus
 
-SETTINGS = TrainSettings(min_count=1)
+SETTINGS = SelfNormalisedSettings(min_count=1)
 FIGURE = conllu("zhongguo jintian gongbu le qunian de chengguo", [3, 3, 0, 3, 7, 5, 3])
 
 
@@ -80,7 +80,7 @@ def test_a_jtr_sequence_has_pairs_and_reorderings(words, pairs):
 def test_dbicsffnn_knows_each_whole_unit_that_is_common_enough(dataset, words, pairs):
     known = []
     for min_count in (1, 2):
-        model = NETWORKS["dbicsffnn"](words, TrainSettings(min_count=min_count))
+        model = NETWORKS["dbicsffnn"](words, SelfNormalisedSettings(min_count=min_count))
         model.prepare(dataset)
         known.append(len(set(model.tokens(pairs)[0].ids.values) - {1}))
     assert known == [dataset.manifest.counts["units"], 0]

@@ -5,14 +5,14 @@ import pytest
 from upath import UPath
 
 from dbics.etl.extraction.data_folder import DataFolder
-from dbics.schemas.settings import TrainSettings
+from dbics.schemas.network_settings import DBiCSNNLMSettings
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.stream import BatchStream
 from dbics.training.vocabularies import Vocabularies
 
 
 def stream_of(folder, **settings):
-    dataset, settings = DataFolder(UPath(folder)), TrainSettings(**settings)
+    dataset, settings = DataFolder(UPath(folder)), DBiCSNNLMSettings(**settings)
     return BatchStream(
         dataset, DBiCSNNLM(Vocabularies.chosen(dataset, settings), settings).table, settings
     )

@@ -8,9 +8,9 @@ from torch import nn
 
 from ...etl.extraction.data_folder import DataFolder
 from ...schemas import search
+from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
-from ...schemas.settings import TrainSettings
 from ..buffer import ShuffleBuffer
 from ..stream import sample_pairs
 from ..vocabularies import Vocabularies
@@ -19,21 +19,12 @@ from .outputs import Output
 from .predictor import Predictor, Shape, Tokens
 
 
-def presets(**for_cpu: int) -> dict[str, TrainSettings]:
-    """Each rival's `cpu` preset is sized to train for about as long as DBiCSNNLM's."""
-    cpu = TrainSettings(batch_units=1024, learning_rate=2e-3, embedding_rate=6e-3)
-    gpu = TrainSettings(
-        history_width=192, hidden_width=512, samples=4000, epochs=3, batch_units=2048
-    )
-    return {"cpu": cpu.with_overrides(for_cpu), "gpu": gpu}
-
-
 class FeedForward(ScoringNetwork):
     """It has a predictor for each of its features."""
 
     output: ClassVar[type[Output]]
 
-    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: EmbeddingSettings) -> None:
         super().__init__(words, settings)
         self.predictors = [Predictor(shape, self.output, settings) for shape in self.shapes()]
         self.parts = nn.ModuleList(self.predictors)

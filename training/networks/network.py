@@ -1,15 +1,15 @@
 """What the training loop and rescoring need of a neural model."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from ...etl.extraction.data_folder import DataFolder
+from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
-from ...schemas.settings import TrainSettings
 from ..buffer import ShuffleBuffer
 from ..stream import ExampleTable
 from ..vocabularies import Vocabularies
@@ -28,10 +28,9 @@ class Losses(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    presets: ClassVar[dict[str, TrainSettings]]
     needs_trees = False  # whether it reads the source's heads, tags or relations
 
-    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: NetworkSettings) -> None:
         super().__init__()
         self.words, self.settings = words, settings
 

@@ -2,14 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array
-from ...schemas.settings import TrainSettings
 from .indexing import embedded, embedding, indices_for, rows_of
 from .network import Losses
 from .precision import Linear, linear
@@ -19,9 +20,9 @@ _SHORTLIST, _CLASSES = 500, 250
 
 
 class Output(nn.Module, ABC):
-    def __init__(self, ids: int, width: int, settings: TrainSettings) -> None:
+    def __init__(self, ids: int, width: int, settings: EmbeddingSettings) -> None:
         super().__init__()
-        self.samples, self.alpha = settings.samples, settings.alpha
+        self.settings: Any = settings
 
     @abstractmethod
     def start_from(self, counts: Array) -> None:
@@ -52,7 +53,7 @@ class Sampled(Output):
 
     inclusion: Tensor  # each word's chance to be in the sample
 
-    def __init__(self, ids: int, width: int, settings: TrainSettings) -> None:
+    def __init__(self, ids: int, width: int, settings: EmbeddingSettings) -> None:
         super().__init__(ids, width, settings)
         self.vectors, self.biases = embedding(ids, width), embedding(ids, 1)
         self.register_buffer("inclusion", torch.ones(ids))
@@ -61,7 +62,7 @@ class Sampled(Output):
         smoothed = torch.from_numpy(counts + 1.0)
         self.biases.weight.data[:, 0] = (smoothed / smoothed.sum()).log()
         shares = smoothed**_FLATTENING
-        self.inclusion[:] = (self.samples * shares / shares.sum()).clamp(max=1)
+        self.inclusion[:] = (self.settings.samples * shares / shares.sum()).clamp(max=1)
 
     def score(self, hidden: Tensor, words: Array) -> Tensor:
         products = (hidden * embedded(self.vectors, words)).sum(-1)
@@ -85,7 +86,7 @@ class SelfNormalised(Sampled):
         scores = self._weighed(hidden, sample, self.inclusion.index_fill(0, gold, 1)[sample])
         log_p = scores.log_softmax(1).gather(1, torch.searchsorted(sample, gold)[:, None])[:, 0]
         own = self.score(hidden, words)
-        return normalising_losses(own, own - log_p, self.alpha)
+        return normalising_losses(own, own - log_p, self.settings.alpha)
 
 
 class NoiseContrastive(Sampled):
@@ -107,7 +108,7 @@ class ClassTree(Output):
 
     ranks: Tensor
 
-    def __init__(self, ids: int, width: int, settings: TrainSettings) -> None:
+    def __init__(self, ids: int, width: int, settings: EmbeddingSettings) -> None:
         super().__init__(ids, width, settings)
         self.branches = math.isqrt(max(ids - _SHORTLIST, 0) // _CLASSES) + 1
         self.root = Linear(width, _SHORTLIST + _CLASSES)

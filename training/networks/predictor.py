@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas import search
+from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array, Ragged
-from ...schemas.settings import TrainSettings
 from ...schemas.symbols import START
 from .indexing import embedded, embedding
 from .network import Losses
@@ -42,11 +42,11 @@ class Predictor(nn.Module):
     An event is a row of ids: the history, the context, and the token.
     """
 
-    def __init__(self, shape: Shape, output: type[Output], settings: TrainSettings) -> None:
+    def __init__(self, shape: Shape, output: type[Output], settings: EmbeddingSettings) -> None:
         super().__init__()
         self.shape = shape
-        self.embedding = embedding(shape.ids + shape.context_ids, settings.history_width)
-        inputs = (shape.history + shape.context) * settings.history_width
+        self.embedding = embedding(shape.ids + shape.context_ids, settings.embedding_width)
+        inputs = (shape.history + shape.context) * settings.embedding_width
         self.hidden = Linear(inputs, settings.hidden_width)
         self.output = output(shape.ids, settings.hidden_width, settings)
 

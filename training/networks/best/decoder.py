@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
-from ....schemas.settings import TrainSettings
 from ....schemas.symbols import START
 from ..indexing import embedded, embedding, indices_for, rows_of
 from ..precision import Linear
@@ -49,9 +49,9 @@ class Steps(NamedTuple):
 
 
 class Reader(nn.Module):
-    def __init__(self, settings: TrainSettings) -> None:
+    def __init__(self, settings: BestSettings) -> None:
         super().__init__()
-        width, hidden = settings.history_width, settings.hidden_width
+        width, hidden = settings.embedding_width, settings.hidden_width
         self.sizes = [width, _JUMPS, KINSHIPS]
         self.recurrent, self.dropout = Recurrent(width, hidden), nn.Dropout(settings.dropout)
         self.remember = Linear(width, width)

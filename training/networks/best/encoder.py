@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
-from ....schemas.settings import TrainSettings
 from ..indexing import embedded, embedding, indices_for, rows_of
 from ..precision import Linear
 from ..recurrent import Recurrent
@@ -69,9 +69,9 @@ class _TreeAttention(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, ids: int, settings: TrainSettings) -> None:
+    def __init__(self, ids: int, settings: BestSettings) -> None:
         super().__init__()
-        width = settings.history_width
+        width = settings.embedding_width
         self.embedding, self.dropout = embedding(ids, width), nn.Dropout(settings.dropout)
         self.onward, self.back = Recurrent(width, width // 2), Recurrent(width, -(-width // 2))
         self.layers = nn.ModuleList(

@@ -1,14 +1,12 @@
 """The encoder and the reader together: their loss, and their sums over a hypothesis."""
 
-from typing import ClassVar
-
 import numpy as np
 from torch import Tensor
 
 from ....etl.extraction.data_folder import DataFolder
+from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ....schemas.settings import TrainSettings
 from ...buffer import ShuffleBuffer
 from ...stream import sample_pairs
 from ...vocabularies import Vocabularies
@@ -24,32 +22,11 @@ from .pairs import OUTPUT, Pairs, encode_pairs, source_ids
 class Best(ScoringNetwork):
     names = ("BestOrder", "BestWords")
     needs_trees = True
-    presets: ClassVar = {
-        "cpu": TrainSettings(
-            history_width=160,
-            hidden_width=256,
-            epochs=3,
-            batch_units=768,
-            learning_rate=2e-3,
-            embedding_rate=6e-3,
-            clip_norm=5,
-        ),
-        "gpu": TrainSettings(
-            history_width=512,
-            hidden_width=768,
-            tree_layers=3,
-            dropout=0.2,
-            samples=4000,
-            epochs=6,
-            batch_units=4096,
-            clip_norm=5,
-        ),
-    }
 
-    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: BestSettings) -> None:
         super().__init__(words, settings)
         self.encoder, self.reader = Encoder(source_ids(words)[-1], settings), Reader(settings)
-        self.output = SelfNormalised(words.target.size, settings.history_width, settings)
+        self.output = SelfNormalised(words.target.size, settings.embedding_width, settings)
 
     def prepare(self, dataset: DataFolder) -> None:
         outputs = encode_pairs(sample_pairs(dataset), self.words).target.values[:, OUTPUT]

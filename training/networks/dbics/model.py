@@ -2,7 +2,6 @@
 
 import logging
 import math
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -10,7 +9,7 @@ from torch import nn
 
 from ....etl.extraction.data_folder import DataFolder
 from ....etl.runtime.distinct import distinct_rows
-from ....schemas.settings import TrainSettings
+from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.symbols import HISTORY, SLOTS
 from ...buffer import ShuffleBuffer
 from ...vocabularies import Vocabularies
@@ -27,28 +26,9 @@ log = logging.getLogger(__name__)
 
 
 class DBiCSNNLM(Network):
-    presets: ClassVar = {
-        "cpu": TrainSettings(),
-        "gpu": TrainSettings(
-            history_width=256, predicted_width=256, hidden_width=512, noise=20, batch_units=2048
-        ),
-        "paper": TrainSettings(
-            history_width=100,
-            predicted_width=500,
-            hidden_width=500,
-            min_count=1,
-            word2vec=True,
-            epochs=10,
-            batch_units=500,
-            optimizer="sgd",
-            learning_rate=1.0,
-            embedding_rate=1.0,
-            decay_share=0.0,
-            clip_norm=1.0,
-        ),
-    }
+    settings: DBiCSNNLMSettings
 
-    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: DBiCSNNLMSettings) -> None:
         super().__init__(words, settings)
         self.source_ids, ids = words.source.size, words.source.size + words.target.size
         self.history = BiCNN(ids, settings.history_width)

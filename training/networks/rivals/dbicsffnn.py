@@ -10,13 +10,13 @@ from ....etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder, Sha
 from ....etl.runtime.hashes import hashes_of
 from ....etl.runtime.runners.local import LocalRunner
 from ....schemas.arrow import KEYED_COUNTS
+from ....schemas.network_settings import EmbeddingSettings
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ....schemas.settings import TrainSettings
 from ....schemas.symbols import FIRST_WORD, HISTORY, UNKNOWN
 from ...sequences.units import UnitTokens
 from ...vocabularies import Vocabularies
-from ..feedforward import PhraseLocal, presets
+from ..feedforward import PhraseLocal
 from ..outputs import SelfNormalised
 from ..predictor import Shape, Tokens
 
@@ -26,10 +26,9 @@ class DBiCSFFNN(PhraseLocal):
 
     names = ("DBiCSFFNN", "DBiCSFFNNUnits", "DBiCSFFNNUnknown")
     output, needs_trees = SelfNormalised, True
-    presets = presets(history_width=192, hidden_width=256, vocabulary=200_000, epochs=5)
     known: torch.Tensor  # their hashes, sorted; a spare place holds 0
 
-    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: EmbeddingSettings) -> None:
         super().__init__(words, settings)
         self.register_buffer("known", torch.zeros(settings.vocabulary, dtype=torch.int64))
 

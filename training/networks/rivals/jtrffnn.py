@@ -4,7 +4,7 @@ import numpy as np
 
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.sentences import Hypotheses
-from ..feedforward import FeedForward, presets
+from ..feedforward import FeedForward
 from ..outputs import ClassTree
 from ..predictor import Shape, Tokens
 from ..windows import before
@@ -19,7 +19,6 @@ class JTRFFNN(FeedForward):
     """A token is a pair of words or a reordering. Its source half is predicted first."""
 
     names, output = ("JTRTarget", "JTRSource"), ClassTree
-    presets = presets(history_width=48, hidden_width=128)
 
     def shapes(self) -> list[Shape]:
         source, target = self.words.source.size + _SPECIALS, self.words.target.size + _SPECIALS

@@ -1,15 +1,15 @@
 """The recurrent bag-of-words model of minimal translation units (Hu et al. 2014)."""
 
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
 from ....etl.extraction.data_folder import DataFolder
 from ....etl.runtime.distinct import distinct_slices
+from ....schemas.network_settings import EmbeddingSettings
 from ....schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ....schemas.sentences import Hypotheses
-from ....schemas.settings import TrainSettings
 from ....schemas.symbols import EMPTY, START
 from ...buffer import ShuffleBuffer
 from ...stream import sample_pairs
@@ -31,25 +31,12 @@ class MTURNN(ScoringNetwork):
     """Each word of a unit, on either side, from all the units before it."""
 
     names = ("MTURNN",)
-    presets: ClassVar = {
-        "cpu": TrainSettings(
-            history_width=80,
-            hidden_width=144,
-            batch_units=1024,
-            learning_rate=3e-3,
-            embedding_rate=6e-3,
-            clip_norm=5,
-        ),
-        "gpu": TrainSettings(
-            history_width=256, hidden_width=512, epochs=3, batch_units=2048, clip_norm=5
-        ),
-    }
 
-    def __init__(self, words: Vocabularies, settings: TrainSettings) -> None:
+    def __init__(self, words: Vocabularies, settings: EmbeddingSettings) -> None:
         super().__init__(words, settings)
         ids = words.source.size + words.target.size
-        self.embedding = embedding(ids, settings.history_width)
-        self.recurrent = Recurrent(settings.history_width, settings.hidden_width)
+        self.embedding = embedding(ids, settings.embedding_width)
+        self.recurrent = Recurrent(settings.embedding_width, settings.hidden_width)
         self.output = ClassTree(ids, settings.hidden_width, settings)
 
     def prepare(self, dataset: DataFolder) -> None:

@@ -1,7 +1,7 @@
 """The neural network joint model (Devlin et al. 2014)."""
 
 from ....schemas.sentences import Hypotheses
-from ..feedforward import PhraseLocal, presets
+from ..feedforward import PhraseLocal
 from ..outputs import SelfNormalised
 from ..predictor import Shape, Tokens
 from ..windows import affiliations, near
@@ -13,7 +13,6 @@ class NNJM(PhraseLocal):
     """A target word, from the three before it and the eleven source words around its own."""
 
     names, output = ("NNJM",), SelfNormalised
-    presets = presets(epochs=3)
 
     def shapes(self) -> list[Shape]:
         return [Shape(self.words.target.size, _HISTORY, self.words.source.size, len(_WINDOW))]

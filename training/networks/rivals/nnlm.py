@@ -1,7 +1,7 @@
 """The neural language model (Vaswani et al. 2013)."""
 
 from ....schemas.sentences import Hypotheses
-from ..feedforward import PhraseLocal, presets
+from ..feedforward import PhraseLocal
 from ..outputs import NoiseContrastive
 from ..predictor import Shape, Tokens
 
@@ -12,7 +12,6 @@ class NNLM(PhraseLocal):
     """A target word, from the four before it."""
 
     names, output = ("NNLM",), NoiseContrastive
-    presets = presets(history_width=128, hidden_width=256, epochs=4)
 
     def shapes(self) -> list[Shape]:
         return [Shape(self.words.target.size, _HISTORY)]

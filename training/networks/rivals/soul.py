@@ -2,7 +2,7 @@
 
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ..feedforward import FeedForward, presets
+from ..feedforward import FeedForward
 from ..outputs import ClassTree
 from ..predictor import Shape, Tokens
 from ..windows import near
@@ -15,7 +15,6 @@ class SOUL(FeedForward):
     """Tuple by tuple: its source words, and then its target words given those."""
 
     names, output = ("SOULTarget", "SOULSource"), ClassTree
-    presets = presets(history_width=80, hidden_width=176)
 
     def shapes(self) -> list[Shape]:
         source, target = self.words.source.size, self.words.target.size

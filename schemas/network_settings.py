@@ -1,0 +1,197 @@
+"""The settings of the neural models, and their presets.
+
+Each family of models has a class with only the fields that it reads. A preset is a whole set of
+values for one model, which the flags of `train` then override.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+from .errors import DbicsError
+from .settings import Settings, _option, _seed
+
+_CONTEXTS = ("tree", "window", "both", "word")
+_UNBOUNDED = (0, 1e30)
+
+
+def _hidden_width() -> Any:
+    """The field for the size of a network's hidden layer, or of its LSTM's state."""
+    return _option(192, "Size of the hidden layer.", (1, 8192))
+
+
+def _alpha() -> Any:
+    """The field for the weight of log² Z in a self-normalising loss."""
+    return _option(0.1, "Weight of the self-normalisation term.", (0, 100))
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(Settings):
+    """What the vocabularies, the training loop and the optimiser need of every neural model."""
+
+    vocabulary: int = _option(50_000, "Words a side; the rest are unknown.", (1, 10**7))
+    min_count: int = _option(2, "Rarer words are unknown.", (1, 10**9))
+    epochs: int = _option(2, "Passes over the data.", (1, 10_000))
+    batch_units: int = _option(512, "Units in a step, all ranks together.", (1, 10**6))
+    optimizer: str = _option("adam", "The update rule.", ("adam", "sgd"))
+    learning_rate: float = _option(1e-3, "Rate for all but embeddings.", _UNBOUNDED)
+    embedding_rate: float = _option(4e-3, "Rate for embeddings.", _UNBOUNDED)
+    decay_share: float = _option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
+    clip_norm: float = _option(0.0, "Largest gradient norm; 0 for any.", _UNBOUNDED)
+    bfloat16: bool = _option(True, "Multiply in bfloat16, if the processor has it.")
+    seed: int = _seed()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DBiCSNNLMSettings(NetworkSettings):
+    """The settings of DBiCSNNLM. The defaults are its `cpu` preset."""
+
+    history_width: int = _option(
+        96,
+        "dbicsnnlm: size of a history unit's vectors. Other networks take it as --embedding-width.",
+        (2, 4096),
+    )
+    predicted_width: int = _option(96, "dbicsnnlm: size of the next unit's vectors.", (1, 4096))
+    hidden_width: int = _hidden_width()
+    context: str = _option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
+    word2vec: bool = _option(False, "dbicsnnlm: start the embeddings from word2vec.")
+    noise: int = _option(10, "dbicsnnlm: noise units set against each gold one.", (1, 200))
+    fresh_noise: bool = _option(False, "dbicsnnlm: draw noise from IBM-1, not the stored pool.")
+    alpha: float = _alpha()
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingSettings(NetworkSettings):
+    """The settings of a network with one size of embedding: any but DBiCSNNLM.
+
+    soul, jtrffnn and mturnn need no others. `history_width` is accepted as another name for
+    `embedding_width`, and is the name that folders of format version 1 store.
+    """
+
+    embedding_width: int = _option(160, "Size of the embeddings; not for dbicsnnlm.", (2, 4096))
+    hidden_width: int = _hidden_width()
+
+    @classmethod
+    def from_stored(cls, values: dict[str, Any]) -> Self:
+        """The settings that a manifest holds, with the embeddings' size under either name."""
+        return super().from_stored(_with_embedding_width(values))
+
+    def with_overrides(self, values: dict[str, Any]) -> Self:
+        """A copy with some values replaced, with the embeddings' size under either name."""
+        return super().with_overrides(_with_embedding_width(values))
+
+
+def _with_embedding_width(values: dict[str, Any]) -> dict[str, Any]:
+    """The same values, with any `history_width` given as `embedding_width`."""
+    if "history_width" not in values:
+        return values
+    if "embedding_width" in values:
+        raise DbicsError("history-width and embedding-width are one setting here: give only one")
+    renamed = dict(values)
+    renamed["embedding_width"] = renamed.pop("history_width")
+    return renamed
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampledSettings(EmbeddingSettings):
+    """The settings of a network whose output layer trains on a sample of words, as nnlm's does."""
+
+    samples: int = _option(600, "Words that a sampled softmax draws for a batch.", (1, 10**6))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfNormalisedSettings(SampledSettings):
+    """The settings of a network with a sampled, self-normalised softmax: nnjm or dbicsffnn."""
+
+    alpha: float = _alpha()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestSettings(SelfNormalisedSettings):
+    """The settings of `best`."""
+
+    tree_layers: int = _option(1, "best: layers of attention over the tree.", (0, 24))
+    dropout: float = _option(0.0, "best: share of values hidden in training.", (0, 0.9))
+
+
+DBICSNNLM_PRESETS = {
+    "cpu": DBiCSNNLMSettings(),
+    "gpu": DBiCSNNLMSettings(
+        history_width=256, predicted_width=256, hidden_width=512, noise=20, batch_units=2048
+    ),
+    "paper": DBiCSNNLMSettings(
+        history_width=100,
+        predicted_width=500,
+        hidden_width=500,
+        min_count=1,
+        word2vec=True,
+        epochs=10,
+        batch_units=500,
+        optimizer="sgd",
+        learning_rate=1.0,
+        embedding_rate=1.0,
+        decay_share=0.0,
+        clip_norm=1.0,
+    ),
+}
+
+BEST_PRESETS = {
+    "cpu": BestSettings(
+        embedding_width=160,
+        hidden_width=256,
+        epochs=3,
+        batch_units=768,
+        learning_rate=2e-3,
+        embedding_rate=6e-3,
+        clip_norm=5,
+    ),
+    "gpu": BestSettings(
+        embedding_width=512,
+        hidden_width=768,
+        tree_layers=3,
+        dropout=0.2,
+        samples=4000,
+        epochs=6,
+        batch_units=4096,
+        clip_norm=5,
+    ),
+}
+
+MTURNN_PRESETS = {
+    "cpu": EmbeddingSettings(
+        embedding_width=80,
+        hidden_width=144,
+        batch_units=1024,
+        learning_rate=3e-3,
+        embedding_rate=6e-3,
+        clip_norm=5,
+    ),
+    "gpu": EmbeddingSettings(
+        embedding_width=256, hidden_width=512, epochs=3, batch_units=2048, clip_norm=5
+    ),
+}
+
+_Family = TypeVar("_Family", bound=EmbeddingSettings)
+
+
+def _feed_forward_presets(sized_for_cpu: _Family) -> dict[str, _Family]:
+    """The presets of a feed-forward rival, given the sizes and epochs of its `cpu` preset.
+
+    Those are chosen so that it trains for about as long as DBiCSNNLM does. The rivals share all
+    their other values.
+    """
+    cpu = replace(sized_for_cpu, batch_units=1024, learning_rate=2e-3, embedding_rate=6e-3)
+    gpu = type(cpu)(embedding_width=192, hidden_width=512, epochs=3, batch_units=2048)
+    if isinstance(gpu, SampledSettings):
+        gpu = gpu.with_overrides({"samples": 4000})
+    return {"cpu": cpu, "gpu": gpu}
+
+
+NNJM_PRESETS = _feed_forward_presets(SelfNormalisedSettings(embedding_width=96, epochs=3))
+NNLM_PRESETS = _feed_forward_presets(
+    SampledSettings(embedding_width=128, hidden_width=256, epochs=4)
+)
+DBICSFFNN_PRESETS = _feed_forward_presets(
+    SelfNormalisedSettings(embedding_width=192, hidden_width=256, vocabulary=200_000, epochs=5)
+)
+SOUL_PRESETS = _feed_forward_presets(EmbeddingSettings(embedding_width=80, hidden_width=176))
+JTRFFNN_PRESETS = _feed_forward_presets(EmbeddingSettings(embedding_width=48, hidden_width=128))
