@@ -1,4 +1,4 @@
-"""A 64-bit hash of a spelling, by which stored tables know their tokens and phrases."""
+"""A 64-bit hash of a string, by which stored tables look up their tokens and phrases."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,22 +6,29 @@ import pyarrow as pa
 from ...schemas.ragged import Array
 from .kernels import kernel
 
+# The parameters of 64-bit FNV-1a. Stored tables hold these hashes, so they cannot change.
+_FNV_OFFSET_BASIS = 0xCBF29CE484222325
+_FNV_PRIME = 0x100000001B3
+
 
 def hashes_of(spellings: pa.Array) -> Array:
-    """FNV-1a of each one's UTF-8, as int64."""
+    """The FNV-1a hash of each string's UTF-8 bytes, as int64."""
     spellings = spellings.cast(pa.large_binary())
-    _, offsets, data = spellings.buffers()
+    _, offset_buffer, text_buffer = spellings.buffers()
     hashes = np.empty(len(spellings), np.uint64)
     if len(hashes):
-        starts = np.frombuffer(offsets, np.int64)[spellings.offset :].copy()
-        _hash(np.frombuffer(data or b"", np.uint8).copy(), starts, hashes)
+        # The copies are writable: Numba would compile the kernel again for read-only arrays.
+        offsets = np.frombuffer(offset_buffer, np.int64)[spellings.offset :].copy()
+        text = np.frombuffer(text_buffer or b"", np.uint8).copy()
+        _fnv1a(text, offsets, hashes)
     return hashes.view(np.int64)
 
 
 @kernel
-def _hash(data: Array, offsets: Array, hashes: Array) -> None:
-    for item in range(len(hashes)):
-        value = np.uint64(0xCBF29CE484222325)
-        for byte in data[offsets[item] : offsets[item + 1]]:
-            value = (value ^ np.uint64(byte)) * np.uint64(0x100000001B3)
-        hashes[item] = value
+def _fnv1a(text: Array, offsets: Array, hashes: Array) -> None:
+    """Set `hashes[i]` to the hash of the bytes `text[offsets[i]:offsets[i + 1]]`."""
+    for index in range(len(hashes)):
+        digest = np.uint64(_FNV_OFFSET_BASIS)
+        for byte in text[offsets[index] : offsets[index + 1]]:
+            digest = (digest ^ np.uint64(byte)) * np.uint64(_FNV_PRIME)
+        hashes[index] = digest

@@ -1,4 +1,8 @@
-"""Numba kernels that release the GIL and are compiled once for each version of their source."""
+"""Decorators that compile a function with Numba into a kernel.
+
+Every kernel releases the GIL, so threads run kernels side by side. Its machine code is cached on
+disk, so it is compiled once for each version of its source.
+"""
 
 import hashlib
 import os
@@ -7,66 +11,91 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import UserWideCacheLocator
+from numba.core.dispatcher import Dispatcher
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dbics"))
+_CACHE_FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dbics"))
+_FINGERPRINT_DIGITS = 16
+_LOCATORS_SETTING = "CACHE_LOCATOR_CLASSES"  # Numba tries these classes in turn to place a cache
+# The fast-math flags of LLVM that let it vectorise sums. Infinities and NaNs still work.
 _REORDERED_SUMS = {"reassoc", "contract", "nsz"}
 
 
-def _fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of the kernel's file, and of the kernels and constants that the file imports.
-
-    Numba's own cache misses a change to those, so each fingerprint gets its own folder.
-    """
-    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
-    for value in function.__globals__.values():
-        if isinstance(value, int | float):
-            digest.update(repr(value).encode())
-        elif isinstance(value, numba.core.dispatcher.Dispatcher):
-            digest.update(vars(value).get("fingerprint", "").encode())
-    return digest.hexdigest()[:16]
-
-
-class _ByFingerprint(UserWideCacheLocator):
-    """The install's path is left out: a Spark executor unpacks dbics to a new one each time."""
-
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        super().__init__(function, file)
-        self._folder = _CACHE / vars(function)["fingerprint"]
-
-    def get_cache_path(self) -> str:
-        return str(self._folder)
-
-
-def _compile(function: Function, **options: Any) -> Function:
-    vars(function)["fingerprint"] = _fingerprint(function)  # the dispatcher copies it
-    config, name = vars(numba.config), "CACHE_LOCATOR_CLASSES"
-    users, config[name] = config[name], f"{__name__}._ByFingerprint,InTreeCacheLocator"
-    try:
-        compiled = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
-    finally:
-        config[name] = users
-    return cast(Function, compiled)
-
-
 def kernel(function: Function) -> Function:
-    """It allocates nothing, and so skips counting references to arrays, which slows short loops."""
+    """Compile a function that allocates no arrays.
+
+    Such a function need not count references to arrays, which would slow its short loops.
+    """
     return _compile(function, _nrt=False)
 
 
 def allocating_kernel(function: Function) -> Function:
+    """Compile a function that allocates arrays, and so needs Numba's reference counting."""
     return _compile(function, _nrt=True)
 
 
 def vector_kernel(function: Function) -> Function:
-    """A kernel whose floating-point sums may be reordered, so that they fill vector registers."""
+    """Compile a `kernel` whose floating-point sums may be reordered to fill vector registers."""
     return _compile(function, _nrt=False, fastmath=_REORDERED_SUMS)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A vector kernel that is always inlined: a call would copy every field of its tuples."""
-    options = {"forceinline": True, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
-    return _compile(function, _nrt=False, fastmath=_REORDERED_SUMS, **options)
+    """Compile a `vector_kernel` that is inlined into other kernels, and that Python cannot call.
+
+    A real call would copy every field of the tuples that it is given.
+    """
+    return _compile(
+        function,
+        _nrt=False,
+        fastmath=_REORDERED_SUMS,
+        forceinline=True,
+        no_cfunc_wrapper=True,
+        no_cpython_wrapper=True,
+    )
+
+
+class _FingerprintLocator(UserWideCacheLocator):
+    """Tells Numba to cache a kernel in a folder that is named by the kernel's fingerprint.
+
+    Numba's own locators use the source's path, but a Spark executor unpacks dbics to a new path
+    each time.
+    """
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._folder = _CACHE_FOLDER / vars(function)["fingerprint"]
+
+    def get_cache_path(self) -> str:
+        """The folder for the kernel's machine code."""
+        return str(self._folder)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    """Wrap a function in `numba.njit` with these options, and cache it by its fingerprint."""
+    vars(function)["fingerprint"] = _fingerprint(function)  # the dispatcher copies the attribute
+    config = vars(numba.config)
+    previous_locators = config[_LOCATORS_SETTING]  # other packages' kernels must keep these
+    config[_LOCATORS_SETTING] = f"{__name__}.{_FingerprintLocator.__name__},InTreeCacheLocator"
+    try:
+        compiled = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+    finally:
+        config[_LOCATORS_SETTING] = previous_locators
+    return cast(Function, compiled)
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """A hash of a kernel's file, and of the kernels and numbers that the file imports.
+
+    Those are compiled into the kernel, and Numba's own cache would miss a change to them.
+    """
+    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+    for value in function.__globals__.values():
+        if isinstance(value, int | float | np.number):
+            digest.update(repr(value).encode())
+        elif isinstance(value, Dispatcher):
+            digest.update(vars(value).get("fingerprint", "").encode())
+    return digest.hexdigest()[:_FINGERPRINT_DIGITS]

@@ -1,4 +1,4 @@
-"""Output folders that are built beside their place and appear whole."""
+"""Output folders that are built beside their final place, and appear there whole."""
 
 import logging
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from upath import UPath
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import Manifest
 from .manifests import MANIFEST, checksums, read_manifest, verify_folder, write_manifest
-from .outputs import atomic_write, remove
+from .outputs import PARTIAL_SUFFIX, atomic_write, remove
 from .paths import is_local
 from .workspace import Workspace, files_in
 
@@ -18,49 +18,64 @@ log = logging.getLogger(__name__)
 
 
 class OutputFolder(Workspace):
-    """A workspace whose `work`, without the scratch, becomes `out`."""
+    """The workspace of a job whose output is a folder with a manifest.
+
+    The job returns early if the folder is `finished`. Otherwise it writes its files into `work`
+    inside a `building` block, and calls `publish`.
+    """
 
     def __init__(self, out: UPath, plan: Manifest, inputs: Iterable[UPath | None]) -> None:
         super().__init__(out, plan, inputs)
+        self._copy_marker = self.scratch / "copying"  # there once a copy to `out` has begun
         self._check_replaceable()
 
     def finished(self) -> Manifest | None:
-        """The manifest of `out`, if it is whole and was made by the same plan."""
+        """The manifest of `out` if it is whole and has the plan's settings and inputs, or None."""
         try:
             manifest = verify_folder(self.out, self.plan.kind)
         except DbicsError:
             return None
-        if (manifest.settings, manifest.inputs) != (self.plan.settings, self.plan.inputs):
+        if manifest.settings != self.plan.settings or manifest.inputs != self.plan.inputs:
             return None
         log.info("%s is up to date", self.out)
         return manifest
 
     def publish(self, counts: dict[str, Any]) -> Manifest:
-        """Put the work in the place of `out`."""
+        """Replace `out` with the files in `work`, and return the manifest that lists them.
+
+        `counts` is what the job has to report, and is stored in the manifest.
+        """
         self._check_replaceable()
-        files = files_in(self.work)
-        files.pop(MANIFEST, None)
-        sums = checksums(self.work, files)
-        manifest = replace(self.plan, counts=counts, files=files, checksums=sums)
+        sizes = files_in(self.work)
+        sizes.pop(MANIFEST, None)
+        manifest = replace(
+            self.plan, counts=counts, files=sizes, checksums=checksums(self.work, sizes)
+        )
         if is_local(self.out):
-            write_manifest(self.work, manifest)
-            self._swap()
+            self._publish_by_rename(manifest)
         else:
-            self._copy(manifest)
+            self._publish_by_copy(manifest)
         return manifest
 
-    def _swap(self) -> None:
-        for leftover in list(self.work.rglob(".*.partial")):
-            remove(leftover)
+    def _publish_by_rename(self, manifest: Manifest) -> None:
+        """Rename `work` to `out`. An earlier output moves into the scratch, and goes with it."""
+        write_manifest(self.work, manifest)
+        for half_written in list(self.work.rglob(f".*{PARTIAL_SUFFIX}")):
+            remove(half_written)
         if self.out.exists():
-            remove(self.scratch / "replaced")
-            self.out.rename(self.scratch / "replaced")
+            earlier_output = self.scratch / "replaced"
+            remove(earlier_output)
+            self.out.rename(earlier_output)
         self.work.rename(self.out)
         remove(self.out / self.scratch.name)
 
-    def _copy(self, manifest: Manifest) -> None:
-        """Without a rename, `work` stays whole until the copy has its manifest."""
-        with atomic_write(self.scratch / "copying"):
+    def _publish_by_copy(self, manifest: Manifest) -> None:
+        """Copy `work` to `out` on an object store, which cannot rename a folder.
+
+        The manifest is written last, and `work` stays whole until then, so a stopped copy is never
+        taken for an output and can be made again.
+        """
+        with atomic_write(self._copy_marker):
             pass
         remove(self.out / MANIFEST)
         remove(self.out)
@@ -70,16 +85,16 @@ class OutputFolder(Workspace):
         remove(self.work)
 
     def _check_replaceable(self) -> None:
-        """Only an earlier output of the same kind, with nothing added, may be replaced."""
+        """Refuse an `out` that holds anything but an earlier output of the same kind."""
         if self.out.is_file():
             raise DbicsError(f"the output {self.out} is a file, and a folder is needed")
-        strangers = set(files_in(self.out))
-        if MANIFEST in strangers:
-            strangers -= {MANIFEST, *read_manifest(self.out, self.plan.kind).files}
-        elif (self.scratch / "copying").is_file():
-            return
-        if strangers:
+        foreign_files = set(files_in(self.out))
+        if MANIFEST in foreign_files:
+            foreign_files -= {MANIFEST, *read_manifest(self.out, self.plan.kind).files}
+        elif self._copy_marker.is_file():
+            return  # the files are those of a copy that was stopped
+        if foreign_files:
             raise DbicsError(
-                f"the output {self.out} holds {min(strangers)}, which dbics did not write: "
+                f"the output {self.out} holds {min(foreign_files)}, which dbics did not write: "
                 "choose a new or empty folder"
             )

@@ -1,4 +1,4 @@
-"""A folder's manifest.json, and the check that its files are as they were written.
+"""Reads and writes a folder's manifest.json, and checks that its files are as they were written.
 
 Kernels trust the indices in a stored array, so no array is used before that check.
 """
@@ -19,22 +19,58 @@ from .paths import is_local
 
 MANIFEST = "manifest.json"
 
-_READ_BYTES = 1 << 19
+_CHUNK_BYTES = 1 << 19  # small enough to stay in the processor's cache between read and checksum
 
 
 def write_manifest(folder: UPath, manifest: Manifest) -> None:
+    """Store a manifest in its folder, with a fingerprint by which a later edit shows."""
     fields = asdict(manifest) | {"fingerprint": manifest.fingerprint}
     with atomic_write(folder / MANIFEST) as file:
         file.write(f"{json.dumps(fields, indent=2, sort_keys=True)}\n".encode())
 
 
 def read_manifest(folder: UPath, *kinds: str) -> Manifest:
-    """The manifest of a folder of one of these kinds, whatever state its files are in."""
-    path, kind = folder / MANIFEST, " or ".join(kinds)
+    """The manifest of a folder, which must be of one of these kinds. Its files are not checked."""
+    path = folder / MANIFEST
+    expected = " or ".join(kinds)
     if not folder.exists():
         raise DbicsError(f"{folder}: no such folder")
     if not path.is_file():
-        raise DbicsError(f"{folder} is not a finished dbics {kind} folder: no {MANIFEST}")
+        raise DbicsError(f"{folder} is not a finished dbics {expected} folder: no {MANIFEST}")
+    manifest = _parse_manifest(path)
+    if manifest.kind not in kinds:
+        raise DbicsError(
+            f"{folder} holds a dbics {manifest.kind} folder where a {expected} folder is needed"
+        )
+    return manifest
+
+
+def verify_folder(folder: UPath, *kinds: str) -> Manifest:
+    """The manifest of a folder of one of these kinds, once its files' sizes and checksums match.
+
+    Remote Parquet files are not downloaded for this: their pages are checked as they are read.
+    """
+    manifest = read_manifest(folder, *kinds)
+    for name, size in manifest.files.items():
+        path = folder / name
+        if not path.is_file() or path.stat().st_size != size:
+            raise DbicsError(f"{path} is missing or damaged: it should hold {size:,} bytes")
+    names = [name for name in manifest.files if is_local(folder) or not name.endswith(".parquet")]
+    for name, checksum in checksums(folder, names).items():
+        if checksum != manifest.checksums[name]:
+            raise DbicsError(f"{folder / name} is damaged: it has changed since it was written")
+    return manifest
+
+
+def checksums(folder: UPath, names: Iterable[str]) -> dict[str, int]:
+    """The CRC-32 of each of the named files in a folder, by name. They are read in parallel."""
+    names = list(names)
+    paths = [folder / name for name in names]
+    return dict(zip(names, ordered_map(_file_checksum, paths), strict=True))
+
+
+def _parse_manifest(path: UPath) -> Manifest:
+    """Read a manifest's file, and refuse one that is damaged, edited or from a newer dbics."""
     try:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
@@ -42,39 +78,18 @@ def read_manifest(folder: UPath, *kinds: str) -> Manifest:
                 f"{path} has format version {fields['format_version']}, and this dbics reads up "
                 f"to {FORMAT_VERSION}: upgrade dbics"
             )
-        if fields.pop("fingerprint") != digest(fields):
+        stored_fingerprint = fields.pop("fingerprint")
+        if stored_fingerprint != digest(fields):
             raise ValueError("it has changed since it was written")
-        manifest = Manifest(**fields)
+        return Manifest(**fields)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise DbicsError(f"{path} is damaged: {error}") from error
-    if manifest.kind not in kinds:
-        raise DbicsError(
-            f"{folder} holds a dbics {manifest.kind} folder where a {kind} folder is needed"
-        )
-    return manifest
 
 
-def verify_folder(folder: UPath, *kinds: str) -> Manifest:
-    """The manifest of a whole folder. Remote Parquet is left to the checksums of its pages."""
-    manifest = read_manifest(folder, *kinds)
-    for name, size in manifest.files.items():
-        path = folder / name
-        if not path.is_file() or path.stat().st_size != size:
-            raise DbicsError(f"{path} is missing or damaged: it should hold {size:,} bytes")
-    names = [name for name in manifest.files if is_local(folder) or not name.endswith(".parquet")]
-    for name, found in checksums(folder, names).items():
-        if found != manifest.checksums[name]:
-            raise DbicsError(f"{folder / name} is damaged: it has changed since it was written")
-    return manifest
-
-
-def checksums(folder: UPath, names: Iterable[str]) -> dict[str, int]:
-    return dict(ordered_map(lambda name: (name, _checksum(folder / name)), names))
-
-
-def _checksum(path: UPath) -> int:
-    value = 0
+def _file_checksum(path: UPath) -> int:
+    """The CRC-32 of a file's bytes."""
+    checksum = 0
     with path.open("rb") as file:
-        for chunk in iter(partial(file.read, _READ_BYTES), b""):
-            value = crc32(chunk, value)
-    return value
+        for chunk in iter(partial(file.read, _CHUNK_BYTES), b""):
+            checksum = crc32(chunk, checksum)
+    return checksum

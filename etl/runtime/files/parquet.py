@@ -10,18 +10,21 @@ from upath import UPath
 from ....schemas.errors import DbicsError
 from .outputs import atomic_write
 
-GROUP_PAIRS = 1_000  # a shard's row groups, which are what the trainer shuffles
+GROUP_PAIRS = 1_000  # sentence pairs in a shard's row group, which is what the trainer shuffles
 
 
 def shard_name(index: int) -> str:
+    """The file name of the shard with this index. Such names sort in the shards' order."""
     return f"part-{index:06d}.parquet"
 
 
 def as_batch(table: pa.Table) -> pa.RecordBatch:
+    """A table as one batch, in which each column is contiguous."""
     return pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
 
 
 def write_batch(path: UPath, batch: pa.RecordBatch, group_rows: int | None = None) -> None:
+    """Write a batch as a compressed Parquet file, in row groups of `group_rows` if given."""
     with atomic_write(path) as file:
         pq.write_table(
             pa.table(batch),
@@ -35,6 +38,7 @@ def write_batch(path: UPath, batch: pa.RecordBatch, group_rows: int | None = Non
 
 @contextmanager
 def open_parquet(path: UPath) -> Iterator[pq.ParquetFile]:
+    """Open a Parquet file. A missing file, or a damaged page read in the block, is refused."""
     try:
         with path.open("rb") as file:
             yield pq.ParquetFile(file, page_checksum_verification=True)
@@ -43,5 +47,6 @@ def open_parquet(path: UPath) -> Iterator[pq.ParquetFile]:
 
 
 def read_batch(path: UPath, columns: Sequence[str] | None = None) -> pa.RecordBatch:
+    """Read a Parquet file as one batch: the given columns, or all of them."""
     with open_parquet(path) as file:
         return as_batch(file.read(columns, use_threads=False))

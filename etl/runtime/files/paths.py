@@ -19,7 +19,7 @@ PathLike = str | os.PathLike[str] | UPath
 
 
 def as_path(path: PathLike) -> UPath:
-    """A local path, or a URL of any file system that fsspec knows."""
+    """A user's path as a `UPath`. It may be local, or a URL of any file system in fsspec."""
     try:
         location = UPath(path)
         location.fs  # noqa: B018 - fails now if the file system's package is missing
@@ -29,17 +29,19 @@ def as_path(path: PathLike) -> UPath:
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[UPath]:
-    """One path or several, as a list."""
-    several = [paths] if isinstance(paths, str | os.PathLike | UPath) else paths
-    return [as_path(path) for path in several]
+    """A user's path, or several, as a list of `UPath`s."""
+    if isinstance(paths, str | os.PathLike | UPath):
+        return [as_path(paths)]
+    return [as_path(path) for path in paths]
 
 
 def given_paths(**paths: PathLike | None) -> dict[str, UPath]:
-    """The paths that are not None, by name."""
+    """Those of a job's optional paths that the user gave, as `UPath`s by keyword."""
     return {name: as_path(path) for name, path in paths.items() if path is not None}
 
 
 def is_local(path: UPath) -> bool:
+    """Whether a path is on this machine's file system, and not a remote URL."""
     return path.protocol in ("", "file", "local")
 
 
@@ -50,9 +52,10 @@ def resolved(path: UPath) -> UPath:
 
 @contextmanager
 def open_input(path: UPath) -> Iterator[IO[bytes]]:
-    """The bytes of a plain or compressed file."""
+    """Open a user's file to read bytes, decompressing if need be. An unreadable one is refused."""
     try:
-        raw: Any = path.open("rb")  # a remote file needs the buffer, for `readline` with a limit
+        raw: Any = path.open("rb")
+        # A remote file needs the buffer, since its own `readline` takes no limit.
         with raw, xopen(cast(IO[bytes], BufferedReader(raw)), "rb", threads=0) as file:
             yield file
     except FileNotFoundError as error:
@@ -62,7 +65,10 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
 
 
 def fingerprint(path: UPath) -> str:
-    """A hash of a file's bytes. A pipe can be read only once, so it never matches another."""
+    """A hash of a file's bytes, by which a rerun knows that its input is the same.
+
+    A pipe can be read only once, so it gets a random value that matches no other.
+    """
     if not path.exists():
         raise DbicsError(f"{path}: no such file")
     if not path.is_file():
@@ -74,10 +80,10 @@ def fingerprint(path: UPath) -> str:
 
 def check_not_an_input(out: UPath, inputs: Iterable[UPath | None]) -> None:
     """Refuse an output that is an input, contains one, or lies in an input folder."""
-    target = resolved(out)
+    real_output = resolved(out)
     for path in filter(None, inputs):
-        source = resolved(path)
-        if source == target or target in source.parents:
+        real_input = resolved(path)
+        if real_input == real_output or real_output in real_input.parents:
             raise DbicsError(f"the output {out} is or contains the input {path}")
-        if source in target.parents:
+        if real_input in real_output.parents:
             raise DbicsError(f"the output {out} lies inside the input {path}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -17,44 +18,57 @@ from .threads import ordered_map, process_map
 
 @dataclass(frozen=True)
 class LocalRunner:
-    """Runs one shard on each thread; by default there is a thread for each core."""
+    """A `Runner` that gives each thread one shard at a time. By default each core has a thread."""
 
     threads: int | None = None
 
     def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
-        _finish(ordered_map(task, items, self.threads), len(items))
+        """Call a task, which reads and writes its own files, once for each item."""
+        _wait_for(ordered_map(task, items, self.threads), len(items))
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
     ) -> list[UPath]:
-        todo = [shard for shard in shards if not (folder / shard.name).is_file()]
+        """Write each shard's result under its name in the folder, and return those paths.
 
-        def save(shard: UPath, result: pa.RecordBatch) -> None:
-            write_batch(folder / shard.name, result, GROUP_PAIRS)
-
-        if processes:  # only this process writes, so a worker that outlives it does no harm
-            results = process_map(stage, map(read_batch, todo), min(self._workers, len(todo)))
-            finished: Iterator[None] = map(save, todo, results)
+        A result that is there already is kept. With `processes` the stage runs in worker
+        processes, as one that holds the GIL must.
+        """
+        pending = [shard for shard in shards if not (folder / shard.name).is_file()]
+        workers = self.threads or pa.cpu_count()
+        if processes:
+            # Only this process writes, so a worker that outlives it does no harm.
+            results = process_map(stage, map(read_batch, pending), min(workers, len(pending)))
+            writes: Iterator[None] = map(partial(_save_result, folder), pending, results)
         else:
-            finished = ordered_map(lambda s: save(s, stage(read_batch(s))), todo, self._workers)
-        _finish(finished, len(todo))
+            writes = ordered_map(partial(_apply_and_save, stage, folder), pending, workers)
+        _wait_for(writes, len(pending))
         return [folder / shard.name for shard in shards]
 
-    @property
-    def _workers(self) -> int:
-        return self.threads or pa.cpu_count()
-
     def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
+        """Add up the `count` column of the stage's results by the other columns, sorted by them."""
         counts = ordered_map(lambda shard: stage(read_batch(shard)), shards, self.threads)
         return sum_batches(counts, schema)
 
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
     ) -> Iterator[pa.RecordBatch]:
+        """Yield the stage's result for each batch, in order. Threads need no `spool` folder."""
         with threadpool_limits(1, "blas"):  # the batches already keep every core busy
             yield from ordered_map(stage, batches, self.threads)
 
 
-def _finish(shards: Iterator[None], total: int) -> None:
-    for _ in with_progress(shards, [1] * total, "shards"):
+def _apply_and_save(stage: Stage, folder: UPath, shard: UPath) -> None:
+    """Run a stage on a shard, and write the result under the shard's name in the folder."""
+    _save_result(folder, shard, stage(read_batch(shard)))
+
+
+def _save_result(folder: UPath, shard: UPath, result: pa.RecordBatch) -> None:
+    """Write a shard's result under the shard's name in the folder."""
+    write_batch(folder / shard.name, result, GROUP_PAIRS)
+
+
+def _wait_for(tasks: Iterator[None], shard_count: int) -> None:
+    """Run a lazy map, which has a task for each shard, to its end, and log its progress."""
+    for _ in with_progress(tasks, [1] * shard_count, "shards"):
         pass

@@ -1,4 +1,9 @@
-"""A shuffle through files, for results too large for `sum_by_key` to hold in memory."""
+"""A MapReduce shuffle through files, for results too large for `sum_by_key` to hold in memory.
+
+The rows are divided into *parts*, each of which fits in memory. `scatter` is the map side. For each
+input it writes a *spill*: an Arrow file whose batch number i holds that input's rows of part i.
+`merge` is the reduce side. It gathers each part from all the spills, and writes what comes of it.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,15 +19,16 @@ from ..files.outputs import atomic_write
 from ..files.paths import resolved
 
 Batches = Sequence[pa.RecordBatch]
-Split = Callable[[Any], tuple[pa.RecordBatch, Array]]  # an item's rows, and the part of each
+Split = Callable[[Any], tuple[pa.RecordBatch, Array]]  # gives an item's rows, and each row's part
 
 
 def scatter(
     runner: Runner, split: Split, items: Sequence[Any], parts: int, folder: UPath
 ) -> list[UPath]:
-    """A spill for each item: a file with a batch of its rows for each part."""
+    """Write a spill of each item's rows into the folder, and return the spills' paths."""
     spills = [resolved(folder) / f"spill-{index:06d}.arrow" for index in range(len(items))]
-    return _write_each(runner, partial(_split, split, parts), items, spills)
+    _write_missing(runner, partial(_rows_by_part, split, parts), items, spills)
+    return spills
 
 
 def merge(
@@ -32,60 +38,74 @@ def merge(
     parts: int,
     folder: UPath,
 ) -> list[UPath]:
-    """A file for each part, with the batches that `combine` makes of that part's rows."""
-    results = [part_path(resolved(folder), index) for index in range(parts)]
-    return _write_each(runner, partial(_merge, combine, spills), range(parts), results)
+    """Write the batches that `combine` makes of each part's rows, and return each part's path."""
+    paths = [part_path(resolved(folder), part) for part in range(parts)]
+    _write_missing(runner, partial(_combine_part, combine, spills), range(parts), paths)
+    return paths
 
 
 def gather(spills: Sequence[UPath], part: int) -> pa.RecordBatch:
-    """One part's rows, in the spills' order."""
+    """Read one part's rows from all the spills, in the spills' order."""
     spills[0].fs.invalidate_cache()
     return pa.concat_batches([read_part(spill, part) for spill in spills])
 
 
 def range_partition(counts: Array, rows: int) -> Array:
-    """Each id's part, where parts are ranges of ids whose counts add up to about `rows`."""
-    return np.unique(offsets_of(counts)[:-1] // rows, return_inverse=True)[1]
+    """Assign each id to a part, so that a part is a range of ids with about `rows` rows.
+
+    `counts[id]` is the id's number of rows. The parts are numbered from 0 without gaps.
+    """
+    rows_before = offsets_of(counts)[:-1]
+    _, part_of_id = np.unique(rows_before // rows, return_inverse=True)
+    return part_of_id
 
 
 def part_path(folder: UPath, index: int) -> UPath:
+    """The file in which `merge` leaves the result of the part with this index."""
     return folder / f"part-{index:06d}.arrow"
 
 
 def read_part(path: UPath, index: int = 0) -> pa.RecordBatch:
+    """Read one batch of an Arrow file, by its index, without reading the others."""
     with path.open("rb") as file:
         return pa.ipc.open_file(file).get_batch(index)
 
 
 def write_parts(path: UPath, batches: Batches) -> None:
+    """Write batches of one schema as an Arrow file, from which `read_part` reads any one."""
     with atomic_write(path) as file, pa.ipc.new_file(file, batches[0].schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
 
 
-def _write_each(
-    runner: Runner, make: Callable[[Any], Batches], items: Sequence[Any], paths: list[UPath]
-) -> list[UPath]:
-    """A file that is there already is not made again."""
-    paths[0].fs.invalidate_cache()
-    jobs = [job for job in zip(items, paths, strict=True) if not job[1].is_file()]
-    runner.each(partial(_write, make), jobs)
-    paths[0].fs.invalidate_cache()
-    return paths
+def _write_missing(
+    runner: Runner, make_batches: Callable[[Any], Batches], items: Sequence[Any], paths: list[UPath]
+) -> None:
+    """On the runner, write each item's batches to the item's path, unless that file exists."""
+    file_system = paths[0].fs
+    file_system.invalidate_cache()
+    missing = [(item, path) for item, path in zip(items, paths, strict=True) if not path.is_file()]
+    runner.each(partial(_write_item, make_batches), missing)
+    file_system.invalidate_cache()  # other machines may have written the files
 
 
-def _write(make: Callable[[Any], Batches], job: tuple[Any, UPath]) -> None:
-    write_parts(job[1], make(job[0]))
+def _write_item(make_batches: Callable[[Any], Batches], item_and_path: tuple[Any, UPath]) -> None:
+    """Make one item's batches, and write them to its path."""
+    item, path = item_and_path
+    write_parts(path, make_batches(item))
 
 
-def _split(split: Split, parts: int, item: Any) -> Batches:
-    rows, part = split(item)
-    rows = rows.take(np.argsort(part.astype(np.min_scalar_type(parts)), kind="stable"))
-    bounds = offsets_of(np.bincount(part, minlength=parts))
-    return [rows[bounds[index] : bounds[index + 1]] for index in range(parts)]
+def _rows_by_part(split: Split, parts: int, item: Any) -> Batches:
+    """An item's rows as a batch for each part. Within a part the rows keep their order."""
+    rows, part_of_row = split(item)
+    narrow_parts = part_of_row.astype(np.min_scalar_type(parts))  # NumPy sorts these by radix
+    rows = rows.take(np.argsort(narrow_parts, kind="stable"))
+    offsets = offsets_of(np.bincount(part_of_row, minlength=parts))
+    return [rows[offsets[part] : offsets[part + 1]] for part in range(parts)]
 
 
-def _merge(
+def _combine_part(
     combine: Callable[[pa.RecordBatch], Batches], spills: Sequence[UPath], part: int
 ) -> Batches:
+    """The batches that `combine` makes of one part's rows from all the spills."""
     return combine(gather(spills, part))

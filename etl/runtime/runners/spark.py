@@ -24,83 +24,110 @@ from ..files.paths import resolved
 from .local import LocalRunner
 from .sums import key_hashes, sum_batches
 
-Task = Callable[[list[Any]], pa.Table]
+SparkTask = Callable[[list[Any]], pa.Table]  # what an executor makes of its share of the items
 
-_NOTHING = pa.schema([("nothing", pa.int8())])
-_PIECES = pa.schema([("part", pa.int64()), ("rows", pa.binary())])  # the rows in Arrow's format
-_SHARDS_PER_SUM = 16  # a task adds up this many before Spark shuffles its counts
-_SHARDS_PER_PART = 8
-_PIECE_ROWS = 1 << 19
+_NO_RESULT = pa.schema([("nothing", pa.int8())])  # for a task that only writes files
+# Counts as Spark shuffles them: a serialised Arrow batch, and the part of the keys that it is from.
+_PACKED_COUNTS = pa.schema([("part", pa.int64()), ("rows", pa.binary())])
+_PACKED_BATCH_ROWS = 1 << 19  # keeps each serialised batch to some megabytes
+_SHARDS_PER_TASK = 16  # a task adds up this many before Spark shuffles its counts
+_SHARDS_PER_PART = 8  # more shards have more keys, so the number of parts grows with them
+# The JVM holds several copies of a partition's sums, so few parts may share a partition.
+_PARTITIONS_PER_PART = 2
+_MAX_ERROR_CHARACTERS = 2000  # Spark's messages end in long Java stack traces
 
 
 class SparkRunner:
-    """Runs stages on a `SparkSession`: the one given, the active one, or a new one."""
+    """A `Runner` on a `SparkSession`: the one given, the active one, or a new one."""
 
     def __init__(self, session: Any = None) -> None:
         self.session = session or _start_session()
 
     def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
-        with self._job(partial(_run_each, task), items, len(items), _NOTHING) as results:
+        """Call a task, which reads and writes its own files, for each item. Spark may repeat it."""
+        with self._distribute(partial(_run_each, task), items, len(items), _NO_RESULT) as results:
             results.collect()
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
     ) -> list[UPath]:
+        """Write each shard's result under its name in the folder, and return those paths.
+
+        A result that is there already is kept. `processes` changes nothing, since each of Spark's
+        tasks has a process anyway.
+        """
         self.each(partial(_map_shard, stage, resolved(folder)), shards)
         folder.fs.invalidate_cache()
         return [folder / shard.name for shard in shards]
 
     def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
-        """The shuffle moves whole tables, each for one part of the keys: rows cost far more.
+        """Add up the `count` column of the stage's results by the other columns, sorted by them.
 
-        The JVM holds several copies of a partition's sums, so few parts may share a partition.
+        The keys are hashed into parts, and Spark shuffles a packed table for each task and part.
+        Shuffling single rows would cost far more.
         """
         cores = self.session.sparkContext.defaultParallelism
-        tasks = min(len(shards), max(cores, len(shards) // _SHARDS_PER_SUM))
-        parts = max(cores, len(shards) // _SHARDS_PER_PART)
-        with self._job(partial(_sum_shards, stage, schema, parts), shards, tasks, _PIECES) as found:
-            by_part = found.repartition(2 * parts, "part").groupBy("part")
-            sums = by_part.applyInArrow(_part_adder(schema), found.schema).toArrow()
-        return sum_batches(_unpacked(sums, schema), schema)
+        task_count = min(len(shards), max(cores, len(shards) // _SHARDS_PER_TASK))
+        part_count = max(cores, len(shards) // _SHARDS_PER_PART)
+        count_shards = partial(_sum_shards, stage, schema, part_count)
+        with self._distribute(count_shards, shards, task_count, _PACKED_COUNTS) as task_sums:
+            parts = task_sums.repartition(_PARTITIONS_PER_PART * part_count, "part").groupBy("part")
+            # Spark counts this function's parameters, so it cannot be a `partial`.
+            part_sums = parts.applyInArrow(lambda part: _sum_part(part, schema), task_sums.schema)
+            packed_sums = part_sums.toArrow()
+        return sum_batches(_unpack_counts(packed_sums, schema), schema)
 
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
     ) -> Iterator[pa.RecordBatch]:
+        """Yield the stage's result for each batch, in order.
+
+        The batches and their results pass through the `spool` folder as shards.
+        """
         shards = []
         for index, batch in enumerate(batches):
-            shards.append(spool / "in" / shard_name(index))
-            write_batch(shards[-1], batch)
-        yield from map(read_batch, self.map(stage, shards, spool / "out"))
+            shard = spool / "in" / shard_name(index)
+            write_batch(shard, batch)
+            shards.append(shard)
+        for result in self.map(stage, shards, spool / "out"):
+            yield read_batch(result)
 
     @contextmanager
-    def _job(
-        self, task: Task, items: Sequence[Any], tasks: int, schema: pa.Schema
+    def _distribute(
+        self, task: SparkTask, items: Sequence[Any], task_count: int, schema: pa.Schema
     ) -> Iterator[Any]:
-        """The data frame of the task's results. A user's error comes back as itself."""
+        """Deal the items out to so many tasks, and give the lazy data frame of their results.
+
+        The block must run the data frame. If tasks raised a `DbicsError`, that of the earliest
+        item is raised here afterwards.
+        """
         from py4j.protocol import Py4JError
         from pyspark.accumulators import AddingAccumulatorParam
         from pyspark.errors import PySparkException
         from pyspark.sql.pandas.types import from_arrow_schema
 
+        dead_jvm_errors = (Py4JError, ConnectionError)
         context = self.session.sparkContext
-        work = context.broadcast(
-            (task, [resolved(i) if isinstance(i, UPath) else i for i in items])
-        )
-        errors = context.accumulator([], AddingAccumulatorParam([]))
-        numbers = self.session.range(len(items), numPartitions=max(tasks, 1))
-        lost = Py4JError, ConnectionError  # what a dead JVM raises
+        items = [resolved(item) if isinstance(item, UPath) else item for item in items]
+        broadcast = context.broadcast((task, items))
+        refusals = context.accumulator([], AddingAccumulatorParam([]))  # of (item index, error)
+        indices = self.session.range(len(items), numPartitions=max(task_count, 1))
         try:
-            yield numbers.mapInArrow(partial(_run_task, work, errors), from_arrow_schema(schema))
-        except (PySparkException, *lost) as error:
-            raise StoppedError(f"the Spark job failed: {str(error)[:2000]}") from error
+            run_task = partial(_run_task, broadcast, refusals)
+            yield indices.mapInArrow(run_task, from_arrow_schema(schema))
+        except (PySparkException, *dead_jvm_errors) as error:
+            message = str(error)[:_MAX_ERROR_CHARACTERS]
+            raise StoppedError(f"the Spark job failed: {message}") from error
         finally:
-            with suppress(*lost):
-                work.destroy()
-        if errors.value:
-            raise min(errors.value, key=lambda found: found[0])[1]
+            with suppress(*dead_jvm_errors):
+                broadcast.destroy()
+        if refusals.value:
+            error_by_item = dict(refusals.value)
+            raise error_by_item[min(error_by_item)]
 
 
 def _start_session() -> Any:
+    """The active `SparkSession`, or a new one whose workers run this Python."""
     if not find_spec("pyspark"):
         raise DbicsError("pyspark is not installed: add dbics's `spark` extra")
     from pyspark.errors import PySparkRuntimeError
@@ -121,42 +148,61 @@ def _start_session() -> Any:
     return session
 
 
-def _run_task(work: Any, errors: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
-    task, items = work.value
-    numbers = [number for batch in batches for number in batch["id"].to_pylist()]
+def _run_task(
+    broadcast: Any, refusals: Any, index_batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """On an executor, run the broadcast task on those of its items whose indices are given.
+
+    A `DbicsError` is added to the `refusals` accumulator, since Spark would retry a raised one.
+    """
+    task, items = broadcast.value
+    indices = []
+    for batch in index_batches:
+        indices += batch["id"].to_pylist()
     try:
-        with threadpool_limits(1, "blas"):
-            result = task([items[number] for number in numbers])
-    except DbicsError as error:  # a retry would fail too
-        errors.add([(numbers[0], error)])
+        with threadpool_limits(1, "blas"):  # Spark gives a task one core
+            result = task([items[index] for index in indices])
+    except DbicsError as error:
+        refusals.add([(indices[0], error)])
     else:
-        yield from result.to_batches(1)
+        yield from result.to_batches(max_chunksize=1)
 
 
 def _run_each(task: Callable[[Any], None], items: list[Any]) -> pa.Table:
-    LocalRunner(1).each(task, items)
-    return _NOTHING.empty_table()
+    """On an executor, call a task for each item, and return a table without rows."""
+    LocalRunner(threads=1).each(task, items)
+    return _NO_RESULT.empty_table()
 
 
 def _map_shard(stage: Stage, folder: UPath, shard: UPath) -> None:
+    """On an executor, write one shard's result into the folder, unless it is there already."""
     folder.fs.invalidate_cache()
-    LocalRunner(1).map(stage, [shard], folder)
+    LocalRunner(threads=1).map(stage, [shard], folder)
 
 
-def _sum_shards(stage: Stage, schema: pa.Schema, parts: int, shards: list[UPath]) -> pa.Table:
-    sums = LocalRunner(1).sum_by_key(stage, shards, schema)
-    owners = key_hashes(sums) % parts
-    return pa.concat_tables(_packed(part, sums.filter(owners == part)) for part in range(parts))
+def _sum_shards(stage: Stage, schema: pa.Schema, part_count: int, shards: list[UPath]) -> pa.Table:
+    """On an executor, add up the stage's counts over some shards, and pack them by part."""
+    sums = LocalRunner(threads=1).sum_by_key(stage, shards, schema)
+    part_of_row = key_hashes(sums) % part_count
+    return pa.concat_tables(
+        _pack_counts(sums.filter(part_of_row == part), part) for part in range(part_count)
+    )
 
 
-def _part_adder(schema: pa.Schema) -> Callable[[pa.Table], pa.Table]:
-    return lambda pieces: _packed(0, sum_batches(_unpacked(pieces, schema), schema))
+def _sum_part(packed: pa.Table, schema: pa.Schema) -> pa.Table:
+    """On an executor, add up all the tasks' packed counts for one part, and pack the sums."""
+    sums = sum_batches(_unpack_counts(packed, schema), schema)
+    return _pack_counts(sums, part=0)  # no shuffle follows, so the part's number is not read
 
 
-def _packed(part: int, sums: pa.Table) -> pa.Table:
-    pieces = [batch.serialize().to_pybytes() for batch in sums.to_batches(_PIECE_ROWS)]
-    return pa.table([[part] * len(pieces), pieces], schema=_PIECES)
+def _pack_counts(counts: pa.Table, part: int) -> pa.Table:
+    """Serialise one part's table of counts into a few rows of `_PACKED_COUNTS`."""
+    batches = counts.to_batches(_PACKED_BATCH_ROWS)
+    serialised = [batch.serialize().to_pybytes() for batch in batches]
+    return pa.table([[part] * len(serialised), serialised], schema=_PACKED_COUNTS)
 
 
-def _unpacked(pieces: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    return (pa.ipc.read_record_batch(piece.as_buffer(), schema) for piece in pieces["rows"])
+def _unpack_counts(packed: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Yield the batch of counts that each row of a `_PACKED_COUNTS` table holds."""
+    for serialised in packed["rows"]:
+        yield pa.ipc.read_record_batch(serialised.as_buffer(), schema)

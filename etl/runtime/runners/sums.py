@@ -1,4 +1,8 @@
-"""Adds up keyed counts as they stream by, in memory that follows the keys and not the stream."""
+"""Adds up counts by key as they stream by, in memory that grows with the keys and not the stream.
+
+A table of counts has a `count` column, and its other columns are the key. One with the schema
+`KEYED_COUNTS`, whose key is one integer, must hold each key once and be sorted.
+"""
 
 from collections.abc import Iterable
 
@@ -10,58 +14,94 @@ from ....schemas.ragged import Array
 from ..hashes import hashes_of
 from ..kernels import kernel
 
+# A table is merged into one at most this many times its size, so each row moves only a
+# logarithmic number of times.
+_MERGE_RATIO = 2
+
 
 def key_hashes(table: pa.Table) -> Array:
-    """Equal for rows with equal keys."""
-    last = table[_key_names(table.schema)[-1]].combine_chunks()
-    return last.to_numpy() if table.schema == KEYED_COUNTS else hashes_of(last)
+    """An int64 for each row of a table of counts, which is equal for rows with equal keys."""
+    last_key_column = table[_key_names(table.schema)[-1]].combine_chunks()
+    if table.schema == KEYED_COUNTS:
+        return last_key_column.to_numpy()
+    return hashes_of(last_key_column)
 
 
 def sum_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
-    """The sums, sorted by key. Only tables of like size are merged, so few rows move often."""
-    add = _add_sorted if schema == KEYED_COUNTS else _add_any
-    stack = [schema.empty_table()]
+    """The total count of each key over all the batches, sorted by key."""
+    add_tables = _add_sorted_tables if schema == KEYED_COUNTS else _add_unsorted_tables
+    stack = [schema.empty_table()]  # partial sums, the largest first
     for batch in batches:
         stack.append(pa.table(batch))
-        while len(stack) > 1 and len(stack[-2]) <= 2 * len(stack[-1]):
-            stack.append(add(stack.pop(), stack.pop()))
+        while len(stack) > 1 and len(stack[-2]) <= _MERGE_RATIO * len(stack[-1]):
+            stack.append(add_tables(stack.pop(), stack.pop()))
     while len(stack) > 1:
-        stack.append(add(stack.pop(), stack.pop()))
-    order = [(name, "ascending") for name in _key_names(schema)]
-    return stack[0] if schema == KEYED_COUNTS else stack[0].sort_by(order)
+        stack.append(add_tables(stack.pop(), stack.pop()))
+    (sums,) = stack
+    if schema == KEYED_COUNTS:
+        return sums
+    return sums.sort_by([(name, "ascending") for name in _key_names(schema)])
 
 
 def _key_names(schema: pa.Schema) -> list[str]:
+    """The names of the columns that make up the key of a table of counts."""
     return [name for name in schema.names if name != "count"]
 
 
-def _add_any(one: pa.Table, other: pa.Table) -> pa.Table:
-    groups = pa.concat_tables([one, other]).group_by(_key_names(one.schema), use_threads=False)
-    return groups.aggregate([("count", "sum")]).rename_columns(one.schema.names)
+def _add_unsorted_tables(left: pa.Table, right: pa.Table) -> pa.Table:
+    """The sum of two tables of counts with any key, in no particular order."""
+    groups = pa.concat_tables([left, right]).group_by(_key_names(left.schema), use_threads=False)
+    return groups.aggregate([("count", "sum")]).rename_columns(left.schema.names)
 
 
-def _add_sorted(one: pa.Table, other: pa.Table) -> pa.Table:
-    if not len(one) or not len(other):
-        return one if len(one) else other
-    keys, counts = (np.empty(len(one) + len(other), np.int64) for _ in range(2))
-    left, right = ((table["key"].to_numpy(), table["count"].to_numpy()) for table in (one, other))
-    size = _merge(left, right, keys, counts)
+def _add_sorted_tables(left: pa.Table, right: pa.Table) -> pa.Table:
+    """The sum of two sorted `KEYED_COUNTS` tables, itself sorted."""
+    if not len(left):
+        return right
+    if not len(right):
+        return left
+    keys = np.empty(len(left) + len(right), np.int64)
+    counts = np.empty_like(keys)
+    size = _merge_counts(
+        left["key"].to_numpy(),
+        left["count"].to_numpy(),
+        right["key"].to_numpy(),
+        right["count"].to_numpy(),
+        keys,
+        counts,
+    )
     return pa.table([keys[:size], counts[:size]], schema=KEYED_COUNTS)
 
 
 @kernel
-def _merge(
-    left: tuple[Array, Array], right: tuple[Array, Array], keys: Array, counts: Array
+def _merge_counts(
+    left_keys: Array,
+    left_counts: Array,
+    right_keys: Array,
+    right_counts: Array,
+    keys: Array,
+    counts: Array,
 ) -> int:
-    (left_keys, left_counts), (right_keys, right_counts) = left, right
-    a = b = size = 0
-    while a < len(left_keys) and b < len(right_keys):
-        from_left, from_right = left_keys[a] <= right_keys[b], right_keys[b] <= left_keys[a]
-        keys[size] = min(left_keys[a], right_keys[b])
-        counts[size] = left_counts[a] * from_left + right_counts[b] * from_right
-        a, b, size = a + from_left, b + from_right, size + 1
-    for rest in range(a, len(left_keys)):
-        keys[size], counts[size], size = left_keys[rest], left_counts[rest], size + 1
-    for rest in range(b, len(right_keys)):
-        keys[size], counts[size], size = right_keys[rest], right_counts[rest], size + 1
+    """Merge two sorted lists into `keys` and `counts`, and return the merged list's length.
+
+    A key that is in both lists gets the sum of its counts.
+    """
+    left = right = size = 0
+    while left < len(left_keys) and right < len(right_keys):
+        # Which side is next cannot be predicted, so arithmetic on 0 and 1 replaces the branches.
+        take_left = left_keys[left] <= right_keys[right]
+        take_right = right_keys[right] <= left_keys[left]
+        keys[size] = min(left_keys[left], right_keys[right])
+        counts[size] = left_counts[left] * take_left + right_counts[right] * take_right
+        left += take_left
+        right += take_right
+        size += 1
+    for row in range(left, len(left_keys)):
+        keys[size] = left_keys[row]
+        counts[size] = left_counts[row]
+        size += 1
+    for row in range(right, len(right_keys)):
+        keys[size] = right_keys[row]
+        counts[size] = right_counts[row]
+        size += 1
     return size

@@ -1,4 +1,4 @@
-"""A map over this machine's cores that holds only a few items at a time."""
+"""Parallel versions of `map` for one machine, which hold only a few items at a time."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +14,10 @@ Result = TypeVar("Result")
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
-    """`map` on a thread for each core, or as many as OMP_NUM_THREADS says."""
+    """Apply a function to the items on a pool of threads, and yield the results in order.
+
+    By default there is a thread for each core, or as many as OMP_NUM_THREADS says.
+    """
     threads = threads or pa.cpu_count()
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
@@ -29,7 +32,10 @@ def ordered_map(
 def process_map(
     function: Callable[[Item], Result], items: Iterable[Item], processes: int
 ) -> Iterator[Result]:
-    """`map` in worker processes, which share the cores out among their own threads."""
+    """Apply a function to the items in worker processes, and yield the results in order.
+
+    The function must pickle. The workers share the cores out among their own threads.
+    """
     from joblib import Parallel, delayed
 
     parallel = Parallel(max(processes, 1), return_as="generator", batch_size=1)
