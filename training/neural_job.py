@@ -45,6 +45,7 @@ def train_neural(
         kind="model",
         settings=recorded | asdict(settings),
         inputs={"data": dataset.manifest.fingerprint},
+        preprocessing=dataset.manifest.preprocessing,
     )
     folder = OutputFolder(out, plan, [dataset.folder])
     if finished := engine.on_first_rank(folder.finished):

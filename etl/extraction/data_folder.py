@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import Preprocessing
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import FIRST_WORD
@@ -37,6 +39,24 @@ def load_ibm1(folder: UPath, words: int) -> Lexicon:
 class DataFolder:
     def __init__(self, folder: UPath) -> None:
         self.folder, self.manifest = folder, verify_folder(folder, "data")
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        """How the corpus was cut into tokens and parsed."""
+        return Preprocessing.of(self.manifest)
+
+    def require_trees(self, model: str, hint: str = "") -> None:
+        """Refuse to train a model that needs trees if the corpus has none.
+
+        `hint` names another way out, as a clause that can follow "or": "use --context window".
+        """
+        if self.preprocessing.has_trees:
+            return
+        message = (
+            f"{model} needs source trees, and {self.folder} has none: "
+            "run `dbics extract` with --trees or with a parser"
+        )
+        raise DbicsError(f"{message}, or {hint}" if hint else message)
 
     def files(self, subfolder: str) -> list[UPath]:
         names = sorted(self.manifest.files)

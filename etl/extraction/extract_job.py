@@ -1,12 +1,13 @@
 """`extract`: from a corpus to a data folder, with whatever steps the corpus still needs."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from upath import UPath
 
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import Manifest
+from ...schemas.manifest import GIVEN, NO_PARSER, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, ParseSettings
 from ..parsing.parse_job import parse_file, tokenise_file
@@ -30,47 +31,137 @@ def extract(
     runner: Runner | None = None,
     **settings: Any,
 ) -> Manifest:
-    """Write the folder that every model trains from.
+    """Write the data folder, which every model trains from.
 
-    Without `trees` the source is parsed, and without `alignment` the pairs are aligned. A stopped
-    job resumes when it is called again. Other keywords are fields of `ExtractSettings`.
+    Without `trees` the source is parsed, unless `parser` is "none". Without `alignment` the pairs
+    are aligned. A stopped job resumes when it is called again. Other keywords are fields of
+    `ExtractSettings`.
     """
-    chosen = ExtractSettings().with_overrides(settings)
+    extract_settings = ExtractSettings().with_overrides(settings)
     paths = given_paths(
         trees=trees, target=target, alignment=alignment, source=source, target_tags=target_tags
     )
-    if not trees and not source:
-        raise DbicsError("give --trees, or --source and --language to parse it")
-    if chosen.raw and (alignment or target_tags):
-        raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
-    inputs = {role: fingerprint(path) for role, path in paths.items()}
-    plan = Manifest(kind="data", settings=asdict(chosen), inputs=inputs)
+    _check_request(paths, extract_settings)
+    preprocessing = _describe_preprocessing(
+        extract_settings,
+        trees_given="trees" in paths,
+        target_language_given="target_language" in settings,
+    )
+    plan = Manifest(
+        kind="data",
+        settings=asdict(extract_settings),
+        inputs={role: fingerprint(path) for role, path in paths.items()},
+        preprocessing=asdict(preprocessing),
+    )
     folder = OutputFolder(as_path(out), plan, paths.values())
-    if finished := folder.finished():
+    finished = folder.finished()
+    if finished:
         return finished
+
     with folder.building():
-        files = _prepare_text(paths, folder, chosen, runner)
-        return folder.publish(build_dataset(files, folder, chosen, runner or LocalRunner()))
+        files = _prepare_text(paths, folder, extract_settings, runner)
+        counts = build_dataset(files, folder, extract_settings, runner or LocalRunner())
+        return folder.publish(counts)
+
+
+def _check_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
+    """Refuse input files, given by role, that are too few or that contradict the settings."""
+    if settings.parser == NO_PARSER:
+        if "trees" in paths:
+            raise DbicsError("--parser none leaves trees out: give --source in place of --trees")
+        if "source" not in paths:
+            raise DbicsError("--parser none needs the source text: give --source")
+        if settings.raw and not settings.language:
+            raise DbicsError("tokenising the source needs its language, such as --language fr")
+    if "trees" not in paths and "source" not in paths:
+        raise DbicsError("give --trees, or --source and --language to parse it")
+    if settings.raw and ("alignment" in paths or "target_tags" in paths):
+        raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
+
+
+def _describe_preprocessing(
+    settings: ExtractSettings, *, trees_given: bool, target_language_given: bool
+) -> Preprocessing:
+    """The manifest's record of how `extract` cuts and parses a corpus under these settings."""
+    parser = GIVEN if trees_given else settings.parser
+    runs_parser = parser not in (GIVEN, NO_PARSER)
+    if trees_given or not settings.raw:
+        source_segmenter = GIVEN
+    elif runs_parser:
+        source_segmenter = "parser"
+    else:
+        source_segmenter = "moses"
+    # The default target language is only a guess, unless the tokeniser has acted on it.
+    knows_target_language = target_language_given or settings.raw
+    return Preprocessing(
+        source_language=settings.language,
+        target_language=settings.target_language if knows_target_language else "",
+        source_segmenter=source_segmenter,
+        target_segmenter="moses" if settings.raw else GIVEN,
+        parser=parser,
+        parser_model=settings.parser_model if runs_parser else "",
+    )
 
 
 def _prepare_text(
     paths: dict[str, UPath], folder: OutputFolder, settings: ExtractSettings, runner: Runner | None
 ) -> CorpusFiles:
-    """Parse and tokenise what needs it."""
-    made = {}
-    if "trees" not in paths:
-        sides = {side: (paths[side], each_line) for side in ("source", "target")}
-        if all(path.is_file() for path, _ in sides.values()):  # before hours of parsing
-            ParallelFiles(sides, settings.shard_pairs).check_lengths()
-        made["trees"] = folder.scratch / "source.conllu.gz"
-        parsing = settings.subset(ParseSettings)
-        job = paths["source"], made["trees"], folder.scratch / "parsing", parsing, runner
-        folder.run_once("parsing", lambda: parse_file(*job, skip_bad=settings.skip_bad))
+    """Parse and tokenise what needs it, into the folder's scratch, and give the files to read."""
+    trees = paths.get("trees")
+    source = paths.get("source")
+    target = paths["target"]
+
+    if source and settings.parser == NO_PARSER:
+        if settings.raw:
+            source = _tokenise(source, "source", settings.language, folder, settings, runner)
+    elif source and not trees:
+        _check_line_counts(source, target, settings.shard_pairs)  # before hours of parsing
+        trees = _parse(source, folder, settings, runner)
+        source = None  # the trees come from it, so comparing the two would find nothing
+    elif settings.raw:
+        source = None  # raw text cannot be compared with the tokens of the given trees
+
     if settings.raw:
-        made["target"] = folder.scratch / "target.gz"
-        language = settings.target_language
-        text = paths["target"], made["target"], folder.scratch / "tokenising", language, runner
-        folder.run_once("tokenising", lambda: tokenise_file(*text, skip_bad=settings.skip_bad))
-    if made:  # the trees come from the source, or it is raw: there is nothing to compare
-        paths = {role: path for role, path in paths.items() if role != "source"}
-    return CorpusFiles(**paths | made)
+        target = _tokenise(target, "target", settings.target_language, folder, settings, runner)
+    return CorpusFiles(
+        trees=trees,
+        target=target,
+        alignment=paths.get("alignment"),
+        source=source,
+        target_tags=paths.get("target_tags"),
+    )
+
+
+def _check_line_counts(source: UPath, target: UPath, block_lines: int) -> None:
+    """Refuse sides of different lengths. A pipe can be read only once, so it is not checked."""
+    if source.is_file() and target.is_file():
+        sides = {"source": (source, each_line), "target": (target, each_line)}
+        ParallelFiles(sides, block_lines).check_lengths()
+
+
+def _parse(
+    source: UPath, folder: OutputFolder, settings: ExtractSettings, runner: Runner | None
+) -> UPath:
+    """Parse the source, unless a stopped job already has, and give the file of its trees."""
+    trees = folder.scratch / "source.conllu.gz"
+    scratch = folder.scratch / "parsing"
+    parse_settings = settings.subset(ParseSettings)
+    parse = partial(parse_file, source, trees, scratch, parse_settings, runner, settings.skip_bad)
+    folder.run_once("parsing", parse)
+    return trees
+
+
+def _tokenise(
+    text: UPath,
+    side: str,
+    language: str,
+    folder: OutputFolder,
+    settings: ExtractSettings,
+    runner: Runner | None,
+) -> UPath:
+    """Tokenise one side as Moses does, unless a stopped job already has, and give the new file."""
+    tokens = folder.scratch / f"{side}.gz"
+    scratch = folder.scratch / f"tokenising-{side}"
+    tokenise = partial(tokenise_file, text, tokens, scratch, language, runner, settings.skip_bad)
+    folder.run_once(f"tokenising the {side}", tokenise)
+    return tokens

@@ -1,4 +1,4 @@
-"""A parsed and aligned corpus, checked and numbered once."""
+"""Reads a corpus with its annotations (trees, links and tags), and checks and numbers its pairs."""
 
 import logging
 from collections import Counter
@@ -13,7 +13,7 @@ from upath import UPath
 from ...schemas.arrow import STRING_PAIRS
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.ragged import Array, Ragged
-from ...schemas.sentences import Text
+from ...schemas.sentences import Text, Trees
 from ...schemas.settings import UnitSettings
 from ..runtime.runners.threads import ordered_map
 from ..text.spans import ByteSpans
@@ -27,106 +27,166 @@ from .trees import check_words, parse_trees
 
 log = logging.getLogger(__name__)
 
+_GIZA_LINES = 3  # for each pair: a comment, one side's words, and the other side's with the links
+
 
 class CorpusFiles(NamedTuple):
-    trees: UPath
+    """The files of a corpus, by role. Either the trees or the source must be given."""
+
+    trees: UPath | None
     target: UPath
     alignment: UPath | None = None
-    source: UPath | None = None
+    source: UPath | None = None  # if there are trees too, their words are checked against it
     target_tags: UPath | None = None
 
 
 class CorpusPart(NamedTuple):
+    """Consecutive pairs of a corpus, with a count of those that are left out."""
+
     pairs: pa.RecordBatch  # the usable ones, as STRING_PAIRS
     ids: range  # of all that were read
     dropped: Counter[str]  # by reason
 
 
 def read_corpus(files: CorpusFiles, settings: UnitSettings) -> Iterator[CorpusPart]:
-    """The corpus in parts of `settings.shard_pairs` pairs."""
-    ends = {
+    """Read the corpus in parts of `settings.shard_pairs` pairs.
+
+    A source without trees gets flat ones, as `Trees.from_words` makes them.
+    """
+    record_ends = {
         "trees": each_paragraph,
+        "target": each_line,
         "alignment": _each_alignment,
+        "source": each_line,
         "target_tags": each_tagged_sentence,
     }
-    roles = {role: (p, ends.get(role, each_line)) for role, p in files._asdict().items() if p}
-    parallel = ParallelFiles(roles, settings.shard_pairs)
+    roles = {role: (path, record_ends[role]) for role, path in files._asdict().items() if path}
+    parallel_files = ParallelFiles(roles, settings.shard_pairs)
     try:
-        yield from ordered_map(partial(_parse_part, settings), parallel)
+        yield from ordered_map(partial(_parse_part, settings), parallel_files)
     except InputError as error:
+        # A lost line often shows first as some other fault, so the files' lengths are compared.
+        # The records of a file with an overlong one, or in another encoding, cannot be counted.
         if not error.reason.endswith(("too long", "UTF-8")):
-            parallel.check_lengths()
+            parallel_files.check_lengths()
         raise
 
 
 def reasons_to_drop(
     blocks: Iterable[LineBlock], sides: Sequence[Text], max_length: int, skip_bad: bool
 ) -> Array:
-    """Why each pair is left out, or "". The first fault is raised unless faults are skipped."""
-    faults = {record: e for block in reversed([*blocks]) for record, e in block.faults.items()}
+    """For each pair, the reason why it is left out, or "" if it is kept.
+
+    Without `skip_bad`, the first fault that the blocks have noted is raised instead.
+    """
+    faults: dict[int, InputError] = {}
+    for block in blocks:
+        for pair, error in block.faults.items():
+            faults.setdefault(pair, error)
     if faults and not skip_bad:
         raise faults[min(faults)]
-    lengths = np.stack([side.codes.lengths for side in sides])
-    unusable = [lengths.min(0) == 0, lengths.max(0) > max_length]
-    reasons = np.select(unusable, ["empty", "too long"], "").astype(object)
-    reasons[list(faults)] = [error.reason for error in faults.values()]
+
+    lengths = np.stack([side.codes.lengths for side in sides])  # [sides, pairs]
+    is_empty = lengths.min(axis=0) == 0
+    is_too_long = lengths.max(axis=0) > max_length
+    reasons = np.select([is_empty, is_too_long], ["empty", "too long"], "").astype(object)
+    for pair, error in faults.items():
+        reasons[pair] = error.reason
     return reasons
 
 
 def check_usable(pairs: int, dropped: Counter[str], path: UPath) -> None:
     """Report what is left out of training, and refuse a corpus of which nothing remains."""
     reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(dropped.items()))
-    if pairs == dropped.total():
+    kept = pairs - dropped.total()
+    if kept == 0:
         raise DbicsError(f"no usable pair among the {pairs} in {path} ({reasons or 'empty'})")
-    log.info(f"kept {pairs - dropped.total()} of {pairs} pairs{reasons and '; left out '}{reasons}")
+    if reasons:
+        log.info("kept %d of %d pairs; left out %s", kept, pairs, reasons)
+    else:
+        log.info("kept %d of %d pairs", kept, pairs)
 
 
 def _each_alignment(lines: ByteSpans) -> Array:
-    return each_line(lines)[2::3] if is_giza(lines) else each_line(lines)
+    """The number of lines after which each pair's links end, in GIZA++'s format or Pharaoh's."""
+    line_ends = each_line(lines)
+    if is_giza(lines):
+        return line_ends[_GIZA_LINES - 1 :: _GIZA_LINES]
+    return line_ends
 
 
 def _parse_part(settings: UnitSettings, blocks: dict[str, LineBlock]) -> CorpusPart:
+    """Parse the same pairs' lines of each file, given by role, and keep the usable pairs."""
     for block in blocks.values():
         block.check_encoding()
-    source = blocks["source"].lines.tokenised() if "source" in blocks else None
-    trees = parse_trees(blocks["trees"], source)
-    if source:
-        check_words(blocks["trees"], trees.words, source, blocks["source"].path)
+    trees = _parse_source(blocks)
     target = blocks["target"].lines.tokenised()
-    tags = parse_tags(blocks.get("target_tags"), target, blocks["target"].path)
-    links = Ragged.empty(target.codes.row_count, width=2)
+    target_tags = parse_tags(blocks.get("target_tags"), target, blocks["target"].path)
     if "alignment" in blocks:
         links = _parse_links(blocks["alignment"], trees.words, target, settings.one_based)
+    else:
+        links = Ragged.empty(target.codes.row_count, width=2)
 
-    sides = trees.words, target
+    sides = [trees.words, target]
     reasons = reasons_to_drop(blocks.values(), sides, settings.max_length, settings.skip_bad)
     if "alignment" in blocks:
         reasons[(reasons == "") & (links.lengths == 0)] = "no links"
-    first = blocks["target"].first_line - 1
-    ids = range(first, first + len(reasons))
-    trees = trees._replace(words=normalised(trees.words, settings.keep_case))
-    parts = (*trees, normalised(target, settings.keep_case), tags, links)
-    pairs = pa.record_batch([np.array(ids), *(part.to_arrow() for part in parts)], STRING_PAIRS)
-    return CorpusPart(pairs.filter(reasons == ""), ids, Counter(reasons[reasons != ""]))
+
+    first_id = blocks["target"].first_line - 1
+    ids = range(first_id, first_id + len(reasons))
+    columns = {
+        "id": np.array(ids),
+        "source": normalised(trees.words, settings.keep_case).to_arrow(),
+        "heads": trees.heads.to_arrow(),
+        "tags": trees.tags.to_arrow(),
+        "relations": trees.relations.to_arrow(),
+        "target": normalised(target, settings.keep_case).to_arrow(),
+        "target_tags": target_tags.to_arrow(),
+        "links": links.to_arrow(),
+    }
+    is_kept = reasons == ""
+    pairs = pa.record_batch(columns, STRING_PAIRS).filter(is_kept)
+    return CorpusPart(pairs, ids, Counter(reasons[~is_kept]))
+
+
+def _parse_source(blocks: dict[str, LineBlock]) -> Trees:
+    """The source side as trees, from the block of `trees`, the block of `source`, or both."""
+    if "source" not in blocks:
+        return parse_trees(blocks["trees"])
+    words = blocks["source"].lines.tokenised()
+    if "trees" not in blocks:
+        return Trees.from_words(words)
+    trees = parse_trees(blocks["trees"], words)
+    check_words(blocks["trees"], trees.words, words, blocks["source"].path)
+    return trees
 
 
 def _parse_links(block: LineBlock, source: Text, target: Text, one_based: bool) -> Ragged:
+    """Each pair's links [links, 2], counted from 0. Faults are noted in the block."""
     if is_giza(block.lines):
-        links, base = parse_giza(block, source, target), 0
+        links = parse_giza(block, source, target)
+        base = 0
     else:
-        (links, faulty), base = parse_pharaoh(block.lines), int(one_based)
-        block.reject_where(faulty, block.records, MALFORMED[0], lambda _: MALFORMED[1])
+        links, is_malformed = parse_pharaoh(block.lines)
+        reason, detail = MALFORMED
+        block.reject_where(is_malformed, block.records, reason, lambda _: detail)
+        base = 1 if one_based else 0
         links.values[:] -= base
-    owners, sizes = links.row_ids(), (source.codes.lengths, target.codes.lengths)
+
+    pair_of_link = links.row_ids()
+    source_lengths = source.codes.lengths
+    target_lengths = target.codes.lengths
 
     def describe(link: int) -> str:
-        (i, j), record = links.values[link] + base, owners[link]
+        """The message for a link that is out of range, which shows it as the file has it."""
+        source_position, target_position = links.values[link] + base
+        pair = pair_of_link[link]
         return (
-            f"{i}-{j} in a pair of {sizes[0][record]} source and {sizes[1][record]} target words; "
-            f"links are read as source-target, counting from {base} (see --one-based)"
+            f"{source_position}-{target_position} in a pair of {source_lengths[pair]} source and "
+            f"{target_lengths[pair]} target words; links are read as source-target, "
+            f"counting from {base} (see --one-based)"
         )
 
-    block.reject_where(
-        links_out_of_range(links, *sizes), block.records[owners], "link out of range", describe
-    )
+    is_out_of_range = links_out_of_range(links, source_lengths, target_lengths)
+    block.reject_where(is_out_of_range, block.records[pair_of_link], "link out of range", describe)
     return links

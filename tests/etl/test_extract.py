@@ -6,9 +6,10 @@ import pytest
 from upath import UPath
 
 from dbics.etl import LocalRunner, extract, units
-from dbics.etl.extraction.data_folder import DataFolder
+from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from dbics.etl.extraction.noise import NoiseTable
-from dbics.schemas import InputError
+from dbics.schemas import DbicsError, InputError
+from dbics.schemas.manifest import Preprocessing
 from dbics.schemas.ragged import Ragged
 from tests.plain import files
 from tests.plain.units import slots
@@ -90,3 +91,48 @@ def test_target_tags_must_fit(tmp_path):
     paths = corpus(tmp_path, conllu("a"), "x y\n", "0-0\n")
     with pytest.raises(InputError, match="tags:1: tags differ from target"):
         extract(**paths, target_tags=write(tmp_path / "tags", "DT\n"), out=tmp_path / "data")
+
+
+def plain_folder(tmp_path, source, target, **options):
+    sides = {"source": write(tmp_path / "f", source), "target": write(tmp_path / "e", target)}
+    extract(**sides, parser="none", out=tmp_path / "data", **options)
+    return DataFolder(UPath(tmp_path / "data"))
+
+
+def test_a_folder_without_trees_hands_out_flat_ones(tmp_path):
+    data = plain_folder(tmp_path, "A b\n", "x y\n", alignment=write(tmp_path / "a", "0-1 1-0\n"))
+    pairs = data.reader(PAIR_COLUMNS)(*data.files(SHARDS))
+    assert pairs.trees.words.to_lists() == [["a", "b"]]
+    assert pairs.trees.heads.to_lists() == [[0, 0]]
+    assert pairs.trees.tags.to_lists() == pairs.trees.relations.to_lists() == [["_", "_"]]
+    assert pairs.links.to_lists() == [[[0, 1], [1, 0]]]
+    assert data.preprocessing == Preprocessing(parser="none")
+    with pytest.raises(DbicsError, match=r"dbilm needs source trees.*--trees.*, or use bilm$"):
+        data.require_trees("dbilm", "use bilm")
+
+
+def test_raw_text_without_a_parser_is_tokenised_by_moses_and_aligned(tmp_path):
+    data = plain_folder(tmp_path, "L'eau.\n" * 9, "It's water.\n" * 9, raw=True, language="fr")
+    pairs = data.reader(PAIR_COLUMNS)(*data.files(SHARDS))
+    assert pairs.trees.words.to_lists()[0] == ["l'", "eau", "."]
+    assert pairs.target.to_lists()[0] == ["it", "'s", "water", "."]
+    assert data.preprocessing == Preprocessing(
+        source_language="fr",
+        target_language="en",
+        source_segmenter="moses",
+        target_segmenter="moses",
+        parser="none",
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"trees": "t", "source": "f"}, "in place of --trees"),
+        ({}, "give --source"),
+        ({"source": "f", "raw": True}, "needs its language"),
+    ],
+)
+def test_what_does_not_suit_parser_none_is_refused(tmp_path, options, message):
+    with pytest.raises(DbicsError, match=message):
+        extract(target="e", parser="none", out=tmp_path / "data", **options)
