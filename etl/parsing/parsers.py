@@ -1,31 +1,53 @@
-"""One loaded parser for each worker."""
+"""The choice between the third-party parsers, and what each needs before it can be loaded."""
 
-from functools import cache
+from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import Protocol
 
 from ...schemas.errors import DbicsError
+from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
-from .spacy_parser import SpacyParser
-from .stanza_parser import StanzaParser
+from .spacy_pipeline import SpacyPipeline
+from .stanza_pipeline import StanzaPipeline, download_stanza_model
 
-_PARSERS: dict[str, type[StanzaParser | SpacyParser]] = {
-    "stanza": StanzaParser,
-    "spacy": SpacyParser,
-}
-_EXTRAS = {"stanza": "parse", "spacy": "spacy"}
+_EXTRAS = {"stanza": "parse", "spacy": "spacy"}  # the extra of dbics that installs each parser
+
+
+class ParserPipeline(Protocol):
+    """A third-party parser, loaded. No line or sentence that it is given may be empty."""
+
+    def tokenise(self, lines: Sequence[str]) -> list[list[str]]:
+        """The tokens of each line of raw text."""
+
+    def analyse(self, sentences: Sequence[list[str]]) -> list[list[TokenAnalysis]]:
+        """The tags, head and relation of every token of each sentence."""
 
 
 def prepare_parser(settings: ParseSettings, trees: bool) -> bool:
-    """Fetch the model once, before the workers load it. Says whether it will run on a GPU."""
+    """Check that the parser can run, download its model if need be, and say if it uses a GPU.
+
+    Without `trees`, only what tagging needs is downloaded. A job calls this once, before its
+    workers load the model.
+    """
+    if settings.parser == "none":
+        result = "trees" if trees else "tags"
+        raise DbicsError(f"--parser none gives no {result}: choose stanza or spacy")
     if not settings.language:
         raise DbicsError("parsing needs the text's language, such as --language zh")
     if not find_spec(settings.parser):
         extra = _EXTRAS[settings.parser]
         raise DbicsError(f"{settings.parser} is not installed: add dbics's `{extra}` extra")
-    return settings.parser == "stanza" and StanzaParser.prepare(settings, trees)
+    if settings.parser != "stanza":
+        return False
+
+    import torch
+
+    download_stanza_model(settings, trees)
+    return torch.cuda.is_available()
 
 
-@cache
-def load_parser(settings: ParseSettings, trees: bool) -> StanzaParser | SpacyParser:
-    """Without `trees` it only tags. No line or sentence that it is given may be empty."""
-    return _PARSERS[settings.parser](settings, trees)
+def load_pipeline(settings: ParseSettings, trees: bool) -> ParserPipeline:
+    """Load the parser that the settings name, from disk. Without `trees` it only tags."""
+    if settings.parser == "stanza":
+        return StanzaPipeline(settings, trees)
+    return SpacyPipeline(settings, trees)

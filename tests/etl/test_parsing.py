@@ -1,9 +1,18 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import pyarrow.parquet as pq
 import pytest
 
 from dbics.etl import LocalRunner, extract, parse, tokenize
-from dbics.etl.parsing.parsers import load_parser
+from dbics.etl.parsing.parser import Parser
+from dbics.etl.parsing.stages import worker_analyser
+from dbics.etl.readers.blocks import each_paragraph, read_blocks
+from dbics.etl.readers.trees import parse_trees
+from dbics.etl.runtime.files.paths import as_path
+from dbics.etl.text.moses_segmenter import MosesSegmenter
 from dbics.schemas import DbicsError, InputError
+from dbics.schemas.settings import ParseSettings
 from tests.plain import files
 from tests.writing import write
 
@@ -76,9 +85,9 @@ def test_trees_are_spacys_own(spacy, data, tmp_path):
 
 def test_a_worker_loads_its_model_once_and_workers_agree(spacy, tmp_path):
     lines = [f"我 有 {number} 本 书" * (number % 10 == 0) for number in range(2100)]
-    load_parser.cache_clear()
+    worker_analyser.cache_clear()
     alone = parsed(tmp_path, lines, **spacy, runner=LocalRunner(1))
-    assert load_parser.cache_info()[:2] == (2, 1)
+    assert worker_analyser.cache_info()[:2] == (2, 1)
     assert parsed(tmp_path, lines, **spacy, runner=LocalRunner(2)) == alone
 
 
@@ -116,3 +125,70 @@ def test_bad_text_is_refused_before_parsing(spacy, tmp_path):
 def test_a_missing_model_is_named(name, tmp_path):
     with pytest.raises(DbicsError, match="nowhere"):
         parsed(tmp_path, ["a"], language="zh", parser=name, parser_model=str(tmp_path / "nowhere"))
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_trees_in_memory_are_those_of_the_file(parser, raw, tmp_path):
+    lines = ["我 喜欢 书 。 他 也 是 。", "", " \t", "a\xa0b\t# _ &lt; A\rB", "我 喜欢 ， " * 30]
+    options = {**parser, "raw": raw, "parse_length": 20}
+    parsed(tmp_path, lines, **options, runner=LocalRunner(1))
+    (block,) = read_blocks(as_path(tmp_path / "trees"), 100, each_paragraph)
+    in_memory = Parser(ParseSettings(**options))
+    assert in_memory.parse(lines).to_arrow() == parse_trees(block).to_arrow()
+    assert not block.faults
+    assert in_memory.parse([]).heads.to_lists() == []
+    assert in_memory.parse([""]).heads.to_lists() == [[]]
+
+
+def test_given_tokens_stay_as_they_are(parser):
+    sentences = [("我喜欢", "New York", "&amp;", "书。"), ()]
+    trees = Parser(ParseSettings(**parser, raw=True)).parse_tokens(sentences)
+    assert trees.words.to_lists() == [list(words) for words in sentences]
+    assert [heads.count(0) for heads in trees.heads.to_lists()] == [1, 0]
+
+
+def test_threads_share_a_parser_and_a_copy_agrees(parser):
+    shared = Parser(ParseSettings(**parser, raw=True))
+    requests = [[f"我有{number}本书，" * number, "他也是。"] for number in range(12)]
+    alone = [shared.parse(lines).to_arrow() for lines in requests]
+    with ThreadPoolExecutor(4) as threads:
+        assert [trees.to_arrow() for trees in threads.map(shared.parse, requests)] == alone
+    assert pickle.loads(pickle.dumps(shared)).parse(requests[3]).to_arrow() == alone[3]
+
+
+def test_without_a_parser_every_word_is_a_root():
+    trees = Parser(ParseSettings(parser="none")).parse(["It's  a\xa0b\t&lt;", ""])
+    assert trees.words.to_lists() == [["It's", "a\xa0b", "&lt;"], []]
+    assert trees.heads.to_lists() == [[0, 0, 0], []]
+    assert trees.tags.to_lists() == trees.relations.to_lists() == [["_"] * 3, []]
+    raw = Parser(ParseSettings(parser="none", raw=True, language="en"))
+    assert raw.parse(["It's <b>.", " "]).words.to_lists() == [["It", "'s", "<", "b", ">", "."], []]
+
+
+@pytest.mark.parametrize("options", [{"parser": "none", "raw": True}, {"parser": "spacy"}])
+def test_a_parser_asks_for_the_language_that_it_needs(options):
+    with pytest.raises(DbicsError, match="needs the text's language"):
+        Parser(ParseSettings(**options))
+
+
+def test_jobs_that_need_a_parser_refuse_none(tmp_path):
+    paths = {"source": write(tmp_path / "text", "a, b\n"), "out": tmp_path / "out"}
+    with pytest.raises(DbicsError, match="--parser none gives no trees"):
+        parse(**paths, parser="none")
+    with pytest.raises(DbicsError, match="--parser none gives no tags"):
+        tokenize(**paths, tags=tmp_path / "tags", language="en", parser="none")
+    assert [path.name for path in tmp_path.iterdir()] == ["text"]
+    tokenize(**paths, language="en", parser="none")
+    assert paths["out"].read_text() == "a , b\n"
+
+
+def test_moses_segmenter_splits_and_joins_from_several_threads():
+    segmenter = pickle.loads(pickle.dumps(MosesSegmenter("en-GB")))
+    lines = [f'Mr. Li\'s "R&D" costs ${number}, no?' for number in range(40)]
+    with ThreadPoolExecutor(4) as threads:
+        sentences = list(threads.map(segmenter.split, lines))
+        joined = list(threads.map(segmenter.join, sentences))
+    assert " ".join(sentences[7]) == 'Mr. Li \'s " R & D " costs $ 7 , no ?'
+    assert joined == [line.replace("&", " & ") for line in lines]
+    assert segmenter.split(" ") == []
+    assert segmenter.join([]) == ""
