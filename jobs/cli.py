@@ -1,83 +1,69 @@
 """The `dbics` command."""
 
-import logging
-import signal
-import sys
 from collections.abc import Sequence
-from io import TextIOWrapper
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
-from ..schemas.errors import DbicsError
-from .commands import corpus, decoding, lists, models, product, verdict
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+from ..etl.runtime.command_line import new_app, run_app
+from ..training import train_command
+from .commands import (
+    corpus_preparation,
+    decoding,
+    evaluation,
+    experiments,
+    language_models,
+    launch_scripts,
+    nbest_lists,
+    phrase_tables,
 )
-for command in (
-    product.demo,
-    verdict.experiment,
-    corpus.parse,
-    corpus.tokenize,
-    corpus.align,
-    corpus.units,
-    corpus.extract,
-    models.train,
-    models.import_arpa,
-    models.export_arpa,
-    models.perplexity,
-    decoding.phrases,
-    decoding.import_phrases,
-    decoding.export_phrases,
+
+# In the order in which the help lists them.
+_COMMANDS = (
+    experiments.demo,
+    experiments.experiment,
+    corpus_preparation.parse,
+    corpus_preparation.tokenize,
+    corpus_preparation.align,
+    corpus_preparation.units,
+    corpus_preparation.extract,
+    train_command.train,
+    language_models.import_arpa,
+    language_models.export_arpa,
+    language_models.perplexity,
+    phrase_tables.phrases,
+    phrase_tables.import_phrases,
+    phrase_tables.export_phrases,
     decoding.decode,
-    lists.rescore,
-    lists.tune,
-    lists.rerank,
-    lists.evaluate,
-    verdict.explain,
-    product.script,
-):
+    nbest_lists.rescore,
+    decoding.tune,
+    nbest_lists.rerank,
+    evaluation.evaluate,
+    evaluation.explain,
+    launch_scripts.script,
+)
+
+app = new_app()
+for command in _COMMANDS:
     app.command()(command)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(requested: bool) -> None:
+    """Print the installed version and exit, if `--version` was given."""
+    if requested:
         from importlib.metadata import version
 
         print("dbics", version("dbics"))
         raise typer.Exit
 
 
-@app.callback()
-def _options(
+@app.callback(help="Better machine translation from the source sentence's dependency tree.")
+def _global_flags(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False,
 ) -> None:
-    """Better machine translation from the source sentence's dependency tree."""
-
-
-class _Progress(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        warning = "warning: " if record.levelno >= logging.WARNING else ""
-        return f"{self.formatTime(record, '%H:%M:%S')} {warning}{record.getMessage()}"
+    """Declare the flags that come before a command's name."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Results go to standard output; progress and errors go to standard error."""
-    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
-    handler, log = logging.StreamHandler(), logging.getLogger("dbics")
-    handler.setFormatter(_Progress())
-    log.handlers, log.propagate = [handler], False
-    log.setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so files are tidied
-    try:
-        app(arguments, prog_name="dbics")
-    except DbicsError as error:
-        sys.exit(f"dbics: {error}")
-    except OSError as error:
-        sys.exit(f"dbics: {error.filename or 'error'}: {error.strerror or error}")
-    except MemoryError as error:
-        sys.exit(f"dbics: out of memory: {error}")
+    """Run `dbics` on these arguments, or on those of the process, and exit."""
+    run_app(app, arguments, program="dbics")

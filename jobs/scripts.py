@@ -17,5 +17,6 @@ SCRIPTS = {
 
 
 def script_path(command: str) -> Path:
+    """Where the script of this name is installed. An unknown name is refused."""
     check_choice("script", command, SCRIPTS)
     return Path(__file__).resolve().parents[1] / SCRIPTS[command]

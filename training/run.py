@@ -2,7 +2,10 @@
 
 import sys
 
-from dbics.jobs.cli import main
+from dbics.etl.runtime.command_line import new_app, run_app
+from dbics.training.train_command import train
 
 if __name__ == "__main__":
-    main(["train", "--deepspeed", *sys.argv[1:]])
+    app = new_app()
+    app.command()(train)
+    run_app(app, ["--deepspeed", *sys.argv[1:]], program="dbics train")

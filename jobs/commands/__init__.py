@@ -1,1 +1,4 @@
-"""The commands. Each imports the function behind it only when it runs."""
+"""The commands of `dbics`. Each function's docstring is its command's help.
+
+A job is imported only when its command runs, so that the help loads no heavy package.
+"""

@@ -1,68 +1,35 @@
-"""The commands of the phrase-based system."""
+"""The commands that run the phrase-based decoder, and tune weights for it or for a list."""
 
-import json
+from pathlib import Path
 from typing import Annotated, Any
 
-from ...schemas.settings import DecodeSettings, PhraseSettings
-from .flags import More, RunnerName, path, runner_named, with_settings
+from ...etl.runtime.command_line import (
+    RunnerFlag,
+    file_flag,
+    folder_flag,
+    runner_named,
+    with_settings,
+)
+from ...schemas.settings import DecoderTuneSettings, DecodeSettings, TuneSettings
+from .shared_flags import TABLES_HELP, ExtraValues, ReferencesFlag
 
-_TABLES = "A folder that phrases or import-phrases wrote."
-_REORDERING = "The hier-mslr-bidirectional-fe table."
-Trees = Annotated[str | None, path("The trees of the sentences to translate.")]
-Source = Annotated[str | None, path("Or their text; - is standard input.")]
-Models = Annotated[list[str] | None, path("A model for the search. It repeats.", kind="DIR")]
-
-
-@with_settings(PhraseSettings)
-def phrases(
-    data: Annotated[str, path("A folder that extract wrote.", kind="DIR")],
-    out: Annotated[str, path("The tables folder.", kind="DIR")],
-    cased_text: Annotated[str | None, path("Target text with capitals, for --recase.")] = None,
-    runner: RunnerName = "local",
-    **settings: Any,
-) -> None:
-    """Extract and score the phrase and reordering tables."""
-    from ... import etl
-
-    made = etl.phrases(
-        data=data, out=out, cased_text=cased_text, runner=runner_named(runner), **settings
-    )
-    print(json.dumps(made.counts, sort_keys=True))
-
-
-def import_phrases(
-    phrase_table: Annotated[str, path("Moses's phrase table, as text.")],
-    out: Annotated[str, path("The tables folder.", kind="DIR")],
-    reordering: Annotated[str | None, path(_REORDERING)] = None,
-) -> None:
-    """Turn Moses's text tables into a tables folder."""
-    from ... import etl
-
-    made = etl.import_phrases(phrase_table=phrase_table, out=out, reordering=reordering)
-    print(json.dumps(made.counts, sort_keys=True))
-
-
-def export_phrases(
-    tables: Annotated[str, path(_TABLES, kind="DIR")],
-    out: Annotated[str, path("The phrase table.")],
-    reordering: Annotated[str | None, path(_REORDERING)] = None,
-) -> None:
-    """Write the tables as Moses's text files."""
-    from ... import etl
-
-    etl.export_phrases(tables=tables, out=out, reordering=reordering)
+TreesFlag = Annotated[str | None, file_flag("The trees of the sentences to translate.")]
+SourceFlag = Annotated[str | None, file_flag("Or their text; - is standard input.")]
+SearchModelsFlag = Annotated[list[str] | None, folder_flag("A model for the search. It repeats.")]
 
 
 @with_settings(DecodeSettings)
 def decode(
-    tables: Annotated[str, path(_TABLES, kind="DIR")],
-    trees: Trees = None,
-    source: Source = None,
-    model: Models = None,
-    weights: Annotated[str | None, path("Weights from tune, or a moses.ini.")] = None,
-    out: Annotated[str, path("The translations or the list; by default standard output.")] = "-",
-    runner: RunnerName = "local",
-    more: More = None,
+    tables: Annotated[str, folder_flag(TABLES_HELP)],
+    trees: TreesFlag = None,
+    source: SourceFlag = None,
+    model: SearchModelsFlag = None,
+    weights: Annotated[str | None, file_flag("Weights from tune, or a moses.ini.")] = None,
+    out: Annotated[
+        str, file_flag("The translations or the list; by default standard output.")
+    ] = "-",
+    runner: RunnerFlag = "local",
+    more: ExtraValues = None,
     **settings: Any,
 ) -> None:
     """Translate, with the models inside the search."""
@@ -75,6 +42,44 @@ def decode(
         model=(model or []) + (more or []),
         weights=weights,
         out=out,
+        runner=runner_named(runner),
+        **settings,
+    )
+
+
+@with_settings(DecoderTuneSettings, TuneSettings)
+def tune(
+    reference: ReferencesFlag,
+    out: Annotated[str, file_flag("The weights, as in a moses.ini.")],
+    nbest: Annotated[str | None, file_flag("An n-best list.")] = None,
+    init: Annotated[str | None, file_flag("Weights to start from.", "--init", "--weights")] = None,
+    tables: Annotated[str | None, folder_flag("Or tables to decode with.")] = None,
+    trees: TreesFlag = None,
+    source: SourceFlag = None,
+    model: SearchModelsFlag = None,
+    runner: RunnerFlag = "local",
+    more: ExtraValues = None,
+    **settings: Any,
+) -> None:
+    """Find the feature weights that give the best BLEU, for a list or for the decoder."""
+    from ... import scoring
+
+    references = list(reference)
+    models = list(model or [])
+    for value in more or []:  # both flags repeat, and only a model is a folder
+        if Path(value).is_dir():
+            models.append(value)
+        else:
+            references.append(value)
+    scoring.tune(
+        reference=references,
+        out=out,
+        nbest=nbest,
+        init=init,
+        tables=tables,
+        trees=trees,
+        source=source,
+        model=models,
         runner=runner_named(runner),
         **settings,
     )

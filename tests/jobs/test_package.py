@@ -3,6 +3,7 @@ import importlib
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -20,18 +21,46 @@ RESOURCES = [
 ]
 
 
+def absolute_imports(module):
+    """The full dotted name of everything that a file imports, and whether it does so relatively."""
+    for node in ast.walk(ast.parse((ROOT / module).read_text())):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name.split("."), False) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = ["dbics", *module.parts[: -node.level]] if node.level else []
+            start += node.module.split(".") if node.module else []
+            yield from (([*start, alias.name], node.level > 0) for alias in node.names)
+
+
 def test_imports_run_one_way():
     for module in MODULES:
-        source = (ROOT / module).read_text()
-        if '__name__ == "__main__"' in source:  # a script, which runs by path
-            continue
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.ImportFrom) and node.level == len(module.parts):
-                names = [node.module] if node.module else [alias.name for alias in node.names]
-                reached = max(LAYERS.index(name.split(".")[0]) for name in names)
-                assert reached <= LAYERS.index(module.parts[0]), module
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                assert node.module.split(".")[0] not in ["dbics", *LAYERS], module
+        is_script = '__name__ == "__main__"' in (ROOT / module).read_text()  # it runs by path
+        for name, relative in absolute_imports(module):
+            assert name[0] not in LAYERS, module
+            if name[0] == "dbics":
+                assert relative != is_script, module
+                assert LAYERS.index(name[1]) <= LAYERS.index(module.parts[0]), module
+
+
+@pytest.mark.parametrize("layer", ["etl", "training", "jobs"])
+def test_a_lazy_package_gives_the_names_that_type_checkers_see(layer):
+    package = importlib.import_module(f"dbics.{layer}")
+    homes = {name[-1]: name[:-1] for name, _ in absolute_imports(Path(layer, "__init__.py"))}
+    for name in package.__all__:
+        assert getattr(package, name).__module__ == ".".join(homes[name])
+        assert name in dir(package)
+    with pytest.raises(AttributeError, match=f"'dbics.{layer}' has no attribute 'absent'"):
+        _ = package.absent
+
+
+def test_the_help_loads_no_array_package():
+    code = "import sys, dbics.jobs.cli; print(*sys.modules)"
+    assert not set(succeed(sys.executable, "-c", code).split()) & {"numpy", "pyarrow", "numba"}
+
+
+def test_the_deepspeed_script_takes_the_flags_of_train(dbics):
+    script_help = succeed(sys.executable, ROOT / "training/run.py", "--help")
+    assert script_help == dbics("train", "--help").stdout
 
 
 def test_every_public_name_is_in_the_manual():

@@ -1,0 +1,166 @@
+"""What the `dbics` command and the launch scripts share: flags, logging, signals and errors.
+
+Nothing here loads NumPy, Arrow or Numba, so that `--help` is quick.
+"""
+
+import inspect
+import json
+import logging
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import Field, fields
+from functools import wraps
+from io import TextIOWrapper
+from types import FrameType
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from ...schemas.errors import DbicsError, check_choice
+from ...schemas.manifest import Manifest
+from ...schemas.settings import Settings
+
+if TYPE_CHECKING:
+    from ...schemas.protocols import Runner
+
+Command = Callable[..., None]
+
+RunnerFlag = Annotated[str, typer.Option("--runner", help="Where it runs.", metavar="local|spark")]
+
+_SIGNAL_STATUS_BASE = 128  # shells report a signal's victim with this status plus its number
+
+
+def new_app() -> typer.Typer:
+    """An application without commands, which prints plain help and plain tracebacks."""
+    return typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def run_app(app: typer.Typer, arguments: Sequence[str] | None, program: str) -> None:
+    """Run an application on the arguments, or on `sys.argv`, and exit the process.
+
+    Results go to standard output as UTF-8. Progress goes to standard error, and so does an error
+    that the user can act on, as one line without a traceback. `program` is the name in the help.
+    """
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
+    _log_to_standard_error()
+    signal.signal(signal.SIGTERM, _exit_on_signal)
+    try:
+        app(arguments, prog_name=program)
+    except DbicsError as error:
+        sys.exit(f"dbics: {error}")
+    except OSError as error:
+        sys.exit(f"dbics: {error.filename or 'error'}: {error.strerror or error}")
+    except MemoryError as error:
+        sys.exit(f"dbics: out of memory: {error}")
+
+
+def file_flag(help_text: str, *names: str) -> Any:
+    """A flag that names a file. Its value stays a string, since it may be a URL.
+
+    `names` are its spellings, if the parameter's own name will not do.
+    """
+    return typer.Option(*names, help=help_text, metavar="FILE", show_default=False)
+
+
+def folder_flag(help_text: str) -> Any:
+    """A flag that names a folder. Its value stays a string, since it may be a URL."""
+    return typer.Option(help=help_text, metavar="DIR", show_default=False)
+
+
+def runner_named(name: str) -> "Runner | None":
+    """The runner that `--runner` asks for.
+
+    `local` gives None, so that the job can fit a `LocalRunner` to its work and to the machine.
+    """
+    check_choice("runner", name, ("local", "spark"))
+    if name == "local":
+        return None
+    from .runners.spark import SparkRunner
+
+    return SparkRunner()
+
+
+def print_counts(manifest: Manifest) -> None:
+    """Print what a job counted, as one line of JSON."""
+    print(json.dumps(manifest.counts, sort_keys=True))
+
+
+def with_settings(*classes: type[Settings]) -> Callable[[Command], Command]:
+    """A decorator that gives a command a flag for each field of these settings classes.
+
+    Only the flags that the user sets reach the command's `**settings`, so the job's own defaults
+    hold for the rest. Of two fields with one name, the later class's gives the help.
+    """
+    return lambda command: _add_setting_flags(command, classes)
+
+
+def _add_setting_flags(command: Command, classes: Sequence[type[Settings]]) -> Command:
+    """Wrap a command so that Typer sees a parameter for each field in place of `**settings`."""
+    signature = inspect.signature(command)
+    declared = [
+        parameter
+        for parameter in signature.parameters.values()
+        if parameter.kind != parameter.VAR_KEYWORD
+    ]
+    added = {}
+    for settings_class in classes:
+        for field in fields(settings_class):
+            if field.name not in signature.parameters:
+                added[field.name] = _setting_parameter(field)
+
+    @wraps(command)
+    def without_unset_flags(**values: Any) -> None:
+        """Call the command without the added flags that the user did not give."""
+        for name in added:
+            if values[name] is None:
+                del values[name]
+        command(**values)
+
+    parameters = [*declared, *added.values()]
+    vars(without_unset_flags)["__signature__"] = signature.replace(parameters=parameters)
+    return without_unset_flags
+
+
+def _setting_parameter(field: Field[Any]) -> inspect.Parameter:
+    """The parameter from which Typer makes a setting's flag. It is None unless that is given."""
+    help_text = field.metadata["about"]
+    allowed = field.metadata["allowed"]
+    if field.type is str and allowed:
+        help_text += f" One of: {', '.join(allowed)}."
+    if field.default not in ("", False):
+        help_text += f" Default: {field.default}."
+    value_type: Any = field.type
+    annotation = Annotated[value_type | None, typer.Option(help=help_text, show_default=False)]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+class _ProgressFormatter(logging.Formatter):
+    """Formats the log for a user who watches a job."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        """The time of day and the message, marked if it is a warning."""
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        return f"{self.formatTime(record, '%H:%M:%S')} {prefix}{record.getMessage()}"
+
+
+def _log_to_standard_error() -> None:
+    """Send dbics's progress to standard error, whatever other packages do to the root logger."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_ProgressFormatter())
+    log = logging.getLogger("dbics")
+    log.handlers = [handler]
+    log.propagate = False
+    log.setLevel(logging.INFO)
+
+
+def _exit_on_signal(number: int, frame: FrameType | None) -> None:
+    """Turn a signal into `SystemExit`, so that half-written files are removed on the way out."""
+    sys.exit(_SIGNAL_STATUS_BASE + number)

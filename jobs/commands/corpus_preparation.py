@@ -1,0 +1,119 @@
+"""The commands that prepare a corpus: parsing, tokenising, aligning and extracting."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+from ... import etl
+from ...etl.runtime.command_line import (
+    RunnerFlag,
+    file_flag,
+    folder_flag,
+    print_counts,
+    runner_named,
+    with_settings,
+)
+from ...schemas.settings import (
+    AlignSettings,
+    ExtractSettings,
+    ParseSettings,
+    TagSettings,
+    UnitSettings,
+)
+
+_TREES_HELP = "Source trees: CoNLL-U, CoNLL-X or Stanford dependencies."
+_LINKS_HELP = "Links: Pharaoh or GIZA++."
+
+TextFlag = Annotated[str, file_flag("The text, a sentence a line.")]
+TargetFlag = Annotated[str, file_flag("The target text.")]
+SourceFlag = Annotated[str | None, file_flag("The source text.")]
+
+
+@with_settings(ParseSettings)
+def parse(
+    source: TextFlag,
+    out: Annotated[str, file_flag("The trees, in CoNLL-U.")],
+    runner: RunnerFlag = "local",
+    **settings: Any,
+) -> None:
+    """Tag and parse text: one tree for each line."""
+    etl.parse(source=source, out=out, runner=runner_named(runner), **settings)
+
+
+@with_settings(TagSettings)
+def tokenize(
+    source: TextFlag,
+    out: Annotated[str, file_flag("The tokenised text.")],
+    tags: Annotated[str | None, file_flag("Also tag the tokens, into this file.")] = None,
+    runner: RunnerFlag = "local",
+    **settings: Any,
+) -> None:
+    """Tokenise target text as Moses does, and tag it on request."""
+    etl.tokenize(source=source, out=out, tags=tags, runner=runner_named(runner), **settings)
+
+
+@with_settings(AlignSettings)
+def align(
+    out: Annotated[str, file_flag("The links, in Pharaoh format.")],
+    source: SourceFlag = None,
+    target: Annotated[str | None, file_flag("The target text.")] = None,
+    bitext: Annotated[str | None, file_flag("Both sides, as source ||| target.")] = None,
+    model: Annotated[str | None, folder_flag("Force-align with this model.")] = None,
+    save_model: Annotated[str | None, folder_flag("Keep the trained model here.")] = None,
+    runner: RunnerFlag = "local",
+    **settings: Any,
+) -> None:
+    """Link the words of tokenised sentence pairs."""
+    etl.align(
+        out=out,
+        source=source,
+        target=target,
+        bitext=bitext,
+        model=model,
+        save_model=save_model,
+        runner=runner_named(runner),
+        **settings,
+    )
+
+
+@with_settings(UnitSettings)
+def units(
+    trees: Annotated[str, file_flag(_TREES_HELP)],
+    target: TargetFlag,
+    alignment: Annotated[str, file_flag(_LINKS_HELP)],
+    source: SourceFlag = None,
+    **settings: Any,
+) -> None:
+    """Print each pair's units as a line of JSON."""
+    pairs = etl.units(trees=trees, target=target, alignment=alignment, source=source, **settings)
+    for pair in pairs:
+        sys.stdout.buffer.write(f"{json.dumps(pair, ensure_ascii=False)}\n".encode())
+
+
+@with_settings(ExtractSettings)
+def extract(
+    target: TargetFlag,
+    out: Annotated[str, folder_flag("The data folder.")],
+    trees: Annotated[
+        str | None, file_flag(f"{_TREES_HELP} Without them --source is parsed.")
+    ] = None,
+    alignment: Annotated[
+        str | None, file_flag(f"{_LINKS_HELP} Without them the text is aligned.")
+    ] = None,
+    source: SourceFlag = None,
+    target_tags: Annotated[str | None, file_flag("Target tags: a line each, or CoNLL-U.")] = None,
+    runner: RunnerFlag = "local",
+    **settings: Any,
+) -> None:
+    """Turn a corpus into the folder that models train from."""
+    manifest = etl.extract(
+        target=target,
+        out=out,
+        trees=trees,
+        alignment=alignment,
+        source=source,
+        target_tags=target_tags,
+        runner=runner_named(runner),
+        **settings,
+    )
+    print_counts(manifest)

@@ -1,0 +1,43 @@
+"""The commands that run a whole experiment: the demo's, or a recipe's."""
+
+from typing import Annotated
+
+import typer
+
+from ...etl.runtime.command_line import RunnerFlag, folder_flag, runner_named
+
+
+def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> None:
+    """Run the whole main job on a small generated corpus."""
+    from ...scoring.evaluate_job import as_table
+    from ..demonstration import demo_job
+
+    results = demo_job.demo(out=out)
+    baseline, system = results
+    gain = system.scores["BLEU"].value - baseline.scores["BLEU"].value
+    print(f"{as_table(results)}\n\nThe tree gains {gain:+.2f} BLEU on this generated corpus.")
+    print(f"Open {out}/report.html to see why.")
+
+
+def experiment(
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE.toml")],
+    out: Annotated[str, folder_flag("Where the stages and the report go.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
+    runner: RunnerFlag = "local",
+    deepspeed: Annotated[int, typer.Option(help="Train on so many ranks.", metavar="N")] = 0,
+) -> None:
+    """Run a whole comparison, and write its report. A rerun does only what is new."""
+    from ...etl.runtime.files.paths import as_path
+    from ...scoring.reports.report import MARKDOWN
+    from ..experiments import experiment_job
+
+    stage_runner = None if dry_run else runner_named(runner)  # a dry run need not start Spark
+    results = experiment_job.experiment(
+        recipe, out=out, dry_run=dry_run, runner=stage_runner, deepspeed=deepspeed
+    )
+    if dry_run:
+        for stage in results["stages"]:
+            status = "to run" if stage["seconds"] is None else "done  "
+            print(status, stage["label"])
+    else:
+        print((as_path(out) / MARKDOWN).read_bytes().decode(), end="")
