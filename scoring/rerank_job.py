@@ -100,7 +100,7 @@ def _choose(
     rows = order[np.unique(entries.ids[order], return_index=True)[1]]
 
     texts = fields.take(rows).strings()
-    if layout.marked or whole_words:
+    if layout.has_phrase_markers or whole_words:
         tokens: Text = entries.text()[0].take(rows)
         tokens = join_subwords(tokens)[0] if whole_words else tokens
         texts = [" ".join(words) for words in tokens.to_lists()]

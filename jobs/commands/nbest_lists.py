@@ -12,9 +12,9 @@ NbestFlag = Annotated[str, file_flag("An n-best list.")]
 
 def rescore(
     nbest: NbestFlag,
-    trees: Annotated[str, file_flag("The trees of the list's source sentences.")],
     model: Annotated[list[str], folder_flag("A trained model. Repeat it for several.")],
     out: Annotated[str, file_flag("The list with the models' features.")],
+    trees: Annotated[str | None, file_flag("The source's trees, if a model reads them.")] = None,
     source: Annotated[str | None, file_flag("The text that the decoder read.")] = None,
     realign: Annotated[bool, typer.Option("--realign", help="Ignore the list's links.")] = False,
     target_language: Annotated[str, typer.Option(help="For an untokenised list.")] = "en",

@@ -38,7 +38,7 @@ class Layout:
 
     fields: tuple[str, ...]  # features, total, links, soft links, segmentation, tags or other
     style: str  # `Name= 1 2` is dense, `name: 1 2` old, `name=1` sparse, `1 2` bare
-    marked: bool  # the text holds `|0-1|` after each phrase
+    has_phrase_markers: bool  # the text holds `|0-1|` after each phrase
 
     @property
     def links_count_the_end(self) -> bool:

@@ -1,14 +1,17 @@
-"""An n-best list as blocks of lines, each cut into its fields."""
+"""An n-best list as blocks of lines, each cut into its `|||` fields."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from itertools import chain
 
 import numpy as np
 from upath import UPath
 
 from ...etl.readers.blocks import LineBlock, read_blocks
-from ...etl.runtime.kernels import kernel
+from ...etl.runtime.kernels import inner_kernel, kernel
 from ...etl.text.spans import ByteSpans, is_blank
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_SENTENCE_ID, MAX_TOKENS
@@ -19,22 +22,34 @@ from .layout import Layout
 
 _BLOCK_LINES = 10_000
 _BAR = ord("|")
-_MARKER = re.compile(r"\|(\d{1,9})-(\d{1,9})\|")
+_SEPARATOR_BYTES = len("|||")
+_NOT_FOUND = -1
+_PHRASE_MARKER = re.compile(r"\|(\d{1,9})-(\d{1,9})\|")  # a phrase's first and last source token
 
 
 class NbestBlock:
-    """The hypotheses of one block. Blank lines are passed over."""
+    """The entries of one block of a list: a line for each hypothesis, cut into its fields.
+
+    Blank lines are passed over. A line that lacks a field or a valid id is refused.
+    """
 
     def __init__(self, block: LineBlock, layout: Layout) -> None:
-        self.path, self.layout = block.path, layout
         block.require_utf8()
         filled = np.flatnonzero(block.lines.stripped().lengths)
-        self.lines, self._numbers = block.lines.take(filled), block.first_line + filled
-        self._bars = np.full((len(layout.fields) + 1, len(filled)), -1)
-        _find_bars(self.lines, self._bars)
+        self.path = block.path
+        self.layout = layout
+        self.lines = block.lines.take(filled)
+        self._line_numbers = block.first_line + filled
+
+        # [1 + fields, entries]: where the `|||` before the text and before each field starts
+        self._separators = np.full((1 + len(layout.fields), len(filled)), _NOT_FOUND)
+        _find_separators(self.lines, self._separators)
+        lacks_fields = self._separators[1] == _NOT_FOUND
         expected = " ||| ".join(["id", "text", *layout.fields])
-        self.refuse(self._bars[1] < 0, "malformed hypothesis", f"expected {expected}")
-        self.ids = ByteSpans(self.lines.data, self.lines.start, self._bars[0]).stripped().integers()
+        self.refuse(lacks_fields, "malformed hypothesis", f"expected {expected}")
+
+        id_fields = ByteSpans(self.lines.data, self.lines.start, self._separators[0])
+        self.ids = id_fields.stripped().integers()  # [entries]: each one's sentence, from 0
         self.refuse(
             (self.ids < 0) | (self.ids > MAX_SENTENCE_ID),
             "malformed hypothesis",
@@ -42,41 +57,54 @@ class NbestBlock:
         )
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        """The number of entries."""
+        return len(self._line_numbers)
+
+    def take(self, rows: Array) -> NbestBlock:
+        """A block of only these entries, which keep their line numbers."""
+        selected = copy(self)
+        selected.lines = self.lines.take(rows)
+        selected.ids = self.ids[rows]
+        selected._line_numbers = self._line_numbers[rows]
+        selected._separators = np.ascontiguousarray(self._separators[:, rows])
+        return selected
 
     def field(self, name: str) -> ByteSpans:
-        """`text`, or one of the layout's fields."""
-        at = ("text", *self.layout.fields).index(name)
-        end = self._bars[at + 1] if at + 1 < len(self._bars) else self.lines.end
-        return ByteSpans(self.lines.data, self._bars[at] + 3, end).stripped()
+        """Each entry's `text`, or one of the layout's fields, without the spaces around it."""
+        index = ("text", *self.layout.fields).index(name)
+        start = self._separators[index] + _SEPARATOR_BYTES
+        is_last = index + 1 == len(self._separators)
+        end = self.lines.end if is_last else self._separators[index + 1]
+        return ByteSpans(self.lines.data, start, end).stripped()
 
     def text(self) -> tuple[Text, Array | None]:
-        """The tokens without phrase markers and, if there were any, each token's source span."""
-        text = self.field("text").tokenised()
-        self.refuse(
-            text.codes.lengths > MAX_TOKENS, "hypothesis too long", f"over {MAX_TOKENS} tokens"
-        )
-        if not self.layout.marked:
-            return text, None
-        matches = map(_MARKER.fullmatch, text.spellings)
-        marked = [(int(m[1]), int(m[2]) + 1) if m else (0, 0) for m in matches]
-        spans = np.array(marked, np.int32).reshape(-1, 2)[text.codes.values]
-        words = spans[:, 1] == 0
-        following = np.vstack([spans[~words], np.zeros((1, 2), np.int32)])[np.cumsum(~words)[words]]
-        return text._replace(codes=text.codes.filter(words)), following
+        """The entries' tokens without phrase markers, and the source spans that the markers give.
+
+        The spans are [tokens, 2], or None if the list has no markers.
+        """
+        tokens = self.field("text").tokenised()
+        too_long = tokens.codes.lengths > MAX_TOKENS
+        self.refuse(too_long, "hypothesis too long", f"over {MAX_TOKENS} tokens")
+        if self.layout.has_phrase_markers:
+            return _remove_phrase_markers(tokens)
+        return tokens, None
 
     def refuse(self, faulty: Array, reason: str, detail: str) -> None:
-        """Stop at the first hypothesis that the mask marks, if any."""
+        """Raise the error of the first entry that the mask marks, if it marks any."""
         if faulty.any():
             raise self.error(int(faulty.argmax()), reason, detail)
 
-    def error(self, hypothesis: int, reason: str, detail: str) -> InputError:
-        return InputError(self.path, int(self._numbers[hypothesis]), reason, detail)
+    def error(self, row: int, reason: str, detail: str) -> InputError:
+        """The error for a fault in one entry, which names its file and line."""
+        return InputError(self.path, int(self._line_numbers[row]), reason, detail)
 
 
 def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
-    """The first block's entries, whose layout the rest must have, and all the blocks."""
-    blocks = _filled(read_blocks(path, _BLOCK_LINES))
+    """Open a list, or fairseq's log: its first block's entries, and all its blocks of lines.
+
+    The first block settles the layout, which the others must have. It is among the blocks too.
+    """
+    blocks: Iterator[LineBlock] = filter(_has_text, read_blocks(path, _BLOCK_LINES))
     first = next(blocks, None)
     if first is not None and is_fairseq(first):
         blocks = as_nbest(chain([first], blocks))
@@ -87,28 +115,70 @@ def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
     return NbestBlock(first, Layout.detect(first)), chain([first], blocks)
 
 
-def _filled(blocks: Iterator[LineBlock]) -> Iterator[LineBlock]:
-    return (block for block in blocks if block.lines.stripped().lengths.any())
+def _has_text(block: LineBlock) -> bool:
+    """Whether any line of a block is not blank."""
+    return bool(block.lines.stripped().lengths.any())
+
+
+def _remove_phrase_markers(tokens: Text) -> tuple[Text, Array]:
+    """The words of text such as `a b |0-1| c |2-2|`, and each word's source start and end.
+
+    A word takes the span of the next marker, or an empty span if no marker follows.
+    """
+    span_of_spelling = np.zeros((len(tokens.spellings), 2), np.int32)
+    for code, spelling in enumerate(tokens.spellings):
+        marker = _PHRASE_MARKER.fullmatch(spelling)
+        if marker:
+            span_of_spelling[code] = (int(marker[1]), int(marker[2]) + 1)
+    spans = span_of_spelling[tokens.codes.values]  # [tokens, 2]
+    is_marker = spans[:, 1] > 0
+    is_word = ~is_marker
+
+    empty_span = np.zeros((1, 2), np.int32)
+    marker_spans = np.vstack([spans[is_marker], empty_span])  # [markers + 1, 2]
+    next_marker = np.cumsum(is_marker)[is_word]  # [words]
+    words = tokens._replace(codes=tokens.codes.filter(is_word))
+    return words, marker_spans[next_marker]
+
+
+@inner_kernel
+def _starts_three_bars(data: Array, position: int) -> bool:
+    """Whether the bytes at a position are `|||`."""
+    return data[position] == _BAR and data[position + 1] == _BAR and data[position + 2] == _BAR
+
+
+@inner_kernel
+def _stands_alone(data: Array, position: int, line_end: int) -> bool:
+    """Whether the `|||` at a position has a blank before it, and a blank or the line's end after."""
+    after = position + _SEPARATOR_BYTES
+    return is_blank(data[position - 1]) and (after == line_end or is_blank(data[after]))
 
 
 @kernel
-def _find_bars(lines: ByteSpans, bars: Array) -> None:
-    """The first `|||` ends the id. The others are counted from the right, past any in the text."""
+def _find_separators(lines: ByteSpans, separators: Array) -> None:
+    """Fill `separators[field, line]` with the position of the `|||` before each field.
+
+    The first `|||` ends the id. The others are counted from the right, since the text may hold
+    `|||` as a word. A line with too few leaves the leftmost of those as they were.
+    """
     data = lines.data
     for line in range(len(lines.start)):
-        first, end = lines.start[line], lines.end[line]
-        while first + 2 < end and not data[first] == data[first + 1] == data[first + 2] == _BAR:
-            first += 1
-        bars[0, line] = first
-        field, at = len(bars) - 1, end - 3
-        while field and at > first + 3:
-            if data[at] != _BAR:
-                at -= 3  # no `|||` that covers this byte can start here or at the two before
-            elif (
-                data[at + 1] == data[at + 2] == _BAR
-                and is_blank(data[at - 1])
-                and (at + 3 == end or is_blank(data[at + 3]))
-            ):
-                bars[field, line], field, at = at, field - 1, at - 4
+        line_end = lines.end[line]
+        last_start = line_end - _SEPARATOR_BYTES  # the last place where a separator fits
+        id_end = lines.start[line]
+        while id_end <= last_start and not _starts_three_bars(data, id_end):
+            id_end += 1
+        separators[0, line] = id_end
+
+        field = len(separators) - 1
+        position = last_start
+        while field > 0 and position > id_end + _SEPARATOR_BYTES:
+            if data[position] != _BAR:
+                # A `|||` that started here or at the two bytes before would cover this byte.
+                position -= _SEPARATOR_BYTES
+            elif _starts_three_bars(data, position) and _stands_alone(data, position, line_end):
+                separators[field, line] = position
+                field -= 1
+                position -= _SEPARATOR_BYTES + 1  # past the blank before it
             else:
-                at -= 1
+                position -= 1

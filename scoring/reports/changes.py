@@ -9,21 +9,21 @@ import numpy as np
 from sacrebleu.metrics import BLEU
 from upath import UPath
 
-from ...etl.readers.blocks import LineBlock
-from ...schemas.ragged import Ragged
+from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
 from ..explaining.units import explain_sentence
-from ..features.loading import load_feature
-from ..hypotheses import HypothesisReader
+from ..nbest.hypotheses import read_hypotheses
 from ..nbest.lists import NbestBlock, open_nbest
+from ..preparation import HypothesisPreparer
 from ..references import read_parallel_lines, references_by_sentence
+from ..scorers import Scorers
 from ..sources import SourceSentences
 
-_SHOWN = 15  # of the gains, and as many of the losses
+_SHOWN = 15  # of the greatest gains, and as many of the greatest losses
 
 
 def find_changes(
-    trees: UPath,
+    trees: UPath | None,
     source: UPath | None,
     references: Sequence[UPath],
     translations: Sequence[UPath],
@@ -32,67 +32,98 @@ def find_changes(
     tokenize: str,
     language: str,
 ) -> list[dict[str, Any]]:
-    """From the greatest gain to the greatest loss, each explained by the model.
+    """The most changed sentences as JSON, from the greatest gain in BLEU to the greatest loss.
 
-    `translations` are the baseline's and the system's, and `lists` hold the lines they came from.
+    `translations` are the baseline's file and the system's, and `lists` hold the n-best lines that
+    they came from. The model, if any, explains each change. `tokenize` names BLEU's tokeniser,
+    and `language` is the target's.
     """
-    *wanted, before, after = read_parallel_lines([*references, *translations])
-    rows = references_by_sentence(wanted)
-    metric = BLEU(lowercase=True, tokenize=tokenize, effective_order=True)
-    gains = {
-        at: metric.sentence_score(new, rows[at]).score - metric.sentence_score(old, rows[at]).score
-        for at, (old, new) in enumerate(zip(before, after, strict=True))
-        if old and new and old != new
-    }
-    ranked = sorted(gains, key=lambda at: -gains[at])
-    ranked[_SHOWN:-_SHOWN] = []
-    if not ranked:
+    *reference_files, before, after = read_parallel_lines([*references, *translations])
+    sentence_references = references_by_sentence(reference_files)
+    gains = _sentence_gains(before, after, sentence_references, tokenize)
+    shown_ids = sorted(gains, key=gains.__getitem__, reverse=True)
+    del shown_ids[_SHOWN:-_SHOWN]
+    if not shown_ids:
         return []
-    sources, feature = SourceSentences.read(trees, source), load_feature(model) if model else None
-    shown = _read(lists, ranked, sources, model, language)
 
-    def change(at: int) -> dict[str, Any]:
-        own = np.flatnonzero(shown.sentence == sorted(ranked).index(at))
-        return {
-            "sentence": at,
-            "gain": gains[at],
-            "references": rows[at],
-            "pieces": _differences(before[at].split(" "), after[at].split(" ")),
-            "explanation": asdict(explain_sentence(shown, own, feature)),
+    sources = SourceSentences.read(trees, source)
+    scorers = Scorers.load([model] if model else [], language)
+    if not sources.has_trees:
+        scorers.check_needs_no_trees()
+    feature = scorers.features[0] if model else None
+    sorted_ids = np.sort(shown_ids)
+    hypotheses = _concatenate(
+        [_select_hypotheses(path, sorted_ids, sources, scorers.preparer) for path in lists]
+    )
+
+    changes = []
+    for sentence_id in shown_ids:
+        rows = np.flatnonzero(sorted_ids[hypotheses.sentence] == sentence_id)
+        change = {
+            "sentence": sentence_id,
+            "gain": gains[sentence_id],
+            "references": sentence_references[sentence_id],
+            "pieces": _word_differences(before[sentence_id], after[sentence_id]),
+            "explanation": asdict(explain_sentence(hypotheses, rows, feature)),
         }
+        changes.append(change)
+    return changes
 
-    return [*map(change, ranked)]
+
+def _sentence_gains(
+    before: Sequence[str], after: Sequence[str], references: Sequence[Sequence[str]], tokenize: str
+) -> dict[int, float]:
+    """The gain in sentence BLEU, by sentence id, where two translations differ and are not blank."""
+    metric = BLEU(lowercase=True, tokenize=tokenize, effective_order=True)
+    gains = {}
+    for sentence_id, (old, new) in enumerate(zip(before, after, strict=True)):
+        if old and new and old != new:
+            old_bleu = metric.sentence_score(old, references[sentence_id]).score
+            new_bleu = metric.sentence_score(new, references[sentence_id]).score
+            gains[sentence_id] = new_bleu - old_bleu
+    return gains
 
 
-def _read(
-    lists: Sequence[UPath],
-    ids: list[int],
-    sources: SourceSentences,
-    model: UPath | None,
-    language: str,
+def _select_hypotheses(
+    nbest: UPath, sorted_ids: Array, sources: SourceSentences, preparer: HypothesisPreparer
 ) -> Hypotheses:
-    """These sentences' hypotheses in each list in turn. The lists' layouts may differ."""
-    parts, models = [], [model] if model else []
-    for path in lists:
-        first, blocks = open_nbest(path)
-        reader = HypothesisReader.for_models(first, sources, models, False, language)
-        lines = [
-            entries.lines.string(row)
-            for entries in (NbestBlock(block, first.layout) for block in blocks)
-            for row in np.flatnonzero(np.isin(entries.ids, ids)).tolist()
-        ]
-        block = LineBlock.of_lines(str(path), 1, "\n".join([*lines, ""]).encode())
-        parts.append(reader.read(NbestBlock(block, first.layout)))
+    """A list's prepared hypotheses for some sentences. Tree k is that of `sorted_ids[k]`."""
+    trees = sources.trees(sorted_ids)
+    first_entries, blocks = open_nbest(nbest)
+    parts = []
+    for block in blocks:
+        entries = NbestBlock(block, first_entries.layout)
+        selected = entries.take(np.flatnonzero(np.isin(entries.ids, sorted_ids)))
+        if len(selected) > 0:
+            part = read_hypotheses(selected, sources)
+            sentence = np.searchsorted(sorted_ids, selected.ids)
+            parts.append(part._replace(trees=trees, sentence=sentence))
+    first_target, _ = first_entries.text()
+    return preparer.prepare(_concatenate(parts), preparer.needs_tokenising(first_target))
+
+
+def _concatenate(parts: Sequence[Hypotheses]) -> Hypotheses:
+    """Batches of hypotheses that share their trees, end to end and without their tags."""
+    targets: list[list[str]] = []
+    links: list[list[Any]] = []
+    for part in parts:
+        targets += part.target.to_lists()
+        links += part.links.to_lists()
     return Hypotheses(
-        parts[0].trees,
-        np.concatenate([part.sentence for part in parts]),
-        Text.from_lists([row for part in parts for row in part.target.to_lists()]),
-        Ragged.from_lists([row for part in parts for row in part.links.to_lists()], width=2),
-        np.concatenate([part.phrases for part in parts]),
+        trees=parts[0].trees,
+        sentence=np.concatenate([part.sentence for part in parts]),
+        target=Text.from_lists(targets),
+        links=Ragged.from_lists(links, width=2),
+        phrases=np.concatenate([part.phrases for part in parts]),
     )
 
 
-def _differences(old: list[str], new: list[str]) -> list[tuple[str, str]]:
-    """Both as pairs of stretches. A pair whose two are equal did not change."""
-    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [(" ".join(old[a:b]), " ".join(new[c:d])) for _, a, b, c, d in steps]
+def _word_differences(old: str, new: str) -> list[tuple[str, str]]:
+    """Two lines cut into pairs of matching stretches. A pair of equal ones did not change."""
+    old_words = old.split(" ")
+    new_words = new.split(" ")
+    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
+    return [
+        (" ".join(old_words[old_start:old_end]), " ".join(new_words[new_start:new_end]))
+        for _, old_start, old_end, new_start, new_end in matcher.get_opcodes()
+    ]

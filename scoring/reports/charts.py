@@ -1,4 +1,4 @@
-"""What the report plots, and where a chart's points lie."""
+"""The report's line charts: what they plot, and where their points lie."""
 
 from __future__ import annotations
 
@@ -11,52 +11,103 @@ import numpy as np
 from ...schemas.ragged import Array, Ragged
 from ..tuning.bleu import bleu
 
-_GROUPS = 4
+_GROUPS = 4  # a gain chart cuts the test set into quarters
+_GROUP_MARGIN = 0.4  # of the space between two groups, left free at each end of the x axis
+_EPOCH_TICKS = 5
+_MAX_Y_STEPS = 5
+_MIN_Y_SPAN = 0.1  # so that a flat line has an axis too
+_ROUND_FACTORS = np.array([1, 2, 5, 10])  # a step is one of these times a power of ten
 
 
 @dataclass(frozen=True)
 class Chart:
+    """A line chart, which templates/chart.html draws."""
+
     title: str
     x_name: str
     y_name: str
-    x_ticks: list[tuple[float, str]]  # the first and the last end the axis
-    lines: dict[str, list[tuple[float, float]]]
+    x_ticks: list[tuple[float, str]]  # position and label; the first and the last end the axis
+    lines: dict[str, list[tuple[float, float]]]  # each line's points, by its name
 
     @property
     def y_ticks(self) -> list[float]:
-        """Round values that enclose the points and zero."""
-        values = [0, *(y for points in self.lines.values() for _, y in points)]
-        span = max(max(values) - min(values), 0.1)
-        round_steps = 10 ** np.floor(np.log10(span / 5)) * np.array([1, 2, 5, 10])
-        step = min(each for each in round_steps if span / each <= 5)
-        low = int(np.floor(min(values) / step))
-        return [k * step for k in range(low, max(int(np.ceil(max(values) / step)), low + 1) + 1)]
+        """The y axis's ticks: round values that enclose the points and zero."""
+        values = [0.0]
+        for points in self.lines.values():
+            values += [y for _, y in points]
+        span = max(max(values) - min(values), _MIN_Y_SPAN)
+        power_of_ten = 10 ** np.floor(np.log10(span / _MAX_Y_STEPS))
+        step = min(size for size in power_of_ten * _ROUND_FACTORS if span / size <= _MAX_Y_STEPS)
+        lowest = int(np.floor(min(values) / step))
+        highest = max(int(np.ceil(max(values) / step)), lowest + 1)
+        return [multiple * step for multiple in range(lowest, highest + 1)]
 
 
 def training_chart(model: str, curve: Sequence[Sequence[float]]) -> Chart:
-    ticks = [(x, f"{x:g}") for x in np.linspace(0, np.ceil(curve[-1][0]), 5).tolist()]
-    return Chart(model, "epochs", "loss for a unit", ticks, {model: [(x, y) for x, y in curve]})
+    """The chart of a model's training loss, from its curve of (epoch, loss) points."""
+    last_epoch = np.ceil(curve[-1][0])
+    tick_epochs = np.linspace(0, last_epoch, _EPOCH_TICKS).tolist()
+    return Chart(
+        title=model,
+        x_name="epochs",
+        y_name="loss for a unit",
+        x_ticks=[(epoch, f"{epoch:g}") for epoch in tick_epochs],
+        lines={model: [(epoch, loss) for epoch, loss in curve]},
+    )
 
 
 def gain_charts(name: str, heads: Ragged, statistics: Mapping[str, Array]) -> Iterator[Chart]:
-    """BLEU over the first system's, in quarters of the set. Each has [runs, sentences, counts]."""
-    arcs = heads.with_values(np.abs(heads.values - 1 - heads.positions())).filter(heads.values > 0)
-    measures = {
-        "source words": heads.lengths,
-        "mean distance to the head": (arcs.sums() / np.maximum(arcs.lengths, 1)).round(1),
-    }
-    for measure, values in measures.items():
-        cuts = np.unique(np.quantile(values, np.arange(1, _GROUPS + 1) / _GROUPS, method="lower"))
-        groups = [(values > low) & (values <= high) for low, high in pairwise([-1, *cuts])]
-        baseline, *others = (
-            np.array([bleu(counts[:, group].sum(axis=1)).mean() for group in groups])
-            for counts in statistics.values()
-        )
-        ends = (sorted({values[group].min(), values[group].max()}) for group in groups)
-        labels = ["–".join(f"{end:g}" for end in each) for each in ends]
-        lines = {
-            system: [*enumerate((scores - baseline).tolist())]
-            for system, scores in zip([*statistics][1:], others, strict=True)
-        }
-        ticks = [(-0.4, ""), *enumerate(labels), (len(groups) - 0.6, "")]
-        yield Chart(f"{name}, by {measure}", measure, "BLEU gain", ticks, lines)  # type: ignore[arg-type]
+    """Charts of each system's BLEU gain over the first, by source length and by arc length.
+
+    `heads` are those of the test set's trees. Flat trees have no arcs, and give only the first
+    chart. `statistics` holds each system's BLEU statistics: [runs, sentences, statistics].
+    """
+    yield _gain_chart(name, "source words", heads.lengths, statistics)
+    has_head = heads.values > 0
+    if has_head.any():
+        head_positions = heads.values - 1
+        distances = heads.with_values(np.abs(head_positions - heads.positions())).filter(has_head)
+        mean_distances = distances.sums() / np.maximum(distances.lengths, 1)
+        yield _gain_chart(name, "mean distance to the head", mean_distances.round(1), statistics)
+
+
+def _gain_chart(
+    test_set: str, measure: str, values: Array, statistics: Mapping[str, Array]
+) -> Chart:
+    """Each system's BLEU gain over the first, in the quarters of a test set by some measure.
+
+    `values` holds the measure for each sentence, and is never negative.
+    """
+    quantiles = np.arange(1, _GROUPS + 1) / _GROUPS
+    upper_bounds = np.unique(np.quantile(values, quantiles, method="lower"))
+    groups = [(values > low) & (values <= high) for low, high in pairwise([-1, *upper_bounds])]
+
+    baseline, *systems = statistics
+    baseline_bleu = _bleu_by_group(statistics[baseline], groups)
+    lines: dict[str, list[tuple[float, float]]] = {}
+    for system in systems:
+        gains = _bleu_by_group(statistics[system], groups) - baseline_bleu
+        lines[system] = list(enumerate(gains.tolist()))
+
+    ticks = [(-_GROUP_MARGIN, "")]
+    for position, group in enumerate(groups):
+        ticks.append((position, _range_label(values[group])))
+    ticks.append((len(groups) - (1 - _GROUP_MARGIN), ""))
+    return Chart(
+        title=f"{test_set}, by {measure}",
+        x_name=measure,
+        y_name="BLEU gain",
+        x_ticks=ticks,
+        lines=lines,
+    )
+
+
+def _bleu_by_group(statistics: Array, groups: Sequence[Array]) -> Array:
+    """The BLEU of each mask of sentences, as a mean over the runs of [runs, sentences, counts]."""
+    return np.array([bleu(statistics[:, group].sum(axis=1)).mean() for group in groups])
+
+
+def _range_label(values: Array) -> str:
+    """The least and the greatest value, as in `3–7`, or one number if they are the same."""
+    ends = sorted({values.min(), values.max()})
+    return "–".join(f"{end:g}" for end in ends)

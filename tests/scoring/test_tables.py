@@ -56,3 +56,9 @@ def test_a_gain_shows_in_its_own_quarter():
     assert by_length.lines == by_distance.lines == {"new": [(0, 0), (1, 0), (2, 50), (3, 0)]}
     assert [label for _, label in by_distance.x_ticks if label] == ["0", "1.5", "2.5", "3.5"]
     assert by_length.y_ticks == [0, 10, 20, 30, 40, 50]
+
+
+def test_flat_trees_get_no_chart_by_distance():
+    heads = Ragged.from_lists([[0] * size for size in (1, 3, 5, 7)])
+    counts = {name: np.full((1, 4, 10), 8) for name in ("base", "new")}
+    assert [chart.x_name for chart in gain_charts("test", heads, counts)] == ["source words"]

@@ -1,0 +1,156 @@
+"""A set of trained models that scores translations in memory."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from upath import UPath
+
+from ..etl.alignment.aligner import ALIGNER, Aligner
+from ..etl.runtime.files.manifests import read_manifest
+from ..etl.runtime.files.paths import PathLike, as_paths
+from ..etl.text.vocabulary import Vocabulary
+from ..schemas.errors import DbicsError, InputError
+from ..schemas.limits import MAX_TOKENS
+from ..schemas.manifest import Preprocessing
+from ..schemas.protocols import Feature
+from ..schemas.ragged import Array, Ragged
+from ..schemas.sentences import Hypotheses, Text, Trees
+from .features.loading import load_feature
+from .fit import FitCheck
+from .preparation import HypothesisPreparer
+
+Translation = str | Sequence[str]  # a line of text, or its tokens
+
+_DEFAULT_LANGUAGE = "en"  # of the target, if neither the caller nor the model names it
+_TOKEN = re.compile(r"[^ \t\r\n]+")  # as in a file, a no-break space does not end a token
+
+
+@dataclass(frozen=True)
+class Scorers:
+    """Models that are loaded once, and then score any number of translations.
+
+    Several threads may use one object at once, and it pickles, so a Spark stage can hold it.
+
+        scorers = Scorers.load(["lm", "osm"])
+        hypotheses = scorers.make_hypotheses(trees, [0, 0], ["One translation.", "Another."])
+        values = scorers.score(hypotheses)  # [2, len(scorers.names)]
+    """
+
+    folders: tuple[UPath, ...]
+    features: tuple[Feature, ...]  # for each folder
+    preparer: HypothesisPreparer
+    fit_check: FitCheck | None  # None if no model was trained on parallel text
+
+    @classmethod
+    def load(
+        cls, folders: PathLike | Iterable[PathLike], target_language: str | None = None
+    ) -> Scorers:
+        """Load model folders. The aligner and words of the first that has them serve for all.
+
+        `target_language` is for tokenising translations. By default it is that model's own.
+        """
+        paths = tuple(as_paths(folders))
+        features = tuple(load_feature(path) for path in paths)
+        bilingual = next((path for path in paths if (path / ALIGNER).is_dir()), None)
+        if bilingual is None:
+            preparer = HypothesisPreparer(None, None, target_language or _DEFAULT_LANGUAGE)
+            return cls(paths, features, preparer, fit_check=None)
+
+        manifest = read_manifest(bilingual, "model")
+        recorded_language = Preprocessing.of(manifest).target_language
+        target_vocabulary = Vocabulary.load(bilingual, "target")
+        preparer = HypothesisPreparer(
+            aligner=Aligner.load(bilingual / ALIGNER),
+            target_vocabulary=target_vocabulary,
+            target_language=target_language or recorded_language or _DEFAULT_LANGUAGE,
+        )
+        fit_check = FitCheck(
+            source_vocabulary=Vocabulary.load(bilingual, "source"),
+            target_vocabulary=target_vocabulary,
+            keep_case=manifest.settings["keep_case"],
+        )
+        return cls(paths, features, preparer, fit_check)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each column of `score`. Two models of one kind give the same names."""
+        return tuple(name for feature in self.features for name in feature.names)
+
+    @property
+    def needs_trees(self) -> bool:
+        """Whether any model reads the source's trees. If none does, `Trees.from_words` serves."""
+        return any(feature.needs_trees for feature in self.features)
+
+    def check_needs_no_trees(self, advice: str = "give --trees") -> None:
+        """Refuse to go on without trees if a model needs them, and name that model."""
+        for folder, feature in zip(self.folders, self.features, strict=True):
+            if feature.needs_trees:
+                raise DbicsError(f"the model {folder} needs the source's trees: {advice}")
+
+    def make_hypotheses(
+        self,
+        trees: Trees,
+        sentence: Sequence[int] | Array,
+        candidates: Sequence[Translation],
+        tokenise: bool | None = None,
+    ) -> Hypotheses:
+        """Hypotheses to score, where `candidates[k]` translates row `sentence[k]` of the trees.
+
+        Subword pieces are joined, and the words are force-aligned to their source. `tokenise`
+        says whether Moses's tokeniser cuts them first. By default it does if these candidates,
+        taken together, look less tokenised than the training text.
+        """
+        rows = np.asarray(sentence, np.int64)
+        if rows.shape != (len(candidates),):
+            raise DbicsError("give one sentence number for each candidate")
+        source_lengths = trees.heads.lengths
+        if ((rows < 0) | (rows >= len(source_lengths))).any():
+            raise DbicsError(f"sentence numbers must be from 0 to {len(source_lengths) - 1}")
+
+        target = _as_text(candidates)
+        unprepared = Hypotheses(
+            trees=trees,
+            sentence=rows,
+            target=target,
+            links=Ragged.empty(len(rows), width=2),
+            phrases=Hypotheses.unsegmented_phrases(source_lengths[rows], target.codes),
+        )
+        if tokenise is None:
+            tokenise = self.preparer.needs_tokenising(target)
+        return self.preparer.prepare(unprepared, tokenise)
+
+    def score(self, hypotheses: Hypotheses) -> Array:
+        """Every model's feature values for prepared hypotheses: [hypotheses, len(names)]."""
+        shape = (len(hypotheses.sentence), len(self.names))
+        if 0 in shape:
+            return np.zeros(shape)
+        return np.hstack([feature.score(hypotheses) for feature in self.features])
+
+
+def check_encodable(text: str, role: str, number: int) -> None:
+    """Refuse a string that UTF-8 cannot hold, such as an argument in another encoding.
+
+    The error names it by its role and number, as a line is named by its file.
+    """
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        detail = f"character {error.start + 1} is not text; give it as UTF-8"
+        raise InputError(role, number, "invalid UTF-8", detail) from None
+
+
+def _as_text(candidates: Sequence[Translation]) -> Text:
+    """The candidates' tokens, checked as a list's are. A string is cut at its spaces."""
+    sentences = []
+    for number, candidate in enumerate(candidates, 1):
+        tokens = _TOKEN.findall(candidate) if isinstance(candidate, str) else list(candidate)
+        check_encodable(" ".join(tokens), "candidate", number)
+        if len(tokens) > MAX_TOKENS:
+            detail = f"over {MAX_TOKENS} tokens"
+            raise InputError("candidate", number, "hypothesis too long", detail)
+        sentences.append(tokens)
+    return Text.from_lists(sentences)
