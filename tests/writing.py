@@ -1,6 +1,6 @@
 """Small input files for tests."""
 
-from dbics.jobs.demonstration.corpus import Pair, generate
+from dbics.jobs.demonstration.corpus import GeneratedPair, generate
 
 
 def write(path, text):
@@ -33,7 +33,7 @@ def linked_corpus(folder, pairs):
 
 def generated(folder, pairs, seed):
     """Files of the demo's corpus, by suffix."""
-    columns = zip(Pair._fields, zip(*generate(pairs, seed), strict=True), strict=True)
+    columns = zip(GeneratedPair._fields, zip(*generate(pairs, seed), strict=True), strict=True)
     return {suffix: write(folder / f"{seed}.{suffix}", "".join(rows)) for suffix, rows in columns}
 
 

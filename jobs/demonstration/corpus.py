@@ -6,8 +6,9 @@ either way: only the tree tells which translation is right.
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 _PEOPLE = {
@@ -39,17 +40,24 @@ _ADJECTIVES = {  # said of a person, and of a thing
     "漂亮": ("handsome", "elegant"),
 }
 
+_VERB_ID = 2  # every sentence starts with its subject and its verb
+_CONJUNCTION_CHANCE = 0.5  # that the object is two phrases joined by "and"
+_OWNER_CHANCE = 0.5  # that an adjective describes the owner: the fair coin
+_WRONG_VERB_COST = 1  # above any random cost, so that the decoder prefers the right verb
 
-class _Word(NamedTuple):
-    source: str
+
+class _SourceWord(NamedTuple):
+    """A word of a generated sentence, with its place in the tree and its translations."""
+
+    form: str
     tag: str
-    head: int
+    head: int  # its head's id. Ids count the words from 1, as in CoNLL, and 0 is the root
     relation: str
-    options: tuple[str, ...]  # what a decoder might write; the first is right
+    translations: tuple[str, ...]  # the phrases that a decoder might write; the first is right
 
 
-class Pair(NamedTuple):
-    """One sentence's record in each file, by suffix."""
+class GeneratedPair(NamedTuple):
+    """A sentence pair's record in each file of the corpus. A field's name is the file's suffix."""
 
     zh: str
     conllu: str
@@ -58,61 +66,111 @@ class Pair(NamedTuple):
     nbest: str
 
 
-def generate(pairs: int, seed: int) -> Iterator[Pair]:
+def generate(pairs: int, seed: int) -> Iterator[GeneratedPair]:
+    """Yield so many random sentence pairs. The same seed gives the same pairs."""
     rng = random.Random(seed)
-    for number in range(pairs):
-        words = _sentence(rng)
-        rows = [
-            f"{at}\t{w.source}\t_\t{w.tag}\t_\t_\t{w.head}\t{w.relation}\t_\t_\n"
-            for at, w in enumerate(words, 1)
-        ]
-        target, links = _translate([word.options[0] for word in words])
-        source = " ".join(word.source for word in words)
-        nbest = _decode(number, words, rng)
-        yield Pair(f"{source}\n", "".join(rows) + "\n", f"{target}\n", f"{links}\n", nbest)
+    for sentence_id in range(pairs):
+        words = _random_sentence(rng)
+        source = " ".join(word.form for word in words)
+        target, links = _join_phrases([word.translations[0] for word in words])
+        yield GeneratedPair(
+            zh=f"{source}\n",
+            conllu=_as_conllu(words),
+            en=f"{target}\n",
+            align=f"{links}\n",
+            nbest=_simulate_nbest(sentence_id, words, rng),
+        )
 
 
-def _sentence(rng: random.Random) -> list[_Word]:
-    subject, (verb, other) = rng.choice([*_PEOPLE]), rng.sample([*_VERBS], 2)
+def _random_sentence(rng: random.Random) -> list[_SourceWord]:
+    """A sentence such as "the doctor sold the old teacher 's car", at times with two objects."""
+    subject = rng.choice(list(_PEOPLE))
+    verb, wrong_verb = rng.sample(list(_VERBS), 2)
     words = [
-        _Word(subject, "NOUN", 2, "nsubj", (f"the {_PEOPLE[subject]}",)),
-        _Word(verb, "VERB", 0, "root", (_VERBS[verb], _VERBS[other])),
-        _Word("了", "AUX", 2, "aux", ("",)),
+        _SourceWord(subject, "NOUN", _VERB_ID, "nsubj", (f"the {_PEOPLE[subject]}",)),
+        _SourceWord(verb, "VERB", 0, "root", (_VERBS[verb], _VERBS[wrong_verb])),
+        _SourceWord("了", "AUX", _VERB_ID, "aux", ("",)),
     ]
-    words += _possession(rng, len(words), 2, "obj")
-    if rng.random() < 0.5:
-        words.append(_Word("和", "CCONJ", len(words) + 5, "cc", ("and",)))
-        words += _possession(rng, len(words), len(words) - 1, "conj")
-    return [*words, _Word("。", "PUNCT", 2, "punct", (".",))]
+    words += _random_possessive(rng, first_id=len(words) + 1, head=_VERB_ID, relation="obj")
+    if rng.random() < _CONJUNCTION_CHANCE:
+        first_object_id = len(words)
+        conjunction_id = first_object_id + 1
+        second_object = _random_possessive(
+            rng, first_id=conjunction_id + 1, head=first_object_id, relation="conj"
+        )
+        second_object_id = conjunction_id + len(second_object)
+        words.append(_SourceWord("和", "CCONJ", second_object_id, "cc", ("and",)))
+        words += second_object
+    words.append(_SourceWord("。", "PUNCT", _VERB_ID, "punct", (".",)))
+    return words
 
 
-def _possession(rng: random.Random, before: int, head: int, relation: str) -> list[_Word]:
-    adjective, owner, thing = (rng.choice([*words]) for words in (_ADJECTIVES, _PEOPLE, _THINGS))
-    of_owner = rng.random() < 0.5
-    senses = tuple(f"the {sense}" for sense in _ADJECTIVES[adjective])[:: 1 if of_owner else -1]
+def _random_possessive(
+    rng: random.Random, first_id: int, head: int, relation: str
+) -> list[_SourceWord]:
+    """The four words of a phrase such as "old teacher 's car", whose ids start at `first_id`.
+
+    The last word, the thing owned, depends on `head` by `relation`.
+    """
+    adjective = rng.choice(list(_ADJECTIVES))
+    owner = rng.choice(list(_PEOPLE))
+    thing = rng.choice(list(_THINGS))
+    owner_id = first_id + 1
+    thing_id = first_id + 3
+    person_sense, thing_sense = _ADJECTIVES[adjective]
+    if rng.random() < _OWNER_CHANCE:
+        described_id = owner_id
+        senses = (f"the {person_sense}", f"the {thing_sense}")
+    else:
+        described_id = thing_id
+        senses = (f"the {thing_sense}", f"the {person_sense}")
     return [
-        _Word(adjective, "ADJ", before + (2 if of_owner else 4), "amod", senses),
-        _Word(owner, "NOUN", before + 4, "nmod", (_PEOPLE[owner],)),
-        _Word("的", "PART", before + 2, "case", ("'s",)),
-        _Word(thing, "NOUN", head, relation, (_THINGS[thing],)),
+        _SourceWord(adjective, "ADJ", described_id, "amod", senses),
+        _SourceWord(owner, "NOUN", thing_id, "nmod", (_PEOPLE[owner],)),
+        _SourceWord("的", "PART", owner_id, "case", ("'s",)),
+        _SourceWord(thing, "NOUN", head, relation, (_THINGS[thing],)),
     ]
 
 
-def _translate(phrases: list[str]) -> tuple[str, str]:
-    """The target text and its links, from a phrase for each source word."""
-    tokens = [(at, token) for at, phrase in enumerate(phrases) for token in phrase.split()]
-    links = (f"{source}-{at}" for at, (source, _) in enumerate(tokens))
-    return " ".join(token for _, token in tokens), " ".join(links)
+def _as_conllu(words: list[_SourceWord]) -> str:
+    """A sentence's tree in CoNLL-U, with the empty line that ends it."""
+    rows = [
+        f"{word_id}\t{word.form}\t_\t{word.tag}\t_\t_\t{word.head}\t{word.relation}\t_\t_\n"
+        for word_id, word in enumerate(words, 1)
+    ]
+    return "".join(rows) + "\n"
 
 
-def _decode(number: int, words: list[_Word], rng: random.Random) -> str:
-    """The list of a decoder that knows the verbs and has to guess at the adjectives."""
-    costs = {phrase: rng.random() for word in words for phrase in word.options}
-    costs[words[1].options[1]] += 1
+def _join_phrases(phrases: Iterable[str]) -> tuple[str, str]:
+    """The target text and its Pharaoh links, given a target phrase for each source word."""
+    tokens: list[str] = []
+    links = []
+    for source_position, phrase in enumerate(phrases):
+        for token in phrase.split():
+            links.append(f"{source_position}-{len(tokens)}")
+            tokens.append(token)
+    return " ".join(tokens), " ".join(links)
+
+
+def _simulate_nbest(sentence_id: int, words: list[_SourceWord], rng: random.Random) -> str:
+    """The n-best list of a decoder that knows the verbs and has to guess at the adjectives.
+
+    It holds every choice of the words' translations, ranked by a random cost for each phrase.
+    """
+    phrase_costs = {}
+    for word in words:
+        for phrase in word.translations:
+            phrase_costs[phrase] = rng.random()
+    _, wrong_verb = words[_VERB_ID - 1].translations
+    phrase_costs[wrong_verb] += _WRONG_VERB_COST
+
+    hypotheses = []
+    for phrases in product(*(word.translations for word in words)):
+        cost = sum(phrase_costs[phrase] for phrase in phrases)
+        hypotheses.append((cost, phrases))
     lines = []
-    choices = product(*(word.options for word in words))
-    for phrases in sorted(choices, key=lambda choice: sum(costs[phrase] for phrase in choice)):
-        text, links = _translate(list(phrases))
-        score = -sum(costs[phrase] for phrase in phrases)
-        lines.append(f"{number} ||| {text} ||| TM0= {score:.4f} ||| {score:.4f} ||| {links}\n")
+    for cost, phrases in sorted(hypotheses, key=itemgetter(0)):
+        text, links = _join_phrases(phrases)
+        score = f"{-cost:.4f}"
+        lines.append(f"{sentence_id} ||| {text} ||| TM0= {score} ||| {score} ||| {links}\n")
     return "".join(lines)

@@ -10,17 +10,22 @@ from ...scoring import SystemScores, evaluate
 from ..experiments.experiment_job import experiment
 from . import corpus
 
-_SIZES = {"dev": 200, "test": 400, "train": 8000}
-_LABEL = b"Written by `dbics demo`. This is not real text.\n"
+_PAIR_COUNTS = {"dev": 200, "test": 400, "train": 8000}  # in the order in which they are drawn
+# The start of README.txt, by which a folder is known to be the demo's.
+_README_HEADING = b"Written by `dbics demo`. This is not real text.\n"
 
 
 def demo(*, out: PathLike) -> list[SystemScores]:
-    """Returns the test scores of the simulated decoder, and of its lists rescored."""
+    """Generate a corpus and a recipe in the folder `out`, and run that experiment there.
+
+    Returns the test scores of the simulated decoder, and of its lists rescored by DBiCSNNLM.
+    """
     out = as_path(out)
-    label = out / "README.txt"
-    if files_in(out) and not (label.is_file() and label.read_bytes().startswith(_LABEL)):
+    readme = out / "README.txt"
+    is_earlier_demo = readme.is_file() and readme.read_bytes().startswith(_README_HEADING)
+    if files_in(out) and not is_earlier_demo:
         raise DbicsError(f"{out} holds files that are not the demo's: choose a new or empty folder")
-    for name, content in _files().items():
+    for name, content in _demo_files().items():
         with atomic_write(out / name) as file:
             file.write(content)
     experiment(out / "recipe.toml", out=out)
@@ -28,17 +33,24 @@ def demo(*, out: PathLike) -> list[SystemScores]:
     return evaluate(reference=out / "corpus/test.en", systems=systems)
 
 
-def _files() -> dict[str, bytes]:
+def _demo_files() -> dict[str, bytes]:
+    """The contents of the demo's input files, by their paths in its folder.
+
+    No source sentence of the dev or the test set is in the training text.
+    """
     files = {
-        "README.txt": _LABEL + f"\n{corpus.__doc__}".encode(),
+        "README.txt": _README_HEADING + f"\n{corpus.__doc__}".encode(),
         "recipe.toml": Path(__file__).with_name("recipe.toml").read_bytes(),
     }
-    held_out: set[str] = set()
-    for seed, (part, size) in enumerate(_SIZES.items()):
-        pairs = [x for x in corpus.generate(size, seed) if part != "train" or x.zh not in held_out]
-        held_out |= {pair.zh for pair in pairs}
-        columns = zip(*pairs, strict=True)
-        for suffix, records in zip(corpus.Pair._fields, columns, strict=True):
+    held_out_sources: set[str] = set()
+    for seed, (part, pair_count) in enumerate(_PAIR_COUNTS.items()):
+        pairs = list(corpus.generate(pair_count, seed))
+        if part == "train":
+            pairs = [pair for pair in pairs if pair.zh not in held_out_sources]
+        else:
+            held_out_sources.update(pair.zh for pair in pairs)
+        for suffix in corpus.GeneratedPair._fields:
+            records = [getattr(pair, suffix) for pair in pairs]
             files[f"corpus/{part}.{suffix}"] = "".join(records).encode()
     del files["corpus/train.nbest"]
     return files

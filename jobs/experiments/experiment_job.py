@@ -2,9 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterator
 from os.path import relpath
-from typing import Any
+from typing import Any, NamedTuple
 
 from upath import UPath
 
@@ -19,14 +18,19 @@ from ...scoring.reports.scores import Scores
 from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.sources import SourceSentences
 from ...training.curve import load_curve
-from .planning import Planner
+from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe
-from .stages import STAGES, Stages
-from .steps import check_ranks
+from .stage_functions import check_ranks
+from .stages import STAGES_FOLDER, Stages
 
 log = logging.getLogger(__name__)
 
-_MODELS, _SYSTEMS, _TABLES = "models", "systems", "tables"
+# What the output folder holds besides the report and the stages.
+_MODELS_FOLDER = "models"
+_SYSTEMS_FOLDER = "systems"
+_TABLES_LINK = "tables"
+
+_SystemOnSet = tuple[str, str]  # the names of a system and of a test set
 
 
 def experiment(
@@ -37,107 +41,175 @@ def experiment(
     runner: Runner | None = None,
     deepspeed: int = 0,
 ) -> dict[str, Any]:
-    """Run the stages that `out` lacks, and write the report. Returns what results.json holds.
+    """Run those of a recipe's stages that `out` lacks, write the report, and return results.json.
 
     A dry run returns only the `stages`. `deepspeed` is a number of ranks for the neural models.
     """
     check_ranks(deepspeed)
-    work = _Experiment(read_recipe(as_path(recipe)), as_path(out), runner, deepspeed)
+    planned = _Experiment(read_recipe(as_path(recipe)), as_path(out), runner, deepspeed)
+    planned.check_output()
     if dry_run:
-        return {"stages": work.stages.summaries()}
-    warnings = work.run()
-    work.copy_out()
-    results = work.report(warnings).write(work.out)
-    log.info("the report is %s", work.out / PAGE)
+        return {"stages": planned.stages.summaries()}
+    warnings = planned.check_overlap()  # the user hears of it before any model trains
+    planned.stages.run()
+    planned.copy_system_files()
+    planned.link_models()
+    results = planned.report(warnings).write(planned.out)
+    log.info("the report is %s", planned.out / PAGE)
     return results
 
 
-class _Experiment:
-    def __init__(self, recipe: Recipe, out: UPath, runner: Runner | None, ranks: int) -> None:
-        self.recipe, self.out, self.stages = recipe, out, Stages(out)
-        self._planner = planner = Planner(recipe, self.stages, runner, ranks)
-        self._overlaps = {name: planner.overlap(name) for name in recipe.sets}
-        tested = [(table, test) for table in recipe.comparisons for test in table.sets]
-        self._scores = {
-            (system, test): planner.scores(system, test)
-            for table, test in tested
-            for system in table.systems
-        }
-        pairs = [(t.systems[0], system, test) for t, test in tested for system in t.systems[1:]]
-        named = [(*pair, self._explainer(*pair[:2])) for pair in pairs]
-        self._changes = {each: planner.changes(*each) for each in named}
-        for name in (*FILES, _MODELS, _SYSTEMS, _TABLES):
-            if (out / name).exists() and not (out / STAGES).is_dir():
-                raise DbicsError(f"{out / name} is not an experiment's: choose another folder")
-            check_not_an_input(
-                out / name, (path for path in self.stages.inputs if not path.is_dir())
-            )
+class _Contrast(NamedTuple):
+    """A system set against its table's baseline on a test set, all by name."""
 
-    def run(self) -> list[str]:
-        """Gives the warnings, which are logged before any model trains."""
-        self.stages.run(until=[*self._overlaps.values()][-1])
+    baseline: str
+    system: str
+    test: str
+    model: str  # the model that explains the differences, or "" if there is none
+
+
+class _Experiment:
+    """A recipe's planned stages, and what turns their outputs into the output folder's files."""
+
+    def __init__(self, recipe: Recipe, out: UPath, runner: Runner | None, ranks: int) -> None:
+        self.out = out
+        self.stages = Stages(out)
+        self._recipe = recipe
+        self._planner = ExperimentPlanner(recipe, self.stages, runner, ranks)
+        self._overlap_files = {name: self._planner.overlap(name) for name in recipe.sets}
+        self._score_files = self._plan_scores()
+        self._change_files = self._plan_changes()
+
+    def check_output(self) -> None:
+        """Refuse an output folder in which the experiment would replace a user's files."""
+        input_files = [path for path in self.stages.inputs if not path.is_dir()]
+        holds_an_experiment = (self.out / STAGES_FOLDER).is_dir()
+        for name in (*FILES, _MODELS_FOLDER, _SYSTEMS_FOLDER, _TABLES_LINK):
+            path = self.out / name
+            if path.exists() and not holds_an_experiment:
+                raise DbicsError(f"{path} is not an experiment's: choose another folder")
+            check_not_an_input(path, input_files)
+
+    def check_overlap(self) -> list[str]:
+        """Run the stages that look for each set in the corpus, and log and return the warnings."""
+        last_overlap_file = list(self._overlap_files.values())[-1]
+        self.stages.run(until=last_overlap_file)
         warnings = []
-        for name, path in self._overlaps.items():
-            found = _load(path)
-            if found["source"] or found["target"]:
-                warnings.append(
-                    f"Of the {found['sentences']} sentences of {name}, the training text holds the "
-                    f"source of {found['source']} and a reference of {found['target']}."
+        for name, file in self._overlap_files.items():
+            overlap = _read_json(file)
+            if overlap["source"] or overlap["target"]:
+                warning = (
+                    f"Of the {overlap['sentences']} sentences of {name}, the training text holds "
+                    f"the source of {overlap['source']} and a reference of {overlap['target']}."
                 )
-                log.warning(warnings[-1])
-        self.stages.run()
+                log.warning(warning)
+                warnings.append(warning)
         return warnings
 
-    def copy_out(self) -> None:
-        """Translations and weights under their systems' names, and links to models and tables."""
-        for system, test in self._scores:
-            for number, run in enumerate(self._planner.runs(system, test), 1):
-                files = {f"{kind}.weights": path for kind, path in run.weights.items()}
-                for suffix, path in (files | {"txt": run.translations}).items():
-                    copy = self.out / _SYSTEMS / system / f"{test}.{number}.{suffix}"
-                    with atomic_write(copy) as file:
-                        file.write(path.read_bytes())
-        links = {f"{_MODELS}/{name}": folder for name, folder in self._planner.models.items()}
-        for name, folder in (links | {_TABLES: self._planner.tables}).items():
-            if is_local(link := self.out / name) and folder and folder not in self.stages.inputs:
-                link.parent.mkdir(exist_ok=True)
-                link.unlink(missing_ok=True)
-                link.symlink_to(relpath(folder.path, link.parent.path))
+    def copy_system_files(self) -> None:
+        """Copy each run's translations and weights from the stages to `systems/NAME/`."""
+        for system, test in self._score_files:
+            folder = self.out / _SYSTEMS_FOLDER / system
+            for number, run in enumerate(self._planner.tuning_runs(system, test), 1):
+                for purpose, weights in run.weights.items():
+                    _copy_file(weights, folder / f"{test}.{number}.{purpose}.weights")
+                _copy_file(run.translations, folder / f"{test}.{number}.txt")
+
+    def link_models(self) -> None:
+        """Link `models/NAME` and `tables` to the stages that made them, if the disk is local."""
+        if not is_local(self.out):
+            return
+        for name, folder in self._planner.models.items():
+            if folder not in self.stages.inputs:
+                _link_folder(folder, self.out / _MODELS_FOLDER / name)
+        if self._planner.tables:
+            _link_folder(self._planner.tables, self.out / _TABLES_LINK)
 
     def report(self, warnings: list[str]) -> Report:
-        scores = {key: Scores.from_json(_load(path)) for key, path in self._scores.items()}
-        comparisons, metrics = self.recipe.comparisons, self.recipe.metrics
+        """Gather the finished stages' results into the report."""
+        comparisons = self._recipe.comparisons
+        metrics = self._recipe.metrics
+        scores = {
+            system_on_set: Scores.from_json(_read_json(file))
+            for system_on_set, file in self._score_files.items()
+        }
+        signatures = set()
+        for system_scores in scores.values():
+            signatures |= {f"{metric}: {system_scores.signatures[metric]}" for metric in metrics}
         curves = {name: load_curve(folder) for name, folder in self._planner.models.items()}
+        changes = [
+            Changes(test, baseline, system, model, _read_json(file))
+            for (baseline, system, test, model), file in self._change_files.items()
+        ]
         return Report(
-            title=self.recipe.title,
+            title=self._recipe.title,
             warnings=warnings,
-            tables=[build_table(each, metrics, scores) for each in comparisons],
-            signatures=sorted(
-                {f"{m}: {each.signatures[m]}" for each in scores.values() for m in metrics}
-            ),
-            gains={each.title: list(self._gains(each, scores)) for each in comparisons},
+            tables=[build_table(comparison, metrics, scores) for comparison in comparisons],
+            signatures=sorted(signatures),
+            gains={table.title: self._gain_charts(table, scores) for table in comparisons},
             curves=[training_chart(name, curve) for name, curve in curves.items() if curve],
-            changes=[
-                Changes(test, baseline, system, model, _load(path))
-                for (baseline, system, test, model), path in self._changes.items()
-            ],
+            changes=changes,
             stages=self.stages.summaries(),
         )
 
-    def _gains(self, table: Comparison, scores: dict[tuple[str, str], Scores]) -> Iterator[Chart]:
-        for test in table.sets if len(table.systems) > 1 else ():
+    def _plan_scores(self) -> dict[_SystemOnSet, UPath]:
+        """Plan the scoring of each table's systems on its sets, and return the scores' files."""
+        files = {}
+        for comparison in self._recipe.comparisons:
+            for test in comparison.sets:
+                for system in comparison.systems:
+                    files[system, test] = self._planner.scores(system, test)
+        return files
+
+    def _plan_changes(self) -> dict[_Contrast, UPath]:
+        """Plan the lists of what each system changed from its baseline, and return their files."""
+        files = {}
+        for comparison in self._recipe.comparisons:
+            baseline, *systems = comparison.systems
+            for test in comparison.sets:
+                for system in systems:
+                    model = self._explaining_model(baseline, system)
+                    contrast = _Contrast(baseline=baseline, system=system, test=test, model=model)
+                    files[contrast] = self._planner.changes(baseline, system, test, model)
+        return files
+
+    def _explaining_model(self, baseline: str, system: str) -> str:
+        """The name of the last of a system's models that the baseline lacks, or "" if none."""
+        baseline_models = self._recipe.systems[baseline].models
+        for name in reversed(self._recipe.systems[system].models):
+            if name not in baseline_models:
+                return name
+        return ""
+
+    def _gain_charts(
+        self, comparison: Comparison, scores: dict[_SystemOnSet, Scores]
+    ) -> list[Chart]:
+        """The charts of a table's BLEU gains over its baseline, by kind of source sentence."""
+        if len(comparison.systems) == 1:
+            return []
+        charts: list[Chart] = []
+        for test in comparison.sets:
             trees = SourceSentences.read(self._planner.sets[test].trees, None).table
-            counts = {system: scores[system, test].bleu_statistics for system in table.systems}
-            yield from gain_charts(test, Ragged.from_arrow(trees["heads"]), counts)
-
-    def _explainer(self, baseline: str, system: str) -> str:
-        """The last of the system's models that the baseline lacks."""
-        theirs, own = (
-            [*(each.search or []), *each.rescore]
-            for each in map(self.recipe.systems.__getitem__, (baseline, system))
-        )
-        return next((name for name in reversed(own) if name not in theirs), "")
+            statistics = {
+                system: scores[system, test].bleu_statistics for system in comparison.systems
+            }
+            charts += gain_charts(test, Ragged.from_arrow(trees["heads"]), statistics)
+        return charts
 
 
-def _load(path: UPath) -> Any:
+def _read_json(path: UPath) -> Any:
+    """The value that a JSON file holds."""
     return json.loads(path.read_bytes())
+
+
+def _copy_file(original: UPath, copy: UPath) -> None:
+    """Copy a small file, so that the copy appears whole."""
+    with atomic_write(copy) as file:
+        file.write(original.read_bytes())
+
+
+def _link_folder(folder: UPath, link: UPath) -> None:
+    """Make or replace a symbolic link to a folder. It is relative, so both can move together."""
+    link.parent.mkdir(exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(relpath(folder.path, link.parent.path))

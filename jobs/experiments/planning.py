@@ -1,4 +1,4 @@
-"""Turns a recipe into stages. Asking twice for the same thing gives the same stage."""
+"""Turns a recipe into stages."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -9,157 +9,234 @@ from upath import UPath
 
 from ... import etl
 from ...schemas.protocols import Runner
-from ...schemas.settings import ExtractSettings, TagSettings
+from ...schemas.settings import ExtractSettings, TagSettings, TuneSettings
 from ...scoring import decode, rescore, tune
 from ...scoring.overlap import count_overlap
-from ...scoring.reports.changes import find_changes
 from ...scoring.reports.scores import score_runs
-from . import steps
-from .recipe import Recipe, System
+from .recipe import Recipe
+from .sentence_sets import SetText
+from .stage_functions import (
+    choose_translations,
+    compare_translations,
+    train_model,
+    write_json_result,
+    write_lines,
+)
 from .stages import Stages
-from .testsets import Lines
+from .system_specs import SystemSpec
 
-_LIST_SIZE = 300
+_RESCORED_NBEST_SIZE = 300  # translations a sentence, unless the system sets `nbest_size`
+_SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without their links
 
 
 class PreparedSet(NamedTuple):
+    """The files of a dev or test set, once it is tokenised and parsed."""
+
     trees: UPath
     source: UPath | None  # what another decoder read, which may be in subwords
     references: list[UPath]
 
 
-class Run(NamedTuple):
-    weights: dict[str, UPath]  # for the `search` and the `rescoring`, where there is one
+class TuningRun(NamedTuple):
+    """The files that come of tuning a system with one seed, and translating a test set."""
+
+    weights: dict[str, UPath]  # under "search" and "rescoring", for each that the system tunes
     translations: UPath
 
 
-class Planner:
-    def __init__(self, recipe: Recipe, stages: Stages, runner: Runner | None, ranks: int) -> None:
-        self._recipe, self._add, self._runner, self._ranks = recipe, stages.add, runner, ranks
-        self._language = recipe.corpus.get("target_language", ExtractSettings.target_language)
-        self._data = self._spread("extract the corpus", etl.extract, **recipe.corpus)
-        self.sets = {name: self._prepare(name) for name in recipe.sets}
-        self.models: dict[str, UPath] = {}  # those that were asked for
-        self.tables: UPath | None = None
+class ExperimentPlanner:
+    """Adds the stages that a recipe needs to a plan. It runs none of them.
 
-    def overlap(self, name: str) -> UPath:
-        given = {"trees": self.sets[name].trees, "references": self.sets[name].references}
-        return self._result(
-            f"check {name} against the corpus", count_overlap, data=self._data, **given
+    Each method adds whatever its result depends on, and returns the paths that the result will
+    have. Asking twice for the same thing gives the same stages. A stage's keywords are hashed into
+    its name, so passing another keyword here makes finished experiments run that stage again.
+    """
+
+    def __init__(self, recipe: Recipe, stages: Stages, runner: Runner | None, ranks: int) -> None:
+        self._recipe = recipe
+        self._stages = stages
+        self._runner = runner
+        self._ranks = ranks  # of DeepSpeed, or 0
+        self._target_language = recipe.corpus.get(
+            "target_language", ExtractSettings.target_language
+        )
+        self._data = self._add_on_runner("extract the corpus", etl.extract, **recipe.corpus)
+        self.sets = {name: self._prepare_set(name) for name in recipe.sets}
+        self.models: dict[str, UPath] = {}  # the folders of those that some system has needed
+        self.tables: UPath | None = None  # the phrase tables, once some system has needed them
+
+    def overlap(self, set_name: str) -> UPath:
+        """The JSON file that counts a set's sentences which the training corpus holds too."""
+        prepared = self.sets[set_name]
+        return self._add_json(
+            f"check {set_name} against the corpus",
+            count_overlap,
+            data=self._data,
+            trees=prepared.trees,
+            references=prepared.references,
         )
 
-    def runs(self, system: str, test: str) -> list[Run]:
-        tuning = self._recipe.tuning
-        count = tuning["runs"] if self._recipe.systems[system].tune else 1
-        runs = [self._run(system, test, tuning.get("seed", 1) + at) for at in range(count)]
-        return runs * (tuning["runs"] // count)
+    def tuning_runs(self, system_name: str, test_name: str) -> list[TuningRun]:
+        """A system's runs on a test set, one for each seed. An untuned system repeats one run."""
+        run_count = self._recipe.tuning["runs"]
+        first_seed = self._recipe.tuning.get("seed", TuneSettings.seed)
+        if not self._recipe.systems[system_name].tune:
+            return [self._tuning_run(system_name, test_name, first_seed)] * run_count
+        seeds = range(first_seed, first_seed + run_count)
+        return [self._tuning_run(system_name, test_name, seed) for seed in seeds]
 
-    def scores(self, system: str, test: str) -> UPath:
-        return self._result(
-            f"score {system} on {test}",
+    def scores(self, system_name: str, test_name: str) -> UPath:
+        """The JSON file with the metrics' statistics for each of a system's runs on a test set."""
+        return self._add_json(
+            f"score {system_name} on {test_name}",
             score_runs,
-            references=self.sets[test].references,
-            translations=[run.translations for run in self.runs(system, test)],
+            references=self.sets[test_name].references,
+            translations=[run.translations for run in self.tuning_runs(system_name, test_name)],
             metrics=self._recipe.metrics,
             tokenize=self._recipe.tuning["tokenize"],
         )
 
-    def changes(self, baseline: str, system: str, test: str, model: str) -> UPath:
-        translations = [self.runs(name, test)[0].translations for name in (baseline, system)]
-        return self._result(
-            f"compare {system} with {baseline} on {test}",
-            _changes,
-            **self.sets[test]._asdict(),
-            translations=translations,
-            model=self._model(model) if model else None,
+    def changes(
+        self, baseline_name: str, system_name: str, test_name: str, model_name: str
+    ) -> UPath:
+        """The JSON file with the sentences that a system changed most from the baseline.
+
+        Their first runs are compared. The named model explains the changes, unless it is "".
+        """
+        baseline_run = self.tuning_runs(baseline_name, test_name)[0]
+        system_run = self.tuning_runs(system_name, test_name)[0]
+        prepared = self.sets[test_name]
+        return self._add_json(
+            f"compare {system_name} with {baseline_name} on {test_name}",
+            compare_translations,
+            trees=prepared.trees,
+            source=prepared.source,
+            references=prepared.references,
+            translations=[baseline_run.translations, system_run.translations],
+            model=self._model(model_name) if model_name else None,
             tokenize=self._recipe.tuning["tokenize"],
-            language=self._language,
+            language=self._target_language,
         )
 
-    def _prepare(self, name: str) -> PreparedSet:
-        given, corpus = self._recipe.sets[name], self._recipe.corpus
-
-        def file(lines: Lines) -> UPath:
-            if isinstance(lines, list):
-                return self._add(f"read a text of {name}", steps.write_lines, lines=lines)
-            return lines
-
-        references = [*map(file, given.references)]
-        if given.raw:
-            label, language = f"tokenize a reference of {name}", self._language
+    def _prepare_set(self, name: str) -> PreparedSet:
+        """The files of a set, with raw text tokenised, and the source parsed if it has no trees."""
+        sentence_set = self._recipe.sets[name]
+        corpus = self._recipe.corpus
+        references = [self._text_file(name, text) for text in sentence_set.references]
+        if sentence_set.raw:
+            label = f"tokenize a reference of {name}"
             references = [
-                self._spread(label, etl.tokenize, source=r, language=language) for r in references
+                self._tokenised(label, file, self._target_language) for file in references
             ]
-        source = file(given.source) if given.source else None
-        if given.trees:
-            return PreparedSet(given.trees, None if given.raw else source, references)
-        parsing = {
-            each.name: corpus[each.name] for each in fields(TagSettings) if each.name in corpus
-        }
-        trees = self._spread(f"parse {name}", etl.parse, source=source, raw=given.raw, **parsing)
-        return PreparedSet(trees, None, references)
+        source = self._text_file(name, sentence_set.source) if sentence_set.source else None
+        if sentence_set.trees:
+            if sentence_set.raw:
+                source = None  # its tokens are not the trees' words
+            return PreparedSet(trees=sentence_set.trees, source=source, references=references)
+        parser_keys = [field.name for field in fields(TagSettings)]
+        parser_options = {key: corpus[key] for key in parser_keys if key in corpus}
+        trees = self._add_on_runner(
+            f"parse {name}", etl.parse, source=source, raw=sentence_set.raw, **parser_options
+        )
+        return PreparedSet(trees=trees, source=None, references=references)
+
+    def _text_file(self, set_name: str, text: SetText) -> UPath:
+        """A set's source or reference as a file with a sentence a line."""
+        if isinstance(text, list):
+            return self._stages.add(f"read a text of {set_name}", write_lines, lines=text)
+        return text
+
+    def _tokenised(self, label: str, text: UPath, language: str) -> UPath:
+        """A raw text file in Moses's tokens."""
+        return self._add_on_runner(label, etl.tokenize, source=text, language=language)
 
     def _model(self, name: str) -> UPath:
+        """The folder of one of the recipe's models, which is trained unless it was given."""
         options = self._recipe.models[name]
         if "folder" in options:
-            return self.models.setdefault(name, options["folder"])
-        train = partial(steps.train_model, self._runner, self._ranks)
-        self.models[name] = self._add(f"train {name}", train, data=self._data, **options)
+            self.models[name] = options["folder"]
+        else:
+            train = partial(train_model, self._runner, self._ranks)
+            self.models[name] = self._stages.add(f"train {name}", train, data=self._data, **options)
         return self.models[name]
 
-    def _run(self, name: str, test: str, seed: int) -> Run:
-        system, dev = self._recipe.systems[name], self._recipe.sets[test].dev
-        which, weights = f"{name}, seed {seed}", dict[str, UPath]()
-        tuning = self._recipe.tuning | {"runs": 1, "seed": seed}
-        tuning["reference"] = self.sets[dev].references
-
-        def listed(part: str) -> UPath | None:
-            if system.search is None:
-                return self._rescored(which, system, part, self._recipe.sets[part].nbest)
-            size = system.limits.get("nbest_size", _LIST_SIZE) if system.rescore else 2
-            decoder = self._decoder(system, part) | {"weights": weights["search"]}
-            nbest = self._spread(f"decode {part} with {which}", decode, nbest_size=size, **decoder)
-            return self._rescored(which, system, part, nbest)
-
+    def _tuning_run(self, system_name: str, test_name: str, seed: int) -> TuningRun:
+        """Tune a system's search and then its rescoring with one seed, and translate a test set."""
+        system = self._recipe.systems[system_name]
+        dev_name = self._recipe.sets[test_name].dev
+        run_name = f"{system_name}, seed {seed}"
+        tune_options = self._recipe.tuning | {
+            "runs": 1,
+            "seed": seed,
+            "reference": self.sets[dev_name].references,
+        }
+        weights = {}
         if system.search is not None:
-            label = f"tune the search of {which}, on {dev}"
-            weights["search"] = self._spread(label, tune, **self._decoder(system, dev), **tuning)
+            weights["search"] = self._add_on_runner(
+                f"tune the search of {run_name}, on {dev_name}",
+                tune,
+                **self._decoder_options(system, dev_name),
+                **tune_options,
+            )
         if system.tune and (system.rescore or system.search is None):
-            tuning.pop("rounds", None)
-            label = f"tune {which}, on {dev}"
-            weights["rescoring"] = self._add(label, tune, nbest=listed(dev), **tuning)
-        given = {"nbest": listed(test), "weights": weights.get("rescoring")}
-        label, reference = f"choose on {test} for {which}", self.sets[test].references[0]
-        return Run(weights, self._add(label, steps.choose, reference=reference, **given))
+            tune_options.pop("rounds", None)  # a fixed list is tuned in one go
+            dev_nbest = self._final_nbest(system, run_name, dev_name, weights.get("search"))
+            weights["rescoring"] = self._stages.add(
+                f"tune {run_name}, on {dev_name}", tune, nbest=dev_nbest, **tune_options
+            )
+        translations = self._stages.add(
+            f"choose on {test_name} for {run_name}",
+            choose_translations,
+            nbest=self._final_nbest(system, run_name, test_name, weights.get("search")),
+            weights=weights.get("rescoring"),
+            reference=self.sets[test_name].references[0],
+        )
+        return TuningRun(weights=weights, translations=translations)
 
-    def _decoder(self, system: System, part: str) -> dict[str, Any]:
-        """The keywords that `tune` and `decode` share."""
-        self.tables = self._spread("phrases of the corpus", etl.phrases, data=self._data)
-        limits = {key: value for key, value in system.limits.items() if key != "nbest_size"}
-        models = [*map(self._model, system.search or [])]
-        return {"tables": self.tables, "model": models, "trees": self.sets[part].trees, **limits}
-
-    def _rescored(self, which: str, system: System, part: str, nbest: UPath | None) -> UPath | None:
+    def _final_nbest(
+        self, system: SystemSpec, run_name: str, set_name: str, search_weights: UPath | None
+    ) -> UPath | None:
+        """A system's n-best list for a set, decoded or given, with its rescoring features added."""
+        prepared = self.sets[set_name]
+        if system.search is None:
+            nbest = self._recipe.sets[set_name].nbest
+        else:
+            nbest_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE)
+            nbest = self._add_on_runner(
+                f"decode {set_name} with {run_name}",
+                decode,
+                nbest_size=nbest_size if system.rescore else _SMALLEST_NBEST_SIZE,
+                weights=search_weights,
+                **self._decoder_options(system, set_name),
+            )
         if not system.rescore:
             return nbest
-        return self._spread(
-            f"rescore {part} for {which}",
+        return self._add_on_runner(
+            f"rescore {set_name} for {run_name}",
             rescore,
             nbest=nbest,
-            trees=self.sets[part].trees,
-            source=self.sets[part].source if system.search is None else None,
-            model=[*map(self._model, system.rescore)],
-            target_language=self._language,
+            trees=prepared.trees,
+            source=prepared.source if system.search is None else None,
+            model=[self._model(name) for name in system.rescore],
+            target_language=self._target_language,
         )
 
-    def _spread(self, label: str, function: Callable[..., Any], **arguments: Any) -> UPath:
-        """Where a stage runs does not change its result, and so is not part of its name."""
-        return self._add(label, partial(function, runner=self._runner), **arguments)
+    def _decoder_options(self, system: SystemSpec, set_name: str) -> dict[str, Any]:
+        """The keywords that `tune` and `decode` share, for a system's search over a set."""
+        self.tables = self._add_on_runner("phrases of the corpus", etl.phrases, data=self._data)
+        limits = {key: value for key, value in system.limits.items() if key != "nbest_size"}
+        models = [self._model(name) for name in system.search or []]
+        return {
+            "tables": self.tables,
+            "model": models,
+            "trees": self.sets[set_name].trees,
+            **limits,
+        }
 
-    def _result(self, label: str, function: Callable[..., Any], **arguments: Any) -> UPath:
-        return self._add(label, partial(steps.write_result, function), **arguments)
+    def _add_on_runner(self, label: str, job: Callable[..., Any], **arguments: Any) -> UPath:
+        """Add a stage whose job takes a runner. Where it runs is no part of the stage's name."""
+        return self._stages.add(label, partial(job, runner=self._runner), **arguments)
 
-
-def _changes(translations: list[UPath], **arguments: Any) -> list[dict[str, Any]]:
-    lists = [path.with_name(steps.CHOSEN_LINES) for path in translations]
-    return find_changes(translations=translations, lists=lists, **arguments)
+    def _add_json(self, label: str, function: Callable[..., Any], **arguments: Any) -> UPath:
+        """Add a stage that stores what a function returns, as JSON."""
+        return self._stages.add(label, partial(write_json_result, function), **arguments)

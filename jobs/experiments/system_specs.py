@@ -1,0 +1,112 @@
+"""Reads a recipe's `[models.NAME]`, and the `[systems.NAME]` that are made of those models."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...etl.runtime.files.manifests import verify_folder
+from ...schemas.models import MODELS, check_model
+from ...schemas.settings import DecoderTuneSettings
+from ...training.sequences.bilingual import parse_labellings
+from .recipe_section import RecipeSection
+
+# The keywords of `train` for a model, with its kind under "model". For a model that is trained
+# already, the only other key is "folder".
+ModelOptions = dict[str, Any]
+
+_SEARCH_LIMITS = ("pop_limit", "distortion_limit", "table_limit", "nbest_size")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SystemSpec:
+    """A translation system, as `[systems.NAME]` gives it. It refers to its models by name."""
+
+    search: list[str] | None  # the models in the decoder; None to take the sets' own n-best lists
+    rescore: list[str]  # the models that rescore the lists
+    tune: bool  # False keeps another decoder's own choices
+    limits: dict[str, int]  # those of the decoder's limits that the recipe sets
+
+    @property
+    def models(self) -> list[str]:
+        """All its models: those of the search, then those that rescore."""
+        return [*(self.search or []), *self.rescore]
+
+
+def read_models(recipe: RecipeSection) -> dict[str, ModelOptions]:
+    """Every model that a system may name: the recipe's own, and each kind with its defaults."""
+    models: dict[str, ModelOptions] = {kind: {"model": kind} for kind in MODELS}
+    for name, section in recipe.children("models").items():
+        if "folder" in section.values:
+            models[name] = _read_trained_model(section)
+        else:
+            models[name] = _read_model_to_train(section, name)
+    return models
+
+
+def read_systems(recipe: RecipeSection, models: dict[str, ModelOptions]) -> dict[str, SystemSpec]:
+    """The recipe's systems by name, with `[search]` giving the limits that a system leaves out."""
+    search = recipe.child("search")
+    search.allow_only(_SEARCH_LIMITS)
+    default_limits = search.settings(DecoderTuneSettings())
+    systems = {
+        name: _read_system(section, models, default_limits)
+        for name, section in recipe.children("systems").items()
+    }
+    recipe.require(systems, "give at least one [systems.NAME]")
+    return systems
+
+
+def _read_trained_model(section: RecipeSection) -> ModelOptions:
+    """Read a `[models.NAME]` that points to a finished model's folder, and check that folder."""
+    folder = section.path("folder", folder=True)
+    assert folder is not None
+    section.allow_only(["folder"])
+    with section.blaming("folder"):
+        manifest = verify_folder(folder, "model")
+    return {"folder": folder, "model": manifest.settings["model"]}
+
+
+def _read_model_to_train(section: RecipeSection, name: str) -> ModelOptions:
+    """Read a `[models.NAME]` that holds keywords of `train`. Its kind is by default its name."""
+    kind = section.get("model", name)
+    with section.blaming("model"):
+        check_model(kind)
+    with section.blaming("preset"):
+        check_model(kind, section.get("preset", "auto"))
+    for key, value in section.without("model", "preset").items():
+        with section.blaming(key):
+            check_model(kind, keywords=[key])
+            section.require(key not in ("runner", "deepspeed"), f"give it as --{key}", key)
+            if key == "labelling":
+                parse_labellings("+".join(section.names(key)))
+            elif key != "text":
+                MODELS[kind].settings.from_stored({key: value})  # refuses a wrong value
+    options = section.values | {"model": kind}
+    if "text" in options:
+        options["text"] = section.paths("text")
+    return options
+
+
+def _read_system(
+    section: RecipeSection, models: dict[str, ModelOptions], default_limits: dict[str, int]
+) -> SystemSpec:
+    """Read one `[systems.NAME]`, and check that its models can do what it asks of them."""
+    section.allow_only(["search", "rescore", "tune", *_SEARCH_LIMITS])
+    limits = section.settings(DecoderTuneSettings(), "search", "rescore", "tune")
+    search = section.names("search", models)
+    rescore = section.names("rescore", models)
+    tune = section.get("tune", True)
+    decodes = "search" in section.values  # an empty list decodes with the tables alone
+    for name in search:
+        kind = models[name]["model"]
+        message = f"{name} scores whole translations only: list it under rescore"
+        section.require(MODELS[kind].in_search, message, "search")
+    if not decodes:
+        section.require(not limits, "the decoder's limits need a search")
+    if decodes or rescore:
+        section.require(tune, "a system with models must be tuned", "tune")
+    return SystemSpec(
+        search=search if decodes else None,
+        rescore=rescore,
+        tune=tune,
+        limits=default_limits | limits,
+    )
