@@ -1,4 +1,4 @@
-"""Sentence pairs in two files, or in one as fast_align takes them: `source ||| target`."""
+"""Reads sentence pairs from two files, or from one in fast_align's form: `source ||| target`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,43 +9,63 @@ from upath import UPath
 
 from ...schemas.arrow import BITEXT
 from ...schemas.limits import MAX_TOKENS
+from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from ...schemas.settings import CorpusSettings
 from .annotated_corpus import reasons_to_drop
 from .blocks import LineBlock, each_line
 from .parallel import ParallelFiles
 
+_SEPARATOR = "|||"
+
 
 def read_bitext(
     files: dict[str, UPath], settings: CorpusSettings
 ) -> Iterator[tuple[pa.RecordBatch, Counter[str]]]:
-    """BITEXT from `source` and `target`, or from `bitext`, and why some pairs were emptied."""
-    roles = {role: (path, each_line) for role, path in files.items()}
-    for blocks in ParallelFiles(roles, settings.shard_pairs):
+    """A corpus in shards of `BITEXT`, each with a count by reason of its unusable pairs.
+
+    `files` holds either a `source` and then a `target`, or one `bitext`. An unusable pair is
+    emptied rather than left out, so that every line keeps its row.
+    """
+    line_files = {role: (path, each_line) for role, path in files.items()}
+    for blocks in ParallelFiles(line_files, settings.shard_pairs):
         for block in blocks.values():
             block.check_encoding()
-        sides = [block.lines.tokenised() for block in blocks.values()]
         if "bitext" in blocks:
-            sides = _split_at_bars(blocks["bitext"], sides[0])
+            sides = _split_pairs(blocks["bitext"])
+        else:
+            sides = [block.lines.tokenised() for block in blocks.values()]
         reasons = reasons_to_drop(blocks.values(), sides, MAX_TOKENS, settings.skip_bad)
-        usable = [
-            s._replace(codes=s.codes.filter((reasons == "")[s.codes.row_ids()])) for s in sides
-        ]
-        pairs = pa.record_batch([side.to_arrow() for side in usable], BITEXT)
-        yield pairs, Counter(reasons[reasons != ""])
+        is_usable = reasons == ""  # [pairs]
+        columns = [_empty_unusable(side, is_usable).to_arrow() for side in sides]
+        yield pa.record_batch(columns, BITEXT), Counter(reasons[~is_usable])
 
 
-def _split_at_bars(block: LineBlock, text: Text) -> list[Text]:
-    """Only the first `|||` of a line splits it."""
-    is_bars = text.map_tokens(np.array([word == "|||" for word in text.spellings], bool))
-    lines, positions = text.codes.row_ids(), text.codes.positions()
-    first = text.codes.lengths
-    np.minimum.at(first, lines[is_bars.values], positions[is_bars.values])
+def _split_pairs(block: LineBlock) -> list[Text]:
+    """The source and the target: the tokens before and after the first `|||` of each line.
+
+    A line that has tokens but no `|||` is noted as a fault in the block.
+    """
+    text = block.lines.tokenised()
+    token_lines = text.codes.row_ids()  # [tokens]
+    positions = text.codes.positions()  # [tokens]
+    spells_separator = np.array([word == _SEPARATOR for word in text.spellings], bool)
+    is_separator = spells_separator[text.codes.values]  # [tokens]
+    line_lengths = text.codes.lengths
+    source_lengths = line_lengths.copy()  # the whole line, unless a separator cuts it short
+    np.minimum.at(source_lengths, token_lines[is_separator], positions[is_separator])
     block.reject_where(
-        (first == text.codes.lengths) & (first > 0),
+        (source_lengths == line_lengths) & (line_lengths > 0),
         block.records,
         "malformed pair",
         lambda _: "expected source ||| target",
     )
-    parts = positions < first[lines], positions > first[lines]
-    return [text._replace(codes=text.codes.filter(part)) for part in parts]
+    source = text.codes.filter(positions < source_lengths[token_lines])
+    target = text.codes.filter(positions > source_lengths[token_lines])
+    return [Text(source, text.spellings), Text(target, text.spellings)]
+
+
+def _empty_unusable(text: Text, is_usable: Array) -> Text:
+    """The text with the tokens taken out of every sentence where the mask is false."""
+    kept_tokens = is_usable[text.codes.row_ids()]
+    return Text(text.codes.filter(kept_tokens), text.spellings)

@@ -1,6 +1,9 @@
-"""CoNLL-U and CoNLL-X, which share their first eight columns."""
+"""Reads CoNLL-U and CoNLL-X, which share their first eight columns."""
+
+from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,69 +13,130 @@ from ..runtime.kernels import kernel
 from ..text.spans import TAB, ByteSpans
 from .blocks import LineBlock
 
-_ID, _FORM, _UPOS, _XPOS, _HEAD, _RELATION = 0, 1, 3, 4, 6, 7
-_COLUMNS = 8
-_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+# The columns that are read, by their names in CoNLL-U.
+_ID = 0
+_FORM = 1
+_UPOS = 3
+_XPOS = 4
+_HEAD = 6
+_DEPREL = 7
+_COLUMN_COUNT = 8
+
+_COMMENT = ord("#")
+_ABSENT = ord("_")  # alone in a column that has no value
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")  # ids such as 1-2 and 1.1, which are not words
+_MALFORMED = "malformed tree"
+
+
+class _ConllRows(NamedTuple):
+    """Lines of a block, cut into columns."""
+
+    data: Array  # uint8: the block's bytes
+    lines: Array  # [rows]: the line of the block that each row is
+    separators: Array  # [columns + 1, rows]: the positions just before and after each column
+
+    def column(self, index: int) -> ByteSpans:
+        """The text of one column in every row."""
+        return ByteSpans(self.data, self.separators[index] + 1, self.separators[index + 1].copy())
+
+    def filter(self, keep: Array) -> _ConllRows:
+        """The rows where the mask is true."""
+        return _ConllRows(self.data, self.lines[keep], self.separators[:, keep])
 
 
 def parse_conll(block: LineBlock, need_heads: bool = True) -> tuple[Trees, Array]:
-    """The trees, and the line of each word. A paragraph of comments alone is an empty tree."""
-    content = block.lines.stripped()
-    at = np.flatnonzero((content.lengths > 0) & (content.data[content.start] != ord("#")))
-    bounds = np.empty((_COLUMNS + 1, len(at)), np.int64)
-    _find_columns(content.take(at), bounds)
+    """The tree of each paragraph of a block, and the line of each word.
 
-    def column(index: int) -> ByteSpans:
-        return ByteSpans(content.data, bounds[index] + 1, bounds[index + 1].copy())
+    A paragraph of comments alone is an empty tree. Faults are noted in the block. Without
+    `need_heads`, as for a tagger's output, a head that is not a number is no fault and reads as -1.
+    """
+    rows, word_numbers = _keep_words(block, _split_columns(block))
+    head_column = rows.column(_HEAD)
+    heads = Ragged.from_row_ids(head_column.integers(), block.record_of(rows.lines), len(block))
+    forms = rows.column(_FORM)
 
-    complete = bounds[_COLUMNS] >= 0
-    block.reject_where(
-        ~complete,
-        at,
-        "malformed tree",
-        lambda _: "expected CoNLL's ten columns with tabs between, or rel(head-2, word-1)",
-    )
-    at, bounds = at[complete], bounds[:, complete]
-    numbers = column(_ID).integers()
-    odd = numbers < 0
-    for item, spelling in zip(at[odd], column(_ID).take(odd).strings(), strict=True):
-        if not _RANGE_OR_EMPTY_NODE.fullmatch(spelling):
-            block.reject(item, "malformed tree", f"the word number is {spelling!r}")
-    at, bounds, numbers = at[~odd], bounds[:, ~odd], numbers[~odd]
-
-    heads = Ragged.from_row_ids(column(_HEAD).integers(), block.record_of(at), len(block))
     expected = heads.positions() + 1
     block.reject_where(
-        numbers != expected,
-        at,
-        "malformed tree",
-        lambda item: f"word {numbers[item]} stands where word {expected[item]} should",
+        word_numbers != expected,
+        rows.lines,
+        _MALFORMED,
+        lambda word: f"word {word_numbers[word]} stands where word {expected[word]} should",
     )
-    block.reject_where(
-        (heads.values < 0) & need_heads,
-        at,
-        "head out of range",
-        lambda item: f"the head is {column(_HEAD).string(item)!r}",
+    if need_heads:
+        block.reject_where(
+            heads.values < 0,
+            rows.lines,
+            "head out of range",
+            lambda word: f"the head is {head_column.string(word)!r}",
+        )
+    block.reject_where(forms.lengths == 0, rows.lines, _MALFORMED, lambda _: "no word")
+
+    trees = Trees(
+        words=forms.as_text(heads.offsets),
+        heads=heads,
+        tags=_finest_tags(rows).as_text(heads.offsets),
+        relations=rows.column(_DEPREL).as_text(heads.offsets),
     )
-    block.reject_where(column(_FORM).lengths == 0, at, "malformed tree", lambda _: "no word")
-    fine, coarse = column(_XPOS), column(_UPOS)
-    absent = (fine.lengths == 1) & (fine.data[fine.start] == ord("_"))
-    tag = ByteSpans(fine.data, *np.where(absent, coarse[1:], fine[1:]))
-    words, tags, relations = (
-        spans.as_text(heads.offsets) for spans in (column(_FORM), tag, column(_RELATION))
-    )
-    return Trees(words, heads, tags, relations), at
+    return trees, rows.lines
+
+
+def _split_columns(block: LineBlock) -> _ConllRows:
+    """A block's lines in columns, without its comments and blank lines.
+
+    A line with too few columns is left out too, and noted as a fault.
+    """
+    stripped = block.lines.stripped()
+    is_comment = stripped.data[stripped.start] == _COMMENT
+    lines = np.flatnonzero((stripped.lengths > 0) & ~is_comment)
+    separators = np.empty((_COLUMN_COUNT + 1, len(lines)), np.int64)
+    _find_separators(stripped.take(lines), separators)
+
+    is_complete = separators[_COLUMN_COUNT] >= 0
+    detail = "expected CoNLL's ten columns with tabs between, or rel(head-2, word-1)"
+    block.reject_where(~is_complete, lines, _MALFORMED, lambda _: detail)
+    return _ConllRows(stripped.data, lines, separators).filter(is_complete)
+
+
+def _keep_words(block: LineBlock, rows: _ConllRows) -> tuple[_ConllRows, Array]:
+    """The rows whose id is a word's number, and those numbers.
+
+    CoNLL-U's multi-word ranges and empty nodes are passed over. Any other id is noted as a fault.
+    """
+    ids = rows.column(_ID)
+    numbers = ids.integers()
+    is_word = numbers >= 0
+    other_ids = ids.take(~is_word).strings()
+    for line, other_id in zip(rows.lines[~is_word], other_ids, strict=True):
+        if not _RANGE_OR_EMPTY_NODE.fullmatch(other_id):
+            block.reject(line, _MALFORMED, f"the word number is {other_id!r}")
+    return rows.filter(is_word), numbers[is_word]
+
+
+def _finest_tags(rows: _ConllRows) -> ByteSpans:
+    """Each row's language-specific tag (XPOS), or its universal tag (UPOS) if it has none."""
+    fine = rows.column(_XPOS)
+    coarse = rows.column(_UPOS)
+    is_absent = (fine.lengths == 1) & (rows.data[fine.start] == _ABSENT)
+    start = np.where(is_absent, coarse.start, fine.start)
+    end = np.where(is_absent, coarse.end, fine.end)
+    return ByteSpans(rows.data, start, end)
 
 
 @kernel
-def _find_columns(lines: ByteSpans, bounds: Array) -> None:
-    """Column c of a line lies between bounds[c] and bounds[c + 1]; the last is -1 if too few."""
+def _find_separators(lines: ByteSpans, separators: Array) -> None:
+    """Fill `separators` [columns + 1, lines] with the positions around each line's columns.
+
+    Column `c` lies between separators `c` and `c + 1`. A separator is a tab, the position before
+    the line, or the line's end. The last one is -1 if the line has too few columns.
+    """
     for line in range(len(lines.start)):
-        bounds[0, line], bounds[_COLUMNS, line] = lines.start[line] - 1, -1
-        found, end = 1, lines.end[line]
-        for at in range(lines.start[line], end + 1):
-            if at == end or lines.data[at] == TAB:
-                bounds[found, line] = at
-                found += 1
-                if found > _COLUMNS:
+        separators[0, line] = lines.start[line] - 1
+        separators[_COLUMN_COUNT, line] = -1
+        separator_count = 1
+        end = lines.end[line]
+        for position in range(lines.start[line], end + 1):
+            if position == end or lines.data[position] == TAB:
+                separators[separator_count, line] = position
+                separator_count += 1
+                if separator_count > _COLUMN_COUNT:
                     break

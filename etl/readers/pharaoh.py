@@ -5,33 +5,44 @@ import pyarrow as pa
 
 from ...schemas.ragged import Array, Ragged
 from ..runtime.distinct import distinct_rows
-from ..runtime.kernels import kernel
+from ..runtime.kernels import inner_kernel, kernel
 from ..text.columns import as_strings, join_columns, join_rows
 from ..text.spans import ByteSpans, is_blank, read_integer
 
-MALFORMED = "malformed links", "expected pairs such as 0-0 1-2"
+# The reason and the detail of the error for a field that `parse_pharaoh` finds malformed.
+MALFORMED = ("malformed links", "expected pairs such as 0-0 1-2")
 
-_DASH, _P, _QUERY = b"-p?"
+_DASH = ord("-")
+_LETTER_P = ord("p")
+_QUESTION_MARK = ord("?")
+_MIN_LINK_BYTES = len("0-0")
 
 
 def parse_pharaoh(fields: ByteSpans) -> tuple[Ragged, Array]:
-    """[links, 2] for each field, and which fields are malformed."""
-    lines = len(fields.start)
-    pairs = np.empty((fields.lengths.sum() // 3, 2), np.int32)
-    offsets, faulty = np.zeros(lines + 1, np.int64), np.zeros(lines, np.bool_)
-    _read_links(fields, Ragged(pairs, offsets), faulty)
-    return Ragged(pairs[: offsets[-1]], offsets), faulty
+    """The links [links, 2] of each field of text, and whether each field is malformed.
+
+    A possible link counts as a sure one. A malformed field keeps the links before its fault.
+    """
+    field_count = len(fields.start)
+    capacity = fields.lengths.sum() // _MIN_LINK_BYTES
+    positions = np.empty((capacity, 2), np.int32)
+    offsets = np.zeros(field_count + 1, np.int64)
+    is_malformed = np.zeros(field_count, np.bool_)
+    _read_links(fields, Ragged(positions, offsets), is_malformed)
+    link_count = offsets[-1]
+    return Ragged(positions[:link_count], offsets), is_malformed
 
 
 def format_pharaoh(links: Ragged) -> pa.Array:
-    """A string for each row."""
-    codes, first = distinct_rows(links.values)
-    source, target = map(as_strings, links.values[first].T)
-    return join_rows(join_columns(source, "-", target), links.with_values(codes), " ")
+    """Each row of links [links, 2] as a string such as `0-0 1-2`."""
+    codes, first_occurrences = distinct_rows(links.values)  # so that each link is formatted once
+    source, target = links.values[first_occurrences].T
+    link_strings = join_columns(as_strings(source), "-", as_strings(target))
+    return join_rows(link_strings, links.with_values(codes), " ")
 
 
 def links_out_of_range(links: Ragged, source_lengths: Array, target_lengths: Array) -> Array:
-    """Which links name a position that their sentences lack."""
+    """Whether each link names a position that its pair lacks, given each pair's two lengths."""
     source, target = links.values.T
     return (
         (source >= np.repeat(source_lengths, links.lengths))
@@ -40,21 +51,32 @@ def links_out_of_range(links: Ragged, source_lengths: Array, target_lengths: Arr
     )
 
 
+@inner_kernel
+def _is_link_sign(byte: int) -> bool:
+    """Whether a byte may stand between a link's two positions."""
+    return (byte == _DASH) | (byte == _LETTER_P) | (byte == _QUESTION_MARK)
+
+
 @kernel
-def _read_links(fields: ByteSpans, links: Ragged, faulty: Array) -> None:
-    data, count = fields.data, 0
-    for line in range(len(faulty)):
-        at, end = fields.start[line], fields.end[line]
-        while at < end:
-            if is_blank(data[at]):
-                at += 1
+def _read_links(fields: ByteSpans, links: Ragged, is_malformed: Array) -> None:
+    """Fill `links` with a row for each field. At a fault, mark the field and go on to the next."""
+    data = fields.data
+    link_count = 0
+    for field in range(len(is_malformed)):
+        cursor = fields.start[field]
+        end = fields.end[field]
+        while cursor < end:
+            if is_blank(data[cursor]):
+                cursor += 1
                 continue
-            source, at = read_integer(data, at, end)
-            joined = at < end and (data[at] == _DASH or data[at] == _P or data[at] == _QUERY)
-            target, at = read_integer(data, at + 1, end)
-            if source < 0 or not joined or target < 0 or (at < end and not is_blank(data[at])):
-                faulty[line] = True
+            source, cursor = read_integer(data, cursor, end)
+            has_sign = cursor < end and _is_link_sign(data[cursor])
+            target, cursor = read_integer(data, cursor + 1, end)
+            runs_on = cursor < end and not is_blank(data[cursor])
+            if source < 0 or not has_sign or target < 0 or runs_on:
+                is_malformed[field] = True
                 break
-            links.values[count, 0], links.values[count, 1] = source, target
-            count += 1
-        links.offsets[line + 1] = count
+            links.values[link_count, 0] = source
+            links.values[link_count, 1] = target
+            link_count += 1
+        links.offsets[field + 1] = link_count

@@ -1,4 +1,4 @@
-"""The sentences of NIST's and WMT's test sets, in SGML or XML."""
+"""Reads the sentences of NIST's and WMT's test sets, in SGML or XML."""
 
 import html
 import re
@@ -12,93 +12,148 @@ from ...schemas.errors import InputError
 from .blocks import read_lines
 
 Key = tuple[str, str]  # a document's id, and a segment's
-Versions = dict[str, dict[Key, str]]  # the source, or each translator's text
+Versions = dict[str, dict[Key, str]]  # the segments of the source, or of each translator by name
 
-_OPENING = re.compile(r"\s*<(\?xml|!doctype|mteval|dataset|(src|ref|tst)set|doc\s)", re.IGNORECASE)
-_SGML = re.compile(
+_MARKUP_OPENING = re.compile(
+    r"\s*<(\?xml|!doctype|mteval|dataset|(src|ref|tst)set|doc\s)", re.IGNORECASE
+)
+_XML_OPENINGS = ("<?xml", "<dataset", "<mteval")
+_SGML_ELEMENT = re.compile(
+    # The opening tag of a set, a document or a segment.
     r"<(?P<name>srcset|refset|tstset|doc|(?P<segment>seg))\b(?P<attributes>[^<>]*)>"
+    # For a segment, its text and closing tag, unless a <seg> or a </doc> comes first.
     r"(?(segment)(?P<body>(?:(?!</?seg\b|</doc\b).)*+</seg\s*>)?)",
     re.IGNORECASE | re.DOTALL,
 )
+# A name, and its value in one of three groups: in double quotes, in single quotes, or bare.
 _ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_ASCII_WHITE_SPACE = re.compile("[ \t\r\n]+")
 _SIDES = {"src": "source", "ref": "reference", "tst": "system", "hyp": "system"}
 
 
-class _Tag(NamedTuple):
-    line: int
-    name: str
+class _Element(NamedTuple):
+    """The start of a set or a document, or a whole segment."""
+
+    line: int  # of its opening tag, from 1
+    name: str  # in lower case
     attributes: dict[str, str]
     text: str = ""  # of a segment
 
 
 def is_markup(path: UPath) -> bool:
-    return bool(_OPENING.match(next(filter(str.strip, read_lines(path)), "")))
+    """Whether a file opens as a test set in SGML or XML does, rather than as plain text."""
+    first_line = next((line for line in read_lines(path) if line.strip()), "")
+    return bool(_MARKUP_OPENING.match(first_line))
 
 
 def read_segments(path: UPath, side: str) -> Versions:
-    """The `source`, or each `reference`, in the file's order. Bare documents serve as either."""
+    """The segments of a test set's `source`, or of each `reference`, in the file's order.
+
+    Documents that stand in no set serve as either side.
+    """
     text = "\n".join(read_lines(path))
-    xml = text.lstrip().startswith(("<?xml", "<dataset", "<mteval"))
-    versions = _collect(str(path), (_xml_tags if xml else _sgml_tags)(str(path), text), side)
+    elements: Iterable[_Element]
+    if text.lstrip().startswith(_XML_OPENINGS):
+        elements = _xml_elements(str(path), text)
+    else:
+        elements = _sgml_elements(str(path), text)
+    versions = _collect_versions(str(path), elements, side)
     if not versions or (side == "source" and len(versions) > 1):
         detail = f"it holds {len(versions)} {side} texts"
         raise InputError(str(path), 1, f"not a test set's {side}", detail)
     return versions
 
 
-def _collect(path: str, tags: Iterable[_Tag], wanted: str) -> Versions:
+def _collect_versions(path: str, elements: Iterable[_Element], side: str) -> Versions:
+    """The segments of one side, grouped by who wrote them, as their set or document names it."""
     versions: Versions = {}
-    side, translator, author, document = wanted, "", "", ""
-    for line, name, attributes, text in tags:
-        if name == "doc":
-            document = attributes.get("docid", attributes.get("id", ""))
-            author = attributes.get("sysid", "")
-        elif name.removesuffix("set") in _SIDES:
-            side = _SIDES[name.removesuffix("set")]
-            translator = attributes.get("refid", attributes.get("translator", ""))
-        elif name == "seg" and side == wanted:
-            segments = versions.setdefault(f"{translator} {author}".strip(), {})
-            key = document, attributes.get("id", f"line {line}")
-            if key in segments:
-                raise InputError(path, line, "repeated segment", f"{key[1]} of document {key[0]}")
-            segments[key] = " ".join(filter(None, re.split("[ \t\r\n]+", text)))
+    current_side = side
+    set_author = ""
+    document_author = ""
+    document_id = ""
+    for line, name, attributes, text in elements:
+        opened_side = _side_opened_by(name)
+        if opened_side:
+            current_side = opened_side
+            set_author = attributes.get("refid", attributes.get("translator", ""))
+        elif name == "doc":
+            document_id = attributes.get("docid", attributes.get("id", ""))
+            document_author = attributes.get("sysid", "")
+        elif name == "seg" and current_side == side:
+            segments = versions.setdefault(f"{set_author} {document_author}".strip(), {})
+            segment_id = attributes.get("id", f"line {line}")
+            if (document_id, segment_id) in segments:
+                detail = f"{segment_id} of document {document_id}"
+                raise InputError(path, line, "repeated segment", detail)
+            segments[document_id, segment_id] = _ASCII_WHITE_SPACE.sub(" ", text).strip(" ")
     return versions
 
 
-def _sgml_tags(path: str, text: str) -> Iterator[_Tag]:
-    """These files are not well formed: a segment may hold a bare `<` or `&`."""
-    line, counted = 1, 0
-    for match in _SGML.finditer(text):
-        line, counted = line + text.count("\n", counted, match.start()), match.start()
-        name, body = match["name"].lower(), match["body"] or ""
+def _side_opened_by(element_name: str) -> str | None:
+    """The side whose text an element holds, as NIST's `refset` and WMT's `ref` do, or None."""
+    return _SIDES.get(element_name.removesuffix("set"))
+
+
+def _sgml_elements(path: str, text: str) -> Iterator[_Element]:
+    """The sets, documents and segments of an SGML file, in order.
+
+    They are found by pattern, because these files are not well formed: a segment may hold a bare
+    `<` or `&`.
+    """
+    line = 1
+    previous_start = 0
+    for match in _SGML_ELEMENT.finditer(text):
+        line += text.count("\n", previous_start, match.start())
+        previous_start = match.start()
+        name = match["name"].lower()
+        body = match["body"] or ""
         if name == "seg" and not body:
             raise InputError(path, line, "malformed test set", "this <seg> has no </seg>")
-        found = _ATTRIBUTE.findall(match["attributes"])
-        attributes = {key.lower(): "".join(value) for key, *value in found}
-        plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body.rpartition("</")[0])
-        yield _Tag(line, name, attributes, plain)
+        escaped_text, _, _ = body.rpartition("</")
+        plain_text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), escaped_text)
+        yield _Element(line, name, _sgml_attributes(match["attributes"]), plain_text)
 
 
-def _xml_tags(path: str, text: str) -> list[_Tag]:
-    tags: list[_Tag] = []
-    pieces: list[str] = []
+def _sgml_attributes(text: str) -> dict[str, str]:
+    """The attributes that the text of an opening tag lists, by their names in lower case."""
+    return {
+        name.lower(): double_quoted or single_quoted or bare
+        for name, double_quoted, single_quoted, bare in _ATTRIBUTE.findall(text)
+    }
+
+
+def _xml_elements(path: str, text: str) -> list[_Element]:
+    """The sets, documents and segments of an XML file, in order."""
     parser = expat.ParserCreate()
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        if name.lower() in ("doc", "seg") or name.lower().removesuffix("set") in _SIDES:
-            tags.append(_Tag(parser.CurrentLineNumber, name.lower(), attributes))
-            pieces.clear()
-
-    def end(name: str) -> None:
-        if name.lower() == "seg":
-            tags[-1] = tags[-1]._replace(text="".join(pieces))
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = pieces.append
+    collector = _XmlCollector(parser)
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         detail = expat.ErrorString(error.code)
         raise InputError(path, error.lineno, "malformed XML", detail) from error
-    return tags
+    return collector.elements
+
+
+class _XmlCollector:
+    """Listens to an XML parser, and keeps the sets, documents and segments that it meets."""
+
+    def __init__(self, parser: expat.XMLParserType) -> None:
+        self.elements: list[_Element] = []
+        self._parser = parser
+        self._text_pieces: list[str] = []  # the text since the last element that was kept
+        parser.StartElementHandler = self._open_element
+        parser.EndElementHandler = self._close_element
+        parser.CharacterDataHandler = self._text_pieces.append
+
+    def _open_element(self, name: str, attributes: dict[str, str]) -> None:
+        """Keep an element that has just opened, if it is a set, a document or a segment."""
+        name = name.lower()
+        if name in ("doc", "seg") or _side_opened_by(name):
+            self.elements.append(_Element(self._parser.CurrentLineNumber, name, attributes))
+            self._text_pieces.clear()
+
+    def _close_element(self, name: str) -> None:
+        """Give a segment that has just closed the text that it held."""
+        if name.lower() == "seg":
+            self.elements[-1] = self.elements[-1]._replace(text="".join(self._text_pieces))

@@ -22,62 +22,92 @@ from ..runtime.files.parquet import as_batch, read_batch, write_batch
 
 @dataclass(frozen=True)
 class Vocabulary:
-    entries: pa.RecordBatch  # row r has the id FIRST_WORD + r
+    """The words of a corpus with their counts, numbered from the commonest.
+
+    The ids below `FIRST_WORD` are those of special symbols, such as `UNKNOWN`.
+    """
+
+    entries: pa.RecordBatch  # a word and its count in each row; row r has the id FIRST_WORD + r
 
     @classmethod
     def from_counts(cls, counts: pa.Table) -> Vocabulary:
-        """Ties break by the words' bytes."""
+        """The vocabulary of a table of `word` and `count`. Ties break by the words' bytes."""
         ordered = counts.sort_by([("count", "descending"), ("word", "ascending")])
-        return cls(as_batch(ordered.select(VOCABULARY.names).cast(VOCABULARY)))
+        entries = ordered.select(VOCABULARY.names).cast(VOCABULARY)
+        return cls(as_batch(entries))
 
     @classmethod
     def load(cls, folder: UPath, name: str) -> Vocabulary:
-        return cls(read_batch(folder / f"{name}.vocabulary.parquet"))
+        """Read the vocabulary that was saved in a folder under a name, such as `target`."""
+        return cls(read_batch(_vocabulary_path(folder, name)))
 
     def save(self, folder: UPath, name: str) -> None:
-        write_batch(folder / f"{name}.vocabulary.parquet", self.entries)
+        """Write the vocabulary to a folder under a name, such as `target`."""
+        write_batch(_vocabulary_path(folder, name), self.entries)
 
     @property
     def size(self) -> int:
         """The number of ids, the special ones included."""
         return FIRST_WORD + len(self.entries)
 
-    def commonest(self, words: int, min_count: int = 1) -> Vocabulary:
-        frequent = int((self.entries["count"].to_numpy() >= min_count).sum())
-        return Vocabulary(self.entries.slice(0, min(words, frequent)))
+    def commonest(self, max_words: int, min_count: int = 1) -> Vocabulary:
+        """The vocabulary cut to its commonest words that occur at least `min_count` times.
+
+        The words that remain keep their ids.
+        """
+        frequent_words = int((self.entries["count"].to_numpy() >= min_count).sum())
+        return Vocabulary(self.entries.slice(0, min(max_words, frequent_words)))
 
     def ids(self, words: Sequence[str]) -> Array:
-        return np.array([self._index.get(word, UNKNOWN) for word in words], np.int32)
+        """The id of each word, or `UNKNOWN` for one that the vocabulary lacks."""
+        return np.array([self._id_by_word.get(word, UNKNOWN) for word in words], np.int32)
 
     def encode(self, text: Text) -> Ragged:
+        """A row of word ids for each sentence of a text."""
         return text.map_tokens(self.ids(text.spellings))
 
     def decode(self, ids: Ragged) -> Text:
-        codes, first = distinct_rows(ids.values)
-        words = self.entries["word"].take(ids.values[first] - FIRST_WORD)
-        return Text(ids.with_values(codes), words.to_pylist())
+        """The text that rows of word ids stand for. No id may be a special symbol's."""
+        codes, first_occurrences = distinct_rows(ids.values)
+        entry_rows = ids.values[first_occurrences] - FIRST_WORD
+        spellings = self.entries["word"].take(entry_rows).to_pylist()
+        return Text(ids.with_values(codes), spellings)
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return {word: at for at, word in enumerate(self.entries["word"].to_pylist(), FIRST_WORD)}
+    def _id_by_word(self) -> dict[str, int]:
+        """Each word's id, in a dictionary that is built at the first look-up."""
+        words = self.entries["word"].to_pylist()
+        return {word: word_id for word_id, word in enumerate(words, start=FIRST_WORD)}
 
 
 def cap_ids(ids: Array, size: int) -> Array:
-    """Ids of a vocabulary as those of its prefix of this size."""
+    """Word ids as a vocabulary cut to `size` ids has them: the rarer words become `UNKNOWN`."""
     return np.where(ids < size, ids, np.int32(UNKNOWN))
 
 
 def count_vocabularies(
     runner: Runner, shards: Sequence[UPath], columns: Sequence[str]
 ) -> dict[str, Vocabulary]:
-    """A vocabulary for each of these columns of words."""
+    """Count the words in these columns of a corpus's shards, and give each column's vocabulary."""
     counts = runner.sum_by_key(partial(_count_words, columns), shards, WORD_COUNTS)
-    return {c: Vocabulary.from_counts(counts.filter(pc.field("column") == c)) for c in columns}
+    vocabularies = {}
+    for column in columns:
+        column_counts = counts.filter(pc.field("column") == column)
+        vocabularies[column] = Vocabulary.from_counts(column_counts)
+    return vocabularies
 
 
 def _count_words(columns: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
-    parts = []
+    """How often each word occurs in each of these columns of sentences, as `WORD_COUNTS`."""
+    column_counts = []
     for column in columns:
-        words, counts = batch[column].flatten().value_counts().flatten()
-        parts.append(pa.record_batch([pa.repeat(column, len(words)), words, counts], WORD_COUNTS))
-    return pa.concat_batches(parts)
+        tokens = batch[column].flatten()
+        words, counts = tokens.value_counts().flatten()
+        column_names = pa.repeat(column, len(words))
+        column_counts.append(pa.record_batch([column_names, words, counts], WORD_COUNTS))
+    return pa.concat_batches(column_counts)
+
+
+def _vocabulary_path(folder: UPath, name: str) -> UPath:
+    """The file in which a folder keeps the vocabulary of this name."""
+    return folder / f"{name}.vocabulary.parquet"
