@@ -189,11 +189,15 @@ class _Experiment:
             return []
         charts: list[Chart] = []
         for test in comparison.sets:
-            trees = SourceSentences.read(self._planner.sets[test].trees, None).table
+            prepared = self._planner.sets[test]
+            sources = SourceSentences.read(
+                prepared.trees, None if prepared.trees else prepared.source
+            )
+            heads = Ragged.from_arrow(sources.table["heads"])
             statistics = {
                 system: scores[system, test].bleu_statistics for system in comparison.systems
             }
-            charts += gain_charts(test, Ragged.from_arrow(trees["heads"]), statistics)
+            charts += gain_charts(test, heads, statistics)
         return charts
 
 

@@ -32,9 +32,16 @@ _SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without t
 class PreparedSet(NamedTuple):
     """The files of a dev or test set, once it is tokenised and parsed."""
 
-    trees: UPath
-    source: UPath | None  # what another decoder read, which may be in subwords
+    trees: UPath | None  # None only if the experiment has no trees, and then there is a source
+    source: UPath | None  # tokenised. Beside trees it is what another decoder read, maybe subwords
     references: list[UPath]
+
+    @property
+    def sentences(self) -> dict[str, UPath | None]:
+        """The keywords that give a job the source words: the trees, or else the source text."""
+        if self.trees:
+            return {"trees": self.trees}
+        return {"trees": None, "source": self.source}
 
 
 class TuningRun(NamedTuple):
@@ -72,8 +79,8 @@ class ExperimentPlanner:
             f"check {set_name} against the corpus",
             count_overlap,
             data=self._data,
-            trees=prepared.trees,
             references=prepared.references,
+            **prepared.sentences,
         )
 
     def tuning_runs(self, system_name: str, test_name: str) -> list[TuningRun]:
@@ -119,7 +126,7 @@ class ExperimentPlanner:
         )
 
     def _prepare_set(self, name: str) -> PreparedSet:
-        """The files of a set, with raw text tokenised, and the source parsed if it has no trees."""
+        """The files of a set, with raw text tokenised, and the source parsed if it needs trees."""
         sentence_set = self._recipe.sets[name]
         corpus = self._recipe.corpus
         references = [self._text_file(name, text) for text in sentence_set.references]
@@ -133,6 +140,11 @@ class ExperimentPlanner:
             if sentence_set.raw:
                 source = None  # its tokens are not the trees' words
             return PreparedSet(trees=sentence_set.trees, source=source, references=references)
+        if not self._recipe.has_trees:
+            if source and sentence_set.raw:
+                label = f"tokenize the source of {name}"
+                source = self._tokenised(label, source, corpus["language"])
+            return PreparedSet(trees=None, source=source, references=references)
         parser_keys = [field.name for field in fields(TagSettings)]
         parser_options = {key: corpus[key] for key in parser_keys if key in corpus}
         trees = self._add_on_runner(
@@ -211,12 +223,14 @@ class ExperimentPlanner:
             )
         if not system.rescore:
             return nbest
+        # The decoder reads the trees' words if there are any. Another one read the source text.
+        list_is_of_source = system.search is None or not prepared.trees
         return self._add_on_runner(
             f"rescore {set_name} for {run_name}",
             rescore,
             nbest=nbest,
             trees=prepared.trees,
-            source=prepared.source if system.search is None else None,
+            source=prepared.source if list_is_of_source else None,
             model=[self._model(name) for name in system.rescore],
             target_language=self._target_language,
         )
@@ -229,7 +243,7 @@ class ExperimentPlanner:
         return {
             "tables": self.tables,
             "model": models,
-            "trees": self.sets[set_name].trees,
+            **self.sets[set_name].sentences,
             **limits,
         }
 

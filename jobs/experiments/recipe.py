@@ -7,6 +7,7 @@ from upath import UPath
 
 from ...etl.readers.annotated_corpus import CorpusFiles
 from ...schemas.errors import check_choice
+from ...schemas.manifest import NO_PARSER
 from ...schemas.settings import METRICS, DecoderTuneSettings, ExtractSettings, TuneSettings
 from ...scoring.reports.tables import AVERAGE, Comparison
 from .comparisons import read_comparisons
@@ -33,6 +34,11 @@ class Recipe:
     systems: dict[str, SystemSpec]
     comparisons: list[Comparison]
 
+    @property
+    def has_trees(self) -> bool:
+        """Whether the corpus has source trees. If so every set has, given or parsed."""
+        return _has_trees(self.corpus)
+
 
 def read_recipe(file: UPath) -> Recipe:
     """Read a recipe's TOML file. A fault is refused with its line."""
@@ -43,7 +49,7 @@ def read_recipe(file: UPath) -> Recipe:
     corpus = _read_corpus(recipe.child("corpus"))
     sets = _read_sets(recipe, corpus)
     models = read_models(recipe)
-    systems = read_systems(recipe, models)
+    systems = read_systems(recipe, models, has_trees=_has_trees(corpus))
     metrics = recipe.names("metrics", METRICS) or list(_DEFAULT_METRICS)
     comparisons = read_comparisons(recipe, systems, sets)
     return Recipe(
@@ -86,15 +92,26 @@ def _read_corpus(section: RecipeSection) -> dict[str, Any]:
         if key in section.values:
             corpus[key] = section.path(key)
     section.require("target" in corpus, "give the corpus's target")
-    can_be_parsed = "source" in corpus and corpus.get("language")
-    message = "give its trees, or its source and language"
-    section.require("trees" in corpus or can_be_parsed, message)
+    if _has_trees(corpus):
+        can_be_parsed = "source" in corpus and corpus.get("language")
+        message = 'give its trees, or its source and language, or its source and parser = "none"'
+        section.require("trees" in corpus or can_be_parsed, message)
+    else:
+        message = 'with parser = "none", give its source and no trees'
+        section.require("source" in corpus and "trees" not in corpus, message)
+        if corpus.get("raw"):
+            section.require(corpus.get("language"), "give the language of its raw source")
 
     parser_model = corpus.get("parser_model", "")
     is_spacy_package = corpus.get("parser") == "spacy" and parser_model.isidentifier()
     if parser_model and not is_spacy_package:
         corpus["parser_model"] = str(section.path("parser_model", folder=True))
     return corpus
+
+
+def _has_trees(corpus: dict[str, Any]) -> bool:
+    """Whether these keywords of `extract` make a data folder with source trees."""
+    return corpus.get("parser") != NO_PARSER
 
 
 def _read_sets(recipe: RecipeSection, corpus: dict[str, Any]) -> dict[str, SentenceSet]:
@@ -105,8 +122,9 @@ def _read_sets(recipe: RecipeSection, corpus: dict[str, Any]) -> dict[str, Sente
     dev_names = {sentence_set.dev for sentence_set in sets.values()}
     for name, section in sections.items():
         section.require(name != AVERAGE, "that is the name of the sets' mean")
-        message = "give its trees, or the corpus's language"
-        section.require(sets[name].trees or corpus.get("language"), message)
+        needs_language = _has_trees(corpus) or sets[name].raw  # to parse it, or to tokenise it
+        if needs_language and not sets[name].trees:
+            section.require(corpus.get("language"), "give its trees, or the corpus's language")
         if "dev" in section.values or name not in dev_names:
             with section.blaming("dev"):
                 check_choice("set to tune on:", sets[name].dev, sets)

@@ -5,7 +5,9 @@ from typing import Any
 
 from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.models import MODELS, check_model
-from ...schemas.settings import DecoderTuneSettings
+from ...schemas.network_settings import DBiCSNNLMSettings
+from ...schemas.settings import CountSettings, DecoderTuneSettings
+from ...scoring.features.loading import load_feature
 from ...training.sequences.bilingual import parse_labellings
 from .recipe_section import RecipeSection
 
@@ -42,15 +44,21 @@ def read_models(recipe: RecipeSection) -> dict[str, ModelOptions]:
     return models
 
 
-def read_systems(recipe: RecipeSection, models: dict[str, ModelOptions]) -> dict[str, SystemSpec]:
-    """The recipe's systems by name, with `[search]` giving the limits that a system leaves out."""
+def read_systems(
+    recipe: RecipeSection, models: dict[str, ModelOptions], *, has_trees: bool
+) -> dict[str, SystemSpec]:
+    """The recipe's systems by name, with `[search]` giving the limits that a system leaves out.
+
+    Unless the corpus `has_trees`, a system with a model that needs them is refused.
+    """
     search = recipe.child("search")
     search.allow_only(_SEARCH_LIMITS)
     default_limits = search.settings(DecoderTuneSettings())
-    systems = {
-        name: _read_system(section, models, default_limits)
-        for name, section in recipe.children("systems").items()
-    }
+    systems = {}
+    for name, section in recipe.children("systems").items():
+        systems[name] = _read_system(section, models, default_limits)
+        if not has_trees:
+            _refuse_models_that_need_trees(section, models)
     recipe.require(systems, "give at least one [systems.NAME]")
     return systems
 
@@ -110,3 +118,28 @@ def _read_system(
         tune=tune,
         limits=default_limits | limits,
     )
+
+
+def _refuse_models_that_need_trees(section: RecipeSection, models: dict[str, ModelOptions]) -> None:
+    """Refuse a `[systems.NAME]` that names a model which cannot work without source trees."""
+    for key in ("search", "rescore"):
+        for name in section.names(key):
+            message = f'{name} needs source trees, and the corpus has parser = "none"'
+            section.require(not _needs_trees(models[name]), message, key)
+
+
+def _needs_trees(options: ModelOptions) -> bool:
+    """Whether a model, trained already or still to train, cannot work without source trees.
+
+    `train` would refuse it too, but only after the stages before it had run.
+    """
+    if "folder" in options:
+        return load_feature(options["folder"]).needs_trees
+    kind = options["model"]
+    if kind == "dbicsnnlm":
+        return options.get("context", DBiCSNNLMSettings.context) in ("tree", "both")
+    if kind == "dbilm":
+        names = options.get("labelling") or CountSettings.labelling
+        labellings = parse_labellings(names if isinstance(names, str) else "+".join(names))
+        return any(labelling.source != ("Lex",) for labelling in labellings)
+    return kind in ("dbicsffnn", "dbicslm")

@@ -58,6 +58,34 @@ systems = ["given", "+ tree", "decoded"]
 rivals = ["given"]
 """
 
+WITHOUT_TREES = """
+tuning = {runs = 1, restarts = 1, rounds = 2}
+search = {pop_limit = 50, nbest_size = 20}
+
+[corpus]
+parser = "none"
+source = "0.zh"
+target = "0.en"
+alignment = "0.align"
+
+[sets.dev]
+source = "1.zh"
+reference = "1.en"
+nbest = "1.nbest"
+
+[sets.test]
+source = "2.zh"
+reference = "2.en"
+nbest = "2.nbest"
+
+[systems.given]
+tune = false
+
+[systems.decoded]
+search = ["lm"]
+rescore = ["osm"]
+"""
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -131,6 +159,7 @@ def test_only_new_work_is_done(results, folder, tmp_path):
         ('"0.en"', '"$UNSET/0.en"', "is its variable set"),
         ('["2.en"]', '["1.en"]', r":17: sets.test: the numbers of sentences differ"),
         ('nbest = "2.nbest"', "", "a system without a search needs an nbest"),
+        ("[corpus]", '[corpus]\nparser = "none"', ":7: corpus: .* give its source and no trees"),
         ("[sets.dev]", "[sets.devel]", "unknown set to tune on: 'dev' .did you mean devel"),
         ("hidden_width", "hiden_width", ":26: models.small.hiden_width: .* mean hidden_width"),
         ("batch_units", "order", "order is for lm"),
@@ -185,6 +214,55 @@ def test_raw_marked_up_sets_are_matched_by_their_ids(spacy, folder, tmp_path):
     recipe += 'raw = true\n[systems.decoded]\nsearch = ["lm"]\n[search]\npop_limit = 50\n'
     found = experiment(write(folder / "raw.toml", recipe), out=tmp_path / "out")
     assert found["tables"][0]["rows"]["decoded"][0]["value"] > 40
+
+
+def test_without_trees_it_decodes_rescores_and_reports(results, folder, tmp_path):
+    plain = experiment(write(folder / "plain.toml", WITHOUT_TREES), out=tmp_path)
+    assert plain["tables"][0]["rows"]["decoded"][0]["value"] > 40
+    assert "OSM" in (tmp_path / "systems/decoded/test.1.rescoring.weights").read_text()
+    assert plain["warnings"] == results["warnings"]
+    assert "parse" not in {stage["label"].split()[0] for stage in plain["stages"]}
+    page = (tmp_path / "report.html").read_text()
+    assert "by source words" in page and "by mean distance" not in page
+
+
+def test_without_trees_a_raw_source_is_tokenised(folder, tmp_path):
+    tokenised = (folder / "2.zh").read_text().replace("。", "!")
+    raw = write(tmp_path / "raw.zh", tokenised.replace(" !", "!"))
+    reference = write(tmp_path / "raw.en", (folder / "2.en").read_text().replace(" 's", "'s"))
+    recipe = WITHOUT_TREES.replace('source = "2.zh"', f'source = "{raw}"\nraw = true')
+    recipe = recipe.replace('"2.en"', f'"{reference}"')
+    with pytest.raises(InputError, match=r"sets\.test: give .* the corpus's language"):
+        experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
+    recipe = recipe.replace("[corpus]", '[corpus]\nlanguage = "zh"')
+    plain = experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
+    (stage,) = (x for x in plain["stages"] if x["label"] == "tokenize the source of test")
+    assert (tmp_path / "out" / stage["folder"] / "out").read_text() == tokenised
+    assert plain["tables"][0]["rows"]["decoded"][0]["value"] > 40
+
+
+@pytest.mark.parametrize(
+    ("model", "refused"),
+    [
+        ('model = "dbicsnnlm"', True),
+        ('model = "dbicsnnlm", context = "window"', False),
+        ('model = "dbilm"', True),
+        ('model = "dbilm", labelling = ["Lex*Lex", "Rel*Lex"]', True),
+        ('model = "dbilm", labelling = "Lex*Pos"', False),
+        ('model = "dbicslm"', True),
+        ('model = "dbicsffnn"', True),
+        ('model = "best"', False),
+        ('folder = "out/models/small"', True),
+        ('folder = "out/models/lm"', False),
+    ],
+)
+def test_without_trees_a_model_that_needs_them_is_refused(results, folder, model, refused):
+    recipe = f"models.osm = {{{model}}}{WITHOUT_TREES}"
+    if refused:
+        with pytest.raises(InputError, match=r":26: systems\.decoded\.rescore: osm needs source"):
+            waiting(folder, recipe)
+    else:
+        assert "rescore test for decoded, seed 1" in waiting(folder, recipe)
 
 
 @pytest.mark.parametrize("recipe", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.stem)
