@@ -1,6 +1,6 @@
 """Each job's settings. A field here is also a flag of the job's command."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from os import PathLike
 from typing import Any, Self, TypeVar
 
@@ -8,8 +8,9 @@ from .errors import DbicsError, check_choice
 from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
 METRICS = ("BLEU", "TER", "chrF")
-TOKENIZERS = ("none", "13a", "intl", "zh", "char")
-_METHODS = ("mert", "expected-bleu")
+TOKENIZERS = ("none", "13a", "intl", "zh", "char")  # sacrebleu's, for BLEU
+_TUNING_METHODS = ("mert", "expected-bleu")
+# The ways to combine the links of the two directions of alignment. The first is the default.
 SYMMETRISATIONS = (
     "grow-diag-final-and",
     "grow-diag-final",
@@ -19,53 +20,75 @@ SYMMETRISATIONS = (
     "forward",
     "reverse",
 )
+_MAX_SEED = 2**32 - 1  # the largest that every generator of random numbers in use accepts
 
-Part = TypeVar("Part", bound="Settings")
+BaseSettings = TypeVar("BaseSettings", bound="Settings")
 
 
 def _option(default: Any, about: str, allowed: tuple[Any, ...] | None = None) -> Any:
-    """`allowed` is the choices for a string, or the least and the most for a number."""
+    """Declare a field of a `Settings` class.
+
+    `about` is its flag's help. `allowed` is a string's choices, or a number's least and greatest
+    value.
+    """
     return field(default=default, metadata={"about": about, "allowed": allowed})
 
 
 def _seed() -> Any:
-    return _option(1, "Seed of every random choice.", (0, 2**32 - 1))
+    """Declare the `seed` field of a job that draws at random."""
+    return _option(1, "Seed of every random choice.", (0, _MAX_SEED))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Checks its fields when it is built."""
+    """The base of every job's settings. A value of the wrong type or range cannot be built."""
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            value, allowed = getattr(self, option.name), option.metadata["allowed"]
-            name = option.name.replace("_", "-")
-            kinds: Any = (int, float) if option.type is float else option.type
-            if not isinstance(value, kinds):
-                raise DbicsError(f"{name} cannot be {value!r}")
-            if allowed and isinstance(value, str):
-                check_choice(name, value, allowed)
-            elif allowed and not allowed[0] <= value <= allowed[1]:
-                raise DbicsError(f"{name} must be from {allowed[0]} to {allowed[1]}, not {value}")
+        """Refuse the first field whose value is not allowed."""
+        for setting in fields(self):
+            _check_value(setting, getattr(self, setting.name))
 
     @classmethod
     def from_stored(cls, values: dict[str, Any]) -> Self:
-        """From a manifest's settings. A field that they lack has its default."""
-        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+        """The settings in a manifest. A missing field has its default; other keys are ignored."""
+        names = {setting.name for setting in fields(cls)}
+        return cls(**{name: value for name, value in values.items() if name in names})
 
     def with_overrides(self, values: dict[str, Any]) -> Self:
-        for name in values:
-            check_choice("setting", name, (option.name for option in fields(self)))
-        paths = {name: str(value) for name, value in values.items() if isinstance(value, PathLike)}
-        return replace(self, **values | paths)
+        """A copy with a user's values in place. An unknown name is refused; a path becomes text."""
+        names = [setting.name for setting in fields(self)]
+        overrides = {}
+        for name, value in values.items():
+            check_choice("setting", name, names)
+            overrides[name] = str(value) if isinstance(value, PathLike) else value
+        return replace(self, **overrides)
 
-    def subset(self, kind: type[Part]) -> Part:
-        """The settings of a class that this one derives from."""
-        return kind(**{option.name: getattr(self, option.name) for option in fields(kind)})
+    def subset(self, base: type[BaseSettings]) -> BaseSettings:
+        """These settings as an instance of one of their base classes, with only its fields."""
+        return base(**{setting.name: getattr(self, setting.name) for setting in fields(base)})
+
+
+def _check_value(setting: Field[Any], value: Any) -> None:
+    """Refuse a value that is not of a setting's type, or not among its choices or in its range."""
+    flag = setting.name.replace("_", "-")
+    accepted_types: Any = (int, float) if setting.type is float else setting.type
+    if not isinstance(value, accepted_types):
+        raise DbicsError(f"{flag} cannot be {value!r}")
+    allowed = setting.metadata["allowed"]
+    if not allowed:
+        return
+    if isinstance(value, str):
+        check_choice(flag, value, allowed)
+        return
+    least, greatest = allowed
+    if not least <= value <= greatest:
+        raise DbicsError(f"{flag} must be from {least} to {greatest}, not {value}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TagSettings(Settings):
+    """The settings of `tokenize`: the text's language, and the parser that tags it."""
+
     language: str = _option("", "The text's language code, such as zh.")
     parser: str = _option("stanza", "Which parser to run.", ("stanza", "spacy", "none"))
     parser_model: str = _option("", "Stanza's model folder, or a spaCy package or folder.")
@@ -74,11 +97,15 @@ class TagSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ParseSettings(TagSettings):
+    """The settings of `parse`, and of any job that may parse its source text."""
+
     raw: bool = _option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusSettings(Settings):
+    """The settings of any job that reads a parallel corpus into shards."""
+
     skip_bad: bool = _option(False, "Drop and count faulty pairs instead of stopping.")
     max_length: int = _option(200, "Longer pairs are left out of training.", (1, MAX_TOKENS))
     shard_pairs: int = _option(20_000, "Pairs in a shard.", (1, 200_000))
@@ -86,12 +113,16 @@ class CorpusSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class UnitSettings(CorpusSettings):
+    """The settings of `units`: how an aligned corpus is read."""
+
     keep_case: bool = _option(False, "Tell upper from lower case.")
     one_based: bool = _option(False, "The Pharaoh links count from 1.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractSettings(ParseSettings, UnitSettings):
+    """The settings of `extract`, which may parse a corpus before it reads it and draws noise."""
+
     target_language: str = _option("en", "The target's language, for --raw.")
     noise: int = _option(20, "IBM-1 draws stored for each unit.", (1, 200))
     ibm1_iterations: int = _option(5, "Rounds of EM.", (1, 100))
@@ -101,6 +132,8 @@ class ExtractSettings(ParseSettings, UnitSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AlignSettings(CorpusSettings):
+    """The settings of `align`."""
+
     symmetrise: str = _option(SYMMETRISATIONS[0], "How the directions combine.", SYMMETRISATIONS)
     ibm1_iterations: int = _option(3, "Rounds of EM for IBM-1.", (1, 100))
     hmm_iterations: int = _option(4, "Rounds of EM for the HMMs.", (1, 100))
@@ -110,6 +143,8 @@ class AlignSettings(CorpusSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class CountSettings(Settings):
+    """The settings of `train` for a counted model, which is an n-gram model over some tokens."""
+
     order: int = _option(5, "Counted models: tokens in an n-gram.", (1, MAX_ORDER))
     prune: str = _option("0", "Drop n-grams seen at most so often, by order, as in '0 0 1'.")
     labelling: str = _option("Pos→Pos→Pos•Pos", "dbilm: what a token holds; + joins several.")
@@ -120,11 +155,15 @@ class CountSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class PhraseSettings(Settings):
+    """The settings of `phrases`."""
+
     phrase_length: int = _option(MAX_PHRASE_WORDS, "Most words on a side.", (1, MAX_PHRASE_WORDS))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings(ParseSettings):
+    """The limits of the decoder's search, and how its source text is parsed."""
+
     pop_limit: int = _option(500, "Hypotheses that enter a stack.", (1, 20_000))
     distortion_limit: int = _option(6, "The longest jump in the source.", (0, MAX_DISTORTION))
     table_limit: int = _option(20, "Translations tried for a source phrase.", (1, 1000))
@@ -133,6 +172,8 @@ class SearchSettings(ParseSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DecodeSettings(SearchSettings):
+    """The settings of `decode`: those of the search, and how its output is finished."""
+
     detokenize: bool = _option(False, "Join punctuation to its words, and undo the escapes.")
     recase: bool = _option(False, "Restore capitals.")
     target_language: str = _option("en", "The target's language, for --detokenize.")
@@ -140,7 +181,9 @@ class DecodeSettings(SearchSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class TuneSettings(Settings):
-    method: str = _option("mert", "With --tables the default is expected-bleu.", _METHODS)
+    """The settings of `tune` on a fixed n-best list."""
+
+    method: str = _option("mert", "With --tables the default is expected-bleu.", _TUNING_METHODS)
     runs: int = _option(3, "MERT runs whose weights are averaged.", (1, 100))
     restarts: int = _option(10, "Random starting points in a run.", (0, 1000))
     tokenize: str = _option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
@@ -149,6 +192,8 @@ class TuneSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class DecoderTuneSettings(SearchSettings, TuneSettings):
-    method: str = _option("expected-bleu", "What is maximised.", _METHODS)
+    """The settings of `tune` with the decoder, which decodes and optimises in rounds."""
+
+    method: str = _option("expected-bleu", "What is maximised.", _TUNING_METHODS)
     nbest_size: int = _option(100, "With --tables: translations a sentence and round.", (2, 1000))
     rounds: int = _option(12, "With --tables: the most rounds of decoding.", (1, 100))
