@@ -15,24 +15,33 @@ class StoppedError(DbicsError):
 class InputError(DbicsError):
     """A fault at one line of one file.
 
-    `reason` is the kind of fault, under which `--skip-bad` counts it.
+    `reason` is the kind of fault, under which `--skip-bad` counts it. `detail` describes this one.
     """
 
     def __init__(self, path: str, line: int, reason: str, detail: str) -> None:
-        super().__init__(path, line, reason, detail)
-        self.path, self.line, self.reason, self.detail = path, line, reason, detail
+        super().__init__(path, line, reason, detail)  # so that it pickles out of a worker
+        self.path = path
+        self.line = line
+        self.reason = reason
+        self.detail = detail
 
     def __str__(self) -> str:
+        """The message, which starts with the file and the line as a compiler's does."""
         return f"{self.path}:{self.line}: {self.reason}: {self.detail}"
 
 
 def check_choice(what: str, name: str, choices: Iterable[str]) -> None:
-    """Refuse a name that is not one of the choices, and suggest the nearest."""
+    """Refuse a name that is not one of the choices, and suggest the nearest.
+
+    `what` says in the message what kind of thing is named, such as "model".
+    """
     choices = list(choices)
     if name not in choices:
-        nearest = suggestion(name, choices)
-        raise DbicsError(f"unknown {what} {name!r}{nearest}; choose from {', '.join(choices)}")
+        hint = suggestion(name, choices)
+        raise DbicsError(f"unknown {what} {name!r}{hint}; choose from {', '.join(choices)}")
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
-    return "".join(f" (did you mean {near}?)" for near in get_close_matches(name, choices, 1))
+    """A hint for a misspelt name, such as " (did you mean lm?)", or "" if no choice is close."""
+    matches = get_close_matches(name, choices, n=1)
+    return f" (did you mean {matches[0]}?)" if matches else ""

@@ -1,15 +1,23 @@
-"""The most that dbics accepts. docs/formats.md lists these for users."""
+"""The largest inputs and settings that dbics accepts. docs/formats.md lists these for users."""
 
+# Input files. These stop a file of the wrong kind before it fills the memory.
 MAX_LINE_BYTES = 4 << 20
 MAX_RECORD_LINES = 100_000  # lines of one tree, comments included
 MAX_TOKENS = 2_000  # in a sentence that is scored or aligned
 MAX_SENTENCE_ID = 10_000_000  # in an n-best list
+
+# Stored models and tables.
 MAX_ORDER = 20  # of an n-gram model
-MAX_NGRAMS = 2**31 - 2  # in one model
-MAX_PHRASE_WORDS = 7  # on a side of an extracted phrase pair
-MAX_SOURCE_PHRASE_WORDS = 20  # that the decoder looks up
-MAX_DISTORTION = 40
-MAX_SEARCH_TABLES, MAX_SEARCH_NETWORKS = 8, 4
+MAX_NGRAMS = 2**31 - 2  # in one table, whose indices are 32-bit integers
+MAX_PHRASE_WORDS = 7  # on a side of an extracted phrase pair, whose 7 x 7 links fit in 64 bits
+
+# The decoder, whose hypotheses are records of a fixed size.
+MAX_SOURCE_PHRASE_WORDS = 20  # in a phrase that it looks up
+MAX_DISTORTION = 40  # source words in one jump
+MAX_SEARCH_TABLES = 8  # n-gram tables in the search
+MAX_SEARCH_NETWORKS = 4  # networks in the search
 MAX_SEARCH_HISTORY = 4  # tokens that a network in the search looks back on
+
+# Tuning, which holds every hypothesis's feature values in memory.
 MAX_TUNING_HYPOTHESES = 10_000_000
 MAX_TUNING_FEATURES = 500

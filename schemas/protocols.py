@@ -1,4 +1,8 @@
-"""The two interfaces that keep what runs apart from where it runs and from what scores."""
+"""The interfaces between the packages: runners that run stages, and features that score.
+
+A stage is a function from one Arrow batch to another, and a shard is a Parquet file that holds one
+batch. A runner decides where stages run, so the same job works on one machine and on Spark.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, runtime_checkable
@@ -15,52 +19,60 @@ Stage = Callable[[pa.RecordBatch], pa.RecordBatch]
 
 
 class Runner(Protocol):
-    """Runs a stage over shards, each a Parquet file that is one batch."""
+    """Runs a stage over many shards in parallel. Every runner gives the same results."""
 
     def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
-        """Run a task that reads and writes its own files, once or more for each item."""
+        """Call a task that reads and writes its own files, once or more for each item."""
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
     ) -> list[UPath]:
-        """Write each shard's result under its name in the folder, unless it is there already.
+        """Write each shard's result under the shard's name in the folder, and give those paths.
 
-        `processes` marks a stage that runs Python code, which threads would not speed up.
+        A result that is there already is kept, so a stopped job resumes. `processes` marks a stage
+        that runs Python code, which threads would not speed up.
         """
 
     def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
-        """Add up the results' `count` column over equal values of the other columns.
+        """Add up the `count` column of the stage's results, whose other columns are the key.
 
-        The sums come sorted by key. A stage whose key is one integer gives each key once, sorted.
+        The sums come sorted by key. A stage whose key is one integer must itself give each key
+        once, in sorted order.
         """
 
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
     ) -> Iterator[pa.RecordBatch]:
-        """`map` for batches that are not stored: results come in order.
+        """Yield the stage's result for each of some batches in memory, in their order.
 
-        A runner whose workers cannot see the batches passes them through the spool folder.
+        A runner whose workers cannot see that memory passes them through the `spool` folder.
         """
 
 
 class Feature(Protocol):
-    """A trained model, as rescoring sees it."""
+    """A trained model as rescoring sees it: one or more feature values for each hypothesis."""
 
-    names: tuple[str, ...]
-    needs_trees: bool
+    names: tuple[str, ...]  # of its values, as n-best lists and weights files name them
+    needs_trees: bool  # whether it reads the source's heads, tags or relations
 
     def score(self, hypotheses: Hypotheses) -> Array:
-        """[hypotheses, len(names)]"""
+        """The feature values of each hypothesis [hypotheses, len(names)]."""
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged | None:
-        """Its main score for each target word or for each unit; None if it has other parts."""
+        """Each hypothesis's main score, split over its target words or over its units.
+
+        A model whose score has parts of some other kind gives None.
+        """
 
 
 @runtime_checkable
 class SearchFeature(Feature, Protocol):
-    """A feature that the decoder can also score a phrase at a time."""
+    """A feature that the decoder can also score during its search, a phrase at a time."""
 
-    untuned_weights: tuple[float, ...]  # for each name
+    untuned_weights: tuple[float, ...]  # for each name, its weight until a tuned one is given
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
-        """Over any path of the options, these must add up to what `score` gives."""
+        """The arrays from which the compiled search scores these translation options.
+
+        Over any path through the options, the search's scores must add up to what `score` gives.
+        """
