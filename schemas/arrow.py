@@ -2,70 +2,87 @@
 
 import pyarrow as pa
 
-_IDS = pa.list_(pa.int32())
+from .symbols import ORIENTATIONS
+
+_INTEGERS = pa.list_(pa.int32())
 _WORDS = pa.list_(pa.string())
 
 
-def _pairs(words: pa.DataType) -> pa.Schema:
+def _pair_schema(sentence_type: pa.DataType) -> pa.Schema:
+    """The schema of annotated sentence pairs, whose words and labels are lists of this type."""
     return pa.schema(
         [
-            ("id", pa.int64()),  # the pair's line, from 0
-            ("source", words),
-            ("heads", _IDS),
-            ("tags", words),
-            ("relations", words),
-            ("target", words),
-            ("target_tags", words),  # empty unless the target was tagged
-            ("links", _IDS),  # source position, target position, source position, ...
+            ("id", pa.int64()),  # the pair's line in the corpus, from 0
+            ("source", sentence_type),
+            ("heads", _INTEGERS),  # each source word's head, from 1; 0 for a root
+            ("tags", sentence_type),  # of the source words
+            ("relations", sentence_type),  # of the source words to their heads
+            ("target", sentence_type),
+            ("target_tags", sentence_type),  # empty unless the target was tagged
+            ("links", _INTEGERS),  # source position, target position, source position, ...
         ]
     )
 
 
-STRING_PAIRS = _pairs(_WORDS)
-ENCODED_PAIRS = _pairs(_IDS)
-UNIT_SHARD = pa.schema(
+# The corpus, with a row for each pair.
+
+STRING_PAIRS = _pair_schema(_WORDS)  # as they are read
+ENCODED_PAIRS = _pair_schema(_INTEGERS)  # in vocabulary ids, as a data folder's shards hold them
+PAIR_UNITS = pa.schema(
     [
-        *ENCODED_PAIRS,
-        ("unit_source", _IDS),  # each unit's source position
-        ("unit_length", _IDS),  # how many target words it takes, in order
-        ("unit_context", _IDS),  # its SLOTS source ids
-        ("noise", _IDS),  # the same number of IBM-1 draws for each target word
+        ("id", pa.int64()),  # of the pair
+        ("unit_source", _INTEGERS),  # each unit's source position
+        ("unit_length", _INTEGERS),  # how many target words each unit takes, in order
+        ("unit_context", _INTEGERS),  # each unit's SLOTS source ids
+        ("noise", _INTEGERS),  # the same number of IBM-1 draws for each target word
     ]
 )
-BITEXT = pa.schema([("source", _WORDS), ("target", _WORDS)])
-ENCODED_BITEXT = pa.schema([("source", _IDS), ("target", _IDS)])
-
-WORD_COUNTS = pa.schema([("column", pa.string()), ("word", pa.string()), ("count", pa.int64())])
-VOCABULARY = pa.schema([("word", pa.string()), ("count", pa.int64())])
-KEYED_COUNTS = pa.schema([("key", pa.int64()), ("count", pa.int64())])
-LEXICON = pa.schema([("source", pa.int32()), ("target", pa.int32()), ("weight", pa.float32())])
+BITEXT = pa.schema([("source", _WORDS), ("target", _WORDS)])  # bare pairs, for the aligner
+ENCODED_BITEXT = pa.schema([("source", _INTEGERS), ("target", _INTEGERS)])
 
 # Whole lines of a text file, in one row.
 TEXT_BLOCK = pa.schema([("first_line", pa.int64()), ("text", pa.large_binary())])
 
-WORD_TAGS = pa.schema([("word", pa.string()), ("tag", pa.string())])
+# Counts and tables of words.
+
+WORD_COUNTS = pa.schema([("column", pa.string()), ("word", pa.string()), ("count", pa.int64())])
+VOCABULARY = pa.schema([("word", pa.string()), ("count", pa.int64())])  # commonest first
+KEYED_COUNTS = pa.schema([("key", pa.int64()), ("count", pa.int64())])  # a stage chooses its keys
+LEXICON = pa.schema([("source", pa.int32()), ("target", pa.int32()), ("weight", pa.float32())])
+WORD_TAGS = pa.schema([("word", pa.string()), ("tag", pa.string())])  # each word's likeliest tag
+CASES = pa.schema([("word", pa.string()), ("cased", pa.string())])  # each word's commonest form
+
+# N-gram models.
+
 TOKEN_COUNTS = pa.schema([*KEYED_COUNTS, ("spelling", pa.large_string())])  # the key is its hash
 # The n-grams of one order, sorted: each one's last word, and how many longer ones start with it.
 NGRAM_COUNTS = pa.schema([("word", pa.int32()), ("count", pa.int32()), ("children", pa.int32())])
 
-# A phrase is its words with Moses's escapes and a space between. Its tags are a phrase too.
-_PHRASES = [(name, pa.large_string()) for name in ("source", "target", "tags")]
+# Phrase tables. A phrase is one string: its words, with Moses's escapes and a space between.
+
+_PHRASE_FIELDS = [
+    ("source", pa.large_string()),
+    ("target", pa.large_string()),
+    ("tags", pa.large_string()),  # of the target words, written as a phrase is
+]
+# A row for each time that a phrase pair is extracted from the corpus.
 PHRASE_OCCURRENCES = pa.schema(
     [
-        *_PHRASES,
+        *_PHRASE_FIELDS,
         ("links", pa.int64()),  # a bit for each possible link
         ("lexical", pa.list_(pa.float32(), 2)),  # lex(f|e), lex(e|f)
         ("orientations", pa.list_(pa.int8(), 2)),  # to the previous phrase, and to the next
     ]
 )
+# A row for each distinct phrase pair, as a tables folder stores it.
 PHRASE_PAIRS = pa.schema(
     [
         ("key", pa.int64()),  # the hash of the source
-        *_PHRASES,
-        ("links", pa.large_string()),  # Pharaoh
+        *_PHRASE_FIELDS,
+        ("links", pa.large_string()),  # in Pharaoh format
         ("scores", pa.list_(pa.float32(), 4)),  # p(f|e), lex(f|e), p(e|f), lex(e|f)
-        ("reordering", pa.list_(pa.float32(), 8)),  # P(orientation): previous, then next
+        # P(orientation) to the previous phrase, and then to the next
+        ("reordering", pa.list_(pa.float32(), 2 * ORIENTATIONS)),
         ("counts", pa.list_(pa.float32(), 3)),  # of the target, the source and the pair
     ]
 )
-CASES = pa.schema([("word", pa.string()), ("cased", pa.string())])

@@ -124,6 +124,7 @@ class ExtractSettings(ParseSettings, UnitSettings):
     """The settings of `extract`, which may parse a corpus before it reads it and draws noise."""
 
     target_language: str = _option("en", "The target's language, for --raw.")
+    no_units: bool = _option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
     noise: int = _option(20, "IBM-1 draws stored for each unit.", (1, 200))
     ibm1_iterations: int = _option(5, "Rounds of EM.", (1, 100))
     ibm1_vocabulary: int = _option(50_000, "Words a side that IBM-1 tells apart.", (1, 10**7))

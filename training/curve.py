@@ -1,4 +1,4 @@
-"""The loss over a run of training, which is stored with the model."""
+"""The curve of the loss over a run of training, which is stored with the model for its report."""
 
 import json
 
@@ -7,25 +7,36 @@ from upath import UPath
 
 from ..etl.runtime.files.outputs import atomic_write
 
-_CURVE, _POINTS = "curve.json", 50
+_CURVE_FILE = "curve.json"
+_POINTS = 50  # enough for a smooth chart
 
 
-class Curve:
+class LossCurve:
+    """The mean training loss in each of `_POINTS` equal stretches of a run of so many steps."""
+
     def __init__(self, steps: int, epochs: int) -> None:
-        self._steps, self._epochs = steps, epochs
-        self.sums = np.zeros((_POINTS, 3))  # steps taken, loss, count
+        self._steps = steps
+        self._epochs = epochs
+        # [points, 3]: for each stretch, the sums of its step numbers, of their losses, and of ones
+        self.sums = np.zeros((_POINTS, 3))
 
-    def add(self, done: int, loss: float) -> None:
-        self.sums[(done - 1) * _POINTS // self._steps] += done, loss, 1
+    def add(self, step: int, loss: float) -> None:
+        """Record the loss of a step, whose number counts from 1."""
+        point = (step - 1) * _POINTS // self._steps
+        self.sums[point] += (step, loss, 1)
 
     def save(self, folder: UPath) -> None:
-        """Pairs of epochs done and mean loss for a unit."""
-        sums = (point for point in self.sums.tolist() if point[2])
-        points = [(done / n * self._epochs / self._steps, loss / n) for done, loss, n in sums]
-        with atomic_write(folder / _CURVE) as file:
+        """Write the curve to a model's folder, as pairs of epochs done and mean loss for a unit."""
+        points = []
+        for step_sum, loss_sum, step_count in self.sums.tolist():
+            if step_count:
+                epochs_done = step_sum / step_count * self._epochs / self._steps
+                points.append((epochs_done, loss_sum / step_count))
+        with atomic_write(folder / _CURVE_FILE) as file:
             file.write(json.dumps(points).encode())
 
 
 def load_curve(folder: UPath) -> list[list[float]]:
-    """A counted model has none."""
-    return json.loads((folder / _CURVE).read_bytes()) if (folder / _CURVE).is_file() else []
+    """A model's pairs of epochs done and training loss. A counted model has none."""
+    path = folder / _CURVE_FILE
+    return json.loads(path.read_bytes()) if path.is_file() else []

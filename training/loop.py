@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""The training loop, which every neural model shares."""
 
 import logging
 import math
@@ -13,15 +13,16 @@ from upath import UPath
 from ..schemas.errors import DbicsError
 from ..schemas.network_settings import NetworkSettings
 from .checkpoints import Checkpoint
-from .curve import Curve
+from .curve import LossCurve
 from .engines import PlainEngine
 from .networks.precision import has_bfloat16
-from .optimizers import build_optimizer, set_rates
+from .optimizers import build_optimizer, set_learning_rates
 from .stream import BatchStream
 
 log = logging.getLogger(__name__)
 
-_REPORT_SECONDS = 10
+_REPORT_SECONDS = 10  # between lines of progress
+_STEP_BITS = 32  # of a step's seed, below the run's seed
 
 
 def fit(
@@ -31,37 +32,52 @@ def fit(
     engine: PlainEngine,
     checkpoint_path: UPath,
     checkpoint_steps: int,
-) -> tuple[dict[str, Any], Curve]:
-    """Train the model in place, from the checkpoint if there is one. Gives its final figures."""
-    optimizer = build_optimizer(model.to(engine.device), settings)
-    curve = Curve(stream.steps, settings.epochs)
+) -> tuple[dict[str, Any], LossCurve]:
+    """Train the model in place on the whole stream, from the checkpoint if there is one.
+
+    A checkpoint is saved every `checkpoint_steps`. Gives the counts for the model's manifest, which
+    are its steps and its held-back figures, and the curve of its training loss.
+    """
+    model.to(engine.device)
+    optimizer = build_optimizer(model, settings)
+    curve = LossCurve(stream.steps, settings.epochs)
     checkpoint = Checkpoint(checkpoint_path, model, optimizer, curve)
-    if done := checkpoint.restore():
-        log.info("resuming after step %d", done)
-    module, progress = engine.attach(model, optimizer), _Progress(done, stream.steps)
+    steps_done = checkpoint.restore()
+    if steps_done:
+        log.info("resuming after step %d", steps_done)
+    attached_model = engine.attach(model, optimizer)
+    progress = _ProgressLog(steps_done, stream.steps, settings.epochs)
+    mixed_precision = settings.bfloat16 and has_bfloat16(engine.device)
 
-    epoch, mixed_precision = None, settings.bfloat16 and has_bfloat16(engine.device)
-    for step in stream.batches(done, engine.rank, engine.ranks):
-        if epoch not in (None, step.epoch):
-            _measure_held_back(model, stream, f"epoch {step.epoch}")
-        epoch = step.epoch
-        set_rates(optimizer, done / stream.steps, settings.decay_share)
-        torch.manual_seed(settings.seed << 32 | done)  # so a resumed run samples alike
-        loss = module(step.examples, mixed_precision).loss / step.units
-        total = engine.total(loss.detach().clone()).item()
-        _check_finite(total, done + 1)
-        engine.step(loss)
-        done += 1
-        curve.add(done, total)
-        progress.add(f"epoch {epoch + 1}/{settings.epochs}", total, step.units)
-        if done % checkpoint_steps == 0 and engine.rank == 0:
-            checkpoint.save(done)
+    previous_epoch = None
+    for step in stream.batches(steps_done, engine.rank, engine.ranks):
+        if previous_epoch is not None and step.epoch != previous_epoch:
+            _measure_held_back(model, stream, epochs_done=step.epoch)
+        previous_epoch = step.epoch
 
-    _check_finite(sum(p.detach().sum().item() for p in model.parameters()), done)
-    return {"steps": done} | _measure_held_back(model, stream, f"epoch {settings.epochs}"), curve
+        set_learning_rates(optimizer, steps_done / stream.steps, settings.decay_share)
+        # Each step has its own seed, so that a resumed run samples as an unbroken one does.
+        torch.manual_seed((settings.seed << _STEP_BITS) | steps_done)
+        rank_loss = attached_model(step.examples, mixed_precision).loss / step.units
+        loss = engine.sum_over_ranks(rank_loss.detach().clone()).item()
+        _check_finite(loss, steps_done + 1)
+        engine.step(rank_loss)
+        steps_done += 1
+
+        curve.add(steps_done, loss)
+        progress.add(step.epoch, loss, step.units)
+        if steps_done % checkpoint_steps == 0 and engine.rank == 0:
+            checkpoint.save(steps_done)
+
+    # No later loss would show that the last step spoilt a weight.
+    weight_sum = sum(parameter.detach().sum().item() for parameter in model.parameters())
+    _check_finite(weight_sum, steps_done)
+    figures = _measure_held_back(model, stream, epochs_done=settings.epochs)
+    return {"steps": steps_done} | figures, curve
 
 
 def _check_finite(value: float, step: int) -> None:
+    """Stop the run, with advice, if a loss or a sum of weights at this step is NaN or infinite."""
     if not math.isfinite(value):
         raise DbicsError(
             f"training stopped at step {step}: the loss or a weight is NaN or infinite; "
@@ -70,40 +86,56 @@ def _check_finite(value: float, step: int) -> None:
 
 
 @torch.no_grad()
-def _measure_held_back(model: nn.Module, stream: BatchStream, when: str) -> dict[str, float]:
-    sums, units = torch.zeros(2), 0
+def _measure_held_back(model: nn.Module, stream: BatchStream, epochs_done: int) -> dict[str, float]:
+    """Log and give the loss and |log Z| for a unit of the held-back pairs, if there are any.
+
+    Z is the softmax's normaliser, so |log Z| is near 0 if raw scores can pass as log probabilities.
+    """
+    sums = torch.zeros(2)  # of the loss, and of |log Z|
+    units = 0
     model.eval()
     for step in stream.held_back():
-        sums, units = sums + torch.stack(model(step.examples)).cpu(), units + step.units
+        sums += torch.stack(model(step.examples)).cpu()
+        units += step.units
     model.train()
-    if not units:
+    if units == 0:
         return {}
     loss, abs_log_z = (sums / units).tolist()
-    log.info("%s: held-back loss %.4f, mean |log Z| %.3f", when, loss, abs_log_z)
+    log.info("epoch %d: held-back loss %.4f, mean |log Z| %.3f", epochs_done, loss, abs_log_z)
     return {"held_back_units": units, "held_back_loss": loss, "held_back_abs_log_z": abs_log_z}
 
 
-class _Progress:
-    """Logs the loss and speed since the last line."""
+class _ProgressLog:
+    """Logs a line every few seconds, with the mean loss and the speed since the line before."""
 
-    def __init__(self, done: int, steps: int) -> None:
-        self._done, self._steps = done, steps
-        self._restart()
+    def __init__(self, steps_done: int, steps: int, epochs: int) -> None:
+        self._steps_done = steps_done
+        self._steps = steps
+        self._epochs = epochs
+        self._start_interval()
 
-    def add(self, epoch: str, loss: float, units: int) -> None:
-        self._done += 1
-        self._loss += loss
-        self._units += units
-        seconds, recent = time.monotonic() - self._since, self._done - self._reported
-        if seconds >= _REPORT_SECONDS or self._done == self._steps:
-            left = timedelta(seconds=round(seconds / recent * (self._steps - self._done)))
-            log.info(
-                f"{epoch}, step {self._done}/{self._steps}: loss {self._loss / recent:.4f}, "
-                f"{self._units / seconds:,.0f} units/s, {left} left"
-            )
-            self._restart()
+    def add(self, epoch: int, loss: float, units: int) -> None:
+        """Count a finished step of an epoch, which counts from 0, and log a line if one is due."""
+        self._steps_done += 1
+        self._interval_steps += 1
+        self._interval_loss += loss
+        self._interval_units += units
+        seconds = time.monotonic() - self._interval_start
+        if seconds < _REPORT_SECONDS and self._steps_done < self._steps:
+            return
 
-    def _restart(self) -> None:
-        self._since, self._reported = time.monotonic(), self._done
-        self._loss: float = 0
-        self._units: int = 0
+        seconds_left = seconds / self._interval_steps * (self._steps - self._steps_done)
+        log.info(
+            f"epoch {epoch + 1}/{self._epochs}, step {self._steps_done}/{self._steps}: "
+            f"loss {self._interval_loss / self._interval_steps:.4f}, "
+            f"{self._interval_units / seconds:,.0f} units/s, "
+            f"{timedelta(seconds=round(seconds_left))} left"
+        )
+        self._start_interval()
+
+    def _start_interval(self) -> None:
+        """Begin the stretch of steps that the next line will describe."""
+        self._interval_start = time.monotonic()
+        self._interval_steps: int = 0
+        self._interval_loss: float = 0
+        self._interval_units: int = 0

@@ -1,8 +1,9 @@
-"""Trains a neural model into a model folder."""
+"""The neural half of `train`: from a data folder to the folder of a trained network."""
 
 import logging
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,10 +13,14 @@ from ..etl.extraction.data_folder import DataFolder
 from ..etl.runtime.files.folders import OutputFolder
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS
+from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from .checkpoints import save_tensors
+from .curve import LossCurve
 from .engines import DeepSpeedEngine, PlainEngine
 from .loop import fit
 from .networks.catalogue import NETWORKS
+from .networks.network import Network
+from .noise_source import estimate_ibm1
 from .stream import BatchStream
 from .vocabularies import Vocabularies
 from .weights import WEIGHTS
@@ -27,47 +32,68 @@ def train_neural(
     name: str,
     dataset: DataFolder,
     out: UPath,
+    *,
     preset: str,
     overrides: dict[str, Any],
     device: str,
     deepspeed: bool,
     checkpoint_steps: int,
 ) -> Manifest:
+    """Train the network of this name into `out`, unless `out` already holds that very model.
+
+    Its settings are the preset's, with the overrides. Under DeepSpeed every rank makes this call,
+    and only the first writes files.
+    """
     engine = DeepSpeedEngine(device) if deepspeed else PlainEngine(device)
-    if engine.rank:
+    if engine.rank > 0:
         logging.getLogger("dbics").setLevel(logging.ERROR)
-    suited = "cpu" if engine.device.type == "cpu" else "gpu"
-    settings = (
-        MODELS[name].presets[suited if preset == "auto" else preset].with_overrides(overrides)
-    )
-    recorded = {"model": name, "keep_case": dataset.manifest.settings["keep_case"]}
-    plan = Manifest(
-        kind="model",
-        settings=recorded | asdict(settings),
-        inputs={"data": dataset.manifest.fingerprint},
-        preprocessing=dataset.manifest.preprocessing,
-    )
-    folder = OutputFolder(out, plan, [dataset.folder])
-    if finished := engine.on_first_rank(folder.finished):
+    if preset == "auto":
+        preset = "cpu" if engine.device.type == "cpu" else "gpu"
+    settings = MODELS[name].presets[preset].with_overrides(overrides)
+    folder = OutputFolder(out, _plan_manifest(name, dataset, settings), [dataset.folder])
+    finished = engine.on_first_rank(folder.finished)
+    if finished:
         return finished
 
     with ExitStack() as stack:
         engine.on_first_rank(lambda: stack.enter_context(folder.building()))
-        stack.enter_context(torch.random.fork_rng(devices=[]))
+        stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
         model = NETWORKS[name](Vocabularies.chosen(dataset, settings), settings)
         checkpoint = folder.scratch / "checkpoint.safetensors"
-        if not checkpoint.is_file():
+        if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data
             model.prepare(dataset)
-        stream = BatchStream(dataset, model.table, settings)
+
+        ibm1 = None
+        if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
+            ibm1 = estimate_ibm1(dataset, folder, engine)
+        stream = BatchStream(dataset, model.table, settings, ibm1)
         log.info("training on %s: %d steps, %d rank(s)", engine.device, stream.steps, engine.ranks)
         counts, curve = fit(model, stream, settings, engine, checkpoint, checkpoint_steps)
+        return engine.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
 
-        def publish() -> Manifest:
-            save_tensors(folder.work / WEIGHTS, model.state_dict())
-            model.words.save(folder.work)
-            curve.save(folder.work)
-            dataset.copy_aligner(folder.work)
-            return folder.publish(counts)
 
-        return engine.on_first_rank(publish)
+def _plan_manifest(name: str, dataset: DataFolder, settings: NetworkSettings) -> Manifest:
+    """The part of a model's manifest that is known before training: what it is made from."""
+    keep_case = dataset.manifest.settings["keep_case"]
+    return Manifest(
+        kind="model",
+        settings={"model": name, "keep_case": keep_case} | asdict(settings),
+        inputs={"data": dataset.manifest.fingerprint},
+        preprocessing=dataset.manifest.preprocessing,
+    )
+
+
+def _publish(
+    model: Network,
+    curve: LossCurve,
+    counts: dict[str, Any],
+    dataset: DataFolder,
+    folder: OutputFolder,
+) -> Manifest:
+    """Write a trained model's files, and put its finished folder in place."""
+    save_tensors(folder.work / WEIGHTS, model.state_dict())
+    model.words.save(folder.work)
+    curve.save(folder.work)
+    dataset.copy_aligner(folder.work)
+    return folder.publish(counts)

@@ -1,134 +1,164 @@
-"""The order in which a data folder's units are learnt.
+"""The stream of batches that a network is trained on.
 
-Each epoch shuffles the shards' row groups, and then the pairs and steps within a buffer of a few
-groups. The order follows from the seed alone. So a run can resume at any step, and each rank can
-read the same batch and take its share, whatever the shards' sizes.
+Each epoch shuffles the shards' row groups, and reads a few at a time into a buffer. It shuffles
+the pairs in the buffer, cuts their units into steps, and takes those steps in a random order.
+
+The order follows from the seed alone. So a run can resume at any step, and each rank can read the
+same batch and take its share, whatever the shards' sizes.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from upath import UPath
 
-from ..etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
-from ..etl.extraction.noise import NoiseTable
-from ..etl.runtime.files.parquet import GROUP_PAIRS, as_batch, open_parquet
+from ..etl.alignment.lexicon import Lexicon
+from ..etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
+from ..schemas.arrow import ENCODED_PAIRS
 from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ..schemas.sentences import Hypotheses
 from .buffer import ShuffleBuffer
+from .noise_source import NoiseSource
+from .row_ranges import RowRange, count_units, read_ranges, split_pairs
 
-_SAMPLE_GROUPS = 100
-_BUFFER_GROUPS = 20
-_HELD_GROUPS, _HELD_SHARE = 20, 20  # the last twentieth of about twenty row groups is held back
-
-
-class _Pairs(NamedTuple):
-    """Consecutive pairs of one row group."""
-
-    shard: UPath
-    group: int
-    start: int
-    end: int
-    units: int
+_BUFFER_GROUPS = 20  # the most row groups in a buffer, which bounds the memory that it takes
+_SAMPLE_GROUPS = 100  # the most row groups in a sample of the corpus
+_BUFFER_SEED = 1  # ends a buffer's seed, which would otherwise equal that of some epoch
+_HELD_BACK_SEED = 0  # the same for every measurement, so that their losses can be compared
 
 
 class ExampleTable(Protocol):
-    """A buffer as a model's examples."""
+    """The pairs of a shuffle buffer, as one network's training examples."""
 
     def examples(self, start: int, end: int) -> Any:
-        """Those that stand for this range of the buffer's units."""
+        """The batch of examples that stands for this range of the buffer's units."""
 
 
 class Step(NamedTuple):
+    """The batch for one step of training."""
+
     epoch: int  # from 0
-    examples: Any  # this rank's
-    units: int  # of all ranks
+    examples: Any  # this rank's share, as the network's `ExampleTable` makes it
+    units: int  # in the shares of all ranks together
+
+
+class _BufferPlan(NamedTuple):
+    """What one shuffle buffer will hold, which is known before it is read."""
+
+    epoch: int
+    ranges: list[RowRange]
+    units: int
+    steps: int
 
 
 class BatchStream:
+    """The batches of a whole run of training, and those of the held-back pairs.
+
+    `make_table` turns each shuffle buffer into the network's examples. Only DBiCSNNLM's settings
+    make the stream read stored units and noise. If its data folder has none, it needs `ibm1` to
+    draw noise from.
+    """
+
     def __init__(
         self,
         dataset: DataFolder,
-        table_of: Callable[[ShuffleBuffer], ExampleTable],
+        make_table: Callable[[ShuffleBuffer], ExampleTable],
         settings: NetworkSettings,
+        ibm1: Lexicon | None = None,
     ) -> None:
-        self._table_of, self._settings = table_of, settings
-        self._draws, fresh = 0, False
-        if isinstance(settings, DBiCSNNLMSettings):
-            self._draws = settings.noise
-            fresh = settings.fresh_noise or settings.noise > dataset.manifest.settings["noise"]
-        self._noise = NoiseTable.from_lexicon(dataset.ibm1()) if fresh else None
+        self._dataset = dataset
+        self._make_table = make_table
+        self._settings = settings
         self._reader = dataset.reader(PAIR_COLUMNS)
-        self._groups, self._held = _survey(dataset)
-        self.steps = sum(steps for _, _, steps in self._buffers())
+
+        self._noise_source: NoiseSource | None = None
+        self._unit_columns: list[str] = []
+        if isinstance(settings, DBiCSNNLMSettings):
+            self._noise_source = NoiseSource.choose(dataset, settings, ibm1)
+            if dataset.has_units:
+                self._unit_columns = _unit_columns(settings, self._noise_source)
+
+        self._training, self._held_back = split_pairs(dataset)
+        self._unit_counts = count_units(self._training + self._held_back)
+        self.steps = sum(plan.steps for plan in self._plan_buffers())
 
     def batches(self, done: int = 0, rank: int = 0, ranks: int = 1) -> Iterator[Step]:
-        """The steps after the first `done`."""
-        for index, (epoch, groups, steps) in enumerate(self._buffers()):
-            if done < steps:
-                rng = np.random.default_rng([self._settings.seed, index, 1])
-                table, units = self._table(groups, rng), sum(group.units for group in groups)
-                for step in rng.permutation(steps)[done:].tolist():
-                    start, end = units * step // steps, units * (step + 1) // steps
-                    share = (start + (end - start) * (rank + k) // ranks for k in (0, 1))
-                    yield Step(epoch, table.examples(*share), end - start)
-                del table
-            done = max(0, done - steps)
+        """Yield one rank's share of each step that follows the first `done`."""
+        to_skip = done
+        for index, plan in enumerate(self._plan_buffers()):
+            if to_skip >= plan.steps:
+                to_skip -= plan.steps
+                continue
+            rng = np.random.default_rng([self._settings.seed, index, _BUFFER_SEED])
+            table = self._read_table(plan.ranges, rng)
+            for step in rng.permutation(plan.steps)[to_skip:].tolist():
+                start, end = _even_part(0, plan.units, step, plan.steps)
+                rank_start, rank_end = _even_part(start, end, rank, ranks)
+                yield Step(plan.epoch, table.examples(rank_start, rank_end), end - start)
+            to_skip = 0
+            del table  # so that two buffers are never in memory at once
 
     def held_back(self) -> Iterator[Step]:
-        """Batches of pairs that are never learnt. A very small corpus has none."""
-        if self._held:
-            size, units = self._settings.batch_units, sum(group.units for group in self._held)
-            table = self._table(self._held, np.random.default_rng(0))
-            for start in range(0, units, size):
-                end = min(start + size, units)
-                yield Step(0, table.examples(start, end), end - start)
+        """Yield the batches of the pairs that are never trained on. A tiny corpus has none."""
+        if not self._held_back:
+            return
+        table = self._read_table(self._held_back, np.random.default_rng(_HELD_BACK_SEED))
+        units = self._units_in(self._held_back)
+        for start in range(0, units, self._settings.batch_units):
+            end = min(start + self._settings.batch_units, units)
+            yield Step(epoch=0, examples=table.examples(start, end), units=end - start)
 
-    def _buffers(self) -> Iterator[tuple[int, list[_Pairs], int]]:
-        """Each buffer's epoch, row groups and number of steps."""
+    def _plan_buffers(self) -> Iterator[_BufferPlan]:
+        """Yield the plan of every buffer of every epoch, in order."""
+        buffer_count = math.ceil(len(self._training) / _BUFFER_GROUPS)
         for epoch in range(self._settings.epochs):
             rng = np.random.default_rng([self._settings.seed, epoch])
-            order = rng.permutation(len(self._groups))
-            for part in np.array_split(order, -(-len(order) // _BUFFER_GROUPS)):
-                groups = [self._groups[index] for index in part]
-                yield epoch, groups, -(-sum(g.units for g in groups) // self._settings.batch_units)
+            order = rng.permutation(len(self._training))
+            for indices in np.array_split(order, buffer_count):
+                ranges = [self._training[index] for index in indices]
+                units = self._units_in(ranges)
+                steps = math.ceil(units / self._settings.batch_units)
+                yield _BufferPlan(epoch=epoch, ranges=ranges, units=units, steps=steps)
 
-    def _table(self, groups: list[_Pairs], rng: np.random.Generator) -> ExampleTable:
-        pairs = _read(groups)
+    def _units_in(self, ranges: Sequence[RowRange]) -> int:
+        """The number of units in these ranges of pairs."""
+        return sum(self._unit_counts[rows] for rows in ranges)
+
+    def _read_table(self, ranges: Sequence[RowRange], rng: np.random.Generator) -> ExampleTable:
+        """Read these pairs into a buffer, shuffle them, and make the network's examples."""
+        pairs = read_ranges(ranges, ENCODED_PAIRS.names)
+        if self._unit_columns:
+            unit_ranges = [
+                rows._replace(path=self._dataset.unit_file(rows.path)) for rows in ranges
+            ]
+            units = read_ranges(unit_ranges, self._unit_columns)
+            for name in self._unit_columns:
+                pairs = pairs.append_column(name, units[name])
+            del units  # so that the shuffled copy replaces them in memory
         pairs = pairs.take(rng.permutation(len(pairs)))
-        return self._table_of(ShuffleBuffer(pairs, self._reader, self._draws, self._noise, rng))
+        return self._make_table(ShuffleBuffer(pairs, self._reader, rng, self._noise_source))
 
 
 def sample_pairs(dataset: DataFolder) -> Hypotheses:
-    """Pairs from all over the corpus: enough to count words by."""
-    groups, _ = _survey(dataset)
-    pairs = _read(groups[:: -(-len(groups) // _SAMPLE_GROUPS)], list(PAIR_COLUMNS))
+    """Training pairs from evenly spaced row groups of the corpus: enough to count words by."""
+    training, _ = split_pairs(dataset)
+    stride = math.ceil(len(training) / _SAMPLE_GROUPS)
+    pairs = read_ranges(training[::stride], PAIR_COLUMNS)
     return dataset.reader(PAIR_COLUMNS).decoded(pairs)
 
 
-def _read(groups: list[_Pairs], columns: list[str] | None = None) -> pa.RecordBatch:
-    parts = []
-    for shard, group, start, end, _ in groups:
-        with open_parquet(shard) as file:
-            parts.append(file.read_row_group(group, columns)[start:end])
-    return as_batch(pa.concat_tables(parts))
+def _unit_columns(settings: DBiCSNNLMSettings, noise_source: NoiseSource) -> list[str]:
+    """The columns of the stored units that a run of DBiCSNNLM has a use for."""
+    columns = ["unit_source", "unit_length"]
+    if settings.context == "tree":
+        columns.append("unit_context")
+    if noise_source.table is None:
+        columns.append("noise")
+    return columns
 
 
-def _survey(dataset: DataFolder) -> tuple[list[_Pairs], list[_Pairs]]:
-    """The pairs to learn from, and those to hold back."""
-    stride = 1 + dataset.manifest.counts["kept"] // (GROUP_PAIRS * _HELD_GROUPS)
-    learnt: list[_Pairs] = []
-    held: list[_Pairs] = []
-    for shard in dataset.files(SHARDS):
-        with open_parquet(shard) as file:
-            for group in range(file.num_row_groups):
-                column = file.read_row_group(group, ["unit_length"])["unit_length"]
-                units = pc.list_value_length(column).to_numpy()
-                cut = len(units) - (0 if len(learnt) % stride else len(units) // _HELD_SHARE)
-                learnt.append(_Pairs(shard, group, 0, cut, int(units[:cut].sum())))
-                if cut < len(units):
-                    held.append(_Pairs(shard, group, cut, len(units), int(units[cut:].sum())))
-    return learnt, held
+def _even_part(start: int, end: int, part: int, parts: int) -> tuple[int, int]:
+    """The start and end of one part of a range that is cut into nearly equal `parts`."""
+    size = end - start
+    return start + size * part // parts, start + size * (part + 1) // parts

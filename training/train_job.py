@@ -28,7 +28,7 @@ def train(
     runner: Runner | None = None,
     **settings: Any,
 ) -> Manifest:
-    """Train a model. A stopped run resumes when it is called again.
+    """Train a counted or a neural model. A stopped run resumes when it is called again.
 
     Other keywords are fields of `CountSettings` for a counted model. For a neural one they are
     fields of its class in `schemas.network_settings`, and override the preset. `text` is
@@ -36,14 +36,19 @@ def train(
     must make the same call.
     """
     texts = as_paths(text)
-    options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
     if labelling:
         settings["labelling"] = labelling if isinstance(labelling, str) else "+".join(labelling)
-    check_model(model, preset, [*settings, *filter(options.get, options)])
+    # Like the settings, these suit only some models, and are refused for the others.
+    options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
+    given_options = [name for name, value in options.items() if value]
+    check_model(model, preset, [*settings, *given_options])
+
     if MODELS[model].counted:
         settings.pop("seed", None)  # counting draws nothing at random
-        chosen, dataset = CountSettings().with_overrides(settings), DataFolder(as_path(data))
-        return train_counted(model, dataset, as_path(out), chosen, texts, runner or LocalRunner())
+        count_settings = CountSettings().with_overrides(settings)
+        dataset = DataFolder(as_path(data))
+        runner = runner or LocalRunner()
+        return train_counted(model, dataset, as_path(out), count_settings, texts, runner)
 
     if checkpoint_steps < 1:
         raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
@@ -53,5 +58,12 @@ def train(
     from .neural_job import train_neural  # imports torch, which scoring does without
 
     return train_neural(
-        model, dataset, as_path(out), preset, settings, device, deepspeed, checkpoint_steps
+        model,
+        dataset,
+        as_path(out),
+        preset=preset,
+        overrides=settings,
+        device=device,
+        deepspeed=deepspeed,
+        checkpoint_steps=checkpoint_steps,
     )

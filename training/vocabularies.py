@@ -15,20 +15,31 @@ _COLUMNS = ("source", "target", "tags", "relations")
 
 @dataclass(frozen=True)
 class Vocabularies:
+    """The words and the source labels that a network knows. All others are unknown to it.
+
+    Each keeps the ids that it has in the data folder, so `cap_ids` turns a shard's into these.
+    """
+
     source: Vocabulary
     target: Vocabulary
-    tags: Vocabulary
+    tags: Vocabulary  # of the source words
     relations: Vocabulary
 
     @classmethod
     def chosen(cls, dataset: DataFolder, settings: NetworkSettings) -> Vocabularies:
-        whole = map(dataset.vocabulary, _COLUMNS)
-        return cls(*(each.commonest(settings.vocabulary, settings.min_count) for each in whole))
+        """The data folder's commonest words, within the settings' `vocabulary` and `min_count`."""
+        vocabularies = {}
+        for column in _COLUMNS:
+            whole = dataset.vocabulary(column)
+            vocabularies[column] = whole.commonest(settings.vocabulary, settings.min_count)
+        return cls(**vocabularies)
 
     @classmethod
     def load(cls, folder: UPath) -> Vocabularies:
-        return cls(*(Vocabulary.load(folder, column) for column in _COLUMNS))
+        """Read the vocabularies in a model's folder."""
+        return cls(**{column: Vocabulary.load(folder, column) for column in _COLUMNS})
 
     def save(self, folder: UPath) -> None:
+        """Write the vocabularies to a model's folder."""
         for column in _COLUMNS:
             getattr(self, column).save(folder, column)

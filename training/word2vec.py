@@ -1,4 +1,4 @@
-"""Starting embeddings from word2vec, as the paper's model has them."""
+"""Starting embeddings from word2vec, as DBiCSNNLM has them in Chen et al. 2017."""
 
 from collections.abc import Iterator
 
@@ -9,30 +9,38 @@ from ..etl.runtime.files.parquet import open_parquet
 from ..etl.text.vocabulary import cap_ids
 from ..schemas.ragged import Array, Ragged
 
+_ROOT_MEAN_SQUARE = 0.1  # of the vectors' values, whose scale would otherwise vary with the corpus
 
-class _Sentences:
-    """One side of the corpus, which gensim reads several times."""
 
-    def __init__(self, dataset: DataFolder, side: str, ids: int) -> None:
-        self._dataset, self._side, self._ids = dataset, side, ids
+class _CorpusSide:
+    """One side of a corpus as lists of word ids, which gensim can read several times over."""
+
+    def __init__(self, dataset: DataFolder, side: str, id_count: int) -> None:
+        self._dataset = dataset
+        self._side = side
+        self._id_count = id_count
 
     def __iter__(self) -> Iterator[list[int]]:
+        """Yield each sentence, in which a word beyond the first `id_count` ids is unknown."""
         for shard in self._dataset.files(SHARDS):
             with open_parquet(shard) as file:
                 for batch in file.iter_batches(columns=[self._side]):
-                    text = Ragged.from_arrow(batch[self._side])
-                    yield from text.with_values(cap_ids(text.values, self._ids)).to_lists()
+                    sentences = Ragged.from_arrow(batch[self._side])
+                    known_ids = cap_ids(sentences.values, self._id_count)
+                    yield from sentences.with_values(known_ids).to_lists()
 
 
 def word_vectors(
-    dataset: DataFolder, side: str, ids: int, width: int, seed: int
+    dataset: DataFolder, side: str, id_count: int, width: int, seed: int
 ) -> tuple[Array, Array]:
-    """The ids that occur on this side, and their vectors, scaled to a mean square of 0.01."""
+    """Train word2vec on the "source" or "target" side, for a vocabulary of `id_count` ids.
+
+    Gives the ids that occur there [words], and their vectors [words, width].
+    """
     from gensim.models import Word2Vec
 
+    sentences = _CorpusSide(dataset, side, id_count)
     # One worker, since more make the result depend on timing.
-    trained = Word2Vec(
-        _Sentences(dataset, side, ids), vector_size=width, min_count=1, workers=1, seed=seed
-    )
-    vectors = trained.wv.vectors
-    return np.array(trained.wv.index_to_key), vectors * (0.1 / np.sqrt((vectors**2).mean()))
+    trained = Word2Vec(sentences, vector_size=width, min_count=1, workers=1, seed=seed).wv
+    scale = _ROOT_MEAN_SQUARE / np.sqrt((trained.vectors**2).mean())
+    return np.array(trained.index_to_key), trained.vectors * scale

@@ -1,1 +1,1 @@
-"""From a corpus to shards of units and their noise."""
+"""From a corpus to a data folder: its encoded pairs, and their DBiCS units and noise."""

@@ -1,4 +1,9 @@
-"""The folder that `extract` writes and every model trains from."""
+"""The data folder, which `extract` writes and every model trains from.
+
+`shards/` holds the pairs in vocabulary ids, beside the vocabularies and the aligner. A folder may
+also hold what only DBiCSNNLM reads: each shard's units and noise, row for row under the shard's
+name in `units/`, and the IBM-1 table that the noise was drawn from.
+"""
 
 from __future__ import annotations
 
@@ -21,24 +26,31 @@ from ..runtime.files.outputs import atomic_write
 from ..runtime.files.parquet import read_batch
 from ..text.vocabulary import Vocabulary
 
-SHARDS, IBM1 = "shards", "ibm1.parquet"
-WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")
+SHARDS = "shards"
+UNITS = "units"
+IBM1 = "ibm1.parquet"
+
+WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")  # each has a vocabulary
 PAIR_COLUMNS = (*WORD_COLUMNS, "heads", "links")
 
 
-def ibm1_ids(folder: UPath, words: int) -> tuple[int, int]:
-    """How many source and target ids an IBM-1 table of this many words a side has."""
-    source, target = (Vocabulary.load(folder, side).size for side in ("source", "target"))
-    return min(source, FIRST_WORD + words), min(target, FIRST_WORD + words)
+def ibm1_id_counts(folder: UPath, max_words: int) -> tuple[int, int]:
+    """The numbers of source and of target ids in an IBM-1 table for the folder's vocabularies.
 
-
-def load_ibm1(folder: UPath, words: int) -> Lexicon:
-    return Lexicon.load(folder / IBM1, *ibm1_ids(folder, words))
+    The table tells apart only the `max_words` commonest words of each side.
+    """
+    max_ids = FIRST_WORD + max_words
+    source_ids = min(Vocabulary.load(folder, "source").size, max_ids)
+    target_ids = min(Vocabulary.load(folder, "target").size, max_ids)
+    return source_ids, target_ids
 
 
 class DataFolder:
+    """A finished data folder, whose files have been checked against its manifest."""
+
     def __init__(self, folder: UPath) -> None:
-        self.folder, self.manifest = folder, verify_folder(folder, "data")
+        self.folder = folder
+        self.manifest = verify_folder(folder, "data")
 
     @property
     def preprocessing(self) -> Preprocessing:
@@ -59,49 +71,88 @@ class DataFolder:
         raise DbicsError(f"{message}, or {hint}" if hint else message)
 
     def files(self, subfolder: str) -> list[UPath]:
+        """The files in a subfolder such as `SHARDS`, in the order of their names."""
         names = sorted(self.manifest.files)
         return [self.folder / name for name in names if name.startswith(f"{subfolder}/")]
 
     def vocabulary(self, column: str) -> Vocabulary:
+        """The vocabulary of one of the `WORD_COLUMNS`."""
         return Vocabulary.load(self.folder, column)
 
-    def ibm1(self) -> Lexicon:
-        return load_ibm1(self.folder, self.manifest.settings["ibm1_vocabulary"])
-
     def reader(self, columns: Sequence[str]) -> ShardReader:
-        return ShardReader(columns, {c: self.vocabulary(c) for c in columns if c in WORD_COLUMNS})
+        """A reader of these columns of the shards, which are some or all of `PAIR_COLUMNS`."""
+        vocabularies = {name: self.vocabulary(name) for name in columns if name in WORD_COLUMNS}
+        return ShardReader(columns, vocabularies)
 
     def copy_aligner(self, folder: UPath) -> None:
-        """A model takes the aligner along, for hypotheses that come without links."""
+        """Copy the aligner into a model's folder, to link hypotheses that come without links."""
         for path in self.files(ALIGNER):
             with atomic_write(folder / ALIGNER / path.name) as file:
                 file.write(path.read_bytes())
 
+    @property
+    def has_units(self) -> bool:
+        """Whether the folder holds units, their noise and the IBM-1 table: it has all or none."""
+        return IBM1 in self.manifest.files
+
+    def unit_file(self, shard: UPath) -> UPath:
+        """The file with a shard's units and noise, which has the same rows and row groups.
+
+        In format version 1 they are further columns of the shard itself.
+        """
+        if self.manifest.format_version == 1:
+            return shard
+        return self.folder / UNITS / shard.name
+
+    def ibm1(self) -> Lexicon:
+        """The IBM-1 table t(target word | source word) of a folder that has units."""
+        id_counts = ibm1_id_counts(self.folder, self.manifest.settings["ibm1_vocabulary"])
+        return Lexicon.load(self.folder / IBM1, *id_counts)
+
 
 @dataclass(frozen=True)
 class ShardReader:
-    """Reads a shard's pairs as the hypotheses of their own sources. Other columns are empty."""
+    """Reads a shard's pairs as hypotheses: each target is the one translation of its source.
+
+    Only `columns` are read, and the other parts of the hypotheses have empty rows. A corpus
+    without trees has flat ones. A reader pickles, so that a stage can take it to a worker.
+    """
 
     columns: Sequence[str]
-    vocabularies: dict[str, Vocabulary]
+    vocabularies: dict[str, Vocabulary]  # for those of the columns that hold words
 
     def __call__(self, shard: UPath) -> Hypotheses:
+        """Read the pairs of a shard's file."""
         return self.decoded(read_batch(shard, self.columns))
 
     def decoded(self, batch: pa.RecordBatch) -> Hypotheses:
-        def rows(column: str, width: int | None = None) -> Ragged:
-            if column not in self.columns:
-                return Ragged.empty(len(batch), width)
-            return Ragged.from_arrow(batch[column], width)
-
-        def text(column: str) -> Text:
-            ids = rows(column)
-            return self.vocabularies[column].decode(ids) if len(ids.values) else Text(ids, [])
-
-        trees = Trees(text("source"), rows("heads"), text("tags"), text("relations"))
-        target, tags = text("target"), text("target_tags")
-        phrases = Hypotheses.unsegmented_phrases(trees.heads.lengths, target.codes)
-        links, sentences = rows("links", 2), np.arange(len(batch))
-        return Hypotheses(
-            trees, sentences, target, links, phrases, tags if tags.spellings else None
+        """The pairs in some rows of a shard, with their ids turned back into words."""
+        trees = Trees(
+            words=self._text(batch, "source"),
+            heads=self._integers(batch, "heads"),
+            tags=self._text(batch, "tags"),
+            relations=self._text(batch, "relations"),
         )
+        target = self._text(batch, "target")
+        target_tags = self._text(batch, "target_tags")
+        return Hypotheses(
+            trees=trees,
+            sentence=np.arange(len(batch)),
+            target=target,
+            links=self._integers(batch, "links", width=2),
+            phrases=Hypotheses.unsegmented_phrases(trees.heads.lengths, target.codes),
+            tags=target_tags if target_tags.spellings else None,
+        )
+
+    def _integers(self, batch: pa.RecordBatch, column: str, width: int | None = None) -> Ragged:
+        """A column's rows of integers, or empty rows if this reader leaves the column out."""
+        if column not in self.columns:
+            return Ragged.empty(len(batch), width)
+        return Ragged.from_arrow(batch[column], width)
+
+    def _text(self, batch: pa.RecordBatch, column: str) -> Text:
+        """A column of vocabulary ids as words."""
+        ids = self._integers(batch, column)
+        if len(ids.values) == 0:
+            return Text(ids, [])
+        return self.vocabularies[column].decode(ids)

@@ -17,7 +17,8 @@ from ..readers.parallel import ParallelFiles
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
-from .shards import build_dataset
+from .shards import write_shards
+from .unit_shards import write_units
 
 
 def extract(
@@ -34,7 +35,8 @@ def extract(
     """Write the data folder, which every model trains from.
 
     Without `trees` the source is parsed, unless `parser` is "none". Without `alignment` the pairs
-    are aligned. A stopped job resumes when it is called again. Other keywords are fields of
+    are aligned. A corpus with trees also gets DBiCSNNLM's units and noise, unless `no_units` is
+    set. A stopped job resumes when it is called again. Other keywords are fields of
     `ExtractSettings`.
     """
     extract_settings = ExtractSettings().with_overrides(settings)
@@ -60,7 +62,10 @@ def extract(
 
     with folder.building():
         files = _prepare_text(paths, folder, extract_settings, runner)
-        counts = build_dataset(files, folder, extract_settings, runner or LocalRunner())
+        runner = runner or LocalRunner()  # only here, since parsing fits its own to the machine
+        shards, counts = write_shards(files, folder, extract_settings, runner)
+        if preprocessing.has_trees and not extract_settings.no_units:
+            write_units(shards, folder, extract_settings, runner)
         return folder.publish(counts)
 
 

@@ -1,4 +1,8 @@
-"""Draws from IBM-1, each fixed by the seed, the pair's id and the target word's position."""
+"""Noise for noise-contrastive training: target words drawn from IBM-1's t(target | source).
+
+A draw is fixed by the seed, the pair's id and the target word's position. So it does not depend on
+how the corpus is cut into shards, or on which worker makes it.
+"""
 
 from __future__ import annotations
 
@@ -12,70 +16,110 @@ from ..alignment.lexicon import Lexicon
 from ..runtime.kernels import kernel
 from ..text.vocabulary import cap_ids
 
+_POSITION_BITS = 16  # of a token's key, below its pair's id; no sentence is that long
+_SPLITMIX_STEP = np.uint64(0x9E3779B97F4A7C15)  # what SplitMix64 adds to its state for each output
+_FRACTION_BITS = 53  # the precision of a float64
+
 
 class NoiseTable(NamedTuple):
-    """Walker's alias table: a draw picks an entry, and then its target or its alias."""
+    """Walker's alias tables, one for each source word, which give a draw in constant time.
 
-    offsets: Array  # [source ids + 1]
-    targets: Array
-    aliases: Array
-    shares: Array  # float32: how often the entry gives its own target
+    A source word has an entry for each of its translations. A draw picks one of those entries
+    uniformly, and then takes either the entry's own target word or its alias.
+    """
+
+    offsets: Array  # [source ids + 1]: where each source word's entries start
+    targets: Array  # [entries]: the entry's own target word
+    aliases: Array  # [entries]: the target word that it gives otherwise
+    shares: Array  # float32 [entries]: the probability that it gives its own target
 
     @classmethod
-    def from_lexicon(cls, table: Lexicon) -> NoiseTable:
-        sizes = np.diff(table.offsets)
-        shares = table.weights / table.spread(table.source_totals() / np.maximum(sizes, 1))
-        noise = cls(table.offsets, table.targets, table.targets.copy(), shares.astype(np.float32))
-        _pair_up(noise)
-        return noise
+    def from_lexicon(cls, ibm1: Lexicon) -> NoiseTable:
+        """The alias tables that draw each target word in proportion to its weight in `ibm1`."""
+        entry_counts = np.diff(ibm1.offsets)  # [source ids]
+        mean_weights = ibm1.source_totals() / np.maximum(entry_counts, 1)
+        shares = ibm1.weights / ibm1.spread(mean_weights)
+        table = cls(
+            offsets=ibm1.offsets,
+            targets=ibm1.targets,
+            aliases=ibm1.targets.copy(),
+            shares=shares.astype(np.float32),
+        )
+        _assign_aliases(table)
+        return table
 
-    def draw(self, sources: Ragged, ids: Array, seed: int, draws: int) -> Array:
-        """[target words, draws], given the source word of each target word in the pairs `ids`."""
-        keys = ids[sources.row_ids()] << 16 | sources.positions()
-        words = cap_ids(sources.values, len(self.offsets) - 1)
+    def draw(self, source_words: Ragged, pair_ids: Array, seed: int, draws: int) -> Array:
+        """Noise words [target tokens, draws] for the target tokens of some pairs.
+
+        `source_words` has a row for each pair, with the id of the source word that each target
+        token translates. A source word without entries gives the unknown word.
+        """
+        keys = (pair_ids[source_words.row_ids()] << _POSITION_BITS) | source_words.positions()
+        words = cap_ids(source_words.values, len(self.offsets) - 1)
+        order = np.argsort(words)  # drawing word by word keeps a word's entries in the cache
         noise = np.full((len(words), draws), UNKNOWN, np.int32)
-        _draw(self, words, keys, np.argsort(words), seed, noise)
+        _draw_noise(self, words, keys, order, seed, noise)
         return noise
 
 
 @kernel
-def _pair_up(table: NoiseTable) -> None:
-    """Top each entry whose share is below 1 up from one whose share is above."""
+def _assign_aliases(table: NoiseTable) -> None:
+    """Give each entry whose share is below 1 an alias, in place.
+
+    At the start, the shares of a source word's entries have a mean of 1. An entry that falls short
+    takes the rest from a donor, whose share is 1 or more, and that donor's target is its alias.
+    """
     shares = table.shares
     for word in range(len(table.offsets) - 1):
-        rich, end = table.offsets[word], table.offsets[word + 1]
-        for entry in range(rich, end):
-            poor = entry
-            while poor <= entry and shares[poor] < 1:
-                while rich < end and shares[rich] < 1:
-                    rich += 1
-                if rich == end:
+        start = table.offsets[word]
+        end = table.offsets[word + 1]
+        donor = start
+        for entry in range(start, end):
+            receiver = entry
+            while receiver <= entry and shares[receiver] < 1:
+                while donor < end and shares[donor] < 1:
+                    donor += 1
+                if donor == end:  # only rounding left the receiver short
                     break
-                table.aliases[poor] = table.targets[rich]
-                shares[rich] -= 1 - shares[poor]
-                poor = rich  # if the gift left it short and the scan has passed it, it is next
+                table.aliases[receiver] = table.targets[donor]
+                shares[donor] -= 1 - shares[receiver]
+                # If the gift left the donor short, and the scan has passed it, it receives next.
+                receiver = donor
 
 
 @kernel
-def _mix(state: np.uint64) -> np.uint64:
-    """SplitMix64's output function."""
-    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return state ^ state >> np.uint64(31)
+def _splitmix(state: np.uint64) -> np.uint64:
+    """The 64 random bits of a state: the output function of SplitMix64, with its constants."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
 
 
 @kernel
-def _draw(
+def _uniform(state: np.uint64) -> float:
+    """The random number in [0, 1) of a SplitMix64 state."""
+    return float(_splitmix(state) >> np.uint64(64 - _FRACTION_BITS)) / 2.0**_FRACTION_BITS
+
+
+@kernel
+def _draw_noise(
     table: NoiseTable, words: Array, keys: Array, order: Array, seed: int, noise: Array
 ) -> None:
-    """`order` groups the tokens by word, which keeps the word's entries in the cache."""
+    """Fill `noise` [tokens, draws] from the entries of each token's source word in `words`.
+
+    Each token has a random sequence of its own, which starts from the seed and the token's key.
+    So the `order` in which the tokens are visited changes only the speed.
+    """
     for token in order:
-        first = table.offsets[words[token]]
-        size = table.offsets[words[token] + 1] - first
-        state = _mix(_mix(np.uint64(seed)) ^ np.uint64(keys[token]))
-        for draw in range(noise.shape[1] if size else 0):
-            state += np.uint64(0x9E3779B97F4A7C15)
-            point = (_mix(state) >> np.uint64(11)) / 2.0**53 * size
-            entry = first + int(point)
-            own = point - int(point) < table.shares[entry]
-            noise[token, draw] = table.targets[entry] if own else table.aliases[entry]
+        first_entry = table.offsets[words[token]]
+        entry_count = table.offsets[words[token] + 1] - first_entry
+        if entry_count == 0:
+            continue
+        state = _splitmix(_splitmix(np.uint64(seed)) ^ np.uint64(keys[token]))
+        for draw in range(noise.shape[1]):
+            state += _SPLITMIX_STEP
+            # The whole part of one number picks the entry, and its fraction the target or alias.
+            scaled = _uniform(state) * entry_count
+            entry = first_entry + int(scaled)
+            takes_target = scaled - int(scaled) < table.shares[entry]
+            noise[token, draw] = table.targets[entry] if takes_target else table.aliases[entry]

@@ -1,4 +1,4 @@
-"""Units spelt out, for people to read."""
+"""`units`: a corpus's DBiCS units in words, for people to read."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,10 @@ from ...schemas.ragged import Ragged
 from ...schemas.settings import UnitSettings
 from ..readers.annotated_corpus import CorpusFiles, read_corpus
 from ..runtime.files.paths import PathLike, given_paths
-from .units import find_contexts, find_units
+from .units import Contexts, find_contexts, find_pair_units
+
+# A unit's words, under "target", "parent", "siblings", "source" and "children".
+UnitInWords = dict[str, list[str]]
 
 
 def units(
@@ -20,34 +23,49 @@ def units(
     source: PathLike | None = None,
     **settings: Any,
 ) -> Iterator[dict[str, Any]]:
-    """`{"id": ..., "units": [...]}` for each pair. One that `extract` leaves out has no units.
+    """Yield `{"id": ..., "units": [...]}` for each pair. One that `extract` leaves out has none.
 
     Other keywords are fields of `UnitSettings`.
     """
     paths = given_paths(trees=trees, target=target, alignment=alignment, source=source)
-    for part in read_corpus(CorpusFiles(**paths), UnitSettings().with_overrides(settings)):
-        found = dict(zip(part.pairs["id"].to_pylist(), _spell(part.pairs), strict=True))
-        for pair in part.ids:
-            yield {"id": pair, "units": found.get(pair, [])}
+    unit_settings = UnitSettings().with_overrides(settings)
+    for part in read_corpus(CorpusFiles(**paths), unit_settings):
+        kept_ids = part.pairs["id"].to_pylist()
+        units_by_id = dict(zip(kept_ids, _units_in_words(part.pairs), strict=True))
+        for pair_id in part.ids:
+            yield {"id": pair_id, "units": units_by_id.get(pair_id, [])}
 
 
-def _spell(pairs: pa.RecordBatch) -> Iterator[list[dict[str, list[str]]]]:
-    heads, links = Ragged.from_arrow(pairs["heads"]), Ragged.from_arrow(pairs["links"], width=2)
-    source, target = (pairs[side].flatten().to_pylist() for side in ("source", "target"))
-    offsets = pairs["target"].offsets.to_numpy().astype("int64")
-    found, contexts = find_units(offsets - offsets[0], links), find_contexts(heads)
+def _units_in_words(pairs: pa.RecordBatch) -> Iterator[list[UnitInWords]]:
+    """Yield the list of units of each pair in a batch of STRING_PAIRS."""
+    source_words = pairs["source"].flatten().to_pylist()
+    target_words = pairs["target"].flatten().to_pylist()
+    heads = Ragged.from_arrow(pairs["heads"])
+    contexts = find_contexts(heads)
+    batch_units = find_pair_units(pairs)
+    source_tokens = batch_units.source_tokens(heads)  # [units]
 
-    def spell(pair: int, unit: int) -> dict[str, list[str]]:
-        token, start = heads.offsets[pair] + found.source.values[unit], found.start[unit]
-        slots, own = contexts.tokens[token].tolist(), contexts.own_slot[token]
-        before = [source[at] for at in slots[:own] if at >= 0]  # the parent, then the siblings
-        return {
-            "target": target[start : start + found.length[unit]],
-            "parent": before[:1],
-            "siblings": before[1:],
-            "source": [source[token]],
-            "children": [source[at] for at in slots[own + 1 :] if at >= 0],
-        }
+    unit_offsets = batch_units.source.offsets
+    for pair in range(len(pairs)):
+        pair_units = []
+        for unit in range(unit_offsets[pair], unit_offsets[pair + 1]):
+            start = batch_units.start[unit]
+            target = target_words[start : start + batch_units.length[unit]]
+            context = _context_in_words(source_tokens[unit], contexts, source_words)
+            pair_units.append({"target": target} | context)
+        yield pair_units
 
-    for pair in range(heads.row_count):
-        yield [spell(pair, unit) for unit in range(*found.source.offsets[pair : pair + 2])]
+
+def _context_in_words(token: int, contexts: Contexts, source_words: list[str]) -> UnitInWords:
+    """The source side of a unit whose word is this token, without its padding and ε."""
+    slots = contexts.tokens[token].tolist()
+    own_slot = contexts.own_slot[token]
+    # A root has no siblings, so the first word before the token is always its parent.
+    before = [source_words[relative] for relative in slots[:own_slot] if relative >= 0]
+    after = [source_words[relative] for relative in slots[own_slot + 1 :] if relative >= 0]
+    return {
+        "parent": before[:1],
+        "siblings": before[1:],
+        "source": [source_words[token]],
+        "children": after,
+    }

@@ -13,7 +13,7 @@ from dbics.schemas.manifest import Preprocessing
 from dbics.schemas.ragged import Ragged
 from tests.plain import files
 from tests.plain.units import slots
-from tests.writing import conllu, corpus, write
+from tests.writing import conllu, corpus, flags, write
 
 
 def spellings(folder, column):
@@ -25,7 +25,12 @@ def test_shards_hold_the_corpus_and_its_units(real, real_data):
     ids = {word: at for at, word in enumerate(source)}
     given = files.trees(real["trees"]), files.lines(real["target"]), files.lines(real["alignment"])
     rows = pq.read_table(real_data / "shards").to_pylist()
-    for row, pair, tree, text, links in zip(rows, units(**real), *given, strict=True):
+    stored = pq.read_table(real_data / "units").to_pylist()
+    for row, added, pair, tree, text, links in zip(
+        rows, stored, units(**real), *given, strict=True
+    ):
+        assert set(row) == {"id", *PAIR_COLUMNS} and added["id"] == row["id"]
+        row |= added
         assert ([source[w] for w in row["source"]], row["heads"]) == tree
         assert [target[w] for w in row["target"]] == files.words(text)
         assert row["links"] == [end for link in files.links(links) for end in link]
@@ -36,7 +41,13 @@ def test_shards_hold_the_corpus_and_its_units(real, real_data):
 
 def test_rows_do_not_depend_on_shards_or_threads(real, real_data, tmp_path):
     extract(**real, out=tmp_path / "data", shard_pairs=333, runner=LocalRunner(1))
-    for part in ("shards", "ibm1.parquet", "target.vocabulary.parquet", "aligner/counts.parquet"):
+    for part in (
+        "shards",
+        "units",
+        "ibm1.parquet",
+        "target.vocabulary.parquet",
+        "aligner/counts.parquet",
+    ):
         assert pq.read_table(tmp_path / "data" / part) == pq.read_table(real_data / part)
 
 
@@ -107,6 +118,7 @@ def test_a_folder_without_trees_hands_out_flat_ones(tmp_path):
     assert pairs.trees.tags.to_lists() == pairs.trees.relations.to_lists() == [["_", "_"]]
     assert pairs.links.to_lists() == [[[0, 1], [1, 0]]]
     assert data.preprocessing == Preprocessing(parser="none")
+    assert not data.has_units and not data.files("units")
     with pytest.raises(DbicsError, match=r"dbilm needs source trees.*--trees.*, or use bilm$"):
         data.require_trees("dbilm", "use bilm")
 
@@ -136,3 +148,12 @@ def test_raw_text_without_a_parser_is_tokenised_by_moses_and_aligned(tmp_path):
 def test_what_does_not_suit_parser_none_is_refused(tmp_path, options, message):
     with pytest.raises(DbicsError, match=message):
         extract(target="e", parser="none", out=tmp_path / "data", **options)
+
+
+def test_no_units_leaves_out_only_the_units_and_ibm1(toy, toy_data, tmp_path, dbics):
+    dbics("extract", *flags(**toy, out=tmp_path / "data", shard_pairs=1100), "--no-units")
+    lean, full = (DataFolder(UPath(path)).manifest for path in (tmp_path / "data", toy_data))
+    left_out = {"ibm1.parquet", *(f"units/part-00000{index}.parquet" for index in range(3))}
+    assert set(full.files) - set(lean.files) == left_out
+    assert lean.checksums.items() < full.checksums.items()
+    assert lean.counts == full.counts

@@ -103,12 +103,14 @@ def test_extract_gives_the_local_rows_though_an_executor_dies(dbics, cluster, re
     submit = settings.installed("spark-submit"), *where, dbics("script", "extract").stdout.strip()
     options = flags(**real, out=tmp_path / "data", shard_pairs=1100, ibm1_iterations=2)
     with running(*submit, *options) as job:
-        wait_for(lambda: any(tmp_path.glob("data.partial/.scratch/encoded/part-*")))
+        wait_for(lambda: any(tmp_path.glob("data.partial/shards/part-*")))
         victim, _ = executors(cluster[1])
         victim.kill()
         assert job.wait() == 0
     tables = {path.relative_to(local) for path in local.rglob("*.parquet")}
-    for table in {Path("shards") if table.parts[0] == "shards" else table for table in tables}:
+    for table in {
+        Path(table.parts[0]) if table.name.startswith("part-") else table for table in tables
+    }:
         assert pq.read_table(tmp_path / "data" / table) == pq.read_table(local / table)
 
 

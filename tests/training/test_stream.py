@@ -1,14 +1,17 @@
+import shutil
 from collections import Counter
 
 import numpy as np
 import pytest
 from upath import UPath
 
-from dbics.etl.extraction.data_folder import DataFolder
-from dbics.schemas.network_settings import DBiCSNNLMSettings
+from dbics.etl import extract
+from dbics.etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
+from dbics.schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.stream import BatchStream
 from dbics.training.vocabularies import Vocabularies
+from tests.stored.samples import ARCHIVES, unpacked
 
 
 def stream_of(folder, **settings):
@@ -47,3 +50,33 @@ def test_noise_keeps_the_length_of_the_gold_unit(toy_data, settings):
     assert candidates.shape[1] == 1 + settings.get("noise", 10)
     assert ((candidates > 0) == (candidates[:, :1] > 0)).all()
     assert (candidates != candidates[:, :1]).any()
+
+
+class UnitCounts:
+    """A table whose examples are the columns that its buffer read, and the units that it holds."""
+
+    def __init__(self, buffer):
+        self.seen = set(buffer.pairs.schema.names), buffer.units.sum()
+
+    def examples(self, start, end):
+        return self.seen
+
+
+def test_other_networks_read_no_units_and_take_the_same_steps(toy_data, tmp_path):
+    folder = shutil.copytree(toy_data, tmp_path / "data")
+    dataset = DataFolder(UPath(folder))
+    shutil.rmtree(folder / "units")
+    (folder / "ibm1.parquet").unlink()
+    steps = list(BatchStream(dataset, UnitCounts, NetworkSettings(epochs=1)).batches())
+    sizes = sorted(step.units for step in steps)
+    assert sizes == sorted(step.units for step in stream_of(toy_data, epochs=1).batches())
+    assert steps[0].examples == ({"id", *PAIR_COLUMNS}, sum(sizes))
+
+
+@pytest.mark.parametrize("settings", [{}, {"fresh_noise": True}, {"context": "both"}])
+def test_units_inside_the_shards_of_format_version_1_give_the_same_batches(tmp_path, settings):
+    sample = unpacked(ARCHIVES[0], tmp_path / "sample")
+    corpus = {"trees": "0.conllu", "target": "0.en", "alignment": "0.align"}
+    extract(**{role: sample / name for role, name in corpus.items()}, noise=10, out=tmp_path / "2")
+    streams = [stream_of(folder, **settings) for folder in (sample / "data", tmp_path / "2")]
+    np.testing.assert_equal(*([*stream.batches(), *stream.held_back()] for stream in streams))

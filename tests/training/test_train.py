@@ -37,6 +37,45 @@ def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, tmp_path, db
     assert contents(tmp_path / "resumed") == contents(tmp_path / "straight")
 
 
+@pytest.fixture(scope="module")
+def lean_data(toy, tmp_path_factory):
+    """`toy_data` without its units."""
+    out = tmp_path_factory.mktemp("lean") / "data"
+    extract(**toy, out=out, shard_pairs=1100, no_units=True)
+    return out
+
+
+@pytest.fixture(scope="module")
+def plain_data(toy, tmp_path_factory):
+    """`toy_data` without its trees."""
+    out = tmp_path_factory.mktemp("plain") / "data"
+    extract(**toy | {"trees": None}, parser="none", out=out, shard_pairs=1100)
+    return out
+
+
+@pytest.mark.parametrize(("folder", "context"), [("lean_data", "tree"), ("plain_data", "window")])
+def test_without_stored_units_dbicsnnlm_learns_what_fresh_noise_teaches(
+    request, toy_data, small, tmp_path, folder, context
+):
+    options = small | {"context": context, "epochs": 1}
+    made = train(data=request.getfixturevalue(folder), out=tmp_path / "without", **options)
+    train(data=toy_data, out=tmp_path / "with", fresh_noise=True, **options)
+    exactly = {"rtol": 0, "atol": 0}
+    torch.testing.assert_close(weights(tmp_path / "without"), weights(tmp_path / "with"), **exactly)
+    assert "ibm1.parquet" not in made.files
+    assert made.preprocessing["parser"] == ("given" if context == "tree" else "none")
+
+
+def test_a_resumed_run_keeps_its_own_ibm1(lean_data, small, tmp_path, dbics):
+    options = small | {"data": lean_data}
+    command = ["train", *flags(out=tmp_path / "resumed", checkpoint_steps=30, **options)]
+    with running(settings.installed("dbics"), *command):
+        wait_for((tmp_path / "resumed.partial/.scratch/checkpoint.safetensors").exists)
+    assert "IBM-1: already done" in dbics(*command).stderr
+    train(out=tmp_path / "straight", **options)
+    assert contents(tmp_path / "resumed") == contents(tmp_path / "straight")
+
+
 def test_nan_stops_training_and_keeps_the_earlier_model(toy_data, toy_model, small, tmp_path):
     out = shutil.copytree(toy_model, tmp_path / "model")
     with pytest.raises(DbicsError, match=r"stopped at step \d+: the loss or a weight is NaN"):
@@ -88,6 +127,13 @@ def test_two_deepspeed_ranks_equal_one_on_uneven_shards(toy_data, small, tmp_pat
     train(out=tmp_path / "plain", **options, bfloat16=False)
     tolerance = {"rtol": 0, "atol": 1e-4 if device == "cpu" else 2e-3}
     torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "plain"), **tolerance)
+
+
+def test_two_deepspeed_ranks_share_one_ibm1(lean_data, small, tmp_path):
+    options = small | {"data": lean_data, "model": "dbicsnnlm", "epochs": 1}
+    train_model(None, 2, out=tmp_path / "two", **options)
+    two = json.loads((tmp_path / "two/manifest.json").read_text())["counts"]
+    assert two == pytest.approx(train(out=tmp_path / "one", **options).counts, rel=0.05)
 
 
 def test_an_experiment_trains_best_on_two_deepspeed_ranks(toy_data, tmp_path):

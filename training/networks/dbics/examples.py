@@ -1,4 +1,4 @@
-"""Units as training examples: each with its history, its gold target and its noise."""
+"""DBiCSNNLM's training examples: each is a unit, with its history and with noise set against it."""
 
 from typing import NamedTuple
 
@@ -6,44 +6,68 @@ import numpy as np
 
 from ....etl.extraction.units import unit_words, with_start_unit
 from ....etl.text.vocabulary import cap_ids
-from ....schemas.ragged import Array, Ragged, offsets_of
+from ....schemas.ragged import Array, Ragged
 from ....schemas.symbols import HISTORY, SLOTS
 from ...buffer import ShuffleBuffer
 from ...vocabularies import Vocabularies
 from .contexts import context_ids
 
+_START_ROW = 0  # where `with_start_unit` puts the start unit
+
 
 class Examples(NamedTuple):
-    source: Array  # [units, SLOTS]: the start unit, and then a stretch of consecutive units
-    target: Array
-    history: Array  # [examples, HISTORY]: rows of those, oldest first
-    gold: Array  # [examples]: the row that is predicted
-    candidates: Array  # [examples, 1 + noise, SLOTS]: its target side, and then the noise
+    """A batch of examples, each of which predicts one unit from the HISTORY units before it.
+
+    Neighbouring examples share most of their units. So each unit is held once, as a row of `source`
+    and `target`, and the examples name rows. Row 0 is the start unit.
+    """
+
+    source: Array  # [rows, SLOTS]: each unit's source side
+    target: Array  # [rows, SLOTS]: each unit's target side
+    history: Array  # [examples, HISTORY]: the rows of the units before, oldest first
+    gold: Array  # [examples]: the row of the unit that is predicted
+    candidates: Array  # [examples, 1 + noise, SLOTS]: its target side, and then its noise
 
 
 class UnitTable:
-    """The units of some pairs, end to end, in the ids of a model's vocabularies."""
+    """The units of a buffer's pairs, end to end, in the ids of a model's vocabularies.
+
+    `context` is the setting that says what a unit's source side holds, such as "tree".
+    """
 
     def __init__(self, buffer: ShuffleBuffer, words: Vocabularies, context: str) -> None:
-        lengths, target = buffer.column("unit_length"), buffer.column("target")
-        self._choices = cap_ids(np.column_stack([target.values, buffer.noise()]), words.target.size)
-        self._start, self._length = offsets_of(lengths.values), lengths.values
-        self._depth = lengths.positions()
-        if context == "tree":
-            source = Ragged.from_arrow(buffer.pairs["unit_context"], SLOTS).values
-        else:
-            source = context_ids(context, buffer.column("source"), buffer.column("heads"))
-            source = source[buffer.unit_tokens()]
-        self._source = cap_ids(source, words.source.size)
+        self._units = buffer.unit_spans
+        self._position_in_pair = self._units.source.positions()  # [units]
+        # [target tokens, 1 + noise]: the gold word, and then its noise
+        candidate_words = np.column_stack([buffer.column("target").values, buffer.noise()])
+        self._candidate_words = cap_ids(candidate_words, words.target.size)
+        self._source_sides = cap_ids(_source_sides(buffer, context), words.source.size)
 
     def examples(self, start: int, end: int) -> Examples:
-        rows = slice(max(0, start - HISTORY), end)
-        choices = unit_words(self._choices, self._start[rows], self._length[rows])
-        gold, back = np.arange(start, end) - rows.start + 1, np.arange(HISTORY, 0, -1)
+        """The examples that predict the units from `start` to `end`."""
+        first = max(0, start - HISTORY)  # the earliest unit that a history may hold
+        starts = self._units.start[first:end]
+        lengths = self._units.length[first:end]
+        target_sides = unit_words(self._candidate_words, starts, lengths)  # [units, SLOTS, 1+noise]
+
+        gold = np.arange(start, end) - first + 1  # the start unit takes a row before them
+        distances = np.arange(HISTORY, 0, -1)  # from each unit of a history to the gold one
+        is_in_same_pair = self._position_in_pair[start:end, None] >= distances
+        history = np.where(is_in_same_pair, gold[:, None] - distances, _START_ROW)
+        candidates = target_sides[start - first :].transpose(0, 2, 1)
         return Examples(
-            with_start_unit(self._source[rows]),
-            with_start_unit(choices[:, :, 0]),
-            np.where(self._depth[start:end, None] >= back, gold[:, None] - back, 0),
-            gold,
-            np.ascontiguousarray(choices[gold - 1].transpose(0, 2, 1)),
+            source=with_start_unit(self._source_sides[first:end]),
+            target=with_start_unit(target_sides[:, :, 0]),
+            history=history,
+            gold=gold,
+            candidates=np.ascontiguousarray(candidates),
         )
+
+
+def _source_sides(buffer: ShuffleBuffer, context: str) -> Array:
+    """The source side of each of a buffer's units [units, SLOTS], in the data folder's ids."""
+    if context == "tree" and buffer.has_column("unit_context"):
+        return Ragged.from_arrow(buffer.pairs["unit_context"], width=SLOTS).values
+    source = buffer.column("source")
+    token_contexts = context_ids(context, source, buffer.column("heads"))  # [source tokens, SLOTS]
+    return token_contexts[buffer.unit_spans.source_tokens(source)]

@@ -1,0 +1,63 @@
+"""The steps that add to a data folder what only DBiCSNNLM reads: IBM-1, units and noise."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pyarrow as pa
+from upath import UPath
+
+from ...schemas.arrow import PAIR_UNITS
+from ...schemas.protocols import Runner
+from ...schemas.ragged import Ragged
+from ...schemas.settings import ExtractSettings
+from ..alignment.ibm1 import train_ibm1
+from ..alignment.lexicon import Lexicon
+from ..runtime.files.folders import OutputFolder
+from .data_folder import IBM1, UNITS, ibm1_id_counts
+from .noise import NoiseTable
+from .units import find_contexts, find_pair_units
+
+
+def write_units(
+    shards: Sequence[UPath], folder: OutputFolder, settings: ExtractSettings, runner: Runner
+) -> None:
+    """Write the IBM-1 table, and each shard's units and noise, into an unfinished data folder."""
+    ibm1_path = folder.work / IBM1
+    id_counts = ibm1_id_counts(folder.work, settings.ibm1_vocabulary)
+
+    def save_ibm1() -> None:
+        """Estimate the table from the shards, and save it."""
+        train_ibm1(runner, shards, id_counts, settings.ibm1_iterations).save(ibm1_path)
+
+    def save_units() -> None:
+        """Write a file of units for each shard, with noise from the saved table."""
+        noise_table = NoiseTable.from_lexicon(Lexicon.load(ibm1_path, *id_counts))
+        runner.map(partial(_units_and_noise, noise_table, settings), shards, folder.work / UNITS)
+
+    folder.run_once("IBM-1", save_ibm1)
+    folder.run_once("units", save_units)
+
+
+def _units_and_noise(
+    noise_table: NoiseTable, settings: ExtractSettings, pairs: pa.RecordBatch
+) -> pa.RecordBatch:
+    """The stage from ENCODED_PAIRS to PAIR_UNITS, row for row."""
+    source = Ragged.from_arrow(pairs["source"])
+    target = Ragged.from_arrow(pairs["target"])
+    heads = Ragged.from_arrow(pairs["heads"])
+    units = find_pair_units(pairs)
+
+    token_contexts = find_contexts(heads).ids(source.values)  # [source tokens, SLOTS]
+    unit_contexts = token_contexts[units.source_tokens(source)]  # [units, SLOTS]
+    source_words = target.with_values(units.source_word_of_each_target(source))
+    pair_ids = pairs["id"].to_numpy()
+    noise = noise_table.draw(source_words, pair_ids, settings.seed, settings.noise)
+
+    columns = {
+        "id": pairs["id"],
+        "unit_source": units.source.to_arrow(),
+        "unit_length": units.source.with_values(units.length).to_arrow(),
+        "unit_context": units.source.with_values(unit_contexts).to_arrow(),
+        "noise": target.with_values(noise).to_arrow(),
+    }
+    return pa.record_batch(columns, PAIR_UNITS)
