@@ -50,6 +50,7 @@ def train_neural(
     if preset == "auto":
         preset = "cpu" if engine.device.type == "cpu" else "gpu"
     settings = MODELS[name].presets[preset].with_overrides(overrides)
+    NETWORKS[name].check_data(dataset, settings)
     folder = OutputFolder(out, _plan_manifest(name, dataset, settings), [dataset.folder])
     finished = engine.on_first_rank(folder.finished)
     if finished:
@@ -59,7 +60,8 @@ def train_neural(
         engine.on_first_rank(lambda: stack.enter_context(folder.building()))
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
-        model = NETWORKS[name](Vocabularies.chosen(dataset, settings), settings)
+        words = Vocabularies.chosen(dataset, settings)
+        model = NETWORKS[name](words, settings, dataset.preprocessing.has_trees)
         checkpoint = folder.scratch / "checkpoint.safetensors"
         if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data
             model.prepare(dataset)

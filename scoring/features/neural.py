@@ -8,54 +8,82 @@ from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from ...etl.text.spelling import normalised_hypotheses
-from ...schemas.manifest import Manifest
+from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.models import MODELS
+from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...training.networks.catalogue import NETWORKS
 from ...training.networks.feedforward import PhraseLocal
 from ...training.networks.network import ScoringNetwork
+from ...training.networks.stored_keys import state_dict_key
 from ...training.vocabularies import Vocabularies
 from ...training.weights import WEIGHTS, load_arrays
 
+_UNTUNED_SCORE_WEIGHT = 0.03  # in a search whose weights are not tuned yet; counts get 0
+
+
+def load_network(folder: UPath, manifest: Manifest) -> ScoringNetwork:
+    """The trained network in a model folder, in evaluation mode and without gradients."""
+    name = manifest.settings["model"]
+    settings = MODELS[name].settings.from_stored(manifest.settings)
+    assert isinstance(settings, NetworkSettings)
+    has_trees = Preprocessing.of(manifest).has_trees
+    with torch.random.fork_rng(devices=[]):  # building layers must not use up the caller's draws
+        network = NETWORKS[name](Vocabularies.load(folder), settings, has_trees)
+    assert isinstance(network, ScoringNetwork)
+
+    weights = {
+        state_dict_key(key, manifest.format_version): torch.from_numpy(array)
+        for key, array in load_arrays(folder / WEIGHTS).items()
+    }
+    network.load_state_dict(weights, assign=True)
+    return network.eval().requires_grad_(False)
+
 
 class NeuralFeature:
+    """A trained network as a `Feature`. It normalises words as its training data's were."""
+
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
-        self._keep_case = manifest.settings["keep_case"]
-        settings = MODELS[manifest.settings["model"]].presets["cpu"].from_stored(manifest.settings)
-        with torch.random.fork_rng(devices=[]):
-            network = NETWORKS[manifest.settings["model"]](Vocabularies.load(folder), settings)
-        assert isinstance(network, ScoringNetwork)
-        weights = {name: torch.from_numpy(x) for name, x in load_arrays(folder / WEIGHTS).items()}
-        network.load_state_dict(weights, assign=True)
-        self._network, self.names = network.eval().requires_grad_(False), network.names
-        self.needs_trees = network.needs_trees
+        self.network = load_network(folder, manifest)
+        self.keep_case: bool = manifest.settings["keep_case"]
+        self.names = self.network.names
+        self.needs_trees = self.network.needs_trees
 
     def score(self, hypotheses: Hypotheses) -> Array:
-        with _one_thread():
-            return self._network.score(normalised_hypotheses(hypotheses, self._keep_case))
+        """The value of each feature for each hypothesis: [hypotheses, len(names)]."""
+        with single_threaded_inference():
+            return self.network.score(normalised_hypotheses(hypotheses, self.keep_case))
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged | None:
-        with _one_thread():
-            return self._network.part_scores(normalised_hypotheses(hypotheses, self._keep_case))
+        """The score of each hypothesis's words or units, or None if it does not split so."""
+        with single_threaded_inference():
+            return self.network.part_scores(normalised_hypotheses(hypotheses, self.keep_case))
 
 
 class NeuralSearchFeature(NeuralFeature):
-    _network: PhraseLocal
+    """A trained feed-forward network as a `SearchFeature`, which the decoder can use too."""
+
+    network: PhraseLocal
 
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         super().__init__(folder, manifest)
-        self.untuned_weights = (0.03, *[0.0] * (len(self.names) - 1))
+        count_weights = (0.0,) * (len(self.names) - 1)
+        self.untuned_weights = (_UNTUNED_SCORE_WEIGHT, *count_weights)
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
-        with _one_thread():
-            return self._network.for_search(normalised_hypotheses(options, self._keep_case))
+        """The arrays from which the search scores these translation options."""
+        with single_threaded_inference():
+            return self.network.for_search(normalised_hypotheses(options, self.keep_case))
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """The runner's batches already keep every core busy. OpenMP's limit is each thread's own."""
-    torch.get_num_threads()  # a thread's first call into torch sets its limit
+def single_threaded_inference() -> Iterator[None]:
+    """A context in which torch keeps no gradients and works only on the calling thread.
+
+    The runner's batches already keep every core busy. OpenMP's limit is each thread's own.
+    """
+    torch.get_num_threads()  # a thread's first call into torch sets its limit, so that goes first
     with threadpool_limits(1, "openmp"), torch.inference_mode():
         yield

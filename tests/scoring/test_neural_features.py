@@ -9,15 +9,14 @@ from upath import UPath
 
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
-from dbics.etl.runtime.files.parquet import read_batch
 from dbics.schemas import DbicsError
 from dbics.schemas.ragged import Ragged
+from dbics.schemas.sentences import Trees
 from dbics.scoring import decode, rescore
 from dbics.scoring.features.loading import load_feature
 from dbics.training import train
-from dbics.training.networks.best.pairs import OUTPUT, encode_pairs
 from dbics.training.networks.catalogue import NETWORKS
-from dbics.training.networks.recurrent import Recurrent, find_prefixes
+from dbics.training.networks.recurrent import RaggedLSTM, find_prefixes
 from tests.plain import files
 from tests.writing import conllu, corpus, write
 
@@ -31,11 +30,11 @@ def scores(lines, trees, model, folder):
 
 
 def test_shared_prefixes_give_the_states_of_whole_rows():
-    rng, lstm = random.Random(0), Recurrent(4, 5)
+    rng, lstm = random.Random(0), RaggedLSTM(4, 5)
     rows = Ragged.from_lists([rng.choices(range(3), k=rng.randint(1, 6)) for _ in range(80)])
     inputs, prefixes = torch.randn(3, 4)[rows.values], find_prefixes(rows)
-    shared = lstm.along_prefixes(inputs[prefixes.first], prefixes)
-    torch.testing.assert_close(shared[prefixes.codes], lstm.along(inputs, rows))
+    shared = lstm.over_prefixes(inputs[prefixes.last_item], prefixes)
+    torch.testing.assert_close(shared[prefixes.of_item], lstm.over_rows(inputs, rows))
     assert len(shared) == len({(*x[: n + 1],) for x in rows.to_lists() for n in range(len(x))})
 
 
@@ -73,22 +72,55 @@ def test_one_pair_trains_it_and_empty_sentences_score(tmp_path, name):
         assert np.isfinite(scores(chosen, trees, tmp_path / "model", tmp_path)).all()
 
 
-def test_best_scores_each_sentence_as_a_training_batch_does(real_networks, real_data):
-    dataset, model = (
-        DataFolder(UPath(real_data)),
-        load_feature(UPath(real_networks("best")))._network,
-    )
-    hypotheses = dataset.reader(PAIR_COLUMNS).decoded(read_batch(dataset.files(SHARDS)[0])[:30])
-    pairs = encode_pairs(hypotheses, model.words)
-    order, hidden = model._read(pairs, np.arange(len(pairs.target.values)), pairs.target)
-    heads = order, model.output.score(hidden, pairs.target.values[:, OUTPUT])
-    columns = [pairs.target.with_values(head.numpy()).sums() for head in heads]
-    np.testing.assert_allclose(model.score(hypotheses), np.column_stack(columns), atol=5e-3)
-
-
 def test_a_model_of_whole_translations_is_refused_in_the_search(
     real_networks, real_tables, real_dev, tmp_path
 ):
     system = {"tables": real_tables, "model": real_networks("best")}
     with pytest.raises(DbicsError, match="scores whole translations only"):
         decode(**system, trees=real_dev["conllu"], out=tmp_path / "out")
+
+
+TINY = {"history_width": 8, "hidden_width": 8, "epochs": 1, "batch_units": 4096}
+PLAIN_TEXT_MODELS = [(name, {}) for name in NAMES if name != "dbicsffnn"]
+PLAIN_TEXT_MODELS += [("dbicsnnlm", {"context": context}) for context in ("window", "word")]
+TREE_MODELS = [("dbicsffnn", {}), ("dbicsnnlm", {}), ("dbicsnnlm", {"context": "both"})]
+
+
+@pytest.fixture(scope="module")
+def plain_text_data(toy, tmp_path_factory):
+    out = tmp_path_factory.mktemp("plain") / "data"
+    extract(**{role: toy[role] for role in toy if role != "trees"}, parser="none", out=out)
+    return out
+
+
+def reads_trees(model, toy_data):
+    """Whether its scores change when the trees are taken away, which it must also declare."""
+    dataset, feature = DataFolder(UPath(toy_data)), load_feature(UPath(model))
+    pairs = dataset.reader(PAIR_COLUMNS)(dataset.files(SHARDS)[-1])
+    parsed = feature.score(pairs)
+    unparsed = feature.score(pairs._replace(trees=Trees.from_words(pairs.trees.words)))
+    assert np.isfinite(parsed).all() and parsed[:, 0].std() > 0
+    assert feature.needs_trees == (parsed != unparsed).any()
+    return feature.needs_trees
+
+
+@pytest.mark.parametrize(("name", "settings"), PLAIN_TEXT_MODELS)
+def test_it_trains_from_plain_text_and_ignores_trees(
+    plain_text_data, toy_data, tmp_path, name, settings
+):
+    train(data=plain_text_data, model=name, out=tmp_path / "model", **TINY, **settings)
+    assert not reads_trees(tmp_path / "model", toy_data)
+
+
+@pytest.mark.parametrize(("name", "settings"), [*TREE_MODELS, ("best", {}), ("nnjm", {})])
+def test_it_says_whether_it_needs_the_trees_that_its_data_had(toy_data, tmp_path, name, settings):
+    train(data=toy_data, model=name, out=tmp_path / "model", **TINY, **settings)
+    assert reads_trees(tmp_path / "model", toy_data) == (name != "nnjm")
+
+
+@pytest.mark.parametrize(("name", "settings"), TREE_MODELS)
+def test_a_model_of_trees_refuses_plain_text(plain_text_data, tmp_path, name, settings):
+    with pytest.raises(DbicsError, match=f"{name} needs source trees") as refusal:
+        train(data=plain_text_data, model=name, out=tmp_path / "model", **settings)
+    assert ("--context window" in str(refusal.value)) == (name == "dbicsnnlm")
+    assert not list(tmp_path.iterdir())

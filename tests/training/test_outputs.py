@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import torch
 
-from dbics.schemas.network_settings import SelfNormalisedSettings
 from dbics.training.networks.outputs import ClassTree, NoiseContrastive, SelfNormalised
 from dbics.training.optimizers import LazyAdam
 
@@ -13,7 +12,7 @@ def _seeded():
 
 
 def output_of(kind, counts, **settings):
-    output = kind(len(counts), 8, SelfNormalisedSettings(**settings))
+    output = kind(len(counts), 8, **settings)
     output.start_from(counts)
     return output
 
@@ -28,7 +27,7 @@ def test_the_class_trees_probabilities_add_up_to_one():
 
 @pytest.mark.parametrize(("samples", "tolerance"), [(10**6, 1e-5), (300, 0.02)])
 def test_the_sampled_loss_is_the_full_softmaxs(samples, tolerance):
-    output = output_of(SelfNormalised, 10**5 // np.arange(1, 2001), samples=samples)
+    output = output_of(SelfNormalised, 10**5 // np.arange(1, 2001), samples=samples, alpha=0.1)
     hidden, gold = torch.randn(50, 8), np.arange(0, 500, 10)
     scores = hidden @ output.vectors.weight.T + output.biases.weight.T
     log_z = scores.logsumexp(1)
@@ -36,9 +35,16 @@ def test_the_sampled_loss_is_the_full_softmaxs(samples, tolerance):
     assert output.losses(hidden, gold).loss.item() == pytest.approx(full.item(), rel=tolerance)
 
 
-@pytest.mark.parametrize("kind", [SelfNormalised, NoiseContrastive, ClassTree])
-def test_raw_scores_become_log_probabilities(kind):
-    output, hidden = output_of(kind, np.ones(20), samples=15), torch.ones(10, 8)
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        (SelfNormalised, {"samples": 15, "alpha": 0.1}),
+        (NoiseContrastive, {"samples": 15}),
+        (ClassTree, {}),
+    ],
+)
+def test_raw_scores_become_log_probabilities(kind, settings):
+    output, hidden = output_of(kind, np.ones(20), **settings), torch.ones(10, 8)
     optimizer, steps = LazyAdam([{"params": output.parameters()}]), 600
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = 0.2 * (1 - step / steps) ** 3

@@ -7,7 +7,7 @@ from upath import UPath
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from dbics.schemas.network_settings import SelfNormalisedSettings
-from dbics.training.networks.best.encoder import kinships
+from dbics.training.networks.best.kinship import kinships
 from dbics.training.networks.best.pairs import COPY, OUTPUT, encode_pairs
 from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.dbics.contexts import context_ids
@@ -105,5 +105,5 @@ def test_best_knows_kinship_and_copies(words, pairs):
     found = kinships(pairs.trees.heads)[0]
     assert " ".join(kinds[at // 2] for at in found[6, 2:]) == "parent sibling child grandchild self"
     assert [kinds[at // 2] for at in found[4]][1:4] == ["other", "grandparent", "other"]
-    outputs = encode_pairs(pairs, words).target.values[:, OUTPUT]
+    outputs = encode_pairs(pairs, words, use_trees=True).target.values[:, OUTPUT]
     assert np.flatnonzero(outputs == COPY).tolist() == [10]

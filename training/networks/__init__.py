@@ -1,1 +1,1 @@
-"""The neural models."""
+"""The neural models, and the layers that they share. `catalogue` lists them by name."""

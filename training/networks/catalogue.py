@@ -1,4 +1,4 @@
-"""Each neural model, by its name."""
+"""The class of each neural model, by the name that `train --model` takes."""
 
 from .best.model import Best
 from .dbics.model import DBiCSNNLM
@@ -11,6 +11,12 @@ from .rivals.nnlm import NNLM
 from .rivals.soul import SOUL
 
 NETWORKS: dict[str, type[Network]] = {
-    network.__name__.lower(): network
-    for network in (DBiCSNNLM, Best, NNJM, NNLM, DBiCSFFNN, SOUL, JTRFFNN, MTURNN)
+    "dbicsnnlm": DBiCSNNLM,
+    "best": Best,
+    "nnjm": NNJM,
+    "nnlm": NNLM,
+    "dbicsffnn": DBiCSFFNN,
+    "soul": SOUL,
+    "jtrffnn": JTRFFNN,
+    "mturnn": MTURNN,
 }

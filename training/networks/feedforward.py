@@ -1,89 +1,116 @@
-"""The feed-forward models. They differ in their tokens, and in their output layer."""
+"""What the feed-forward models share. They differ in their tokens and their output layer."""
+
+from __future__ import annotations
 
 from abc import abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 from torch import nn
 
 from ...etl.extraction.data_folder import DataFolder
-from ...schemas import search
 from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array, Ragged
+from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ..buffer import ShuffleBuffer
 from ..stream import sample_pairs
-from ..vocabularies import Vocabularies
 from .network import Losses, ScoringNetwork
-from .outputs import Output
-from .predictor import Predictor, Shape, Tokens
+from .outputs import OutputLayer
+from .predictor import Predictor, TokenSequences, WindowShape
 
 
 class FeedForward(ScoringNetwork):
-    """It has a predictor for each of its features."""
+    """A model with one feed-forward predictor for each of its features."""
 
-    output: ClassVar[type[Output]]
-
-    def __init__(self, words: Vocabularies, settings: EmbeddingSettings) -> None:
-        super().__init__(words, settings)
-        self.predictors = [Predictor(shape, self.output, settings) for shape in self.shapes()]
-        self.parts = nn.ModuleList(self.predictors)
+    settings: EmbeddingSettings
 
     @abstractmethod
-    def shapes(self) -> list[Shape]:
-        """For each predictor."""
+    def shapes(self) -> list[WindowShape]:
+        """The sizes of what each predictor reads."""
 
     @abstractmethod
-    def tokens(self, hypotheses: Hypotheses) -> list[Tokens]:
-        """For each predictor."""
+    def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
+        """The hypotheses as the tokens that each predictor scores."""
+
+    @abstractmethod
+    def build_output(self, id_count: int) -> OutputLayer:
+        """A new output layer over so many ids, for one of the predictors."""
+
+    def build_layers(self) -> None:
+        """Create a predictor for each of the `shapes`."""
+        predictors = [Predictor(shape, self.settings, self.build_output) for shape in self.shapes()]
+        self.predictors = cast(Sequence[Predictor], nn.ModuleList(predictors))
 
     def prepare(self, dataset: DataFolder) -> None:
-        for predictor, tokens in zip(
-            self.predictors, self.tokens(sample_pairs(dataset)), strict=True
-        ):
-            predictor.start_from(tokens)
+        """Start each output layer from its tokens' counts in a sample of the data."""
+        samples = self.tokens(sample_pairs(dataset))
+        for predictor, sample in zip(self.predictors, samples, strict=True):
+            predictor.start_from(sample)
 
-    def table(self, buffer: ShuffleBuffer) -> "_Events":
-        found = zip(self.predictors, self.tokens(buffer.hypotheses), strict=True)
-        events = [predictor.events(tokens) for predictor, tokens in found]
-        return _Events([x[buffer.rng.permutation(len(x))] for x in events], buffer.units.sum())
+    def table(self, buffer: ShuffleBuffer) -> EventTable:
+        """The events of the buffer's pairs, shuffled for each predictor."""
+        shuffled = []
+        for predictor, tokens in zip(self.predictors, self.tokens(buffer.hypotheses), strict=True):
+            events = predictor.events(tokens)
+            shuffled.append(events[buffer.rng.permutation(len(events))])
+        return EventTable(shuffled, buffer.units.sum())
 
     def losses(self, examples: list[Array]) -> Losses:
-        return Losses.total([p.losses(x) for p, x in zip(self.predictors, examples, strict=True)])
+        """The predictors' total losses, given a batch of events for each."""
+        batches = zip(self.predictors, examples, strict=True)
+        return Losses.total([predictor.losses(events) for predictor, events in batches])
 
     def score(self, hypotheses: Hypotheses) -> Array:
-        scores = map(Predictor.scores, self.predictors, self.tokens(hypotheses))
-        return np.column_stack([each.sums() for each in scores])
+        """Each predictor's log probability of each hypothesis: [hypotheses, predictors]."""
+        inputs = zip(self.predictors, self.tokens(hypotheses), strict=True)
+        return np.column_stack([predictor.scores(tokens).sums() for predictor, tokens in inputs])
 
 
 class PhraseLocal(FeedForward):
-    """Its tokens depend on their own phrase alone, so it can score inside the search."""
+    """A feed-forward model that can score inside the search.
 
-    def measures(self, ids: Ragged) -> list[Array]:
-        """The features that follow its score."""
+    It has one predictor, and a token and its context depend only on their own phrase pair.
+    """
+
+    def count_features(self, ids: Ragged) -> list[Array]:
+        """The features that follow its score, each with a value for each row of tokens."""
         return []
 
     def score(self, hypotheses: Hypotheses) -> Array:
+        """Each hypothesis's log probability, followed by its `count_features`."""
         (tokens,) = self.tokens(hypotheses)
-        return np.column_stack(
-            [self.predictors[0].scores(tokens).sums(), *self.measures(tokens.ids)]
-        )
+        log_probabilities = self.predictors[0].scores(tokens).sums()
+        return np.column_stack([log_probabilities, *self.count_features(tokens.ids)])
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged:
-        return self.predictors[0].scores(*self.tokens(hypotheses))
+        """The log probability of each token of each hypothesis."""
+        (tokens,) = self.tokens(hypotheses)
+        return self.predictors[0].scores(tokens)
 
-    def for_search(self, options: Hypotheses) -> search.SearchArrays:
-        (predictor,), (tokens,) = self.predictors, self.tokens(options)
-        values = np.column_stack([np.zeros(tokens.ids.row_count), *self.measures(tokens.ids)])
-        network = predictor.split_by_position(tokens)
-        return search.SearchArrays(values, np.zeros_like(values), [network])
+    def for_search(self, options: Hypotheses) -> SearchArrays:
+        """The arrays from which the search scores these translation options.
+
+        An option's counts are known at once. Its score depends on the history, so it starts at 0.
+        """
+        (tokens,) = self.tokens(options)
+        values = np.column_stack([np.zeros(tokens.ids.row_count), *self.count_features(tokens.ids)])
+        estimates = np.zeros_like(values)
+        return SearchArrays(values, estimates, [self.predictors[0].split_by_position(tokens)])
 
 
-class _Events(NamedTuple):
-    """Shuffled events for each predictor. A share of the units stands for that share of them."""
+class EventTable(NamedTuple):
+    """A buffer's shuffled events, from which the stream cuts batches by ranges of units."""
 
-    events: list[Array]
-    units: int
+    events: list[Array]  # for each predictor
+    unit_count: int  # in the buffer
 
     def examples(self, start: int, end: int) -> list[Array]:
-        return [x[len(x) * start // self.units : len(x) * end // self.units] for x in self.events]
+        """For each predictor, the same share of its events as this range is of the units."""
+        batches = []
+        for events in self.events:
+            first = len(events) * start // self.unit_count
+            last = len(events) * end // self.unit_count
+            batches.append(events[first:last])
+        return batches

@@ -6,23 +6,27 @@ from torch import Tensor, nn
 
 from ...schemas.ragged import Array
 
+EMBEDDING_STD = 0.1  # the standard deviation of an untrained embedding's values
 
-def indices_for(tensor: Tensor, indices: Array) -> Tensor:
-    """On the tensor's device."""
+
+def index_tensor(tensor: Tensor, indices: Array) -> Tensor:
+    """The indices as an int64 tensor on the same device as `tensor`."""
     return torch.from_numpy(np.ascontiguousarray(indices, np.int64)).to(tensor.device)
 
 
-def rows_of(tensor: Tensor, indices: Array) -> Tensor:
-    """`tensor[indices]`, whose gradient is quicker and does not depend on the threads' timing."""
-    rows = tensor.index_select(0, indices_for(tensor, indices.reshape(-1)))
+def select_rows(tensor: Tensor, indices: Array) -> Tensor:
+    """`tensor[indices]`, with a gradient that is quicker and independent of the threads' timing."""
+    rows = tensor.index_select(0, index_tensor(tensor, indices.reshape(-1)))
     return rows.view(*indices.shape, *tensor.shape[1:])
 
 
-def embedding(ids: int, width: int) -> nn.Embedding:
-    table = nn.Embedding(ids, width, sparse=True)
-    nn.init.normal_(table.weight, std=0.1)
+def sparse_embedding(id_count: int, width: int) -> nn.Embedding:
+    """A new embedding table whose gradient holds only the rows that a batch used."""
+    table = nn.Embedding(id_count, width, sparse=True)
+    nn.init.normal_(table.weight, std=EMBEDDING_STD)
     return table
 
 
-def embedded(table: nn.Embedding, ids: Array) -> Tensor:
-    return table(indices_for(table.weight, ids))
+def look_up(table: nn.Embedding, ids: Array) -> Tensor:
+    """The embeddings [..., width] of ids [...]."""
+    return table(index_tensor(table.weight, ids))

@@ -1,5 +1,7 @@
 """What the training loop and rescoring need of a neural model."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
@@ -17,22 +19,45 @@ from .precision import bfloat16
 
 
 class Losses(NamedTuple):
-    """Sums over a batch."""
+    """A batch's loss, and how far its scores are from being normalised. Both are sums."""
 
     loss: Tensor
-    abs_log_z: Tensor
+    abs_log_z: Tensor  # |log Z|, where Z is a softmax's denominator; it is only reported
 
     @staticmethod
-    def total(parts: "list[Losses]") -> "Losses":
-        return Losses(*(torch.stack(each).sum() for each in zip(*parts, strict=True)))
+    def total(parts: list[Losses]) -> Losses:
+        """The sum of several parts' losses."""
+        return Losses(
+            loss=torch.stack([part.loss for part in parts]).sum(),
+            abs_log_z=torch.stack([part.abs_log_z for part in parts]).sum(),
+        )
 
 
 class Network(nn.Module, ABC):
-    needs_trees = False  # whether it reads the source's heads, tags or relations
+    """A neural model as the training loop sees it.
 
-    def __init__(self, words: Vocabularies, settings: NetworkSettings) -> None:
+    `has_trees` says whether the data that it learns from, or has learnt from, was parsed.
+    """
+
+    def __init__(self, words: Vocabularies, settings: NetworkSettings, has_trees: bool = True):
         super().__init__()
-        self.words, self.settings = words, settings
+        self.words = words
+        self.settings = settings
+        self.has_trees = has_trees
+        self.build_layers()
+
+    @abstractmethod
+    def build_layers(self) -> None:
+        """Create the untrained layers, in the sizes that `words` and `settings` give."""
+
+    @property
+    def needs_trees(self) -> bool:
+        """Whether its scores depend on the source's heads, tags or relations."""
+        return False
+
+    @classmethod
+    def check_data(cls, dataset: DataFolder, settings: NetworkSettings) -> None:
+        """Refuse a data folder that it cannot learn from with these settings."""
 
     @abstractmethod
     def prepare(self, dataset: DataFolder) -> None:
@@ -40,25 +65,30 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def table(self, buffer: ShuffleBuffer) -> ExampleTable:
-        """The examples of some training pairs."""
+        """The examples of some training pairs, from which the stream cuts batches."""
 
     @abstractmethod
-    def losses(self, examples: Any) -> Losses: ...
+    def losses(self, examples: Any) -> Losses:
+        """The losses of one batch from its `table`."""
 
     def forward(self, examples: Any, mixed_precision: bool = False) -> Losses:
+        """The losses of a batch, with products in bfloat16 if `mixed_precision` is set."""
         with bfloat16(next(self.parameters()).device, mixed_precision):
             return self.losses(examples)
 
 
 class ScoringNetwork(Network):
-    """A network that scores hypotheses with the code that it trains with."""
+    """A network that scores hypotheses with the code that it trains with.
+
+    The hypotheses' words must be normalised as those of its training data were.
+    """
 
     names: tuple[str, ...]  # of its features
 
     @abstractmethod
     def score(self, hypotheses: Hypotheses) -> Array:
-        """[hypotheses, len(names)], for normalised words."""
+        """The value of each feature for each hypothesis: [hypotheses, len(names)]."""
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged | None:
-        """As in `Feature`."""
+        """The score of each hypothesis's words or units, or None if it does not split so."""
         return None

@@ -1,141 +1,179 @@
-"""Output layers that never compute a score for every word."""
+"""Output layers that never compute a score for every word, and the self-normalising loss."""
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array
-from .indexing import embedded, embedding, indices_for, rows_of
+from .indexing import index_tensor, look_up, select_rows, sparse_embedding
 from .network import Losses
 from .precision import Linear, linear
 
-_FLATTENING = 0.75  # words are sampled by this power of their counts
-_SHORTLIST, _CLASSES = 500, 250
+_SAMPLING_POWER = 0.75  # words are sampled by this power of their counts, as in word2vec
+
+# The root of a class tree chooses among so many common words and so many classes of the others.
+_SHORTLIST = 500
+_CLASSES = 250
 
 
-class Output(nn.Module, ABC):
-    def __init__(self, ids: int, width: int, settings: EmbeddingSettings) -> None:
-        super().__init__()
-        self.settings: Any = settings
+class OutputLayer(nn.Module, ABC):
+    """A network's last layer, which turns hidden vectors into words' log probabilities."""
 
     @abstractmethod
     def start_from(self, counts: Array) -> None:
-        """Given how often each word is the gold one."""
+        """Initialise it from how often each word is the gold one."""
 
     @abstractmethod
     def score(self, hidden: Tensor, words: Array) -> Tensor:
-        """The log probability of a word after each hidden vector."""
+        """The log probability [words] of one word after each hidden vector [words, width]."""
 
     @abstractmethod
-    def losses(self, hidden: Tensor, words: Array) -> Losses: ...
+    def losses(self, hidden: Tensor, words: Array) -> Losses:
+        """The training losses of one gold word after each hidden vector [words, width]."""
 
 
-def normalising_losses(gold: Tensor, log_z: Tensor, alpha: float) -> Losses:
-    """A softmax whose Z is pulled towards 1, so that scoring can leave it out."""
-    return Losses((log_z - gold + alpha * log_z**2).sum(), log_z.detach().abs().sum())
+def self_normalising_losses(gold_scores: Tensor, log_z: Tensor, alpha: float) -> Losses:
+    """The losses of a softmax whose Z is pulled towards 1, so that scoring can leave Z out."""
+    loss = (log_z - gold_scores + alpha * log_z**2).sum()
+    return Losses(loss, log_z.detach().abs().sum())
 
 
 def contrast_losses(scores: Tensor, candidates: Array, alpha: float) -> Losses:
-    """Eq. 10 and 11 of Chen et al. The first candidate is the gold; noise equal to it is masked."""
-    repeats = (candidates == candidates[:, :1]) & (np.arange(candidates.shape[1]) > 0)
-    log_z = scores.float().masked_fill(indices_for(scores, repeats).bool(), -math.inf).logsumexp(1)
-    return normalising_losses(scores[:, 0], log_z, alpha)
+    """The losses of gold units against their noise (Chen et al. 2017, Eq. 10 and 11).
+
+    `scores` and `candidates` are [examples, 1 + noise], with the gold first. Equal candidates have
+    equal ids, and noise that equals its gold is left out of Z.
+    """
+    repeats_gold = candidates == candidates[:, :1]
+    repeats_gold[:, 0] = False
+    masked = scores.float().masked_fill(index_tensor(scores, repeats_gold).bool(), -math.inf)
+    log_z = masked.logsumexp(1)
+    return self_normalising_losses(scores[:, 0], log_z, alpha)
 
 
-class Sampled(Output):
-    """A score is a dot product and a bias. A batch sets its gold words against one sample."""
+class SampledOutput(OutputLayer):
+    """An output layer that trains each batch's gold words against one shared sample of words.
 
-    inclusion: Tensor  # each word's chance to be in the sample
-
-    def __init__(self, ids: int, width: int, settings: EmbeddingSettings) -> None:
-        super().__init__(ids, width, settings)
-        self.vectors, self.biases = embedding(ids, width), embedding(ids, 1)
-        self.register_buffer("inclusion", torch.ones(ids))
-
-    def start_from(self, counts: Array) -> None:
-        smoothed = torch.from_numpy(counts + 1.0)
-        self.biases.weight.data[:, 0] = (smoothed / smoothed.sum()).log()
-        shares = smoothed**_FLATTENING
-        self.inclusion[:] = (self.settings.samples * shares / shares.sum()).clamp(max=1)
-
-    def score(self, hidden: Tensor, words: Array) -> Tensor:
-        products = (hidden * embedded(self.vectors, words)).sum(-1)
-        return products + embedded(self.biases, words)[..., 0]
-
-    def _sample(self) -> Tensor:
-        return torch.rand_like(self.inclusion) < self.inclusion
-
-    def _weighed(self, hidden: Tensor, words: Tensor, chances: Tensor) -> Tensor:
-        """[hidden vectors, words]: each score, less the log of its word's chance."""
-        biases = self.biases(words)[:, 0] - chances.log()
-        return linear(hidden, self.vectors(words), biases).float()
-
-
-class SelfNormalised(Sampled):
-    """Devlin et al.'s objective, with Z estimated from the sample and the batch's gold words."""
-
-    def losses(self, hidden: Tensor, words: Array) -> Losses:
-        gold = indices_for(hidden, words)
-        sample = self._sample().index_fill(0, gold, True).nonzero()[:, 0]
-        scores = self._weighed(hidden, sample, self.inclusion.index_fill(0, gold, 1)[sample])
-        log_p = scores.log_softmax(1).gather(1, torch.searchsorted(sample, gold)[:, None])[:, 0]
-        own = self.score(hidden, words)
-        return normalising_losses(own, own - log_p, self.settings.alpha)
-
-
-class NoiseContrastive(Sampled):
-    """NCE (Gutmann and Hyvärinen 2010): tell the gold word from the sample's."""
-
-    def losses(self, hidden: Tensor, words: Array) -> Losses:
-        sample = self._sample().nonzero()[:, 0]
-        noise = self._weighed(hidden, sample, self.inclusion[sample])
-        gold = self.score(hidden, words) - rows_of(self.inclusion, words).log()
-        loss = functional.softplus(-gold).sum() + functional.softplus(noise).sum()
-        return Losses(loss, noise.detach().logsumexp(1).abs().sum() if len(sample) else loss * 0)
-
-
-class ClassTree(Output):
-    """An exact softmax in steps (Le et al. 2011). The first is over common words and classes.
-
-    A rarer word takes two more, within its class and its subclass. Classes follow the counts.
+    A word's score is a dot product plus a bias. Training makes it close to a log probability.
     """
 
-    ranks: Tensor
+    inclusion: Tensor  # [words]: each one's chance to be in a sample
 
-    def __init__(self, ids: int, width: int, settings: EmbeddingSettings) -> None:
-        super().__init__(ids, width, settings)
-        self.branches = math.isqrt(max(ids - _SHORTLIST, 0) // _CLASSES) + 1
-        self.root = Linear(width, _SHORTLIST + _CLASSES)
-        # A row holds the vectors of a node's branches: the classes', and then the subclasses'.
-        self.nodes = embedding(_CLASSES * (1 + self.branches), self.branches * width)
-        self.register_buffer("ranks", torch.arange(ids))
+    def __init__(self, id_count: int, width: int, samples: int) -> None:
+        super().__init__()
+        self.samples = samples  # the most words in a sample, on average
+        self.vectors = sparse_embedding(id_count, width)
+        self.biases = sparse_embedding(id_count, 1)
+        self.register_buffer("inclusion", torch.ones(id_count))
 
     def start_from(self, counts: Array) -> None:
+        """Start the biases as a unigram model, and fix each word's chance to be sampled."""
+        smoothed = torch.from_numpy(counts + 1.0)
+        self.biases.weight.data[:, 0] = (smoothed / smoothed.sum()).log()
+        shares = smoothed**_SAMPLING_POWER
+        self.inclusion[:] = (self.samples * shares / shares.sum()).clamp(max=1)
+
+    def score(self, hidden: Tensor, words: Array) -> Tensor:
+        """The unnormalised score [words] of one word after each hidden vector [words, width]."""
+        products = (hidden * look_up(self.vectors, words)).sum(-1)
+        return products + look_up(self.biases, words)[..., 0]
+
+    def _draw_sample(self) -> Tensor:
+        """A random mask [words] that holds each word with its chance of inclusion."""
+        return torch.rand_like(self.inclusion) < self.inclusion
+
+    def _corrected_scores(self, hidden: Tensor, sample: Tensor, chances: Tensor) -> Tensor:
+        """The scores [hidden vectors, sample] of sampled words, less their chances' logs."""
+        biases = self.biases(sample)[:, 0] - chances.log()
+        return linear(hidden, self.vectors(sample), biases).float()
+
+
+class SelfNormalised(SampledOutput):
+    """A softmax trained to have a Z near 1 (Devlin et al. 2014). `alpha` weighs that aim."""
+
+    def __init__(self, id_count: int, width: int, samples: int, alpha: float) -> None:
+        super().__init__(id_count, width, samples)
+        self.alpha = alpha
+
+    def losses(self, hidden: Tensor, words: Array) -> Losses:
+        """The softmax's losses, with Z estimated from a sample and the batch's gold words."""
+        gold = index_tensor(hidden, words)
+        sample = self._draw_sample().index_fill(0, gold, True).nonzero()[:, 0]  # sorted ids
+        chances = self.inclusion.index_fill(0, gold, 1)[sample]
+        log_probabilities = self._corrected_scores(hidden, sample, chances).log_softmax(1)
+        gold_columns = torch.searchsorted(sample, gold)[:, None]
+        gold_log_probabilities = log_probabilities.gather(1, gold_columns)[:, 0]
+        gold_scores = self.score(hidden, words)
+        log_z = gold_scores - gold_log_probabilities
+        return self_normalising_losses(gold_scores, log_z, self.alpha)
+
+
+class NoiseContrastive(SampledOutput):
+    """An output layer trained by noise-contrastive estimation (Gutmann and Hyvärinen 2010)."""
+
+    def losses(self, hidden: Tensor, words: Array) -> Losses:
+        """The logistic loss of telling each gold word from the words of a sample."""
+        sample = self._draw_sample().nonzero()[:, 0]
+        noise_logits = self._corrected_scores(hidden, sample, self.inclusion[sample])
+        gold_logits = self.score(hidden, words) - select_rows(self.inclusion, words).log()
+        loss = functional.softplus(-gold_logits).sum() + functional.softplus(noise_logits).sum()
+        if len(sample) == 0:  # nothing to estimate Z from
+            return Losses(loss, loss * 0)
+        return Losses(loss, noise_logits.detach().logsumexp(1).abs().sum())
+
+
+class ClassTree(OutputLayer):
+    """An exact softmax in steps down a tree of word classes (Le et al. 2011).
+
+    The root chooses a common word or a class. A class then chooses a subclass, and a subclass a
+    word. Words are put into classes in the order of their counts.
+    """
+
+    ranks: Tensor  # [words]: each one's place by count, from 0 for the commonest
+
+    def __init__(self, id_count: int, width: int) -> None:
+        super().__init__()
+        # The subclasses of a class, and also the words of a subclass.
+        self.branches = math.isqrt(max(id_count - _SHORTLIST, 0) // _CLASSES) + 1
+        self.root = Linear(width, _SHORTLIST + _CLASSES)
+        # A row holds a vector for each of a node's branches. The classes precede the subclasses.
+        self.nodes = sparse_embedding(_CLASSES * (1 + self.branches), self.branches * width)
+        self.register_buffer("ranks", torch.arange(id_count))
+
+    def start_from(self, counts: Array) -> None:
+        """Rank the words by their counts, which gives each its place in the tree."""
         self.ranks[:] = torch.from_numpy(np.argsort(np.argsort(-counts, kind="stable")))
 
-    def score(self, hidden: Tensor, words: Array, owners: Array | None = None) -> Tensor:
-        """`owners` gives each word's hidden vector, where several words follow one."""
-        owners = np.arange(len(words)) if owners is None else owners
-        ranks = rows_of(self.ranks, words).cpu().numpy()
+    def score(self, hidden: Tensor, words: Array, hidden_rows: Array | None = None) -> Tensor:
+        """The log probability [words] of each word after its hidden vector.
+
+        Where several words follow one vector, `hidden_rows` gives each word's row of `hidden`.
+        """
+        if hidden_rows is None:
+            hidden_rows = np.arange(len(words))
+        ranks = select_rows(self.ranks, words).cpu().numpy()
         rare = np.flatnonzero(ranks >= _SHORTLIST)
-        subclass, leaf = np.divmod(ranks[rare] - _SHORTLIST, self.branches)
-        group, branch = np.divmod(subclass, self.branches)
-        ranks[rare] = _SHORTLIST + group
-        root = self.root(hidden).float().log_softmax(1)
-        scores = rows_of(root.view(-1), owners * root.shape[1] + ranks)
+        subclass, word_branch = np.divmod(ranks[rare] - _SHORTLIST, self.branches)
+        word_class, subclass_branch = np.divmod(subclass, self.branches)
 
-        vectors = embedded(self.nodes, np.column_stack([group, _CLASSES + subclass]))
-        vectors = vectors.view(len(rare), 2, self.branches, hidden.shape[1])
-        steps = (vectors * rows_of(hidden, owners[rare])[:, None, None]).sum(3).log_softmax(2)
-        taken = steps.gather(2, indices_for(steps, np.column_stack([branch, leaf]))[:, :, None])
-        return scores.index_add(0, indices_for(scores, rare), taken.sum((1, 2)).float())
+        root_branch = ranks.copy()
+        root_branch[rare] = _SHORTLIST + word_class
+        root = self.root(hidden).float().log_softmax(1)  # [hidden vectors, root's branches]
+        scores = select_rows(root.view(-1), hidden_rows * root.shape[1] + root_branch)
 
-    def losses(self, hidden: Tensor, words: Array, owners: Array | None = None) -> Losses:
-        loss = -self.score(hidden, words, owners).sum()
+        nodes = np.column_stack([word_class, _CLASSES + subclass])  # [rare words, 2 levels]
+        branches_taken = np.column_stack([subclass_branch, word_branch])
+        vectors = look_up(self.nodes, nodes).view(*nodes.shape, self.branches, hidden.shape[1])
+        rare_hidden = select_rows(hidden, hidden_rows[rare])[:, None, None]
+        choices = (vectors * rare_hidden).sum(3).log_softmax(2)  # [rare words, 2 levels, branches]
+        taken = choices.gather(2, index_tensor(choices, branches_taken)[:, :, None])
+        return scores.index_add(0, index_tensor(scores, rare), taken.sum((1, 2)).float())
+
+    def losses(self, hidden: Tensor, words: Array, hidden_rows: Array | None = None) -> Losses:
+        """The cross-entropy of the gold words, given as to `score`. Z is exactly 1."""
+        loss = -self.score(hidden, words, hidden_rows).sum()
         return Losses(loss, torch.zeros_like(loss))

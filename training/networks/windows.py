@@ -1,4 +1,4 @@
-"""Tokens near a given one, and the source word that each target word belongs to."""
+"""Windows of tokens around or before a given one, and each target word's source word."""
 
 import numpy as np
 
@@ -7,24 +7,36 @@ from ...schemas.ragged import Array, Ragged, concat_ranges
 from ...schemas.symbols import END, START
 
 
-def near(rows: Ragged, owners: Array, items: Array, shifts: range) -> Array:
-    """[items, shifts]: the ids at these distances from each item, within its owner's row."""
-    at = items[:, None] + np.array(shifts, np.int64)
-    late, early = at >= rows.offsets[owners + 1, None], at < rows.offsets[owners, None]
-    at[late], at[early] = -2, -1
-    return np.append(rows.values, np.array([END, START], np.int32))[at]
+def windows_around(rows: Ragged, row_ids: Array, centres: Array, shifts: range) -> Array:
+    """The ids [centres, shifts] at these distances from some places in `rows.values`.
+
+    Each window stays within the row that `row_ids` gives it: it holds START before that row's
+    first item, and END after its last.
+    """
+    ids = np.append(rows.values, np.array([START, END], np.int32))
+    start_index = len(rows.values)
+    end_index = start_index + 1
+    indices = centres[:, None] + np.array(shifts, np.int64)
+    is_before = indices < rows.offsets[row_ids, None]
+    is_after = indices >= rows.offsets[row_ids + 1, None]
+    indices[is_before] = start_index
+    indices[is_after] = end_index
+    return ids[indices]
 
 
-def before(rows: Ragged, count: int) -> Array:
-    """[items, count]: the ids before each, oldest first."""
-    return near(rows, rows.row_ids(), np.arange(len(rows.values)), range(-count, 0))
+def preceding_ids(rows: Ragged, count: int) -> Array:
+    """The ids [items, count] before each item in its row, oldest first and padded with START."""
+    return windows_around(rows, rows.row_ids(), np.arange(len(rows.values)), range(-count, 0))
 
 
 def affiliations(target_offsets: Array, links: Ragged, phrases: Array | None = None) -> Array:
-    """Each target word's source position, as in its unit. Without any link it is the first."""
+    """The one source position of each target word (Devlin et al. 2014), which is its unit's.
+
+    An unlinked word borrows a neighbour's, within its phrase if `phrases` are given. A word with
+    none to borrow gets position 0.
+    """
     units = find_units(target_offsets, links, phrases)
     positions = np.zeros(target_offsets[-1], np.int32)
-    positions[concat_ranges(units.start, units.length)] = np.repeat(
-        units.source.values, units.length
-    )
+    unit_tokens = concat_ranges(units.start, units.length)
+    positions[unit_tokens] = np.repeat(units.source.values, units.length)
     return positions

@@ -1,93 +1,104 @@
-"""Reads a translation from the left. Each step picks a source word, and then its target word."""
+"""The decoder of `best`. Each step points at a source word, and then predicts its translation."""
 
-from __future__ import annotations
-
-from typing import NamedTuple
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
-from ....schemas.symbols import START
-from ..indexing import embedded, embedding, indices_for, rows_of
+from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
+from ..padding import padded, unpadded
 from ..precision import Linear
-from ..recurrent import Prefixes, Recurrent
-from ..sentences import padded, unpadded
-from .encoder import KINSHIPS, Source
-from .pairs import POSITION, WORD, Pairs
+from ..recurrent import RaggedLSTM
+from .encoder import LSTM_SCALE, EncodedSource
+from .histories import JUMP_CLASSES, Histories
+from .kinship import KINSHIP_CLASSES
 
-_FARTHEST = 8  # longer jumps count alike
-_JUMPS = 2 * (2 * _FARTHEST + 1)  # by distance, and by whether the word was visited
-
-
-class Steps(NamedTuple):
-    """In the order of their sentences."""
-
-    read: Array  # the previous target word
-    origin: Array  # its source position; before the first word -1, the end token's
-    position: Array
-    visited: Array  # bool [steps, longest source]: whether an earlier step took the word
-    sentence: Array
-
-    @classmethod
-    def of(cls, pairs: Pairs, items: Array) -> Steps:
-        """Those that predict these of the target's tokens."""
-        target = pairs.target
-        owners, depths, tokens = target.row_ids(), target.positions(), target.values
-        first_use = np.full((target.row_count, pairs.source.lengths.max()), len(tokens), np.int32)
-        np.minimum.at(first_use, (owners, tokens[:, POSITION]), depths.astype(np.int32))
-        sentence, opens = pairs.sentence[owners[items]], depths[items] == 0
-        return cls(
-            np.where(opens, START, tokens[items - 1, WORD]),
-            np.where(opens, -1, tokens[items - 1, POSITION]),
-            tokens[items, POSITION],
-            first_use[owners[items]] < depths[items, None],
-            sentence,
-        )
+# The target embeddings are the output layer's vectors, whose values start near 0.1. This keeps
+# them from being drowned by the projected source state that they are added to.
+_EMBEDDING_SCALE = 4
 
 
-class Reader(nn.Module):
+class PointerDecoder(nn.Module):
+    """The layers of one step, for a batch of histories.
+
+    A step has three parts: `lstm_inputs` feeds `lstm`, whose outputs give `position_scores`, and
+    then `word_queries` for the position that is taken. The caller runs the LSTM, since that differs
+    between whole translations, shared prefixes and a search.
+    """
+
     def __init__(self, settings: BestSettings) -> None:
         super().__init__()
-        width, hidden = settings.embedding_width, settings.hidden_width
-        self.sizes = [width, _JUMPS, KINSHIPS]
-        self.recurrent, self.dropout = Recurrent(width, hidden), nn.Dropout(settings.dropout)
-        self.remember = Linear(width, width)
-        self.point = Linear(hidden, sum(self.sizes))
-        self.jumps = embedding(_JUMPS, hidden)
-        self.hidden = Linear(hidden + width, hidden)
-        self.word = Linear(hidden, width)
-        self.norm = nn.LayerNorm(width)
+        width = settings.embedding_width
+        hidden_width = settings.hidden_width
+        self.pointer_parts = [width, JUMP_CLASSES, KINSHIP_CLASSES]
+        self.lstm = RaggedLSTM(width, hidden_width)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.source_projection = Linear(width, width)
+        self.pointer_query = Linear(hidden_width, sum(self.pointer_parts))
+        self.jump_embedding = sparse_embedding(JUMP_CLASSES, hidden_width)
+        self.hidden = Linear(hidden_width + width, hidden_width)
+        self.word_projection = Linear(hidden_width, width)
+        self.input_norm = nn.LayerNorm(width)
 
-    def forward(
-        self, source: Source, steps: Steps, order: Ragged | Prefixes, vectors: nn.Embedding
-    ) -> tuple[Tensor, Tensor]:
-        """The log probability of each step's source position, and the vector that picks its word.
+    def lstm_inputs(
+        self,
+        source: EncodedSource,
+        projected_states: Tensor,
+        histories: Histories,
+        target_embedding: nn.Embedding,
+    ) -> Tensor:
+        """The LSTM's input [steps, width]: the previous target word and its source word.
 
-        The steps are the items of some rows, or end the prefixes of one sentence's.
+        `projected_states` is `source_projection` of the source's states, which a search computes
+        only once.
         """
-        starts, lengths = source.rows.offsets[steps.sentence], source.rows.lengths[steps.sentence]
-        origins = rows_of(self.remember(source.states), starts + steps.origin % lengths)
-        inputs = self.dropout(self.norm(4 * embedded(vectors, steps.read) + origins))
-        if isinstance(order, Prefixes):
-            states = self.recurrent.along_prefixes(inputs, order)
-        else:
-            states = self.recurrent.along(inputs, order)
+        tokens = source.rows.offsets[histories.sentence] + _previous_positions(source, histories)
+        source_words = select_rows(projected_states, tokens)
+        target_words = _EMBEDDING_SCALE * look_up(target_embedding, histories.previous_word)
+        return self.dropout(self.input_norm(target_words + source_words))
 
-        distances = np.arange(steps.visited.shape[1]) - steps.origin[:, None]
-        jumps = 2 * (distances.clip(-_FARTHEST, _FARTHEST) + _FARTHEST) + steps.visited
-        kinship = source.kinship[steps.sentence, steps.origin % lengths]
-        query, by_jump, by_kinship = self.point(2 * states).float().split(self.sizes, 1)
-        asking = Ragged.from_row_ids(steps.sentence, steps.sentence, source.rows.row_count)
-        scores = padded(query, asking) @ padded(source.states, source.rows).mT
-        scores = unpadded(scores / query.shape[1] ** 0.5 + source.padding[:, None], asking)
-        scores = scores + by_jump.gather(1, indices_for(query, jumps))
-        scores = scores + by_kinship.gather(1, indices_for(query, kinship))
-        positions = scores.log_softmax(1).gather(1, indices_for(query, steps.position[:, None]))
+    def position_scores(
+        self, source: EncodedSource, histories: Histories, lstm_outputs: Tensor
+    ) -> Tensor:
+        """The log probability [steps, longest source] that each position is translated next.
 
-        linked = rows_of(source.states, starts + steps.position)
-        jump = embedded(self.jumps, jumps[np.arange(len(jumps)), steps.position])
-        hidden = (self.hidden(torch.cat([2 * states, linked], 1)) + jump).relu()
-        return positions[:, 0], self.word(self.dropout(hidden))
+        A position scores by its state, by the jump to it, and by its kinship to the previous one.
+        The histories must be in the order of their sentences.
+        """
+        pointer = self.pointer_query(LSTM_SCALE * lstm_outputs).float()
+        query, jump_bias, relation_bias = pointer.split(self.pointer_parts, 1)
+        kinship = source.kinship[histories.sentence, _previous_positions(source, histories)]
+        scores = _content_scores(source, histories.sentence, query)
+        scores = scores + jump_bias.gather(1, index_tensor(query, histories.jumps_to_all()))
+        scores = scores + relation_bias.gather(1, index_tensor(query, kinship))
+        return scores.log_softmax(1)
+
+    def word_queries(
+        self, source: EncodedSource, histories: Histories, lstm_outputs: Tensor, positions: Array
+    ) -> Tensor:
+        """The vectors [steps, width] from which the output layer predicts the target words.
+
+        `positions` holds the source position that each history translates next.
+        """
+        tokens = source.rows.offsets[histories.sentence] + positions
+        source_words = select_rows(source.states, tokens)
+        jumps = look_up(self.jump_embedding, histories.jumps_to(positions))
+        joined = torch.cat([LSTM_SCALE * lstm_outputs, source_words], 1)
+        hidden = (self.hidden(joined) + jumps).relu()  # [steps, hidden width]
+        return self.word_projection(self.dropout(hidden))
+
+
+def _previous_positions(source: EncodedSource, histories: Histories) -> Array:
+    """The source position of each history's last word. An empty history has the end token's."""
+    return histories.previous_position % source.rows.lengths[histories.sentence]
+
+
+def _content_scores(source: EncodedSource, sentence: Array, query: Tensor) -> Tensor:
+    """The scaled dot product [steps, longest source] of each query with its sentence's states.
+
+    `sentence` [steps] must be sorted, so that one batched product serves all the sentences.
+    """
+    steps = Ragged.from_row_ids(sentence, sentence, source.rows.row_count)
+    # [sentences, most steps, longest source]
+    products = padded(query, steps) @ padded(source.states, source.rows).mT
+    return unpadded(products / query.shape[1] ** 0.5 + source.padding_mask[:, None], steps)

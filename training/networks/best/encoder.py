@@ -1,91 +1,123 @@
 """A vector for each source word: an LSTM each way, and then attention that knows the tree."""
 
+import math
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
-from ..indexing import embedded, embedding, indices_for, rows_of
+from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
+from ..padding import padded, unpadded
 from ..precision import Linear
-from ..recurrent import Recurrent
-from ..sentences import padded, reversal, unpadded
-from .pairs import Pairs
+from ..recurrent import RaggedLSTM
+from .kinship import KINSHIP_CLASSES, SELF, kinships
+from .sources import SourceSentences
 
-KINSHIPS = 14  # what one word is to another: seven kinds, on its left or not
-_HEADS = 4
+# An LSTM's outputs lie between -1 and 1, and are mostly far smaller. This brings them nearer to
+# the size of the layer-normalised vectors that they are added to or joined with.
+LSTM_SCALE = 2
+
+_ATTENTION_HEADS = 4
+_FEED_FORWARD_EXPANSION = 2  # its inner width, as a multiple of the layer's
+_INITIAL_RELATIVE_BIAS = 3  # so that an untrained head attends to a word's relatives
 
 
-class Source(NamedTuple):
+class EncodedSource(NamedTuple):
+    """The encoder's view of a batch of source sentences, with their end tokens."""
+
     states: Tensor  # [tokens, width]
-    rows: Ragged
-    kinship: Array  # [sentences, longest, longest]
-    padding: Tensor  # [sentences, longest]: 0 for a token, and else minus infinity
+    rows: Ragged  # its offsets say where each sentence's tokens are
+    kinship: Array  # [sentences, longest, longest]: as `kinships` gives it
+    padding_mask: Tensor  # [sentences, longest]: 0 for a token, and minus infinity for padding
 
 
-def kinships(heads: Ragged) -> Array:
-    """For words i and j, whether j is i, its parent, child, sibling, grandparent or grandchild."""
-    size = heads.lengths.max()
-    parents = np.full((heads.row_count, size + 1), -1, np.int16)
-    parents[heads.row_ids(), heads.positions()] = heads.values - 1
-    grand = np.take_along_axis(parents, parents, 1)[:, :-1, None]
-    parent, word = parents[:, :-1, None], np.arange(size, dtype=np.int16)[None, :, None]
-    others, their_parent, their_grand = (each.swapaxes(1, 2) for each in (word, parent, grand))
-    kinds = [word == others, parent == others, word == their_parent, parent == their_parent]
-    kinds += [grand == others, word == their_grand]
-    return 2 * np.select(kinds, np.arange(1, 7, dtype=np.int8)) + (others < word)
+class TreeAttention(nn.Module):
+    """A pre-norm transformer layer in which attention also depends on two words' kinship.
 
-
-class _TreeAttention(nn.Module):
-    """A transformer layer in which each query also weighs each kind of kinship."""
+    Beside its query, key and value, each word gives each head a bias for each class of kinship.
+    """
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
-        self.size = -(-width // _HEADS)
-        inner = _HEADS * (3 * self.size + KINSHIPS)
-        self.project = nn.Sequential(nn.LayerNorm(width), Linear(width, inner))
-        self.merge = nn.Sequential(Linear(_HEADS * self.size, width), nn.Dropout(dropout))
-        self.mix = nn.Sequential(
+        self.head_width = math.ceil(width / _ATTENTION_HEADS)
+        self.head_parts = [self.head_width, self.head_width, self.head_width, KINSHIP_CLASSES]
+        projection = Linear(width, _ATTENTION_HEADS * sum(self.head_parts))
+        self.attention_input = nn.Sequential(nn.LayerNorm(width), projection)
+        self.attention_output = nn.Sequential(
+            Linear(_ATTENTION_HEADS * self.head_width, width), nn.Dropout(dropout)
+        )
+        self.feed_forward = nn.Sequential(
             nn.LayerNorm(width),
-            Linear(width, 2 * width),
+            Linear(width, _FEED_FORWARD_EXPANSION * width),
             nn.ReLU(),
-            Linear(2 * width, width),
+            Linear(_FEED_FORWARD_EXPANSION * width, width),
             nn.Dropout(dropout),
         )
-        with torch.no_grad():  # it starts by looking at relatives
-            self.project.get_parameter("1.bias").view(_HEADS, -1)[:, 2 - KINSHIPS :] += 3
+        with torch.no_grad():
+            relation_bias = projection.bias.view(_ATTENTION_HEADS, -1)[:, -KINSHIP_CLASSES:]
+            relation_bias[:, 2 * SELF :] += _INITIAL_RELATIVE_BIAS  # all but the unrelated
 
-    def forward(self, source: Source) -> Tensor:
-        parts = padded(self.project(source.states), source.rows).unflatten(2, (_HEADS, -1))
-        query, key, value, likings = parts.transpose(1, 2).split([self.size] * 3 + [KINSHIPS], 3)
-        kinship = indices_for(query, source.kinship)[:, None].expand(-1, _HEADS, -1, -1)
-        scores = query @ key.mT / self.size**0.5 + likings.gather(3, kinship)
-        attended = (scores + source.padding[:, None, None]).softmax(3) @ value
-        attended = unpadded(attended.transpose(1, 2), source.rows).flatten(1)
-        states = source.states + self.merge(attended)
-        return states + self.mix(states)
+    def forward(self, source: EncodedSource) -> Tensor:
+        """The source's states [tokens, width] after this layer."""
+        attended = self._attend(source)
+        states = source.states + self.attention_output(attended)
+        return states + self.feed_forward(states)
+
+    def _attend(self, source: EncodedSource) -> Tensor:
+        """What each token gathers from its sentence: [tokens, heads * head width]."""
+        projected = padded(self.attention_input(source.states), source.rows)
+        # [sentences, heads, longest, the parts of a head]
+        by_head = projected.unflatten(2, (_ATTENTION_HEADS, -1)).transpose(1, 2)
+        query, key, value, relation_bias = by_head.split(self.head_parts, 3)
+
+        # [sentences, heads, longest, longest]
+        kinship = index_tensor(query, source.kinship)[:, None].expand(-1, _ATTENTION_HEADS, -1, -1)
+        scores = query @ key.mT / self.head_width**0.5 + relation_bias.gather(3, kinship)
+        weights = (scores + source.padding_mask[:, None, None]).softmax(3)
+
+        attended = (weights @ value).transpose(1, 2)  # [sentences, longest, heads, head width]
+        return unpadded(attended, source.rows).flatten(1)
 
 
-class Encoder(nn.Module):
-    def __init__(self, ids: int, settings: BestSettings) -> None:
+class SourceEncoder(nn.Module):
+    """The encoder of `best`: summed embeddings, a bidirectional LSTM, and tree attention."""
+
+    def __init__(self, id_count: int, settings: BestSettings) -> None:
         super().__init__()
         width = settings.embedding_width
-        self.embedding, self.dropout = embedding(ids, width), nn.Dropout(settings.dropout)
-        self.onward, self.back = Recurrent(width, width // 2), Recurrent(width, -(-width // 2))
+        self.embedding = sparse_embedding(id_count, width)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.forward_lstm = RaggedLSTM(width, width // 2)
+        self.backward_lstm = RaggedLSTM(width, width - width // 2)
         self.layers = nn.ModuleList(
-            _TreeAttention(width, settings.dropout) for _ in range(settings.tree_layers)
+            TreeAttention(width, settings.dropout) for _ in range(settings.tree_layers)
         )
-        self.first_norm, self.last_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.input_norm = nn.LayerNorm(width)
+        self.output_norm = nn.LayerNorm(width)
 
-    def forward(self, pairs: Pairs) -> Source:
-        rows, flipped = pairs.source, reversal(pairs.source)
-        words = self.dropout(self.first_norm(embedded(self.embedding, rows.values).sum(1)))
-        back = rows_of(self.back.along(rows_of(words, flipped), rows), flipped)
-        states = words + 2 * torch.cat([self.onward.along(words, rows), back], 1)
-        padding = padded(torch.ones_like(words[:, :1]), rows)[..., 0].log()
-        source = Source(states, rows, kinships(pairs.heads), padding)
+    def forward(self, sentences: SourceSentences) -> EncodedSource:
+        """A state for each token of the sentences."""
+        rows = sentences.features
+        embeddings = look_up(self.embedding, rows.values).sum(1)  # [tokens, width]
+        inputs = self.dropout(self.input_norm(embeddings))
+        is_token = padded(torch.ones_like(inputs[:, :1]), rows)[..., 0]
+        source = EncodedSource(
+            states=inputs + LSTM_SCALE * self._read_both_ways(inputs, rows),
+            rows=rows,
+            kinship=kinships(sentences.heads),
+            padding_mask=is_token.log(),
+        )
         for layer in self.layers:
             source = source._replace(states=layer(source))
-        return source._replace(states=self.last_norm(source.states))
+        return source._replace(states=self.output_norm(source.states))
+
+    def _read_both_ways(self, inputs: Tensor, rows: Ragged) -> Tensor:
+        """The two LSTMs' outputs for each token, side by side: [tokens, width]."""
+        last_tokens = rows.offsets[rows.row_ids() + 1] - 1
+        reversal = last_tokens - rows.positions()  # reverses each sentence, and is its own inverse
+        backward = self.backward_lstm.over_rows(select_rows(inputs, reversal), rows)
+        backward = select_rows(backward, reversal)
+        forward = self.forward_lstm.over_rows(inputs, rows)
+        return torch.cat([forward, backward], 1)

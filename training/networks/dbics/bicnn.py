@@ -8,28 +8,34 @@ from torch.nn import functional
 
 from ....schemas.ragged import Array
 from ....schemas.symbols import PAD
+from ..indexing import EMBEDDING_STD
 from ..precision import linear
 from .plan import EncoderPlan
 from .pooling import pool, pool_gradients
 
 
 class BiCNN(nn.Module):
-    def __init__(self, words: int, width: int) -> None:
+    """The bilingual convolutional encoder: embeddings, and two layers that convolve and pool."""
+
+    def __init__(self, id_count: int, width: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(words, width, padding_idx=PAD, sparse=True)
-        # Each layer's two filters, W_0 above W_1.
-        self.first, self.second = nn.Linear(width, 2 * width), nn.Linear(width, 2 * width)
+        self.embedding = nn.Embedding(id_count, width, padding_idx=PAD, sparse=True)
+        # A layer holds its two filters, the paper's W_0 above its W_1.
+        self.first = nn.Linear(width, 2 * width)
+        self.second = nn.Linear(width, 2 * width)
         with torch.no_grad():
-            self.embedding.weight *= 0.1
+            self.embedding.weight *= EMBEDDING_STD
 
     def forward(self, plan: EncoderPlan) -> Tensor:
-        """[units, width]"""
+        """The vector [units, width] of each of the plan's units."""
         words = self.embedding(torch.from_numpy(plan.words).to(self.first.weight.device))
         pools = _convolve_and_pool(self.first, words, plan.pools)  # Eq. 2 to 5
-        return _convolve_and_pool(self.second, pools, plan.units) / 2  # again, then Eq. 6
+        summed_maps = _convolve_and_pool(self.second, pools, plan.units)
+        return summed_maps / 2  # Eq. 6: the mean of the two feature maps
 
 
 def _convolve_and_pool(filters: nn.Linear, rows: Tensor, inputs: Array) -> Tensor:
+    """One layer's pools [pools, width]. `inputs` names the `rows` that each reads, as in `pool`."""
     filtered = linear(rows, filters.weight)
     if filtered.is_cpu:
         return _PoolKernel.apply(filtered, filters.bias, inputs)
@@ -37,19 +43,30 @@ def _convolve_and_pool(filters: nn.Linear, rows: Tensor, inputs: Array) -> Tenso
 
 
 def pool_tensors(filtered: Tensor, bias: Tensor, inputs: Tensor) -> Tensor:
-    """`pooling.pool` for any device and precision."""
-    a, b, c, d = functional.embedding(inputs, filtered, padding_idx=PAD).sum(2).unbind(1)
-    return torch.relu(torch.maximum(a, d) + b + c + bias).unflatten(1, (2, -1)).sum(1)
+    """The pools that the kernel `pool` gives, in tensor operations for any device and precision."""
+    # [pools, 4 positions, 2 * width]
+    positions = functional.embedding(inputs, filtered, padding_idx=PAD).sum(2)
+    first, second, third, fourth = positions.unbind(1)
+    maps = torch.relu(torch.maximum(first, fourth) + second + third + bias)
+    return maps.unflatten(1, (2, -1)).sum(1)
 
 
 class _PoolKernel(torch.autograd.Function):
+    """The CPU kernel `pool` as an operation that autograd can differentiate."""
+
     @staticmethod
     def forward(context: Any, filtered: Tensor, bias: Tensor, inputs: Array) -> Tensor:
+        """The pools. Their winning windows are kept for the gradient."""
         pools, winners = pool(filtered.detach().numpy(), bias.detach().numpy(), inputs)
-        context.saved = winners, inputs, len(filtered)
+        context.winners = winners
+        context.inputs = inputs
+        context.row_count = len(filtered)
         return torch.from_numpy(pools)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Any:
-        filtered, bias = pool_gradients(gradient.contiguous().numpy(), *context.saved)
-        return torch.from_numpy(filtered), torch.from_numpy(bias), None
+        """The gradients of `filtered` and `bias`, from that of the pools. `inputs` has none."""
+        filtered_gradient, bias_gradient = pool_gradients(
+            gradient.contiguous().numpy(), context.winners, context.inputs, context.row_count
+        )
+        return torch.from_numpy(filtered_gradient), torch.from_numpy(bias_gradient), None

@@ -12,45 +12,67 @@ from ....schemas.sentences import Hypotheses
 from ...sequences.steps import find_cepts
 from ...vocabularies import Vocabularies
 
-_BITS = 20  # for a position, in a sort key
+_POSITION_BITS = 20  # in a unit's sort key; no sentence is nearly as long
+_BEFORE_FIRST = -1  # the target position of unlinked source words that precede every linked one
 
 
 class MinimalUnits(NamedTuple):
-    offsets: Array  # [hypotheses + 1]: each one's units
-    source: Ragged  # each unit's word ids
-    target: Ragged
-    positions: Ragged  # of its source words
+    """The minimal translation units of some hypotheses. Each `Ragged` has a row for each unit."""
 
-    def in_order(self, side: Ragged) -> Ragged:
-        """One side's words, with a row for each hypothesis."""
+    offsets: Array  # [hypotheses + 1]: where each one's units start
+    source: Ragged  # word ids
+    target: Ragged  # word ids
+    source_positions: Ragged  # of the source words, in their sentence
+
+    def by_hypothesis(self, side: Ragged) -> Ragged:
+        """One of the fields, with a row for each hypothesis in place of one for each unit."""
         return Ragged(side.values, side.offsets[self.offsets])
-
-    def row_ids(self) -> Array:
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
 def find_minimal_units(hypotheses: Hypotheses, words: Vocabularies) -> MinimalUnits:
-    source, target = find_cepts(hypotheses)
-    rows, linked = source.row_ids(), source.values >= 0
-    last = np.maximum.accumulate(np.where(linked, np.arange(len(rows)), -1))
-    anchors = np.where(last >= source.offsets[rows], source.values[last], -1)
-    names = np.where(target.values >= 0, target.values, target.positions())
-    keys, units = np.unique(
-        np.append(
-            (rows << _BITS | anchors + 1) << _BITS | np.where(linked, 0, source.positions() + 1),
-            (target.row_ids() << _BITS | names + 1) << _BITS,
-        ),
-        return_inverse=True,
-    )
+    """Cut each hypothesis and its source into minimal translation units."""
+    # A linked word's cept is named by the cept's first target position. An unlinked word has -1.
+    source_cepts, target_cepts = find_cepts(hypotheses)
+    word_keys = np.append(_source_keys(source_cepts), _target_keys(target_cepts))
+    unit_keys, unit_of_word = np.unique(word_keys, return_inverse=True)
+    source_units, target_units = np.split(unit_of_word, [len(source_cepts.values)])
+    hypothesis_of_unit = unit_keys >> (2 * _POSITION_BITS)
 
-    def grouped(values: Array, owners: Array) -> Ragged:
-        return Ragged.from_row_ids(values[np.argsort(owners, kind="stable")], owners, len(keys))
-
-    of_source, of_target = np.split(units, [len(rows)])
     source_ids = words.source.encode(hypotheses.trees.words).take(hypotheses.sentence)
+    target_ids = words.target.encode(hypotheses.target)
     return MinimalUnits(
-        offsets_of(np.bincount(keys >> 2 * _BITS, minlength=source.row_count)),
-        grouped(source_ids.values, of_source),
-        grouped(words.target.encode(hypotheses.target).values, of_target),
-        grouped(source.positions(), of_source),
+        offsets=offsets_of(np.bincount(hypothesis_of_unit, minlength=source_cepts.row_count)),
+        source=_group_by_unit(source_ids.values, source_units, len(unit_keys)),
+        target=_group_by_unit(target_ids.values, target_units, len(unit_keys)),
+        source_positions=_group_by_unit(source_cepts.positions(), source_units, len(unit_keys)),
     )
+
+
+def _source_keys(cepts: Ragged) -> Array:
+    """The sort key of each source word's unit, given each word's cept or -1.
+
+    An unlinked word sorts after the cept of the last linked word before it.
+    """
+    hypothesis = cepts.row_ids()
+    is_linked = cepts.values >= 0
+    last_linked = np.maximum.accumulate(np.where(is_linked, np.arange(len(hypothesis)), -1))
+    follows_a_link = last_linked >= cepts.offsets[hypothesis]
+    target_position = np.where(follows_a_link, cepts.values[last_linked], _BEFORE_FIRST)
+    return _sort_keys(hypothesis, target_position, np.where(is_linked, 0, cepts.positions() + 1))
+
+
+def _target_keys(cepts: Ragged) -> Array:
+    """The sort key of each target word's unit, given each word's cept or -1."""
+    target_position = np.where(cepts.values >= 0, cepts.values, cepts.positions())
+    return _sort_keys(cepts.row_ids(), target_position, 0)
+
+
+def _sort_keys(hypothesis: Array, target_position: Array, tie_break: Array | int) -> Array:
+    """Integers that order units by their hypothesis, then target position, then tie-break."""
+    keys = (hypothesis << _POSITION_BITS) | (target_position - _BEFORE_FIRST)
+    return (keys << _POSITION_BITS) | tie_break
+
+
+def _group_by_unit(values: Array, units: Array, unit_count: int) -> Ragged:
+    """A row for each unit, with the values of its words in their order in the sentence."""
+    return Ragged.from_row_ids(values[np.argsort(units, kind="stable")], units, unit_count)

@@ -1,5 +1,7 @@
 """The recurrent bag-of-words model of minimal translation units (Hu et al. 2014)."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -13,78 +15,118 @@ from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import EMPTY, START
 from ...buffer import ShuffleBuffer
 from ...stream import sample_pairs
-from ...vocabularies import Vocabularies
-from ..indexing import embedded, embedding, indices_for
+from ..indexing import index_tensor, look_up, sparse_embedding
 from ..network import Losses, ScoringNetwork
 from ..outputs import ClassTree
-from ..recurrent import Recurrent, find_prefixes
+from ..recurrent import RaggedLSTM, find_prefixes
 from ..sentences import SentenceTable, sentence_groups
-from .minimal import find_minimal_units
+from .minimal import MinimalUnits, find_minimal_units
+
+# The columns of a step.
+_READ = 0
+_PREDICTED = 1
 
 
-class _Sequences(NamedTuple):
-    bags: Ragged  # each unit's words; the last bag is the sentence's border
-    steps: Ragged  # for each hypothesis, the bags of each step: the one read and the one predicted
+class BagSequences(NamedTuple):
+    """Hypotheses as steps of the LSTM, each of which reads one bag of words and predicts the next.
+
+    The first step reads the bag that marks a sentence's border, and the last one predicts it.
+    """
+
+    bags: Ragged  # the word ids of each distinct bag
+    steps: Ragged  # for each hypothesis, [steps, 2]: the rows of `bags` read and predicted
+
+    def take(self, hypotheses: Array) -> BagSequences:
+        """The hypotheses at these indices."""
+        return BagSequences(self.bags, self.steps.take(hypotheses))
 
 
 class MTURNN(ScoringNetwork):
-    """Each word of a unit, on either side, from all the units before it."""
+    """A model of each word of a minimal unit, on either side, given all the units before it."""
 
     names = ("MTURNN",)
+    settings: EmbeddingSettings
 
-    def __init__(self, words: Vocabularies, settings: EmbeddingSettings) -> None:
-        super().__init__(words, settings)
-        ids = words.source.size + words.target.size
-        self.embedding = embedding(ids, settings.embedding_width)
-        self.recurrent = Recurrent(settings.embedding_width, settings.hidden_width)
-        self.output = ClassTree(ids, settings.hidden_width, settings)
+    def build_layers(self) -> None:
+        """Create the layers, over one vocabulary in which the target's ids follow the source's."""
+        id_count = self.words.source.size + self.words.target.size
+        self.embedding = sparse_embedding(id_count, self.settings.embedding_width)
+        self.lstm = RaggedLSTM(self.settings.embedding_width, self.settings.hidden_width)
+        self.output = ClassTree(id_count, self.settings.hidden_width)
 
     def prepare(self, dataset: DataFolder) -> None:
-        bags, steps = self._sequences(sample_pairs(dataset))
-        words = bags.take(steps.values[:, 1]).values
+        """Build the class tree from the words' counts in a sample of the data."""
+        bags, steps = self._bag_sequences(sample_pairs(dataset))
+        words = bags.take(steps.values[:, _PREDICTED]).values
         self.output.start_from(np.bincount(words, minlength=self.embedding.num_embeddings))
 
     def table(self, buffer: ShuffleBuffer) -> SentenceTable:
-        bags, steps = self._sequences(buffer.hypotheses)
-        return SentenceTable(buffer, lambda rows: _Sequences(bags, steps.take(rows)))
+        """The buffer's pairs, to be cut into batches of whole sentences."""
+        return SentenceTable(buffer, self._bag_sequences(buffer.hypotheses).take)
 
-    def losses(self, examples: _Sequences) -> Losses:
-        read, predicted = (examples.bags.take(bags) for bags in examples.steps.values.T)
-        states = self.recurrent.along(self._summed(read), examples.steps)
+    def losses(self, examples: BagSequences) -> Losses:
+        """The cross-entropy of the words of each predicted bag."""
+        bags, steps = examples
+        read = bags.take(steps.values[:, _READ])
+        predicted = bags.take(steps.values[:, _PREDICTED])
+        states = self.lstm.over_rows(self._bag_vectors(read), steps)  # [steps, hidden width]
         return self.output.losses(states, predicted.values, predicted.row_ids())
 
     def score(self, hypotheses: Hypotheses) -> Array:
-        (bags, steps), totals = self._sequences(hypotheses), np.empty(len(hypotheses.sentence))
+        """The log probability of each hypothesis: [hypotheses, 1]."""
+        sequences = self._bag_sequences(hypotheses)
+        totals = np.empty(len(hypotheses.sentence))
         for rows in sentence_groups(hypotheses):
-            own = steps.take(rows)
-            prefixes = find_prefixes(own)
-            read, predicted = (bags.take(each) for each in own.values[prefixes.first].T)
-            states = self.recurrent.along_prefixes(self._summed(read), prefixes)
-            words = self.output.score(states, predicted.values, predicted.row_ids()).numpy()
-            totals[rows] = own.with_values(
-                predicted.with_values(words).sums()[prefixes.codes]
-            ).sums()
+            totals[rows] = self._log_probabilities(sequences.take(rows))
         return totals[:, None]
 
-    def _summed(self, bags: Ragged) -> Tensor:
-        words = embedded(self.embedding, bags.values)
+    def _log_probabilities(self, sequences: BagSequences) -> Array:
+        """The log probability of each sequence. A prefix that several share is read once."""
+        bags, steps = sequences
+        prefixes = find_prefixes(steps)
+        last_steps = steps.values[prefixes.last_item]
+        read = bags.take(last_steps[:, _READ])
+        predicted = bags.take(last_steps[:, _PREDICTED])
+        states = self.lstm.over_prefixes(self._bag_vectors(read), prefixes)
+        word_scores = self.output.score(states, predicted.values, predicted.row_ids()).numpy()
+        bag_scores = predicted.with_values(word_scores).sums()  # [prefixes]
+        return steps.with_values(bag_scores[prefixes.of_item]).sums()
+
+    def _bag_vectors(self, bags: Ragged) -> Tensor:
+        """The sum [bags, embedding width] of each bag's embeddings."""
+        words = look_up(self.embedding, bags.values)
         sums = words.new_zeros(bags.row_count, words.shape[1])
-        return sums.index_add(0, indices_for(words, bags.row_ids()), words)
+        return sums.index_add(0, index_tensor(words, bags.row_ids()), words)
 
-    def _sequences(self, hypotheses: Hypotheses) -> _Sequences:
-        """A side without words holds ε."""
+    def _bag_sequences(self, hypotheses: Hypotheses) -> BagSequences:
+        """The hypotheses as sequences of bags, one for each minimal unit."""
         units = find_minimal_units(hypotheses, self.words)
-        source, target = (np.maximum(side.lengths, 1) for side in (units.source, units.target))
-        offsets, shift = offsets_of(source + target), self.words.source.size
-        words = np.full(offsets[-1] + 1, EMPTY, np.int32)
-        words[offsets[:-1] + source], words[-1] = EMPTY + shift, START
-        words[concat_ranges(offsets[:-1], units.source.lengths)] = units.source.values
-        words[concat_ranges(offsets[:-1] + source, units.target.lengths)] = (
-            units.target.values + shift
-        )
+        bags = _bags_and_border(units, first_target_id=self.words.source.size)
+        codes, first = distinct_slices(bags.values, bags.offsets[:-1], bags.offsets[1:])
+        unit_bags = codes[:-1]
+        border = codes[-1]
+        read = np.insert(unit_bags, units.offsets[:-1], border)
+        predicted = np.insert(unit_bags, units.offsets[1:], border)
+        step_offsets = units.offsets + np.arange(len(units.offsets))
+        steps = Ragged(np.column_stack([read, predicted]), step_offsets)
+        return BagSequences(bags.take(first), steps)
 
-        codes, first = distinct_slices(words, offsets, np.append(offsets[1:], len(words)))
-        bags = Ragged(words, np.append(offsets, len(words))).take(first)
-        ends = units.offsets[:-1], units.offsets[1:]
-        steps = np.column_stack([np.insert(codes[:-1], at, codes[-1]) for at in ends])
-        return _Sequences(bags, Ragged(steps, units.offsets + np.arange(len(units.offsets))))
+
+def _bags_and_border(units: MinimalUnits, first_target_id: int) -> Ragged:
+    """Each unit's source and target words as one row, and then a row for a sentence's border.
+
+    A side without words holds that side's ε.
+    """
+    source_sizes = np.maximum(units.source.lengths, 1)
+    target_sizes = np.maximum(units.target.lengths, 1)
+    offsets = offsets_of(np.append(source_sizes + target_sizes, 1))
+    source_starts = offsets[:-2]
+    target_starts = source_starts + source_sizes
+
+    words = np.full(offsets[-1], START, np.int32)  # only the border keeps this
+    words[source_starts] = EMPTY
+    words[target_starts] = first_target_id + EMPTY
+    words[concat_ranges(source_starts, units.source.lengths)] = units.source.values
+    target_words = first_target_id + units.target.values
+    words[concat_ranges(target_starts, units.target.lengths)] = target_words
+    return Ragged(words, offsets)

@@ -1,26 +1,42 @@
 """The neural network joint model (Devlin et al. 2014)."""
 
+from ....schemas.network_settings import SelfNormalisedSettings
 from ....schemas.sentences import Hypotheses
 from ..feedforward import PhraseLocal
 from ..outputs import SelfNormalised
-from ..predictor import Shape, Tokens
-from ..windows import affiliations, near
+from ..predictor import TokenSequences, WindowShape
+from ..windows import affiliations, windows_around
 
-_HISTORY, _WINDOW = 3, range(-5, 6)
+_HISTORY_WORDS = 3
+_SOURCE_WINDOW = range(-5, 6)  # distances from the affiliated source word
 
 
 class NNJM(PhraseLocal):
-    """A target word, from the three before it and the eleven source words around its own."""
+    """A model of each target word given the three before it and eleven source words."""
 
-    names, output = ("NNJM",), SelfNormalised
+    names = ("NNJM",)
+    settings: SelfNormalisedSettings
 
-    def shapes(self) -> list[Shape]:
-        return [Shape(self.words.target.size, _HISTORY, self.words.source.size, len(_WINDOW))]
+    def shapes(self) -> list[WindowShape]:
+        """One predictor, of target words with source words as their context."""
+        shape = WindowShape(
+            id_count=self.words.target.size,
+            history_size=_HISTORY_WORDS,
+            context_id_count=self.words.source.size,
+            context_size=len(_SOURCE_WINDOW),
+        )
+        return [shape]
 
-    def tokens(self, hypotheses: Hypotheses) -> list[Tokens]:
+    def build_output(self, id_count: int) -> SelfNormalised:
+        """A self-normalised output layer."""
+        settings = self.settings
+        return SelfNormalised(id_count, settings.hidden_width, settings.samples, settings.alpha)
+
+    def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
+        """The target words, each with the window around its affiliated source word."""
         source = self.words.source.encode(hypotheses.trees.words)
         target = self.words.target.encode(hypotheses.target)
         sentence = hypotheses.sentence[target.row_ids()]
         positions = affiliations(target.offsets, hypotheses.links, hypotheses.phrases)
-        windows = near(source, sentence, source.offsets[sentence] + positions, _WINDOW)
-        return [Tokens(target, windows)]
+        centres = source.offsets[sentence] + positions
+        return [TokenSequences(target, windows_around(source, sentence, centres, _SOURCE_WINDOW))]

@@ -1,20 +1,28 @@
 """The neural language model (Vaswani et al. 2013)."""
 
+from ....schemas.network_settings import SampledSettings
 from ....schemas.sentences import Hypotheses
 from ..feedforward import PhraseLocal
 from ..outputs import NoiseContrastive
-from ..predictor import Shape, Tokens
+from ..predictor import TokenSequences, WindowShape
 
-_HISTORY = 4
+_HISTORY_WORDS = 4
 
 
 class NNLM(PhraseLocal):
-    """A target word, from the four before it."""
+    """A model of each target word given the four before it."""
 
-    names, output = ("NNLM",), NoiseContrastive
+    names = ("NNLM",)
+    settings: SampledSettings
 
-    def shapes(self) -> list[Shape]:
-        return [Shape(self.words.target.size, _HISTORY)]
+    def shapes(self) -> list[WindowShape]:
+        """One predictor, of target words without a context."""
+        return [WindowShape(self.words.target.size, _HISTORY_WORDS)]
 
-    def tokens(self, hypotheses: Hypotheses) -> list[Tokens]:
-        return [Tokens.alone(self.words.target.encode(hypotheses.target))]
+    def build_output(self, id_count: int) -> NoiseContrastive:
+        """An output layer trained by noise-contrastive estimation."""
+        return NoiseContrastive(id_count, self.settings.hidden_width, self.settings.samples)
+
+    def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
+        """The target words."""
+        return [TokenSequences.without_context(self.words.target.encode(hypotheses.target))]

@@ -1,0 +1,141 @@
+"""`best` against its plain reading, with trees and without."""
+
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+
+from dbics.etl.text.vocabulary import Vocabulary
+from dbics.schemas.network_settings import BestSettings
+from dbics.schemas.ragged import Ragged
+from dbics.schemas.sentences import Hypotheses, Text, Trees
+from dbics.training.networks.best.model import Best
+from dbics.training.networks.best.stepper import BestStepper
+from dbics.training.vocabularies import Vocabularies
+from tests.plain.best import PlainBest, Sentence
+
+KNOWN = {
+    "source": ["aa", "bcd", "both"],
+    "target": ["x", "y", "both"],
+    "tags": ["N", "V"],
+    "relations": ["subj", "obj"],
+}
+SETTINGS = BestSettings(embedding_width=7, hidden_width=5, tree_layers=2, samples=10**6)
+
+
+def random_sentence(rng, length):
+    order, heads = rng.sample(range(length), length), [0] * length
+    for rank, word in enumerate(order[1:], 1):
+        heads[word] = rng.choice(order[:rank]) + 1
+    words = rng.choices([*KNOWN["source"], "name", "q"], k=length)
+    tags, relations = (rng.choices([*KNOWN[kind], "?"], k=length) for kind in ("tags", "relations"))
+    return Sentence(words, heads, tags, relations)
+
+
+@pytest.fixture(scope="module")
+def sentences():
+    rng = random.Random(0)
+    return [random_sentence(rng, length) for length in (5, 0, 13, 1, 3)]
+
+
+@pytest.fixture(scope="module")
+def translations(sentences):
+    """In no order, with copies, unknown words, shared prefixes, and none for the last sentence."""
+    rng, made = random.Random(1), []
+    for index, sentence in enumerate(sentences[:-1]):
+        positions = rng.choices(range(len(sentence.words) or 1), k=12)
+        copies = [sentence.words[at] if sentence.words else "name" for at in positions]
+        words = [rng.choice([*KNOWN["target"], "name", "new", copy, copy]) for copy in copies]
+        made += [(index, words[:length], positions[:length]) for length in (0, 3, 12)]
+        made.append((index, [*words[:3], "y"], [*positions[:3], 0]))
+    return rng.sample(made, len(made))
+
+
+@pytest.fixture(scope="module")
+def hypotheses(sentences, translations):
+    words, heads, tags, relations = zip(*sentences, strict=True)
+    texts = [Text.from_lists(column) for column in (words, tags, relations)]
+    trees = Trees(texts[0], Ragged.from_lists(heads), *texts[1:])
+    sentence = np.array([index for index, _, _ in translations])
+    target = Text.from_lists([words for _, words, _ in translations])
+    links = [
+        [(i, j) for j, i in enumerate(positions) if sentences[index].words]
+        for index, _, positions in translations
+    ]
+    phrases = Hypotheses.unsegmented_phrases(trees.heads.lengths[sentence], target.codes)
+    return Hypotheses(trees, sentence, target, Ragged.from_lists(links, 2), phrases)
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["trees", "plain text"])
+def network(request):
+    torch.manual_seed(0)
+    batches = {kind: {"word": words, "count": [1] * len(words)} for kind, words in KNOWN.items()}
+    words = Vocabularies(**{kind: Vocabulary(pa.record_batch(x)) for kind, x in batches.items()})
+    network = Best(words, SETTINGS, has_trees=request.param).eval().requires_grad_(False)
+    for weight in network.parameters():
+        weight += 0.3 * torch.randn_like(weight)
+    return network
+
+
+@pytest.fixture(scope="module")
+def plain(network):
+    return PlainBest({name: x.numpy() for name, x in network.state_dict().items()}, KNOWN)
+
+
+@pytest.fixture(scope="module")
+def given(network, sentences, translations):
+    """The plain reading's arguments. It is shown no trees unless the network may read them."""
+    sources = sentences if network.needs_trees else [Sentence(x.words) for x in sentences]
+    return [(sources[index], words, positions) for index, words, positions in translations]
+
+
+def test_scores_equal_the_plain_ones(network, hypotheses, plain, given):
+    expected = [plain.scores(*translation) for translation in given]
+    np.testing.assert_allclose(network.score(hypotheses), [x.sum(0) for x in expected], atol=1e-3)
+    by_word = np.concatenate([x[:-1].sum(1) for x in expected])
+    np.testing.assert_allclose(network.part_scores(hypotheses).values, by_word, atol=1e-4)
+
+
+def test_the_training_loss_equals_the_plain_one(network, hypotheses, plain, given):
+    """Every word is in the sample, so Z is exact."""
+    pairs = network.encode(hypotheses).take(np.argsort(hypotheses.sentence))
+    expected = sum(plain.loss(*translation, alpha=SETTINGS.alpha) for translation in given)
+    assert network(pairs).loss.item() == pytest.approx(expected, rel=1e-5)
+
+
+def test_steps_give_the_plain_scores_and_add_up_to_the_whole(network, hypotheses, plain, given):
+    stepper, rng = BestStepper(network, hypotheses.trees), np.random.default_rng(0)
+    states, live = stepper.start(hypotheses.sentence), np.arange(len(given))
+    steps, depth = [[] for _ in given], 0
+    while len(live):
+        positions, words = stepper.end_step(states)
+        going_on = [row for row, index in enumerate(live) if depth < len(given[index][1])]
+        positions[going_on] = [given[index][2][depth] for index in live[going_on]]
+        words[going_on] = stepper.word_ids([given[index][1][depth] for index in live[going_on]])
+        states, scores = stepper.step(states, positions, words)
+        for index, score in zip(live, scores, strict=True):
+            steps[index].append(score)
+        kept = rng.permutation(np.array(going_on, int))
+        states, live, depth = states.take(kept), live[kept], depth + 1
+
+    for scores, translation in zip(steps, given, strict=True):
+        np.testing.assert_allclose(scores, plain.scores(*translation), atol=1e-4)
+    totals = [np.sum(scores, axis=0) for scores in steps]
+    np.testing.assert_allclose(totals, network.score(hypotheses), atol=1e-3)
+
+
+def test_one_state_branches_into_every_position_and_stays_as_it_was(network, hypotheses):
+    stepper = BestStepper(network, hypotheses.trees)
+    states = stepper.start(np.array([2, 0])).take(np.ones(6, int))
+    extensions = np.arange(6), stepper.word_ids(["x"] * 6)  # five words and the end
+    _, scores = stepper.step(states, *extensions)
+    assert np.exp(scores[:, 0]).sum() == pytest.approx(1, abs=1e-5)
+    assert (stepper.scores(states, *extensions) == scores).all()
+
+
+def test_a_search_may_run_out_of_hypotheses(network, hypotheses):
+    stepper = BestStepper(network, hypotheses.trees)
+    states = stepper.start(np.array([0])).take(np.array([], int))
+    assert stepper.step(states, *stepper.end_step(states))[1].shape == (0, 2)

@@ -1,0 +1,140 @@
+"""`best` one word at a time, for a search: states in, and states and scores out.
+
+    stepper = BestStepper(network, trees)
+    states = stepper.start(np.array([0, 0, 1]))  # two hypotheses for sentence 0, and one for 1
+    states, scores = stepper.step(states, positions, stepper.word_ids(["the", "a", "it"]))
+    states = states.take(survivors)
+    states, scores = stepper.step(states, *stepper.end_step(states))
+
+The scores of a translation's steps, with the one that ends it, add up to what `Best.score` gives.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ....schemas.ragged import Array
+from ....schemas.sentences import Trees
+from ....schemas.symbols import END, UNKNOWN
+from ..indexing import index_tensor, select_rows
+from ..recurrent import LSTMState
+from .histories import Histories
+from .model import Best
+from .pairs import COPY
+from .sources import source_sentences, with_end_tokens
+
+_NO_WORD = -1  # what the end token would be as a target word: nothing copies it
+
+
+class BestStates(NamedTuple):
+    """The decoder's states for a batch of partial translations, of any sentences in any order."""
+
+    histories: Histories
+    lstm: LSTMState  # after reading the history
+    position_scores: Array  # [hypotheses, longest source + 1]: each one's log probability next
+
+    def take(self, indices: Array) -> BestStates:
+        """The states at these indices, which may repeat."""
+        return BestStates(
+            histories=self.histories.take(indices),
+            lstm=self.lstm.select(index_tensor(self.lstm.output, indices)),
+            position_scores=self.position_scores[indices],
+        )
+
+
+class BestStepper:
+    """A network with a batch of source sentences, which are encoded once for all their hypotheses.
+
+    The network must be in evaluation mode, and there must be at least one sentence. Words on both
+    sides must be normalised as its training data was. No call changes the stepper or the states
+    that it is given, so threads may share them.
+    """
+
+    @torch.inference_mode()
+    def __init__(self, network: Best, trees: Trees) -> None:
+        self._network = network
+        self._source = network.encoder(source_sentences(trees, network.words, network.needs_trees))
+        self._projected_states = network.decoder.source_projection(self._source.states)
+        self._source_lengths = trees.words.codes.lengths
+
+        self._vocabulary = network.words.target
+        spellings = dict.fromkeys(trees.words.spellings)
+        self._extra_ids = {
+            spelling: self._vocabulary.size + index for index, spelling in enumerate(spellings)
+        }
+        copies = trees.words.map_tokens(self.word_ids(trees.words.spellings))
+        self._copy_ids = with_end_tokens(copies, _NO_WORD)  # the target word that copies a token
+
+    def word_ids(self, words: Sequence[str]) -> Array:
+        """The ids by which `step` takes these target words.
+
+        A word outside the target vocabulary that is spelt as a source word gets an id beyond the
+        vocabulary, so that it can be scored as a copy. Such ids hold for this stepper only.
+        """
+        ids = self._vocabulary.ids(words)
+        for index in np.flatnonzero(ids == UNKNOWN).tolist():
+            ids[index] = self._extra_ids.get(words[index], UNKNOWN)
+        return ids
+
+    @torch.inference_mode()
+    def start(self, sentences: Array) -> BestStates:
+        """The state of an empty translation for each of these indices of source sentences."""
+        histories = Histories.empty(sentences, self._source.rows.lengths.max())
+        return self._read(histories, self._network.decoder.lstm.start(len(sentences)))
+
+    def step(self, states: BestStates, positions: Array, words: Array) -> tuple[BestStates, Array]:
+        """Extend each hypothesis by a target word that translates a source position.
+
+        The results are those of `advance` and of `scores`. A search that tries many extensions
+        saves work by scoring them all, and advancing only those that it keeps.
+        """
+        return self.advance(states, positions, words), self.scores(states, positions, words)
+
+    def end_step(self, states: BestStates) -> tuple[Array, Array]:
+        """The positions and words of the step that ends each hypothesis."""
+        positions = self._source_lengths[states.histories.sentence]
+        return positions, np.full(len(positions), END)
+
+    @torch.inference_mode()
+    def scores(self, states: BestStates, positions: Array, words: Array) -> Array:
+        """What one more step adds to `BestOrder` and `BestWords`: [hypotheses, 2].
+
+        `positions` count from 0 in each hypothesis's own sentence, and `words` are `word_ids`.
+        """
+        histories = states.histories
+        tokens = self._copy_ids.offsets[histories.sentence] + positions
+        is_copy = words == self._copy_ids.values[tokens]
+        outputs = np.where(is_copy, COPY, self._vocabulary_ids(words))
+        decoder = self._network.decoder
+        queries = decoder.word_queries(self._source, histories, states.lstm.output, positions)
+        word_scores = self._network.output.score(queries, outputs).cpu().numpy()
+        position_scores = states.position_scores[np.arange(len(positions)), positions]
+        return np.column_stack([position_scores, word_scores])
+
+    @torch.inference_mode()
+    def advance(self, states: BestStates, positions: Array, words: Array) -> BestStates:
+        """The states after one more step, which is given as to `scores`."""
+        histories = states.histories.extended(positions.copy(), self._vocabulary_ids(words))
+        return self._read(histories, states.lstm)
+
+    def _read(self, histories: Histories, previous: LSTMState) -> BestStates:
+        """The states after the LSTM, from its `previous` state, reads each history's last word."""
+        decoder = self._network.decoder
+        embedding = self._network.output.vectors
+        inputs = decoder.lstm_inputs(self._source, self._projected_states, histories, embedding)
+        lstm = decoder.lstm.step(previous, inputs)
+
+        by_sentence = np.argsort(histories.sentence, kind="stable")
+        sorted_scores = decoder.position_scores(
+            self._source, histories.take(by_sentence), select_rows(lstm.output, by_sentence)
+        )
+        position_scores = sorted_scores.cpu().numpy()[np.argsort(by_sentence)]
+        return BestStates(histories, lstm, position_scores)
+
+    def _vocabulary_ids(self, words: Array) -> Array:
+        """The target vocabulary's ids for some `word_ids`: those beyond it are unknown."""
+        return np.where(words < self._vocabulary.size, words, UNKNOWN)
