@@ -1,6 +1,11 @@
-"""A counted model as a feature: for each of its tables a score, and the tokens it did not know."""
+"""A counted model as a feature, for rescoring and for the search.
+
+Each n-gram table of the model gives a log probability, its sequencer's measures, and the number of
+tokens that it did not know.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from upath import UPath
@@ -12,7 +17,7 @@ from ...schemas.search import SearchArrays, SearchNgrams, SearchOperations
 from ...schemas.sentences import Hypotheses, Text
 from ...schemas.settings import CountSettings
 from ...schemas.symbols import UNKNOWN
-from ...training.counted.lookup import first_known
+from ...training.counted.lookup import first_known_form
 from ...training.counted.table import NgramTable
 from ...training.sequences.catalogue import SEQUENCERS
 from ...training.sequences.labels import Labels
@@ -21,87 +26,167 @@ from ...training.sequences.sequencer import Sequencer, Sequences
 from ...training.sequences.steps import LABEL
 from ...training.sequences.tagging import Tagger
 
+# The decoder's weights for a table's log probability before tuning. Its other features get 0.
+_UNTUNED_LM_WEIGHT = 0.1
+_UNTUNED_BILINGUAL_WEIGHT = 0.02
+
+
+class EncodedSequences(NamedTuple):
+    """Sequences in the ids of one table."""
+
+    ids: Ragged
+    # [sequences, 1 or 2]: the unknown tokens and, if tokens have several forms, the back-offs
+    vocabulary_misses: Array
+
 
 @dataclass(frozen=True)
 class SequenceModel:
+    """One n-gram table with the sequencer of its tokens. It takes normalised hypotheses."""
+
     sequencer: Sequencer
     table: NgramTable
 
     @property
     def names(self) -> list[str]:
-        """The score's, the measures', and those of what `encode` counts."""
-        counted = ["Unknown", "Backoffs"] if self.sequencer.forms > 1 else ["Unknown"]
-        return [self.sequencer.name + end for end in ("", *self.sequencer.measures, *counted)]
+        """The names of its features: the log probability, the measures, the vocabulary misses."""
+        endings = ["", *self.sequencer.measure_names, "Unknown"]
+        if self.sequencer.form_count > 1:
+            endings.append("Backoffs")
+        return [self.sequencer.name + ending for ending in endings]
 
-    def encode(self, sequences: Sequences) -> tuple[Ragged, Array]:
-        """The ids; and for each sequence its unknown tokens, and the forms that it passed over."""
-        forms = [self.table.spelling_ids(form)[form.codes] for form in sequences.forms]
-        ids, passed = first_known(forms)
-        counted = [ids == UNKNOWN, passed][: len(forms)]
-        rows = Ragged(ids, sequences.offsets)
-        return rows, np.column_stack([rows.with_values(values).sums() for values in counted])
+    def encode(self, sequences: Sequences) -> EncodedSequences:
+        """The sequences as the table's ids, with each token in the first form that it knows."""
+        ids_by_form = [self.table.spelling_ids(form)[form.codes] for form in sequences.forms]
+        token_ids, backoffs = first_known_form(ids_by_form)
+        ids = Ragged(token_ids, sequences.offsets)
+        misses = [_count_unknown(ids)]
+        if len(sequences.forms) > 1:
+            misses.append(ids.with_values(backoffs).sums())
+        return EncodedSequences(ids, np.column_stack(misses))
 
     def score(self, hypotheses: Hypotheses) -> Array:
+        """The values of its features, [hypotheses, len(names)]."""
         sequences = self.sequencer(hypotheses)
-        ids, counted = self.encode(sequences)
-        measures = [] if sequences.measures is None else [sequences.measures]
-        return np.column_stack(
-            [self.table.score(ids, self.sequencer.scores_end), *measures, counted]
-        )
+        ids, vocabulary_misses = self.encode(sequences)
+        columns = [self.table.score(ids, with_end=self.sequencer.scores_end)]
+        if sequences.measures is not None:
+            columns.append(sequences.measures)
+        columns.append(vocabulary_misses)
+        return np.column_stack(columns)
+
+    def token_scores(self, hypotheses: Hypotheses) -> Ragged:
+        """The log probability of each token: what its prefix scores over the prefix before it."""
+        ids = self.encode(self.sequencer(hypotheses)).ids
+        prefix_starts = ids.offsets[ids.row_ids()]  # [tokens]: a prefix ends at each token
+        prefix_lengths = ids.positions() + 1
+        prefix_ids = ids.values[concat_ranges(prefix_starts, prefix_lengths)]
+        prefixes = Ragged(prefix_ids, offsets_of(prefix_lengths))
+        prefix_scores = self.table.score(prefixes, with_end=False)
+        previous_scores = np.where(prefix_lengths > 1, np.roll(prefix_scores, 1), 0)
+        return ids.with_values(prefix_scores - previous_scores)
 
     def for_search(self, options: Hypotheses, column: int) -> SearchArrays:
-        values, estimates = np.zeros((2, len(options.sentence), len(self.names)))
-        part: SearchNgrams | SearchOperations
+        """The arrays from which the search scores translation options with this table.
+
+        `column` is the index of its log probability among all the names of the model.
+        """
         if isinstance(self.sequencer, Operations):
-            steps, labels = self.sequencer.steps(options)
-            part = SearchOperations(column, self.table.trie, steps, self.table.spelling_ids(labels))
-            ids = steps.with_values(part.ids[steps.values[:, LABEL]])
-            estimates[:, -1] = ids.with_values(ids.values == UNKNOWN).sums()
-        else:
-            ids, values[:, 1:] = self.encode(self.sequencer(options))
-            part = SearchNgrams(column, self.table.trie, ids, self.sequencer.scores_end)
-        estimates[:, 0] = self.table.estimate(ids)
-        return SearchArrays(values, estimates, [part])
+            return self._operations_for_search(self.sequencer, options, column)
+        return self._ngrams_for_search(options, column)
+
+    def _ngrams_for_search(self, options: Hypotheses, column: int) -> SearchArrays:
+        """The search's arrays for a table whose tokens, and so its misses, each option fixes."""
+        ids, vocabulary_misses = self.encode(self.sequencer(options))
+        values = np.zeros((ids.row_count, len(self.names)))
+        values[:, 1:] = vocabulary_misses
+        estimates = np.zeros_like(values)
+        estimates[:, 0] = self.table.score_without_context(ids)
+        ngrams = SearchNgrams(column, self.table.trie, ids, self.sequencer.scores_end)
+        return SearchArrays(values, estimates, [ngrams])
+
+    def _operations_for_search(
+        self, sequencer: Operations, options: Hypotheses, column: int
+    ) -> SearchArrays:
+        """The search's arrays for the operation sequence model.
+
+        Gaps and jumps depend on where an option is placed, so the search computes every feature.
+        The estimates are those of the option's lexical operations alone.
+        """
+        steps, labels = sequencer.steps(options)
+        id_of_label = self.table.spelling_ids(labels)
+        lexical_ids = steps.with_values(id_of_label[steps.values[:, LABEL]])
+        values = np.zeros((steps.row_count, len(self.names)))
+        estimates = np.zeros_like(values)
+        estimates[:, 0] = self.table.score_without_context(lexical_ids)
+        estimates[:, -1] = _count_unknown(lexical_ids)
+        operations = SearchOperations(column, self.table.trie, steps, id_of_label)
+        return SearchArrays(values, estimates, [operations])
 
 
 class CountedFeature:
+    """A counted model's folder as a `SearchFeature`, with the features of each table in turn."""
+
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
-        stored = manifest.settings
-        self.keep_case = stored["keep_case"]
-        settings = CountSettings.from_stored(stored)
-        self.tagger = Tagger.load(folder, stored["target_tags"]) if stored["target_tags"] else None
-        sequencers = SEQUENCERS[stored["model"]](settings, self.tagger)
-        self.models = [SequenceModel(each, NgramTable(folder / each.name)) for each in sequencers]
-        self.names = tuple(name for model in self.models for name in model.names)
-        self.needs_trees = any(each.needs_trees for each in sequencers)
-        self.reads_target_only = stored["model"] == "lm"
-        weight, scores = 0.1 if self.reads_target_only else 0.02, {s.name for s in sequencers}
-        self.untuned_weights = tuple(weight * (name in scores) for name in self.names)
+        model_name = manifest.settings["model"]
+        tag_origin = manifest.settings["target_tags"]
+        self.keep_case = manifest.settings["keep_case"]
+        self.tagger = Tagger.load(folder, tag_origin) if tag_origin else None
+        self.reads_target_only = model_name == "lm"
+
+        settings = CountSettings.from_stored(manifest.settings)
+        sequencers = SEQUENCERS[model_name](settings, self.tagger)
+        self.needs_trees = any(sequencer.needs_trees for sequencer in sequencers)
+        self.models = [
+            SequenceModel(sequencer, NgramTable(folder / sequencer.name))
+            for sequencer in sequencers
+        ]
+
+        names = []
+        for model in self.models:
+            names += model.names
+        self.names = tuple(names)
+        score_names = {sequencer.name for sequencer in sequencers}
+        weight = _UNTUNED_LM_WEIGHT if self.reads_target_only else _UNTUNED_BILINGUAL_WEIGHT
+        self.untuned_weights = tuple(weight if name in score_names else 0.0 for name in names)
 
     def score(self, hypotheses: Hypotheses) -> Array:
+        """The values of the features, [hypotheses, len(names)]."""
         hypotheses = normalised_hypotheses(hypotheses, self.keep_case)
         return np.hstack([model.score(hypotheses) for model in self.models])
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged | None:
-        """By the first table: a token adds what its prefix scores over the one before."""
+        """The first table's log probability for each target word or unit of each hypothesis.
+
+        It is None for the operation sequence model, whose tokens are neither.
+        """
         model = self.models[0]
         if isinstance(model.sequencer, Operations):
             return None
-        ids, _ = model.encode(model.sequencer(normalised_hypotheses(hypotheses, self.keep_case)))
-        starts, sizes = ids.offsets[ids.row_ids()], ids.positions() + 1
-        prefixes = Ragged(ids.values[concat_ranges(starts, sizes)], offsets_of(sizes))
-        totals = model.table.score(prefixes, with_end=False)
-        return ids.with_values(totals - np.where(sizes > 1, np.roll(totals, 1), 0))
+        return model.token_scores(normalised_hypotheses(hypotheses, self.keep_case))
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
+        """The arrays from which the search scores translation options: a part for each table."""
         options = normalised_hypotheses(options, self.keep_case)
-        values, estimates, parts = zip(
-            *(each.for_search(options, self.names.index(each.names[0])) for each in self.models),
-            strict=True,
-        )
-        return SearchArrays(np.hstack(values), np.hstack(estimates), [part for (part,) in parts])
+        values = []
+        estimates = []
+        parts = []
+        column = 0
+        for model in self.models:
+            arrays = model.for_search(options, column)
+            values.append(arrays.values)
+            estimates.append(arrays.estimates)
+            parts.append(arrays.parts[0])
+            column += len(model.names)
+        return SearchArrays(np.hstack(values), np.hstack(estimates), parts)
 
     def estimate(self, phrases: Text) -> Array:
-        """A language model's score for target phrases on their own."""
-        table, words = self.models[0].table, normalised(phrases, self.keep_case)
-        return table.estimate(words.map_tokens(table.spelling_ids(Labels.of(words))))
+        """The log probability of each target phrase without context. Only an `lm` can give it."""
+        table = self.models[0].table
+        words = normalised(phrases, self.keep_case)
+        ids = words.map_tokens(table.spelling_ids(Labels.from_text(words)))
+        return table.score_without_context(ids)
+
+
+def _count_unknown(ids: Ragged) -> Array:
+    """The number of unknown tokens in each row of ids."""
+    return ids.with_values(ids.values == UNKNOWN).sums()

@@ -4,6 +4,7 @@ import math
 import pytest
 
 from dbics.schemas import DbicsError
+from dbics.schemas.manifest import Preprocessing
 from dbics.scoring import perplexity
 from dbics.training import export_arpa, import_arpa, train
 from tests.plain import files
@@ -45,6 +46,11 @@ def log10_p(tmp_path, arpa, line):
 )
 def test_another_toolkits_model_backs_off(tmp_path, line, wanted):
     assert log10_p(tmp_path, ARPA, line) == pytest.approx(wanted)
+
+
+def test_an_imported_model_records_given_tokens_and_no_parser(tmp_path):
+    made = import_arpa(arpa=write(tmp_path / "arpa", ARPA), out=tmp_path / "lm")
+    assert Preprocessing.of(made) == Preprocessing(target_segmenter="given", parser="none")
 
 
 def test_an_imported_model_is_exported_as_it_came(tmp_path):

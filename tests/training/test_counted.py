@@ -12,13 +12,16 @@ from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import LocalRunner, extract
+from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
+from dbics.schemas.manifest import Preprocessing
 from dbics.schemas.sentences import Text
 from dbics.schemas.symbols import START
 from dbics.scoring import perplexity
+from dbics.scoring.features.counted import CountedFeature
 from dbics.training import export_arpa, import_arpa, train
 from dbics.training.counted import counting
-from dbics.training.counted.estimation import estimate
+from dbics.training.counted.estimation import estimate_table
 from dbics.training.counted.table import NgramTable
 from dbics.training.counted.trie import score_token
 from dbics.training.sequences.labels import Labels
@@ -33,20 +36,19 @@ THRESHOLDS = st.lists(st.integers(0, 2), max_size=4).map(lambda higher: [0, *sor
 
 
 def as_sequences(sentences):
-    text = Text.from_lists(sentences)
-    return Sequences([Labels.of(text)], text.codes.offsets)
+    return Sequences.from_text(Text.from_lists(sentences))
 
 
 def estimated(sentences, thresholds):
     with tempfile.TemporaryDirectory() as folder:
         out, sources = UPath(folder, "table"), [partial(as_sequences, sentences)]
-        estimate(sources, out, UPath(folder, "scratch"), thresholds, 1, LocalRunner(1))
+        estimate_table(sources, out, UPath(folder, "scratch"), thresholds, 1, LocalRunner(1))
         return NgramTable(out)
 
 
 def scores(table, sentences):
     text = Text.from_lists(sentences)
-    return table.score(text.map_tokens(table.spelling_ids(Labels.of(text))))
+    return table.score(text.map_tokens(table.spelling_ids(Labels.from_text(text))))
 
 
 @settings(max_examples=40)
@@ -109,7 +111,7 @@ def test_kenlm_scores_our_arpa_file_as_we_do_and_we_read_it_back(
 @pytest.mark.parametrize("model", ["lm", "dbicslm"])
 def test_a_table_does_not_depend_on_shards_or_parts(real, real_data, tmp_path, monkeypatch, model):
     train(data=real_data, model=model, out=tmp_path / "few")
-    monkeypatch.setattr(counting, "PART_ROWS", 5000)
+    monkeypatch.setattr(counting, "PART_WINDOWS", 5000)
     extract(**real, out=tmp_path / "data", shard_pairs=700)
     train(data=tmp_path / "data", model=model, out=tmp_path / "many")
     few, many = (next((tmp_path / name).glob("*/trie.npy")).parent for name in ("few", "many"))
@@ -129,3 +131,53 @@ def test_a_setting_that_does_not_fit_is_refused(toy_data, tmp_path, options, mes
     with pytest.raises(DbicsError, match=message):
         train(data=toy_data, out=tmp_path / "model", **options)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def unparsed_data(toy, tmp_path_factory):
+    """The corpus of `toy_data`, without its trees."""
+    out = tmp_path_factory.mktemp("unparsed") / "data"
+    sides = {name: toy[name] for name in ("source", "target", "alignment")}
+    extract(**sides, parser="none", language="zh", out=out)
+    return out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "lm"},
+        {"model": "osm"},
+        {"model": "bilm"},
+        {"model": "dbilm", "labelling": "Lex*Lex + Lex*Pos", "classes": 12},
+    ],
+)
+def test_a_model_that_reads_no_trees_is_the_same_without_them(
+    toy_data, unparsed_data, tmp_path, options
+):
+    parsed = train(data=toy_data, out=tmp_path / "parsed", order=3, **options)
+    plain = train(data=unparsed_data, out=tmp_path / "plain", order=3, **options)
+    for table in parsed.counts["tables"]:
+        assert contents(tmp_path / "plain" / table) == contents(tmp_path / "parsed" / table)
+    assert not CountedFeature(UPath(tmp_path / "parsed"), parsed).needs_trees
+    assert Preprocessing.of(parsed).has_trees
+    assert Preprocessing.of(plain).source_language == "zh"
+    assert plain.preprocessing == verify_folder(UPath(unparsed_data), "data").preprocessing
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "dbicslm"},
+        {"model": "dbilm", "labelling": "Pos*Lex"},
+        {"model": "dbilm", "labelling": "Rel*Lex"},
+        {"model": "dbilm", "labelling": "Lex*Lex + Lex->Lex*Lex"},
+    ],
+)
+def test_a_model_that_reads_trees_is_refused_without_them(
+    toy_data, unparsed_data, tmp_path, options
+):
+    with pytest.raises(DbicsError, match=f"^{options['model']} needs source trees[^\n]*$"):
+        train(data=unparsed_data, out=tmp_path / "model", **options)
+    assert not any(tmp_path.iterdir())
+    made = train(data=toy_data, out=tmp_path / "model", order=1, **options)
+    assert CountedFeature(UPath(tmp_path / "model"), made).needs_trees

@@ -9,16 +9,22 @@ from .table import NgramTable
 
 
 def export_arpa(*, model: PathLike, out: PathLike, table: str | None = None) -> None:
-    """`table` names one of a model's several tables, as its manifest does."""
-    folder, out = as_path(model), as_path(out)
-    check_not_an_input(out, [folder])
-    manifest = verify_folder(folder, "model")
-    names = list(manifest.counts.get("tables", ()))
-    if not names or (table is None and len(names) > 1):
-        cause = f"several tables: choose from {', '.join(names)}" if names else "no n-gram table"
-        raise DbicsError(f"{folder} has {cause}")
-    table = table or names[0]
-    check_choice("table", table, names)
-    orders = len(manifest.counts["tables"][table]["ngrams"])
-    with text_output(out) as file:
-        file.writelines(arpa_text(NgramTable(folder / table), orders))
+    """Write an n-gram table of a counted model as an ARPA file.
+
+    If the model has several tables, `table` names one of them, as its manifest does.
+    """
+    folder = as_path(model)
+    out_path = as_path(out)
+    check_not_an_input(out_path, [folder])
+    tables = verify_folder(folder, "model").counts.get("tables", {})
+    names = list(tables)
+    if not names:
+        raise DbicsError(f"{folder} has no n-gram table")
+    if table is None and len(names) > 1:
+        raise DbicsError(f"{folder} has several tables: choose from {', '.join(names)}")
+    name = table or names[0]
+    check_choice("table", name, names)
+
+    highest_order = len(tables[name]["ngrams"])
+    with text_output(out_path) as file:
+        file.writelines(arpa_text(NgramTable(folder / name), highest_order))

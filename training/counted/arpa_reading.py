@@ -1,103 +1,176 @@
-"""Reads an ARPA file's sections, a block of lines at a time."""
+"""Reads the n-grams of an ARPA file, a block of lines at a time."""
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.readers.blocks import LineBlock, read_blocks
+from ...etl.readers.blocks import read_blocks
 from ...etl.text.columns import as_floats
 from ...etl.text.spans import ByteSpans
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_NGRAMS, MAX_ORDER
 from ...schemas.ragged import Array
 
+MALFORMED = "malformed ARPA"  # the reason of an InputError
+
 _BLOCK_LINES = 200_000
-_SIZE = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
+_HEADER_LINE = re.compile(r"ngram\s+(?P<order>\d{1,9})\s*=\s*(?P<count>\d{1,18})")
+_KENLM_BINARY_START = "mmap lm "
 _LEAST_LOG10 = -99.0  # what SRILM writes for a probability of zero
 
 
-class Grams(NamedTuple):
-    """Some n-grams of one order."""
+class ArpaNgrams(NamedTuple):
+    """Some consecutive n-grams of one order."""
 
     order: int
-    lines: Array
-    words: pa.Array  # `order` for each n-gram
-    log_p: Array  # natural logs
-    log_backoff: Array
+    line_numbers: Array  # [n-grams]
+    words: pa.Array  # [n-grams * order]
+    log_p: Array  # float32 [n-grams], as natural logs
+    log_backoff: Array  # the same; 0 where a line has none
 
 
-def read_arpa(path: UPath) -> Iterator[Grams]:
-    """The n-grams by rising order. Their numbers are checked against the header's at the end."""
-    sizes: list[int] = []
-    found: list[int] = []
-    state = "preamble"
-    for block, heading, lines, numbers in _runs(path):
-        if state == "header":
-            sizes += _sizes(block, lines, numbers, len(sizes))
-        elif state == "grams" and len(numbers):
-            found[-1] += len(numbers)
-            yield _grams(block.path, len(found), lines, numbers)
-        if (
-            heading is None
-            or state == "ended"
-            or (state == "preamble" and heading[1] != "\\data\\")
-        ):
+class _Region(Enum):
+    """The regions of an ARPA file, in their order."""
+
+    PREAMBLE = auto()  # free text before \data\
+    HEADER = auto()  # the number of n-grams of each order
+    NGRAMS = auto()  # a section for each order
+    AFTER_END = auto()
+
+
+class _Heading(NamedTuple):
+    """A line that starts with a backslash."""
+
+    text: str
+    line_number: int
+
+
+class _LineRun(NamedTuple):
+    """The lines up to the next heading or the end of a block, without the blank ones."""
+
+    path: str
+    lines: ByteSpans
+    line_numbers: Array
+    next_heading: _Heading | None  # None at the end of a block
+
+
+def read_arpa(path: UPath) -> Iterator[ArpaNgrams]:
+    """The n-grams of an ARPA file, by rising order.
+
+    Their numbers are checked against the header's once the last has been given.
+    """
+    declared_counts: list[int] = []  # of each order, by the header
+    listed_counts: list[int] = []  # of each section so far
+    region = _Region.PREAMBLE
+    for run in _line_runs(path):
+        if region is _Region.HEADER:
+            declared_counts += _parse_header(run, first_order=len(declared_counts) + 1)
+        elif region is _Region.NGRAMS and len(run.line_numbers):
+            listed_counts[-1] += len(run.line_numbers)
+            yield _parse_ngrams(run, order=len(listed_counts))
+
+        heading = run.next_heading
+        if heading is None or region is _Region.AFTER_END:
             continue
-        wanted = f"\\{len(found) + 1}-grams:" if len(found) < len(sizes) else "\\end\\"
-        if state == "preamble":
-            state = "header"
-        elif heading[1] != wanted:
-            raise InputError(block.path, heading[0], "malformed ARPA", f"expected {wanted}")
-        elif len(found) < len(sizes):
-            state, found = "grams", [*found, 0]
+        if region is _Region.PREAMBLE:
+            if heading.text == "\\data\\":
+                region = _Region.HEADER
+        elif len(listed_counts) < len(declared_counts):
+            _require_heading(run.path, heading, f"\\{len(listed_counts) + 1}-grams:")
+            listed_counts.append(0)
+            region = _Region.NGRAMS
         else:
-            state = "ended"
-    if state == "preamble" or not sizes:
+            _require_heading(run.path, heading, "\\end\\")
+            region = _Region.AFTER_END
+
+    if not declared_counts:
         raise DbicsError(f"{path} is not an ARPA file: it has no \\data\\ section")
-    if found != sizes or state != "ended":
-        raise DbicsError(f"{path} is cut short or damaged: it lists {found} n-grams of {sizes}")
+    if listed_counts != declared_counts or region is not _Region.AFTER_END:
+        raise DbicsError(
+            f"{path} is cut short or damaged: it lists {listed_counts} n-grams of {declared_counts}"
+        )
 
 
-def _runs(path: UPath) -> Iterator[tuple[LineBlock, tuple[int, str] | None, ByteSpans, Array]]:
-    """Runs of filled lines with their numbers, each with the heading that ends it, if one does."""
+def _line_runs(path: UPath) -> Iterator[_LineRun]:
+    """The lines of an ARPA file, cut into runs at its headings and between its blocks."""
     for block in read_blocks(path, _BLOCK_LINES):
-        if block.first_line == 1 and block.lines.string(0).startswith("mmap lm "):
+        if block.first_line == 1 and block.lines.string(0).startswith(_KENLM_BINARY_START):
             raise DbicsError(f"{path} is a KenLM binary: give the ARPA file that it was built from")
         block.require_utf8()
-        lines = block.lines.stripped()
-        filled = np.flatnonzero(lines.lengths)
+        stripped = block.lines.stripped()
+        filled_rows = np.flatnonzero(stripped.lengths)
+        lines = stripped.take(filled_rows)
+        line_numbers = block.first_line + filled_rows
+
         start = 0
-        for end in [*np.flatnonzero(lines.data[lines.start[filled]] == ord("\\")), len(filled)]:
-            run, start = filled[start:end], end + 1
-            at = filled[end] if end < len(filled) else None
-            heading = None if at is None else (block.first_line + at, lines.string(at))
-            yield block, heading, lines.take(run), block.first_line + run
+        for end in np.flatnonzero(lines.data[lines.start] == ord("\\")).tolist():
+            heading = _Heading(lines.string(end), line_numbers[end])
+            run = slice(start, end)
+            yield _LineRun(block.path, lines.take(run), line_numbers[run], heading)
+            start = end + 1
+        rest = slice(start, None)
+        yield _LineRun(block.path, lines.take(rest), line_numbers[rest], next_heading=None)
 
 
-def _sizes(block: LineBlock, lines: ByteSpans, numbers: Array, known: int) -> Iterator[int]:
-    for order, (line, number) in enumerate(zip(lines.strings(), numbers, strict=True), known + 1):
-        match = _SIZE.fullmatch(line)
-        if not match or int(match[1]) != order or order > MAX_ORDER or int(match[2]) > MAX_NGRAMS:
+def _require_heading(path: str, heading: _Heading, expected: str) -> None:
+    """Refuse a heading that is not the one which must come next."""
+    if heading.text != expected:
+        raise InputError(path, heading.line_number, MALFORMED, f"expected {expected}")
+
+
+def _parse_header(run: _LineRun, first_order: int) -> list[int]:
+    """The counts on lines such as `ngram 2=1500`, whose orders must rise from `first_order`."""
+    counts: list[int] = []
+    for line, line_number in zip(run.lines.strings(), run.line_numbers, strict=True):
+        order = first_order + len(counts)
+        match = _HEADER_LINE.fullmatch(line)
+        if (
+            not match
+            or int(match["order"]) != order
+            or order > MAX_ORDER
+            or int(match["count"]) > MAX_NGRAMS
+        ):
             detail = f"expected ngram {order}=COUNT, for at most {MAX_ORDER} orders"
-            raise InputError(block.path, number, "malformed ARPA", detail)
-        yield int(match[2])
+            raise InputError(run.path, line_number, MALFORMED, detail)
+        counts.append(int(match["count"]))
+    return counts
 
 
-def _grams(path: str, order: int, lines: ByteSpans, numbers: Array) -> Grams:
-    tokens, offsets = lines.split()
-    first, extra = offsets[:-1], np.diff(offsets) - 1 - order
-    log_p, log_backoff = as_floats(tokens.take(first).to_arrow()), np.zeros(len(first))
-    log_backoff[extra == 1] = as_floats(tokens.take(offsets[1:][extra == 1] - 1).to_arrow())
-    for number in numbers[(extra < 0) | (extra > 1) | ~(log_p + log_backoff < np.inf)][:1]:
+def _parse_ngrams(run: _LineRun, order: int) -> ArpaNgrams:
+    """The n-grams on lines of a log10 probability, `order` words, and perhaps a log10 back-off."""
+    fields, offsets = run.lines.split()
+    first_fields = offsets[:-1]
+    last_fields = offsets[1:] - 1
+    field_counts = np.diff(offsets)
+    has_backoff = field_counts == order + 2
+
+    log10_p = as_floats(fields.take(first_fields).to_arrow())
+    log10_backoff = np.zeros(len(first_fields))
+    log10_backoff[has_backoff] = as_floats(fields.take(last_fields[has_backoff]).to_arrow())
+
+    has_right_fields = has_backoff | (field_counts == order + 1)
+    has_numbers = log10_p + log10_backoff < np.inf  # false for NaN, which stands for other text
+    faulty_lines = run.line_numbers[~(has_right_fields & has_numbers)]
+    if len(faulty_lines):
         detail = f"expected a log probability, {order} word(s), and perhaps a back-off"
-        raise InputError(path, number, "malformed ARPA", detail)
-    words = tokens.take((first[:, None] + 1 + np.arange(order)).reshape(-1)).to_arrow()
-    logs = (
-        np.maximum(x, _LEAST_LOG10).astype(np.float32) * np.log(10, dtype=np.float32)
-        for x in (log_p, log_backoff)
+        raise InputError(run.path, faulty_lines[0], MALFORMED, detail)
+
+    word_fields = first_fields[:, None] + 1 + np.arange(order)  # [n-grams, order]
+    return ArpaNgrams(
+        order=order,
+        line_numbers=run.line_numbers,
+        words=fields.take(word_fields.reshape(-1)).to_arrow().cast(pa.large_string()),
+        log_p=_natural_logs(log10_p),
+        log_backoff=_natural_logs(log10_backoff),
     )
-    return Grams(order, numbers, words.cast(pa.large_string()), *logs)
+
+
+def _natural_logs(log10_values: Array) -> Array:
+    """Base-10 logs as float32 natural logs, with a floor in place of minus infinity."""
+    floored = np.maximum(log10_values, _LEAST_LOG10).astype(np.float32)
+    return floored * np.log(10, dtype=np.float32)

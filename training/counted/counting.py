@@ -1,106 +1,180 @@
-"""Counts n-grams a part at a time. A part holds those whose first token lies in one range.
+"""Counts the n-grams of a corpus, a part at a time, and lays them out as a trie.
 
-Every position gives a row of the `order` tokens that start there. Sorted, the rows' prefixes are
-the n-grams of every order, in the order of the trie.
+Every position of the corpus gives a window: the `order` tokens that start there. Once the windows
+are sorted, their prefixes are the n-grams of every order, in the order of the trie. A part holds
+the windows whose first token lies in one range of ids, so parts are sorted independently.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from upath import UPath
 
 from ...etl.runtime.files.arrays import save_array
-from ...etl.runtime.runners.shuffle import merge, read_part, scatter
+from ...etl.runtime.runners.shuffle import merge, range_partition, read_part, scatter
 from ...schemas.arrow import NGRAM_COUNTS
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_NGRAMS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged, offsets_of
-from ...schemas.symbols import END, PAD, START
+from ...schemas.symbols import END, FIRST_WORD, PAD, START
+from ..sequences.pair_keys import first_ids, pack_pairs, second_ids
 from .trie import ENTRY
 
-PART_ROWS = 1 << 19
+PART_WINDOWS = 1 << 19  # about how many windows are sorted in memory at once
+
+# The counts of each entry of a trie. Counting gives the raw one, and Kneser-Ney the adjusted one.
 COUNTS = np.dtype([("raw", np.int32), ("adjusted", np.int32)])
+
+
+class _CountedEntries(NamedTuple):
+    """Consecutive entries of a trie, with the columns of NGRAM_COUNTS."""
+
+    words: Array  # the last word of each n-gram
+    raw_counts: Array
+    child_counts: Array
+
+
+def partition_ids(token_counts: Array) -> Array:
+    """The part of each id, given the counts of the tokens from FIRST_WORD on.
+
+    Sentence boundaries are frequent, so the special ids have part 0 to themselves.
+    """
+    special_parts = np.zeros(FIRST_WORD, int)
+    return np.append(special_parts, 1 + range_partition(token_counts, PART_WINDOWS))
 
 
 def count_ngrams(
     runner: Runner,
-    read: Callable[[UPath], Ragged],
+    read_ids: Callable[[UPath], Ragged],
     shards: Sequence[UPath],
     part_of_id: Array,
     order: int,
-    folder: UPath,
+    scratch: UPath,
 ) -> list[UPath]:
-    """The parts' files, each with a batch of NGRAM_COUNTS for each order."""
-    parts = int(part_of_id[-1]) + 1
-    spills = scatter(runner, partial(_rows, read, part_of_id, order), shards, parts, folder)
-    return merge(runner, _count, spills, parts, folder)
+    """Count the n-grams of the shards, whose sentences `read_ids` gives.
+
+    Returns a file for each part, with a batch of NGRAM_COUNTS for each order.
+    """
+    part_count = int(part_of_id[-1]) + 1
+    shard_windows = partial(_windows_and_parts, read_ids, part_of_id, order)
+    spills = scatter(runner, shard_windows, shards, part_count, scratch)
+    return merge(runner, _count_prefixes, spills, part_count, scratch)
 
 
-def assemble(parts: Sequence[UPath], ids: int, order: int, trie: UPath, counts: UPath) -> None:
-    """Write the trie's words and children, and each entry's raw count."""
-    seen = pa.concat_batches([read_part(part) for part in parts])
-    unigrams = np.zeros((3, ids), np.int32)
-    unigrams[:, seen["word"].to_numpy()] = [column.to_numpy() for column in seen.columns]
-    unigrams[0] = np.arange(ids)
+def assemble_trie(
+    parts: Sequence[UPath], id_count: int, order: int, trie_path: UPath, counts_path: UPath
+) -> None:
+    """Join the counted parts into two arrays: a trie, and the COUNTS of its entries.
 
-    def batches() -> Iterator[Sequence[Array]]:
-        yield unigrams  # type: ignore[misc]
-        for level in range(1, order):
-            for part in parts:
-                yield [column.to_numpy() for column in read_part(part, level).columns]
-        yield np.zeros((3, 1), np.int32)  # type: ignore[misc]
-
-    def entries() -> Iterator[Array]:
-        free = ids
-        for words, _, children in batches():
-            piece, starts = np.zeros(len(words), ENTRY), offsets_of(children) + free
-            piece["word"], piece["children"], free = words, starts[:-1], starts[-1]
-            yield piece
-
-    def raw_counts() -> Iterator[Array]:
-        for _, raw, _ in batches():
-            piece = np.zeros(len(raw), COUNTS)
-            piece["raw"] = raw
-            yield piece
-
-    rows = sum(len(words) for words, _, _ in batches())
-    if rows > MAX_NGRAMS:
+    Only the trie's `word` and `children` and the `raw` counts are set; the other fields are 0.
+    """
+    pieces = partial(_pieces_in_trie_order, parts, _unigrams(parts, id_count), order)
+    entry_count = sum(len(piece.words) for piece in pieces())
+    if entry_count > MAX_NGRAMS:
         raise DbicsError(f"there are over {MAX_NGRAMS:,} n-grams: lower --order")
-    save_array(trie, ENTRY, rows, entries())
-    save_array(counts, COUNTS, rows, raw_counts())
+    save_array(trie_path, ENTRY, entry_count, _as_entries(pieces(), first_bigram=id_count))
+    save_array(counts_path, COUNTS, entry_count, map(_as_counts, pieces()))
 
 
-def _rows(
-    read: Callable[[UPath], Ragged], part_of_id: Array, order: int, shard: UPath
+def _windows_and_parts(
+    read_ids: Callable[[UPath], Ragged], part_of_id: Array, order: int, shard: UPath
 ) -> tuple[pa.RecordBatch, Array]:
-    """Padding follows each sentence, so that no row reaches into the next."""
-    ids, offsets = read(shard)
-    between = np.array([END, *[PAD] * (order - 1), START], np.int32)
-    text = np.insert(ids, np.repeat(offsets, len(between)), np.tile(between, len(offsets)))[order:]
-    starts = np.flatnonzero(text[:-1])
-    columns = {str(at): text[at:][starts] for at in range(order)}
+    """A shard's windows, with a column for each of their `order` tokens, and the part of each.
+
+    Sentences get <s> and </s>. Padding follows each, so that no window reaches into the next.
+    """
+    ids, offsets = read_ids(shard)
+    padding = [PAD] * (order - 1)
+    boundary = np.array([END, *padding, START], np.int32)
+    text = np.insert(ids, np.repeat(offsets, len(boundary)), np.tile(boundary, len(offsets)))
+    text = text[order:-1]  # no sentence ends before the first, and none starts after the last
+
+    window_starts = np.flatnonzero(text != PAD)
+    columns = {str(position): text[position:][window_starts] for position in range(order)}
     return pa.record_batch(columns), part_of_id[columns["0"]]
 
 
-def _count(batch: pa.RecordBatch) -> list[pa.RecordBatch]:
-    rows, prefixes, levels = np.arange(len(batch)), np.zeros(len(batch), np.int64), []
-    for column in batch.columns:
+def _count_prefixes(windows: pa.RecordBatch) -> list[pa.RecordBatch]:
+    """The distinct prefixes of some windows, sorted: a batch of NGRAM_COUNTS for each length.
+
+    The windows are sorted a column at a time. An n-gram's key packs its context's rank among the
+    shorter n-grams with its last word, so that one sort of integers serves any order.
+    """
+    rows = np.arange(len(windows))  # the windows that reach this far, sorted by their prefixes
+    context_ranks = np.zeros(len(windows), np.int64)  # for each of `rows`
+    keys_by_order = []
+    counts_by_order = []
+    for column in windows.columns:
         words = column.to_numpy()[rows]
-        going = np.flatnonzero(words != PAD)
-        keys = prefixes[going] << 32 | words[going]
-        order = np.argsort(keys, kind="stable")  # a merge sort, quick on rows in prefix order
-        rows, keys = rows[going[order]], keys[order]
-        new = np.diff(keys, prepend=-1) != 0
-        prefixes, first = np.cumsum(new) - 1, np.flatnonzero(new)
-        levels.append((keys[first], np.diff(first, append=len(keys))))
-    longer = [keys >> 32 for keys, _ in levels[1:]] + [np.zeros(0, np.int64)]
-    return [
-        pa.record_batch(
-            [x.astype(np.int32) for x in (keys, counts, np.bincount(parents, minlength=len(keys)))],
-            NGRAM_COUNTS,
-        )
-        for (keys, counts), parents in zip(levels, longer, strict=True)
-    ]
+        unpadded = np.flatnonzero(words != PAD)
+        keys = pack_pairs(context_ranks[unpadded], words[unpadded])
+        by_key = np.argsort(keys, kind="stable")  # a merge sort, quick as contexts are in order
+        rows = rows[unpadded[by_key]]
+        keys = keys[by_key]
+
+        is_new_ngram = np.diff(keys, prepend=-1) != 0
+        context_ranks = np.cumsum(is_new_ngram) - 1
+        first_rows = np.flatnonzero(is_new_ngram)
+        keys_by_order.append(keys[first_rows])
+        counts_by_order.append(np.diff(first_rows, append=len(keys)))
+
+    batches = []
+    child_keys_by_order = [*keys_by_order[1:], np.zeros(0, np.int64)]
+    for keys, counts, child_keys in zip(
+        keys_by_order, counts_by_order, child_keys_by_order, strict=True
+    ):
+        child_counts = np.bincount(first_ids(child_keys), minlength=len(keys))
+        columns = [values.astype(np.int32) for values in (second_ids(keys), counts, child_counts)]
+        batches.append(pa.record_batch(columns, NGRAM_COUNTS))
+    return batches
+
+
+def _unigrams(parts: Sequence[UPath], id_count: int) -> _CountedEntries:
+    """The first entries of the trie: one for every id, whether or not the parts counted it."""
+    counted = pa.concat_batches([read_part(part) for part in parts])
+    counted_ids = counted["word"].to_numpy()
+    raw_counts = np.zeros(id_count, np.int32)
+    raw_counts[counted_ids] = counted["count"].to_numpy()
+    child_counts = np.zeros(id_count, np.int32)
+    child_counts[counted_ids] = counted["children"].to_numpy()
+    return _CountedEntries(np.arange(id_count), raw_counts, child_counts)
+
+
+def _pieces_in_trie_order(
+    parts: Sequence[UPath], unigrams: _CountedEntries, order: int
+) -> Iterator[_CountedEntries]:
+    """All the entries of the trie: the unigrams, each higher order part by part, the sentinel."""
+    yield unigrams
+    for batch_index in range(1, order):
+        for part in parts:
+            ngrams = read_part(part, batch_index)
+            yield _CountedEntries(
+                words=ngrams["word"].to_numpy(),
+                raw_counts=ngrams["count"].to_numpy(),
+                child_counts=ngrams["children"].to_numpy(),
+            )
+    zero = np.zeros(1, np.int32)
+    yield _CountedEntries(words=zero, raw_counts=zero, child_counts=zero)
+
+
+def _as_entries(pieces: Iterable[_CountedEntries], first_bigram: int) -> Iterator[Array]:
+    """The pieces of a whole trie as ENTRY arrays. Children lie in the order of their contexts."""
+    next_child = first_bigram
+    for piece in pieces:
+        child_starts = next_child + offsets_of(piece.child_counts)
+        entries = np.zeros(len(piece.words), ENTRY)
+        entries["word"] = piece.words
+        entries["children"] = child_starts[:-1]
+        next_child = child_starts[-1]
+        yield entries
+
+
+def _as_counts(piece: _CountedEntries) -> Array:
+    """A piece's COUNTS, whose adjusted counts are still 0."""
+    counts = np.zeros(len(piece.words), COUNTS)
+    counts["raw"] = piece.raw_counts
+    return counts

@@ -1,4 +1,8 @@
-"""A model knows its tokens by a 64-bit hash of their spellings; ids follow the sorted hashes."""
+"""From tokens to their ids in an n-gram table.
+
+A table knows a token by a 64-bit hash of its spelling. Its vocabulary is the sorted hashes, whose
+ids count up from FIRST_WORD.
+"""
 
 import numpy as np
 
@@ -6,20 +10,28 @@ from ...schemas.ragged import Array
 from ...schemas.symbols import FIRST_WORD, UNKNOWN
 
 
-def look_up(known: Array, hashes: Array) -> Array:
-    """Each hash's id, given the sorted hashes of a vocabulary."""
-    order, ids = np.argsort(hashes), np.full(len(hashes), UNKNOWN, np.int32)
-    if len(known):
-        at = np.minimum(np.searchsorted(known, hashes[order]), len(known) - 1)
-        ids[order] = np.where(known[at] == hashes[order], at + FIRST_WORD, UNKNOWN)
+def look_up_ids(vocabulary_hashes: Array, hashes: Array) -> Array:
+    """The id of each hash in a vocabulary of sorted hashes, or UNKNOWN."""
+    ids = np.full(len(hashes), UNKNOWN, np.int32)
+    if not len(vocabulary_hashes):
+        return ids
+    by_hash = np.argsort(hashes)  # sorted queries pass through the vocabulary in one sweep
+    queries = hashes[by_hash]
+    ranks = np.minimum(np.searchsorted(vocabulary_hashes, queries), len(vocabulary_hashes) - 1)
+    ids[by_hash] = np.where(vocabulary_hashes[ranks] == queries, FIRST_WORD + ranks, UNKNOWN)
     return ids
 
 
-def first_known(forms: list[Array]) -> tuple[Array, Array]:
-    """Given each token's id in each form: the first that is known, and how many come before."""
-    ids, passed = forms[0].copy(), np.zeros(len(forms[0]), np.int32)
-    for form in forms[1:]:
-        unknown = np.flatnonzero(ids == UNKNOWN)
-        ids[unknown] = form[unknown]
-        passed[unknown] += 1
-    return ids, passed
+def first_known_form(ids_by_form: list[Array]) -> tuple[Array, Array]:
+    """The id of each token in the first of its forms that is known, and how often it backed off.
+
+    There is an array of ids [tokens] for each form, the most detailed first. A token with no known
+    form stays UNKNOWN.
+    """
+    ids = ids_by_form[0].copy()
+    backoffs = np.zeros(len(ids), np.int32)
+    for coarser_ids in ids_by_form[1:]:
+        unknown_tokens = np.flatnonzero(ids == UNKNOWN)
+        ids[unknown_tokens] = coarser_ids[unknown_tokens]
+        backoffs[unknown_tokens] += 1
+    return ids, backoffs

@@ -1,4 +1,4 @@
-"""A stored n-gram table: a subfolder of a model."""
+"""A stored n-gram table: a subfolder of a model, with a trie and the vocabulary of its tokens."""
 
 from __future__ import annotations
 
@@ -15,47 +15,56 @@ from ...etl.runtime.hashes import hashes_of
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import START
 from ..sequences.labels import Labels
-from .lookup import look_up
-from .trie import score_rows
+from .lookup import look_up_ids
+from .trie import EMPTY_CONTEXT, score_rows
 
-TRIE, _HASHES, _SPELLINGS = "trie.npy", "hashes.npy", "spellings.parquet"
+TRIE_FILE = "trie.npy"
+_HASHES_FILE = "hashes.npy"
+_SPELLINGS_FILE = "spellings.parquet"
 
 
 def save_vocabulary(folder: UPath, hashes: Array, spellings: pa.Array) -> None:
-    """Both in the order of the hashes."""
-    save_array(folder / _HASHES, np.int64, len(hashes), [hashes])
-    write_batch(folder / _SPELLINGS, pa.record_batch({"spelling": spellings}))
+    """Write a table's vocabulary: the sorted hashes of its tokens, and the spelling of each."""
+    save_array(folder / _HASHES_FILE, np.int64, len(hashes), [hashes])
+    write_batch(folder / _SPELLINGS_FILE, pa.record_batch({"spelling": spellings}))
 
 
-def load_hashes(folder: UPath) -> Array:
-    return map_array(folder / _HASHES)
+def load_vocabulary_hashes(folder: UPath) -> Array:
+    """The sorted hashes of a table's tokens."""
+    return map_array(folder / _HASHES_FILE)
 
 
 class NgramTable:
-    """Its files are mapped, so it opens at once, and it pickles as its path."""
+    """An n-gram model that scores sequences of token ids.
+
+    Its files are memory-mapped, so it opens at once.
+    """
 
     def __init__(self, folder: UPath) -> None:
         self.folder = resolved(folder)
-        self.trie, self._hashes = map_array(folder / TRIE), load_hashes(folder)
+        self.trie = map_array(folder / TRIE_FILE)
+        self._hashes = load_vocabulary_hashes(folder)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the table as its path, so that a worker maps the files itself."""
         return NgramTable, (self.folder,)
 
     def spellings(self) -> pa.Array:
-        """From FIRST_WORD on."""
-        return read_batch(self.folder / _SPELLINGS)["spelling"]
+        """The spellings of the tokens in the order of their ids, from FIRST_WORD on."""
+        return read_batch(self.folder / _SPELLINGS_FILE)["spelling"]
 
     def spelling_ids(self, labels: Labels) -> Array:
-        return look_up(self._hashes, hashes_of(labels.spellings))
+        """The id of each of the labels' spellings, or UNKNOWN. The labels' codes index it."""
+        return look_up_ids(self._hashes, hashes_of(labels.spellings))
 
     def score(self, ids: Ragged, with_end: bool = True) -> Array:
-        """The natural log of each row's probability, after <s>."""
+        """The natural log of each row's probability after <s>, with that of </s> if `with_end`."""
         totals = np.empty(ids.row_count)
         score_rows(self.trie, ids, START, with_end, totals)
         return totals
 
-    def estimate(self, ids: Ragged) -> Array:
-        """The same with no context, and no end."""
+    def score_without_context(self, ids: Ragged) -> Array:
+        """The natural log of each row's probability as a phrase alone, with no <s> or </s>."""
         totals = np.empty(ids.row_count)
-        score_rows(self.trie, ids, 0, False, totals)
+        score_rows(self.trie, ids, EMPTY_CONTEXT, False, totals)
         return totals

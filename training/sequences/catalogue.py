@@ -1,4 +1,4 @@
-"""The counted models. Each has an n-gram table for each of its sequencers."""
+"""The counted models by name. A model has one n-gram table for each of its sequencers."""
 
 from collections.abc import Callable
 
@@ -9,10 +9,38 @@ from .sequencer import Sequencer, TargetWords
 from .tagging import Tagger
 from .units import UnitTokens
 
+
+def _lm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+    """The language model over target words."""
+    return [TargetWords()]
+
+
+def _bilm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+    """The bilingual language model, which has words on both sides."""
+    return [BilingualTokens(Labelling(source=("Lex",), target="Lex"), tagger=None, name="BiLM")]
+
+
+def _dbilm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+    """The dependency-based bilingual language model, with a table for each labelling."""
+    labellings = parse_labellings(settings.labelling)
+    return [BilingualTokens(labelling, tagger) for labelling in labellings]
+
+
+def _osm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+    """The operation sequence model."""
+    return [Operations()]
+
+
+def _dbicslm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+    """The language model over DBiCS units."""
+    return [UnitTokens(settings.literal)]
+
+
+# Each makes a model's sequencers from its settings and, if it has one, its target tagger.
 SEQUENCERS: dict[str, Callable[[CountSettings, Tagger | None], list[Sequencer]]] = {
-    "lm": lambda *_: [TargetWords()],
-    "bilm": lambda *_: [BilingualTokens(Labelling(("Lex",), "Lex"), None, "BiLM")],
-    "dbilm": lambda s, tagger: [BilingualTokens(x, tagger) for x in parse_labellings(s.labelling)],
-    "osm": lambda *_: [Operations()],
-    "dbicslm": lambda s, _: [UnitTokens(s.literal)],
+    "lm": _lm,
+    "bilm": _bilm,
+    "dbilm": _dbilm,
+    "osm": _osm,
+    "dbicslm": _dbicslm,
 }

@@ -1,40 +1,58 @@
-"""What tells the counted models apart."""
+"""The interface of a sequencer, which turns translations into the tokens of an n-gram model.
+
+The counted models share one estimator, and differ only in their sequencers.
+"""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from ...etl.extraction.data_folder import PAIR_COLUMNS
 from ...schemas.ragged import Array
-from ...schemas.sentences import Hypotheses
+from ...schemas.sentences import Hypotheses, Text
 from .labels import Labels
 
 
 class Sequences(NamedTuple):
-    """The tokens of some hypotheses. A model takes each in the first of its forms that it knows."""
+    """A sequence of tokens for each of some hypotheses.
 
-    forms: list[Labels]
-    offsets: Array  # [hypotheses + 1]
-    measures: Array | None = None  # [hypotheses, len(Sequencer.measures)]
+    A token may have several forms, from the most detailed to the coarsest. A model takes each token
+    in the first form that its vocabulary has.
+    """
+
+    forms: list[Labels]  # each has an item for every token
+    offsets: Array  # [hypotheses + 1]: where each hypothesis's tokens start
+    measures: Array | None = None  # [hypotheses, len(Sequencer.measure_names)]
+
+    @classmethod
+    def from_text(cls, text: Text) -> Sequences:
+        """The sentences of a text, with its words as their tokens."""
+        return cls([Labels.from_text(text)], text.codes.offsets)
 
 
 class Sequencer(ABC):
-    """Turns hypotheses, whose words are normalised, into sequences."""
+    """Turns hypotheses into the token sequences that one n-gram table learns and scores."""
 
-    name: str  # of the model's score; its other features' names start with it
-    measures: tuple[str, ...] = ()
-    forms = 1
-    needs_trees = True
+    name: str  # of the table and of its score; the names of its other features start with it
+    measure_names: tuple[str, ...] = ()  # of the features that it counts itself, such as gaps
+    form_count = 1  # how many forms each token has
+    needs_trees = True  # whether it reads the source's heads, tags or relations
     scores_end = True  # whether </s> counts in a hypothesis's score
     columns: tuple[str, ...] = PAIR_COLUMNS  # what it reads of a data folder
 
     @abstractmethod
-    def __call__(self, hypotheses: Hypotheses) -> Sequences: ...
+    def __call__(self, hypotheses: Hypotheses) -> Sequences:
+        """The sequences of hypotheses whose words are already normalised."""
 
 
 class TargetWords(Sequencer):
-    """`lm`: a token is a target word."""
+    """The sequencer of `lm`, the ordinary language model: a token is a target word."""
 
-    name, columns, needs_trees = "LM", ("target",), False
+    name = "LM"
+    needs_trees = False
+    columns = ("target",)
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:
-        return Sequences([Labels.of(hypotheses.target)], hypotheses.target.codes.offsets)
+        """The target words of each hypothesis."""
+        return Sequences.from_text(hypotheses.target)

@@ -1,6 +1,17 @@
-"""The operations of an operation sequence that do not depend on reordering, in their order.
+"""The lexical operations of the operation sequence model, in the order in which they apply.
 
-As in Moses, a phrase's unlinked source words follow the source word before them, or open it.
+A step is one lexical operation with its position. Steps do not depend on reordering, so the decoder
+finds them once for each phrase pair. `operations.py` puts the gaps and jumps between them.
+
+| Operation | Moses's spelling | Generates |
+|---|---|---|
+| Generate (X, Y) | `_TRANS_Y_TO_X` | A cept's target words, and its first source word |
+| Generate Source Only (X) | `_INS_X` | An unlinked source word |
+| Continue Source Cept | `_CONT_CEPT_` | The next source word of the last cept |
+| Generate Target Only (Y) | `_DEL_Y` | An unlinked target word |
+
+As in Moses, an unlinked source word follows the source word before it in its phrase. Those at the
+start of a phrase open it.
 """
 
 from typing import NamedTuple
@@ -8,131 +19,174 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from ...etl.runtime.kernels import kernel
-from ...schemas.ragged import Array, Ragged, offsets_of
+from ...etl.runtime.kernels import inner_kernel, kernel
+from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
-from .labels import Labels, joined, stacked
+from .cepts import UNLINKED, Cepts, find_cepts
+from .labels import Labels, concat_labels, join_labels
 
-TRANSLATE, INSERT, CONTINUE, DELETE = range(4)
-KIND, POSITION, LABEL = range(3)  # a step's columns
+GENERATE, SOURCE_ONLY, CONTINUE_CEPT, TARGET_ONLY = range(4)  # the kinds of step
 
-_JOINT = "^_^"
+# A step's columns. Its position is in the source sentence, but in the target for TARGET_ONLY.
+STEP_COLUMNS = 3
+KIND, POSITION, LABEL = range(STEP_COLUMNS)
 
-
-class Steps(NamedTuple):
-    rows: Ragged  # for each hypothesis, [steps, 3]; a position is the source's, except in DELETE
-    labels: Labels  # each step's, whose codes its row repeats
-
-
-class Cepts(NamedTuple):
-    """The connected components of the links, each named by its first target position."""
-
-    source: Ragged  # for each hypothesis, each source word's; -1 if it has no link
-    target: Ragged
+_WORD_SEPARATOR = "^_^"  # Moses's, between the words on one side of a cept
+_ALREADY_GENERATED = -2  # replaces UNLINKED once a source word has its step
 
 
-def find_cepts(hypotheses: Hypotheses) -> Cepts:
-    target = hypotheses.target.codes
-    offsets = offsets_of(hypotheses.trees.heads.lengths[hypotheses.sentence])
-    cepts = Cepts(
-        Ragged(np.full(offsets[-1], -1, np.int32), offsets),
-        target.with_values(np.full(len(target.values), -1, np.int32)),
-    )
-    _connect(hypotheses.links, cepts)
-    return cepts
+class LexicalSteps(NamedTuple):
+    """The lexical operations of some hypotheses."""
+
+    steps: Ragged  # int32 [steps, STEP_COLUMNS], with a row for each hypothesis
+    labels: Labels  # a step's LABEL is an index into these spellings
 
 
-def find_lexical_operations(hypotheses: Hypotheses) -> Steps:
+def find_lexical_steps(hypotheses: Hypotheses) -> LexicalSteps:
+    """The lexical operations of each hypothesis, in the order of its target words."""
     cepts = find_cepts(hypotheses)
-    offsets, target = cepts.source.offsets, cepts.target
-    rows = Ragged(np.empty((offsets[-1] + len(target.values), 3), np.int32), np.zeros_like(offsets))
-    translated = np.empty(len(target.values), np.int64)
-    _order(cepts, hypotheses.phrases, rows, translated)
-    rows = rows.with_values(rows.values[: rows.offsets[-1]])
-    labels = _spell(hypotheses, rows, cepts, translated)
-    rows.values[:, LABEL] = labels.codes
-    return Steps(rows, labels)
+    most_steps = len(cepts.source.values) + len(cepts.target.values)  # one for each word
+    buffer = np.empty((most_steps, STEP_COLUMNS), np.int32)
+    offsets = np.zeros_like(cepts.source.offsets)
+    cept_numbers = np.empty(len(cepts.target.values), np.int64)
+    _write_steps(cepts, hypotheses.phrases, Ragged(buffer, offsets), cept_numbers)
+
+    steps = Ragged(buffer[: offsets[-1]], offsets)
+    labels = _spell_steps(hypotheses, steps, cepts, cept_numbers)
+    steps.values[:, LABEL] = labels.codes
+    return LexicalSteps(steps, labels)
 
 
-def _spell(hypotheses: Hypotheses, rows: Ragged, cepts: Cepts, translated: Array) -> Labels:
-    """`translated` has, at each cept's first target token, how many cepts come before it."""
-    source, target = _words(hypotheses.trees.words), _words(hypotheses.target)
-    kinds, positions, owners = rows.values[:, KIND], rows.values[:, POSITION], rows.row_ids()
-    sources = hypotheses.source_starts()[owners] + positions
-    opens, count = kinds == TRANSLATE, int((kinds == TRANSLATE).sum())
-    linked = opens | (kinds == CONTINUE)
-    source_sides = Ragged.from_row_ids(sources[linked], np.cumsum(opens)[linked] - 1, count)
+def _spell_steps(
+    hypotheses: Hypotheses, steps: Ragged, cepts: Cepts, cept_numbers: Array
+) -> Labels:
+    """The label of each step, as Moses spells its operation.
 
-    tokens = np.flatnonzero(cepts.target.values >= 0)
-    starts = np.repeat(cepts.target.offsets[:-1], cepts.target.lengths)
-    cept = translated[(starts + cepts.target.values)[tokens]]
-    target_sides = Ragged.from_row_ids(tokens[np.argsort(cept, kind="stable")], cept, count)
+    `cept_numbers` has, at each cept's first target token, how many cepts of the batch precede it.
+    """
+    source_words = _operand_labels(hypotheses.trees.words)
+    target_words = _operand_labels(hypotheses.target)
+    kinds = steps.values[:, KIND]
+    positions = steps.values[:, POSITION]
+    hypothesis_of_step = steps.row_ids()
+    # Each step's token in the batch. Its kind says which of the two is meaningful.
+    source_tokens = hypotheses.source_starts()[hypothesis_of_step] + positions
+    target_tokens = cepts.target.offsets[hypothesis_of_step] + positions
 
-    sides = target.grouped(target_sides, _JOINT), "_TO_", source.grouped(source_sides, _JOINT)
-    by_kind = stacked(
-        joined("_TRANS_", *sides),
-        joined("_INS_", source.take(sources[kinds == INSERT])),
-        Labels.constants("_CONT_CEPT_").take(np.zeros((kinds == CONTINUE).sum(), int)),
-        joined("_DEL_", target.take((cepts.target.offsets[owners] + positions)[kinds == DELETE])),
+    cept_sources = _source_tokens_by_cept(kinds, source_tokens)
+    cept_targets = _target_tokens_by_cept(cepts.target, cept_numbers, cept_sources.row_count)
+    source_sides = source_words.join_groups(cept_sources, _WORD_SEPARATOR)
+    target_sides = target_words.join_groups(cept_targets, _WORD_SEPARATOR)
+    continuations = np.count_nonzero(kinds == CONTINUE_CEPT)
+    sorted_by_kind = concat_labels(
+        join_labels("_TRANS_", target_sides, "_TO_", source_sides),
+        join_labels("_INS_", source_words.take(source_tokens[kinds == SOURCE_ONLY])),
+        Labels.constants("_CONT_CEPT_").take(np.zeros(continuations, int)),
+        join_labels("_DEL_", target_words.take(target_tokens[kinds == TARGET_ONLY])),
     )
+
+    steps_by_kind = np.argsort(kinds.astype(np.int8), kind="stable")  # bytes get a radix sort
     codes = np.empty(len(kinds), np.int32)
-    codes[np.argsort(kinds.astype(np.int8), kind="stable")] = by_kind.codes
-    return Labels(codes, by_kind.spellings)
+    codes[steps_by_kind] = sorted_by_kind.codes
+    return Labels(codes, sorted_by_kind.spellings)
 
 
-def _words(text: Text) -> Labels:
-    """No word may pass for a part of an operation's own spelling."""
-    codes, spellings = Labels.of(text)
+def _operand_labels(text: Text) -> Labels:
+    """The words of a text, escaped so that none can pass for a part of an operation's name."""
+    codes, spellings = Labels.from_text(text)
     return Labels(codes, pc.replace_substring_regex(spellings, r"(TO|GAP|\^)_", r"\1&#95;"))
 
 
-@kernel
-def _connect(links: Ragged, cepts: Cepts) -> None:
-    """Spreads the least name along the links until none changes."""
-    for row in range(len(links.offsets) - 1):
-        source = cepts.source.values[cepts.source.offsets[row] :]
-        target = cepts.target.values[cepts.target.offsets[row] :]
-        own = links.values[links.offsets[row] : links.offsets[row + 1]]
-        for link in range(len(own)):
-            source[own[link, 0]] = target[own[link, 1]] = own[link, 1]
-        changed = True
-        while changed:
-            changed = False
-            for link in range(len(own)):
-                i, j = own[link, 0], own[link, 1]
-                changed |= source[i] != target[j]
-                source[i] = target[j] = min(source[i], target[j])
+def _source_tokens_by_cept(kinds: Array, source_tokens: Array) -> Ragged:
+    """A row for each cept with its source tokens, given each step's kind and source token."""
+    opens_cept = kinds == GENERATE
+    is_in_cept = opens_cept | (kinds == CONTINUE_CEPT)
+    cept_of_token = np.cumsum(opens_cept)[is_in_cept] - 1
+    return Ragged.from_row_ids(source_tokens[is_in_cept], cept_of_token, int(opens_cept.sum()))
 
 
-@kernel
-def _insert(source: Array, at: int, end: int, steps: Array, count: int) -> int:
-    """The unlinked source words from `at` on, which are then marked as done."""
-    while at < end and source[at] == -1:
-        steps[count, KIND], steps[count, POSITION], source[at] = INSERT, at, -2
-        at, count = at + 1, count + 1
+def _target_tokens_by_cept(target_cepts: Ragged, cept_numbers: Array, cept_count: int) -> Ragged:
+    """A row for each cept with its target tokens.
+
+    `target_cepts` is `Cepts.target`, and `cept_numbers` has each cept's row at its first token.
+    """
+    linked_tokens = np.flatnonzero(target_cepts.values != UNLINKED)
+    sentence_starts = np.repeat(target_cepts.offsets[:-1], target_cepts.lengths)
+    first_tokens = (sentence_starts + target_cepts.values)[linked_tokens]
+    cept_of_token = cept_numbers[first_tokens]
+    by_cept = np.argsort(cept_of_token, kind="stable")
+    return Ragged.from_row_ids(linked_tokens[by_cept], cept_of_token, cept_count)
+
+
+@inner_kernel
+def _append_source_only(source_cepts: Array, start: int, end: int, steps: Array, count: int) -> int:
+    """Append a step for each word in the run of unlinked source words at `start`, up to `end`.
+
+    `steps` holds `count` steps so far, and the new count is returned. The words are marked in
+    `source_cepts`, so that none is generated twice.
+    """
+    position = start
+    while position < end and source_cepts[position] == UNLINKED:
+        steps[count, KIND] = SOURCE_ONLY
+        steps[count, POSITION] = position
+        source_cepts[position] = _ALREADY_GENERATED
+        position += 1
+        count += 1
+    return count
+
+
+@inner_kernel
+def _append_cept(
+    source_cepts: Array, cept: int, phrase_start: int, phrase_end: int, steps: Array, count: int
+) -> int:
+    """Append a step for each source word of a cept, and for the unlinked words that follow it.
+
+    Only a word inside the phrase takes unlinked words along. `steps` holds `count` steps so far,
+    and the new count is returned.
+    """
+    kind = GENERATE
+    for position in range(len(source_cepts)):
+        if source_cepts[position] == cept:
+            steps[count, KIND] = kind
+            steps[count, POSITION] = position
+            count += 1
+            kind = CONTINUE_CEPT
+            if position >= phrase_start:
+                count = _append_source_only(source_cepts, position + 1, phrase_end, steps, count)
     return count
 
 
 @kernel
-def _order(cepts: Cepts, phrases: Array, rows: Ragged, translated: Array) -> None:
-    steps, count, seen = rows.values, 0, 0
-    for row in range(len(rows.offsets) - 1):
-        source = cepts.source.values[cepts.source.offsets[row] : cepts.source.offsets[row + 1]]
-        first, last = cepts.target.offsets[row], cepts.target.offsets[row + 1]
-        if first == last:
-            count = _insert(source, 0, len(source), steps, count)
-        for token in range(first, last):
-            start, end, cept = phrases[token, 0], phrases[token, 1], cepts.target.values[token]
-            if token == first or start != phrases[token - 1, 0]:
-                count = _insert(source, start, end, steps, count)
-            if cept < 0:
-                steps[count, KIND], steps[count, POSITION] = DELETE, token - first
+def _write_steps(cepts: Cepts, phrases: Array, steps: Ragged, cept_numbers: Array) -> None:
+    """Fill in the KIND and POSITION of each hypothesis's steps, and the offsets of their rows.
+
+    `phrases` is `Hypotheses.phrases`. `cept_numbers` [target tokens] receives, at each cept's first
+    token, how many cepts of the batch precede it. Unlinked words in `cepts.source` are overwritten.
+    """
+    source_offsets = cepts.source.offsets
+    count = 0
+    cept_count = 0
+    for hypothesis in range(len(steps.offsets) - 1):
+        source = cepts.source.values[source_offsets[hypothesis] : source_offsets[hypothesis + 1]]
+        first_token = cepts.target.offsets[hypothesis]
+        end_token = cepts.target.offsets[hypothesis + 1]
+        if first_token == end_token:  # an empty translation has no phrase to hold the source words
+            count = _append_source_only(source, 0, len(source), steps.values, count)
+
+        for token in range(first_token, end_token):
+            phrase_start = phrases[token, 0]
+            phrase_end = phrases[token, 1]
+            if token == first_token or phrase_start != phrases[token - 1, 0]:  # a new phrase
+                count = _append_source_only(source, phrase_start, phrase_end, steps.values, count)
+
+            position = token - first_token
+            cept = cepts.target.values[token]
+            if cept == UNLINKED:
+                steps.values[count, KIND] = TARGET_ONLY
+                steps.values[count, POSITION] = position
                 count += 1
-            elif cept == token - first:
-                translated[token], seen, opening = seen, seen + 1, count
-                for at in range(len(source)):
-                    if source[at] == cept:
-                        steps[count, KIND] = TRANSLATE if count == opening else CONTINUE
-                        steps[count, POSITION] = at
-                        count = _insert(source, at + 1, end * (at >= start), steps, count + 1)
-        rows.offsets[row + 1] = count
+            elif cept == position:  # a cept is generated whole at its first target word
+                cept_numbers[token] = cept_count
+                cept_count += 1
+                count = _append_cept(source, cept, phrase_start, phrase_end, steps.values, count)
+        steps.offsets[hypothesis + 1] = count

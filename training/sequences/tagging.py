@@ -1,4 +1,4 @@
-"""Target tags for hypotheses, with no tagger at hand: each word's likeliest."""
+"""A unigram tagger for the target side, so that hypotheses can be tagged with no tagger at hand."""
 
 from __future__ import annotations
 
@@ -16,64 +16,93 @@ from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
 from ...schemas.sentences import Hypotheses, Text
 from ...schemas.symbols import FIRST_WORD, UNKNOWN
-from .classes import count_pairs, induce_classes
+from .pair_keys import count_pairs, first_ids, second_ids
+from .word_classes import induce_classes
 
-TAGGED, INDUCED = "the tagger's", "induced classes"
+# Where the tags came from, in the words that a model's manifest stores.
+TAGGED = "the tagger's"
+INDUCED = "induced classes"
+
 _FILE = "target_tags.parquet"
+_UNKNOWN_WORD_ROW = 0  # its word is empty, and its tag is for every word that is not listed
 
 
 @dataclass(frozen=True)
 class Tagger:
-    table: pa.RecordBatch  # WORD_TAGS; the first row's word is empty, and its tag is for all others
+    """Gives each target word one tag: its commonest in training, or else its induced class."""
+
+    table: pa.RecordBatch  # WORD_TAGS
     origin: str  # TAGGED or INDUCED
 
     @staticmethod
     def origin_in(dataset: DataFolder) -> str:
+        """TAGGED if the data folder has target tags, and INDUCED if it has none."""
         return TAGGED if len(dataset.vocabulary("target_tags").entries) else INDUCED
 
     @classmethod
-    def learn(cls, dataset: DataFolder, classes: int, runner: Runner) -> Tagger:
-        origin, words = cls.origin_in(dataset), dataset.vocabulary("target")
+    def learn(cls, dataset: DataFolder, class_count: int, runner: Runner) -> Tagger:
+        """Learn from a data folder's target tags, or else induce `class_count` word classes."""
+        origin = cls.origin_in(dataset)
+        vocabulary = dataset.vocabulary("target")
         if origin == TAGGED:
-            counts = runner.sum_by_key(_count_tags, dataset.files(SHARDS), KEYED_COUNTS)
-            chosen = _likeliest(counts, words.size) - FIRST_WORD
-            tags = dataset.vocabulary("target_tags").entries["word"].take(chosen)
+            counts = runner.sum_by_key(_count_word_tag_pairs, dataset.files(SHARDS), KEYED_COUNTS)
+            tag_ids = _commonest_tags(counts, vocabulary.size)
+            tag_of_id = dataset.vocabulary("target_tags").entries["word"].take(tag_ids - FIRST_WORD)
         else:
-            tags = pa.array([f"C{at}" for at in induce_classes(dataset, classes, runner).tolist()])
-        rows = np.array([UNKNOWN, *range(FIRST_WORD, len(tags))])
-        spellings = pa.concat_arrays([pa.array([""]), words.entries["word"][: len(rows) - 1]])
-        return cls(pa.record_batch([spellings, tags.take(rows)], WORD_TAGS), origin)
+            classes = induce_classes(dataset, class_count, runner)
+            tag_of_id = pa.array([f"C{word_class}" for word_class in classes.tolist()])
+
+        word_ids = range(FIRST_WORD, len(tag_of_id))  # only the commoner words have classes
+        words = pa.concat_arrays([pa.array([""]), vocabulary.entries["word"][: len(word_ids)]])
+        tags = tag_of_id.take(np.array([UNKNOWN, *word_ids]))
+        return cls(pa.record_batch([words, tags], WORD_TAGS), origin)
 
     @classmethod
     def load(cls, folder: UPath, origin: str) -> Tagger:
+        """The tagger of a model folder, whose manifest gives the origin."""
         return cls(read_batch(folder / _FILE), origin)
 
     def save(self, folder: UPath) -> None:
+        """Write the table into a model folder."""
         write_batch(folder / _FILE, self.table)
 
     def tags(self, hypotheses: Hypotheses) -> Text:
-        """Their own, if they carry any and the model was trained on a tagger's."""
+        """The tags of the hypotheses' target words.
+
+        Tags that the hypotheses carry are used if the model was trained on a tagger's. Otherwise
+        each word gets its likeliest.
+        """
         if hypotheses.tags and self.origin == TAGGED:
             return hypotheses.tags
         return self.likeliest(hypotheses.target)
 
     def likeliest(self, text: Text) -> Text:
-        rows = pc.index_in(pa.array(text.spellings, pa.string()), self.table["word"]).fill_null(0)
-        tags = self.table["tag"].take(rows).dictionary_encode()
+        """The text with each word replaced by its tag in the table."""
+        rows = pc.index_in(pa.array(text.spellings, pa.string()), self.table["word"])
+        tags = self.table["tag"].take(rows.fill_null(_UNKNOWN_WORD_ROW)).dictionary_encode()
         return Text(text.map_tokens(np.array(tags.indices)), tags.dictionary.to_pylist())
 
 
-def _count_tags(pairs: pa.RecordBatch) -> pa.RecordBatch:
-    return count_pairs(
-        *(pairs[column].flatten().to_numpy() for column in ("target", "target_tags"))
-    )
+def _count_word_tag_pairs(shard: pa.RecordBatch) -> pa.RecordBatch:
+    """How often each target word of a shard has each tag, keyed by the pair of their ids."""
+    words = shard["target"].flatten().to_numpy()
+    tags = shard["target_tags"].flatten().to_numpy()
+    return count_pairs(words, tags)
 
 
-def _likeliest(counts: pa.Table, ids: int) -> Array:
-    """Each word's commonest tag. An unknown word gets the one that most words have."""
-    words, tags = np.divmod(counts["key"].to_numpy(), 1 << 32)
-    order = np.lexsort((-counts["count"].to_numpy(), words))
-    best = order[np.unique(words[order], return_index=True)[1]]
-    chosen = np.full(ids, np.bincount(tags[best]).argmax())
-    chosen[words[best]] = tags[best]
-    return chosen
+def _commonest_tags(pair_counts: pa.Table, vocabulary_size: int) -> Array:
+    """The id of each word id's commonest tag, from the counts of packed (word, tag) pairs.
+
+    An id that was never seen, such as the unknown word's, gets the tag that most words get.
+    """
+    keys = pair_counts["key"].to_numpy()
+    words = first_ids(keys)
+    tags = second_ids(keys)
+    by_word_then_count = np.lexsort((-pair_counts["count"].to_numpy(), words))
+    _, first_of_word = np.unique(words[by_word_then_count], return_index=True)
+    commonest_pairs = by_word_then_count[first_of_word]
+
+    default_tag = np.bincount(tags[commonest_pairs]).argmax()
+    tag_of_word = np.full(vocabulary_size, default_tag)
+    tag_of_word[words[commonest_pairs]] = tags[commonest_pairs]
+    return tag_of_word
