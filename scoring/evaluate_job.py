@@ -6,24 +6,34 @@ from dataclasses import dataclass
 from ..etl.runtime.files.paths import PathLike, as_paths
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.settings import METRICS, TOKENIZERS
-from .metrics import SAMPLES, SEED, Metric
+from .metrics import BOOTSTRAP_SAMPLES, BOOTSTRAP_SEED, Metric
 from .references import read_parallel_lines
+
+_MAX_SAMPLES = 100_000
 
 
 @dataclass(frozen=True)
 class Score:
+    """One system's score by one metric, with its interval and its significance."""
+
     value: float
     margin: float  # half the width of the 95% interval
     p: float | None  # of a difference from the baseline this large by chance; None for the baseline
-    signature: str  # sacrebleu's
+    signature: str  # sacrebleu's record of the metric's settings
 
     def __str__(self) -> str:
-        return f"{self.value:.2f} ± {self.margin:.2f}" + (f" (p = {self.p:.3f})" if self.p else "")
+        """The score as a table shows it: `31.20 ± 0.85 (p = 0.004)`."""
+        text = f"{self.value:.2f} ± {self.margin:.2f}"
+        if self.p:
+            text += f" (p = {self.p:.3f})"
+        return text
 
 
 @dataclass(frozen=True)
 class SystemScores:
-    system: str
+    """The scores of one system's file of translations."""
+
+    system: str  # the file's path
     scores: dict[str, Score]  # by metric
 
 
@@ -33,34 +43,56 @@ def evaluate(
     systems: PathLike | Iterable[PathLike],
     tokenize: str = "13a",
     metric: str | Iterable[str] = METRICS,
-    samples: int = SAMPLES,
-    seed: int = SEED,
+    samples: int = BOOTSTRAP_SAMPLES,
+    seed: int = BOOTSTRAP_SEED,
 ) -> list[SystemScores]:
     """Score each system's file, and test each against the first (Koehn 2004)."""
-    references, outputs = as_paths(reference), as_paths(systems)
+    reference_paths = as_paths(reference)
+    system_paths = as_paths(systems)
+    metric_names = [metric] if isinstance(metric, str) else metric
     check_choice("tokeniser", tokenize, TOKENIZERS)
-    if not references or not outputs:
+    if not reference_paths or not system_paths:
         raise DbicsError("evaluation needs at least one reference and one system")
-    if not 1 <= samples <= 100_000 or seed < 0:
-        raise DbicsError("samples must be from 1 to 100000, and the seed at least 0")
-    files = read_parallel_lines([*references, *outputs])
-    results = [SystemScores(str(path), {}) for path in outputs]
-    for name in [metric] if isinstance(metric, str) else metric:
-        scorer = Metric(name, tokenize, files[: len(references)])
-        counted = scorer.statistics(files[len(references) :])
-        estimates = [scorer.estimate(statistics, samples, seed) for statistics in counted]
-        for at, (result, found) in enumerate(zip(results, estimates, strict=True)):
-            p = found.p_against(estimates[0]) if at else None
-            result.scores[name] = Score(found.value, found.margin, p, scorer.signature)
+    if not 1 <= samples <= _MAX_SAMPLES or seed < 0:
+        raise DbicsError(f"samples must be from 1 to {_MAX_SAMPLES}, and the seed at least 0")
+
+    files = read_parallel_lines([*reference_paths, *system_paths])
+    references = files[: len(reference_paths)]
+    translations = files[len(reference_paths) :]
+    results = [SystemScores(str(path), {}) for path in system_paths]
+    for name in metric_names:
+        scores = _score_systems(Metric(name, tokenize, references), translations, samples, seed)
+        for result, score in zip(results, scores, strict=True):
+            result.scores[name] = score
     return results
 
 
+def _score_systems(
+    metric: Metric, translations: Sequence[Sequence[str]], samples: int, seed: int
+) -> list[Score]:
+    """The score of each system's lines by one metric. The first system is the baseline."""
+    estimates = [
+        metric.estimate(statistics, samples, seed) for statistics in metric.statistics(translations)
+    ]
+    baseline = estimates[0]
+    scores = []
+    for estimate in estimates:
+        p = None if estimate is baseline else estimate.p_against(baseline)
+        scores.append(Score(estimate.value, estimate.margin, p, metric.signature))
+    return scores
+
+
 def as_table(results: Sequence[SystemScores]) -> str:
-    """Each score with its 95% interval and its p against the first system, and the signatures."""
-    rows = [["System", *results[0].scores]]
+    """The results as a plain table with a row for each system, and then the metrics' signatures."""
+    baseline_scores = results[0].scores
+    rows = [["System", *baseline_scores]]
     for result in results:
         rows.append([result.system, *map(str, result.scores.values())])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    signatures = [f"{name}: {score.signature}" for name, score in results[0].scores.items()]
+
+    lines = []
+    for row in rows:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    signatures = [f"{name}: {score.signature}" for name, score in baseline_scores.items()]
     return "\n".join([*lines, "", *signatures])

@@ -16,72 +16,117 @@ from ..schemas.ragged import Array
 from ..schemas.settings import METRICS
 from .references import references_by_sentence
 
-SAMPLES, SEED = 1000, 12345
+BOOTSTRAP_SAMPLES = 1000  # both as in sacrebleu
+BOOTSTRAP_SEED = 12345
 
-_PART_LINES = 500
+_INTERVAL_QUANTILES = (0.025, 0.975)  # the ends of a 95% interval
+_CHUNK_LINES = 500  # that one worker process takes at a time
+_VARYING_REFERENCES = -1  # how sacrebleu notes that sentences have different numbers of them
+
+# A translation and its sentence's references, in which None is a missing one.
+_Segment = tuple[str, Sequence[str | None]]
 
 
 class Estimate(NamedTuple):
+    """A metric's value on a test set, and on bootstrap resamples of the set's sentences."""
+
     value: float
-    resampled: Array  # [samples]: the seed alone fixes them, so they pair up between systems
+    resampled: Array  # [samples]: the seed alone fixes the resamples, so systems' values pair up
 
     @classmethod
     def mean(cls, estimates: Sequence[Estimate]) -> Estimate:
-        values, resampled = zip(*estimates, strict=True)
+        """The average of several estimates, such as those of tuning runs, sample by sample."""
+        values = [estimate.value for estimate in estimates]
+        resampled = [estimate.resampled for estimate in estimates]
         return cls(float(np.mean(values)), np.mean(resampled, axis=0))
 
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        low, high = np.quantile(self.resampled, [0.025, 0.975])
+        low, high = np.quantile(self.resampled, _INTERVAL_QUANTILES)
         return float(high - low) / 2
 
     def p_against(self, other: Estimate) -> float:
-        """Two-sided (Koehn 2004): the centred differences stand for those that chance gives."""
+        """The two-sided p-value of the difference from another system (Koehn 2004).
+
+        The resampled differences, centred on zero, stand for those that chance gives. The
+        observed difference counts as one more sample, so p is never 0.
+        """
         differences = self.resampled - other.resampled
-        extreme = np.abs(differences - differences.mean()) >= abs(self.value - other.value)
-        return float((extreme.sum() + 1) / (len(differences) + 1))
+        by_chance = np.abs(differences - differences.mean())
+        as_extreme = by_chance >= abs(self.value - other.value)
+        return float((as_extreme.sum() + 1) / (len(differences) + 1))
 
 
 class Metric:
-    """It ignores case. `references` holds each reference file's lines."""
+    """BLEU, TER or chrF against one test set's references, without regard to case.
+
+    `references` holds each reference file's lines, and `tokenize` names BLEU's tokeniser.
+    """
 
     def __init__(self, name: str, tokenize: str, references: Sequence[Sequence[str]]) -> None:
         check_choice("metric", name, METRICS)
-        self._rows = [
-            (*row, *[None] * (len(references) - len(row)))
-            for row in references_by_sentence(references)
-        ]
-        self._metric: base.Metric
-        if name == "BLEU":
-            self._metric = BLEU(lowercase=True, force=True, tokenize=tokenize)
-        else:
-            self._metric = TER(case_sensitive=False) if name == "TER" else CHRF(lowercase=True)
+        self._metric = _build_sacrebleu_metric(name, tokenize)
+        self._references: list[list[str | None]] = []  # [sentences, files]
+        for present in references_by_sentence(references):
+            missing = [None] * (len(references) - len(present))
+            self._references.append([*present, *missing])
 
     @property
     def signature(self) -> str:
-        counts = {len(row) - row.count(None) for row in self._rows}
-        self._metric.num_refs = counts.pop() if len(counts) == 1 else -1
+        """sacrebleu's record of the metric's settings, for reporting beside a score."""
+        counts = {len(row) - row.count(None) for row in self._references}
+        self._metric.num_refs = counts.pop() if len(counts) == 1 else _VARYING_REFERENCES
         return str(self._metric.get_signature())
 
     def statistics(self, systems: Sequence[Sequence[str]]) -> Array:
-        """[systems, sentences, statistics]. Systems share most lines, and TER is slow."""
-        places: dict[tuple[int, str], int] = {}
-        rows = [[places.setdefault(item, len(places)) for item in enumerate(x)] for x in systems]
-        items = [(line, *self._rows[at]) for at, line in places]
-        parts = [items[start : start + _PART_LINES] for start in range(0, len(items), _PART_LINES)]
-        workers = min(len(parts), pa.cpu_count()) if isinstance(self._metric, TER) else 1
-        return np.concatenate([*process_map(partial(_count, self._metric), parts, workers)])[rows]
+        """The sufficient statistics of each system's lines: [systems, sentences, statistics].
 
-    def estimate(self, statistics: Array, samples: int = SAMPLES, seed: int = SEED) -> Estimate:
-        rng, size = np.random.default_rng(seed), len(statistics)
-        resampled = [self._score(statistics[rng.choice(size, size)]) for _ in range(samples)]
-        return Estimate(self._score(statistics), np.array(resampled))
+        Systems share most lines, and TER is slow, so each distinct translation is counted once.
+        """
+        segment_numbers: dict[tuple[int, str], int] = {}  # by sentence and translation
+        segment_of_line = np.empty((len(systems), len(self._references)), np.int64)
+        for system, lines in enumerate(systems):
+            for sentence, line in enumerate(lines):
+                number = segment_numbers.setdefault((sentence, line), len(segment_numbers))
+                segment_of_line[system, sentence] = number
 
-    def _score(self, statistics: Array) -> float:
+        segments = [(line, self._references[sentence]) for sentence, line in segment_numbers]
+        starts = range(0, len(segments), _CHUNK_LINES)
+        chunks = [segments[start : start + _CHUNK_LINES] for start in starts]
+        workers = min(len(chunks), pa.cpu_count()) if isinstance(self._metric, TER) else 1
+        by_chunk = process_map(partial(_count_statistics, self._metric), chunks, workers)
+        return np.concatenate(list(by_chunk))[segment_of_line]
+
+    def estimate(
+        self, statistics: Array, samples: int = BOOTSTRAP_SAMPLES, seed: int = BOOTSTRAP_SEED
+    ) -> Estimate:
+        """One system's score, and its bootstrap, from its [sentences, statistics]."""
+        rng = np.random.default_rng(seed)
+        sentence_count = len(statistics)
+        resampled = []
+        for _ in range(samples):
+            drawn_sentences = rng.choice(sentence_count, size=sentence_count)
+            resampled.append(self._corpus_score(statistics[drawn_sentences]))
+        return Estimate(self._corpus_score(statistics), np.array(resampled))
+
+    def _corpus_score(self, statistics: Array) -> float:
+        """The metric over all the sentences of [sentences, statistics]."""
         return self._metric._compute_score_from_stats(statistics.sum(axis=0).tolist()).score
 
 
-def _count(metric: base.Metric, items: list[tuple]) -> Array:
-    lines, *references = zip(*items, strict=True)
-    return np.array(metric._extract_corpus_statistics(lines, references), float)
+def _build_sacrebleu_metric(name: str, tokenize: str) -> base.Metric:
+    """sacrebleu's object for a metric, set to ignore case."""
+    if name == "BLEU":
+        return BLEU(lowercase=True, force=True, tokenize=tokenize)  # force: tokenised text is fine
+    if name == "TER":
+        return TER(case_sensitive=False)
+    return CHRF(lowercase=True)
+
+
+def _count_statistics(metric: base.Metric, segments: Sequence[_Segment]) -> Array:
+    """The metric's counts for each translation against its references: [segments, statistics]."""
+    translations = [translation for translation, _ in segments]
+    by_segment = [references for _, references in segments]
+    by_file = list(zip(*by_segment, strict=True))
+    return np.array(metric._extract_corpus_statistics(translations, by_file), float)

@@ -1,4 +1,4 @@
-"""Reference translations, one file for each set."""
+"""Reference translations, which come as one file for each set of them."""
 
 from collections.abc import Sequence
 
@@ -10,16 +10,24 @@ from ..schemas.errors import DbicsError
 
 
 def read_parallel_lines(paths: Sequence[UPath]) -> list[list[str]]:
-    """The unescaped lines of files that must be equally long."""
-    files = [[unescape(line) for line in read_lines(path)] for path in paths]
-    if len({len(lines) for lines in files}) > 1:
-        counts = ", ".join(f"{p} has {len(lines)}" for p, lines in zip(paths, files, strict=True))
-        raise DbicsError(f"the files hold different numbers of lines: {counts}")
-    if not files[0]:
+    """Each file's lines, without Moses's escapes. The files must be equally long, and not empty."""
+    files = [list(map(unescape, read_lines(path))) for path in paths]
+    lengths = [len(lines) for lines in files]
+    if len(set(lengths)) > 1:
+        counts = [f"{path} has {length}" for path, length in zip(paths, lengths, strict=True)]
+        raise DbicsError(f"the files hold different numbers of lines: {', '.join(counts)}")
+    if lengths[0] == 0:
         raise DbicsError(f"{paths[0]} is empty")
     return files
 
 
 def references_by_sentence(references: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Each sentence's references. Among several, a blank one is a missing one."""
-    return [[r for r in row if r.strip()] or [""] for row in zip(*references, strict=True)]
+    """Each sentence's references, from each reference file's lines.
+
+    A blank line is a missing reference. A sentence that has no other keeps one empty reference.
+    """
+    by_sentence = []
+    for lines in zip(*references, strict=True):
+        present = [line for line in lines if line.strip()]
+        by_sentence.append(present or [""])
+    return by_sentence

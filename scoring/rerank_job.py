@@ -1,4 +1,6 @@
-"""`rerank`: each sentence's best hypothesis under some weights."""
+"""`rerank`: each sentence's best hypothesis in an n-best list, under some feature weights."""
+
+from __future__ import annotations
 
 import logging
 from functools import partial
@@ -13,10 +15,10 @@ from ..etl.runtime.files.paths import PathLike, as_path, check_not_an_input
 from ..etl.runtime.runners.threads import ordered_map
 from ..etl.text.subwords import join_subwords
 from ..schemas.limits import MAX_SENTENCE_ID
-from ..schemas.sentences import Text
+from ..schemas.ragged import Array
 from .nbest.layout import Layout
 from .nbest.lists import NbestBlock, open_nbest
-from .nbest.values import read_totals, read_values
+from .nbest.values import FeatureValues, read_totals, read_values
 from .nbest.weights import (
     Weights,
     as_vector,
@@ -28,10 +30,17 @@ from .nbest.weights import (
 log = logging.getLogger(__name__)
 
 
-class Choice(NamedTuple):
-    rank: tuple[bool, float]  # any text beats none; then the score
+class BestHypothesis(NamedTuple):
+    """The best hypothesis that has been seen for a sentence."""
+
+    has_text: bool
+    score: float
     text: str
     line: str  # of the list
+
+    def beats(self, other: BestHypothesis) -> bool:
+        """Whether this is strictly better: any text beats none, and then the score decides."""
+        return (self.has_text, self.score) > (other.has_text, other.score)
 
 
 def rerank(
@@ -42,21 +51,32 @@ def rerank(
     source: PathLike | None = None,
     whole_words: bool = False,
 ) -> dict[str, int]:
-    """Write a line for each source sentence, in order. Returns the counts.
+    """Write each source sentence's best hypothesis, a line each and in order.
 
     Without `source`, the last sentence is the last that has a hypothesis. `whole_words` joins
-    subword pieces; otherwise a hypothesis is written as it came.
+    subword pieces; otherwise a hypothesis is written as it came. Returns the numbers of
+    `sentences`, and of those that are `absent` from the list and so get a blank line.
     """
-    nbest, weights, out = as_path(nbest), as_path(weights), as_path(out)
-    text = as_path(source) if source else None
-    check_not_an_input(out, [nbest, weights, text])
-    chosen = read_weights(weights)
-    sentences = sum(1 for _ in read_lines(text)) if text else MAX_SENTENCE_ID + 1
-    best = choose_best(nbest, chosen, sentences, whole_words)
-    sentences = sentences if text else max(best) + 1
-    with text_output(out) as file:
-        file.writelines(f"{best[k].text if k in best else ''}\n".encode() for k in range(sentences))
-    if absent := sentences - len(best):
+    nbest_path = as_path(nbest)
+    weights_path = as_path(weights)
+    source_path = as_path(source) if source else None
+    out_path = as_path(out)
+    check_not_an_input(out_path, [nbest_path, weights_path, source_path])
+
+    feature_weights = read_weights(weights_path)
+    if source_path:
+        sentences = sum(1 for _ in read_lines(source_path))
+        best = choose_best(nbest_path, feature_weights, sentences, whole_words)
+    else:
+        best = choose_best(nbest_path, feature_weights, MAX_SENTENCE_ID + 1, whole_words)
+        sentences = max(best) + 1
+
+    with text_output(out_path) as file:
+        for sentence_id in range(sentences):
+            text = best[sentence_id].text if sentence_id in best else ""
+            file.write(f"{text}\n".encode())
+    absent = sentences - len(best)
+    if absent:
         log.warning(
             "%d of %d sentences have no hypothesis: their lines are blank", absent, sentences
         )
@@ -65,47 +85,69 @@ def rerank(
 
 def choose_best(
     nbest: UPath, weights: Weights | None, sentences: int, whole_words: bool
-) -> dict[int, Choice]:
-    """For each sentence that has a hypothesis. Without weights, the list's own totals decide."""
-    first, blocks = open_nbest(nbest)
-    best: dict[int, Choice] = {}
-    names: set[str] = set()
-    choose = partial(_choose, first.layout, weights, sentences, whole_words)
-    for choices, seen in ordered_map(choose, blocks):
-        names |= seen
-        best |= {k: c for k, c in choices.items() if k not in best or c.rank > best[k].rank}
+) -> dict[int, BestHypothesis]:
+    """The best hypothesis of each sentence that has one, by its id. The earliest wins a tie.
+
+    Without weights, the list's own totals decide. An id of `sentences` or more is refused.
+    """
+    first_entries, blocks = open_nbest(nbest)
+    choose_in_block = partial(
+        _choose_in_block,
+        layout=first_entries.layout,
+        weights=weights,
+        sentences=sentences,
+        whole_words=whole_words,
+    )
+    best: dict[int, BestHypothesis] = {}
+    feature_names: set[str] = set()
+    for best_in_block, names_in_block in ordered_map(choose_in_block, blocks):
+        feature_names |= names_in_block
+        for sentence_id, hypothesis in best_in_block.items():
+            if sentence_id not in best or hypothesis.beats(best[sentence_id]):
+                best[sentence_id] = hypothesis
     if weights:
-        check_weights_match(weights, names)
-        warn_of_unmatched_weights(weights, names)
+        check_weights_match(weights, feature_names)
+        warn_of_unmatched_weights(weights, feature_names)
     return best
 
 
-def _choose(
-    layout: Layout, weights: Weights | None, sentences: int, whole_words: bool, block: LineBlock
-) -> tuple[dict[int, Choice], set[str]]:
-    """The block's best for each sentence, the earliest on a tie, and its features' names."""
+def _choose_in_block(
+    block: LineBlock, layout: Layout, weights: Weights | None, sentences: int, whole_words: bool
+) -> tuple[dict[int, BestHypothesis], set[str]]:
+    """What `choose_best` gives for one block of a list, and the names of the block's features."""
     entries = NbestBlock(block, layout)
-    entries.refuse(
-        entries.ids >= sentences, "no such sentence", f"the source has {sentences} lines"
-    )
-    found = read_values(entries)
-    if weights:
-        vector = as_vector(weights, found.columns, found.sizes())
-        scores = np.bincount(found.rows, found.values * vector[found.cells], len(entries))
-    else:
-        scores = read_totals(entries)
-    fields = entries.field("text")
-    filled = fields.lengths > 0
-    order = np.lexsort((-scores, ~filled, entries.ids))
-    rows = order[np.unique(entries.ids[order], return_index=True)[1]]
+    detail = f"the source has {sentences} lines"
+    entries.refuse(entries.ids >= sentences, "no such sentence", detail)
+    features = read_values(entries)
+    scores = _weighted_sums(features, weights, len(entries)) if weights else read_totals(entries)
+    has_text = entries.field("text").lengths > 0
 
-    texts = fields.take(rows).strings()
-    if layout.has_phrase_markers or whole_words:
-        tokens: Text = entries.text()[0].take(rows)
-        tokens = join_subwords(tokens)[0] if whole_words else tokens
-        texts = [" ".join(words) for words in tokens.to_lists()]
-    choices = {
-        int(entries.ids[row]): Choice((filled[row], scores[row]), text, entries.lines.string(row))
-        for row, text in zip(rows, texts, strict=True)
-    }
-    return choices, set(found.sizes())
+    # By sentence, then those with text first, then by falling score. The sort is stable.
+    ranking = np.lexsort((-scores, ~has_text, entries.ids))
+    _, first_of_sentence = np.unique(entries.ids[ranking], return_index=True)
+    best_rows = ranking[first_of_sentence]
+
+    best = {}
+    for row, text in zip(best_rows, _output_texts(entries, best_rows, whole_words), strict=True):
+        best[int(entries.ids[row])] = BestHypothesis(
+            has_text=has_text[row], score=scores[row], text=text, line=entries.lines.string(row)
+        )
+    return best, set(features.sizes())
+
+
+def _weighted_sums(features: FeatureValues, weights: Weights, hypothesis_count: int) -> Array:
+    """Each hypothesis's model score: the dot product of its feature values and the weights."""
+    column_weights = as_vector(weights, features.columns, features.sizes())
+    weighted_values = features.values * column_weights[features.cells]
+    return np.bincount(features.rows, weighted_values, minlength=hypothesis_count)
+
+
+def _output_texts(entries: NbestBlock, rows: Array, whole_words: bool) -> list[str]:
+    """These entries' text, without phrase markers, and with subwords joined if asked."""
+    if not entries.layout.has_phrase_markers and not whole_words:
+        return entries.field("text").take(rows).strings()
+    all_tokens, _ = entries.text()
+    tokens = all_tokens.take(rows)
+    if whole_words:
+        tokens, _ = join_subwords(tokens)
+    return [" ".join(sentence) for sentence in tokens.to_lists()]

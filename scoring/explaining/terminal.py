@@ -1,55 +1,75 @@
-"""An explanation as plain text."""
+"""An explanation as plain text for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from .units import Explanation, Influence
+from .units import Candidate, Explanation, Influence
+
+_INDENT = "   "  # what follows a candidate's number lines up under its text
+_UNIT_HEADER = ("unit", "source", "score", "moved most by")
 
 
 def as_text(explanation: Explanation) -> str:
-    """Each candidate with a row for each unit. What a terminal would obey is spelt out."""
-    return "\n".join(_lines(explanation))
+    """The source, and then each candidate with its score and a table of its units.
 
-
-def _lines(explanation: Explanation) -> Iterator[str]:
-    source = [*map(_printable, explanation.words)]
-    best = max(candidate.score or 0 for candidate in explanation.candidates)
-
-    def named(influence: Influence) -> str:
-        return f"{source[influence.word]} (word {influence.word + 1})"
-
-    yield " ".join(source)
+    Control characters, which a terminal would obey, are written as escapes.
+    """
+    source_words = [_printable(word) for word in explanation.words]
+    best_score = max(candidate.score or 0 for candidate in explanation.candidates)
+    lines = [" ".join(source_words)]
     for number, candidate in enumerate(explanation.candidates, 1):
-        words, behind = [*map(_printable, candidate.words)], best - (candidate.score or 0)
-        verdict = f"{behind:.2f} behind the best" if behind else "the best"
-        if decider := candidate.decider:
-            verdict += f"; {named(decider)} makes {decider.effect:.2f} of that"
-        yield from [
-            "",
-            f"{number}. {' '.join(words)}",
-            f"   score {candidate.score:.2f}, {verdict}",
-        ]
-        rows = [["unit", "source", "score", "moved most by"]] + [
-            [
-                " ".join(words[unit.start : unit.end]),
-                source[unit.source],
-                "" if unit.score is None else f"{unit.score:+.2f}",
-                f"{named(unit.context)} {unit.context.effect:+.2f}" if unit.context else "",
-            ]
-            for unit in candidate.units
-        ]
-        yield from (f"   {line}" for line in _aligned(rows))
+        lines.append("")
+        lines.append(f"{number}. {_printable(' '.join(candidate.words))}")
+        lines.append(_INDENT + _verdict(candidate, best_score, source_words))
+        for line in _align_columns([_UNIT_HEADER, *_unit_rows(candidate, source_words)]):
+            lines.append(_INDENT + line)
+    return "\n".join(lines)
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def _verdict(candidate: Candidate, best_score: float, source_words: Sequence[str]) -> str:
+    """A candidate's score, how far it is behind the best, and the word most to blame."""
+    deficit = best_score - (candidate.score or 0)
+    standing = f"{deficit:.2f} behind the best" if deficit else "the best"
+    verdict = f"score {candidate.score:.2f}, {standing}"
+    if candidate.decider:
+        word = _name_word(candidate.decider, source_words)
+        verdict += f"; {word} makes {candidate.decider.effect:.2f} of that"
+    return verdict
+
+
+def _unit_rows(candidate: Candidate, source_words: Sequence[str]) -> list[list[str]]:
+    """The cells under `_UNIT_HEADER` for each of a candidate's units."""
+    rows = []
+    for unit in candidate.units:
+        target_words = _printable(" ".join(candidate.words[unit.start : unit.end]))
+        score = "" if unit.score is None else f"{unit.score:+.2f}"
+        context = ""
+        if unit.context:
+            context = f"{_name_word(unit.context, source_words)} {unit.context.effect:+.2f}"
+        rows.append([target_words, source_words[unit.source], score, context])
+    return rows
+
+
+def _name_word(influence: Influence, source_words: Sequence[str]) -> str:
+    """An influential source word, with its position counted from 1."""
+    return f"{source_words[influence.word]} (word {influence.word + 1})"
+
+
+def _align_columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table's rows as lines, padded by their width on screen: a Chinese character takes two."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = []
     for row in rows:
-        cells = (
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        yield "  ".join(cells).rstrip()
+        cells = []
+        for cell, width in zip(row, widths, strict=True):
+            cells.append(cell + " " * (width - cell_len(cell)))
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
-def _printable(word: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in word)
+def _printable(text: str) -> str:
+    """The text with each unprintable character as its Python escape."""
+    return "".join(
+        character if character.isprintable() else ascii(character).strip("'") for character in text
+    )

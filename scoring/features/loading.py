@@ -11,6 +11,7 @@ from .dbicsnnlm import DBiCSNNLMFeature
 
 
 def load_feature(folder: UPath) -> Feature:
+    """Load a trained model for scoring, once its files have been checked against its manifest."""
     manifest = verify_folder(folder, "model")
     model = manifest.settings["model"]
     check_choice(f"model in {folder}:", model, MODELS)
@@ -19,12 +20,17 @@ def load_feature(folder: UPath) -> Feature:
     if model == "dbicsnnlm":
         return DBiCSNNLMFeature(folder, manifest)
 
-    from .neural import NeuralFeature, NeuralSearchFeature  # the others do without torch
+    # Imported here because it loads torch, which is slow and which the models above do without.
+    from .neural import NeuralFeature, NeuralSearchFeature
 
-    return (NeuralSearchFeature if MODELS[model].in_search else NeuralFeature)(folder, manifest)
+    if MODELS[model].in_search:
+        return NeuralSearchFeature(folder, manifest)
+    return NeuralFeature(folder, manifest)
 
 
 def load_search_feature(folder: UPath) -> SearchFeature:
-    if not isinstance(feature := load_feature(folder), SearchFeature):
+    """Load a trained model for the decoder, or refuse one that cannot score a phrase at a time."""
+    feature = load_feature(folder)
+    if not isinstance(feature, SearchFeature):
         raise DbicsError(f"{folder} scores whole translations only: decode a list, and rescore it")
     return feature

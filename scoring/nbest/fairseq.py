@@ -1,4 +1,4 @@
-"""fairseq-generate's log, rewritten as a list in Marian's layout."""
+"""Reads fairseq-generate's log as an n-best list in Marian's layout."""
 
 import math
 import re
@@ -8,58 +8,82 @@ from dataclasses import dataclass
 from ...etl.readers.blocks import LineBlock
 from ...schemas.errors import InputError
 
-_ENTRY = re.compile(r"([STHDPA])-(\d+)\t(.*)", re.DOTALL)
+# Such as `H-12<tab>-0.5<tab>the text`. H is a hypothesis, and A is its alignment.
+_LOG_ENTRY = re.compile(r"(?P<kind>[STHDPA])-(?P<sentence>\d+)\t(?P<content>.*)", re.DOTALL)
+_PROBED_LINES = 1000  # the log may open with many lines of settings
 
 
 @dataclass
-class _Hypothesis:
-    line: int
-    sentence: str
+class _LoggedHypothesis:
+    """A hypothesis from an `H-` line, and the links of the `A-` line after it if there is one."""
+
+    line_number: int
+    sentence: str  # its id
     score: float  # natural log
     text: str
     links: str | None = None
 
-    def __str__(self) -> str:
-        links = "" if self.links is None else f" ||| {self.links}"
+    def as_nbest_line(self) -> str:
+        """Its line as Marian would write it, with the links before the features."""
         score = f"{self.score:.7g}"
-        return f"{self.sentence} ||| {self.text}{links} ||| Fairseq0= {score} ||| {score}\n"
+        fields = [self.sentence, self.text]
+        if self.links is not None:
+            fields.append(self.links)
+        fields += [f"Fairseq0= {score}", score]
+        return " ||| ".join(fields) + "\n"
 
 
 def is_fairseq(block: LineBlock) -> bool:
-    """Its log may open with many lines of settings."""
-    return any(map(_ENTRY.match, block.lines.take(slice(1000)).strings()))
+    """Whether a file's first block is from fairseq-generate's log."""
+    lines = block.lines.take(slice(_PROBED_LINES)).strings()
+    return any(_LOG_ENTRY.match(line) for line in lines)
 
 
 def as_nbest(blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
-    """Each hypothesis keeps the line number of its `H-` line: the others become blank."""
-    waiting: list[_Hypothesis] = []
+    """The log's blocks as blocks of n-best lines.
+
+    Each hypothesis keeps the number of its `H-` line, for messages: the other lines become blank.
+    """
+    pending: list[_LoggedHypothesis] = []
     for block in blocks:
         block.require_utf8()
-        for number, line in enumerate(block.lines.strings(), block.first_line):
-            entry = _ENTRY.fullmatch(line)
-            if entry and entry[1] == "H":
-                score, _, text = entry[3].partition("\t")
-                waiting.append(_Hypothesis(number, entry[2], _natural(score, block, number), text))
-            elif entry and entry[1] == "A" and waiting and waiting[-1].sentence == entry[2]:
-                links = enumerate(entry[3].split())
-                waiting[-1].links = " ".join(k if "-" in k else f"{k}-{j}" for j, k in links)
-        if len(waiting) > 1:  # the last one's links may be in the next block
-            yield _block(block.path, waiting[:-1])
-            del waiting[:-1]
-    if waiting:
-        yield _block(block.path, waiting)
+        for line_number, line in enumerate(block.lines.strings(), block.first_line):
+            entry = _LOG_ENTRY.fullmatch(line)
+            if entry is None:
+                continue
+            if entry["kind"] == "H":
+                pending.append(_parse_hypothesis(entry, block.path, line_number))
+            elif entry["kind"] == "A" and pending and pending[-1].sentence == entry["sentence"]:
+                pending[-1].links = _as_pharaoh(entry["content"])
+        if len(pending) > 1:  # the last one waits, since its links may be in the next block
+            yield _as_block(block.path, pending[:-1])
+            del pending[:-1]
+    if pending:
+        yield _as_block(block.path, pending)
 
 
-def _natural(score: str, block: LineBlock, line: int) -> float:
+def _parse_hypothesis(entry: re.Match[str], path: str, line_number: int) -> _LoggedHypothesis:
+    """The hypothesis of an `H-` line, whose score fairseq gives in base 2."""
+    score, _, text = entry["content"].partition("\t")
     try:
-        return float(score) * math.log(2)
+        natural_log = float(score) * math.log(2)
     except ValueError:
-        raise InputError(block.path, line, "malformed hypothesis", f"score {score!r}") from None
+        raise InputError(path, line_number, "malformed hypothesis", f"score {score!r}") from None
+    return _LoggedHypothesis(line_number, entry["sentence"], natural_log, text)
 
 
-def _block(path: str, hypotheses: list[_Hypothesis]) -> LineBlock:
-    first = hypotheses[0].line
-    lines = ["\n"] * (hypotheses[-1].line - first + 1)
+def _as_pharaoh(alignment: str) -> str:
+    """An `A-` line's links as `i-j` pairs. It has those, or each target token's source position."""
+    links = []
+    for target_position, item in enumerate(alignment.split()):
+        links.append(item if "-" in item else f"{item}-{target_position}")
+    return " ".join(links)
+
+
+def _as_block(path: str, hypotheses: list[_LoggedHypothesis]) -> LineBlock:
+    """A block with each hypothesis's n-best line at its own line number, and blanks between."""
+    first_line = hypotheses[0].line_number
+    lines = ["\n"] * (hypotheses[-1].line_number - first_line + 1)
     for hypothesis in hypotheses:
-        lines[hypothesis.line - first] = str(hypothesis)
-    return LineBlock.of_lines(path, first, "".join(lines).encode())
+        lines[hypothesis.line_number - first_line] = hypothesis.as_nbest_line()
+    return LineBlock.of_lines(path, first_line, "".join(lines).encode())

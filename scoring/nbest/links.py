@@ -1,4 +1,4 @@
-"""The links, phrase segmentation and tags that a list gives for its hypotheses."""
+"""The links, phrase segmentation and tags that an n-best list gives for its hypotheses."""
 
 import numpy as np
 
@@ -9,24 +9,31 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
 from .lists import NbestBlock
 
-_DASH, _EQUALS = b"-="
-_FAR = 10**9
+_DASH = ord("-")
+_EQUALS = ord("=")
+_PAST_ANY_SENTENCE = 10**9  # a source position that still fits 32 bits
 
 
 def read_links(entries: NbestBlock) -> Ragged | None:
-    """[links, 2] for each hypothesis, as the decoder counts tokens; None if the list has none."""
+    """Each entry's links, [links, 2], as the decoder counts tokens; None if the list has none."""
     if "soft links" in entries.layout.fields:
-        return _likeliest_links(entries)
+        return _read_likeliest_links(entries)
     if "links" not in entries.layout.fields:
         return None
     links, faulty = parse_pharaoh(entries.field("links"))
-    entries.refuse(faulty, *MALFORMED)
+    reason, detail = MALFORMED
+    entries.refuse(faulty, reason, detail)
     return links
 
 
 def read_phrases(entries: NbestBlock, target: Ragged) -> Array:
-    """The source span of each token's phrase. Without a segmentation it spans any sentence."""
-    phrases = Hypotheses.unsegmented_phrases(np.full(len(entries), _FAR), target)
+    """The source start and end of each target token's phrase: [target tokens, 2].
+
+    `target` holds the entries' tokens. A token that no segmentation covers gets a span from 0 to
+    past the end of any sentence, for the caller to cut.
+    """
+    source_lengths = np.full(len(entries), _PAST_ANY_SENTENCE)
+    phrases = Hypotheses.unsegmented_phrases(source_lengths, target)
     if "segmentation" in entries.layout.fields:
         faulty = np.zeros(len(entries), np.bool_)
         _read_segmentation(entries.field("segmentation"), target.with_values(phrases), faulty)
@@ -36,55 +43,73 @@ def read_phrases(entries: NbestBlock, target: Ragged) -> Array:
 
 
 def read_tags(entries: NbestBlock, target: Ragged) -> Text | None:
-    """From a field such as `Tags= DT NN`, if the list has one."""
+    """The tag of each token of `target`, if the list has a field such as `Tags= DT NN`."""
     if "tags" not in entries.layout.fields:
         return None
-    tags = entries.field("tags").tokenised()
-    tags = tags._replace(codes=tags.codes.filter(tags.codes.positions() > 0))
+    tokens = entries.field("tags").tokenised()
+    follows_label = tokens.codes.positions() > 0
+    tags = tokens._replace(codes=tokens.codes.filter(follows_label))
     detail = "expected Tags= and then a tag for each token"
     entries.refuse(tags.codes.lengths != target.lengths, "malformed tags", detail)
     return tags
 
 
-def _likeliest_links(entries: NbestBlock) -> Ragged:
-    """Each target token has a row of probabilities over the source, whose end comes last."""
-    links = []
-    for line, field in enumerate(entries.field("soft links").strings()):
+def _read_likeliest_links(entries: NbestBlock) -> Ragged:
+    """Links from Marian's soft alignment: each target token to its likeliest source token.
+
+    The field has a row of probabilities for each target token. Their last column is the source's
+    end-of-sentence symbol, which is never chosen.
+    """
+    links_by_entry = []
+    for entry, field in enumerate(entries.field("soft links").strings()):
         try:
-            rows = np.array([row.split(",") for row in field.split()], float, ndmin=2)[:, :-1]
+            probabilities = np.array([row.split(",") for row in field.split()], float, ndmin=2)
         except ValueError as error:
-            raise entries.error(
-                line, "malformed links", "expected rows of probabilities"
-            ) from error
-        links.append([(i, j) for j, i in enumerate(rows.argmax(axis=1))] if rows.size else [])
-    return Ragged.from_lists(links, width=2)
+            detail = "expected rows of probabilities"
+            raise entries.error(entry, "malformed links", detail) from error
+        of_words = probabilities[:, :-1]  # [target tokens, source tokens]
+        likeliest = of_words.argmax(axis=1).tolist() if of_words.size else []
+        links_by_entry.append([(source, target) for target, source in enumerate(likeliest)])
+    return Ragged.from_lists(links_by_entry, width=2)
 
 
 @inner_kernel
-def _read_span(data: Array, at: int, end: int) -> tuple[int, int, int]:
-    """`3` or `3-5`: its first and last positions, and where it stops."""
-    first, at = read_integer(data, at, end)
-    if at < end and data[at] == _DASH:
-        last, at = read_integer(data, at + 1, end)
-        return first, last, at
-    return first, first, at
+def _read_span(data: Array, cursor: int, end: int) -> tuple[int, int, int]:
+    """Read a span such as `3` or `3-5`: its first and last positions, and the byte after it.
+
+    A number that is missing reads as -1.
+    """
+    first, cursor = read_integer(data, cursor, end)
+    if cursor < end and data[cursor] == _DASH:
+        last, cursor = read_integer(data, cursor + 1, end)
+        return first, last, cursor
+    return first, first, cursor
 
 
 @kernel
 def _read_segmentation(fields: ByteSpans, phrases: Ragged, faulty: Array) -> None:
+    """Read Moses's `source span=target span` pairs, such as `0-1=0-2 2=3`, from each field.
+
+    It writes each target token's source start and end into `phrases`, which has a row for each
+    field, and marks in `faulty` the fields that are malformed or reach past their hypothesis.
+    """
     data = fields.data
-    for line in range(len(faulty)):
-        at, end = fields.start[line], fields.end[line]
-        start, stop = phrases.offsets[line], phrases.offsets[line + 1]
-        while at < end and not faulty[line]:
-            if is_blank(data[at]):
-                at += 1
+    for entry in range(len(faulty)):
+        cursor = fields.start[entry]
+        field_end = fields.end[entry]
+        first_token = phrases.offsets[entry]
+        token_count = phrases.offsets[entry + 1] - first_token
+        while cursor < field_end:
+            if is_blank(data[cursor]):
+                cursor += 1
                 continue
-            source_first, source_last, at = _read_span(data, at, end)
-            joined = at < end and data[at] == _EQUALS
-            first, last, at = _read_span(data, at + 1, end)
-            faulty[line] = (
-                not joined or min(first, source_first, source_last) < 0 or last >= stop - start
-            )
-            for token in range(start + max(first, 0), min(start + last + 1, stop)):
-                phrases.values[token, 0], phrases.values[token, 1] = source_first, source_last + 1
+            source_first, source_last, cursor = _read_span(data, cursor, field_end)
+            has_equals = cursor < field_end and data[cursor] == _EQUALS
+            target_first, target_last, cursor = _read_span(data, cursor + 1, field_end)
+            lacks_number = min(target_first, source_first, source_last) < 0
+            if not has_equals or lacks_number or target_last >= token_count:
+                faulty[entry] = True
+                break
+            for token in range(first_token + target_first, first_token + target_last + 1):
+                phrases.values[token, 0] = source_first
+                phrases.values[token, 1] = source_last + 1

@@ -149,7 +149,7 @@ def _starts_three_bars(data: Array, position: int) -> bool:
 
 @inner_kernel
 def _stands_alone(data: Array, position: int, line_end: int) -> bool:
-    """Whether the `|||` at a position has a blank before it, and a blank or the line's end after."""
+    """Whether the `|||` at a position follows a blank, and precedes one or the line's end."""
     after = position + _SEPARATOR_BYTES
     return is_blank(data[position - 1]) and (after == line_end or is_blank(data[after]))
 

@@ -1,4 +1,4 @@
-"""The feature values of a list's hypotheses: reading them, and adding more."""
+"""The feature values on an n-best list's lines: reading them, and appending more."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -12,118 +12,171 @@ from ...etl.text.spans import ByteSpans
 from ...schemas.ragged import Array
 from .lists import NbestBlock
 
-UNNAMED = "Features0"  # the name of bare numbers
+Column = tuple[str, int]  # a feature's name, and which of its values, from 0
 
-_EQUALS, _COLON = b"=:"
+_UNNAMED = "Features0"  # the name that bare numbers go by
+_EQUALS = ord("=")
+_COLON = ord(":")
+_NOT_SEEN = -1
+_DECIMALS = 4  # of an appended value
+# What comes before an appended value, in each style of `Layout`.
+_LABEL_FORMATS = {"dense": " {name}= ", "old": " {name}: ", "sparse": " {name}=", "bare": " "}
 
-Column = tuple[str, int]  # a feature's name, and which of its values
 
+class FeatureValues(NamedTuple):
+    """A block's feature values as a sparse matrix [hypotheses, columns], in coordinate form.
 
-class Values(NamedTuple):
-    """A sparse matrix [hypotheses, columns]: what a line does not name is zero."""
+    A feature that a line does not name is zero there.
+    """
 
     columns: list[Column]
-    rows: Array  # [values]
-    cells: Array  # [values]: each one's column
-    values: Array  # float64
+    rows: Array  # [values]: each one's hypothesis
+    cells: Array  # [values]: each one's index into `columns`
+    values: Array  # float64 [values]
 
     def sizes(self) -> dict[str, int]:
-        """How many values each feature has."""
-        return {name: index + 1 for name, index in sorted(self.columns, key=lambda c: c[1])}
+        """How many values each feature has, by its name."""
+        sizes: dict[str, int] = {}
+        for name, index in self.columns:
+            sizes[name] = max(sizes.get(name, 0), index + 1)
+        return sizes
 
 
-def read_values(entries: NbestBlock) -> Values:
-    tokens, offsets = entries.field("features").split()
-    numbers, names = (
-        ByteSpans(tokens.data, *np.empty((2, offsets[-1]), np.int64)) for _ in range(2)
-    )
-    rows = np.empty(len(tokens.start), np.int64)
-    count = _pair_names(tokens, offsets, names, numbers, rows)
-    names, numbers, rows = names.take(slice(count)), numbers.take(slice(count)), rows[:count]
+def read_values(entries: NbestBlock) -> FeatureValues:
+    """The values in the entries' `features` fields, in any style. Each must be a finite number."""
+    names, numbers, rows = _split_features(entries.field("features"))
 
-    codes, first = distinct_slices(*names)
-    spellings = [name or UNNAMED for name in names.take(first).strings()]
-    indices = np.empty(count, np.int32)
-    _count_repeats(codes, rows, np.full(len(first), -1), indices)
-    cells, first = distinct_rows(np.column_stack([codes, indices]))
-    columns = [(spellings[codes[at]], int(indices[at])) for at in first]
+    name_codes, first_uses = distinct_slices(names.data, names.start, names.end)
+    distinct_names = [name or _UNNAMED for name in names.take(first_uses).strings()]
+    indices = np.empty(len(rows), np.int32)  # [values]: which of its feature's values each is
+    _index_within_feature(name_codes, rows, np.full(len(distinct_names), _NOT_SEEN), indices)
 
-    found = Values(columns, rows, cells, _as_floats(entries, numbers, rows))
-    _check_sizes(entries, found)
-    return found
+    cells, first_values = distinct_rows(np.column_stack([name_codes, indices]))
+    columns = [(distinct_names[name_codes[value]], int(indices[value])) for value in first_values]
+    features = FeatureValues(columns, rows, cells, _parse_finite(entries, numbers, rows))
+    _check_sizes(entries, features)
+    return features
 
 
 def read_totals(entries: NbestBlock) -> Array:
-    return _as_floats(entries, entries.field("total"), np.arange(len(entries)))
+    """The decoder's own score for each entry."""
+    return _parse_finite(entries, entries.field("total"), np.arange(len(entries)))
 
 
 def number_feature_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
-    """Number each name as Moses would: `LM0`, or `LM1` if the list has that."""
+    """Number each name as Moses would: `LM0`, or `LM1` if that is taken or has come before."""
     numbered: list[str] = []
     for name in names:
-        options = (f"{name}{number}" for number in range(len(taken) + len(names) + 1))
-        numbered.append(next(n for n in options if n not in taken and n not in numbered))
+        number = 0
+        while f"{name}{number}" in taken or f"{name}{number}" in numbered:
+            number += 1
+        numbered.append(f"{name}{number}")
     return numbered
 
 
 def append_features(entries: NbestBlock, names: Sequence[str], values: Array) -> Array:
-    """The lines' bytes, with these columns written after each line's features in their style."""
-    joint = {"dense": " {}= ", "old": " {}: ", "sparse": " {}=", "bare": " "}[entries.layout.style]
-    lines, cut = entries.lines, entries.field("features").end
-    parts = [lines._replace(end=cut).to_arrow()]
+    """The bytes of the entries' lines, with more features after their own and in their style.
+
+    `values` is [entries, len(names)].
+    """
+    label_format = _LABEL_FORMATS[entries.layout.style]
+    features_end = entries.field("features").end
+    parts = [entries.lines._replace(end=features_end).to_arrow()]
     for name, column in zip(names, values.T, strict=True):
-        parts += [joint.format(name), as_strings(column.round(4))]
-    return concatenated_bytes(join_columns(*parts, lines._replace(start=cut).to_arrow(), "\n"))
+        parts.append(label_format.format(name=name))
+        parts.append(as_strings(column.round(_DECIMALS)))
+    parts.append(entries.lines._replace(start=features_end).to_arrow())
+    return concatenated_bytes(join_columns(*parts, "\n"))
 
 
-def _as_floats(entries: NbestBlock, numbers: ByteSpans, rows: Array) -> Array:
+def _split_features(fields: ByteSpans) -> tuple[ByteSpans, ByteSpans, Array]:
+    """For each value in some fields of features: its name, its number, and which field it is in.
+
+    A bare number's name is empty.
+    """
+    tokens, offsets = fields.split()
+    capacity = len(tokens.start)  # a token holds at most one value
+    names = ByteSpans(tokens.data, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
+    numbers = ByteSpans(tokens.data, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
+    rows = np.empty(capacity, np.int64)
+    filled = slice(_pair_names_with_numbers(tokens, offsets, names, numbers, rows))
+    return names.take(filled), numbers.take(filled), rows[filled]
+
+
+def _parse_finite(entries: NbestBlock, numbers: ByteSpans, rows: Array) -> Array:
+    """The numbers as floats. The first that is not finite is refused, at its entry in `rows`."""
     values = as_floats(numbers.to_arrow())
-    for at in np.flatnonzero(~np.isfinite(values))[:1].tolist():
-        detail = f"{numbers.string(at)!r} is not a finite number"
-        raise entries.error(rows[at], "malformed features", detail)
+    is_finite = np.isfinite(values)
+    if not is_finite.all():
+        faulty = int(is_finite.argmin())
+        detail = f"{numbers.string(faulty)!r} is not a finite number"
+        raise entries.error(rows[faulty], "malformed features", detail)
     return values
 
 
-def _check_sizes(entries: NbestBlock, found: Values) -> None:
-    """A line that names a dense feature must give all its values."""
-    uses = np.bincount(found.cells, minlength=len(found.columns))
-    place = {column: at for at, column in enumerate(found.columns)}
-    for name, size in found.sizes().items():
-        first, last = place[name, 0], place[name, size - 1]
-        if uses[first] != uses[last]:
-            row = np.setdiff1d(found.rows[found.cells == first], found.rows[found.cells == last])[0]
+def _check_sizes(entries: NbestBlock, features: FeatureValues) -> None:
+    """Refuse a line that names a feature of several values, and does not give them all."""
+    uses = np.bincount(features.cells, minlength=len(features.columns))  # [columns]
+    cell_of_column = {column: cell for cell, column in enumerate(features.columns)}
+    for name, size in features.sizes().items():
+        first_cell = cell_of_column[name, 0]
+        last_cell = cell_of_column[name, size - 1]
+        if uses[first_cell] != uses[last_cell]:
+            rows_with_first = features.rows[features.cells == first_cell]
+            rows_with_last = features.rows[features.cells == last_cell]
+            short_rows = np.setdiff1d(rows_with_first, rows_with_last)
             detail = f"{name} has fewer values here than the {size} it has on other lines"
-            raise entries.error(row, "malformed features", detail)
+            raise entries.error(short_rows[0], "malformed features", detail)
 
 
 @kernel
-def _pair_names(
+def _pair_names_with_numbers(
     tokens: ByteSpans, offsets: Array, names: ByteSpans, numbers: ByteSpans, rows: Array
 ) -> int:
-    """Give each number its name: its own in `name=1`, or else the last `Name=` or `name:`."""
-    data, count = tokens.data, 0
+    """Fill in the name, the number and the row of each value, and return how many there are.
+
+    `offsets` bounds each row's tokens. A token such as `name=1` carries its own name. A bare
+    number takes the latest label on its row, which is a token such as `Name=` or `name:`.
+    """
+    data = tokens.data
+    count = 0
     for row in range(len(offsets) - 1):
-        label_start = label_end = 0
+        label_start = 0
+        label_end = 0
         for token in range(offsets[row], offsets[row + 1]):
-            start, end = tokens.start[token], tokens.end[token]
+            start = tokens.start[token]
+            end = tokens.end[token]
             if data[end - 1] == _EQUALS or data[end - 1] == _COLON:
-                label_start, label_end = start, end - 1
+                label_start = start
+                label_end = end - 1
                 continue
-            at = end - 1
-            while at > start and data[at] != _EQUALS:
-                at -= 1
-            names.start[count] = start if at > start else label_start
-            names.end[count] = at if at > start else label_end
-            numbers.start[count], numbers.end[count] = at + (at > start), end
+            last_equals = end - 1
+            while last_equals > start and data[last_equals] != _EQUALS:
+                last_equals -= 1
+            if last_equals > start:
+                names.start[count] = start
+                names.end[count] = last_equals
+                numbers.start[count] = last_equals + 1
+            else:
+                names.start[count] = label_start
+                names.end[count] = label_end
+                numbers.start[count] = start
+            numbers.end[count] = end
             rows[count] = row
             count += 1
     return count
 
 
 @kernel
-def _count_repeats(codes: Array, rows: Array, latest: Array, indices: Array) -> None:
-    """How often each value's name has come before on its line."""
-    for at in range(len(codes)):
-        before = latest[codes[at]]
-        indices[at] = indices[before] + 1 if before >= 0 and rows[before] == rows[at] else 0
-        latest[codes[at]] = at
+def _index_within_feature(name_codes: Array, rows: Array, latest: Array, indices: Array) -> None:
+    """Fill `indices` with how often each value's name has come before on its row.
+
+    `latest` is scratch space, all `_NOT_SEEN` at first, for the latest value under each name.
+    """
+    for value in range(len(name_codes)):
+        previous = latest[name_codes[value]]
+        if previous != _NOT_SEEN and rows[previous] == rows[value]:
+            indices[value] = indices[previous] + 1
+        else:
+            indices[value] = 0
+        latest[name_codes[value]] = value

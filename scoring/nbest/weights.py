@@ -15,76 +15,103 @@ from .values import Column
 
 log = logging.getLogger(__name__)
 
-Weights = dict[str, list[float]]
+Weights = dict[str, list[float]]  # by feature name: a weight for each of the feature's values
+
+_SECTION = "[weight]"
+_NEVER_LISTED = {"UnknownWordPenalty0"}  # a moses.ini weights it, but Moses's lists leave it out
+_MAX_NAMES_SHOWN = 10  # in a message
 
 
 def read_weights(path: UPath) -> Weights:
-    """Reads a whole moses.ini, its `[weight]` section, or that section's lines alone."""
-    weights: Weights = {}
+    """Read the weights from a whole moses.ini, its `[weight]` section, or that section's lines."""
     lines = [line.strip() for line in read_lines(path)]
-    inside = "[weight]" not in lines
-    for number, line in enumerate(lines, 1):
+    in_section = _SECTION not in lines
+    weights: Weights = {}
+    for line_number, line in enumerate(lines, 1):
         if line.startswith("[") and line.endswith("]"):
-            inside = line == "[weight]"
-        elif inside and line and not line.startswith("#"):
-            name, values = _parse(line)
+            in_section = line == _SECTION
+        elif in_section and line and not line.startswith("#"):
+            name, values = _parse_line(line)
             if not values or not all(map(math.isfinite, values)):
                 detail = "expected a name and finite numbers, as in LM0= 0.5"
-                raise InputError(str(path), number, "malformed weights", detail)
-            if weights.setdefault(name, values) is not values:
-                raise InputError(str(path), number, "malformed weights", f"{name} is given twice")
+                raise InputError(str(path), line_number, "malformed weights", detail)
+            if name in weights:
+                detail = f"{name} is given twice"
+                raise InputError(str(path), line_number, "malformed weights", detail)
+            weights[name] = values
     if not weights:
         raise DbicsError(f"{path} holds no weights")
     return weights
 
 
 def write_weights(path: UPath, weights: Weights) -> None:
-    lines = [f"{name}= {' '.join(map(repr, values))}\n" for name, values in weights.items()]
+    """Write a `[weight]` section, with enough digits to read each weight back exactly."""
+    lines = [f"{_SECTION}\n"]
+    for name, values in weights.items():
+        lines.append(f"{name}= {' '.join(map(repr, values))}\n")
     with text_output(path) as file:
-        file.write("".join(["[weight]\n", *lines]).encode())
+        file.write("".join(lines).encode())
 
 
 def as_vector(weights: Weights, columns: Sequence[Column], sizes: dict[str, int]) -> Array:
-    """The weight of each column, which is 0 for a feature that the weights do not name."""
+    """The weight of each column, which is 0 for a feature that the weights do not name.
+
+    `sizes` says how many values each feature has. Another number of weights is refused.
+    """
     for name, size in sizes.items():
         if name in weights and len(weights[name]) != size:
             raise DbicsError(
                 f"{name} has {size} values in the list, but {len(weights[name])} weights"
             )
-    return np.array([weights[name][at] if name in weights else 0.0 for name, at in columns])
+    return np.array([weights[name][index] if name in weights else 0.0 for name, index in columns])
 
 
 def from_vector(vector: Array, columns: Sequence[Column]) -> Weights:
-    """Each feature's columns must come in order."""
+    """The weights by name, from one for each column. A feature's columns must come in order."""
     weights: Weights = {}
-    for (name, _), value in zip(columns, vector.tolist(), strict=True):
-        weights.setdefault(name, []).append(value)
+    for (name, _), weight in zip(columns, vector.tolist(), strict=True):
+        weights.setdefault(name, []).append(weight)
     return weights
 
 
 def check_weights_match(weights: Weights, names: set[str]) -> None:
-    """Refuse weights that have nothing to do with the list."""
+    """Refuse weights that name none of these features, which are a list's."""
     if names.isdisjoint(weights):
-        raise DbicsError(f"the weights name none of the list's features ({_some(names)})")
+        raise DbicsError(f"the weights name none of the list's features ({_list_names(names)})")
 
 
 def warn_of_unmatched_weights(weights: Weights, names: set[str]) -> None:
-    if missing := names - set(weights):
-        log.warning("these features have no weight, and count for nothing: %s", _some(missing))
-    if unused := set(weights) - names - {"UnknownWordPenalty0"}:  # Moses lists leave that out
-        log.warning("these weights have no feature in the list: %s", _some(unused))
+    """Log the features among these names that have no weight, and the weights with no feature."""
+    unweighted = names - set(weights)
+    if unweighted:
+        log.warning(
+            "these features have no weight, and count for nothing: %s", _list_names(unweighted)
+        )
+    unused = set(weights) - names - _NEVER_LISTED
+    if unused:
+        log.warning("these weights have no feature in the list: %s", _list_names(unused))
 
 
-def _some(names: set[str]) -> str:
-    return ", ".join(sorted(names)[:10]) + (", ..." if len(names) > 10 else "")
+def _list_names(names: set[str]) -> str:
+    """The first few names in alphabetical order, for a message."""
+    shown = sorted(names)[:_MAX_NAMES_SHOWN]
+    if len(names) > _MAX_NAMES_SHOWN:
+        shown.append("...")
+    return ", ".join(shown)
 
 
-def _parse(line: str) -> tuple[str, list[float]]:
-    name, *numbers = line.partition(" #")[0].replace("\t", " ").split(" ")
+def _parse_line(line: str) -> tuple[str, list[float]]:
+    """The name and the weights on a line, with no weights if any of them is not a number.
+
+    It takes `Name= 1 2`, `name=1`, `name: 1 2`, `name = 1` and `name 1`, and a comment after them.
+    """
+    content, _, _comment = line.partition(" #")
+    name, *tokens = content.replace("\t", " ").split(" ")
     if "=" in name:
-        name, _, first = name.rpartition("=")
-        numbers.insert(0, first)
+        name, _, attached_number = name.rpartition("=")
+        tokens.insert(0, attached_number)
     try:
-        return name.removesuffix(":"), [float(number) for number in numbers if number not in "="]
+        values = [float(token) for token in tokens if token not in ("", "=")]
     except ValueError:
         return name, []
+    return name.removesuffix(":"), values

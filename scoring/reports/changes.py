@@ -73,7 +73,7 @@ def find_changes(
 def _sentence_gains(
     before: Sequence[str], after: Sequence[str], references: Sequence[Sequence[str]], tokenize: str
 ) -> dict[int, float]:
-    """The gain in sentence BLEU, by sentence id, where two translations differ and are not blank."""
+    """The gain in sentence BLEU, by sentence id, where two filled translations differ."""
     metric = BLEU(lowercase=True, tokenize=tokenize, effective_order=True)
     gains = {}
     for sentence_id, (old, new) in enumerate(zip(before, after, strict=True)):

@@ -1,4 +1,4 @@
-"""Pages that hold all they need. Jinja escapes every value, and the script only sets text."""
+"""Writes HTML pages that hold all they need, and so open without a server or a network."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,15 +10,21 @@ from ...etl.runtime.files.outputs import text_output
 
 
 def write_page(out: UPath, template: str, **values: Any) -> None:
+    """Fill one of the files in templates/ with these values, and write it as a page.
+
+    No value can become markup: Jinja escapes each one, and the page's script only sets text.
+    """
+    # Imported here so that the commands which write no page start sooner.
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    pages = Environment(
+    environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "default": asdict}
+    # The templates' `tojson` filter must take dataclasses.
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "default": asdict}
     with text_output(out) as file:
-        file.write(pages.get_template(template).render(values).encode())
+        file.write(environment.get_template(template).render(values).encode())

@@ -9,15 +9,19 @@ from upath import UPath
 from ...etl.runtime.files.outputs import atomic_write
 from .charts import Chart
 from .pages import write_page
-from .tables import Table
+from .tables import ReportTable
 from .typesetting import as_latex, as_markdown
 
-FILES = PAGE, _JSON, MARKDOWN, _LATEX = "report.html", "results.json", "tables.md", "tables.tex"
+PAGE = "report.html"
+MARKDOWN = "tables.md"
+_JSON = "results.json"
+_LATEX = "tables.tex"
+FILES = (PAGE, _JSON, MARKDOWN, _LATEX)
 
 
 @dataclass(frozen=True)
 class Changes:
-    """One system's changes to one set."""
+    """The sentences of one test set that a system changed most from a baseline's translations."""
 
     test_set: str
     baseline: str
@@ -28,18 +32,24 @@ class Changes:
 
 @dataclass(frozen=True)
 class Report:
+    """The contents of an experiment's report."""
+
     title: str
     warnings: list[str]
-    tables: list[Table]
-    signatures: list[str]
-    gains: dict[str, list[Chart]]  # by table
-    curves: list[Chart]
+    tables: list[ReportTable]
+    signatures: list[str]  # sacrebleu's records of the metrics' settings
+    gains: dict[str, list[Chart]]  # charts of BLEU gain, by their table's title
+    curves: list[Chart]  # of training loss
     changes: list[Changes]
     stages: list[dict[str, Any]]  # each one's label, folder and seconds
 
     def write(self, folder: UPath) -> dict[str, Any]:
-        """Returns what the JSON file holds."""
-        results = {key: value for key, value in asdict(self).items() if key != "changes"}
+        """Write the report's `FILES` into a folder, and return what the JSON file holds.
+
+        That is everything but the changes, which only the page shows.
+        """
+        results = asdict(self)
+        del results["changes"]
         texts = {
             _JSON: json.dumps(results, ensure_ascii=False, indent=1) + "\n",
             MARKDOWN: "\n".join(map(as_markdown, self.tables)),

@@ -14,16 +14,18 @@ from ..references import read_parallel_lines
 
 
 class Scores(NamedTuple):
-    runs: dict[str, list[Estimate]]  # by metric
+    """A system's scores on a test set: what the report's tables and charts are made from."""
+
+    runs: dict[str, list[Estimate]]  # by metric, for each tuning run
     bleu_statistics: Array  # [runs, sentences, statistics]
-    signatures: dict[str, str]
+    signatures: dict[str, str]  # by metric: sacrebleu's record of its settings
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Scores:
-        runs = {
-            metric: [Estimate(value, np.array(resampled)) for value, resampled in estimates]
-            for metric, estimates in stored["runs"].items()
-        }
+        """The scores from the JSON form that `score_runs` gives."""
+        runs = {}
+        for metric, estimates in stored["runs"].items():
+            runs[metric] = [Estimate(value, np.array(resampled)) for value, resampled in estimates]
         return cls(runs, np.array(stored["bleu_statistics"]), stored["signatures"])
 
 
@@ -33,14 +35,22 @@ def score_runs(
     metrics: Sequence[str],
     tokenize: str,
 ) -> dict[str, Any]:
-    """`Scores` as JSON. BLEU is always among the metrics."""
-    files, runs, signatures = read_parallel_lines([*references, *translations]), {}, {}
+    """Score each tuning run's file of translations, and give the `Scores` as JSON.
+
+    BLEU is always among the metrics, since the charts need its statistics.
+    """
+    files = read_parallel_lines([*references, *translations])
+    reference_lines = files[: len(references)]
+    run_lines = files[len(references) :]
+
+    runs = {}
+    signatures = {}
+    statistics = {}  # by metric: [runs, sentences, statistics]
     for name in dict.fromkeys(["BLEU", *metrics]):
-        metric = Metric(name, tokenize, files[: len(references)])
-        statistics = metric.statistics(files[len(references) :])
-        estimates = map(metric.estimate, statistics)
-        runs[name] = [(value, resampled.tolist()) for value, resampled in estimates]
+        metric = Metric(name, tokenize, reference_lines)
+        statistics[name] = metric.statistics(run_lines)
+        estimates = [metric.estimate(run_statistics) for run_statistics in statistics[name]]
+        runs[name] = [(estimate.value, estimate.resampled.tolist()) for estimate in estimates]
         signatures[name] = metric.signature
-        if name == "BLEU":
-            counts = statistics.astype(int).tolist()
-    return {"runs": runs, "bleu_statistics": counts, "signatures": signatures}
+    bleu_statistics = statistics["BLEU"].astype(int).tolist()
+    return {"runs": runs, "bleu_statistics": bleu_statistics, "signatures": signatures}

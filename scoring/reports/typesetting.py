@@ -1,13 +1,15 @@
-"""Tables as Markdown and as LaTeX. A name is never read as markup."""
+"""The report's tables as Markdown and as LaTeX. A name is never read as markup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from .tables import Table
+from .tables import ReportTable
 
-_LATEX = str.maketrans(
-    {letter: f"\\{letter}" for letter in "#$%&_{}"}
-    | {letter: f"{{{letter}}}" for letter in "[]*"}  # a row may not start with these
+_MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>|&~#$])")
+_LATEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    # At the start of a row, LaTeX would read these as options of the line break before.
+    | {character: "{" + character + "}" for character in "[]*"}
     | {
         "\\": r"\textbackslash{}",
         "^": r"\textasciicircum{}",
@@ -25,33 +27,66 @@ _LATEX = str.maketrans(
 )
 
 
-def as_markdown(table: Table) -> str:
-    head, *rows = ([*map(_markdown, row)] for row in _rows(table))
-    lines = [f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows]]
-    return "\n".join([f"## {_markdown(table.title)}", "", *lines, "", _markdown(table.legend), ""])
+def as_markdown(table: ReportTable) -> str:
+    """The table in Markdown, under a heading and above its legend."""
+    header = _header(table)
+    lines = [
+        f"## {_escape_markdown(table.title)}",
+        "",
+        _markdown_row(header),
+        _markdown_row(["---"] * len(header)),
+        *map(_markdown_row, _body(table)),
+        "",
+        _escape_markdown(table.legend),
+    ]
+    return "\n".join(lines) + "\n"
 
 
-def as_latex(table: Table) -> str:
-    """It needs the packages booktabs and amssymb."""
-    head, *rows = (" & ".join(c.translate(_LATEX) for c in row) + r" \\" for row in _rows(table))
-    caption = f"{table.title}. {table.legend}".translate(_LATEX)
+def as_latex(table: ReportTable) -> str:
+    """The table as a LaTeX float, which needs the packages booktabs and amssymb."""
+    header = _header(table)
+    alignments = "l" * len(header)
+    caption = f"{table.title}. {table.legend}".translate(_LATEX_ESCAPES)
     lines = [
         r"\begin{table*}",
         r"\centering",
-        rf"\begin{{tabular}}{{{'l' * (1 + len(table.columns))}}}",
-        *[r"\toprule", head, r"\midrule", *rows, r"\bottomrule"],
+        r"\begin{tabular}{" + alignments + "}",
+        r"\toprule",
+        _latex_row(header),
+        r"\midrule",
+        *map(_latex_row, _body(table)),
+        r"\bottomrule",
         r"\end{tabular}",
-        rf"\caption{{{caption}}}",
+        r"\caption{" + caption + "}",
         r"\end{table*}",
     ]
-    return "\n".join([*lines, ""])
+    return "\n".join(lines) + "\n"
 
 
-def _rows(table: Table) -> Iterator[list[str]]:
-    yield ["System", *map(" ".join, table.columns)]
+def _header(table: ReportTable) -> list[str]:
+    """The plain text of the table's headings."""
+    return ["System", *(f"{test_set} {metric}" for test_set, metric in table.columns)]
+
+
+def _body(table: ReportTable) -> list[list[str]]:
+    """The plain text of each system's row: its name, and its scores with marks and margins."""
+    rows = []
     for system, cells in table.rows.items():
-        yield [system, *(f"{cell.value:.2f}{cell.marks} ± {cell.margin:.2f}" for cell in cells)]
+        scores = [f"{cell.value:.2f}{cell.marks} ± {cell.margin:.2f}" for cell in cells]
+        rows.append([system, *scores])
+    return rows
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~#$])", r"\\\1", text)
+def _markdown_row(cells: Sequence[str]) -> str:
+    """One line of a Markdown table, from plain text."""
+    return "| " + " | ".join(map(_escape_markdown, cells)) + " |"
+
+
+def _latex_row(cells: Sequence[str]) -> str:
+    """One line of a LaTeX table, from plain text."""
+    return " & ".join(cell.translate(_LATEX_ESCAPES) for cell in cells) + r" \\"
+
+
+def _escape_markdown(text: str) -> str:
+    """The text with a backslash before each character that Markdown could read as markup."""
+    return _MARKDOWN_SPECIAL.sub(r"\\\1", text)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from upath import UPath
 
+from dbics.etl import extract
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.limits import MAX_TOKENS
 from dbics.schemas.sentences import Text, Trees
@@ -148,6 +149,18 @@ def test_explaining_needs_no_parser(treeless, paths, tmp_path):
     assert set(flat.heads) == {0} and flat.candidates == with_tree.candidates
     assert as_text(flat) == as_text(with_tree)
     assert SOURCE in (tmp_path / "page.html").read_text()
+
+
+def test_explaining_parses_as_the_models_training_did(spacy, small, paths, tmp_path):
+    target = write(tmp_path / "target", f"{GOOD}\n")
+    links = write(tmp_path / "links", "0-1 1-2 6-7\n")
+    extract(source=paths["source"], target=target, alignment=links, out=tmp_path / "data", **spacy)
+    train(data=tmp_path / "data", out=tmp_path / "model", preset="cpu", epochs=1, **small)
+    options = {"model": tmp_path / "model", "text": SOURCE, "candidate": GOOD}
+    explanation = explain(**options)
+    assert any(explanation.heads) and explanation == explain(**options, **spacy)
+    with pytest.raises(DbicsError, match="model needs the source's trees"):
+        explain(**options, parser="none")
 
 
 def test_the_report_needs_no_trees(treeless, toy, toy_data, paths, tmp_path):
