@@ -50,13 +50,14 @@ def tokenize(
 
     Other keywords are fields of `TagSettings`.
     """
+    # The tagger takes a parser's settings. `raw` stays off, since it is given Moses's tokens.
     tag_settings = ParseSettings(**asdict(TagSettings().with_overrides(settings)))
     language = tag_settings.language
     source = as_path(source)
     out = as_path(out)
     if not language:
         raise DbicsError("tokenising needs the text's language, such as --language en")
-    if tags:
+    if tags:  # a tagger that cannot run is refused before any work is done
         check_not_an_input(as_path(tags), [source, out])
         tag_runner = _prepare_workers(tag_settings, runner, trees=False)
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from ...schemas.ragged import Array, Ragged
 from ..runtime.distinct import distinct_rows
-from ..runtime.kernels import inner_kernel, kernel
+from ..runtime.kernels import kernel
 from ..text.columns import as_strings, join_columns, join_rows
 from ..text.spans import ByteSpans, is_blank, read_integer
 
@@ -43,18 +43,12 @@ def format_pharaoh(links: Ragged) -> pa.Array:
 
 def links_out_of_range(links: Ragged, source_lengths: Array, target_lengths: Array) -> Array:
     """Whether each link names a position that its pair lacks, given each pair's two lengths."""
-    source, target = links.values.T
+    source, target = links.values.T  # each [links]
     return (
         (source >= np.repeat(source_lengths, links.lengths))
         | (target >= np.repeat(target_lengths, links.lengths))
         | (np.minimum(source, target) < 0)
     )
-
-
-@inner_kernel
-def _is_link_sign(byte: int) -> bool:
-    """Whether a byte may stand between a link's two positions."""
-    return (byte == _DASH) | (byte == _LETTER_P) | (byte == _QUESTION_MARK)
 
 
 @kernel
@@ -70,10 +64,12 @@ def _read_links(fields: ByteSpans, links: Ragged, is_malformed: Array) -> None:
                 cursor += 1
                 continue
             source, cursor = read_integer(data, cursor, end)
-            has_sign = cursor < end and _is_link_sign(data[cursor])
+            has_sign = cursor < end and (
+                data[cursor] == _DASH or data[cursor] == _LETTER_P or data[cursor] == _QUESTION_MARK
+            )
             target, cursor = read_integer(data, cursor + 1, end)
-            runs_on = cursor < end and not is_blank(data[cursor])
-            if source < 0 or not has_sign or target < 0 or runs_on:
+            is_link = source >= 0 and has_sign and target >= 0
+            if not is_link or (cursor < end and not is_blank(data[cursor])):
                 is_malformed[field] = True
                 break
             links.values[link_count, 0] = source

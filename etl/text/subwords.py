@@ -37,7 +37,7 @@ def join_subwords(text: Text) -> tuple[Text, Array]:
     if scheme is None:
         return text, starts_word
     if scheme == BPE:
-        is_continued = np.array([_has_bpe_mark(piece) for piece in text.spellings])
+        is_continued = np.array([_has_bpe_mark(piece) for piece in text.spellings])  # [spellings]
         starts_word[1:] = ~is_continued[codes[:-1]]
         bare_pieces = [_without_bpe_mark(piece) for piece in text.spellings]
     else:
