@@ -37,7 +37,8 @@ class ArpaVocabulary:
     """The vocabulary of a table, made from an ARPA file's unigrams.
 
     `hashes` and `spellings` are what the table stores, with words escaped as dbics escapes them.
-    `ids` takes words as the file spells them.
+    `ids` takes words as the file spells them, and `unigram_ids` has the id of each unigram in the
+    file's order.
     """
 
     def __init__(self, unigrams: list[str]) -> None:
@@ -52,7 +53,7 @@ class ArpaVocabulary:
         id_of_word = dict(_SYMBOL_IDS)
         for word_id, index in enumerate(by_hash, FIRST_WORD):
             id_of_word[words[index]] = word_id
-        self.unigram_ids = np.array([id_of_word[word] for word in unigrams])  # in the file's order
+        self.unigram_ids = np.array([id_of_word[word] for word in unigrams])
 
         # The file's own spellings form a second vocabulary, whose ids map to the table's.
         file_hashes = hashes_of(pa.array(unigrams))

@@ -110,7 +110,11 @@ def _append_word(words: ByteSpans, word: int, buffer: Array, size: int) -> int:
 
 @inner_kernel
 def _advance_prefixes(trie: Array, prefix_entries: Array) -> None:
-    """Move each prefix forward until the next longer one is among its children."""
+    """Find the entries of an n-gram's prefixes, which the trie does not link to.
+
+    The last of `prefix_entries` is the n-gram, and the others are the prefixes of an earlier one,
+    shortest first. Each moves forward until the next longer prefix is among its children.
+    """
     for prefix in range(len(prefix_entries) - 2, -1, -1):
         while trie[prefix_entries[prefix] + 1]["children"] <= prefix_entries[prefix + 1]:
             prefix_entries[prefix] += 1

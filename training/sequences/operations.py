@@ -177,7 +177,9 @@ def _generate_sequences(
 ) -> None:
     """Write the operations of whole hypotheses, a row for each, starting from nothing covered.
 
-    `measures` [hypotheses, OSM_MEASURES] receives their supporting features.
+    `steps` has their lexical steps. `operations` needs room for MAX_OPERATIONS_PER_STEP codes a
+    step, and its offsets are filled in. `measures` [hypotheses, OSM_MEASURES] receives the
+    supporting features.
     """
     sentence_start = (0, 0, 0)  # the first uncovered position, the cursor and the frontier
     for hypothesis in range(len(source_lengths)):

@@ -108,7 +108,10 @@ def _n_log_n_growth(count: float, added: float) -> float:
 
 @allocating_kernel
 def _sum_by_class(bigrams: Ragged, word: int, clustering: _Clustering) -> tuple[Array, float]:
-    """The counts of a word's bigrams with other words, by their class, and of that with itself."""
+    """Sum a word's bigram counts by the class of its neighbour, in one half of `_WordBigrams`.
+
+    Returns the sums [classes], and apart from them how often the word is its own neighbour.
+    """
     counts = np.zeros(len(clustering.token_counts))
     repeats = 0.0
     for neighbour, count in bigrams.values[bigrams.offsets[word] : bigrams.offsets[word + 1]]:
