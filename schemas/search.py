@@ -1,7 +1,9 @@
-"""What a model hands to the decoder, whose compiled search cannot call it.
+"""The arrays in which a model joins the decoder's search, which is compiled and cannot call it.
 
-A model sees a batch's options as hypotheses of one phrase each, and gives arrays of three families.
-A `column` is the index, among the model's names, of the score.
+The decoder shows a model every translation option of a batch, each as a hypothesis of one phrase.
+The model answers with `SearchArrays`. The scores that depend on what precedes an option come from
+parts of three kinds: n-gram models, an operation sequence model, and feed-forward networks.
+A part's `column` says which of its model's feature names it scores.
 """
 
 from collections.abc import Sequence
@@ -9,37 +11,52 @@ from typing import NamedTuple
 
 from .ragged import Array, Ragged
 
+# The columns of `SearchNetwork.tokens`.
+HISTORY_ROW = 0  # the token's row of `rows` when it precedes the predicted token
+PREDICTED_ROW = 1  # its row of `rows` when it is the predicted token
+OUTPUT_ROW = 2  # its row of `output` and `bias`
+
 
 class SearchNgrams(NamedTuple):
+    """An n-gram model over any tokens that an option gives wherever it stands."""
+
     column: int
     trie: Array
-    tokens: Ragged  # int32 ids, for each option
-    scores_end: bool
+    tokens: Ragged  # int32: each option's token ids
+    scores_end: bool  # whether </s> is scored after a sentence's last token
 
 
 class SearchOperations(NamedTuple):
-    """Its measures and its count of unknown operations follow its score."""
+    """An operation sequence model (OSM), whose jumps and gaps depend on the coverage.
 
-    column: int
-    trie: Array
-    steps: Ragged  # for each option, as `Operations.steps` gives them
-    ids: Array  # int32: each label's
-
-
-class SearchNetwork(NamedTuple):
-    """A feed-forward network whose hidden layer is split by position.
-
-    A token's score is output · relu(the sum of a row for each position) + bias.
+    The columns after its score hold its measures, and then its count of unknown operations.
     """
 
     column: int
-    rows: Array  # float32 [history + 1, rows, width], oldest first; row 0 precedes the sentence
+    trie: Array
+    steps: Ragged  # each option's lexical operations, as `Operations.steps` gives them
+    ids: Array  # int32 [operation labels]: each one's token id in the trie
+
+
+class SearchNetwork(NamedTuple):
+    """A self-normalised feed-forward network whose hidden layer is precomputed by position.
+
+    A token's score is output · relu(the sum of one row for each position) + bias. The positions
+    are the tokens of its history, oldest first, and then the token itself.
+    """
+
+    column: int
+    rows: Array  # float32 [history + 1, rows, width]; row 0 stands for what precedes the sentence
     output: Array  # float32 [outputs, width]
     bias: Array  # float32 [outputs]
-    tokens: Ragged  # int32 [tokens, 3] for each option: its row as history, as predicted, as output
+    tokens: Ragged  # int32 [tokens, 3] for each option: HISTORY_ROW, PREDICTED_ROW and OUTPUT_ROW
 
 
 class SearchArrays(NamedTuple):
-    values: Array  # [options, names]: what an option adds wherever it stands
-    estimates: Array  # [options, names]: a guess at what the parts will add, networks apart
+    """All that the search needs of one model, for the options of one batch."""
+
+    values: Array  # [options, feature names]: what an option adds wherever it stands
+    # [options, feature names]: what the parts are likely to add, for the future cost. The decoder
+    # makes its own estimates for networks.
+    estimates: Array
     parts: Sequence[SearchNgrams | SearchOperations | SearchNetwork]

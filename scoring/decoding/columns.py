@@ -2,35 +2,72 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ..nbest.values import Column, number_feature_names
-from ..nbest.weights import Weights, as_vector, from_vector
+from ..nbest.weights import Weights, as_vector
 
-REORDERING, DISTORTION, WORDS, PHRASES, TRANSLATION, COPIES, MODELS = 0, 8, 9, 10, 11, 15, 16
-COPY_PENALTY = "UnknownWordPenalty0"  # its weight is never tuned
+# The first column of each of Moses's features.
+REORDERING = 0
+DISTORTION = 8
+WORD_PENALTY = 9
+PHRASE_PENALTY = 10
+TRANSLATION_MODEL = 11
+UNKNOWN_WORD_PENALTY = 15
+FIRST_MODEL_COLUMN = 16
 
-_UNTUNED = {
-    "LexicalReordering0": [0.06] * 8,
+TRANSLATION_SCORES = 4  # p(f|e), lex(f|e), p(e|f) and lex(e|f)
+
+REORDERING_NAME = "LexicalReordering0"
+UNKNOWN_WORD_NAME = "UnknownWordPenalty0"  # its weight is never tuned
+
+# Moses's features in the order of their columns, with the weights that tuning starts from.
+_UNTUNED_WEIGHTS = {
+    REORDERING_NAME: [0.06] * 8,
     "Distortion0": [0.06],
     "WordPenalty0": [-0.2],
     "PhrasePenalty0": [0.04],
-    "TranslationModel0": [0.04] * 4,
-    COPY_PENALTY: [1.0],
+    "TranslationModel0": [0.04] * TRANSLATION_SCORES,
+    UNKNOWN_WORD_NAME: [1.0],
 }
 
 
-class Columns:
-    def __init__(self, features: Sequence[SearchFeature], reordering: bool) -> None:
-        names = number_feature_names([name for each in features for name in each.names], _UNTUNED)
-        untuned = [[weight] for each in features for weight in each.untuned_weights]
-        weights = _UNTUNED | dict(zip(names, untuned, strict=True))
-        self.all: list[Column] = [(name, k) for name in weights for k in range(len(weights[name]))]
-        self.first_used = REORDERING if reordering else DISTORTION
-        vector = np.concatenate([*weights.values()])
-        self.untuned = from_vector(vector[self.first_used :], self.all[self.first_used :])
+class FeatureColumns:
+    """The names and the untuned weights of a decoder's feature columns.
 
-    def vector(self, weights: Weights) -> Array:
-        return as_vector(weights, self.all, {name: len(w) for name, w in self.untuned.items()})
+    The search always has the reordering columns, so that the others keep their places. Without a
+    reordering table they stay zero, and only the columns from `first_used` on are reported.
+    """
+
+    def __init__(self, features: Sequence[SearchFeature], has_reordering: bool) -> None:
+        self.model_starts: list[int] = []  # each model's first column
+        model_names: list[str] = []
+        model_weights: list[float] = []
+        for feature in features:
+            self.model_starts.append(FIRST_MODEL_COLUMN + len(model_names))
+            model_names += feature.names
+            model_weights += feature.untuned_weights
+
+        self.untuned_weights: Weights = {
+            name: list(weights) for name, weights in _UNTUNED_WEIGHTS.items()
+        }
+        numbered_names = number_feature_names(model_names, _UNTUNED_WEIGHTS)
+        for name, weight in zip(numbered_names, model_weights, strict=True):
+            self.untuned_weights[name] = [float(weight)]
+
+        self._all: list[Column] = []
+        for name, weights in self.untuned_weights.items():
+            self._all += [(name, index) for index in range(len(weights))]
+
+        self.first_used = REORDERING if has_reordering else DISTORTION
+        self.used = self._all[self.first_used :]
+        if not has_reordering:
+            del self.untuned_weights[REORDERING_NAME]
+
+    def weight_vector(self, weights: Weights) -> Array:
+        """The weight of each column of the search: 0 for a feature that the weights leave out.
+
+        A feature with the wrong number of weights is refused.
+        """
+        sizes = {name: len(untuned) for name, untuned in self.untuned_weights.items()}
+        return as_vector(weights, self._all, sizes)

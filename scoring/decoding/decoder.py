@@ -1,77 +1,134 @@
-"""The stage from a batch of trees to their translations."""
+"""The decoder as an object: it is loaded once, and translates sentences in memory."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pyarrow as pa
-from upath import UPath
 
-from ...etl.phrase_tables.table import PhraseTable
-from ...etl.runtime.runners.text_blocks import text_batch
-from ...etl.text.columns import concatenated_bytes, join_columns
-from ...schemas.ragged import Array, offsets_of
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths
+from ...schemas.errors import DbicsError
+from ...schemas.limits import MAX_TOKENS
+from ...schemas.protocols import SearchFeature
+from ...schemas.ragged import Array
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
-from ...training.sequences.tagging import TAGGED
+from ...training.sequences.tagging import TAGGED, Tagger
 from ..features.counted import CountedFeature
 from ..features.loading import load_search_feature
-from ..nbest.weights import Weights
-from .columns import MODELS, Columns
-from .options import OptionFinder, Options
-from .paths import Paths, best_paths
-from .problem import pose
-from .writing import list_lines, translations
+from ..nbest.weights import Weights, check_weights_match
+from .columns import UNKNOWN_WORD_NAME, FeatureColumns
+from .derivations import best_derivations
+from .options import OptionFinder
+from .phrase_lookup import PhraseLookup, StoredPhraseLookup
+from .problem import build_problem
+from .translations import Translations
 
 
-class System:
-    """Tables and models, without weights."""
-
-    def __init__(self, tables: UPath, models: Sequence[UPath]) -> None:
-        self.table = PhraseTable(tables)
-        self.features = [load_search_feature(folder) for folder in models]
-        self.reorders = self.table.manifest.counts["reordering"]
-        self.columns = Columns(self.features, self.reorders)
-        self.needs_trees = any(feature.needs_trees for feature in self.features)
-
-
-@dataclass(frozen=True)
 class Decoder:
-    system: System
-    weights: Weights
-    settings: SearchSettings
-    as_list: bool
+    """A phrase-based decoder: phrase pairs, the models of its search, weights and search limits.
 
-    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """From `Trees.to_arrow` with a column of consecutive ids, to a block of lines."""
-        options, paths = self.search(Trees.from_arrow(batch))
-        if self.as_list:
-            lines = list_lines(options, paths, self.system.columns, batch["id"][0].as_py())
-        else:
-            lines = translations(options, paths)
-        return text_batch(concatenated_bytes(join_columns(lines, "\n")))
+    It never changes once it is built, so several threads may decode with it at once. It pickles,
+    for Spark's executors.
 
-    def search(self, trees: Trees) -> tuple[Options, Paths]:
-        system, weights = self.system, self.system.columns.vector(self.weights)
-        firsts = offsets_of([len(feature.names) for feature in system.features]) + MODELS
-        counted = {
-            feature: weights[first]
-            for feature, first in zip(system.features, firsts, strict=False)
-            if isinstance(feature, CountedFeature)
-        }
+    Without `weights` it has untuned ones. A feature that the weights leave out counts for nothing,
+    except the unknown word penalty, whose weight is then 1 as in Moses.
+    """
 
-        def estimate(phrases: Text) -> Array:
-            guesses = (
-                w * lm.estimate(phrases) for lm, w in counted.items() if lm.reads_target_only
-            )
-            return sum(guesses, np.zeros(phrases.codes.row_count))
+    def __init__(
+        self,
+        phrases: PhraseLookup,
+        features: Sequence[SearchFeature] = (),
+        weights: Weights | None = None,
+        settings: SearchSettings | None = None,
+    ) -> None:
+        self.phrases = phrases
+        self.features = tuple(features)
+        self.settings = settings or SearchSettings()
+        self.columns = FeatureColumns(self.features, phrases.has_reordering)
+        if weights is None:
+            weights = self.columns.untuned_weights
+        check_weights_match(weights, set(self.columns.untuned_weights) - {UNKNOWN_WORD_NAME})
+        self.weights: Weights = {UNKNOWN_WORD_NAME: [1.0]} | weights
+        self._weight_vector = self.columns.weight_vector(self.weights)
 
-        taggers = (f.tagger for f in counted if f.tagger and f.tagger.origin == TAGGED)
-        tagger = next(taggers, None) if system.table.manifest.counts["tagged"] else None
-        find = OptionFinder(system.table, self.settings.table_limit, weights, estimate, tagger)
-        options = find(trees)
-        models = [feature.for_search(options.hypotheses) for feature in system.features]
-        problem = pose(options, models, weights, find.longest, system.reorders)
-        return options, best_paths(problem, self.settings, self.settings.nbest_size)
+    @classmethod
+    def load(
+        cls,
+        tables: PathLike,
+        models: PathLike | Iterable[PathLike] = (),
+        weights: Weights | None = None,
+        settings: SearchSettings | None = None,
+    ) -> Decoder:
+        """Open a tables folder, and the folders of the models that join the search."""
+        phrases = StoredPhraseLookup(as_path(tables))
+        features = [load_search_feature(folder) for folder in as_paths(models)]
+        return cls(phrases, features, weights, settings)
+
+    def with_weights(self, weights: Weights) -> Decoder:
+        """A decoder with other weights, which shares this one's tables and models."""
+        return Decoder(self.phrases, self.features, weights, self.settings)
+
+    def with_settings(self, settings: SearchSettings | None = None, **changes: int) -> Decoder:
+        """A decoder with other search settings, which shares this one's tables and models.
+
+        Give whole settings, or the fields to change, as in `with_settings(nbest_size=100)`.
+        """
+        settings = (settings or self.settings).with_overrides(changes)
+        return Decoder(self.phrases, self.features, self.weights, settings)
+
+    @property
+    def needs_trees(self) -> bool:
+        """Whether a model reads the source's trees. If none does, `Trees.from_words` will do."""
+        return any(feature.needs_trees for feature in self.features)
+
+    def decode(self, trees: Trees) -> Translations:
+        """The best distinct translations of each sentence, up to the settings' `nbest_size`.
+
+        The sentences are one batch, whose memory grows with its words: pass a long text through
+        `cut_into_batches` first.
+        """
+        if trees.heads.lengths.max(initial=0) > MAX_TOKENS:
+            raise DbicsError(f"sentence too long: over {MAX_TOKENS} tokens")
+        finder = OptionFinder(
+            phrases=self.phrases,
+            table_limit=self.settings.table_limit,
+            weights=self._weight_vector,
+            estimate_targets=self._estimate_targets,
+            tagger=self._target_tagger(),
+        )
+        options = finder.find(trees)
+        problem = build_problem(
+            options,
+            models=[feature.for_search(options.hypotheses) for feature in self.features],
+            weights=self._weight_vector,
+            longest_phrase=finder.longest_phrase,
+            has_reordering=self.phrases.has_reordering,
+        )
+        derivations = best_derivations(problem, self.settings)
+        return Translations(
+            sentence=derivations.sentence,
+            scores=derivations.scores,
+            features=derivations.feature_values[:, self.columns.first_used :],
+            columns=self.columns.used,
+            options=options,
+            used_options=derivations.options,
+        )
+
+    def _estimate_targets(self, targets: Text) -> Array:
+        """The weighted score that the target language models give each phrase out of context."""
+        estimates = np.zeros(targets.codes.row_count)
+        for feature, column in zip(self.features, self.columns.model_starts, strict=True):
+            if isinstance(feature, CountedFeature) and feature.reads_target_only:
+                estimates += self._weight_vector[column] * feature.estimate(targets)
+        return estimates
+
+    def _target_tagger(self) -> Tagger | None:
+        """The tagger of the first model that reads the phrase table's tags, if there is one."""
+        if not self.phrases.tagged:
+            return None
+        for feature in self.features:
+            tagger = feature.tagger if isinstance(feature, CountedFeature) else None
+            if tagger and tagger.origin == TAGGED:
+                return tagger
+        return None

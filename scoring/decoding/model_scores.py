@@ -1,110 +1,168 @@
-"""Each family of model in the search: it scores a node's option and moves the node's state on."""
+"""How each kind of model scores a hypothesis in the search.
+
+The hypothesis comes with the model states of the one that it extends. Each function scores its
+last option, moves those states past the option, and adds them to its recombination key.
+"""
 
 import numpy as np
 
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
+from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW
 from ...schemas.symbols import END, UNKNOWN
 from ...training.counted.trie import score_token
 from ...training.sequences.operations import OSM_MEASURES, generate_operations
-from .containers import Record, mix, wide
-from .nodes import Memory, add, is_covered
-from .problem import Problem
+from .containers import Record, as_int64, hash_combine, pack_pair
+from .problem import ABSENT, SearchProblem
+from .search_state import SearchState, add_feature, is_covered
 
 
 @inner_kernel
-def _advance(cache: Array, column: int, trie: Array, state: int, token: int) -> tuple[float, int]:
-    key = mix(mix(0, column), state << 32 | token)
+def _score_token_cached(
+    cache: Array, column: int, trie: Array, ngram_state: int, token: int
+) -> tuple[float, int]:
+    """A token's log probability after an n-gram state, and the state that follows it.
+
+    All models share the cache, and their columns tell their entries apart.
+    """
+    key = hash_combine(hash_combine(0, column), pack_pair(ngram_state, token))
     slot = cache[key & (len(cache) - 1)]
     if slot["key"] != key:
-        slot["value"], slot["item"] = score_token(trie, state, token)
+        slot["value"], slot["item"] = score_token(trie, ngram_state, token)
         slot["key"] = key
     return slot["value"], slot["item"]
 
 
 @inner_kernel
-def score_ngrams(problem: Problem, memory: Memory, node: Record, complete: bool) -> None:
-    for index in range(len(problem.tables)):
-        column, trie, tokens, scores_end = problem.tables[index]
-        if column < 0:
+def score_ngrams(
+    problem: SearchProblem, state: SearchState, hypothesis: Record, is_complete: bool
+) -> None:
+    """Score the hypothesis's last option with each n-gram model, and </s> if it is complete."""
+    for index in range(len(problem.ngram_models)):
+        column, trie, tokens, scores_end = problem.ngram_models[index]
+        if column == ABSENT:
             break
-        total, state = 0.0, node["states"][index]
-        start, end = tokens.offsets[node["option"]], tokens.offsets[node["option"] + 1]
-        for at in range(start, end + (complete and scores_end)):
-            token = tokens.values[at] if at < end else END
-            log_p, state = _advance(memory.cache, column, trie, state, token)
+        start = tokens.offsets[hypothesis["option"]]
+        end = tokens.offsets[hypothesis["option"] + 1]
+        scored_end = end + 1 if is_complete and scores_end else end
+        ngram_state = hypothesis["ngram_states"][index]
+        total = 0.0
+        for position in range(start, scored_end):
+            token = tokens.values[position] if position < end else END
+            log_p, ngram_state = _score_token_cached(
+                state.score_cache, column, trie, ngram_state, token
+            )
             total += log_p
-        add(problem, memory, node, column, total)
-        node["states"][index], node["key"] = state, mix(node["key"], state)
+        add_feature(problem, state, hypothesis, column, total)
+        hypothesis["ngram_states"][index] = ngram_state
+        hypothesis["recombination_key"] = hash_combine(hypothesis["recombination_key"], ngram_state)
 
 
 @inner_kernel
-def score_operations(problem: Problem, memory: Memory, node: Record) -> None:
-    column, trie, steps, ids = problem.operations
-    parent, option = memory.nodes[node["parent"]], node["option"]
-    gap, cursor, end = wide(parent["gap"]), wide(parent["cursor"]), wide(parent["gap"])
-    while parent["window"] >> (end - gap):
-        end += 1
-    for at in range(max(0, min(gap, cursor) - 1), max(end, node["end"]) + 1):
-        memory.covered[at] = is_covered(parent, at)
+def _unpack_coverage(previous: Record, source_end: int, coverage: Array) -> tuple[int, int, int]:
+    """Write a hypothesis's coverage as booleans, wherever the OSM may look at the next phrase.
 
-    measures = memory.values[column + 1 : column + 1 + OSM_MEASURES]
-    for at in range(OSM_MEASURES):
-        node["score"] -= problem.weights[column + 1 + at] * measures[at]
-    own = steps.values[steps.offsets[option] : steps.offsets[option + 1]]
-    count, cursor = generate_operations(
-        own, memory.covered, (gap, cursor, end), memory.operations, measures
+    That phrase ends at `source_end`. Returns where the operation sequence stands: the first gap,
+    the cursor, and the position after the last covered word.
+    """
+    first_gap = as_int64(previous["first_gap"])
+    cursor = as_int64(previous["osm_cursor"])
+    covered_end = first_gap
+    while previous["coverage_window"] >> (covered_end - first_gap):
+        covered_end += 1
+    leftmost = max(0, min(first_gap, cursor) - 1)
+    for position in range(leftmost, max(covered_end, source_end) + 1):
+        coverage[position] = is_covered(previous, position)
+    return first_gap, cursor, covered_end
+
+
+@inner_kernel
+def score_operations(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
+    """Score the operations that generate the hypothesis's last option, with the OSM."""
+    column, trie, steps, token_ids = problem.osm
+    first_measure = column + 1
+    unknown_column = first_measure + OSM_MEASURES
+    previous = state.hypotheses[hypothesis["previous"]]
+    place = _unpack_coverage(previous, hypothesis["source_end"], state.osm_coverage)
+    option = hypothesis["option"]
+    option_steps = steps.values[steps.offsets[option] : steps.offsets[option + 1]]
+
+    # The measures are added in place, so the score gains their weighted sum after less before.
+    measures = state.feature_values[first_measure:unknown_column]
+    for measure in range(OSM_MEASURES):
+        hypothesis["score"] -= problem.weights[first_measure + measure] * measures[measure]
+    operation_count, cursor = generate_operations(
+        option_steps, state.osm_coverage, place, state.osm_operations, measures
     )
-    for at in range(OSM_MEASURES):
-        node["score"] += problem.weights[column + 1 + at] * measures[at]
+    for measure in range(OSM_MEASURES):
+        hypothesis["score"] += problem.weights[first_measure + measure] * measures[measure]
 
-    state = node["operations"]
-    for at in range(count):
-        token = ids[memory.operations[at]]
-        log_p, state = _advance(memory.cache, column, trie, state, token)
-        add(problem, memory, node, column, log_p)
-        add(problem, memory, node, column + 1 + OSM_MEASURES, token == UNKNOWN)
-    node["operations"], node["cursor"] = state, cursor
-    node["key"] = mix(node["key"], state << 32 | cursor)
-
-
-@inner_kernel
-def _feed_forward(rows: Array, history: Array, row: int, output: Array, hidden: Array) -> float:
-    total, last = np.float32(0), len(rows) - 1
-    for x in range(len(output)):
-        hidden[x] = rows[last, row, x] + rows[0, history[0], x]
-    for position in range(1, last):
-        earlier = rows[position, history[position]]
-        for x in range(len(output)):
-            hidden[x] += earlier[x]
-    for x in range(len(output)):
-        total += output[x] * max(hidden[x], np.float32(0))
-    return total  # type: ignore[return-value]
+    osm_state = hypothesis["osm_state"]
+    for operation in range(operation_count):
+        token = token_ids[state.osm_operations[operation]]
+        log_p, osm_state = _score_token_cached(state.score_cache, column, trie, osm_state, token)
+        add_feature(problem, state, hypothesis, column, log_p)
+        add_feature(problem, state, hypothesis, unknown_column, token == UNKNOWN)
+    hypothesis["osm_state"] = osm_state
+    hypothesis["osm_cursor"] = cursor
+    key = hypothesis["recombination_key"]
+    hypothesis["recombination_key"] = hash_combine(key, pack_pair(osm_state, cursor))
 
 
 @inner_kernel
-def _hashed(key: int, history: Array, size: int) -> int:
-    for position in range(size):
-        key = mix(key, history[position])
+def _feed_forward(
+    rows: Array, history: Array, predicted_row: int, output_vector: Array, hidden_layer: Array
+) -> float:
+    """A network's score for one token, without the bias: output · relu(hidden layer).
+
+    `rows` is [history + 1, rows, width], and `history` names a row for each earlier position.
+    """
+    history_length = len(rows) - 1
+    width = len(output_vector)
+    for unit in range(width):
+        hidden_layer[unit] = rows[history_length, predicted_row, unit] + rows[0, history[0], unit]
+    for position in range(1, history_length):
+        history_row = rows[position, history[position]]  # [width]
+        for unit in range(width):
+            hidden_layer[unit] += history_row[unit]
+    score = np.float32(0)
+    for unit in range(width):
+        score += output_vector[unit] * max(hidden_layer[unit], np.float32(0))
+    return score  # type: ignore[return-value]
+
+
+@inner_kernel
+def _hash_history(key: int, history: Array, history_length: int) -> int:
+    """The hash of a key together with a network's history."""
+    for position in range(history_length):
+        key = hash_combine(key, history[position])
     return key
 
 
 @inner_kernel
-def score_networks(problem: Problem, memory: Memory, node: Record) -> None:
+def score_networks(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
+    """Score the tokens of the hypothesis's last option with each feed-forward network."""
     for index in range(len(problem.networks)):
         column, rows, output, bias, tokens = problem.networks[index]
-        if column < 0:
+        if column == ABSENT:
             break
-        history, size = node["histories"][index], len(rows) - 1
-        for at in range(tokens.offsets[node["option"]], tokens.offsets[node["option"] + 1]):
-            row, out = tokens.values[at, 1], tokens.values[at, 2]
-            key = _hashed(mix(mix(0, column), row << 32 | out), history, size)
-            slot = memory.cache[key & (len(memory.cache) - 1)]
+        history = hypothesis["network_histories"][index]  # oldest first
+        history_length = len(rows) - 1
+        option = hypothesis["option"]
+        for token in range(tokens.offsets[option], tokens.offsets[option + 1]):
+            predicted_row = tokens.values[token, PREDICTED_ROW]
+            output_row = tokens.values[token, OUTPUT_ROW]
+            key = hash_combine(hash_combine(0, column), pack_pair(predicted_row, output_row))
+            key = _hash_history(key, history, history_length)
+            slot = state.score_cache[key & (len(state.score_cache) - 1)]
             if slot["key"] != key:
-                slot["value"] = _feed_forward(rows, history, row, output[out], memory.hidden)
+                slot["value"] = _feed_forward(
+                    rows, history, predicted_row, output[output_row], state.hidden_layer
+                )
                 slot["key"] = key
-            add(problem, memory, node, column, slot["value"] + bias[out])
-            for position in range(size - 1):
+            add_feature(problem, state, hypothesis, column, slot["value"] + bias[output_row])
+            for position in range(history_length - 1):
                 history[position] = history[position + 1]
-            history[size - 1] = tokens.values[at, 0]
-        node["key"] = _hashed(node["key"], history, size)
+            history[history_length - 1] = tokens.values[token, HISTORY_ROW]
+        key = hypothesis["recombination_key"]
+        hypothesis["recombination_key"] = _hash_history(key, history, history_length)

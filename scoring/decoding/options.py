@@ -1,4 +1,4 @@
-"""The phrase pairs that may translate each span of some sentences."""
+"""Translation options: the phrase pairs that may translate each span of some sentences."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from ...etl.phrase_tables.spelling import PhraseSpeller
-from ...etl.phrase_tables.table import PhraseTable
 from ...etl.readers.pharaoh import parse_pharaoh
 from ...etl.text.columns import as_matrix, as_vectors
 from ...etl.text.spans import ByteSpans
@@ -18,102 +17,176 @@ from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text, Trees
 from ...training.sequences.tagging import Tagger
-from .columns import COPIES, MODELS, PHRASES, TRANSLATION, WORDS
+from .columns import (
+    FIRST_MODEL_COLUMN,
+    PHRASE_PENALTY,
+    TRANSLATION_MODEL,
+    TRANSLATION_SCORES,
+    UNKNOWN_WORD_PENALTY,
+    WORD_PENALTY,
+)
+from .phrase_lookup import PhraseLookup
 
-_LEAST_LOG = -100.0  # as in Moses, where it is also what a copied word costs
-_CANDIDATES = 5  # for each place under the table limit, taken in the table's order
+_LOWEST_LOG_PROBABILITY = -100.0  # as in Moses, where it is also what an unknown word costs
+# The table ranks pairs without the weights, so this many times the table limit are weighed.
+_CANDIDATES_PER_OPTION = 5
 
 
-class Options(NamedTuple):
-    """Sorted by sentence, start and end."""
+class TranslationOptions(NamedTuple):
+    """The options of a batch of sentences, sorted by sentence, start and end."""
 
-    hypotheses: Hypotheses  # each option alone; its words are spelt as they will be written
-    spans: Array  # [options, 2]: the source start and end
-    values: Array  # [options, MODELS]: the features that do not depend on its neighbours
-    reordering: Array  # [options, 8]: log probabilities
+    # Each option as a translation of one phrase. Its words are spelt as they will be written, and
+    # its links' source positions count from the start of the sentence.
+    hypotheses: Hypotheses
+    spans: Array  # int32 [options, 2]: the source start and end
+    feature_values: Array  # [options, FIRST_MODEL_COLUMN]: those that do not depend on neighbours
+    reordering: Array  # [options, 8]: the log probabilities of its orientations
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class OptionFinder:
-    table: PhraseTable
-    limit: int
-    weights: Array
-    estimate: Callable[[Text], Array]  # the language models' weighted guess for target phrases
-    tagger: Tagger | None  # for copied words, if the options need tags
+    """Looks up every span of some sentences, and keeps each one's best pairs as its options."""
+
+    phrases: PhraseLookup
+    table_limit: int  # the most options for a span
+    weights: Array  # [columns]
+    estimate_targets: Callable[[Text], Array]  # the weighted language model score of each phrase
+    tagger: Tagger | None  # tags the copied words; without it the options have no tags
 
     @property
-    def longest(self) -> int:
-        return min(self.table.manifest.counts["longest"], MAX_SOURCE_PHRASE_WORDS)
+    def longest_phrase(self) -> int:
+        """The most words in a span that is looked up."""
+        return min(self.phrases.longest_phrase, MAX_SOURCE_PHRASE_WORDS)
 
-    def __call__(self, trees: Trees) -> Options:
-        """A word that has no option of its own is copied."""
-        source = normalised(trees.words, self.table.manifest.counts["cased"])
-        left = source.codes.lengths[source.codes.row_ids()] - source.codes.positions()
-        tokens, extra = np.nonzero(np.arange(self.longest) < left[:, None])
-        spelt = PhraseSpeller(source)(tokens, tokens + extra + 1).dictionary_encode()
-        pairs, by_source = self._best_pairs(spelt.dictionary)
+    def find(self, trees: Trees) -> TranslationOptions:
+        """The options of these sentences. A word that has no pair by itself is copied."""
+        source = normalised(trees.words, self.phrases.cased)
+        span_starts, span_lengths = _all_spans(source.codes, self.longest_phrase)
+        span_texts = PhraseSpeller(source)(span_starts, span_starts + span_lengths)
+        distinct_texts = span_texts.dictionary_encode()
+        table_pairs, pairs_by_phrase = self._best_pairs(distinct_texts.dictionary)
 
-        phrases = np.array(spelt.indices)
-        copied = np.flatnonzero((extra == 0) & (by_source.lengths[phrases] == 0))
-        phrases[copied] = by_source.row_count + np.arange(len(copied))
-        sizes = np.append(by_source.lengths, np.ones_like(copied))
-        rows = np.append(by_source.values, len(pairs) + np.arange(len(copied)))
-        chosen = Ragged(rows, offsets_of(sizes)).take(phrases)
-        is_copy = chosen.values >= len(pairs)
-        pairs = pa.concat_batches([pairs, self._copies(trees.words, tokens[copied])])
+        # Each unknown word becomes one more source phrase, whose one pair copies it.
+        span_phrases = np.array(distinct_texts.indices)  # [spans]: rows of `pairs_by_phrase`
+        has_no_pair = pairs_by_phrase.lengths[span_phrases] == 0
+        unknown_spans = np.flatnonzero(has_no_pair & (span_lengths == 1))
+        span_phrases[unknown_spans] = pairs_by_phrase.row_count + np.arange(len(unknown_spans))
+        pair_counts = np.append(pairs_by_phrase.lengths, np.ones_like(unknown_spans))
+        copy_pairs = self._copy_pairs(trees.words, span_starts[unknown_spans])
+        pairs = pa.concat_batches([table_pairs, copy_pairs])
+        pairs_by_span = Ragged(np.arange(len(pairs)), offsets_of(pair_counts)).take(span_phrases)
 
-        tokens, extra = tokens[chosen.row_ids()], extra[chosen.row_ids()]
-        start = source.codes.positions()[tokens]
-        spans = np.column_stack([start, start + extra + 1]).astype(np.int32)
-        sentence = source.codes.row_ids()[tokens]
-        hypotheses = self._hypotheses(trees, sentence, spans, pairs, chosen.values)
-        values = _values(pairs, chosen.values, hypotheses.target)
-        values[is_copy, COPIES] = _LEAST_LOG
-        return Options(hypotheses, spans, values, _logs(pairs["reordering"])[chosen.values])
+        option_pairs = pairs_by_span.values  # [options]: rows of `pairs`
+        option_spans = pairs_by_span.row_ids()  # [options]
+        first_words = span_starts[option_spans]
+        starts = source.codes.positions()[first_words]
+        spans = np.column_stack([starts, starts + span_lengths[option_spans]]).astype(np.int32)
+        sentence = source.codes.row_ids()[first_words]
+        hypotheses = self._as_hypotheses(trees, sentence, spans, pairs, option_pairs)
+
+        translation_scores = _log_probabilities(pairs["scores"])[option_pairs]
+        feature_values = _phrase_feature_values(hypotheses.target, translation_scores)
+        is_copy = option_pairs >= len(table_pairs)
+        feature_values[is_copy, UNKNOWN_WORD_PENALTY] = _LOWEST_LOG_PROBABILITY
+        reordering = _log_probabilities(pairs["reordering"])[option_pairs]
+        return TranslationOptions(hypotheses, spans, feature_values, reordering)
 
     def _best_pairs(self, sources: pa.Array) -> tuple[pa.RecordBatch, Ragged]:
-        """The pairs under the table limit, and each source's rows of them."""
-        pairs, owners = self.table.look_up(sources, _CANDIDATES * self.limit)
-        target = ByteSpans.from_arrow(pairs["target"]).tokenised()
-        scores = _values(pairs, slice(None), target) @ self.weights[:MODELS] + self.estimate(target)
-        ranked = Ragged.from_row_ids(np.lexsort((-scores, owners)), owners, len(sources))
-        best = ranked.filter(ranked.positions() < self.limit)
+        """The best pairs of these source phrases, up to the table limit, and each source's rows.
+
+        The pairs are sorted by source, and then by their weighted score out of context.
+        """
+        pairs, pair_sources = self.phrases.look_up(
+            sources, _CANDIDATES_PER_OPTION * self.table_limit
+        )
+        targets = _tokens_of(pairs["target"])
+        feature_values = _phrase_feature_values(targets, _log_probabilities(pairs["scores"]))
+        scores = feature_values @ self.weights[:FIRST_MODEL_COLUMN] + self.estimate_targets(targets)
+        ranking = np.lexsort((-scores, pair_sources))
+        ranked = Ragged.from_row_ids(ranking, pair_sources, len(sources))
+        best = ranked.filter(ranked.positions() < self.table_limit)
         return pairs.take(best.values), best.with_values(np.arange(len(best.values)))
 
-    def _copies(self, words: Text, tokens: Array) -> pa.RecordBatch:
-        count = len(tokens)
-        text = Text(Ragged(words.codes.values[tokens], np.arange(count + 1)), words.spellings)
-        spans = np.arange(count), np.arange(count) + 1
-        target, tags = PhraseSpeller(normalised(text, keep_case=True))(*spans), pa.repeat("", count)
-        if self.tagger:
-            words = normalised(text, self.table.manifest.counts["cased"])
-            tags = PhraseSpeller(self.tagger.likeliest(words))(*spans)
-        ones = (as_vectors(np.ones((count, size), np.float32)) for size in (4, 8, 3))
-        columns = [np.zeros(count, int), target, target, tags, pa.repeat("0-0", count), *ones]
-        return pa.record_batch(columns, PHRASE_PAIRS)
+    def _copy_pairs(self, source: Text, unknown_words: Array) -> pa.RecordBatch:
+        """A phrase pair for each of these source words, which translates it as itself.
 
-    def _hypotheses(
-        self, trees: Trees, sentence: Array, spans: Array, pairs: pa.RecordBatch, rows: Array
+        The copy keeps the word's capitals, and all its probabilities are 1.
+        """
+        count = len(unknown_words)
+        offsets = np.arange(count + 1)
+        words = Text(Ragged(source.codes.values[unknown_words], offsets), source.spellings)
+        spelt_words = PhraseSpeller(normalised(words, keep_case=True))(offsets[:-1], offsets[1:])
+        tags = pa.repeat("", count)
+        if self.tagger:
+            likeliest_tags = self.tagger.likeliest(normalised(words, self.phrases.cased))
+            tags = PhraseSpeller(likeliest_tags)(offsets[:-1], offsets[1:])
+        columns = {
+            "key": np.zeros(count, int),
+            "source": spelt_words,
+            "target": spelt_words,
+            "tags": tags,
+            "links": pa.repeat("0-0", count),
+        }
+        for name in ("scores", "reordering", "counts"):
+            width = PHRASE_PAIRS.field(name).type.list_size
+            columns[name] = as_vectors(np.ones((count, width), np.float32))
+        return pa.record_batch([columns[name] for name in PHRASE_PAIRS.names], PHRASE_PAIRS)
+
+    def _as_hypotheses(
+        self,
+        trees: Trees,
+        sentence: Array,
+        spans: Array,
+        pairs: pa.RecordBatch,
+        option_pairs: Array,
     ) -> Hypotheses:
-        target = ByteSpans.from_arrow(pairs["target"]).tokenised().take(rows)
-        links, lengths = (
-            parse_pharaoh(ByteSpans.from_arrow(pairs["links"]))[0],
-            target.codes.lengths,
-        )
-        links, tags = links.take(rows), None
-        if self.tagger:
-            tags = normalised(ByteSpans.from_arrow(pairs["tags"]).tokenised(), True).take(rows)
+        """Options as translations of one phrase, given each one's sentence, span and pair."""
+        target = _tokens_of(pairs["target"]).take(option_pairs)
+        pair_links = parse_pharaoh(ByteSpans.from_arrow(pairs["links"]))[0]
+        links = pair_links.take(option_pairs)
         links.values[:, 0] += np.repeat(spans[:, 0], links.lengths)
-        return Hypotheses(trees, sentence, target, links, np.repeat(spans, lengths, axis=0), tags)
+        tags = None
+        if self.tagger:
+            tags = normalised(_tokens_of(pairs["tags"]), keep_case=True).take(option_pairs)
+        return Hypotheses(
+            trees=trees,
+            sentence=sentence,
+            target=target,
+            links=links,
+            phrases=np.repeat(spans, target.codes.lengths, axis=0),
+            tags=tags,
+        )
 
 
-def _values(pairs: pa.RecordBatch, rows: Array | slice, target: Text) -> Array:
-    values = np.zeros((target.codes.row_count, MODELS), np.float32)
-    values[:, WORDS], values[:, PHRASES] = -target.codes.lengths, 1
-    values[:, TRANSLATION : TRANSLATION + 4] = _logs(pairs["scores"])[rows]
+def _all_spans(sentences: Ragged, longest: int) -> tuple[Array, Array]:
+    """Every span of up to `longest` words inside a sentence, sorted by start and then by length.
+
+    Returns where each starts among the words of all the sentences, and its length.
+    """
+    words_left = sentences.lengths[sentences.row_ids()] - sentences.positions()  # [words]
+    fits = np.arange(longest) < words_left[:, None]  # [words, longest]
+    starts, extra_words = np.nonzero(fits)
+    return starts, extra_words + 1
+
+
+def _tokens_of(phrases: pa.Array) -> Text:
+    """A column of phrases, cut at their spaces."""
+    return ByteSpans.from_arrow(phrases).tokenised()
+
+
+def _phrase_feature_values(targets: Text, translation_scores: Array) -> Array:
+    """The word penalty, phrase penalty and translation scores of pairs, in Moses's columns.
+
+    The result is float32 [pairs, FIRST_MODEL_COLUMN], and its other columns are zero.
+    """
+    values = np.zeros((targets.codes.row_count, FIRST_MODEL_COLUMN), np.float32)
+    values[:, WORD_PENALTY] = -targets.codes.lengths
+    values[:, PHRASE_PENALTY] = 1
+    values[:, TRANSLATION_MODEL : TRANSLATION_MODEL + TRANSLATION_SCORES] = translation_scores
     return values
 
 
-def _logs(probabilities: pa.FixedSizeListArray) -> Array:
+def _log_probabilities(probabilities: pa.FixedSizeListArray) -> Array:
+    """The natural logarithms of a column of vectors, as a matrix, with Moses's floor."""
     with np.errstate(divide="ignore"):
-        return np.fmax(np.log(as_matrix(probabilities)), _LEAST_LOG)
+        return np.fmax(np.log(as_matrix(probabilities)), _LOWEST_LOG_PROBABILITY)

@@ -1,108 +1,159 @@
-"""A batch of sentences as the search sees it: ranked options, and the models' arrays."""
+"""A batch of sentences as the compiled search sees it: ranked options, and the models' arrays."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_TABLES
-from ...schemas.ragged import Array, Ragged, offsets_of
+from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNetwork, SearchNgrams, SearchOperations
 from ...schemas.symbols import ORIENTATIONS
 from ...training.counted.trie import ENTRY
-from .columns import MODELS
-from .guessing import guess_network
-from .options import Options
+from .columns import FIRST_MODEL_COLUMN
+from .containers import NONE
+from .network_estimates import estimate_network_scores
+from .options import TranslationOptions
+
+ModelPart = SearchNgrams | SearchOperations | SearchNetwork
+PartKind = TypeVar("PartKind", SearchNgrams, SearchOperations, SearchNetwork)
 
 OPTION = np.dtype(
     [
-        ("start", np.int32),
+        ("start", np.int32),  # of its source span, in the sentence
         ("end", np.int32),
-        ("worse", np.int32),  # the next best option of its span, or -1
-        ("outlook", np.int32),  # equal for options whose orientations to the next score alike
-        ("score", np.float32),  # weighted: what it adds wherever it stands
-        ("estimate", np.float32),  # with the models' guesses; one at reordering misleads
-        ("reordering", np.float32, 2 * ORIENTATIONS),
+        ("next_for_span", np.int32),  # the next best option of its span, or NONE
+        ("reordering_state", np.int32),  # equal for options whose forward orientations score alike
+        ("score", np.float32),  # the weighted sum of what it adds wherever it stands
+        # The score plus the models' estimates. One for reordering would mislead the search.
+        ("estimate", np.float32),
+        ("reordering", np.float32, 2 * ORIENTATIONS),  # log probabilities: backward, then forward
     ],
     align=True,
 )
 
-_TRIE, _IDS = np.zeros(0, ENTRY), np.zeros(0, np.int32)
-_ROWS, _TRIPLES = np.zeros((0, 0, 0), np.float32), Ragged.empty(0, width=3)
-# What fills the tuples, so that one compiled search serves any choice of models.
-_ABSENT: dict[type, tuple[Any, int]] = {
-    SearchNgrams: (SearchNgrams(-1, _TRIE, Ragged.empty(0), False), MAX_SEARCH_TABLES),
-    SearchOperations: (SearchOperations(-1, _TRIE, _TRIPLES, _IDS), 1),
-    SearchNetwork: (
-        SearchNetwork(-1, _ROWS, np.zeros((0, 0), np.float32), _ROWS.reshape(0), _TRIPLES),
-        MAX_SEARCH_NETWORKS,
-    ),
-}
+# Placeholders pad the problem's tuples to fixed lengths, so that one compiled search serves any
+# choice of models. They have the types of real parts, and this for their column.
+ABSENT = -1
+_ABSENT_NGRAMS = SearchNgrams(
+    column=ABSENT, trie=np.zeros(0, ENTRY), tokens=Ragged.empty(0), scores_end=False
+)
+_ABSENT_OSM = SearchOperations(
+    column=ABSENT,
+    trie=np.zeros(0, ENTRY),
+    steps=Ragged.empty(0, width=3),
+    ids=np.zeros(0, np.int32),
+)
+_ABSENT_NETWORK = SearchNetwork(
+    column=ABSENT,
+    rows=np.zeros((0, 0, 0), np.float32),
+    output=np.zeros((0, 0), np.float32),
+    bias=np.zeros(0, np.float32),
+    tokens=Ragged.empty(0, width=3),
+)
 
 
-class Problem(NamedTuple):
-    sentences: Array  # [sentences + 1]: offsets of their source tokens
-    options: Array  # OPTION
-    best: Array  # int32 [source tokens, longest phrase]: each span's best option, or -1
-    words: Ragged  # each option's target
-    values: Array  # float32 [options, columns]: what each adds wherever it stands
-    weights: Array
-    reorders: bool
-    tables: tuple[SearchNgrams, ...]  # those in use come first; an absent one's column is -1
-    operations: SearchOperations
+class SearchProblem(NamedTuple):
+    """All that the search reads about a batch of sentences. It never changes any of it."""
+
+    sentence_offsets: Array  # [sentences + 1]: where each starts among the source words
+    options: Array  # OPTION [options]
+    # int32 [source words, longest phrase]: each span's best option by start and length, or NONE.
+    best_options: Array
+    target_words: Ragged  # the codes of each option's words
+    option_values: Array  # float32 [options, columns]: what each adds wherever it stands
+    weights: Array  # [columns]
+    has_reordering: bool
+    ngram_models: tuple[SearchNgrams, ...]  # the real ones come before the ABSENT
+    osm: SearchOperations
     networks: tuple[SearchNetwork, ...]
 
 
-def pose(
-    options: Options, models: Sequence[SearchArrays], weights: Array, longest: int, reorders: bool
-) -> Problem:
-    values = np.hstack([options.values, *(model.values for model in models)], dtype=np.float32)
-    firsts = offsets_of([model.values.shape[1] for model in models]) + MODELS
-    parts = [
-        part._replace(column=int(first) + part.column)
-        for model, first in zip(models, firsts, strict=False)
-        for part in model.parts
-    ]
-    tables, (operations,), networks = (_family(parts, kind) for kind in _ABSENT)
+def build_problem(
+    options: TranslationOptions,
+    models: Sequence[SearchArrays],
+    weights: Array,
+    longest_phrase: int,
+    has_reordering: bool,
+) -> SearchProblem:
+    """Weigh and rank a batch's options, and gather the parts of its models by kind."""
+    option_values = np.hstack(
+        [options.feature_values, *(model.values for model in models)], dtype=np.float32
+    )
+    records = _option_records(options, scores=(option_values * weights).sum(axis=1))
 
-    records = np.zeros(len(values), OPTION)
-    records["start"], records["end"] = options.spans.T
-    records["score"] = records["estimate"] = (values * weights).sum(axis=1)
-    for model, first in zip(models, firsts, strict=False):
-        records["estimate"] += (model.estimates * weights[first:][: model.values.shape[1]]).sum(1)
-    for network in (each for each in networks if each.column >= 0):
-        records["estimate"] += weights[network.column] * guess_network(network, options)
-    records["reordering"] = options.reordering
-    records["outlook"] = distinct_rows(options.reordering[:, ORIENTATIONS:].view(np.int32)).codes
+    parts: list[ModelPart] = []
+    first_column = FIRST_MODEL_COLUMN
+    for model in models:
+        end_column = first_column + model.values.shape[1]
+        records["estimate"] += (model.estimates * weights[first_column:end_column]).sum(axis=1)
+        parts += [part._replace(column=first_column + part.column) for part in model.parts]
+        first_column = end_column
+    ngram_models = _padded(parts, _ABSENT_NGRAMS, MAX_SEARCH_TABLES)
+    (osm,) = _padded(parts, _ABSENT_OSM, 1)
+    networks = _padded(parts, _ABSENT_NETWORK, MAX_SEARCH_NETWORKS)
+    for network in networks:
+        if network.column != ABSENT:
+            estimates = estimate_network_scores(network, options)
+            records["estimate"] += weights[network.column] * estimates
 
-    sentences = options.hypotheses.trees.heads.offsets
-    tokens = options.hypotheses.source_starts() + records["start"]
-    spans = tokens * longest + records["end"] - records["start"] - 1
-    best = _rank(records, spans, sentences[-1] * longest).reshape(-1, longest)
-    words = options.hypotheses.target.codes
-    return Problem(
-        sentences, records, best, words, values, weights, reorders, tables, operations, networks
+    sentence_offsets = options.hypotheses.trees.heads.offsets
+    first_words = options.hypotheses.source_starts() + records["start"]
+    best_options = _rank_options(records, first_words, sentence_offsets[-1], longest_phrase)
+    return SearchProblem(
+        sentence_offsets=sentence_offsets,
+        options=records,
+        best_options=best_options,
+        target_words=options.hypotheses.target.codes,
+        option_values=option_values,
+        weights=weights,
+        has_reordering=has_reordering,
+        ngram_models=ngram_models,
+        osm=osm,
+        networks=networks,
     )
 
 
-def _rank(options: Array, spans: Array, count: int) -> Array:
-    """Chain each span's options by falling estimate, and give the first of each of the spans."""
-    order, best = np.lexsort((-options["estimate"], spans)), np.full(count, -1, np.int32)
-    follows = np.flatnonzero(np.diff(spans[order]) == 0)
-    options["worse"] = -1
-    options["worse"][order[follows]] = order[follows + 1]
-    leaders = np.delete(order, follows + 1)
-    best[spans[leaders]] = leaders
-    return best
+def _option_records(options: TranslationOptions, scores: Array) -> Array:
+    """The options as OPTION records: not yet ranked, and with their scores for estimates."""
+    records = np.zeros(len(scores), OPTION)
+    records["start"] = options.spans[:, 0]
+    records["end"] = options.spans[:, 1]
+    records["next_for_span"] = NONE
+    records["score"] = scores
+    records["estimate"] = scores
+    records["reordering"] = options.reordering
+    forward_bits = options.reordering[:, ORIENTATIONS:].view(np.int32)
+    records["reordering_state"] = distinct_rows(forward_bits).codes
+    return records
 
 
-def _family(parts: Sequence[Any], kind: type) -> tuple[Any, ...]:
-    found, (absent, room) = [part for part in parts if type(part) is kind], _ABSENT[kind]
-    if len(found) > room:
+def _rank_options(
+    records: Array, first_words: Array, word_count: int, longest_phrase: int
+) -> Array:
+    """Chain each span's options by falling estimate, and return the first of each chain.
+
+    `first_words` says where each option starts among the batch's source words. The result is
+    int32 [source words, longest phrase], with NONE for a span that has no option.
+    """
+    span_ids = first_words * longest_phrase + (records["end"] - records["start"] - 1)
+    ranking = np.lexsort((-records["estimate"], span_ids))
+    has_next = np.flatnonzero(np.diff(span_ids[ranking]) == 0)  # places in the ranking
+    records["next_for_span"][ranking[has_next]] = ranking[has_next + 1]
+    chain_heads = np.delete(ranking, has_next + 1)
+    best_options = np.full(word_count * longest_phrase, NONE, np.int32)
+    best_options[span_ids[chain_heads]] = chain_heads
+    return best_options.reshape(-1, longest_phrase)
+
+
+def _padded(parts: Sequence[ModelPart], placeholder: PartKind, size: int) -> tuple[PartKind, ...]:
+    """The parts of the placeholder's kind, and then as many placeholders as make up `size`."""
+    of_kind = [part for part in parts if isinstance(part, type(placeholder))]
+    if len(of_kind) > size:
         raise DbicsError(
             f"the search takes at most {MAX_SEARCH_TABLES} n-gram tables, "
             f"{MAX_SEARCH_NETWORKS} networks and one osm: rescore with the others"
         )
-    return (*found, *[absent] * (room - len(found)))
+    return tuple(of_kind + [placeholder] * (size - len(of_kind)))

@@ -1,50 +1,78 @@
-"""The hierarchical reordering model in the search (Galley and Manning 2008), as Moses has it."""
+"""The hierarchical reordering model in the search (Galley and Manning 2008), as Moses has it.
+
+Each phrase has two orientations: backward to what was translated before it, and forward to the
+phrase after it. The backward one is taken to a block: a run of source words that the latest phrases
+cover without a gap. A shift-reduce parser keeps those blocks on a stack.
+"""
 
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import LEFT, MONOTONE, ORIENTATIONS, RIGHT, SWAP
 from .columns import REORDERING
-from .containers import Record, mix
-from .nodes import ROOT, Memory, add, is_covered
-from .problem import Problem
+from .containers import Record, hash_combine, pack_pair
+from .problem import SearchProblem
+from .search_state import EMPTY_HYPOTHESIS, SearchState, add_feature, is_covered
 
 
 @inner_kernel
-def _shift_reduce(nodes: Array, node: Record, start: int, end: int) -> int:
-    """Put a span on the stack, merged with what it touches. Gives its orientation to the top."""
-    top = node["parent"]
-    if start == nodes[top]["block_end"]:
-        orientation = MONOTONE
-    elif end == nodes[top]["block_start"]:
-        orientation = SWAP
-    else:
-        orientation = RIGHT if start > nodes[top]["block_start"] else LEFT
-    while top != ROOT and (start == nodes[top]["block_end"] or end == nodes[top]["block_start"]):
-        start, end = min(start, nodes[top]["block_start"]), max(end, nodes[top]["block_end"])
-        top = nodes[top]["below"]
-    node["block_start"], node["block_end"], node["below"] = start, end, top
-    node["blocks"] = mix(nodes[top]["blocks"], start << 32 | end)
-    return orientation
+def _backward_orientation(previous: Record, option: Record) -> int:
+    """The orientation of an option to the top block of the hypothesis that it extends."""
+    if option["start"] == previous["block_end"]:
+        return MONOTONE
+    if option["end"] == previous["block_start"]:
+        return SWAP
+    return RIGHT if option["start"] > previous["block_start"] else LEFT
 
 
 @inner_kernel
-def _onward(node: Record, last: Record, option: Record) -> int:
-    """The last phrase's orientation to this one: a gap between them may yet be filled in order."""
-    if option["start"] >= last["end"]:
-        joins = option["start"] == last["end"] or not is_covered(node, last["end"])
-        return MONOTONE if joins else RIGHT
-    joins = option["end"] == last["start"] or not is_covered(node, last["start"] - 1)
-    return SWAP if joins else LEFT
+def _forward_orientation(hypothesis: Record, last_option: Record, option: Record) -> int:
+    """The orientation of the last option to the one that the hypothesis adds after it.
+
+    They count as adjacent if the word beside the last option is still uncovered, since the gap
+    between them may yet be filled in order.
+    """
+    if option["start"] >= last_option["end"]:
+        touches = option["start"] == last_option["end"]
+        return MONOTONE if touches or not is_covered(hypothesis, last_option["end"]) else RIGHT
+    touches = option["end"] == last_option["start"]
+    return SWAP if touches or not is_covered(hypothesis, last_option["start"] - 1) else LEFT
 
 
 @inner_kernel
-def score_reordering(problem: Problem, memory: Memory, node: Record) -> None:
-    """The last phrase of a sentence has no orientation to a next one."""
-    option = problem.options[node["option"]]
-    back = _shift_reduce(memory.nodes, node, option["start"], option["end"])
-    add(problem, memory, node, REORDERING + back, option["reordering"][back])
-    if node["parent"] != ROOT:
-        last = problem.options[memory.nodes[node["parent"]]["option"]]
-        onward = ORIENTATIONS + _onward(node, last, option)
-        add(problem, memory, node, REORDERING + onward, last["reordering"][onward])
-    node["key"] = mix(node["key"] ^ node["blocks"], option["outlook"] << 32 | option["start"])
+def _shift_reduce(hypotheses: Array, hypothesis: Record, start: int, end: int) -> None:
+    """Put a source span on the hypothesis's stack of blocks, merged with those that it touches."""
+    below = hypothesis["previous"]
+    while below != EMPTY_HYPOTHESIS:
+        block = hypotheses[below]
+        if start != block["block_end"] and end != block["block_start"]:
+            break
+        start = min(start, block["block_start"])
+        end = max(end, block["block_end"])
+        below = block["block_below"]
+    hypothesis["block_start"] = start
+    hypothesis["block_end"] = end
+    hypothesis["block_below"] = below
+    hash_below = hypotheses[below]["blocks_hash"]
+    hypothesis["blocks_hash"] = hash_combine(hash_below, pack_pair(start, end))
+
+
+@inner_kernel
+def score_reordering(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
+    """Score both orientations between the hypothesis's last option and what precedes it.
+
+    The reordering state joins the recombination key. The last phrase of a sentence has no forward
+    orientation.
+    """
+    option = problem.options[hypothesis["option"]]
+    previous = state.hypotheses[hypothesis["previous"]]
+    backward = _backward_orientation(previous, option)
+    _shift_reduce(state.hypotheses, hypothesis, option["start"], option["end"])
+    add_feature(problem, state, hypothesis, REORDERING + backward, option["reordering"][backward])
+    if hypothesis["previous"] != EMPTY_HYPOTHESIS:
+        last_option = problem.options[previous["option"]]
+        forward = ORIENTATIONS + _forward_orientation(hypothesis, last_option, option)
+        log_p = last_option["reordering"][forward]
+        add_feature(problem, state, hypothesis, REORDERING + forward, log_p)
+    key = hypothesis["recombination_key"] ^ hypothesis["blocks_hash"]
+    option_state = pack_pair(option["reordering_state"], option["start"])
+    hypothesis["recombination_key"] = hash_combine(key, option_state)

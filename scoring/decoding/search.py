@@ -1,164 +1,179 @@
 """Fills one sentence's stacks by cube pruning (Huang and Chiang 2007).
 
-Stack n holds nodes that cover n source words. A cube pairs the nodes of one coverage and end,
-best first, with the options of one span, best first. Each cube's corner waits in a heap. The best
-node there enters the stack, and its two neighbours in its cube take its place.
-"""
+Stack n holds hypotheses that cover n source words. A cube pairs the hypotheses of one beam, best
+first, with the options of one span, best first. Each cube's corner waits in a heap as a candidate.
+The best candidate enters the stack, and its two neighbours in its cube take its place.
 
-import numpy as np
+Hypotheses and options are passed as indices. `free` is the first index that no candidate holds.
+"""
 
 from ...etl.runtime.kernels import inner_kernel, vector_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import START
-from .columns import DISTORTION
-from .containers import Record, clear, mix, pop, push, replace, wide
-from .model_scores import score_networks, score_ngrams, score_operations
-from .nodes import ROOT, Memory, add
-from .problem import Problem
-from .reordering import score_reordering
-
-
-@inner_kernel
-def extend(problem: Problem, memory: Memory, words: int, parent: int, option: int, at: int) -> None:
-    """Make node `at` from its parent and an option. All complete nodes have one key."""
-    memory.nodes[at] = memory.nodes[parent]
-    node, phrase = memory.nodes[at], problem.options[option]
-    start, end, gap = phrase["start"], phrase["end"], node["gap"]
-    window = node["window"] | (1 << (end - gap)) - (1 << (start - gap))
-    while window & 1:
-        window, gap = window >> 1, gap + 1
-    add(problem, memory, node, DISTORTION, -abs(start - node["end"]))
-    node["score"] += phrase["score"]
-    node["parent"], node["option"] = parent, option
-    node["window"], node["gap"], node["end"] = window, gap, end
-    node["key"] = mix(window << 16, end)
-
-    if problem.reorders:
-        score_reordering(problem, memory, node)
-    score_ngrams(problem, memory, node, gap == words)
-    if problem.operations.column >= 0:
-        score_operations(problem, memory, node)
-    score_networks(problem, memory, node)
-    if gap == words:
-        node["key"] = 1
-
-
-@inner_kernel
-def _estimate_spans(problem: Problem, memory: Memory, best: Array) -> None:
-    """The future costs. A gap inside the window is never longer than the distortion limit."""
-    spans, tails, words = memory.spans, memory.tails, len(best)
-    tails[words] = spans[words, 0] = 0
-    for start in range(words - 1, -1, -1):
-        tails[start], spans[start, 0] = -np.inf, 0
-        for size in range(1, spans.shape[1]):
-            spans[start, size] = -np.inf
-        for length in range(1, best.shape[1] + 1):
-            if best[start, length - 1] >= 0:
-                estimate = problem.options[best[start, length - 1]]["estimate"]
-                tails[start] = max(tails[start], estimate + tails[start + length])
-                for size in range(length, min(spans.shape[1], words - start + 1)):
-                    rest = spans[start + length, size - length]
-                    spans[start, size] = max(spans[start, size], estimate + rest)
-
-
-@inner_kernel
-def _future(problem: Problem, memory: Memory, node: Record, words: int) -> float:
-    """With the least distortion that is still to come (Moore and Quirk 2007)."""
-    window, start, total = node["window"], wide(node["gap"]), 0.0
-    jumps = abs(node["end"] - start) if start < words else 0
-    at = start
-    while window:
-        if window & 1:
-            total, start, jumps = total + memory.spans[start, at - start], at + 1, jumps + 1
-        window, at = window >> 1, at + 1
-    return total + memory.tails[start] - jumps * max(problem.weights[DISTORTION], 0)
+from .containers import (
+    NONE,
+    as_int64,
+    clear_table,
+    exchange,
+    hash_combine,
+    heap_pop,
+    heap_push,
+    pack_pair,
+)
+from .extension import extend
+from .future_cost import estimate_spans, future_cost
+from .problem import SearchProblem
+from .search_state import EMPTY_HYPOTHESIS, POSITION_BITS, SearchState
 
 
 @vector_kernel
-def _offer(problem: Problem, memory: Memory, words: int, parent: int, option: int, at: int) -> None:
-    extend(problem, memory, words, parent, option, at)
-    node = memory.nodes[at]
-    push(memory.heap, node["score"] + _future(problem, memory, node, words), at)
+def _push_candidate(
+    problem: SearchProblem,
+    state: SearchState,
+    source_length: int,
+    previous: int,
+    option: int,
+    free: int,
+) -> None:
+    """Extend a hypothesis into index `free`, and queue that by its score plus its future cost."""
+    extend(problem, state, source_length, previous, option, free)
+    candidate = state.hypotheses[free]
+    priority = candidate["score"] + future_cost(problem, state, candidate, source_length)
+    heap_push(state.heap, priority, free)
 
 
 @inner_kernel
-def _offer_corners(problem: Problem, memory: Memory, best: Array, stack: int) -> int:
-    """Returns the next free node.
+def _push_corners(
+    problem: SearchProblem, state: SearchState, best_options: Array, stack: int
+) -> int:
+    """Queue the corner of every cube that leads into a stack. Returns the next free index.
 
-    As in Moses, neither the jump to a phrase nor the one from it to the first gap may be too long.
+    As in Moses, neither the jump to a phrase nor the one from its end back to the first gap may
+    pass the distortion limit.
     """
-    free, limit, words = memory.spare, memory.distortion_limit, len(best)
-    for length in range(1, min(stack, best.shape[1]) + 1):
-        for at in range(memory.stacks[stack - length], memory.stacks[stack - length + 1]):
-            parent = wide(memory.leaders[at])
-            gap, window = memory.nodes[parent]["gap"], memory.nodes[parent]["window"]
-            for start in range(gap, min(gap + max(limit - length, 0) + 1, words)):
-                option = wide(best[start, length - 1])
-                overlaps = window >> (start - gap) & (1 << length) - 1
-                jump = abs(start - memory.nodes[parent]["end"])
-                if option >= 0 and not overlaps and jump <= limit:
-                    _offer(problem, memory, words, parent, option, free)
+    source_length, longest_phrase = best_options.shape
+    free = state.first_candidate
+    for phrase_length in range(1, min(stack, longest_phrase) + 1):
+        earlier_stack = stack - phrase_length
+        phrase_bits = (1 << phrase_length) - 1
+        most_skipped = max(state.distortion_limit - phrase_length, 0)
+        first_beam = state.stack_offsets[earlier_stack]
+        for beam in range(first_beam, state.stack_offsets[earlier_stack + 1]):
+            previous = as_int64(state.beams[beam])
+            first_gap = state.hypotheses[previous]["first_gap"]
+            window = state.hypotheses[previous]["coverage_window"]
+            for start in range(first_gap, min(first_gap + most_skipped + 1, source_length)):
+                option = as_int64(best_options[start, phrase_length - 1])
+                overlaps = (window >> (start - first_gap)) & phrase_bits
+                jump = abs(start - state.hypotheses[previous]["source_end"])
+                if option != NONE and not overlaps and jump <= state.distortion_limit:
+                    _push_candidate(problem, state, source_length, previous, option, free)
                     free += 1
     return free
 
 
 @inner_kernel
-def _take_best(problem: Problem, memory: Memory, words: int, kept: int, free: int) -> int:
-    """Move nodes from the heap to a stack that starts at `kept`. Returns where it ends."""
-    clear(memory.slots)
-    for _ in range(memory.pop_limit):
-        if not memory.heap.size[0]:
-            break
-        memory.nodes[kept] = memory.nodes[pop(memory.heap)]
-        parent = wide(memory.nodes[kept]["parent"])
-        option = wide(memory.nodes[kept]["option"])
-        kept += 1
-        for beside in (
-            (wide(memory.nodes[parent]["worse"]), option),
-            (parent, wide(problem.options[option]["worse"])),
-        ):
-            if min(beside) >= 0 and replace(memory.slots, mix(beside[0] << 32, beside[1]), 0) < 0:
-                _offer(problem, memory, words, beside[0], beside[1], free)
-                free += 1
-    return kept
+def _is_new_cell(state: SearchState, previous: int, option: int) -> bool:
+    """Whether a cube has this pair of a hypothesis and an option, and it is asked for first now.
+
+    A cell neighbours two others, so the state's hash table remembers those that were asked for.
+    """
+    if previous == NONE or option == NONE:
+        return False
+    key = hash_combine(0, pack_pair(previous, option))
+    return exchange(state.hash_table, key, option) == NONE
 
 
 @inner_kernel
-def _recombine(memory: Memory, stack: int, start: int, end: int) -> None:
-    """Chain the stack's nodes behind the best of their key, and those behind their leader."""
-    nodes, leaders = memory.nodes, memory.stacks[stack]
-    memory.heap.size[0] = 0
-    for at in range(start, end):
-        push(memory.heap, nodes[at]["score"], at)
-    clear(memory.slots)
-    for _ in range(start, end):
-        at = pop(memory.heap)
-        node = nodes[at]
-        node["rival"] = node["worse"] = -1
-        better = replace(memory.slots, node["key"], at)
-        if better >= 0:
-            nodes[better]["rival"] = at
+def _fill_stack(
+    problem: SearchProblem, state: SearchState, source_length: int, stack_start: int, free: int
+) -> int:
+    """Move the best candidates, up to the pop limit, to the hypotheses from `stack_start` on.
+
+    Each one's neighbours in its cube become candidates. Returns the index after the stack's last.
+    """
+    clear_table(state.hash_table)
+    stack_end = stack_start
+    for _ in range(state.pop_limit):
+        if state.heap.size[0] == 0:
+            break
+        state.hypotheses[stack_end] = state.hypotheses[heap_pop(state.heap)]
+        previous = as_int64(state.hypotheses[stack_end]["previous"])
+        option = as_int64(state.hypotheses[stack_end]["option"])
+        stack_end += 1
+
+        next_previous = as_int64(state.hypotheses[previous]["next_in_beam"])
+        if _is_new_cell(state, next_previous, option):
+            _push_candidate(problem, state, source_length, next_previous, option, free)
+            free += 1
+        next_option = as_int64(problem.options[option]["next_for_span"])
+        if _is_new_cell(state, previous, next_option):
+            _push_candidate(problem, state, source_length, previous, next_option, free)
+            free += 1
+    return stack_end
+
+
+@inner_kernel
+def _recombine(state: SearchState, stack: int, stack_start: int, stack_end: int) -> None:
+    """Recombine the hypotheses of a full stack, and group those that remain into beams.
+
+    They are taken best first. One whose recombination key has been seen is never extended, but is
+    chained behind the last with that key, for the n-best list. Any other joins the end of its
+    beam, or starts one.
+    """
+    hypotheses = state.hypotheses
+    state.heap.size[0] = 0  # the candidates that are left are pruned
+    for index in range(stack_start, stack_end):
+        heap_push(state.heap, hypotheses[index]["score"], index)
+    clear_table(state.hash_table)
+    beam_count = state.stack_offsets[stack]
+    for _ in range(stack_start, stack_end):
+        index = heap_pop(state.heap)
+        hypothesis = hypotheses[index]
+        hypothesis["recombined"] = NONE
+        hypothesis["next_in_beam"] = NONE
+        last_with_key = exchange(state.hash_table, hypothesis["recombination_key"], index)
+        if last_with_key != NONE:
+            hypotheses[last_with_key]["recombined"] = index
             continue
-        better = replace(memory.slots, mix(~node["window"] << 16, node["end"]), at)
-        if better >= 0:
-            nodes[better]["worse"] = at
+        # The complement keeps a beam's key apart from the recombination keys in the same table.
+        coverage = (~hypothesis["coverage_window"]) << POSITION_BITS
+        beam_key = hash_combine(coverage, hypothesis["source_end"])
+        last_in_beam = exchange(state.hash_table, beam_key, index)
+        if last_in_beam != NONE:
+            hypotheses[last_in_beam]["next_in_beam"] = index
         else:
-            memory.leaders[leaders], leaders = at, leaders + 1
-    memory.stacks[stack + 1] = leaders
+            state.beams[beam_count] = index
+            beam_count += 1
+    state.stack_offsets[stack + 1] = beam_count
+
+
+@inner_kernel
+def _start_first_stack(state: SearchState) -> None:
+    """Make stack 0, whose one beam is the empty hypothesis with every model at <s>."""
+    empty = state.hypotheses[EMPTY_HYPOTHESIS]
+    empty["recombined"] = NONE
+    empty["next_in_beam"] = NONE
+    empty["osm_state"] = START
+    for model in range(len(empty["ngram_states"])):
+        empty["ngram_states"][model] = START
+    state.beams[0] = EMPTY_HYPOTHESIS
+    state.stack_offsets[1] = 1
 
 
 @vector_kernel
-def search(problem: Problem, memory: Memory, best: Array) -> int:
-    """The best complete node, given the sentence's rows of `problem.best`."""
-    root, words, kept = memory.nodes[ROOT], len(best), ROOT + 1
-    root["rival"] = root["worse"] = -1
-    root["operations"] = START
-    for index in range(len(problem.tables)):
-        root["states"][index] = START
-    memory.leaders[0], memory.stacks[1] = ROOT, 1
-    _estimate_spans(problem, memory, best)
-    for stack in range(1, words + 1):
-        free = _offer_corners(problem, memory, best, stack)
-        start, kept = kept, _take_best(problem, memory, words, kept, free)
-        _recombine(memory, stack, start, kept)
-    return memory.leaders[memory.stacks[words]]
+def search_sentence(problem: SearchProblem, state: SearchState, best_options: Array) -> int:
+    """Fill the stacks for one sentence, and return the index of its best complete hypothesis.
+
+    `best_options` is the sentence's rows of `problem.best_options`.
+    """
+    source_length = len(best_options)
+    _start_first_stack(state)
+    estimate_spans(problem, state, best_options)
+    stack_start = EMPTY_HYPOTHESIS + 1
+    for stack in range(1, source_length + 1):
+        free = _push_corners(problem, state, best_options, stack)
+        stack_end = _fill_stack(problem, state, source_length, stack_start, free)
+        _recombine(state, stack, stack_start, stack_end)
+        stack_start = stack_end
+    return state.beams[state.stack_offsets[source_length]]

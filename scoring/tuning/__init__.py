@@ -1,1 +1,1 @@
-"""Choosing feature weights for BLEU."""
+"""Choosing feature weights for BLEU: on a fixed pool of hypotheses, or by decoding in rounds."""

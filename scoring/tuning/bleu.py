@@ -1,7 +1,7 @@
-"""BLEU's statistics for many hypotheses at once, as sacrebleu counts them."""
+"""BLEU's statistics for many hypotheses at once, as sacrebleu counts them without case."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,78 +13,139 @@ from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
 
 ORDER = 4
-STATISTICS = 2 + 2 * ORDER  # length, reference length, matches by order, n-grams by order
+
+# The columns of a hypothesis's statistics. Their sums over a corpus give its BLEU.
+LENGTH = 0
+REFERENCE_LENGTH = 1
+UNIGRAM_MATCHES = 2
+MATCHES = slice(UNIGRAM_MATCHES, UNIGRAM_MATCHES + ORDER)  # clipped, for each order
+NGRAMS = slice(UNIGRAM_MATCHES + ORDER, UNIGRAM_MATCHES + 2 * ORDER)  # for each order
+
+# Two numbers share an int64, so that NumPy can sort, count and minimise pairs of them.
+_LOW_BITS = 32
+_LOW_MASK = (1 << _LOW_BITS) - 1
 
 
-class _Level(NamedTuple):
-    """The references' n-grams of one order."""
+class _TrieLevel(NamedTuple):
+    """The references' n-grams of one order. A last entry that matches nothing ends each array."""
 
-    keys: Array  # sorted: the index of the n-gram's prefix in the level before, and its last word
-    most: Array  # the most times that one reference has it
+    keys: Array  # sorted; each joins the n-gram's prefix, in the level before, and its last word
+    max_counts: Array  # the most times that any one reference of its sentence has the n-gram
 
 
 class References:
-    """A trie of n-grams, with a root for each sentence."""
+    """The references of a corpus, as a trie of n-grams that has a root for each sentence.
+
+    `sentences` holds the references of each sentence, and `tokenize` names sacrebleu's tokeniser.
+    """
 
     def __init__(self, sentences: Sequence[Sequence[str]], tokenize: str) -> None:
-        tokenizer = BLEU(tokenize=tokenize).tokenizer
-        self._split = lru_cache(None)(lambda word: tokenizer(unescape(word).lower()).split())
-        text = self._tokenised(Text.from_lists([r.split() for row in sentences for r in row]))
-        self._ids = {word: at for at, word in enumerate(text.spellings)}
-        self._lengths = Ragged(text.codes.lengths, offsets_of([len(row) for row in sentences]))
-        self._levels: list[_Level] = []
-        reference = text.codes.row_ids()
-        at, node = np.arange(len(reference)), self._lengths.row_ids()[reference]
-        for order in range(ORDER):
-            at, keys = self._extend(text.codes, reference, at, node, order)
-            keys, node = np.unique(keys, return_inverse=True)
-            pairs, counts = np.unique(reference[at] << 32 | node, return_counts=True)
-            most = np.zeros(len(keys) + 1, np.int64)
-            np.maximum.at(most, pairs & 0xFFFFFFFF, counts)
-            self._levels.append(_Level(np.append(keys, np.iinfo(np.int64).max), most))
+        self._tokenizer = BLEU(tokenize=tokenize).tokenizer
+        self._split_cached = cache(self._split)
+        lines = [reference.split() for references in sentences for reference in references]
+        text = self._tokenised(Text.from_lists(lines))
+        self._word_ids = {word: word_id for word_id, word in enumerate(text.spellings)}
+        reference_counts = [len(references) for references in sentences]
+        self._lengths = Ragged(text.codes.lengths, offsets_of(reference_counts))
+        self._levels = self._build_trie(text.codes)
+
+    def __len__(self) -> int:
+        """The number of sentences."""
+        return self._lengths.row_count
 
     def statistics(self, hypotheses: Text, sentences: Array) -> Array:
-        """int32 [hypotheses, STATISTICS], given the sentence of each."""
+        """The statistics of hypotheses, given the sentence of each: int32 [hypotheses, 10]."""
         text = self._tokenised(hypotheses)
-        ids = [self._ids.get(word, len(self._ids)) for word in text.spellings]
-        words = text.map_tokens(np.array(ids, int))
+        unseen_id = len(self._word_ids)
+        word_ids = [self._word_ids.get(word, unseen_id) for word in text.spellings]
+        words = text.map_tokens(np.array(word_ids, int))
         columns = [words.lengths, self._closest_lengths(words.lengths, sentences)]
-        owners = words.row_ids()
-        at, node = np.arange(len(owners)), sentences[owners].astype(np.int64)
-        for order, level in enumerate(self._levels):
-            at, keys = self._extend(words, owners, at, node, order)
-            node = np.searchsorted(level.keys, keys)
-            found = level.keys[node] == keys
-            at, node = at[found], node[found]
-            pairs, counts = np.unique(owners[at] << 32 | node, return_counts=True)
-            clipped = np.minimum(counts, level.most[pairs & 0xFFFFFFFF])
-            columns.append(np.bincount(pairs >> 32, clipped, words.row_count))
-        columns += [np.maximum(words.lengths - order, 0) for order in range(ORDER)]
+        columns += self._clipped_matches(words, sentences)
+        columns += [np.maximum(words.lengths - shorter, 0) for shorter in range(ORDER)]
         return np.column_stack(columns).astype(np.int32)
 
-    def _tokenised(self, text: Text) -> Text:
-        return retokenised(join_subwords(text)[0], self._split)[0]
+    def _split(self, word: str) -> list[str]:
+        """The lower-cased tokens that BLEU counts for a word."""
+        return self._tokenizer(unescape(word).lower()).split()
 
-    def _extend(
-        self, words: Ragged, owners: Array, at: Array, node: Array, order: int
+    def _tokenised(self, text: Text) -> Text:
+        """The text in the tokens that BLEU counts, once any subwords are joined."""
+        words, _ = join_subwords(text)
+        tokens, _ = retokenised(words, self._split_cached)
+        return tokens
+
+    def _build_trie(self, references: Ragged) -> list[_TrieLevel]:
+        """The trie's level for each order, from the word ids of all the references."""
+        word_references = references.row_ids()  # [words]
+        starts = np.arange(len(word_references))
+        nodes = self._lengths.row_ids()[word_references]  # the roots are the sentences
+        levels = []
+        for length in range(ORDER):
+            starts, keys = self._grow_ngrams(references, word_references, starts, nodes, length)
+            keys, nodes = np.unique(keys, return_inverse=True)
+            _, counted_nodes, counts = _count_pairs(word_references[starts], nodes)
+            max_counts = np.zeros(len(keys) + 1, np.int64)
+            np.maximum.at(max_counts, counted_nodes, counts)
+            levels.append(_TrieLevel(np.append(keys, np.iinfo(np.int64).max), max_counts))
+        return levels
+
+    def _clipped_matches(self, hypotheses: Ragged, sentences: Array) -> list[Array]:
+        """For each order, how many n-grams of each hypothesis its sentence's references have.
+
+        An n-gram counts no more often than one reference has it.
+        """
+        word_hypotheses = hypotheses.row_ids()  # [words]
+        starts = np.arange(len(word_hypotheses))
+        nodes = sentences[word_hypotheses].astype(np.int64)
+        matches = []
+        for length, level in enumerate(self._levels):
+            starts, keys = self._grow_ngrams(hypotheses, word_hypotheses, starts, nodes, length)
+            nodes = np.searchsorted(level.keys, keys)
+            in_references = level.keys[nodes] == keys
+            starts = starts[in_references]
+            nodes = nodes[in_references]
+            counted_hypotheses, counted_nodes, counts = _count_pairs(word_hypotheses[starts], nodes)
+            clipped = np.minimum(counts, level.max_counts[counted_nodes])
+            matches.append(np.bincount(counted_hypotheses, clipped, hypotheses.row_count))
+        return matches
+
+    def _grow_ngrams(
+        self, lines: Ragged, word_lines: Array, starts: Array, nodes: Array, length: int
     ) -> tuple[Array, Array]:
-        """Of the n-grams that start at `at`, those that can grow by a word, and their keys."""
-        fits = at + order < words.offsets[owners[at] + 1]
-        return at[fits], node[fits] * (len(self._ids) + 1) + words.values[at[fits] + order]
+        """Add the next word to n-grams of `length` words, given their starts and their trie nodes.
+
+        `word_lines` is the line of each word. Returns the starts of the n-grams whose line has a
+        next word, and their keys in the trie's next level.
+        """
+        can_grow = starts + length < lines.offsets[word_lines[starts] + 1]
+        starts = starts[can_grow]
+        id_count = len(self._word_ids) + 1  # with the id of unseen words
+        return starts, nodes[can_grow] * id_count + lines.values[starts + length]
 
     def _closest_lengths(self, lengths: Array, sentences: Array) -> Array:
-        """The shorter on a tie."""
-        options = self._lengths.take(sentences)
-        distances = np.abs(options.values - lengths[options.row_ids()])
-        closest = np.minimum.reduceat(distances << 32 | options.values, options.offsets[:-1])
-        return closest & 0xFFFFFFFF
+        """The reference length nearest to each hypothesis's length; the shorter on a tie."""
+        reference_lengths = self._lengths.take(sentences)
+        distances = np.abs(reference_lengths.values - lengths[reference_lengths.row_ids()])
+        ranks = (distances << _LOW_BITS) | reference_lengths.values
+        return np.minimum.reduceat(ranks, reference_lengths.offsets[:-1]) & _LOW_MASK
+
+
+def _count_pairs(lines: Array, nodes: Array) -> tuple[Array, Array, Array]:
+    """The distinct pairs of a line and a trie node, as two arrays, and how often each occurs."""
+    pairs, counts = np.unique((lines << _LOW_BITS) | nodes, return_counts=True)
+    return pairs >> _LOW_BITS, pairs & _LOW_MASK, counts
 
 
 def bleu(statistics: Array) -> Array:
-    """Corpus BLEU for each row of summed statistics, with sacrebleu's smoothing of zero matches."""
-    length, wanted = statistics[..., 0], statistics[..., 1]
-    matches, totals = statistics[..., 2 : 2 + ORDER], statistics[..., 2 + ORDER :]
+    """Corpus BLEU, from 0 to 100, for each row of summed statistics.
+
+    As in sacrebleu, the k-th order that has no match counts 1 / 2^k of one.
+    """
+    matches = statistics[..., MATCHES]
+    ngrams = statistics[..., NGRAMS]
     smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
-    precision = np.prod(smoothed / np.maximum(totals, 1), axis=-1) ** (1 / ORDER)
-    brevity = np.exp(np.minimum(0, 1 - wanted / np.maximum(length, 1)))
-    return 100 * precision * brevity * (matches[..., 0] > 0) * (totals[..., -1] > 0)
+    precision = np.prod(smoothed / np.maximum(ngrams, 1), axis=-1) ** (1 / ORDER)
+    length_ratio = statistics[..., REFERENCE_LENGTH] / np.maximum(statistics[..., LENGTH], 1)
+    brevity_penalty = np.exp(np.minimum(0, 1 - length_ratio))
+    is_defined = (matches[..., 0] > 0) & (ngrams[..., -1] > 0)
+    return np.where(is_defined, 100 * precision * brevity_penalty, 0.0)

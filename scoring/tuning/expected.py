@@ -8,39 +8,63 @@ import numpy as np
 import scipy  # it loads its slow subpackages when they are first used
 
 from ...schemas.ragged import Array
-from .bleu import ORDER
-from .scaled import ScaledPool
+from .bleu import LENGTH, MATCHES, NGRAMS, ORDER, REFERENCE_LENGTH
+from .scaled import ScaledPool, unit_vector
 
-_PENALTY = 0.003  # on the squared length, for each sentence's share of log BLEU
+_L2_PENALTY = 0.003  # on the squared length, for each sentence's share of log BLEU
 _BREVITY_SOFTNESS = 0.002  # the brevity penalty's corner is rounded over this share of the length
+_PSEUDO_COUNT = 0.01  # added to every expected statistic, so that its logarithm is finite
+_LBFGS_OPTIONS = {"maxiter": 200, "ftol": 1e-8}
 
 
 def maximise_expected_bleu(pool: ScaledPool, start: Array) -> Array:
-    statistics = pool.statistics.astype(np.float32)
-    start = start / (np.linalg.norm(start) or 1)
-    search = {"method": "L-BFGS-B", "jac": True, "options": {"maxiter": 200, "ftol": 1e-8}}
-    return scipy.optimize.minimize(loss, start, (pool, statistics), **search).x
+    """The point of highest penalised expected BLEU that L-BFGS reaches from the start."""
+    result = scipy.optimize.minimize(
+        loss,
+        unit_vector(start),
+        args=(pool, pool.statistics.astype(np.float32)),
+        method="L-BFGS-B",
+        jac=True,
+        options=_LBFGS_OPTIONS,
+    )
+    return result.x
 
 
 def loss(point: Array, pool: ScaledPool, statistics: Array) -> tuple[float, Array]:
-    """Minus log BLEU, plus the penalty; and its gradient."""
-    starts, scores = pool.offsets[:-1], pool.scores(point)
-    shares = np.exp(scores - pool.spread(np.maximum.reduceat(scores, starts)))
-    shares /= pool.spread(np.add.reduceat(shares, starts))
-    value, slopes = _log_bleu(np.einsum("h,hs->s", shares, statistics, dtype=np.float64) + 0.01)
-    gains = statistics @ slopes.astype(np.float32)
-    gains -= pool.spread(np.add.reduceat(shares * gains, starts))
-    penalty = _PENALTY / len(starts)
-    gradient = 2 * penalty * point - pool.features @ (shares * gains)
-    return float(penalty * point @ point - value), gradient
+    """Minus log expected BLEU plus the length penalty at a point, and the gradient of that.
+
+    `statistics` is the pool's, converted to float32 once for all calls.
+    """
+    sentence_starts = pool.offsets[:-1]
+    scores = pool.scores(point)  # [hypotheses]
+    best_scores = np.maximum.reduceat(scores, sentence_starts)  # [sentences]
+    probabilities = np.exp(scores - pool.for_each_hypothesis(best_scores))
+    probabilities /= pool.for_each_hypothesis(np.add.reduceat(probabilities, sentence_starts))
+    expected_statistics = np.einsum("h,hs->s", probabilities, statistics, dtype=np.float64)
+    log_bleu, statistics_gradient = _smooth_log_bleu(expected_statistics + _PSEUDO_COUNT)
+
+    # Back through the softmax: what each hypothesis gains over its sentence's expectation.
+    gains = statistics @ statistics_gradient.astype(np.float32)  # [hypotheses]
+    gains -= pool.for_each_hypothesis(np.add.reduceat(probabilities * gains, sentence_starts))
+    penalty = _L2_PENALTY / len(sentence_starts)
+    gradient = 2 * penalty * point - pool.features @ (probabilities * gains)
+    return float(penalty * point @ point - log_bleu), gradient
 
 
-def _log_bleu(sums: Array) -> tuple[float, Array]:
-    """And its slope in each statistic."""
-    (length, wanted), matches, totals = sums[:2], sums[2 : 2 + ORDER], sums[2 + ORDER :]
-    shortfall = (wanted / length - 1) / _BREVITY_SOFTNESS
-    brevity = np.logaddexp(0, shortfall)
-    short = np.exp(shortfall - brevity)
-    value = np.log(matches / totals).mean() - _BREVITY_SOFTNESS * brevity
-    lengths = [short * wanted / length**2, -short / length]
-    return value, np.concatenate([lengths, 1 / (ORDER * matches), -1 / (ORDER * totals)])
+def _smooth_log_bleu(statistics: Array) -> tuple[float, Array]:
+    """Log BLEU of summed statistics, with a softplus for the brevity penalty; and its gradient."""
+    length = statistics[LENGTH]
+    reference_length = statistics[REFERENCE_LENGTH]
+    matches = statistics[MATCHES]
+    ngrams = statistics[NGRAMS]
+    shortfall = (reference_length / length - 1) / _BREVITY_SOFTNESS
+    softplus = np.logaddexp(0, shortfall)
+    log_bleu = np.log(matches / ngrams).mean() - _BREVITY_SOFTNESS * softplus
+
+    sigmoid = np.exp(shortfall - softplus)  # the slope of the softplus
+    gradient = np.empty(len(statistics))
+    gradient[LENGTH] = sigmoid * reference_length / length**2
+    gradient[REFERENCE_LENGTH] = -sigmoid / length
+    gradient[MATCHES] = 1 / (ORDER * matches)
+    gradient[NGRAMS] = -1 / (ORDER * ngrams)
+    return log_bleu, gradient

@@ -1,133 +1,79 @@
-"""Minimum error rate training (Och 2003)."""
-
-from typing import NamedTuple
+"""Minimum error rate training (Och 2003): exact line searches for the highest BLEU."""
 
 import numpy as np
 
-from ...etl.runtime.kernels import allocating_kernel, kernel
 from ...schemas.ragged import Array
 from .bleu import bleu
-from .scaled import ScaledPool
+from .envelopes import upper_envelopes
+from .scaled import ScaledPool, unit_vector
 
-_LEAST_GAIN = 0.005  # BLEU; a round of directions that gains less ends a climb
-_RESTART_SPREAD = 0.5
-
-
-class _Changes(NamedTuple):
-    """Each step along a line at which a sentence's best hypothesis becomes another."""
-
-    steps: Array  # [changes]
-    old: Array
-    new: Array
+_LEAST_GAIN = 0.005  # in BLEU; a round of directions that gains less ends a climb
+_RESTART_DISTANCE = 0.5  # from the best point so far, whose length is 1
+_NARROWEST_INTERVAL = 1e-5  # relative to its step; float32 scores cannot land in a narrower one
+_UNUSABLE = -1  # below any BLEU
 
 
 class Mert:
+    """MERT on one pool of hypotheses."""
+
     def __init__(self, pool: ScaledPool) -> None:
         self._pool = pool
 
     def run(self, start: Array, restarts: int, rng: np.random.Generator) -> Array:
-        """The best point that climbs find, from `start` and from random points near the best."""
-        best = self._climb(start if start.any() else rng.standard_normal(len(start)), rng)
+        """The best point that climbs reach, from `start` and from random points near the best."""
+        if not start.any():
+            start = rng.standard_normal(len(start))
+        best_bleu, best_point = self._climb(start, rng)
         for _ in range(restarts):
-            point = best[1] + _RESTART_SPREAD * _unit(rng.standard_normal(len(start)))
-            best = max(best, self._climb(point, rng), key=lambda found: found[0])
-        return best[1]
+            offset = _RESTART_DISTANCE * unit_vector(rng.standard_normal(len(start)))
+            reached_bleu, point = self._climb(best_point + offset, rng)
+            if reached_bleu > best_bleu:
+                best_bleu = reached_bleu
+                best_point = point
+        return best_point
 
     def line_search(self, scores: Array, slopes: Array) -> tuple[float, float]:
-        """The best BLEU of `scores + step * slopes`, and a step in the middle of its interval."""
-        found = _Changes(np.empty(len(scores)), *np.empty((2, len(scores)), np.int64))
-        leftmost = np.empty(len(self._pool.offsets) - 1, np.int64)
-        count = _envelopes(scores, slopes, self._pool.offsets, leftmost, found)
-        order, statistics = np.argsort(found.steps[:count]), self._pool.statistics
-        steps, old, new = (column[order] for column in found)
-        changes = statistics[new] - statistics[old]
-        scored = bleu(np.vstack([statistics[leftmost].sum(axis=0), changes]).cumsum(axis=0))
-        if not count:
-            return float(scored[0]), 0.0
+        """The best BLEU of `scores + step * slopes` over all steps, and a step that gives it.
+
+        The step is the middle of its interval. Of equally good intervals, the nearest to 0 wins.
+        """
+        statistics = self._pool.statistics
+        leftmost, breakpoints = upper_envelopes(scores, slopes, self._pool.offsets)
+        changes = statistics[breakpoints.best_after] - statistics[breakpoints.best_before]
+        leftmost_sums = statistics[leftmost].sum(axis=0)
+        interval_bleus = bleu(np.vstack([leftmost_sums, changes]).cumsum(axis=0))
+        steps = breakpoints.steps
+        if len(steps) == 0:
+            return float(interval_bleus[0]), 0.0
+
+        # The two unbounded intervals are given a width of 1.
         bounds = np.concatenate([[steps[0] - 1], steps, [steps[-1] + 1]])
-        # An interval too narrow for float32 scores to land in is passed over.
-        scored[np.diff(bounds) < 1e-5 * np.maximum(1, np.abs(bounds[1:]))] = -1
+        too_narrow = np.diff(bounds) < _NARROWEST_INTERVAL * np.maximum(1, np.abs(bounds[1:]))
+        interval_bleus[too_narrow] = _UNUSABLE
         middles = (bounds[:-1] + bounds[1:]) / 2
-        best = np.flatnonzero(scored == scored.max())
-        at = best[np.abs(middles[best]).argmin()]
-        return float(scored[at]), float(middles[at])
+        best_intervals = np.flatnonzero(interval_bleus == interval_bleus.max())
+        nearest = best_intervals[np.abs(middles[best_intervals]).argmin()]
+        return float(interval_bleus[nearest]), float(middles[nearest])
 
     def _climb(self, point: Array, rng: np.random.Generator) -> tuple[float, Array]:
-        """Search along each axis and as many random directions, until a round gains nothing."""
-        point = _unit(point)
+        """Climb from a point to a local optimum, and return its BLEU and that optimum.
+
+        Each round searches along every axis and as many random directions, in random order.
+        """
+        dimensions = len(point)
+        point = unit_vector(point)
         scores = self._pool.scores(point)
-        reached, before = self._pool.bleu(point), -np.inf
-        while reached > before + _LEAST_GAIN:
-            before = reached
-            directions = np.vstack([np.eye(len(point)), rng.standard_normal((len(point),) * 2)])
-            for direction in map(_unit, rng.permutation(directions)):
-                found, step = self.line_search(scores, self._pool.scores(direction))
-                if found > reached and (point + step * direction).any():
-                    point = _unit(point + step * direction)
-                    scores, reached = self._pool.scores(point), found
+        best_bleu = self._pool.bleu(point)
+        bleu_before_round = -np.inf
+        while best_bleu > bleu_before_round + _LEAST_GAIN:
+            bleu_before_round = best_bleu
+            random_directions = rng.standard_normal((dimensions, dimensions))
+            directions = rng.permutation(np.vstack([np.eye(dimensions), random_directions]))
+            for direction in map(unit_vector, directions):
+                line_bleu, step = self.line_search(scores, self._pool.scores(direction))
+                moved_point = point + step * direction
+                if line_bleu > best_bleu and moved_point.any():
+                    point = unit_vector(moved_point)
+                    scores = self._pool.scores(point)
+                    best_bleu = line_bleu
         return self._pool.bleu(point), point
-
-
-def _unit(vector: Array) -> Array:
-    return vector / (np.linalg.norm(vector) or 1)
-
-
-@allocating_kernel
-def _envelopes(scores: Array, slopes: Array, offsets: Array, leftmost: Array, out: _Changes) -> int:
-    """Each sentence's best hypothesis far to the left, and its changes. Returns their number.
-
-    The upper envelope runs from the flattest line, over the one that is best at step 0, to the
-    steepest. Only a line that passes above one of their two crossings can lie on it; of those, the
-    next is always the first to cross the last.
-    """
-    count = 0
-    lines = np.empty(len(scores) + 1, np.int64)
-    for sentence in range(len(leftmost)):
-        start, end = offsets[sentence], offsets[sentence + 1]
-        heights, rises = scores[start:end], slopes[start:end]
-        flattest, top, steepest = _extremes(heights, rises)
-        left, top, right = start + flattest, start + top, start + steepest
-        leftmost[sentence] = left
-        if left == right:
-            continue
-        early = _crossing(scores, slopes, left, top if slopes[top] > slopes[left] else right)
-        late = _crossing(scores, slopes, top if slopes[top] < slopes[right] else left, right)
-        low, high = scores[left] + early * slopes[left], scores[right] + late * slopes[right]
-        lines[0], alive = top, 1
-        for h in range(len(heights)):
-            if (heights[h] + early * rises[h] > low) | (heights[h] + late * rises[h] > high):
-                lines[alive], alive = start + h, alive + 1
-        while left != right:
-            step, best, kept = _crossing(scores, slopes, left, right), right, 0
-            for at in range(alive):
-                h = lines[at]
-                if slopes[h] > slopes[left]:
-                    lines[kept], kept = h, kept + 1
-                    crossing = _crossing(scores, slopes, left, h)
-                    if crossing < step or (crossing == step and slopes[h] > slopes[best]):
-                        step, best = crossing, h
-            out.steps[count], out.old[count], out.new[count] = step, left, best
-            count, alive = count + 1, kept
-            left = right if slopes[best] == slopes[right] else best
-    return count
-
-
-@kernel
-def _extremes(scores: Array, slopes: Array) -> tuple[int, int, int]:
-    """The best line far to the left, at step 0, and far to the right."""
-    left = top = right = 0
-    least, highest, most = slopes[0], scores[0], slopes[0]
-    for h in range(len(scores)):
-        if slopes[h] <= least and (slopes[h] < least or scores[h] > scores[left]):
-            left, least = h, slopes[h]
-        if slopes[h] >= most and (slopes[h] > most or scores[h] > scores[right]):
-            right, most = h, slopes[h]
-        if scores[h] > highest:
-            top, highest = h, scores[h]
-    return left, top, right
-
-
-@kernel
-def _crossing(scores: Array, slopes: Array, flatter: int, steeper: int) -> float:
-    rise = np.float64(slopes[steeper]) - slopes[flatter]
-    return (np.float64(scores[flatter]) - scores[steeper]) / rise

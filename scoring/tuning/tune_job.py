@@ -1,30 +1,27 @@
 """`tune`: feature weights that raise BLEU on a development set."""
 
-import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
-import numpy as np
+from upath import UPath
 
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, check_not_an_input, given_paths
+from ...etl.runtime.files.workspace import file_workspace
 from ...schemas.errors import DbicsError
+from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
-from ...schemas.ragged import Array
-from ...schemas.settings import DecoderTuneSettings, TuneSettings
-from ..nbest.weights import (
-    Weights,
-    as_vector,
-    check_weights_match,
-    from_vector,
-    read_weights,
-    write_weights,
-)
+from ...schemas.settings import DecoderTuneSettings, ParseSettings, TuneSettings
+from ..decoding.decoder import Decoder
+from ..inputs import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
+from ..nbest.weights import Weights, check_weights_match, read_weights, write_weights
 from ..references import read_parallel_lines, references_by_sentence
-from .decoding import tune_decoder
-from .optimising import optimise, scaled_for_tuning
-from .pool import Pool, read_pool
-
-log = logging.getLogger(__name__)
+from .bleu import References
+from .decoded_pool import PoolDecoder
+from .decoder_tuning import tune_by_decoding
+from .list_pool import read_pool
+from .optimising import tune_pool
 
 
 def tune(
@@ -46,42 +43,83 @@ def tune(
     the decoder's untuned ones. Other keywords are fields of `TuneSettings` or, with `tables`, of
     `DecoderTuneSettings`.
     """
-    references, out, models = as_paths(reference), as_path(out), as_paths(model)
+    reference_files = as_paths(reference)
+    models = as_paths(model)
+    out = as_path(out)
     files = given_paths(nbest=nbest, init=init, trees=trees, source=source)
-    files |= {f"reference{at}": path for at, path in enumerate(references)}
+    files |= {f"reference{number}": path for number, path in enumerate(reference_files)}
     if bool(nbest) == bool(tables) or (nbest and (trees or source or models or runner)):
         raise DbicsError("give either --nbest, or --tables with the decoder's other inputs")
-    if not references:
+    if not reference_files:
         raise DbicsError("tuning needs at least one reference")
     check_not_an_input(out, files.values())
-    given = read_weights(files["init"]) if init else {}
-    wanted = references_by_sentence(read_parallel_lines(references))
-    if tables:
-        decoding, folders = (
-            DecoderTuneSettings().with_overrides(settings),
-            [as_path(tables), *models],
-        )
-        return tune_decoder(files, folders, wanted, given, out, decoding, runner)
+    initial_weights = read_weights(files["init"]) if init else {}
+    reference_lines = references_by_sentence(read_parallel_lines(reference_files))
 
-    chosen = TuneSettings().with_overrides(settings)
-    pool = read_pool(files["nbest"], wanted, chosen.tokenize)
-    scaled = scaled_for_tuning(pool, str(nbest))
-    start = scaled.point(_given_start(given, pool) if given else _imitating_start(pool))
-    log.info("BLEU %.2f at the start", scaled.bleu(start))
-    vector = scaled.weights(optimise(scaled, start, chosen))
-    weights = from_vector(vector / np.abs(vector).sum(), pool.columns)
+    if tables:
+        return _tune_decoder(
+            tables=as_path(tables),
+            models=models,
+            files=files,
+            reference_lines=reference_lines,
+            initial_weights=initial_weights,
+            out=out,
+            overrides=settings,
+            runner=runner,
+        )
+    list_settings = TuneSettings().with_overrides(settings)
+    pool = read_pool(files["nbest"], References(reference_lines, list_settings.tokenize))
+    weights = tune_pool(pool, initial_weights, list_settings, origin=str(nbest))
     write_weights(out, weights)
     return weights
 
 
-def _given_start(weights: Weights, pool: Pool) -> Array:
-    sizes = {name: index + 1 for name, index in pool.columns}
-    check_weights_match(weights, set(sizes))
-    return as_vector(weights, pool.columns, sizes)
+def _tune_decoder(
+    *,
+    tables: UPath,
+    models: Sequence[UPath],
+    files: dict[str, UPath],
+    reference_lines: Sequence[Sequence[str]],
+    initial_weights: Weights,
+    out: UPath,
+    overrides: dict[str, Any],
+    runner: Runner | None,
+) -> Weights:
+    """Tune a decoder in a workspace that a rerun takes up, and write and return its weights.
+
+    `files` holds all the input files by role, and `overrides` the settings that the user named.
+    """
+    settings = DecoderTuneSettings().with_overrides(overrides)
+    settings = with_recorded_preprocessing(settings, tables, named=overrides)
+    decoder = Decoder.load(tables, models, settings=settings)
+    start = _starting_weights(decoder, initial_weights)
+    source_input = SourceInput(
+        trees=files.get("trees"),
+        source=files.get("source"),
+        parsing=settings.subset(ParseSettings),
+        tree_readers=tree_readers(models, decoder.features),
+    )
+
+    folders = [tables, *models]
+    fingerprints = input_fingerprints(files, folders)
+    plan = Manifest(kind="weights", settings=asdict(settings), inputs=fingerprints)
+    with file_workspace(out, plan, [*files.values(), *folders]) as workspace:
+        pool_decoder = PoolDecoder(
+            decoder=decoder,
+            batches=list(chain.from_iterable(source_input.read(workspace.scratch, runner))),
+            references=References(reference_lines, settings.tokenize),
+            spool=workspace.scratch / "spool",
+            runner=runner,
+        )
+        weights = tune_by_decoding(pool_decoder.decode, start, settings, workspace)
+        write_weights(out, weights)
+    return weights
 
 
-def _imitating_start(pool: Pool) -> Array:
-    """The weights that best give the decoder's own totals: its weights, if it gave all features."""
-    first = pool.firsts()
-    features, totals = pool.features - pool.features[:, first], pool.totals - pool.totals[first]
-    return np.linalg.lstsq(features @ features.T, features @ totals, rcond=None)[0]
+def _starting_weights(decoder: Decoder, initial_weights: Weights) -> Weights:
+    """Weights for each of the decoder's features: the user's where given, and else the untuned."""
+    untuned = decoder.columns.untuned_weights
+    if initial_weights:
+        check_weights_match(initial_weights, set(untuned))
+        decoder.columns.weight_vector(initial_weights)  # refuses a wrong number of values
+    return {name: initial_weights.get(name, untuned[name]) for name in untuned}

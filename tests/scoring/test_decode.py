@@ -9,7 +9,7 @@ import pytest
 from dbics.etl import extract, import_phrases, phrases
 from dbics.schemas import DbicsError
 from dbics.scoring import decode, evaluate, tune
-from dbics.scoring.tuning import decoding
+from dbics.scoring.tuning import decoder_tuning
 from dbics.training import train
 from tests import settings
 from tests.plain import files
@@ -130,8 +130,31 @@ def test_refusals(system, real_dev, tmp_path, options, message):
 
 
 def test_a_model_that_reads_trees_needs_them(real_tables, real_model, real_dev, tmp_path):
-    with pytest.raises(DbicsError, match="a model reads trees"):
-        decode(tables=real_tables, model=real_model, source=real_dev["zh"], out=tmp_path / "out")
+    task = {"tables": real_tables, "model": real_model, "source": real_dev["zh"]}
+    message = re.escape(f"a model reads trees ({real_model})")
+    with pytest.raises(DbicsError, match=f"{message}.*give --language"):
+        decode(**task, out=tmp_path / "out")
+    with pytest.raises(DbicsError, match=f"{message}.*the parser is none"):
+        decode(**task, language="zh", parser="none", out=tmp_path / "out")
+
+
+def test_raw_text_needs_no_parser(translate):
+    options = {"raw": True, "parser": "none", "language": "en"}
+    assert translate({"a": "x", ",": ";"}, "a, a!\n\n", **options) == "x ; x !\n\n"
+
+
+def test_the_tables_name_their_languages_and_parser(tmp_path):
+    source = write(tmp_path / "en", "the man?\nthe cat?\n" * 5)
+    target = write(tmp_path / "fr", "l'homme ?\nle chat ?\n" * 5)
+    text = {"raw": True, "parser": "none", "language": "en", "target_language": "fr"}
+    extract(source=source, target=target, **text, out=tmp_path / "data")
+    phrases(data=tmp_path / "data", out=tmp_path / "tables")
+    task = {"tables": tmp_path / "tables", "source": source, "raw": True}
+    decode(**task, detokenize=True, out=tmp_path / "out")
+    assert (tmp_path / "out").read_text() == target.read_text()
+    decode(**task, detokenize=True, target_language="en", out=tmp_path / "out")
+    assert (tmp_path / "out").read_text().splitlines()[1] == "le chat?"
+    assert "Distortion0" in tune(**task, reference=target, rounds=1, out=tmp_path / "weights")
 
 
 def test_tuning_raises_bleu_and_resumes(dbics, system, real_dev, tmp_path):
@@ -154,7 +177,7 @@ def test_tuning_raises_bleu_and_resumes(dbics, system, real_dev, tmp_path):
 def test_misleading_lists_do_not_throw_tuning_far(system, real_dev, tmp_path, monkeypatch, caplog):
     """Out of domain, the lists' best point can have negative weights for the main models."""
     monkeypatch.setattr(
-        decoding, "optimise", lambda pool, start, _: np.append(start[:9], -start[9:])
+        decoder_tuning, "optimise", lambda pool, start, _: np.append(start[:9], -start[9:])
     )
     task = system | {"source": real_dev["zh"], "reference": real_dev["en"], "pop_limit": 50}
     weights = tune(**task, rounds=2, out=tmp_path / "weights")

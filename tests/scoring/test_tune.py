@@ -9,10 +9,13 @@ from scipy.optimize import approx_fprime
 
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
+from dbics.schemas.settings import DecoderTuneSettings, TuneSettings
 from dbics.scoring import evaluate, rerank, tune
 from dbics.scoring.tuning import expected
 from dbics.scoring.tuning.bleu import References, bleu
+from dbics.scoring.tuning.decoder_tuning import tune_by_decoding
 from dbics.scoring.tuning.mert import Mert
+from dbics.scoring.tuning.optimising import tune_pool
 from dbics.scoring.tuning.pool import Pool
 from dbics.scoring.tuning.scaled import ScaledPool
 from tests.writing import write
@@ -112,3 +115,37 @@ def test_what_cannot_be_tuned_is_refused(tmp_path, hypotheses, references, messa
     with pytest.raises(DbicsError, match=message):
         tuned(tmp_path, hypotheses, *references)
     assert not (tmp_path / "weights").exists()
+
+
+def pool_of(texts, sentence_ids, features, references):
+    ids, features = np.array(sentence_ids), np.array(features, float)
+    words = Text.from_lists([text.split() for text in texts])
+    statistics = References([[line] for line in references], "none").statistics(words, ids)
+    columns = [(name, 0) for name in "FG"[: features.shape[1]]]
+    return Pool.from_arrays(columns, features, features[:, 0], statistics, ids)
+
+
+def test_a_pool_groups_its_sentences_and_drops_needless_empty_hypotheses():
+    pool = pool_of(["b", "", "a", "", "c"], [2, 0, 0, 1, 2], [[1], [2], [3], [4], [5]], "abc")
+    assert pool.features.tolist() == [[3, 4, 1, 5]] and pool.offsets.tolist() == [0, 1, 2, 4]
+    assert pool.merged_with(pool).features.tolist() == pool.features.tolist()
+    with pytest.raises(DbicsError, match="sentence 1 has no hypothesis"):
+        pool_of(["a", "c"], [0, 2], [[1], [2]], "abc")
+
+
+def test_a_pool_is_tuned_in_memory():
+    pool = pool_of(["p q r s t", "a b c d e"], [0, 0], [[2], [1]], ["a b c d e"])
+    assert tune_pool(pool, None, TuneSettings()) == {"F": [-1]}
+
+
+def test_any_decoder_is_tuned_in_rounds():
+    texts, features = np.array(["a b c d x y", "a b c d e f"]), np.array([[1, 0], [0, 1]])
+
+    def decode(weights):
+        order = np.argsort(-features @ [*weights["F"], *weights["G"]])
+        return pool_of(texts[order], [0, 0], features[order], texts[1:])
+
+    start = {"F": [0.55], "G": [0.45]}
+    tuned_weights = tune_by_decoding(decode, start, DecoderTuneSettings())
+    assert decode(start).bleu_of_firsts() < 60
+    assert decode(tuned_weights).bleu_of_firsts() == pytest.approx(100)

@@ -1,0 +1,52 @@
+"""What the decoder asks of a source of phrase pairs, and a stored table as such a source."""
+
+from typing import Protocol
+
+import pyarrow as pa
+from upath import UPath
+
+from ...etl.phrase_tables.table import PhraseTable
+from ...schemas.ragged import Array
+
+
+class PhraseLookup(Protocol):
+    """A source of phrase pairs. It must pickle, and answer several threads at once."""
+
+    @property
+    def longest_phrase(self) -> int:
+        """The most words in the source of any pair."""
+
+    @property
+    def cased(self) -> bool:
+        """Whether source phrases keep their capitals. If not, they are asked for in lower case."""
+
+    @property
+    def tagged(self) -> bool:
+        """Whether the pairs hold a tag for each target word."""
+
+    @property
+    def has_reordering(self) -> bool:
+        """Whether the pairs hold real probabilities of their orientations."""
+
+    def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
+        """The `most` likeliest pairs of each source phrase, and the index of each pair's source.
+
+        The sources are distinct, and spelt as `PhraseSpeller` spells them. The pairs have the
+        schema `PHRASE_PAIRS`, may come in any order, and each have at least one target word.
+        """
+
+
+class StoredPhraseLookup:
+    """The `PhraseLookup` of a folder that `phrases` or `import-phrases` wrote."""
+
+    def __init__(self, folder: UPath) -> None:
+        self._table = PhraseTable(folder)
+        counts = self._table.manifest.counts
+        self.longest_phrase: int = counts["longest"]
+        self.cased: bool = counts["cased"]
+        self.tagged: bool = counts["tagged"]
+        self.has_reordering: bool = counts["reordering"]
+
+    def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
+        """The `most` likeliest pairs of each source phrase, and the index of each pair's source."""
+        return self._table.look_up(sources, most)

@@ -1,0 +1,45 @@
+"""The decoder as stages for the runners.
+
+Each stage takes a batch as `SourceInput.read` gives it: the columns of `Trees.to_arrow`, and an
+`id` column that numbers the sentences consecutively.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+from upath import UPath
+
+from ...etl.runtime.runners.local import LocalRunner
+from ...etl.runtime.runners.progress import with_progress
+from ...etl.runtime.runners.text_blocks import text_batch
+from ...etl.text.columns import concatenated_bytes, join_columns
+from ...schemas.protocols import Runner, Stage
+from ...schemas.sentences import Trees
+from .decoder import Decoder
+from .moses_list import format_moses_list
+from .translations import joined_tokens
+
+
+def decode_to_text(decoder: Decoder, batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage from sentences to a block of lines.
+
+    A line is a bare translation if the decoder gives one for each sentence. If it gives several,
+    the lines are those of an n-best list.
+    """
+    translations = decoder.decode(Trees.from_arrow(batch))
+    if decoder.settings.nbest_size > 1:
+        lines = format_moses_list(translations, first_id=batch["id"][0].as_py())
+    else:
+        lines = joined_tokens(translations.target())
+    return text_batch(concatenated_bytes(join_columns(lines, "\n")))
+
+
+def run_on_batches(
+    stage: Stage, batches: Sequence[pa.RecordBatch], spool: UPath, runner: Runner | None
+) -> Iterator[pa.RecordBatch]:
+    """A stage's result for each batch of sentences, in order, with progress in the log.
+
+    A runner on a cluster passes them through the `spool` folder, which no other call may share.
+    """
+    results = (runner or LocalRunner()).stream(stage, batches, spool)
+    return with_progress(results, [len(batch) for batch in batches], "sentences")

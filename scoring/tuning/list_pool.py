@@ -1,0 +1,125 @@
+"""Reads an n-best list as a pool."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from upath import UPath
+
+from ...etl.readers.blocks import LineBlock
+from ...etl.runtime.runners.threads import ordered_map
+from ...schemas.errors import DbicsError
+from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
+from ...schemas.ragged import Array
+from ...schemas.sentences import Text
+from ..nbest.layout import Layout
+from ..nbest.lists import NbestBlock, open_nbest
+from ..nbest.values import Column, read_totals, read_values
+from .bleu import References
+from .pool import Pool
+
+log = logging.getLogger(__name__)
+
+
+class _BlockArrays(NamedTuple):
+    """The numbers of one block of a list's lines. Blocks may differ in their columns."""
+
+    columns: list[Column]
+    features: Array  # [columns, hypotheses]
+    totals: Array
+    statistics: Array
+    sentence_ids: Array
+
+
+def read_pool(nbest: UPath, references: References) -> Pool:
+    """The pool of a list's hypotheses. A sentence that the list skips gets an empty hypothesis."""
+    first_block, line_blocks = open_nbest(nbest)
+    read_block = partial(_read_block, nbest, first_block.layout, references)
+    blocks = []
+    column_rows: dict[Column, int] = {}  # in the order in which the list first names them
+    hypothesis_count = 0
+    for block in ordered_map(read_block, line_blocks):
+        blocks.append(block)
+        hypothesis_count += len(block.sentence_ids)
+        for column in block.columns:
+            column_rows.setdefault(column, len(column_rows))
+        _check_size(hypothesis_count, MAX_TUNING_HYPOTHESES, "hypotheses", nbest)
+        _check_size(len(column_rows), MAX_TUNING_FEATURES, "feature values", nbest)
+
+    skipped = _skipped_sentences(blocks, len(references), nbest)
+    if len(skipped):
+        blocks.append(_empty_hypotheses(skipped, references))
+    return _joined(blocks, column_rows)
+
+
+def _read_block(
+    nbest: UPath, layout: Layout, references: References, lines: LineBlock
+) -> _BlockArrays:
+    """The features, totals and BLEU statistics of some lines of a list."""
+    entries = NbestBlock(lines, layout)
+    detail = f"the references have {len(references)} lines"
+    entries.refuse(entries.ids >= len(references), "no such sentence", detail)
+    sparse = read_values(entries)
+    _check_size(len(sparse.columns), MAX_TUNING_FEATURES, "feature values", nbest)
+    features = np.zeros((len(sparse.columns), len(entries)))
+    features[sparse.cells, sparse.rows] = sparse.values
+    target, _ = entries.text()
+    statistics = references.statistics(target, entries.ids)
+    return _BlockArrays(sparse.columns, features, read_totals(entries), statistics, entries.ids)
+
+
+def _skipped_sentences(blocks: Sequence[_BlockArrays], sentence_count: int, nbest: UPath) -> Array:
+    """The sentences that have no hypothesis, with a warning. A list that ends early is refused."""
+    listed = np.unique(np.concatenate([block.sentence_ids for block in blocks]))
+    if listed[-1] + 1 < sentence_count:
+        raise DbicsError(
+            f"{nbest} ends at sentence {listed[-1]}, counting from 0, "
+            f"but there are {sentence_count} references; if they are its own, cut off the rest"
+        )
+    skipped = np.setdiff1d(np.arange(sentence_count), listed)
+    if len(skipped):
+        log.warning(
+            "%d of %d sentences have no hypothesis, and count as blank",
+            len(skipped),
+            sentence_count,
+        )
+    return skipped
+
+
+def _empty_hypotheses(sentence_ids: Array, references: References) -> _BlockArrays:
+    """A hypothesis without words or features for each of these sentences."""
+    count = len(sentence_ids)
+    return _BlockArrays(
+        columns=[],
+        features=np.zeros((0, count)),
+        totals=np.zeros(count),
+        statistics=references.statistics(Text.from_lists([[]] * count), sentence_ids),
+        sentence_ids=sentence_ids,
+    )
+
+
+def _joined(blocks: Sequence[_BlockArrays], column_rows: dict[Column, int]) -> Pool:
+    """One pool of all the blocks, in which a column that a block lacks is zero."""
+    sentence_ids = np.concatenate([block.sentence_ids for block in blocks])
+    features = np.zeros((len(column_rows), len(sentence_ids)))
+    start = 0
+    for block in blocks:
+        end = start + len(block.sentence_ids)
+        rows = [column_rows[column] for column in block.columns]
+        features[rows, start:end] = block.features
+        start = end
+    return Pool.from_arrays(
+        columns=list(column_rows),
+        features=features.T,
+        totals=np.concatenate([block.totals for block in blocks]),
+        statistics=np.concatenate([block.statistics for block in blocks]),
+        sentence_ids=sentence_ids,
+    )
+
+
+def _check_size(size: int, limit: int, what: str, nbest: UPath) -> None:
+    """Refuse a list that has more of something than tuning can hold in memory."""
+    if size > limit:
+        raise DbicsError(f"{nbest} has over {limit:,} {what}, which is more than tuning takes")
