@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from .errors import DbicsError
-from .settings import Settings, _option, _seed
+from .settings import Settings, option, seed_option
 
 _CONTEXTS = ("tree", "window", "both", "word")
 _UNBOUNDED = (0, 1e30)
@@ -16,46 +16,46 @@ _UNBOUNDED = (0, 1e30)
 
 def _hidden_width() -> Any:
     """The field for the size of a network's hidden layer, or of its LSTM's state."""
-    return _option(192, "Size of the hidden layer.", (1, 8192))
+    return option(192, "Size of the hidden layer.", (1, 8192))
 
 
 def _alpha() -> Any:
     """The field for the weight of log² Z in a self-normalising loss."""
-    return _option(0.1, "Weight of the self-normalisation term.", (0, 100))
+    return option(0.1, "Weight of the self-normalisation term.", (0, 100))
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkSettings(Settings):
     """What the vocabularies, the training loop and the optimiser need of every neural model."""
 
-    vocabulary: int = _option(50_000, "Words a side; the rest are unknown.", (1, 10**7))
-    min_count: int = _option(2, "Rarer words are unknown.", (1, 10**9))
-    epochs: int = _option(2, "Passes over the data.", (1, 10_000))
-    batch_units: int = _option(512, "Units in a step, all ranks together.", (1, 10**6))
-    optimizer: str = _option("adam", "The update rule.", ("adam", "sgd"))
-    learning_rate: float = _option(1e-3, "Rate for all but embeddings.", _UNBOUNDED)
-    embedding_rate: float = _option(4e-3, "Rate for embeddings.", _UNBOUNDED)
-    decay_share: float = _option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
-    clip_norm: float = _option(0.0, "Largest gradient norm; 0 for any.", _UNBOUNDED)
-    bfloat16: bool = _option(True, "Multiply in bfloat16, if the processor has it.")
-    seed: int = _seed()
+    vocabulary: int = option(50_000, "Words a side; the rest are unknown.", (1, 10**7))
+    min_count: int = option(2, "Rarer words are unknown.", (1, 10**9))
+    epochs: int = option(2, "Passes over the data.", (1, 10_000))
+    batch_units: int = option(512, "Units in a step, all ranks together.", (1, 10**6))
+    optimizer: str = option("adam", "The update rule.", ("adam", "sgd"))
+    learning_rate: float = option(1e-3, "Rate for all but embeddings.", _UNBOUNDED)
+    embedding_rate: float = option(4e-3, "Rate for embeddings.", _UNBOUNDED)
+    decay_share: float = option(0.5, "Last share of steps, in which rates fall to 0.", (0, 1))
+    clip_norm: float = option(0.0, "Largest gradient norm; 0 for any.", _UNBOUNDED)
+    bfloat16: bool = option(True, "Multiply in bfloat16, if the processor has it.")
+    seed: int = seed_option()
 
 
 @dataclass(frozen=True, kw_only=True)
 class DBiCSNNLMSettings(NetworkSettings):
     """The settings of DBiCSNNLM. The defaults are its `cpu` preset."""
 
-    history_width: int = _option(
+    history_width: int = option(
         96,
         "dbicsnnlm: size of a history unit's vectors. Other networks take it as --embedding-width.",
         (2, 4096),
     )
-    predicted_width: int = _option(96, "dbicsnnlm: size of the next unit's vectors.", (1, 4096))
+    predicted_width: int = option(96, "dbicsnnlm: size of the next unit's vectors.", (1, 4096))
     hidden_width: int = _hidden_width()
-    context: str = _option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
-    word2vec: bool = _option(False, "dbicsnnlm: start the embeddings from word2vec.")
-    noise: int = _option(10, "dbicsnnlm: noise units set against each gold one.", (1, 200))
-    fresh_noise: bool = _option(False, "dbicsnnlm: draw noise from IBM-1, not the stored pool.")
+    context: str = option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
+    word2vec: bool = option(False, "dbicsnnlm: start the embeddings from word2vec.")
+    noise: int = option(10, "dbicsnnlm: noise units set against each gold one.", (1, 200))
+    fresh_noise: bool = option(False, "dbicsnnlm: draw noise from IBM-1, not the stored pool.")
     alpha: float = _alpha()
 
 
@@ -67,7 +67,7 @@ class EmbeddingSettings(NetworkSettings):
     `embedding_width`, and is the name that folders of format version 1 store.
     """
 
-    embedding_width: int = _option(160, "Size of the embeddings; not for dbicsnnlm.", (2, 4096))
+    embedding_width: int = option(160, "Size of the embeddings; not for dbicsnnlm.", (2, 4096))
     hidden_width: int = _hidden_width()
 
     @classmethod
@@ -95,7 +95,7 @@ def _with_embedding_width(values: dict[str, Any]) -> dict[str, Any]:
 class SampledSettings(EmbeddingSettings):
     """The settings of a network whose output layer trains on a sample of words, as nnlm's does."""
 
-    samples: int = _option(600, "Words that a sampled softmax draws for a batch.", (1, 10**6))
+    samples: int = option(600, "Words that a sampled softmax draws for a batch.", (1, 10**6))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,8 +109,8 @@ class SelfNormalisedSettings(SampledSettings):
 class BestSettings(SelfNormalisedSettings):
     """The settings of `best`."""
 
-    tree_layers: int = _option(1, "best: layers of attention over the tree.", (0, 24))
-    dropout: float = _option(0.0, "best: share of values hidden in training.", (0, 0.9))
+    tree_layers: int = option(1, "best: layers of attention over the tree.", (0, 24))
+    dropout: float = option(0.0, "best: share of values hidden in training.", (0, 0.9))
 
 
 DBICSNNLM_PRESETS = {

@@ -25,7 +25,7 @@ _MAX_SEED = 2**32 - 1  # the largest that every generator of random numbers in u
 BaseSettings = TypeVar("BaseSettings", bound="Settings")
 
 
-def _option(default: Any, about: str, allowed: tuple[Any, ...] | None = None) -> Any:
+def option(default: Any, about: str, allowed: tuple[Any, ...] | None = None) -> Any:
     """Declare a field of a `Settings` class.
 
     `about` is its flag's help. `allowed` is a string's choices, or a number's least and greatest
@@ -34,9 +34,9 @@ def _option(default: Any, about: str, allowed: tuple[Any, ...] | None = None) ->
     return field(default=default, metadata={"about": about, "allowed": allowed})
 
 
-def _seed() -> Any:
+def seed_option() -> Any:
     """Declare the `seed` field of a job that draws at random."""
-    return _option(1, "Seed of every random choice.", (0, _MAX_SEED))
+    return option(1, "Seed of every random choice.", (0, _MAX_SEED))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,112 +89,112 @@ def _check_value(setting: Field[Any], value: Any) -> None:
 class TagSettings(Settings):
     """The settings of `tokenize`: the text's language, and the parser that tags it."""
 
-    language: str = _option("", "The text's language code, such as zh.")
-    parser: str = _option("stanza", "Which parser to run.", ("stanza", "spacy", "none"))
-    parser_model: str = _option("", "Stanza's model folder, or a spaCy package or folder.")
-    parse_length: int = _option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
+    language: str = option("", "The text's language code, such as zh.")
+    parser: str = option("stanza", "Which parser to run.", ("stanza", "spacy", "none"))
+    parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")
+    parse_length: int = option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParseSettings(TagSettings):
     """The settings of `parse`, and of any job that may parse its source text."""
 
-    raw: bool = _option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
+    raw: bool = option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusSettings(Settings):
     """The settings of any job that reads a parallel corpus into shards."""
 
-    skip_bad: bool = _option(False, "Drop and count faulty pairs instead of stopping.")
-    max_length: int = _option(200, "Longer pairs are left out of training.", (1, MAX_TOKENS))
-    shard_pairs: int = _option(20_000, "Pairs in a shard.", (1, 200_000))
+    skip_bad: bool = option(False, "Drop and count faulty pairs instead of stopping.")
+    max_length: int = option(200, "Longer pairs are left out of training.", (1, MAX_TOKENS))
+    shard_pairs: int = option(20_000, "Pairs in a shard.", (1, 200_000))
 
 
 @dataclass(frozen=True, kw_only=True)
 class UnitSettings(CorpusSettings):
     """The settings of `units`: how an aligned corpus is read."""
 
-    keep_case: bool = _option(False, "Tell upper from lower case.")
-    one_based: bool = _option(False, "The Pharaoh links count from 1.")
+    keep_case: bool = option(False, "Tell upper from lower case.")
+    one_based: bool = option(False, "The Pharaoh links count from 1.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractSettings(ParseSettings, UnitSettings):
     """The settings of `extract`, which may parse a corpus before it reads it and draws noise."""
 
-    target_language: str = _option("en", "The target's language, for --raw.")
-    no_units: bool = _option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
-    noise: int = _option(20, "IBM-1 draws stored for each unit.", (1, 200))
-    ibm1_iterations: int = _option(5, "Rounds of EM.", (1, 100))
-    ibm1_vocabulary: int = _option(50_000, "Words a side that IBM-1 tells apart.", (1, 10**7))
-    seed: int = _seed()
+    target_language: str = option("en", "The target's language, for --raw.")
+    no_units: bool = option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
+    noise: int = option(20, "IBM-1 draws stored for each unit.", (1, 200))
+    ibm1_iterations: int = option(5, "Rounds of EM.", (1, 100))
+    ibm1_vocabulary: int = option(50_000, "Words a side that IBM-1 tells apart.", (1, 10**7))
+    seed: int = seed_option()
 
 
 @dataclass(frozen=True, kw_only=True)
 class AlignSettings(CorpusSettings):
     """The settings of `align`."""
 
-    symmetrise: str = _option(SYMMETRISATIONS[0], "How the directions combine.", SYMMETRISATIONS)
-    ibm1_iterations: int = _option(3, "Rounds of EM for IBM-1.", (1, 100))
-    hmm_iterations: int = _option(4, "Rounds of EM for the HMMs.", (1, 100))
-    stem: int = _option(5, "Letters of a word that count; 0 for all.", (0, 100))
-    vocabulary: int = _option(400_000, "Stems that are told apart.", (1, 10**7))
+    symmetrise: str = option(SYMMETRISATIONS[0], "How the directions combine.", SYMMETRISATIONS)
+    ibm1_iterations: int = option(3, "Rounds of EM for IBM-1.", (1, 100))
+    hmm_iterations: int = option(4, "Rounds of EM for the HMMs.", (1, 100))
+    stem: int = option(5, "Letters of a word that count; 0 for all.", (0, 100))
+    vocabulary: int = option(400_000, "Stems that are told apart.", (1, 10**7))
 
 
 @dataclass(frozen=True, kw_only=True)
 class CountSettings(Settings):
     """The settings of `train` for a counted model, which is an n-gram model over some tokens."""
 
-    order: int = _option(5, "Counted models: tokens in an n-gram.", (1, MAX_ORDER))
-    prune: str = _option("0", "Drop n-grams seen at most so often, by order, as in '0 0 1'.")
-    labelling: str = _option("Pos→Pos→Pos•Pos", "dbilm: what a token holds; + joins several.")
-    classes: int = _option(50, "dbilm: word classes, if the target has no tags.", (2, 1000))
-    literal: bool = _option(False, "dbicslm: whole units only, with no back-off.")
-    unit_count: int = _option(2, "dbicslm: a rarer unit backs off.", (1, 10**9))
+    order: int = option(5, "Counted models: tokens in an n-gram.", (1, MAX_ORDER))
+    prune: str = option("0", "Drop n-grams seen at most so often, by order, as in '0 0 1'.")
+    labelling: str = option("Pos→Pos→Pos•Pos", "dbilm: what a token holds; + joins several.")
+    classes: int = option(50, "dbilm: word classes, if the target has no tags.", (2, 1000))
+    literal: bool = option(False, "dbicslm: whole units only, with no back-off.")
+    unit_count: int = option(2, "dbicslm: a rarer unit backs off.", (1, 10**9))
 
 
 @dataclass(frozen=True, kw_only=True)
 class PhraseSettings(Settings):
     """The settings of `phrases`."""
 
-    phrase_length: int = _option(MAX_PHRASE_WORDS, "Most words on a side.", (1, MAX_PHRASE_WORDS))
+    phrase_length: int = option(MAX_PHRASE_WORDS, "Most words on a side.", (1, MAX_PHRASE_WORDS))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings(ParseSettings):
     """The limits of the decoder's search, and how its source text is parsed."""
 
-    pop_limit: int = _option(500, "Hypotheses that enter a stack.", (1, 20_000))
-    distortion_limit: int = _option(6, "The longest jump in the source.", (0, MAX_DISTORTION))
-    table_limit: int = _option(20, "Translations tried for a source phrase.", (1, 1000))
-    nbest_size: int = _option(1, "Over 1: a list of so many distinct translations.", (1, 1000))
+    pop_limit: int = option(500, "Hypotheses that enter a stack.", (1, 20_000))
+    distortion_limit: int = option(6, "The longest jump in the source.", (0, MAX_DISTORTION))
+    table_limit: int = option(20, "Translations tried for a source phrase.", (1, 1000))
+    nbest_size: int = option(1, "Over 1: a list of so many distinct translations.", (1, 1000))
 
 
 @dataclass(frozen=True, kw_only=True)
 class DecodeSettings(SearchSettings):
     """The settings of `decode`: those of the search, and how its output is finished."""
 
-    detokenize: bool = _option(False, "Join punctuation to its words, and undo the escapes.")
-    recase: bool = _option(False, "Restore capitals.")
-    target_language: str = _option("en", "The target's language, for --detokenize.")
+    detokenize: bool = option(False, "Join punctuation to its words, and undo the escapes.")
+    recase: bool = option(False, "Restore capitals.")
+    target_language: str = option("en", "The target's language, for --detokenize.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TuneSettings(Settings):
     """The settings of `tune` on a fixed n-best list."""
 
-    method: str = _option("mert", "With --tables the default is expected-bleu.", _TUNING_METHODS)
-    runs: int = _option(3, "MERT runs whose weights are averaged.", (1, 100))
-    restarts: int = _option(10, "Random starting points in a run.", (0, 1000))
-    tokenize: str = _option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
-    seed: int = _seed()
+    method: str = option("mert", "With --tables the default is expected-bleu.", _TUNING_METHODS)
+    runs: int = option(3, "MERT runs whose weights are averaged.", (1, 100))
+    restarts: int = option(10, "Random starting points in a run.", (0, 1000))
+    tokenize: str = option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
+    seed: int = seed_option()
 
 
 @dataclass(frozen=True, kw_only=True)
 class DecoderTuneSettings(SearchSettings, TuneSettings):
     """The settings of `tune` with the decoder, which decodes and optimises in rounds."""
 
-    method: str = _option("expected-bleu", "What is maximised.", _TUNING_METHODS)
-    nbest_size: int = _option(100, "With --tables: translations a sentence and round.", (2, 1000))
-    rounds: int = _option(12, "With --tables: the most rounds of decoding.", (1, 100))
+    method: str = option("expected-bleu", "What is maximised.", _TUNING_METHODS)
+    nbest_size: int = option(100, "With --tables: translations a sentence and round.", (2, 1000))
+    rounds: int = option(12, "With --tables: the most rounds of decoding.", (1, 100))

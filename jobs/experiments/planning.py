@@ -173,12 +173,12 @@ class ExperimentPlanner:
         return self.models[name]
 
     def _tuning_run(self, system_name: str, test_name: str, seed: int) -> TuningRun:
-        """Tune a system's search and then its rescoring with one seed, and translate a test set."""
+        """Plan one seed's run: tuning a system's search, then its rescoring, then the test set."""
         system = self._recipe.systems[system_name]
         dev_name = self._recipe.sets[test_name].dev
         run_name = f"{system_name}, seed {seed}"
         tune_options = self._recipe.tuning | {
-            "runs": 1,
+            "runs": 1,  # the experiment keeps its runs apart, where `tune` would average them
             "seed": seed,
             "reference": self.sets[dev_name].references,
         }
@@ -190,7 +190,8 @@ class ExperimentPlanner:
                 **self._decoder_options(system, dev_name),
                 **tune_options,
             )
-        if system.tune and (system.rescore or system.search is None):
+        has_untuned_features = system.rescore or system.search is None
+        if system.tune and has_untuned_features:
             tune_options.pop("rounds", None)  # a fixed list is tuned in one go
             dev_nbest = self._final_nbest(system, run_name, dev_name, weights.get("search"))
             weights["rescoring"] = self._stages.add(

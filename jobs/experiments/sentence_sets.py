@@ -74,7 +74,8 @@ class _SetReader:
     def read_source(self, file: UPath) -> SetText:
         """The source text: a plain file itself, or the segments of a marked-up one."""
         if not is_markup(file):
-            return self._count_lines(file)
+            self._count_lines(file)
+            return file
         (segments,) = read_segments(file, "source").values()
         self._segment_order = list(segments)
         self.sentence_counts[file] = len(segments)
@@ -86,7 +87,8 @@ class _SetReader:
         A segment that one translator lacks is empty. One that all of them lack is refused.
         """
         if not is_markup(file):
-            return [self._count_lines(file)]
+            self._count_lines(file)
+            return [file]
         translations = read_segments(file, "reference").values()
         segment_ids: dict[Key, str] = {}
         for translation in translations:
@@ -106,7 +108,6 @@ class _SetReader:
             references.append([translation.get(key, "") for key in self._segment_order])
         return references
 
-    def _count_lines(self, file: UPath) -> UPath:
-        """Count the lines of a plain file, and return the file."""
+    def _count_lines(self, file: UPath) -> None:
+        """Count the sentences of a plain file, which has one a line."""
         self.sentence_counts[file] = sum(1 for _ in read_lines(file))
-        return file

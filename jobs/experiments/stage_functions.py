@@ -55,7 +55,10 @@ def choose_translations(nbest: UPath, weights: UPath | None, reference: UPath, o
 
 
 def compare_translations(translations: list[UPath], **arguments: Any) -> list[dict[str, Any]]:
-    """Call `find_changes` on two outputs of `choose_translations`, with their n-best lines."""
+    """The sentences that differ most between a baseline's and a system's translations.
+
+    Both files come from `choose_translations`. Other keywords are those of `find_changes`.
+    """
     lists = [path.with_name(_CHOSEN_LINES) for path in translations]
     return find_changes(translations=translations, lists=lists, **arguments)
 
