@@ -26,6 +26,7 @@ def _pair_schema(sentence_type: pa.DataType) -> pa.Schema:
 
 # The corpus, with a row for each pair.
 
+TEXT_PAIRS = pa.schema([("source", pa.large_string()), ("target", pa.large_string())])  # as written
 STRING_PAIRS = _pair_schema(_WORDS)  # as they are read
 ENCODED_PAIRS = _pair_schema(_INTEGERS)  # in vocabulary ids, as a data folder's shards hold them
 PAIR_UNITS = pa.schema(

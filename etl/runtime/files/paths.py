@@ -1,7 +1,9 @@
 """Local and remote paths, and what may be read from or written to them."""
 
 import hashlib
+import lzma
 import os
+import sys
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,7 +17,22 @@ from xopen import xopen
 
 from ....schemas.errors import DbicsError
 
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
 PathLike = str | os.PathLike[str] | UPath
+
+# What reading a file raises if it is cut short or damaged, under each kind of compression.
+DAMAGED_STREAM_ERRORS: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    ZstdError,
+)
 
 
 def as_path(path: PathLike) -> UPath:
@@ -60,7 +77,7 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
             yield file
     except FileNotFoundError as error:
         raise DbicsError(f"{path}: no such file") from error
-    except (OSError, EOFError, zlib.error, isal_zlib.error) as error:  # type: ignore[misc]
+    except DAMAGED_STREAM_ERRORS as error:
         raise DbicsError(f"{path} cannot be read: {error}") from error
 
 

@@ -1,0 +1,1 @@
+"""Corpora as people have them: translation memories, catalogues and tables, read as pairs."""

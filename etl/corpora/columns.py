@@ -1,0 +1,137 @@
+"""The choice of a table's source and target columns, by the user's flags or by its header."""
+
+import re
+from collections.abc import Sequence
+
+from ...schemas.corpus_settings import CorpusFileSettings
+from ...schemas.errors import DbicsError, suggestion
+from .files import CorpusFile
+from .languages import CODE_OF_NAME, OtherLanguagesError, match_languages, primary_language
+
+_SOURCE_WORDS = {"source", "src", "original", "msgid", "input"}
+_TARGET_WORDS = {"target", "tgt", "trg", "translation", "translated", "msgstr", "output"}
+_FILLER_WORDS = {"", "text", "sentence", "segment", "string", "term"}  # as in `source_text`
+_HEADER_WORDS = _SOURCE_WORDS | _TARGET_WORDS | _FILLER_WORDS
+_SUBTAG = re.compile(r"[a-z]{2}|\d{3}|hans|hant|latn|cyrl|arab")  # a region or a script
+_SHOWN_CHARACTERS = 30  # of a column's name in a message, since it may be a whole sentence
+
+
+def is_header(row: Sequence[str], settings: CorpusFileSettings) -> bool:
+    """Whether a table's first row names its columns: as the flags do, by role or by language."""
+    for flag_value in (settings.source_column, settings.target_column):
+        if flag_value and not flag_value.isdecimal():
+            return True
+    has_roles = _with_role(row, _SOURCE_WORDS) and _with_role(row, _TARGET_WORDS)
+    return bool(has_roles) or len(_language_columns(row, settings)) > 1
+
+
+def choose_columns(
+    file: CorpusFile, names: Sequence[str], settings: CorpusFileSettings
+) -> tuple[int, int]:
+    """The positions from 0 of the source and the target among columns with these names.
+
+    A flag settles a side. Failing that its language does, then a name such as `source`, and
+    in a table of two columns their order. A table without a header has empty names.
+    """
+    source = _flagged_column(file, names, settings.source_column, "--source-column")
+    target = _flagged_column(file, names, settings.target_column, "--target-column")
+    if source is None or target is None:
+        source, target = _fill_by_language(file, names, settings, source, target)
+    if source is None:
+        source = _only(_with_role(names, _SOURCE_WORDS), besides=target)
+    if target is None:
+        target = _only(_with_role(names, _TARGET_WORDS), besides=source)
+    if len(names) == 2:
+        if source is None:
+            source = 1 if target == 0 else 0
+        if target is None:
+            target = 1 - source
+    if source is None or target is None or source == target:
+        raise DbicsError(
+            f"{file}: cannot tell the source and the target among {_described(names)}; "
+            "choose two with --source-column and --target-column"
+        )
+    return source, target
+
+
+def _flagged_column(file: CorpusFile, names: Sequence[str], value: str, flag: str) -> int | None:
+    """The position of the column that a flag gives by name or number, or None if it is unset."""
+    if not value:
+        return None
+    if value.isdecimal() and 1 <= int(value) <= len(names):
+        return int(value) - 1
+    wanted = value.strip().casefold()
+    named = [column for column, name in enumerate(names) if name.strip().casefold() == wanted]
+    if len(named) == 1:
+        return named[0]
+    problem = "names several" if named else f"is none{suggestion(value, names)}"
+    raise DbicsError(f"{file}: {flag} {value} {problem} of {_described(names)}")
+
+
+def _fill_by_language(
+    file: CorpusFile,
+    names: Sequence[str],
+    settings: CorpusFileSettings,
+    source: int | None,
+    target: int | None,
+) -> tuple[int | None, int | None]:
+    """The source and target columns, where one that is None is sought by its language."""
+    columns = _language_columns(names, settings)
+    wanted = (settings.source_language, settings.target_language)
+    source_code, target_code = match_languages(*wanted, columns, str(file))
+    lacks_source = source is None and settings.source_language and not source_code
+    lacks_target = target is None and settings.target_language and not target_code
+    if len(columns) > 1 and (lacks_source or lacks_target):
+        raise OtherLanguagesError(str(file), wanted, columns)
+    if source is None and source_code:
+        source = _only(columns[source_code], besides=target)
+    if target is None and target_code:
+        target = _only(columns[target_code], besides=source)
+    return source, target
+
+
+def _language_columns(names: Sequence[str], settings: CorpusFileSettings) -> dict[str, list[int]]:
+    """The positions of the columns named for each language, as `text_en` or `French` is."""
+    wanted = {
+        primary_language(settings.source_language),
+        primary_language(settings.target_language),
+    }
+    columns: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        words = [word for word in _words(name) if word not in _HEADER_WORDS]
+        if not words or not (words[0] in CODE_OF_NAME or words[0] in wanted):
+            continue
+        language = primary_language(words[0])
+        if words[0] != language and words[1:2] == [language]:
+            del words[0]  # "French (fr)" names its language twice
+        if all(_SUBTAG.fullmatch(subtag) for subtag in words[1:]):
+            columns.setdefault("-".join([language, *words[1:]]), []).append(column)
+    return columns
+
+
+def _with_role(names: Sequence[str], role_words: set[str]) -> list[int]:
+    """The positions of the columns that are named for a role, as `src` or `Source text` is."""
+    columns = []
+    for column, name in enumerate(names):
+        words = set(_words(name)) - _FILLER_WORDS
+        if words and words <= role_words:
+            columns.append(column)
+    return columns
+
+
+def _words(name: str) -> list[str]:
+    """The words of a column's name, in lower case."""
+    return re.split(r"[\s_()\[\]-]+", name.lower())
+
+
+def _only(columns: list[int], besides: int | None) -> int | None:
+    """The one column of a list that the other side has not taken, or None if there is not one."""
+    free = [column for column in columns if column != besides]
+    return free[0] if len(free) == 1 else None
+
+
+def _described(names: Sequence[str]) -> str:
+    """A table's columns, as a message lists them."""
+    if not any(names):
+        return f"its {len(names)} columns, which have no known header"
+    return "its columns " + ", ".join(repr(name[:_SHOWN_CHARACTERS]) for name in names)

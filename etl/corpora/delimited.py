@@ -1,0 +1,141 @@
+"""Reads pairs from TSV and CSV files, with or without a header."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import polars as pl
+
+from ...schemas.corpus_settings import CorpusFileSettings
+from ...schemas.errors import DbicsError, InputError
+from .characters import encoding_fault, numbered_lines, open_text, without_controls
+from .columns import choose_columns, is_header
+from .files import CorpusFile
+from .omissions import Omissions, Pair
+from .records import Quoting, Record, in_blocks, is_quoted_tsv
+
+_SEPARATORS = ("\t", ";", ",")  # the rarer in text, the earlier, which settles a tie
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*', re.IGNORECASE)  # as Excel reads it
+_SAMPLE_ROWS = 200  # from which the separator and the number of columns are told
+
+
+class _Dialect(NamedTuple):
+    """How a table's cells are written."""
+
+    separator: str
+    is_quoted: bool  # whether marks around a cell are CSV's quoting, or part of its text
+
+
+def read_delimited(
+    file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
+) -> Iterator[Pair]:
+    """The pairs of a TSV or CSV file. A row with more cells than the table has is a fault."""
+    dialect = _find_dialect(file, settings.encoding)
+    records = _read_records(file, settings.encoding, dialect, omissions)
+    sample = list(islice(records, _SAMPLE_ROWS))
+    if not sample:
+        return
+    title_rows, names = _find_start(file, sample, dialect)
+    start = title_rows
+    if is_header(names, settings):
+        start += 1
+    else:
+        names = [""] * _usual_width(sample[start:], dialect)
+    source, target = choose_columns(file, names, settings)
+
+    for _ in range(title_rows):
+        omissions.count("empty")
+    for block in in_blocks(chain(sample[start:], records)):
+        cells = _read_cells(block, dialect, len(names) + 1)
+        rows = zip(block, cells[:, source], cells[:, target], cells[:, -1], strict=True)
+        for record, source_text, target_text, surplus in rows:
+            if surplus.strip():
+                detail = f"over {len(names)} cells; quote a cell that holds {dialect.separator!r}"
+                omissions.reject(InputError(str(file), record.line, "too many cells", detail))
+            else:
+                yield source_text, target_text
+
+
+def _find_dialect(file: CorpusFile, encoding: str) -> _Dialect:
+    """A table's separator, from its format or its first lines, and whether its cells are quoted."""
+    separator = "\t"
+    if file.format == "CSV":
+        with open_text(file, encoding) as text:
+            lines = [line for _, line in islice(numbered_lines(file, text), _SAMPLE_ROWS)]
+        declared = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
+        separator = declared[1] if declared else _likeliest_separator(lines)
+    if separator != "\t":
+        return _Dialect(separator, is_quoted=True)
+    with open_text(file, encoding) as text:
+        return _Dialect(separator, is_quoted_tsv(numbered_lines(file, text)))
+
+
+def _likeliest_separator(lines: Sequence[str]) -> str:
+    """The separator that cuts the most lines into one same number of cells, which is over one."""
+    unquoted_lines = re.sub(r'(?<![^,;\t\n]) *"(?:[^"]++|"")*+"', "", "\n".join(lines)).split("\n")
+    agreeing_lines = {}
+    for separator in _SEPARATORS:
+        counts = Counter(line.count(separator) for line in unquoted_lines if separator in line)
+        agreeing_lines[separator] = max(counts.values(), default=0)
+    return max(_SEPARATORS, key=agreeing_lines.__getitem__)
+
+
+def _read_records(
+    file: CorpusFile, encoding: str, dialect: _Dialect, omissions: Omissions
+) -> Iterator[Record]:
+    """A table's records as Polars reads them, without blank lines and Excel's `sep=` line."""
+    quoting = Quoting(dialect.separator)
+    with open_text(file, encoding) as text:
+        lines = numbered_lines(file, text)
+        records = (Record(*line) for line in lines)
+        for record in quoting.records(str(file), lines) if dialect.is_quoted else records:
+            if fault := encoding_fault(file, record.line, record.text):
+                omissions.reject(fault)
+            elif record.text.strip() and not _SEPARATOR_LINE.fullmatch(record.text):
+                if dialect.is_quoted:
+                    record = Record(record.line, quoting.strictly_quoted(record.text))
+                yield record
+
+
+def _find_start(
+    file: CorpusFile, sample: Sequence[Record], dialect: _Dialect
+) -> tuple[int, list[str]]:
+    """The index and the cells of the first record that fills two cells, as no title does."""
+    for index, record in enumerate(sample):
+        row = _read_cells([record], dialect, _width(record, dialect)).row(0)
+        cells = [without_controls(cell).strip() for cell in row]
+        if sum(map(bool, cells)) > 1:
+            return index, cells
+    separators = "a tab" if file.format == "TSV" else "a comma or a semicolon"
+    raise DbicsError(f"{file}: none of its first rows has two cells with {separators} between")
+
+
+def _usual_width(records: Sequence[Record], dialect: _Dialect) -> int:
+    """The commonest number of cells among the records that have several."""
+    widths = Counter(_width(record, dialect) for record in records)
+    del widths[1]
+    return widths.most_common(1)[0][0]
+
+
+def _width(record: Record, dialect: _Dialect) -> int:
+    """The number of a record's cells, up to its last that is not empty."""
+    text = record.text.rstrip(dialect.separator)
+    if dialect.is_quoted:
+        return len(Quoting(dialect.separator).cells(text.removesuffix(f'{dialect.separator}""')))
+    return text.count(dialect.separator) + 1
+
+
+def _read_cells(records: Sequence[Record], dialect: _Dialect, width: int) -> pl.DataFrame:
+    """The first `width` cells of each record, all as text. A missing cell is empty."""
+    header = dialect.separator.join(map(str, range(width)))
+    text = "\n".join([header, *(record.text for record in records), ""])
+    cells = pl.read_csv(
+        text.encode(),
+        separator=dialect.separator,
+        quote_char='"' if dialect.is_quoted else None,
+        infer_schema=False,
+        truncate_ragged_lines=True,
+    )
+    return cells.fill_null("")

@@ -1,0 +1,112 @@
+"""`CorpusReader`: the pairs of a corpus in any format, as batches of text."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib import import_module
+from itertools import islice
+from typing import Self
+
+import pyarrow as pa
+from upath import UPath
+
+from ...schemas.arrow import TEXT_PAIRS
+from ...schemas.corpus_settings import CorpusFileSettings
+from .characters import without_controls
+from .files import CorpusFile, find_corpus_files
+from .languages import OtherLanguagesError
+from .omissions import Omissions, Pair
+from .sides import check_side, read_sides
+
+# Each format's module and function. A module is imported when a file needs it, as Polars is slow
+# to load.
+_READERS = {
+    "TSV": ("delimited", "read_delimited"),
+    "CSV": ("delimited", "read_delimited"),
+    "JSONL": ("datasets", "read_jsonl"),
+    "Parquet": ("datasets", "read_parquet"),
+}
+
+
+class CorpusReader:
+    """Streams the pairs of corpus files, and of the folders and zip archives that hold some.
+
+    `paths` lists the files that it reads. `left_out` counts by reason the entries that gave no
+    pair, and is complete once the batches have been read. Duplicates are kept.
+    """
+
+    def __init__(self, paths: Sequence[UPath], settings: CorpusFileSettings) -> None:
+        files = find_corpus_files(paths)
+        self._set_up(files, settings, partial(_read_files, files, settings))
+
+    @classmethod
+    def from_sides(cls, source: UPath, target: UPath, settings: CorpusFileSettings) -> Self:
+        """A reader of two text files, in which each line translates the same line of the other."""
+        source_file = CorpusFile(source)
+        target_file = CorpusFile(target)
+        check_side(source_file)
+        check_side(target_file)
+        reader = cls.__new__(cls)
+        read = partial(read_sides, source_file, target_file, settings.encoding)
+        reader._set_up([source_file, target_file], settings, read)
+        return reader
+
+    def batches(self, size: int) -> Iterator[pa.RecordBatch]:
+        """The pairs in file order, as `TEXT_PAIRS` of `size` rows and then one of the rest.
+
+        Text is as written, but stripped at both ends and without control characters other than
+        tabs and line breaks. It is never blank.
+        """
+        pairs = self._clean_pairs()
+        while rows := list(islice(pairs, size)):
+            sources, targets = zip(*rows, strict=True)
+            yield pa.record_batch([sources, targets], schema=TEXT_PAIRS)
+
+    def _set_up(
+        self,
+        files: Sequence[CorpusFile],
+        settings: CorpusFileSettings,
+        read: Callable[[Omissions], Iterator[Pair]],
+    ) -> None:
+        """Set the reader's attributes. `read` gives the pairs of the files as they are written."""
+        self.paths: list[UPath] = list(dict.fromkeys(file.path for file in files))
+        self.left_out: Counter[str] = Counter()
+        self._skip_bad = settings.skip_bad
+        self._read = read
+
+    def _clean_pairs(self) -> Iterator[Pair]:
+        """The pairs that have text on both sides. Each reading counts the others afresh."""
+        self.left_out.clear()
+        omissions = Omissions(self._skip_bad, self.left_out)
+        for source, target in self._read(omissions):
+            source = without_controls(source).strip()
+            target = without_controls(target).strip()
+            if source and target:
+                yield source, target
+            else:
+                omissions.count("empty")
+
+
+def _read_files(
+    files: Sequence[CorpusFile], settings: CorpusFileSettings, omissions: Omissions
+) -> Iterator[Pair]:
+    """The pairs of each file in turn.
+
+    A file in other languages is refused if the user named it, or if no file has a pair.
+    """
+    refusal = None
+    has_pairs = False
+    for file in files:
+        module, function = _READERS[file.format]
+        read = getattr(import_module(f".{module}", __package__), function)
+        try:
+            for pair in read(file, settings, omissions):
+                has_pairs = True
+                yield pair
+        except OtherLanguagesError as error:
+            if file.is_named:
+                raise
+            omissions.count("file in other languages")
+            refusal = refusal or error
+    if refusal and not has_pairs:
+        raise refusal
