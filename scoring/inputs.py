@@ -112,9 +112,13 @@ def with_recorded_preprocessing(
     """The settings, with the languages and the parser that the tables' text was prepared with.
 
     The fields that the user `named` stay as they are. The recorded parser's model is used only
-    with that parser.
+    with that parser. Imported tables change nothing, since dbics never saw their text.
     """
-    recorded = Preprocessing.of(read_manifest(tables, "tables"))
+    manifest = read_manifest(tables, "tables")
+    is_imported = "data" not in manifest.inputs
+    if is_imported:
+        return settings
+    recorded = Preprocessing.of(manifest)
     defaults = {"language": recorded.source_language, "target_language": recorded.target_language}
     names_another_parser = "parser" in named and settings.parser != recorded.parser
     if recorded.parser != GIVEN and not names_another_parser:

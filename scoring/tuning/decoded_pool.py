@@ -52,7 +52,9 @@ class PoolDecoder:
         all_rows = pa.concat_batches(results)
         # Sums in different orders differ in their last bits. Tuning scales each feature by how
         # much it varies, and so would blow that noise up if it were not rounded away.
-        features = as_matrix(all_rows["features"]).astype(np.float64).round(FEATURE_DECIMALS)
+        # Rounding in both widths gives the values that a written list would hold.
+        rounded = as_matrix(all_rows["features"]).round(FEATURE_DECIMALS)
+        features = rounded.astype(np.float64).round(FEATURE_DECIMALS)
         return Pool.from_arrays(
             columns=self.decoder.columns.used,
             features=features,

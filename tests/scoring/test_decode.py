@@ -138,6 +138,11 @@ def test_a_model_that_reads_trees_needs_them(real_tables, real_model, real_dev, 
         decode(**task, language="zh", parser="none", out=tmp_path / "out")
 
 
+def test_imported_tables_leave_the_parser_to_the_user(translate, real_model):
+    with pytest.raises(DbicsError, match="must be parsed: give --language"):
+        translate({"a": "x"}, "a\n", model=real_model)
+
+
 def test_raw_text_needs_no_parser(translate):
     options = {"raw": True, "parser": "none", "language": "en"}
     assert translate({"a": "x", ",": ";"}, "a, a!\n\n", **options) == "x ; x !\n\n"
