@@ -3,6 +3,7 @@
 # Input files. These stop a file of the wrong kind before it fills the memory.
 MAX_LINE_BYTES = 4 << 20
 MAX_RECORD_LINES = 100_000  # lines of one tree, comments included
+MAX_XML_DEPTH = 100  # elements within one another, in TMX and XLIFF
 MAX_TOKENS = 2_000  # in a sentence that is scored or aligned
 MAX_SENTENCE_ID = 10_000_000  # in an n-best list
 

@@ -46,6 +46,8 @@ def read_jsonl(
         return
     schema = _text_schema(file, sample)
     sides = _side_columns(file, schema, settings)
+    used = [name for side in sides for name in side.meta.root_names()]
+    schema = pl.Schema({name: schema[name] for name in used})
     for block in in_blocks(chain(sample, records)):
         for rows in _parse_objects(file, block, schema, omissions):
             yield from rows.select(sides).iter_rows()
@@ -56,12 +58,12 @@ def _side_columns(
 ) -> list[pl.Expr]:
     """The expressions that take a table's source and target as text, in which null is empty."""
     columns: list[tuple[str, pl.Expr, Any]] = []  # each one's name, expression and type
-    for position, (name, data_type) in enumerate(schema.items()):
+    for name, data_type in schema.items():
         if name == _TRANSLATION and isinstance(data_type, pl.Struct):
             for index, field in enumerate(data_type.fields):
-                columns.append((field.name, pl.nth(position).struct[index], field.dtype))
+                columns.append((field.name, pl.col(name).struct[index], field.dtype))
         else:
-            columns.append((name, pl.nth(position), data_type))
+            columns.append((name, pl.col(name), data_type))
     chosen = choose_columns(file, [name for name, _, _ in columns], settings)
 
     sides = []

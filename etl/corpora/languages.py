@@ -53,8 +53,9 @@ class OtherLanguagesError(DbicsError):
     """A file with no pair in the languages that were asked for. A folder's others may have some."""
 
     def __init__(self, file: str, wanted: Iterable[str], found: Iterable[str]) -> None:
+        self.found = sorted(set(filter(None, found)))
         wanted_codes = " and ".join(filter(None, wanted)) or "two languages"
-        found_codes = ", ".join(sorted(set(filter(None, found)))) or "none"
+        found_codes = ", ".join(self.found) or "none"
         super().__init__(
             f"{file} has no pair in {wanted_codes}; its languages are {found_codes}. "
             "Choose two with --source-language and --target-language"

@@ -13,6 +13,7 @@ from upath import UPath
 from ...schemas.arrow import TEXT_PAIRS
 from ...schemas.corpus_settings import CorpusFileSettings
 from .characters import without_controls
+from .direction import Declared, files_to_pass_over
 from .files import CorpusFile, find_corpus_files
 from .languages import OtherLanguagesError
 from .omissions import Omissions, Pair
@@ -21,11 +22,15 @@ from .sides import check_side, read_sides
 # Each format's module and function. A module is imported when a file needs it, as Polars is slow
 # to load.
 _READERS = {
+    "TMX": ("tmx", "read_tmx"),
+    "XLIFF": ("xliff", "read_xliff"),
+    "PO": ("po", "read_po"),
     "TSV": ("delimited", "read_delimited"),
     "CSV": ("delimited", "read_delimited"),
     "JSONL": ("datasets", "read_jsonl"),
     "Parquet": ("datasets", "read_parquet"),
 }
+_BILINGUAL_FORMATS = ("XLIFF", "PO")  # a file declares its two languages near its start
 
 
 class CorpusReader:
@@ -92,21 +97,37 @@ def _read_files(
 ) -> Iterator[Pair]:
     """The pairs of each file in turn.
 
-    A file in other languages is refused if the user named it, or if no file has a pair.
+    A file in other languages is refused if the user named it, or if all the files are.
     """
-    refusal = None
-    has_pairs = False
+    passed_over = files_to_pass_over(_declared_languages(files, settings.encoding), settings)
+    found_languages: set[str] = set()
+    has_languages = False
     for file in files:
+        if file in passed_over:
+            omissions.count("file in other languages")
+            continue
         module, function = _READERS[file.format]
         read = getattr(import_module(f".{module}", __package__), function)
         try:
-            for pair in read(file, settings, omissions):
-                has_pairs = True
-                yield pair
+            yield from read(file, settings, omissions)
+            has_languages = True
         except OtherLanguagesError as error:
             if file.is_named:
                 raise
             omissions.count("file in other languages")
-            refusal = refusal or error
-    if refusal and not has_pairs:
-        raise refusal
+            found_languages.update(error.found)
+    if not has_languages:
+        wanted = (settings.source_language, settings.target_language)
+        raise OtherLanguagesError("the corpus", wanted, found_languages)
+
+
+def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[CorpusFile, Declared]:
+    """The languages that each PO and XLIFF file declares."""
+    declared = {}
+    for file in files:
+        if file.format in _BILINGUAL_FORMATS:
+            module, _ = _READERS[file.format]
+            declared[file] = import_module(f".{module}", __package__).declared_languages(
+                file, encoding
+            )
+    return declared
