@@ -26,7 +26,7 @@ _LOW_BITS = 32
 _LOW_MASK = (1 << _LOW_BITS) - 1
 
 
-class _TrieLevel(NamedTuple):
+class _ReferenceNgrams(NamedTuple):
     """The references' n-grams of one order. A last entry that matches nothing ends each array."""
 
     keys: Array  # sorted; each joins the n-gram's prefix, in the level before, and its last word
@@ -74,7 +74,7 @@ class References:
         tokens, _ = retokenised(words, self._split_cached)
         return tokens
 
-    def _build_trie(self, references: Ragged) -> list[_TrieLevel]:
+    def _build_trie(self, references: Ragged) -> list[_ReferenceNgrams]:
         """The trie's level for each order, from the word ids of all the references."""
         word_references = references.row_ids()  # [words]
         starts = np.arange(len(word_references))
@@ -86,7 +86,7 @@ class References:
             _, counted_nodes, counts = _count_pairs(word_references[starts], nodes)
             max_counts = np.zeros(len(keys) + 1, np.int64)
             np.maximum.at(max_counts, counted_nodes, counts)
-            levels.append(_TrieLevel(np.append(keys, np.iinfo(np.int64).max), max_counts))
+            levels.append(_ReferenceNgrams(np.append(keys, np.iinfo(np.int64).max), max_counts))
         return levels
 
     def _clipped_matches(self, hypotheses: Ragged, sentences: Array) -> list[Array]:
