@@ -8,7 +8,19 @@ from .errors import DbicsError, check_choice
 from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
 METRICS = ("BLEU", "TER", "chrF")
-TOKENIZERS = ("none", "13a", "intl", "zh", "char")  # sacrebleu's, for BLEU
+# sacrebleu's, for BLEU
+TOKENIZERS = (
+    "none",
+    "13a",
+    "intl",
+    "zh",
+    "char",
+    "ja-mecab",
+    "ko-mecab",
+    "spm",
+    "flores101",
+    "flores200",
+)
 _TUNING_METHODS = ("mert", "expected-bleu")
 # The ways to combine the links of the two directions of alignment. The first is the default.
 SYMMETRISATIONS = (

@@ -1,4 +1,4 @@
-"""`evaluate`: sacrebleu's BLEU, TER and chrF without regard to case, and a paired bootstrap."""
+"""`evaluate`: sacrebleu's BLEU, TER and chrF, and a paired bootstrap."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from ..schemas.errors import DbicsError, check_choice
 from ..schemas.settings import METRICS, TOKENIZERS
 from .metrics import BOOTSTRAP_SAMPLES, BOOTSTRAP_SEED, Metric
 from .references import read_parallel_lines
+from .tokenisers import warn_of_unsegmented_text
 
 _MAX_SAMPLES = 100_000
 
@@ -45,23 +46,31 @@ def evaluate(
     metric: str | Iterable[str] = METRICS,
     samples: int = BOOTSTRAP_SAMPLES,
     seed: int = BOOTSTRAP_SEED,
+    cased: bool = False,
 ) -> list[SystemScores]:
-    """Score each system's file, and test each against the first (Koehn 2004)."""
+    """Score each system's file, and test each against the first (Koehn 2004).
+
+    Case and Moses's escapes are ignored, unless `cased`: then the text is scored as it is written,
+    with sacrebleu's defaults.
+    """
     reference_paths = as_paths(reference)
     system_paths = as_paths(systems)
-    metric_names = [metric] if isinstance(metric, str) else metric
+    metric_names = [metric] if isinstance(metric, str) else list(metric)
     check_choice("tokeniser", tokenize, TOKENIZERS)
     if not reference_paths or not system_paths:
         raise DbicsError("evaluation needs at least one reference and one system")
     if not 1 <= samples <= _MAX_SAMPLES or seed < 0:
         raise DbicsError(f"samples must be from 1 to {_MAX_SAMPLES}, and the seed at least 0")
 
-    files = read_parallel_lines([*reference_paths, *system_paths])
+    files = read_parallel_lines([*reference_paths, *system_paths], keep_escapes=cased)
+    if metric_names != ["chrF"]:  # which counts characters, and so needs no words
+        warn_of_unsegmented_text(files, tokenize)
     references = files[: len(reference_paths)]
     translations = files[len(reference_paths) :]
     results = [SystemScores(str(path), {}) for path in system_paths]
     for name in metric_names:
-        scores = _score_systems(Metric(name, tokenize, references), translations, samples, seed)
+        scorer = Metric(name, tokenize, references, cased)
+        scores = _score_systems(scorer, translations, samples, seed)
         for result, score in zip(results, scores, strict=True):
             result.scores[name] = score
     return results

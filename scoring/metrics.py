@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from sacrebleu.metrics import BLEU, CHRF, TER, base
+from sacrebleu.metrics import CHRF, TER, base
 
 from ..etl.runtime.runners.threads import process_map
 from ..schemas.errors import check_choice
 from ..schemas.ragged import Array
 from ..schemas.settings import METRICS
 from .references import references_by_sentence
+from .tokenisers import build_bleu, cuts_script, unsegmented_script
 
 BOOTSTRAP_SAMPLES = 1000  # both as in sacrebleu
 BOOTSTRAP_SEED = 12345
@@ -59,14 +60,21 @@ class Estimate(NamedTuple):
 
 
 class Metric:
-    """BLEU, TER or chrF against one test set's references, without regard to case.
+    """BLEU, TER or chrF against one test set's references.
 
-    `references` holds each reference file's lines, and `tokenize` names BLEU's tokeniser.
+    `references` holds each reference file's lines, and `tokenize` names BLEU's tokeniser. Case is
+    ignored unless `cased`, which gives sacrebleu's defaults: case counts in BLEU and chrF.
     """
 
-    def __init__(self, name: str, tokenize: str, references: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self, name: str, tokenize: str, references: Sequence[Sequence[str]], cased: bool = False
+    ) -> None:
         check_choice("metric", name, METRICS)
-        self._metric = _build_sacrebleu_metric(name, tokenize)
+        self._metric = _build_sacrebleu_metric(name, tokenize, cased)
+        self._tokenize = tokenize
+        self._segment = _segmenter_for_ter(tokenize, references) if name == "TER" else None
+        if self._segment:
+            references = [list(map(self._segment, lines)) for lines in references]
         self._references: list[list[str | None]] = []  # [sentences, files]
         for present in references_by_sentence(references):
             missing = [None] * (len(references) - len(present))
@@ -77,13 +85,18 @@ class Metric:
         """sacrebleu's record of the metric's settings, for reporting beside a score."""
         counts = {len(row) - row.count(None) for row in self._references}
         self._metric.num_refs = counts.pop() if len(counts) == 1 else _VARYING_REFERENCES
-        return str(self._metric.get_signature())
+        signature = self._metric.get_signature()
+        if self._segment:
+            signature.update("tok", f"{self._tokenize}+tercom")
+        return str(signature)
 
     def statistics(self, systems: Sequence[Sequence[str]]) -> Array:
         """The sufficient statistics of each system's lines: [systems, sentences, statistics].
 
         Systems share most lines, and TER is slow, so each distinct translation is counted once.
         """
+        if self._segment:
+            systems = [list(map(self._segment, lines)) for lines in systems]
         segment_numbers: dict[tuple[int, str], int] = {}  # by sentence and translation
         segment_of_line = np.empty((len(systems), len(self._references)), np.int64)
         for system, lines in enumerate(systems):
@@ -115,13 +128,24 @@ class Metric:
         return self._metric._compute_score_from_stats(statistics.sum(axis=0).tolist()).score
 
 
-def _build_sacrebleu_metric(name: str, tokenize: str) -> base.Metric:
-    """sacrebleu's object for a metric, set to ignore case."""
+def _build_sacrebleu_metric(name: str, tokenize: str, cased: bool) -> base.Metric:
+    """sacrebleu's object for a metric."""
     if name == "BLEU":
-        return BLEU(lowercase=True, force=True, tokenize=tokenize)  # force: tokenised text is fine
+        return build_bleu(tokenize, lowercase=not cased, force=True)  # tokenised text is fine
     if name == "TER":
-        return TER(case_sensitive=False)
-    return CHRF(lowercase=True)
+        by_character = tokenize == "zh"
+        return TER(normalized=by_character, asian_support=by_character)
+    return CHRF(lowercase=not cased)
+
+
+def _segmenter_for_ter(
+    tokenize: str, references: Sequence[Sequence[str]]
+) -> Callable[[str], str] | None:
+    """BLEU's tokeniser, if the references have no spaces and TER cannot cut them by itself."""
+    script = unsegmented_script(references[0])
+    if script and tokenize != "zh" and cuts_script(tokenize, script):
+        return build_bleu(tokenize).tokenizer
+    return None
 
 
 def _count_statistics(metric: base.Metric, segments: Sequence[_Segment]) -> Array:

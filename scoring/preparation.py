@@ -10,7 +10,7 @@ import numpy as np
 from ..etl.alignment.aligner import Aligner
 from ..etl.text.moses_segmenter import MosesSegmenter
 from ..etl.text.spelling import normalised, retokenised, unescape
-from ..etl.text.subwords import join_subwords
+from ..etl.text.subwords import join_subwords, subword_scheme
 from ..etl.text.vocabulary import Vocabulary
 from ..schemas.ragged import Array, Ragged, offsets_of
 from ..schemas.sentences import Hypotheses, Text
@@ -28,20 +28,23 @@ class HypothesisPreparer:
     """Joins subwords, tokenises as the training text was, and force-aligns what has no links.
 
     A model that was not trained on parallel text has no aligner and no vocabulary to go by, so
-    only the subwords are joined for it.
+    only the subwords are joined for it. A model that was trained on pieces gets pieces of its own
+    scheme as they are.
     """
 
     aligner: Aligner | None
     target_vocabulary: Vocabulary | None  # of the training text
     target_language: str  # for Moses's tokeniser
+    keep_case: bool = False  # whether the vocabulary has capitals
+    model_subwords: str | None = None  # the scheme of the training text, if it was in pieces
 
     def needs_tokenising(self, target: Text) -> bool:
         """Whether many of the tokens are unknown words that the tokeniser cuts into known ones."""
         vocabulary = self.target_vocabulary
-        if vocabulary is None:
+        if vocabulary is None or self.model_subwords:  # the tokeniser would cut the marks off
             return False
         words, _ = join_subwords(target)
-        spelling_ids = vocabulary.ids(normalised(words, keep_case=False).spellings)
+        spelling_ids = vocabulary.ids(normalised(words, self.keep_case).spellings)
         uses = np.bincount(words.codes.values, minlength=len(spelling_ids))  # [spellings]
         threshold = _UNTOKENISED_SHARE * uses.sum()
         unknown = np.flatnonzero(spelling_ids == UNKNOWN)
@@ -51,18 +54,23 @@ class HypothesisPreparer:
         mended_uses = 0
         for spelling in unknown:
             parts = _split_token(self.target_language, words.spellings[spelling])
-            part_ids = vocabulary.ids([part.lower() for part in parts])
+            part_ids = vocabulary.ids(parts if self.keep_case else [part.lower() for part in parts])
             if len(parts) > 1 and UNKNOWN not in part_ids:
                 mended_uses += uses[spelling]
         return bool(mended_uses > threshold)
 
-    def prepare(self, hypotheses: Hypotheses, tokenise: bool) -> Hypotheses:
-        """The hypotheses in whole words, tokenised if asked, and linked to their source.
+    def prepare(
+        self, hypotheses: Hypotheses, tokenise: bool, subwords: str | None = None
+    ) -> Hypotheses:
+        """The hypotheses in the model's words, tokenised if asked, and linked to their source.
 
         Links and phrase spans follow the words. The words keep their case and escapes, which each
-        model treats as its training did.
+        model treats as its training did. `subwords` is the scheme of the list that the hypotheses
+        are from; without it they are judged by themselves.
         """
-        hypotheses = _with_whole_words(hypotheses)
+        subwords = subwords or subword_scheme(hypotheses.target)
+        if subwords != self.model_subwords:
+            hypotheses = _with_whole_words(hypotheses, subwords)
         if tokenise:
             hypotheses = _tokenised(hypotheses, self.target_language)
         if self.aligner:
@@ -70,17 +78,20 @@ class HypothesisPreparer:
         return hypotheses
 
 
-def _with_whole_words(hypotheses: Hypotheses) -> Hypotheses:
-    """The hypotheses with their subword pieces joined. Tags, which were the pieces', are lost."""
+def _with_whole_words(hypotheses: Hypotheses, scheme: str) -> Hypotheses:
+    """The hypotheses with their subword pieces joined. A word has its first piece's tag."""
     pieces = hypotheses.target
-    words, starts_word = join_subwords(pieces)
+    words, starts_word = join_subwords(pieces, scheme)
     if words is pieces:
         return hypotheses
+    tags = hypotheses.tags
+    if tags is not None:
+        tags = tags._replace(codes=tags.codes.filter(starts_word))
     return hypotheses._replace(
         target=words,
         links=_move_links(hypotheses.links, pieces.codes, starts_word),
         phrases=hypotheses.phrases[starts_word],
-        tags=None,
+        tags=tags,
     )
 
 

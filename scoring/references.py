@@ -9,9 +9,14 @@ from ..etl.text.spelling import unescape
 from ..schemas.errors import DbicsError
 
 
-def read_parallel_lines(paths: Sequence[UPath]) -> list[list[str]]:
-    """Each file's lines, without Moses's escapes. The files must be equally long, and not empty."""
-    files = [list(map(unescape, read_lines(path))) for path in paths]
+def read_parallel_lines(paths: Sequence[UPath], keep_escapes: bool = False) -> list[list[str]]:
+    """Each file's lines, by default without Moses's escapes.
+
+    The files must be equally long, and not empty.
+    """
+    files = [list(read_lines(path)) for path in paths]
+    if not keep_escapes:
+        files = [list(map(unescape, lines)) for lines in files]
     lengths = [len(lines) for lines in files]
     if len(set(lengths)) > 1:
         counts = [f"{path} has {length}" for path, length in zip(paths, lengths, strict=True)]

@@ -149,5 +149,5 @@ def _output_texts(entries: NbestBlock, rows: Array, whole_words: bool) -> list[s
     all_tokens, _ = entries.text()
     tokens = all_tokens.take(rows)
     if whole_words:
-        tokens, _ = join_subwords(tokens)
+        tokens, _ = join_subwords(tokens, entries.layout.subwords)
     return [" ".join(sentence) for sentence in tokens.to_lists()]

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
+from upath import UPath
 
 from ..etl.readers.blocks import LineBlock
 from ..etl.runtime.files.manifests import read_manifest
@@ -60,20 +62,29 @@ def rescore(
     counts: Counter[str] = Counter()
     with file_workspace(out, plan, [*files.values(), *folders]) as workspace:
         first_entries, blocks = open_nbest(files["nbest"])
-        sources = SourceSentences.read(files.get("trees"), files.get("source"))
-        scorers = Scorers.load(folders, target_language)
-        if not sources.has_trees:
-            scorers.check_needs_no_trees()
-        stage = _build_stage(first_entries, sources, scorers, realign)
+        groups = [
+            _prepare_group(scorers, first_entries, files.get("trees"), files.get("source"))
+            for scorers in Scorers.load_groups(folders, target_language)
+        ]
+        stage = _build_stage(first_entries, groups, realign)
 
         batches = (block.to_arrow() for block in blocks)
         with text_output(out) as file:
             for result in (runner or LocalRunner()).stream(stage, batches, workspace.scratch):
                 file.write(result["text"][0].as_buffer())
                 counts.update(json.loads(result["counts"][0].as_py()))
-    warn_of_misfit(counts, sources.has_trees)
+    warn_of_misfit(counts, has_trees="trees" in files)
     log.info("added %s to %d hypotheses", ", ".join(stage.names), counts["hypotheses"])
     return list(stage.names)
+
+
+@dataclass(frozen=True)
+class _ModelGroup:
+    """Models that read the same subwords, with the source and the tokenisation that suit them."""
+
+    scorers: Scorers
+    sources: SourceSentences
+    tokenise: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,41 +93,48 @@ class _RescoringStage:
 
     path: str  # of the list, for messages
     layout: Layout
-    sources: SourceSentences
-    scorers: Scorers
-    names: Sequence[str]  # the scorers' names, numbered so that the list has none of them
+    groups: Sequence[_ModelGroup]
+    names: Sequence[str]  # the models' names, numbered so that the list has none of them
     realign: bool
-    tokenise: bool
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """The block's rescored lines as `text`, and its `counts` for the log as JSON."""
         entries = NbestBlock(LineBlock.from_arrow(self.path, batch), self.layout)
-        hypotheses = read_hypotheses(entries, self.sources, ignore_links=self.realign)
-        hypotheses = self.scorers.preparer.prepare(hypotheses, self.tokenise)
-        values = self.scorers.score(hypotheses)
-
-        counts = {"hypotheses": len(entries)}
-        if self.scorers.fit_check:
-            counts |= self.scorers.fit_check.count(hypotheses)
-        lines = text_batch(append_features(entries, self.names, values))
+        counts = Counter(hypotheses=len(entries))
+        values = []
+        for group in self.groups:
+            scorers = group.scorers
+            hypotheses = read_hypotheses(entries, group.sources, ignore_links=self.realign)
+            hypotheses = scorers.preparer.prepare(hypotheses, group.tokenise, self.layout.subwords)
+            values.append(scorers.score(hypotheses))
+            if scorers.fit_check:
+                counts.update(scorers.fit_check.count(hypotheses))
+        lines = text_batch(append_features(entries, self.names, np.hstack(values)))
         return lines.append_column("counts", [json.dumps(counts)])
 
 
-def _build_stage(
-    first_entries: NbestBlock, sources: SourceSentences, scorers: Scorers, realign: bool
-) -> _RescoringStage:
-    """The stage for a list, whose first block settles its layout, tokenisation and new names."""
+def _prepare_group(
+    scorers: Scorers, first_entries: NbestBlock, trees: UPath | None, source: UPath | None
+) -> _ModelGroup:
+    """Read the source for some models, and settle by a list's first block whether to tokenise."""
+    sources = scorers.read_sources(trees, source)
     first_target, _ = first_entries.text()
     tokenise = scorers.preparer.needs_tokenising(first_target)
     if tokenise:
         log.info("the list is not tokenised as the training text was: it is scored as if it were")
+    return _ModelGroup(scorers, sources, tokenise)
+
+
+def _build_stage(
+    first_entries: NbestBlock, groups: Sequence[_ModelGroup], realign: bool
+) -> _RescoringStage:
+    """The stage for a list, whose first block settles its layout and the new features' names."""
+    names = [name for group in groups for name in group.scorers.names]
     names_in_list = read_values(first_entries).sizes()
     return _RescoringStage(
         path=first_entries.path,
         layout=first_entries.layout,
-        sources=sources,
-        scorers=scorers,
-        names=number_feature_names(scorers.names, names_in_list),
+        groups=groups,
+        names=number_feature_names(names, names_in_list),
         realign=realign,
-        tokenise=tokenise,
     )

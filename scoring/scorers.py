@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from upath import UPath
@@ -21,7 +22,9 @@ from ..schemas.ragged import Array, Ragged
 from ..schemas.sentences import Hypotheses, Text, Trees
 from .features.loading import load_feature
 from .fit import FitCheck
+from .model_subwords import ModelSubwords, read_model_subwords
 from .preparation import HypothesisPreparer
+from .sources import SourceSentences
 
 Translation = str | Sequence[str]  # a line of text, or its tokens
 
@@ -44,6 +47,7 @@ class Scorers:
     features: tuple[Feature, ...]  # for each folder
     preparer: HypothesisPreparer
     fit_check: FitCheck | None  # None if no model was trained on parallel text
+    subwords: ModelSubwords  # which all the models share
 
     @classmethod
     def load(
@@ -53,12 +57,40 @@ class Scorers:
 
         `target_language` is for tokenising translations. By default it is that model's own.
         """
-        paths = tuple(as_paths(folders))
-        features = tuple(load_feature(path) for path in paths)
+        groups = cls.load_groups(folders, target_language)
+        if len(groups) > 1:
+            first, second = (group.folders[0] for group in groups[:2])
+            raise DbicsError(f"{first} and {second} read different subwords: load them apart")
+        return groups[0] if groups else cls._from_features((), (), ModelSubwords(), target_language)
+
+    @classmethod
+    def load_groups(
+        cls, folders: PathLike | Iterable[PathLike], target_language: str | None = None
+    ) -> list[Scorers]:
+        """Load model folders in order, as one object for each run that reads the same subwords."""
+        paths = as_paths(folders)
+        features = {path: load_feature(path) for path in paths}
+        groups = []
+        for subwords, run in groupby(paths, key=read_model_subwords):
+            run_paths = tuple(run)
+            run_features = tuple(features[path] for path in run_paths)
+            groups.append(cls._from_features(run_paths, run_features, subwords, target_language))
+        return groups
+
+    @classmethod
+    def _from_features(
+        cls,
+        paths: tuple[UPath, ...],
+        features: tuple[Feature, ...],
+        subwords: ModelSubwords,
+        target_language: str | None,
+    ) -> Scorers:
+        """The scorers of some loaded models, which read the same subwords."""
         bilingual = next((path for path in paths if (path / ALIGNER).is_dir()), None)
         if bilingual is None:
-            preparer = HypothesisPreparer(None, None, target_language or _DEFAULT_LANGUAGE)
-            return cls(paths, features, preparer, fit_check=None)
+            language = target_language or _DEFAULT_LANGUAGE
+            preparer = HypothesisPreparer(None, None, language, model_subwords=subwords.target)
+            return cls(paths, features, preparer, fit_check=None, subwords=subwords)
 
         manifest = read_manifest(bilingual, "model")
         recorded_language = Preprocessing.of(manifest).target_language
@@ -67,13 +99,15 @@ class Scorers:
             aligner=Aligner.load(bilingual / ALIGNER),
             target_vocabulary=target_vocabulary,
             target_language=target_language or recorded_language or _DEFAULT_LANGUAGE,
+            keep_case=manifest.settings["keep_case"],
+            model_subwords=subwords.target,
         )
         fit_check = FitCheck(
             source_vocabulary=Vocabulary.load(bilingual, "source"),
             target_vocabulary=target_vocabulary,
             keep_case=manifest.settings["keep_case"],
         )
-        return cls(paths, features, preparer, fit_check)
+        return cls(paths, features, preparer, fit_check, subwords)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -91,6 +125,15 @@ class Scorers:
             if feature.needs_trees:
                 raise DbicsError(f"the model {folder} needs the source's trees: {advice}")
 
+    def read_sources(self, trees: UPath | None, source: UPath | None) -> SourceSentences:
+        """A test set's source in the words, or the pieces, that the models were trained on."""
+        if self.subwords.source and source and not self.needs_trees:
+            trees = None  # they may be other models' trees, over whole words
+        sources = SourceSentences.read(trees, source, self.subwords.source)
+        if not sources.has_trees:
+            self.check_needs_no_trees()
+        return sources
+
     def make_hypotheses(
         self,
         trees: Trees,
@@ -100,9 +143,9 @@ class Scorers:
     ) -> Hypotheses:
         """Hypotheses to score, where `candidates[k]` translates row `sentence[k]` of the trees.
 
-        Subword pieces are joined, and the words are force-aligned to their source. `tokenise`
-        says whether Moses's tokeniser cuts them first. By default it does if these candidates,
-        taken together, look less tokenised than the training text.
+        Subword pieces are joined unless the models read them, and the words are force-aligned to
+        their source. `tokenise` says whether Moses's tokeniser cuts them first. By default it does
+        if these candidates, taken together, look less tokenised than the training text.
         """
         rows = np.asarray(sentence, np.int64)
         if rows.shape != (len(candidates),):

@@ -12,7 +12,7 @@ from ..etl.readers.blocks import LineBlock, RecordEnds, each_line, each_paragrap
 from ..etl.readers.parallel import ParallelFiles
 from ..etl.readers.trees import check_words, parse_trees
 from ..etl.runtime.files.parquet import as_batch
-from ..etl.text.subwords import join_subwords
+from ..etl.text.subwords import join_subwords, subword_scheme
 from ..schemas.errors import DbicsError
 from ..schemas.limits import MAX_TOKENS
 from ..schemas.ragged import Array, Ragged
@@ -26,7 +26,7 @@ class SourceSentences:
     """A test set's source side, held in memory so that a hypothesis can find its sentence by id.
 
     A decoder may have read subword pieces. Its links and phrase spans then count pieces, while
-    trees and models count whole words: `word_positions` leads from the one to the other.
+    trees and most models count whole words: `word_positions` leads from one to the other.
     """
 
     table: pa.RecordBatch  # a row for each sentence, as `Trees.to_arrow` gives it
@@ -34,8 +34,13 @@ class SourceSentences:
     has_trees: bool  # if not, the table holds the flat trees of `Trees.from_words`
 
     @classmethod
-    def read(cls, trees: UPath | None, source: UPath | None) -> SourceSentences:
-        """Read the trees, the tokenised text that the decoder read, or both, which must agree."""
+    def read(
+        cls, trees: UPath | None, source: UPath | None, model_subwords: str | None = None
+    ) -> SourceSentences:
+        """Read the trees, the tokenised text that the decoder read, or both, which must agree.
+
+        Pieces are joined, unless their scheme is `model_subwords`: then they count as words.
+        """
         files: dict[str, tuple[UPath, RecordEnds]] = {}
         if trees:
             files["trees"] = (trees, each_paragraph)
@@ -44,10 +49,15 @@ class SourceSentences:
         if not files:
             raise DbicsError("give the sentences as --trees, or their text as --source")
 
-        batches = [
-            _read_block(blocks.get("trees"), blocks.get("source"))
-            for blocks in ParallelFiles(files, _BLOCK_SENTENCES)
-        ]
+        batches = []
+        scheme = None  # the first block settles it
+        for blocks in ParallelFiles(files, _BLOCK_SENTENCES):
+            text_block = blocks.get("source")
+            if text_block is not None and scheme is None:
+                text_block.require_utf8()
+                scheme = subword_scheme(text_block.lines.tokenised())
+            scheme_to_join = None if scheme == model_subwords else scheme
+            batches.append(_read_block(blocks.get("trees"), text_block, scheme_to_join))
         if not batches:
             raise DbicsError(f"{trees} holds no trees" if trees else f"{source} is empty")
         table = as_batch(pa.Table.from_batches(batches))
@@ -82,10 +92,13 @@ class SourceSentences:
         return self.word_positions.values[self.word_positions.offsets[ids] + token_positions]
 
 
-def _read_block(tree_block: LineBlock | None, text_block: LineBlock | None) -> pa.RecordBatch:
+def _read_block(
+    tree_block: LineBlock | None, text_block: LineBlock | None, scheme: str | None
+) -> pa.RecordBatch:
     """Some sentences as `Trees.to_arrow` gives them, with a column of `word_positions`.
 
-    They come as a block of trees, as a block of text, or as both.
+    They come as a block of trees, as a block of text, or as both. The text's pieces are joined by
+    the scheme, if there is one.
     """
     if tree_block is not None:
         tree_block.require_utf8()
@@ -95,7 +108,7 @@ def _read_block(tree_block: LineBlock | None, text_block: LineBlock | None) -> p
         word_positions = trees.heads.with_values(trees.heads.positions())
     else:
         text_block.require_utf8()
-        words, word_positions = _join_pieces(text_block.lines.tokenised())
+        words, word_positions = _join_pieces(text_block.lines.tokenised(), scheme)
         if tree_block is None:
             trees = Trees.from_words(words)
             too_long = words.codes.lengths > MAX_TOKENS
@@ -111,9 +124,11 @@ def _read_block(tree_block: LineBlock | None, text_block: LineBlock | None) -> p
     return trees.to_arrow().append_column("word_positions", column)
 
 
-def _join_pieces(pieces: Text) -> tuple[Text, Ragged]:
-    """The text in whole words, and for each subword piece its word's position in the sentence."""
-    words, starts_word = join_subwords(pieces)
+def _join_pieces(pieces: Text, scheme: str | None) -> tuple[Text, Ragged]:
+    """The text joined by a scheme, if any, and for each piece its word's position."""
+    if scheme is None:
+        return pieces, pieces.codes.with_values(pieces.codes.positions())
+    words, starts_word = join_subwords(pieces, scheme)
     word_in_text = np.cumsum(starts_word) - 1  # [pieces]
     sentence_start = np.repeat(words.codes.offsets[:-1], pieces.codes.lengths)  # [pieces]
     return words, pieces.codes.with_values(word_in_text - sentence_start)

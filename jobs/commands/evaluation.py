@@ -27,6 +27,7 @@ def evaluate(
     systems: Annotated[list[str], typer.Argument(metavar="BASELINE [SYSTEM]...")],
     reference: ReferencesFlag,
     tokenize: Annotated[str, typer.Option(help="BLEU's tokeniser, as in sacrebleu.")] = "13a",
+    cased: Annotated[bool, typer.Option("--cased", help="Score the text as written.")] = False,
     metric: Annotated[list[str] | None, typer.Option(help="Only BLEU, TER or chrF.")] = None,
     samples: Annotated[int, typer.Option(help="Bootstrap samples.")] = 1000,
     seed: Annotated[int, typer.Option(help="Seed of the bootstrap.")] = 12345,
@@ -42,6 +43,7 @@ def evaluate(
         metric=metric or METRICS,
         samples=samples,
         seed=seed,
+        cased=cased,
     )
     if as_json:
         print(json.dumps([asdict(result) for result in results]))
@@ -58,7 +60,9 @@ def explain(
     sentence: Annotated[int, typer.Option(help="Which one, counted from 0.")] = 0,
     text: Annotated[str | None, _text_flag("Or the sentence itself, to parse.")] = None,
     out: Annotated[str | None, file_flag("Also write a page that draws it.")] = None,
-    target_language: Annotated[str, typer.Option(help="For untokenised candidates.")] = "en",
+    target_language: Annotated[
+        str | None, typer.Option(help="For untokenised candidates; by default the model's.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
     more: ExtraValues = None,
     **settings: Any,

@@ -17,7 +17,9 @@ def rescore(
     trees: Annotated[str | None, file_flag("The source's trees, if a model reads them.")] = None,
     source: Annotated[str | None, file_flag("The text that the decoder read.")] = None,
     realign: Annotated[bool, typer.Option("--realign", help="Ignore the list's links.")] = False,
-    target_language: Annotated[str, typer.Option(help="For an untokenised list.")] = "en",
+    target_language: Annotated[
+        str | None, typer.Option(help="For an untokenised list; by default the model's.")
+    ] = None,
     runner: RunnerFlag = "local",
     more: ExtraValues = None,
 ) -> None:

@@ -10,6 +10,7 @@ from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
 from ...schemas.settings import METRICS, DecoderTuneSettings, ExtractSettings, TuneSettings
 from ...scoring.reports.tables import AVERAGE, Comparison
+from ...scoring.tokenisers import build_bleu
 from .comparisons import read_comparisons
 from .recipe_section import RecipeSection
 from .sentence_sets import SentenceSet, read_set
@@ -81,7 +82,10 @@ def _is_file_name(name: str) -> bool:
 def _read_tuning(section: RecipeSection) -> dict[str, Any]:
     """Read `[tuning]` as keywords of `tune`."""
     section.allow_only([*(field.name for field in fields(TuneSettings)), "rounds"])
-    return _DEFAULT_TUNING | section.settings(DecoderTuneSettings())
+    tuning: dict[str, Any] = _DEFAULT_TUNING | section.settings(DecoderTuneSettings())
+    with section.blaming("tokenize"):
+        build_bleu(tuning["tokenize"])  # a missing extra or model shows before any stage runs
+    return tuning
 
 
 def _read_corpus(section: RecipeSection) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from ...schemas.sentences import Trees
 from ...schemas.settings import ParseSettings
 from ..reports.pages import write_page
 from ..scorers import Scorers, check_encodable
-from ..sources import SourceSentences
 from .units import Explanation, explain_sentence
 
 _MAX_CANDIDATES = 50  # each is scored once more for every source word
@@ -56,7 +55,7 @@ def explain(
 
     scorers = Scorers.load(folder, target_language)
     if trees:
-        tree = _read_tree(files["trees"], files.get("source"), sentence)
+        tree = _read_tree(files["trees"], files.get("source"), sentence, scorers)
     else:
         lines = [text] if text else list(read_lines(files["source"]))
         _check_sentence_number(sentence, len(lines))
@@ -75,9 +74,9 @@ def _check_sentence_number(sentence: int, count: int) -> None:
         raise DbicsError(f"there is no sentence {sentence}: there are {count}, counted from 0")
 
 
-def _read_tree(trees: UPath, source: UPath | None, sentence: int) -> Trees:
+def _read_tree(trees: UPath, source: UPath | None, sentence: int, scorers: Scorers) -> Trees:
     """One sentence's tree from a file, which is checked against the source text if there is any."""
-    sources = SourceSentences.read(trees, source)
+    sources = scorers.read_sources(trees, source)
     _check_sentence_number(sentence, sources.count)
     return sources.trees(np.array([sentence]))
 

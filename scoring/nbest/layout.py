@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...etl.readers.blocks import LineBlock
+from ...etl.text.subwords import BPE
 from ...schemas.errors import InputError
 
 _PROBED_LINES = 100
@@ -44,6 +45,7 @@ class Layout:
     fields: tuple[str, ...]  # features, total, links, soft links, segmentation, tags, other, empty
     style: str  # `Name= 1 2` is dense, `name: 1 2` old, `name=1` sparse, `1 2` bare
     has_phrase_markers: bool  # the text holds a source span such as `|0-1|` after each phrase
+    subwords: str = BPE  # the scheme by which to join the text's pieces, if it has any
 
     @property
     def links_count_the_end(self) -> bool:

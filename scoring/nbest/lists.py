@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -13,6 +14,7 @@ from upath import UPath
 from ...etl.readers.blocks import LineBlock, read_blocks
 from ...etl.runtime.kernels import inner_kernel, kernel
 from ...etl.text.spans import ByteSpans, is_blank
+from ...etl.text.subwords import subword_scheme
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_SENTENCE_ID, MAX_TOKENS
 from ...schemas.ragged import Array
@@ -112,7 +114,10 @@ def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
     if first is None:
         raise DbicsError(f"{path} holds no hypotheses")
     first.require_utf8()
-    return NbestBlock(first, Layout.detect(first)), chain([first], blocks)
+    entries = NbestBlock(first, Layout.detect(first))
+    subwords = subword_scheme(entries.field("text").tokenised())
+    entries.layout = replace(entries.layout, subwords=subwords)
+    return entries, chain([first], blocks)
 
 
 def _has_text(block: LineBlock) -> bool:

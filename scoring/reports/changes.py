@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
-from sacrebleu.metrics import BLEU
 from upath import UPath
 
 from ...schemas.ragged import Array, Ragged
@@ -18,6 +17,7 @@ from ..preparation import HypothesisPreparer
 from ..references import read_parallel_lines, references_by_sentence
 from ..scorers import Scorers
 from ..sources import SourceSentences
+from ..tokenisers import build_bleu
 
 _SHOWN = 15  # of the greatest gains, and as many of the greatest losses
 
@@ -46,10 +46,8 @@ def find_changes(
     if not shown_ids:
         return []
 
-    sources = SourceSentences.read(trees, source)
     scorers = Scorers.load([model] if model else [], language)
-    if not sources.has_trees:
-        scorers.check_needs_no_trees()
+    sources = scorers.read_sources(trees, source)
     feature = scorers.features[0] if model else None
     sorted_ids = np.sort(shown_ids)
     hypotheses = _concatenate(
@@ -74,7 +72,7 @@ def _sentence_gains(
     before: Sequence[str], after: Sequence[str], references: Sequence[Sequence[str]], tokenize: str
 ) -> dict[int, float]:
     """The gain in sentence BLEU, by sentence id, where two filled translations differ."""
-    metric = BLEU(lowercase=True, tokenize=tokenize, effective_order=True)
+    metric = build_bleu(tokenize, lowercase=True, effective_order=True)
     gains = {}
     for sentence_id, (old, new) in enumerate(zip(before, after, strict=True)):
         if old and new and old != new:
@@ -99,7 +97,8 @@ def _select_hypotheses(
             sentence = np.searchsorted(sorted_ids, selected.ids)
             parts.append(part._replace(trees=trees, sentence=sentence))
     first_target, _ = first_entries.text()
-    return preparer.prepare(_concatenate(parts), preparer.needs_tokenising(first_target))
+    tokenise = preparer.needs_tokenising(first_target)
+    return preparer.prepare(_concatenate(parts), tokenise, first_entries.layout.subwords)
 
 
 def _concatenate(parts: Sequence[Hypotheses]) -> Hypotheses:

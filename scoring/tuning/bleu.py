@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from sacrebleu.metrics import BLEU
 
 from ...etl.text.spelling import retokenised, unescape
 from ...etl.text.subwords import join_subwords
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
+from ..tokenisers import LINE_TOKENISERS, build_bleu, warn_of_unsegmented_text
 
 ORDER = 4
 
@@ -40,7 +41,9 @@ class References:
     """
 
     def __init__(self, sentences: Sequence[Sequence[str]], tokenize: str) -> None:
-        self._tokenizer = BLEU(tokenize=tokenize).tokenizer
+        self._tokenizer = build_bleu(tokenize).tokenizer
+        self._tokenises_lines = tokenize in LINE_TOKENISERS
+        warn_of_unsegmented_text([chain.from_iterable(sentences)], tokenize)
         self._split_cached = cache(self._split)
         lines = [reference.split() for references in sentences for reference in references]
         text = self._tokenised(Text.from_lists(lines))
@@ -53,9 +56,12 @@ class References:
         """The number of sentences."""
         return self._lengths.row_count
 
-    def statistics(self, hypotheses: Text, sentences: Array) -> Array:
-        """The statistics of hypotheses, given the sentence of each: int32 [hypotheses, 10]."""
-        text = self._tokenised(hypotheses)
+    def statistics(self, hypotheses: Text, sentences: Array, subwords: str | None = None) -> Array:
+        """The statistics of hypotheses, given the sentence of each: int32 [hypotheses, 10].
+
+        `subwords` is the scheme of the list that they are from, if they are from one.
+        """
+        text = self._tokenised(hypotheses, subwords)
         unseen_id = len(self._word_ids)
         word_ids = [self._word_ids.get(word, unseen_id) for word in text.spellings]
         words = text.map_tokens(np.array(word_ids, int))
@@ -64,13 +70,15 @@ class References:
         columns += [np.maximum(words.lengths - shorter, 0) for shorter in range(ORDER)]
         return np.column_stack(columns).astype(np.int32)
 
-    def _split(self, word: str) -> list[str]:
-        """The lower-cased tokens that BLEU counts for a word."""
-        return self._tokenizer(unescape(word).lower()).split()
+    def _split(self, text: str) -> list[str]:
+        """The lower-cased tokens that BLEU counts for a word or a line."""
+        return self._tokenizer(unescape(text).lower()).split()
 
-    def _tokenised(self, text: Text) -> Text:
+    def _tokenised(self, text: Text, subwords: str | None = None) -> Text:
         """The text in the tokens that BLEU counts, once any subwords are joined."""
-        words, _ = join_subwords(text)
+        words, _ = join_subwords(text, subwords)
+        if self._tokenises_lines:
+            return Text.from_lists([self._split(" ".join(line)) for line in words.to_lists()])
         tokens, _ = retokenised(words, self._split_cached)
         return tokens
 

@@ -66,7 +66,7 @@ def _read_block(
     features = np.zeros((len(sparse.columns), len(entries)))
     features[sparse.cells, sparse.rows] = sparse.values
     target, _ = entries.text()
-    statistics = references.statistics(target, entries.ids)
+    statistics = references.statistics(target, entries.ids, layout.subwords)
     return _BlockArrays(sparse.columns, features, read_totals(entries), statistics, entries.ids)
 
 

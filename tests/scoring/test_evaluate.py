@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
@@ -60,3 +62,18 @@ def test_line_counts_must_match(tmp_path):
     system, reference = saved(tmp_path, system=["a"], reference=["a", "b"])
     with pytest.raises(DbicsError, match=r"reference has 2, .*system has 1"):
         evaluate(reference=reference, systems=system)
+
+
+def test_cased_scores_are_sacrebleus_defaults_on_the_text_as_written(tmp_path, dbics):
+    wanted = ["The farmer's gate was open all day & all night."]
+    written = ["the Farmer&apos;s gate was open all day &amp; all night."]
+    system, reference = saved(tmp_path, system=written, reference=wanted)
+    (result,) = json.loads(
+        dbics("evaluate", "--cased", "--json", "--reference", reference, system).stdout
+    )
+    for name, metric in {"BLEU": BLEU(), "TER": TER(), "chrF": CHRF()}.items():
+        theirs = metric.corpus_score(written, [wanted])
+        assert result["scores"][name]["value"] == pytest.approx(theirs.score)
+        assert result["scores"][name]["signature"] == str(metric.get_signature())
+    (folded,) = evaluate(reference=reference, systems=system, samples=1)
+    assert folded.scores["BLEU"].value == pytest.approx(100)

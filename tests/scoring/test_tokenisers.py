@@ -1,0 +1,125 @@
+"""BLEU's tokenisers, and text that is written without spaces."""
+
+import sys
+
+import numpy as np
+import pytest
+import sentencepiece
+from sacrebleu.metrics import BLEU, TER
+from sacrebleu.tokenizers import tokenizer_spm
+
+from dbics.jobs import experiment
+from dbics.schemas import DbicsError
+from dbics.schemas.sentences import Text
+from dbics.scoring import evaluate, tune
+from dbics.scoring.tuning.bleu import References, bleu
+from tests.writing import write
+
+# A reference, and a translation that is one character off.
+CHINESE = ("老师昨天买了一辆汽车", "老师今天买了一辆汽车")
+JAPANESE = ("先生はきのう新しい車を買いました。", "先生はきのう新しい本を買いました。")
+THAI = ("เมื่อวานครูซื้อรถคันใหม่", "เมื่อวานครูซื้อรถคันใหญ่")
+KOREAN = ("나는 하늘을 나는 새를 한 번 본 적이 있다.", "나는 하늘을 나는 배를 한 번 본 적이 있다.")
+
+
+def scores(folder, pair, **options):
+    reference = write(folder / "reference", f"{pair[0]}\n")
+    system = write(folder / "system", f"{pair[1]}\n")
+    (result,) = evaluate(reference=reference, systems=system, samples=1, **options)
+    return {name: score.value for name, score in result.scores.items()}
+
+
+@pytest.fixture
+def flores_models(tmp_path, monkeypatch):
+    """The files from which sacrebleu downloads, in place of the published ones. None exists yet."""
+    monkeypatch.setattr(tokenizer_spm, "SACREBLEU_DIR", str(tmp_path / "cache"))
+    for name in ("spm", "flores101", "flores200"):
+        monkeypatch.setitem(tokenizer_spm.SPM_MODELS[name], "url", (tmp_path / "spm").as_uri())
+    return tmp_path / "spm"
+
+
+@pytest.mark.parametrize(
+    ("pair", "flag"), [(CHINESE, "zh"), (JAPANESE, "ja-mecab"), (THAI, "char")]
+)
+def test_unsegmented_text_gets_a_warning_that_names_the_flag(tmp_path, caplog, pair, flag):
+    found = scores(tmp_path, pair, tokenize=flag)
+    assert found["BLEU"] > 50 and 0 < found["TER"] < 15
+    assert "WARNING" not in caplog.text
+    scores(tmp_path, pair)
+    assert caplog.text.count(f"--tokenize {flag}") == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "老师 昨天 买 了 一 辆 汽车",
+        "先生 は きのう コンピューター を 買い まし た",
+        "เมื่อวาน ครู ซื้อ รถ คัน ใหม่",
+        "The sign over the old door said 老师昨天买车 in large red letters.",
+        KOREAN[0],
+        "",
+    ],
+)
+def test_text_with_spaces_gets_no_warning(tmp_path, caplog, line):
+    scores(tmp_path, (line, line))
+    assert "WARNING" not in caplog.text
+
+
+def test_chinese_ter_counts_characters(tmp_path):
+    theirs = TER(normalized=True, asian_support=True).corpus_score([CHINESE[1]], [[CHINESE[0]]])
+    assert scores(tmp_path, CHINESE, tokenize="zh")["TER"] == theirs.score == 10
+
+
+@pytest.mark.parametrize("tokenize", ["ja-mecab", "ko-mecab", "spm", "flores101", "flores200"])
+def test_evaluation_and_tuning_count_as_sacrebleu_does(tmp_path, flores_models, tokenize):
+    reference, translation = pair = KOREAN if tokenize == "ko-mecab" else JAPANESE
+    with flores_models.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(pair), model_writer=file, model_type="char", minloglevel=2
+        )
+    theirs = BLEU(lowercase=True, tokenize=tokenize).corpus_score([translation], [[reference]])
+    assert scores(tmp_path, pair, tokenize=tokenize)["BLEU"] == pytest.approx(theirs.score)
+    hypotheses = Text.from_lists([translation.split()])
+    statistics = References([[reference]], tokenize).statistics(hypotheses, np.array([0]))
+    assert bleu(statistics[0]) == pytest.approx(theirs.score)
+
+
+def test_tuning_warns_of_unsegmented_references(tmp_path, caplog):
+    lines = f"0 ||| {CHINESE[0]} ||| F= 0 ||| 0\n0 ||| {CHINESE[1]} ||| F= 1 ||| 1\n"
+    reference = write(tmp_path / "reference", f"{CHINESE[0]}\n")
+    paths = {"nbest": write(tmp_path / "list", lines), "out": tmp_path / "weights"}
+    assert tune(**paths, reference=reference, tokenize="zh", runs=1, restarts=0)["F"][0] < 0
+    assert "--tokenize zh" not in caplog.text
+    tune(**paths, reference=reference, runs=1, restarts=0)
+    assert "--tokenize zh" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("tokenize", "module", "extra"),
+    [
+        ("ja-mecab", "ipadic", "ja"),
+        ("ko-mecab", "mecab_ko", "ko"),
+        ("spm", "sentencepiece", "flores"),
+    ],
+)
+def test_a_missing_package_names_its_extra(
+    tmp_path, monkeypatch, flores_models, tokenize, module, extra
+):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(DbicsError, match=f"`{extra}` extra"):
+        scores(tmp_path, JAPANESE, tokenize=tokenize)
+
+
+def test_a_model_that_cannot_be_had_is_one_line(tmp_path, flores_models):
+    with pytest.raises(DbicsError, match=r"\A[^\n]*flores200.*download[^\n]*\Z"):
+        scores(tmp_path, THAI, tokenize="flores200")
+    write(flores_models, "cut short")
+    with pytest.raises(DbicsError, match=r"\A[^\n]*flores200.*download[^\n]*\Z"):
+        scores(tmp_path, THAI, tokenize="flores200")
+
+
+def test_a_recipe_names_the_missing_extra_before_any_stage(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ipadic", None)
+    recipe = write(tmp_path / "recipe.toml", '[tuning]\ntokenize = "ja-mecab"\n')
+    with pytest.raises(DbicsError, match=r"recipe.toml:2.*`ja` extra"):
+        experiment(recipe, out=tmp_path / "out")
