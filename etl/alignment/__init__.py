@@ -1,1 +1,1 @@
-"""IBM-1, HMMs trained to agree, and symmetrisation."""
+"""Word alignment: IBM Model 1, two HMMs trained to agree, and their symmetrisation."""

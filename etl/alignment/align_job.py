@@ -1,16 +1,17 @@
 """`align`: word links for sentence pairs, by a model that it trains or is given."""
 
-import logging
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from upath import UPath
 
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import Manifest
+from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
@@ -21,14 +22,12 @@ from ..runtime.files.folders import OutputFolder
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input, fingerprint, given_paths
-from ..runtime.files.workspace import Workspace, file_workspace
+from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
 from ..text.columns import concatenated_bytes, join_columns
 from .aligner import ALIGNER, Aligner
 from .estimation import train_aligner
-
-log = logging.getLogger(__name__)
 
 
 def align(
@@ -47,57 +46,95 @@ def align(
     `model` is a folder that `save_model`, `extract` or `train` wrote. With it the pairs are
     force-aligned, and nothing is learnt. Other keywords are fields of `AlignSettings`.
     """
-    chosen, runner = AlignSettings().with_overrides(settings), runner or LocalRunner()
-    files, out = given_paths(source=source, target=target, bitext=bitext), as_path(out)
+    align_settings = AlignSettings().with_overrides(settings)
+    runner = runner or LocalRunner()
+    files = given_paths(source=source, target=target, bitext=bitext)
+    out = as_path(out)
     if list(files) not in (["source", "target"], ["bitext"]):
         raise DbicsError("give either --source and --target, or --bitext")
     if model and save_model:
         raise DbicsError("--model aligns without learning, so there is no model to save")
-    inputs = {role: fingerprint(path) for role, path in files.items()}
-    if model:
-        files_of_model = as_path(model)
-        inputs["model"] = verify_folder(files_of_model, "aligner", "data", "model").fingerprint
-        check_not_an_input(out, [files_of_model])
-    plan = Manifest(kind="aligner", settings=asdict(chosen), inputs=inputs)
-    saved = OutputFolder(as_path(save_model), plan, [*files.values(), out]) if save_model else None
 
-    with file_workspace(out, plan, files.values()) as space:
-        counts = space.run_once(
-            "reading", lambda: _ingest(files, space, chosen, learning=not model)
-        )
-        shards = [space.scratch / "pairs" / shard_name(at) for at in range(counts["shards"])]
-        folder = (as_path(model) if model else space.scratch) / ALIGNER
-        if not model:
-            train = partial(train_aligner, runner, shards, space.scratch, chosen)
-            space.run_once("training", lambda: train().save(folder))
-        aligner = Aligner.load(folder)
-        stage = partial(_links_as_text, aligner, chosen.symmetrise)
-        links = runner.map(stage, shards, space.scratch / "links")
-        if saved:
-            with saved.building():
-                aligner.save(saved.work / ALIGNER)
-                saved.publish(counts)
-        join_text(links, out)
+    model_folder = as_path(model) if model else None
+    plan = _plan(files, model_folder, align_settings)
+    if model_folder:
+        check_not_an_input(out, [model_folder])
+    model_output = None
+    if save_model:
+        model_output = OutputFolder(as_path(save_model), plan, [*files.values(), out])
+
+    with file_workspace(out, plan, files.values()) as workspace:
+        scratch = workspace.scratch
+        read = partial(_write_shards, files, scratch / "pairs", align_settings, training=not model)
+        counts = workspace.run_once("reading", read)
+        shards = [scratch / "pairs" / shard_name(index) for index in range(counts["shards"])]
+
+        if model_folder:
+            aligner = Aligner.load(model_folder / ALIGNER)
+        else:
+            workspace.run_once("training", partial(_train, runner, shards, scratch, align_settings))
+            aligner = Aligner.load(scratch / ALIGNER)
+
+        align_shard = partial(_pharaoh_lines, aligner, align_settings.symmetrise)
+        link_shards = runner.map(align_shard, shards, scratch / "links")
+        if model_output:
+            with model_output.building():
+                aligner.save(model_output.work / ALIGNER)
+                model_output.publish(counts)
+        join_text(link_shards, out)
     return counts
 
 
-def _ingest(
-    files: dict[str, UPath], space: Workspace, settings: AlignSettings, learning: bool
+def _plan(files: dict[str, UPath], model_folder: UPath | None, settings: AlignSettings) -> Manifest:
+    """The manifest of an alignment of these files, which come tokenised and have no trees."""
+    inputs = {role: fingerprint(path) for role, path in files.items()}
+    if model_folder:
+        inputs["model"] = verify_folder(model_folder, "aligner", "data", "model").fingerprint
+    return Manifest(
+        kind="aligner",
+        settings=asdict(settings),
+        inputs=inputs,
+        preprocessing=asdict(Preprocessing(parser=NO_PARSER)),
+    )
+
+
+def _write_shards(
+    files: dict[str, UPath], folder: UPath, settings: AlignSettings, training: bool
 ) -> dict[str, Any]:
-    pairs = shards = 0
+    """Store the corpus as shards of BITEXT. Returns the counts of pairs, drops and shards.
+
+    A dropped pair stays as an empty one, so that it keeps its line in the output. For `training`,
+    a corpus without a pair to learn from is refused.
+    """
+    pair_count = 0
+    shard_count = 0
+    too_long_to_train = 0
     dropped: Counter[str] = Counter()
-    long = 0
-    for batch, reasons in read_bitext(files, settings):
-        write_batch(space.scratch / "pairs" / shard_name(shards), batch)
-        pairs, shards, dropped = pairs + len(batch), shards + 1, dropped + reasons
-        source, target = (column.value_lengths().to_numpy() for column in batch.columns)
-        long += int(((source > settings.max_length) | (target > settings.max_length)).sum())
-    if learning:
-        check_usable(pairs, dropped + Counter({"too long": long}), [*files.values()][-1])
-    return {"pairs": pairs, "dropped": dict(dropped), "shards": shards}
+    for pairs, reasons in read_bitext(files, settings):
+        write_batch(folder / shard_name(shard_count), pairs)
+        shard_count += 1
+        pair_count += len(pairs)
+        dropped += reasons
+        source_lengths = pairs["source"].value_lengths().to_numpy()
+        target_lengths = pairs["target"].value_lengths().to_numpy()
+        longer_lengths = np.maximum(source_lengths, target_lengths)
+        too_long_to_train += int((longer_lengths > settings.max_length).sum())
+    if training:
+        left_out = dropped + Counter({"too long": too_long_to_train})
+        check_usable(pair_count, left_out, files.get("target") or files["bitext"])
+    return {"pairs": pair_count, "dropped": dict(dropped), "shards": shard_count}
 
 
-def _links_as_text(aligner: Aligner, method: str, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    source, target = map(Text.from_arrow, pairs.columns)
+def _train(
+    runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
+) -> None:
+    """Train an aligner on shards of BITEXT, and save it in the scratch folder."""
+    train_aligner(runner, shards, scratch, settings).save(scratch / ALIGNER)
+
+
+def _pharaoh_lines(aligner: Aligner, method: str, pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """Align a shard of BITEXT, and give a TEXT_BLOCK with a line of Pharaoh links for each pair."""
+    source = Text.from_arrow(pairs["source"])
+    target = Text.from_arrow(pairs["target"])
     links = format_pharaoh(aligner.align(source, target, method))
     return text_batch(concatenated_bytes(join_columns(links, "\n")))

@@ -1,4 +1,4 @@
-"""A trained alignment model, which links the words of any pairs."""
+"""A trained word aligner, which links the words of any sentence pairs."""
 
 from __future__ import annotations
 
@@ -12,77 +12,87 @@ from upath import UPath
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
 from ...schemas.settings import SYMMETRISATIONS
-from ...schemas.symbols import UNKNOWN
 from ..runtime.files.parquet import read_batch, write_batch
-from ..text.spelling import unescape
 from ..text.vocabulary import Vocabulary
-from .cells import Cells, Grid, grids
-from .hmm import Expectation, Model, expect
+from .cells import GridCells
+from .grid import AlignmentGrid, alignment_grids
+from .hmm import FORWARD, REVERSE, Expectation, HmmParameters, expectation_step
 from .lexicon import Lexicon
+from .stems import encode_stems
 from .symmetrisation import symmetrise
 
-ALIGNER = "aligner"  # the subfolder that holds one
+ALIGNER = "aligner"  # the subfolder in which a data, model or aligner folder keeps its aligner
 
-
-def stemmed(text: Text, letters: int) -> Text:
-    """The text as the aligner sees it."""
-    return Text(text.codes, [unescape(word.lower())[: letters or None] for word in text.spellings])
-
-
-def encode_stems(stems: Vocabulary, source: Text, target: Text) -> tuple[Ragged, Ragged]:
-    """Both sides share their ids, so twins have the same. Unknown stems get ids past the end."""
-    unknown: dict[str, int] = {}
-
-    def encode(text: Text) -> Ragged:
-        ids = stems.ids(text.spellings)
-        for at in np.flatnonzero(ids == UNKNOWN):
-            ids[at] = unknown.setdefault(text.spellings[at], stems.size + len(unknown))
-        return text.map_tokens(ids)
-
-    return encode(source), encode(target)
+_STEMS = "stems"  # the vocabulary's name
+_COUNTS_FILE = "counts.parquet"
+_JUMPS_FILE = "jumps.parquet"  # one row: both directions' jump weights, and the stems' length
 
 
 @dataclass(frozen=True)
-class Parameters:
-    counts: Lexicon
-    jumps: Array  # as in `Model`
+class AlignmentModel:
+    """What EM estimates for the two HMMs: the counts of linked stems, and the jumps' weights."""
 
-    def expect(self, grid: Grid) -> tuple[Cells, Expectation]:
-        cells = Cells(grid, self.counts.source_ids, self.counts.target_ids)
+    counts: Lexicon
+    jump_weights: Array  # float32 [DIRECTIONS, JUMP_DISTANCES]; [DIRECTIONS, 0] gives IBM-1
+
+    def expect(self, grid: AlignmentGrid) -> tuple[GridCells, Expectation]:
+        """The E-step on a grid: each link's expected count, and the best links and the jumps."""
+        cells = GridCells(grid, self.counts.source_ids, self.counts.target_ids)
         cells.fill(self.counts)
-        return cells, expect(grid, cells.values, self._model)
+        expectation = expectation_step(grid, cells.values, self._hmm_parameters)
+        return cells, expectation
 
     @cached_property
-    def _model(self) -> Model:
-        return Model(self.counts.source_totals(), self.counts.target_totals(), self.jumps)
+    def _hmm_parameters(self) -> HmmParameters:
+        """The arrays that the HMMs' kernels take."""
+        return HmmParameters(
+            source_totals=self.counts.source_totals(),
+            target_totals=self.counts.target_totals(),
+            jump_weights=self.jump_weights,
+        )
 
 
 @dataclass(frozen=True)
 class Aligner:
-    stems: Vocabulary
-    letters: int  # in a stem
-    parameters: Parameters
+    """A word aligner: an alignment model, and the vocabulary of stems that it is over."""
+
+    stems: Vocabulary  # of both languages
+    stem_length: int  # in letters; 0 keeps whole words
+    model: AlignmentModel
 
     @classmethod
     def load(cls, folder: UPath) -> Aligner:
-        stems, fields = Vocabulary.load(folder, "stems"), read_batch(folder / "jumps.parquet")
-        counts = Lexicon.load(folder / "counts.parquet", stems.size, stems.size)
-        jumps = np.array([fields[name][0].as_py() for name in ("forward", "reverse")], np.float32)
-        return cls(stems, fields["letters"][0].as_py(), Parameters(counts, jumps))
+        """Read the aligner that `save` wrote to a folder."""
+        stems = Vocabulary.load(folder, _STEMS)
+        counts = Lexicon.load(folder / _COUNTS_FILE, stems.size, stems.size)
+        fields = read_batch(folder / _JUMPS_FILE).to_pylist()[0]
+        jump_weights = np.array([fields["forward"], fields["reverse"]], np.float32)
+        return cls(stems, fields["letters"], AlignmentModel(counts, jump_weights))
 
     def save(self, folder: UPath) -> None:
-        self.stems.save(folder, "stems")
-        self.parameters.counts.save(folder / "counts.parquet")
-        forward, reverse = self.parameters.jumps
-        fields = {"letters": [self.letters], "forward": [forward], "reverse": [reverse]}
-        write_batch(folder / "jumps.parquet", pa.record_batch(fields))
+        """Write the stems, the counts and the jump weights to a folder, a Parquet file for each."""
+        self.stems.save(folder, _STEMS)
+        self.model.counts.save(folder / _COUNTS_FILE)
+        fields = {
+            "letters": [self.stem_length],
+            "forward": [self.model.jump_weights[FORWARD]],
+            "reverse": [self.model.jump_weights[REVERSE]],
+        }
+        write_batch(folder / _JUMPS_FILE, pa.record_batch(fields))
 
     def align(self, source: Text, target: Text, method: str = SYMMETRISATIONS[0]) -> Ragged:
-        """[links, 2] for each pair. No sentence may be longer than MAX_TOKENS."""
-        sides = stemmed(source, self.letters), stemmed(target, self.letters)
-        parts = [
-            symmetrise(grid, self.parameters.expect(grid)[1], method)
-            for grid in grids(*encode_stems(self.stems, *sides))
-        ]
-        lengths = np.concatenate([part.lengths for part in parts])
-        return Ragged(np.concatenate([part.values for part in parts]), offsets_of(lengths))
+        """The links of each sentence pair, as [links, 2]: source position, target position.
+
+        `method` is one of SYMMETRISATIONS. No sentence may be longer than MAX_TOKENS.
+        """
+        source_ids, target_ids = encode_stems(self.stems, self.stem_length, source, target)
+        grids = alignment_grids(source_ids, target_ids)
+        links_by_grid = [self._align_grid(grid, method) for grid in grids]
+        links = np.concatenate([part.values for part in links_by_grid])
+        link_counts = np.concatenate([part.lengths for part in links_by_grid])
+        return Ragged(links, offsets_of(link_counts))
+
+    def _align_grid(self, grid: AlignmentGrid, method: str) -> Ragged:
+        """The symmetrised links of each pair in a grid."""
+        _, expectation = self.model.expect(grid)
+        return symmetrise(grid, expectation.best_source, expectation.best_target, method)

@@ -1,4 +1,8 @@
-"""Estimates an aligner: by EM from text alone, or by counting the links a corpus came with."""
+"""Estimates an aligner: by EM from text alone, or by counting the links a corpus came with.
+
+Either way a stage gives each shard's counts as KEYED_COUNTS, multiplied by COUNT_SCALE: first the
+jumps under negative keys, then the pairs of stems. The M-step makes a model of their sums.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -8,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...schemas.arrow import ENCODED_BITEXT, KEYED_COUNTS, WORD_COUNTS
+from ...schemas.arrow import ENCODED_BITEXT, KEYED_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
@@ -17,114 +21,152 @@ from ...schemas.symbols import EMPTY
 from ..runtime.files.parquet import as_batch
 from ..runtime.runners.sums import sum_batches
 from ..text.vocabulary import Vocabulary, cap_ids
-from .aligner import Aligner, Parameters, encode_stems, stemmed
-from .cells import grids
-from .hmm import JUMPS, STAY
-from .lexicon import ONE, SOURCE_SHIFT, Lexicon
+from .aligner import Aligner, AlignmentModel
+from .forward_backward import JUMP_DISTANCES, ZERO_JUMP
+from .grid import alignment_grids
+from .hmm import DIRECTIONS
+from .lexicon import COUNT_SCALE, Lexicon, word_pair_keys
+from .stems import count_stems, encode_stems
 
 log = logging.getLogger(__name__)
 
-_LEAST_SHARE = 1e-3  # of the rarer word's total; a smaller count is dropped
-_JUMP_KEYS = np.arange(-2 * JUMPS, 0)  # jumps are summed beside the words, under these keys
-_FIRST_JUMPS = np.tile(1 / (2 + np.abs(np.arange(JUMPS, dtype=np.float32) - STAY - 1)), (2, 1))
+_MIN_COUNT_SHARE = 1e-3  # of the rarer stem's total; a pair with a smaller count is dropped
+_JUMP_PRIOR = 1  # added to every distance's count, so that no jump is impossible
+_JUMP_KEYS = np.arange(-DIRECTIONS * JUMP_DISTANCES, 0)  # these sort before all pairs of stems
+_NO_JUMPS = np.empty((DIRECTIONS, 0), np.float32)  # the jump weights that make the model IBM-1
 
 
 def train_aligner(
     runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
 ) -> Aligner:
-    """IBM-1 and then the HMMs, from shards of BITEXT."""
-    stems = _count_stems(runner, shards, settings)
-    encoded = runner.map(partial(_encode_usable, stems, settings), shards, scratch / "stems")
+    """Train an aligner by EM on shards of BITEXT: first as IBM-1, and then as HMMs."""
+    stems = count_stems(runner, shards, settings)
+    encoded = runner.map(partial(_encode_usable_pairs, stems, settings), shards, scratch / "stems")
     counts = Lexicon.from_counts(KEYED_COUNTS.empty_table(), stems.size, stems.size)
-    parameters = Parameters(counts, _FIRST_JUMPS[:, :0].copy())
-    rounds = settings.ibm1_iterations + settings.hmm_iterations
-    for done in range(rounds):
-        log.info("aligner: round %d of %d", done + 1, rounds)
-        if done == settings.ibm1_iterations:
-            parameters = Parameters(parameters.counts, _FIRST_JUMPS)
-        sums = runner.sum_by_key(partial(_expected_counts, parameters), encoded, KEYED_COUNTS)
-        parameters = _maximise(sums, stems.size, with_jumps=parameters.jumps.size > 0)
-    return Aligner(stems, settings.stem, parameters)
+    jump_weights = _NO_JUMPS
+    iterations = settings.ibm1_iterations + settings.hmm_iterations
+    for iteration in range(iterations):
+        log.info("aligner: round %d of %d", iteration + 1, iterations)
+        if iteration == settings.ibm1_iterations:
+            jump_weights = _initial_jump_weights()
+        model = AlignmentModel(counts, jump_weights)
+        sums = runner.sum_by_key(partial(_expected_counts, model), encoded, KEYED_COUNTS)
+        counts = _estimate_lexicon(sums, stems.size)
+        if iteration >= settings.ibm1_iterations:
+            jump_weights = _estimate_jump_weights(sums)
+    return Aligner(stems, settings.stem, AlignmentModel(counts, jump_weights))
 
 
 def aligner_from_links(runner: Runner, shards: Sequence[UPath]) -> Aligner:
-    """The model that the links in shards of STRING_PAIRS imply."""
+    """Estimate an aligner, without EM, from the links in shards of STRING_PAIRS."""
     settings = AlignSettings()
-    stems = _count_stems(runner, shards, settings)
-    sums = runner.sum_by_key(partial(_link_counts, stems, settings), shards, KEYED_COUNTS)
-    return Aligner(stems, settings.stem, _maximise(sums, stems.size, with_jumps=True))
+    stems = count_stems(runner, shards, settings)
+    sums = runner.sum_by_key(partial(_observed_counts, stems, settings.stem), shards, KEYED_COUNTS)
+    model = AlignmentModel(_estimate_lexicon(sums, stems.size), _estimate_jump_weights(sums))
+    return Aligner(stems, settings.stem, model)
 
 
-def _maximise(sums: pa.Table, ids: int, with_jumps: bool) -> Parameters:
-    jumps = sums["count"][: 2 * JUMPS].to_numpy().reshape(2, JUMPS) / ONE + 1
-    jumps = (jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32)
-    counts = Lexicon.from_counts(sums.slice(2 * JUMPS), ids, ids)
-    rarer = counts.spread(counts.source_totals())
-    np.minimum(rarer, counts.target_totals()[counts.targets], out=rarer)
-    counts = counts.filter(counts.weights >= rarer * _LEAST_SHARE)
-    return Parameters(counts, jumps if with_jumps else jumps[:, :0].copy())
+def _initial_jump_weights() -> Array:
+    """The jump weights that the HMMs start from, which favour a step to the next word."""
+    distances = np.arange(JUMP_DISTANCES, dtype=np.float32) - ZERO_JUMP
+    weights = 1 / (2 + np.abs(distances - 1))
+    return np.tile(weights, (DIRECTIONS, 1))
 
 
-def _stemmed_sides(batch: pa.RecordBatch, settings: AlignSettings) -> list[Text]:
-    return [stemmed(Text.from_arrow(batch[side]), settings.stem) for side in ("source", "target")]
+def _estimate_lexicon(sums: pa.Table, id_count: int) -> Lexicon:
+    """The M-step for emissions: the summed counts of pairs of stems, less the negligible ones."""
+    counts = Lexicon.from_counts(sums.slice(len(_JUMP_KEYS)), id_count, id_count)
+    rarer_totals = counts.spread(counts.source_totals())  # [entries]
+    np.minimum(rarer_totals, counts.target_totals()[counts.targets], out=rarer_totals)
+    return counts.filter(counts.weights >= rarer_totals * _MIN_COUNT_SHARE)
 
 
-def _count_stems(runner: Runner, shards: Sequence[UPath], settings: AlignSettings) -> Vocabulary:
-    counts = runner.sum_by_key(partial(_stem_counts, settings), shards, WORD_COUNTS)
-    return Vocabulary.from_counts(counts).commonest(settings.vocabulary)
+def _estimate_jump_weights(sums: pa.Table) -> Array:
+    """The M-step for transitions: each distance's share of the jumps, for each direction."""
+    scaled_counts = sums["count"][: len(_JUMP_KEYS)].to_numpy()
+    counts = scaled_counts.reshape(DIRECTIONS, JUMP_DISTANCES) / COUNT_SCALE + _JUMP_PRIOR
+    return (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def _stem_counts(settings: AlignSettings, batch: pa.RecordBatch) -> pa.RecordBatch:
-    sides = _stemmed_sides(batch, settings)
-    stems = [stem for side in sides for stem in side.spellings]
-    counts = np.concatenate([np.bincount(side.codes.values) for side in sides])
-    return pa.record_batch([pa.repeat("stem", len(stems)), stems, counts], WORD_COUNTS)
+def _encode_pairs(
+    stems: Vocabulary, stem_length: int, pairs: pa.RecordBatch
+) -> tuple[Ragged, Ragged]:
+    """A shard's source and target sentences as the ids of their stems."""
+    source = Text.from_arrow(pairs["source"])
+    target = Text.from_arrow(pairs["target"])
+    return encode_stems(stems, stem_length, source, target)
 
 
-def _encode_usable(
-    stems: Vocabulary, settings: AlignSettings, batch: pa.RecordBatch
+def _encode_usable_pairs(
+    stems: Vocabulary, settings: AlignSettings, pairs: pa.RecordBatch
 ) -> pa.RecordBatch:
-    sides = encode_stems(stems, *_stemmed_sides(batch, settings))
-    lengths = np.stack([side.lengths for side in sides])
-    usable = (lengths.min(0) > 0) & (lengths.max(0) <= settings.max_length)
-    return pa.record_batch([side.to_arrow() for side in sides], ENCODED_BITEXT).filter(usable)
+    """A shard as ENCODED_BITEXT, without the pairs that have an empty or an over-long side."""
+    source, target = _encode_pairs(stems, settings.stem, pairs)
+    shorter = np.minimum(source.lengths, target.lengths)
+    longer = np.maximum(source.lengths, target.lengths)
+    usable = (shorter > 0) & (longer <= settings.max_length)
+    return pa.record_batch([source.to_arrow(), target.to_arrow()], ENCODED_BITEXT).filter(usable)
 
 
-def _expected_counts(parameters: Parameters, batch: pa.RecordBatch) -> pa.RecordBatch:
-    parts = []
-    for grid in grids(Ragged.from_arrow(batch["source"]), Ragged.from_arrow(batch["target"])):
-        cells, expectation = parameters.expect(grid)
-        parts += [_jump_counts(expectation.jump_counts), cells.counts()]
-    return as_batch(sum_batches(parts, KEYED_COUNTS))
+def _expected_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The E-step for a shard of ENCODED_BITEXT: the expected counts of jumps and of links."""
+    source = Ragged.from_arrow(pairs["source"])
+    target = Ragged.from_arrow(pairs["target"])
+    counts = []
+    for grid in alignment_grids(source, target):
+        cells, expectation = model.expect(grid)
+        counts.append(_keyed_jump_counts(expectation.jump_counts))
+        counts.append(cells.counts())
+    return as_batch(sum_batches(counts, KEYED_COUNTS))
 
 
-def _jump_counts(counts: Array) -> pa.RecordBatch:
-    return pa.record_batch([_JUMP_KEYS, counts.reshape(-1)], KEYED_COUNTS)
+def _keyed_jump_counts(jump_counts: Array) -> pa.RecordBatch:
+    """Counts of jumps, [DIRECTIONS, JUMP_DISTANCES], as KEYED_COUNTS."""
+    return pa.record_batch([_JUMP_KEYS, jump_counts.reshape(-1)], KEYED_COUNTS)
 
 
-def _link_counts(
-    stems: Vocabulary, settings: AlignSettings, batch: pa.RecordBatch
+def _observed_counts(stems: Vocabulary, stem_length: int, pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The counts of jumps and of links in a shard that came with its links, as KEYED_COUNTS."""
+    source, target = _encode_pairs(stems, stem_length, pairs)
+    links = Ragged.from_arrow(pairs["links"], width=2)
+    pair_of_link = links.row_ids()
+    source_positions, target_positions = links.values.T
+    source_tokens = source.offsets[pair_of_link] + source_positions  # among all the shard's
+    target_tokens = target.offsets[pair_of_link] + target_positions
+
+    forward_jumps = _count_jumps(source_positions, target_tokens, pair_of_link)
+    reverse_jumps = _count_jumps(target_positions, source_tokens, pair_of_link)
+    jump_counts = _keyed_jump_counts(np.stack([forward_jumps, reverse_jumps]) * COUNT_SCALE)
+
+    source_stems = cap_ids(source.values, stems.size)
+    target_stems = cap_ids(target.values, stems.size)
+    link_counts = _count_links(source_stems, target_stems, source_tokens, target_tokens)
+    return pa.concat_batches([jump_counts, link_counts])
+
+
+def _count_links(
+    source_stems: Array, target_stems: Array, source_tokens: Array, target_tokens: Array
 ) -> pa.RecordBatch:
-    sides = encode_stems(stems, *_stemmed_sides(batch, settings))
-    links = Ragged.from_arrow(batch["links"], width=2)
-    pair = links.row_ids()
-    # For each side: the ids, each link's token, and the ids of the tokens without a link.
-    ids = [cap_ids(side.values, stems.size).astype(np.int64) for side in sides]
-    tokens = [side.offsets[pair] + links.values[:, at] for at, side in enumerate(sides)]
-    source, target = (np.delete(words, at) for words, at in zip(ids, tokens, strict=True))
-    keys = [
-        ids[0][tokens[0]] << SOURCE_SHIFT | ids[1][tokens[1]],
-        source << SOURCE_SHIFT | EMPTY,
-        EMPTY << SOURCE_SHIFT | target,
-    ]
-    distinct, counts = np.unique(np.concatenate(keys), return_counts=True)
-    jumps = [_jumps_between(links.values[:, at], tokens[1 - at], pair) for at in range(2)]
-    words = pa.record_batch([distinct, counts * ONE], KEYED_COUNTS)
-    return pa.concat_batches([_jump_counts(np.stack(jumps) * ONE), words])
+    """How often each two stems are linked, as KEYED_COUNTS. An unaligned token links to NULL.
+
+    The stems are [tokens]. The tokens are [links], and index them.
+    """
+    null = np.array([EMPTY])
+    links = word_pair_keys(source_stems[source_tokens], target_stems[target_tokens])
+    unaligned_source = word_pair_keys(np.delete(source_stems, source_tokens), null)
+    unaligned_target = word_pair_keys(null, np.delete(target_stems, target_tokens))
+    all_links = np.concatenate([links, unaligned_source, unaligned_target])
+    keys, counts = np.unique(all_links, return_counts=True)
+    return pa.record_batch([keys, counts * COUNT_SCALE], KEYED_COUNTS)
 
 
-def _jumps_between(positions: Array, emitted: Array, pair: Array) -> Array:
-    """How often each distance lies between the first links of consecutive emitted tokens."""
-    _, first = np.unique(emitted, return_index=True)
-    distances = np.diff(positions[first])[np.diff(pair[first]) == 0]
-    return np.bincount(distances + STAY, minlength=JUMPS)
+def _count_jumps(emitting_positions: Array, emitted_tokens: Array, pair_of_link: Array) -> Array:
+    """How often one direction's HMM would jump each distance, as [JUMP_DISTANCES].
+
+    The arguments are [links]. A jump leads from the first link of one emitted token to the first
+    link of the next aligned one in its sentence.
+    """
+    _, first_links = np.unique(emitted_tokens, return_index=True)
+    in_one_pair = np.diff(pair_of_link[first_links]) == 0
+    distances = np.diff(emitting_positions[first_links])[in_one_pair]
+    return np.bincount(distances + ZERO_JUMP, minlength=JUMP_DISTANCES)

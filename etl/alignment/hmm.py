@@ -1,6 +1,7 @@
-"""Two alignment HMMs (Vogel et al. 1996), one for each direction, made to agree.
+"""The E-step of two alignment HMMs (Vogel et al. 1996), one for each direction, made to agree.
 
-As in Liang et al. 2006, a link's expected count is the product of its two posteriors. Both
+In the forward direction the source emits the target, and in the reverse the target emits the
+source. As in Liang et al. 2006, a link's expected count is the product of its two posteriors. Both
 directions therefore share one table of counts, and divide it by its row or its column totals.
 """
 
@@ -8,192 +9,175 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array
 from ...schemas.symbols import UNKNOWN
-from ..runtime.kernels import vector_kernel
-from .cells import Grid
-from .lexicon import ONE
+from ..runtime.kernels import inner_kernel, vector_kernel
+from .forward_backward import (
+    JUMP_DISTANCES,
+    MAX_POSITIONS,
+    ZERO_JUMP,
+    Trellis,
+    forward_backward,
+    vector_sum,
+)
+from .grid import AlignmentGrid
+from .lexicon import COUNT_SCALE
 
-STAY = MAX_TOKENS + 1  # the index of a jump of no distance
-JUMPS = 2 * STAY + 1
+FORWARD = 0
+REVERSE = 1
+DIRECTIONS = 2
 
-_NULL_SHARE = 0.2  # of the transitions
-_TWIN_COUNT = 1.0  # added for a word that is spelt the same on both sides
-_LEAST_COUNT = 1e-4  # added for every pair of words
-_UNSEEN_TOTAL = 1.0  # added to every word's total
+# The smoothing of t(word | word), which lets words that were never seen together be linked.
+_SAME_WORD_PRIOR = 1.0  # added to the count of a word that is spelt the same on both sides
+_WORD_PAIR_PRIOR = 1e-4  # added to the count of any other pair of words
+_TOTAL_PRIOR = 1.0  # added to every word's total
 
 
-class Model(NamedTuple):
-    source_totals: Array  # float32 [ids]
-    target_totals: Array
-    jumps: Array  # float32 [2, JUMPS], forward then reverse; [2, 0] makes both models IBM-1
+class HmmParameters(NamedTuple):
+    """What both HMMs need, besides the counts of word pairs, for emissions and transitions."""
+
+    source_totals: Array  # float32 [ids]: the sum of each source word's counts
+    target_totals: Array  # float32 [ids]
+    jump_weights: Array  # float32 [DIRECTIONS, JUMP_DISTANCES]; [DIRECTIONS, 0] gives IBM-1
 
 
 class Expectation(NamedTuple):
-    best_source: Array  # for each token of the grid's target, its likeliest row; 0 is NULL
-    best_target: Array
-    jump_counts: Array  # int64 [2, JUMPS], in units of 1 / ONE
+    """The result of an E-step on a grid: each token's likeliest link, and the expected jumps."""
+
+    best_source: Array  # int32 [target tokens]: the forward HMM's source position; 0 is NULL
+    best_target: Array  # int32 [source tokens]: the reverse HMM's target position
+    jump_counts: Array  # int64 [DIRECTIONS, JUMP_DISTANCES], multiplied by COUNT_SCALE
 
 
-class _Scratch(NamedTuple):
-    forward: Array  # the cells of one pair
+class _PairBuffers(NamedTuple):
+    """The float32 arrays that the E-step uses for one sentence pair after another."""
+
+    forward: Array  # room for a pair's cells: its emissions, and then its posteriors
     reverse: Array
-    reached: Array  # the same again, for the forward pass
-    rows: Array  # [5, longest sentence]
-    jumps: Array  # [JUMPS]
+    target_scales: Array  # [MAX_POSITIONS]: 1 / each target word's smoothed total
+    trellis: Trellis
 
 
-def expect(grid: Grid, values: Array, model: Model) -> Expectation:
-    """Turn the cells' counts into the product of the two directions' posteriors, in place."""
-    cells = np.diff(grid.offsets).max(initial=0)
-    scratch = _Scratch(
-        np.empty(cells, np.float32),
-        np.empty(cells, np.float32),
-        np.empty(cells, np.float32),
-        np.empty((5, STAY + 1), np.float32),
-        np.zeros(JUMPS, np.float32),
+def expectation_step(grid: AlignmentGrid, cells: Array, parameters: HmmParameters) -> Expectation:
+    """Run both HMMs over a grid, and overwrite each cell with its link's expected count.
+
+    On entry a cell holds the model's count for its two words.
+    """
+    largest_matrix = np.diff(grid.offsets).max(initial=0)
+    buffers = _PairBuffers(
+        forward=np.empty(largest_matrix, np.float32),
+        reverse=np.empty(largest_matrix, np.float32),
+        target_scales=np.empty(MAX_POSITIONS, np.float32),
+        trellis=Trellis.allocate(largest_matrix),
     )
-    result = Expectation(
-        np.zeros(len(grid.target.values), np.int32),
-        np.zeros(len(grid.source.values), np.int32),
-        np.zeros((2, JUMPS), np.int64),
+    expectation = Expectation(
+        best_source=np.zeros(len(grid.target.values), np.int32),
+        best_target=np.zeros(len(grid.source.values), np.int32),
+        jump_counts=np.zeros((DIRECTIONS, JUMP_DISTANCES), np.int64),
     )
-    _expect(grid, values, model, scratch, result)
-    return result
+    _expect_pairs(grid, cells, parameters, buffers, expectation)
+    return expectation
 
 
 @vector_kernel
-def _expect(grid: Grid, values: Array, model: Model, scratch: _Scratch, out: Expectation) -> None:
+def _expect_pairs(
+    grid: AlignmentGrid,
+    cells: Array,
+    parameters: HmmParameters,
+    buffers: _PairBuffers,
+    expectation: Expectation,
+) -> None:
+    """The E-step for each pair of a grid: fill `expectation`, and overwrite the cells' counts."""
+    jump_weights = parameters.jump_weights
+    jump_counts = expectation.jump_counts
     for pair in range(len(grid.offsets) - 1):
-        left = slice(grid.source.offsets[pair], grid.source.offsets[pair + 1])
-        right = slice(grid.target.offsets[pair], grid.target.offsets[pair + 1])
-        source, target = grid.source.values[left], grid.target.values[right]
-        rows, columns = len(source), len(target)
-        cells = values[grid.offsets[pair] : grid.offsets[pair + 1]].reshape(rows, columns)
-        forward = scratch.forward[: cells.size].reshape(columns, rows)
-        reverse = scratch.reverse[: cells.size].reshape(rows, columns)
+        source_tokens = slice(grid.source.offsets[pair], grid.source.offsets[pair + 1])
+        target_tokens = slice(grid.target.offsets[pair], grid.target.offsets[pair + 1])
+        source = grid.source.values[source_tokens]
+        target = grid.target.values[target_tokens]
+        pair_cells = cells[grid.offsets[pair] : grid.offsets[pair + 1]]
+        matrix = pair_cells.reshape(len(source), len(target))
+        forward = buffers.forward[: matrix.size].reshape(len(target), len(source))
+        reverse = buffers.reverse[: matrix.size].reshape(len(source), len(target))
 
-        _emissions(source, target, cells, model, scratch.rows[0], forward, reverse)
-        for direction, posteriors in enumerate((forward, reverse)):
-            if model.jumps.size:
-                _forward_backward(posteriors, model.jumps[direction], scratch)
-                _collect_jumps(scratch.jumps, posteriors.shape[1], out.jump_counts[direction])
-            _normalise(posteriors, out.best_target[left] if direction else out.best_source[right])
-
-        for i in range(1, rows):
-            cells[i, 0] = reverse[i, 0]
-            for j in range(1, columns):
-                cells[i, j] = forward[j, i] * reverse[i, j]
-        cells[0, 0] = 0
-        for j in range(1, columns):
-            cells[0, j] = forward[j, 0]
+        _emissions(source, target, matrix, parameters, buffers.target_scales, forward, reverse)
+        if jump_weights.size:  # without jumps, as in IBM-1, the posteriors follow the emissions
+            _run_hmm(forward, jump_weights[FORWARD], buffers.trellis, jump_counts[FORWARD])
+            _run_hmm(reverse, jump_weights[REVERSE], buffers.trellis, jump_counts[REVERSE])
+        _normalise_and_decode(forward, expectation.best_source[target_tokens])
+        _normalise_and_decode(reverse, expectation.best_target[source_tokens])
+        _multiply_posteriors(forward, reverse, matrix)
 
 
 @vector_kernel
 def _emissions(
     source: Array,
     target: Array,
-    counts: Array,
-    model: Model,
-    scale: Array,
-    forward: Array,
-    reverse: Array,
+    counts: Array,  # [source, target]
+    parameters: HmmParameters,
+    target_scales: Array,  # a buffer
+    forward: Array,  # [target, source]
+    reverse: Array,  # [source, target]
 ) -> None:
-    """t(target | source) and t(source | target), each as [emitted word, emitting word]."""
-    ids = len(model.source_totals)
-    for j, word in enumerate(target):
-        scale[j] = 1 / (model.target_totals[word if word < ids else UNKNOWN] + _UNSEEN_TOTAL)
-    for i, word in enumerate(source):
-        own = np.float32(1 / (model.source_totals[word if word < ids else UNKNOWN] + _UNSEEN_TOTAL))
-        for j in range(len(target)):
-            prior = np.float32(_TWIN_COUNT if word == target[j] else _LEAST_COUNT)
-            reverse[i, j] = (counts[i, j] + prior) * scale[j]
-            forward[j, i] = (counts[i, j] + prior) * own
+    """Write a pair's smoothed t(target | source) to `forward`, and t(source | target) to `reverse`.
 
-
-@vector_kernel
-def _forward_backward(table: Array, jumps: Array, scratch: _Scratch) -> None:
-    """Turn emissions [1 + steps, 1 + positions] into posteriors, and add up the expected jumps.
-
-    Position 0 is where the first jump starts. A step that NULL emits keeps its position.
+    The two sides share their ids, so words with equal ids are spelt the same.
     """
-    steps, size = table.shape
-    at = scratch.reached[: table.size].reshape(steps, size)  # P(position after each step)
-    leave, arrive, later = scratch.rows[0], scratch.rows[1], scratch.rows[2]
-    scales, null_share = scratch.rows[3], np.float32(_NULL_SHARE)
-    for i in range(size):
-        leave[i] = (1 - null_share) / _total(jumps[STAY + 1 - i : STAY + size - i], 1e-30)
-        at[0, i] = i == 0
+    for j, target_word in enumerate(target):
+        target_scales[j] = 1 / _smoothed_total(parameters.target_totals, target_word)
+    for i, source_word in enumerate(source):
+        source_scale = np.float32(1 / _smoothed_total(parameters.source_totals, source_word))
+        for j in range(len(target)):
+            prior = np.float32(_SAME_WORD_PRIOR if source_word == target[j] else _WORD_PAIR_PRIOR)
+            reverse[i, j] = (counts[i, j] + prior) * target_scales[j]
+            forward[j, i] = (counts[i, j] + prior) * source_scale
 
-    for step in range(1, steps):
-        for i in range(size):
-            arrive[i] = 0
-        for i in range(size):
-            weight, reach = at[step - 1, i] * leave[i], jumps[STAY - i :]
-            for k in range(size):
-                arrive[k] += weight * reach[k]
-        arrive[0], null = 0, table[step, 0] * null_share
-        for i in range(size):
-            at[step, i] = arrive[i] * table[step, i] + at[step - 1, i] * null
-        scales[step] = 1 / _total(at[step], 0.0)
-        for i in range(size):
-            at[step, i] *= scales[step]
 
-    for i in range(size):  # the last jump is to just past the end
-        later[i] = jumps[STAY + size - i] * leave[i]
-    scale = 1 / _dot(later[:size], at[steps - 1])
-    for i in range(size):
-        later[i] *= scale
+@inner_kernel
+def _smoothed_total(totals: Array, word: int) -> float:
+    """A word's total count with its prior. An id beyond the totals has the unknown word's."""
+    return totals[word if word < len(totals) else UNKNOWN] + _TOTAL_PRIOR
 
-    for step in range(steps - 1, 0, -1):
-        null = table[step, 0] * null_share * scales[step]
-        null_posterior = null * _dot(later[:size], at[step - 1])
-        for i in range(size):
-            arrive[i] = table[step, i] * later[i] * scales[step]
-            table[step, i] = max(at[step, i] - at[step - 1, i] * null, 0) * later[i]
-        arrive[0], table[step, 0] = 0, null_posterior
-        for i in range(size):
-            weight, total = at[step - 1, i] * leave[i], np.float32(0)
-            reach, counts = jumps[STAY - i :], scratch.jumps[STAY - i :]
-            for k in range(size):
-                flow = reach[k] * arrive[k]
-                counts[k] += weight * flow
-                total += flow
-            later[i] = total * leave[i] + later[i] * null
+
+@inner_kernel
+def _run_hmm(emissions: Array, jump_weights: Array, trellis: Trellis, jump_counts: Array) -> None:
+    """Overwrite one direction's emissions with posteriors, and add its jumps to `jump_counts`."""
+    forward_backward(emissions, jump_weights, trellis)
+    positions = emissions.shape[1]
+    for jump in range(ZERO_JUMP - positions + 1, ZERO_JUMP + positions):
+        jump_counts[jump] += np.int64(trellis.expected_jumps[jump] * COUNT_SCALE)
+        trellis.expected_jumps[jump] = 0
 
 
 @vector_kernel
-def _collect_jumps(expected: Array, size: int, counts: Array) -> None:
-    for jump in range(STAY - size + 1, STAY + size):
-        counts[jump] += np.int64(expected[jump] * ONE)
-        expected[jump] = 0
+def _normalise_and_decode(posteriors: Array, best_positions: Array) -> None:
+    """Make each emitted word's posteriors sum to 1, and write its likeliest emitting position.
+
+    `posteriors` is [1 + emitted words, 1 + emitting words]. Row 0, for NULL, is left alone.
+    """
+    for step in range(1, len(posteriors)):
+        row = posteriors[step]
+        scale = np.float32(1 / vector_sum(row, 0.0))
+        for position in range(len(row)):
+            row[position] *= scale
+        best = 0
+        for position in range(len(row)):
+            best = position if row[position] > row[best] else best
+        best_positions[step] = best
 
 
-@vector_kernel
-def _normalise(table: Array, best: Array) -> None:
-    """Make each row but NULL's sum to 1, and note where its largest entry is."""
-    for step in range(1, len(table)):
-        row, top = table[step], 0
-        scale = np.float32(1 / _total(row, 0.0))
-        for i in range(len(row)):
-            row[i] *= scale
-        for i in range(len(row)):
-            top = i if row[i] > row[top] else top
-        best[step] = top
+@inner_kernel
+def _multiply_posteriors(forward: Array, reverse: Array, expected_counts: Array) -> None:
+    """Write each link's expected count, the product of its posteriors in the two directions.
 
-
-@vector_kernel
-def _total(values: Array, start: float) -> np.float32:
-    total = np.float32(start)
-    for at in range(len(values)):
-        total += values[at]
-    return total
-
-
-@vector_kernel
-def _dot(one: Array, other: Array) -> np.float32:
-    total = np.float32(0)
-    for at in range(len(one)):
-        total += one[at] * other[at]
-    return total
+    A link to NULL exists in one direction only, and has that direction's posterior. `forward` is
+    [1 + target words, 1 + source words], and the other two are transposed.
+    """
+    rows, columns = expected_counts.shape
+    for i in range(1, rows):
+        expected_counts[i, 0] = reverse[i, 0]
+        for j in range(1, columns):
+            expected_counts[i, j] = forward[j, i] * reverse[i, j]
+    expected_counts[0, 0] = 0
+    for j in range(1, columns):
+        expected_counts[0, j] = forward[j, 0]

@@ -1,4 +1,4 @@
-"""A sparse table with a weight for pairs of a source and a target word."""
+"""A sparse table of source and target words, and the keyed counts that it is estimated from."""
 
 from __future__ import annotations
 
@@ -12,52 +12,73 @@ from ...schemas.arrow import LEXICON
 from ...schemas.ragged import Array, Ragged
 from ..runtime.files.parquet import read_batch, write_batch
 
-# Expected counts are summed as multiples of 1 / ONE, so that their order cannot matter.
-ONE = 1 << 24
-SOURCE_SHIFT = 32  # a count's key is source << SOURCE_SHIFT | target
+# Expected counts are multiplied by this and summed as integers, so that their order cannot matter.
+COUNT_SCALE = 1 << 24
+# The key of a word pair has the source id above this many bits, and the target id in them.
+SOURCE_SHIFT = 32
+
+
+def word_pair_keys(source_ids: Array, target_ids: Array) -> Array:
+    """One int64 key for each pair of word ids. Keys sort by source word, then by target word."""
+    return (source_ids.astype(np.int64, copy=False) << SOURCE_SHIFT) | target_ids
 
 
 class Lexicon(NamedTuple):
-    offsets: Array  # [source ids + 1]: each source word's entries
-    targets: Array  # int32, ascending for each source word
-    weights: Array  # float32
-    target_ids: int
+    """A weight, either a count or a probability, for some pairs of a source and a target word.
+
+    It is a sparse matrix in compressed rows: source word `f` has the entries from `offsets[f]` to
+    `offsets[f + 1]`.
+    """
+
+    offsets: Array  # [source ids + 1]
+    targets: Array  # int32 [entries]: the target word, ascending for each source word
+    weights: Array  # float32 [entries]
+    target_ids: int  # the number of target ids
 
     @classmethod
     def from_counts(cls, counts: pa.Table, source_ids: int, target_ids: int) -> Lexicon:
-        """From KEYED_COUNTS in key order."""
+        """The lexicon of KEYED_COUNTS that are in key order and multiplied by COUNT_SCALE."""
         keys = counts["key"].to_numpy()
-        offsets = np.searchsorted(keys, np.arange(source_ids + 1) << SOURCE_SHIFT)
+        first_keys = np.arange(source_ids + 1) << SOURCE_SHIFT
+        offsets = np.searchsorted(keys, first_keys)
+        targets = keys.astype(np.int32)  # the cast drops the source id
         weights = counts["count"].to_numpy().astype(np.float32)
-        weights /= ONE
-        return cls(offsets, keys.astype(np.int32), weights, target_ids)
+        weights /= COUNT_SCALE
+        return cls(offsets, targets, weights, target_ids)
 
     @classmethod
     def load(cls, path: UPath, source_ids: int, target_ids: int) -> Lexicon:
-        sources, targets, weights = (np.array(column) for column in read_batch(path).columns)
-        offsets = np.searchsorted(sources, np.arange(source_ids + 1))
-        return cls(offsets, targets, weights, target_ids)
+        """Read a file that `save` wrote, given the number of ids on each side."""
+        entries = read_batch(path)
+        offsets = np.searchsorted(np.array(entries["source"]), np.arange(source_ids + 1))
+        return cls(offsets, np.array(entries["target"]), np.array(entries["weight"]), target_ids)
 
     def save(self, path: UPath) -> None:
+        """Write a Parquet file with a row for each entry."""
         sources = self.spread(np.arange(self.source_ids, dtype=np.int32))
         write_batch(path, pa.record_batch([sources, self.targets, self.weights], LEXICON))
 
     @property
     def source_ids(self) -> int:
+        """The number of source ids."""
         return len(self.offsets) - 1
 
     def spread(self, by_source: Array) -> Array:
-        """For each entry, its source word's value."""
+        """Repeat each source word's value for all its entries: [source ids] to [entries]."""
         return np.repeat(by_source, np.diff(self.offsets))
 
     def source_totals(self) -> Array:
-        totals, used = np.zeros(self.source_ids, np.float32), np.diff(self.offsets) > 0
-        totals[used] = np.add.reduceat(self.weights, self.offsets[:-1][used])
+        """The sum of each source word's weights, as float32 [source ids]."""
+        totals = np.zeros(self.source_ids, np.float32)
+        has_entries = np.diff(self.offsets) > 0
+        totals[has_entries] = np.add.reduceat(self.weights, self.offsets[:-1][has_entries])
         return totals
 
     def target_totals(self) -> Array:
+        """The sum of each target word's weights, as float32 [target ids]."""
         return np.bincount(self.targets, self.weights, self.target_ids).astype(np.float32)
 
     def filter(self, entries: Array) -> Lexicon:
+        """The lexicon with only the entries where the mask is true."""
         targets, offsets = Ragged(self.targets, self.offsets).filter(entries)
         return Lexicon(offsets, targets, self.weights[entries], self.target_ids)

@@ -2,13 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from upath import UPath
 
 from dbics.etl import align, extract
-from dbics.etl.alignment import hmm
-from dbics.etl.alignment.cells import grids
+from dbics.etl.alignment.forward_backward import JUMP_DISTANCES, NULL_PROBABILITY, ZERO_JUMP
+from dbics.etl.alignment.grid import alignment_grids
+from dbics.etl.alignment.hmm import HmmParameters, expectation_step
 from dbics.etl.alignment.symmetrisation import symmetrise
+from dbics.etl.runtime.files.manifests import read_manifest
 from dbics.schemas import DbicsError
 from dbics.schemas.limits import MAX_TOKENS
+from dbics.schemas.manifest import GIVEN, NO_PARSER, Preprocessing
 from dbics.schemas.ragged import Ragged
 from dbics.schemas.settings import SYMMETRISATIONS
 from tests.plain import alignment as plain
@@ -18,7 +22,7 @@ from tests.writing import write
 
 def grid_of(rows, columns):
     sides = Ragged.from_lists([range(4, 4 + rows)]), Ragged.from_lists([range(20, 20 + columns)])
-    return next(grids(*sides))
+    return next(alignment_grids(*sides))
 
 
 def all_links(path):
@@ -34,14 +38,16 @@ def agreement(one, other):
 def test_posteriors_equal_a_sum_over_all_paths(rows, columns, seed):
     rng = np.random.default_rng(seed)
     counts = rng.uniform(1, 9, (rows + 1, columns + 1)).astype(np.float32)
-    jumps = rng.uniform(0.1, 1, (2, hmm.JUMPS)).astype(np.float32)
+    jumps = rng.uniform(0.1, 1, (2, JUMP_DISTANCES)).astype(np.float32)
     totals = np.full(40, 49, np.float32)
     found = counts.copy()
-    hmm.expect(grid_of(rows, columns), found.reshape(-1), hmm.Model(totals, totals, jumps))
+    expectation_step(
+        grid_of(rows, columns), found.reshape(-1), HmmParameters(totals, totals, jumps)
+    )
 
     forward, reverse = (
         plain.hmm_posteriors(
-            table[1:].astype(float), lambda d, w=way: w[hmm.STAY + d], hmm._NULL_SHARE
+            table[1:].astype(float), lambda d, w=way: w[ZERO_JUMP + d], NULL_PROBABILITY
         )
         for table, way in zip((counts.T, counts), jumps, strict=True)
     )
@@ -58,9 +64,7 @@ def test_symmetrisation_matches_its_definition(method, rows, columns, seed):
     best_target = np.append(0, rng.integers(columns + 1, size=rows)).astype(np.int32)
     forward = {(i - 1, j) for j, i in enumerate(best_source[1:].tolist()) if i}
     reverse = {(i, j - 1) for i, j in enumerate(best_target[1:].tolist()) if j}
-    found = symmetrise(
-        grid_of(rows, columns), hmm.Expectation(best_source, best_target, None), method
-    )
+    found = symmetrise(grid_of(rows, columns), best_source, best_target, method)
     assert list(map(tuple, found.values.tolist())) == sorted(
         plain.symmetrise(forward, reverse, method)
     )
@@ -77,6 +81,14 @@ def test_a_saved_model_gives_the_same_links_whatever_the_shards(real, tmp_path):
     align(**sides, out=tmp_path / "many", shard_pairs=900)
     align(**sides, out=tmp_path / "forced", model=tmp_path / "model")
     assert len({(tmp_path / name).read_bytes() for name in ("one", "many", "forced")}) == 1
+
+
+def test_a_saved_model_records_given_tokens_and_no_parser(tmp_path):
+    text = write(tmp_path / "text", "a b\n")
+    align(source=text, target=text, out=tmp_path / "links", save_model=tmp_path / "model")
+    recorded = Preprocessing.of(read_manifest(UPath(tmp_path / "model"), "aligner"))
+    assert (recorded.source_segmenter, recorded.target_segmenter) == (GIVEN, GIVEN)
+    assert recorded.parser == NO_PARSER
 
 
 def test_a_trained_model_force_aligns_new_pairs(toy_model, toy_list, tmp_path):
