@@ -1,124 +1,138 @@
-"""From a shard to the occurrences of phrase pairs, and from those to distinct pairs."""
-
-from dataclasses import dataclass
+"""Counts the occurrences of phrase pairs, to give a row for each distinct pair."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from upath import UPath
 
-from ...schemas.arrow import PHRASE_OCCURRENCES, PHRASE_PAIRS
+from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.limits import MAX_PHRASE_WORDS
-from ...schemas.ragged import Array, offsets_of
+from ...schemas.ragged import Array
 from ...schemas.symbols import ORIENTATIONS
-from ..extraction.data_folder import ShardReader
 from ..readers.pharaoh import format_pharaoh
 from ..runtime.distinct import Distinct, distinct_rows, distinct_slices
-from ..runtime.files.parquet import read_batch
 from ..runtime.hashes import hashes_of
 from ..text.columns import as_matrix, as_vectors
 from ..text.spans import ByteSpans
-from .lexical import WordTranslations
-from .phrase_spans import extract_phrase_spans, unpack_links
-from .spelling import PhraseSpeller
+from .columns import (
+    COUNTS_WIDTH,
+    DIRECT_LEXICAL,
+    INVERSE_LEXICAL,
+    JOINT_COUNT,
+    NEIGHBOURS,
+    REORDERING_WIDTH,
+    SCORES_WIDTH,
+    TARGET_COUNT,
+)
+from .phrase_spans import unpack_link_masks
 
-COLUMNS = ("source", "heads", "target", "target_tags", "links")
-
-_SMOOTHING = 0.5  # added to each orientation's count
-
-
-@dataclass(frozen=True)
-class Extractor:
-    read: ShardReader
-    words: WordTranslations
-    longest: int
-
-    def __call__(self, shard: UPath) -> pa.RecordBatch:
-        """PHRASE_OCCURRENCES"""
-        pairs = self.read(shard)
-        source, target = pairs.trees.words, pairs.target
-        boxes = extract_phrase_spans(
-            source.codes.offsets, target.codes.offsets, pairs.links, self.longest
-        )
-        spans = boxes["source"].T, boxes["target"].T
-        factors = self.words.log_factors(read_batch(shard, ["source", "target", "links"]))
-        lexical = [_products(logs, *span) for logs, span in zip(factors, spans, strict=True)]
-        columns = [
-            PhraseSpeller(source)(*spans[0]),
-            PhraseSpeller(target)(*spans[1]),
-            PhraseSpeller(pairs.tags)(*spans[1]) if pairs.tags else pa.repeat("", len(boxes)),
-            boxes["links"],
-            as_vectors(np.column_stack(lexical)),
-            as_vectors(boxes["orientations"]),
-        ]
-        return pa.record_batch(columns, PHRASE_OCCURRENCES)
+_ORIENTATION_PRIOR = 0.5  # added to each orientation's count, so that none is impossible
 
 
 def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
-    """PHRASE_PAIRS, from all the occurrences of some target phrases.
+    """The distinct pairs, as PHRASE_PAIRS, among all the PHRASE_OCCURRENCES of some target phrases.
 
-    The source's count and the two translation probabilities are left at zero.
+    A pair takes its commonest links, with their lexical weights, and its commonest tags. The
+    source's count and the two phrase translation probabilities are left at zero.
     """
-    keys, targets = hashes_of(occurrences["source"]), _distinct(occurrences["target"])
-    pairs = distinct_rows(np.column_stack([_halves(keys), targets.codes]))
-    masks, size = occurrences["links"].to_numpy(), len(pairs.first)
-    chosen = _commonest(pairs, _as_moses_ranks(masks))
-    tagged = bool(pc.any(pc.not_equal(occurrences["tags"], "")).as_py())
-    chosen_tags = _commonest(pairs, hashes_of(occurrences["tags"])) if tagged else chosen
+    source_keys = hashes_of(occurrences["source"])
+    targets = distinct_slices(*ByteSpans.from_arrow(occurrences["target"]))
+    pairs = _distinct_combinations(targets.codes, source_keys)
+    pair_count = len(pairs.first)
 
-    scores, counts = np.zeros((size, 4), np.float32), np.zeros((size, 3), np.float32)
-    scores[:, 1::2] = as_matrix(occurrences["lexical"])[chosen]
-    counts[:, 0] = np.bincount(targets.codes)[targets.codes[chosen]]
-    counts[:, 2] = np.bincount(pairs.codes)
-    cells = (2 * pairs.codes[:, None] + [0, 1]) * ORIENTATIONS
-    cells += as_matrix(occurrences["orientations"])
-    seen = np.bincount(cells.reshape(-1), minlength=2 * ORIENTATIONS * size).astype(np.float32)
-    reordering = seen.reshape(-1, 2 * ORIENTATIONS) + _SMOOTHING
-    reordering /= counts[:, 2:] + ORIENTATIONS * _SMOOTHING
-    distinct_masks, mask_codes = np.unique(masks[chosen], return_inverse=True)
-    columns = [
-        keys[chosen],
-        *(occurrences[side].take(chosen) for side in ("source", "target")),
-        occurrences["tags"].take(chosen_tags),
-        format_pharaoh(unpack_links(distinct_masks)).take(mask_codes),
-        *map(as_vectors, (scores, reordering, counts)),
-    ]
+    # For each pair, the occurrence that gives it its links, and the one that gives it its tags.
+    link_masks = occurrences["links"].to_numpy()
+    representatives = _commonest_variants(pairs, _moses_link_ranks(link_masks))
+    tag_representatives = representatives
+    if pc.any(pc.not_equal(occurrences["tags"], "")).as_py():
+        tag_representatives = _commonest_variants(pairs, hashes_of(occurrences["tags"]))
+
+    inverse_lexical, direct_lexical = as_matrix(occurrences["lexical"])[representatives].T
+    scores = np.zeros((pair_count, SCORES_WIDTH), np.float32)
+    scores[:, INVERSE_LEXICAL] = inverse_lexical
+    scores[:, DIRECT_LEXICAL] = direct_lexical
+
+    counts = np.zeros((pair_count, COUNTS_WIDTH), np.float32)
+    counts[:, TARGET_COUNT] = np.bincount(targets.codes)[targets.codes[representatives]]
+    counts[:, JOINT_COUNT] = np.bincount(pairs.codes)
+
+    orientations = as_matrix(occurrences["orientations"])
+    reordering = _reordering_probabilities(pairs.codes, orientations, counts[:, JOINT_COUNT])
+
+    columns = {
+        "key": source_keys[representatives],
+        "source": occurrences["source"].take(representatives),
+        "target": occurrences["target"].take(representatives),
+        "tags": occurrences["tags"].take(tag_representatives),
+        "links": _format_link_masks(link_masks[representatives]),
+        "scores": as_vectors(scores),
+        "reordering": as_vectors(reordering),
+        "counts": as_vectors(counts),
+    }
     return pa.record_batch(columns, PHRASE_PAIRS)
 
 
-def _products(logs: Array, start: Array, end: Array) -> Array:
-    """Summed as integers, so that a result does not depend on the rest of the shard."""
-    sums = offsets_of(np.round(logs * 2**32).astype(np.int64))
-    return np.exp((sums[end] - sums[start]) / 2**32).astype(np.float32)
+def _reordering_probabilities(pair_codes: Array, orientations: Array, joint_counts: Array) -> Array:
+    """The smoothed P(orientation | pair) towards both neighbours: [pairs, REORDERING_WIDTH].
+
+    `pair_codes` is the pair of each occurrence, and `orientations` is [occurrences, NEIGHBOURS].
+    `joint_counts` is how often each pair occurs.
+    """
+    bins = (NEIGHBOURS * pair_codes[:, None] + np.arange(NEIGHBOURS)) * ORIENTATIONS
+    bins += orientations
+    counts = np.bincount(bins.reshape(-1), minlength=REORDERING_WIDTH * len(joint_counts))
+    probabilities = counts.astype(np.float32).reshape(-1, REORDERING_WIDTH) + _ORIENTATION_PRIOR
+    probabilities /= joint_counts[:, None] + ORIENTATIONS * _ORIENTATION_PRIOR
+    return probabilities
 
 
-def _halves(numbers: Array) -> Array:
-    return numbers.view(np.int32).reshape(-1, 2)
+def _distinct_combinations(codes: Array, values: Array) -> Distinct:
+    """Number the distinct combinations of an int32 code and an int64 value."""
+    value_halves = values.view(np.int32).reshape(-1, 2)  # `distinct_rows` compares int32
+    return distinct_rows(np.column_stack([value_halves, codes]))
 
 
-def _distinct(strings: pa.Array) -> Distinct:
-    return distinct_slices(*ByteSpans.from_arrow(strings))
+def _commonest_variants(pairs: Distinct, variants: Array) -> Array:
+    """For each pair, the index of an occurrence of its commonest variant; the greatest on a tie.
+
+    `pairs` numbers the occurrences by their pair, and `variants` is an int64 for each occurrence.
+    """
+    representatives = pairs.first.copy()
+
+    # Most pairs have one variant, so only the occurrences of the others are counted.
+    differs_from_first = variants != variants[pairs.first][pairs.codes]
+    disputed = np.flatnonzero(np.bincount(pairs.codes, differs_from_first)[pairs.codes])
+    combinations = _distinct_combinations(pairs.codes[disputed], variants[disputed])
+    candidates = disputed[combinations.first]  # one occurrence of each variant of each such pair
+    frequencies = np.bincount(combinations.codes)
+
+    # Sorted by pair, then by frequency, then by variant, each pair's last candidate wins.
+    ranking = np.lexsort((variants[candidates], frequencies, pairs.codes[candidates]))
+    candidates = candidates[ranking]
+    is_last_of_pair = np.diff(pairs.codes[candidates], append=-1) != 0
+    winners = candidates[is_last_of_pair]
+    representatives[pairs.codes[winners]] = winners
+    return representatives
 
 
-def _commonest(pairs: Distinct, variants: Array) -> Array:
-    """For each pair, an occurrence of its commonest variant; the greatest on a tie."""
-    chosen = pairs.first.copy()
-    differs = variants != variants[pairs.first][pairs.codes]
-    rows = np.flatnonzero(np.bincount(pairs.codes, differs)[pairs.codes])
-    codes, first = distinct_rows(np.column_stack([pairs.codes[rows], _halves(variants[rows])]))
-    rows = rows[first]
-    rows = rows[np.lexsort((variants[rows], np.bincount(codes), pairs.codes[rows]))]
-    last = np.diff(pairs.codes[rows], append=-1) != 0
-    chosen[pairs.codes[rows[last]]] = rows[last]
-    return chosen
+def _moses_link_ranks(link_masks: Array) -> Array:
+    """A number for each link mask, which orders the masks as Moses does to break a tie.
 
+    Moses compares links target word by target word, and a word's by their sorted source positions.
+    """
+    # One target word's links are MAX_PHRASE_WORDS bits of a mask. Rank all that they can be.
+    word_mask_count = 1 << MAX_PHRASE_WORDS
+    link_lists = unpack_link_masks(np.arange(word_mask_count)).to_lists()
+    sorted_word_masks = sorted(range(word_mask_count), key=lambda mask: link_lists[mask])
+    rank_of_word_mask = np.argsort(sorted_word_masks)
 
-def _as_moses_ranks(masks: Array) -> Array:
-    """Moses compares links by target word, and a word's by their sorted source positions."""
-    width = MAX_PHRASE_WORDS
-    lists = unpack_links(np.arange(1 << width)).to_lists()
-    rank = np.argsort(sorted(range(1 << width), key=lists.__getitem__))
-    ranks = np.zeros_like(masks)
-    for word in range(width):
-        ranks = ranks << width | rank[masks >> width * word & (1 << width) - 1]
+    ranks = np.zeros_like(link_masks)
+    for target_word in range(MAX_PHRASE_WORDS):
+        word_masks = (link_masks >> (MAX_PHRASE_WORDS * target_word)) & (word_mask_count - 1)
+        ranks = (ranks << MAX_PHRASE_WORDS) | rank_of_word_mask[word_masks]
     return ranks
+
+
+def _format_link_masks(link_masks: Array) -> pa.Array:
+    """Each link mask as a string of Pharaoh links. Few are distinct, and each is formatted once."""
+    distinct_masks, mask_codes = np.unique(link_masks, return_inverse=True)
+    return format_pharaoh(unpack_link_masks(distinct_masks)).take(mask_codes)

@@ -1,6 +1,7 @@
-"""`export_phrases`: the tables as Moses's text files."""
+"""`export_phrases`: a tables folder as Moses's text files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,14 +9,16 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from ...schemas.errors import DbicsError
-from ...schemas.ragged import Array, Ragged, chunk_bounds
+from ...schemas.ragged import Array, Ragged, chunk_bounds, offsets_of
 from ..runtime.files.outputs import text_output
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input
 from ..runtime.runners.threads import ordered_map
 from ..text.columns import as_strings, concatenated_bytes, join_columns, join_rows
 from .table import PhraseTable
 
-BARS = " ||| "
+_SEPARATOR = " ||| "
+
+_LineFormat = Callable[[pa.RecordBatch], pa.Array]  # from PHRASE_PAIRS to a line for each
 
 
 def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | None = None) -> None:
@@ -23,38 +26,75 @@ def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | No
 
     The lines are sorted as Moses's binarisers need, which takes memory for all the phrases.
     """
-    folder, paths = as_path(tables), [as_path(path) for path in (out, reordering) if path]
-    for at, path in enumerate(paths):
-        check_not_an_input(path, [folder, *paths[:at]])
+    folder = as_path(tables)
+    out = as_path(out)
+    check_not_an_input(out, [folder])
+    if reordering:
+        check_not_an_input(as_path(reordering), [folder, out])
     table = PhraseTable(folder)
     if reordering and not table.manifest.counts["reordering"]:
         raise DbicsError(f"{folder} has no reordering table")
-    openings = [join_columns(part["source"], BARS, part["target"], BARS) for part in table.parts]
-    order = pc.sort_indices(pa.chunked_array(openings)).to_numpy()
-    del openings
-    starts = np.cumsum([0, *map(len, table.parts)], dtype=order.dtype)
 
-    def write(path: UPath, fields: Callable[[pa.RecordBatch], list[pa.Array | str]]) -> None:
-        def lines(bounds: tuple[int, int]) -> Array:
-            rows = order[slice(*bounds)]
-            rising = np.sort(rows)
-            pieces = np.split(rising, np.searchsorted(rising, starts[1:-1]))
-            found = map(lambda p, at, start: p.take(at - start), table.parts, pieces, starts)
-            chunk = pa.concat_batches(list(found)).take(np.searchsorted(rising, rows))
-            return concatenated_bytes(
-                join_columns(chunk["source"], BARS, chunk["target"], BARS, *fields(chunk), "\n")
-            )
-
-        with text_output(path) as file:
-            for text in ordered_map(lines, chunk_bounds(0, len(order))):
-                file.write(text.data)
-
-    write(paths[0], lambda c: [_spelt(c["scores"]), BARS, c["links"], BARS, _spelt(c["counts"])])
+    order = _moses_order(table.parts)
+    _write_table(out, table.parts, order, _phrase_table_lines)
     if reordering:
-        write(paths[1], lambda chunk: [_spelt(chunk["reordering"])])
+        _write_table(as_path(reordering), table.parts, order, _reordering_table_lines)
 
 
-def _spelt(vectors: pa.FixedSizeListArray) -> pa.Array:
-    values, codes = np.unique(vectors.flatten().to_numpy(), return_inverse=True)
-    rows = Ragged(codes, np.arange(len(vectors) + 1) * vectors.type.list_size)
-    return join_rows(as_strings(values), rows, " ")
+def _moses_order(parts: Sequence[pa.RecordBatch]) -> Array:
+    """The rows of all the parts, numbered end to end, in the byte order of their lines."""
+    line_starts = [join_columns(*_phrase_fields(part)) for part in parts]
+    return pc.sort_indices(pa.chunked_array(line_starts)).to_numpy()
+
+
+def _write_table(
+    path: UPath, parts: Sequence[pa.RecordBatch], order: Array, format_lines: _LineFormat
+) -> None:
+    """Write a line for each of the parts' rows in `order`, formatting chunks of them in threads."""
+    chunks = [order[start:end] for start, end in chunk_bounds(0, len(order))]
+    with text_output(path) as file:
+        for text in ordered_map(partial(_format_rows, parts, format_lines), chunks):
+            file.write(text.data)
+
+
+def _format_rows(parts: Sequence[pa.RecordBatch], format_lines: _LineFormat, rows: Array) -> Array:
+    """The bytes of the lines for some rows of the parts."""
+    return concatenated_bytes(format_lines(_take_rows(parts, rows)))
+
+
+def _take_rows(parts: Sequence[pa.RecordBatch], rows: Array) -> pa.RecordBatch:
+    """Some rows of the parts, which are numbered end to end, without joining the whole parts."""
+    part_offsets = offsets_of([len(part) for part in parts]).astype(rows.dtype)
+    ascending_rows = np.sort(rows)
+    bounds = np.searchsorted(ascending_rows, part_offsets)  # [parts + 1]
+    pieces = []
+    for index, part in enumerate(parts):
+        rows_in_part = ascending_rows[bounds[index] : bounds[index + 1]]
+        pieces.append(part.take(rows_in_part - part_offsets[index]))
+    return pa.concat_batches(pieces).take(np.searchsorted(ascending_rows, rows))
+
+
+def _phrase_fields(pairs: pa.RecordBatch) -> list[pa.Array | str]:
+    """The columns that start a line of either table: `source ||| target ||| `."""
+    return [pairs["source"], _SEPARATOR, pairs["target"], _SEPARATOR]
+
+
+def _phrase_table_lines(pairs: pa.RecordBatch) -> pa.Array:
+    """A line for each pair: `source ||| target ||| scores ||| links ||| counts`."""
+    scores = _format_vectors(pairs["scores"])
+    counts = _format_vectors(pairs["counts"])
+    return join_columns(
+        *_phrase_fields(pairs), scores, _SEPARATOR, pairs["links"], _SEPARATOR, counts, "\n"
+    )
+
+
+def _reordering_table_lines(pairs: pa.RecordBatch) -> pa.Array:
+    """A line for each pair: `source ||| target ||| orientation probabilities`."""
+    return join_columns(*_phrase_fields(pairs), _format_vectors(pairs["reordering"]), "\n")
+
+
+def _format_vectors(vectors: pa.FixedSizeListArray) -> pa.Array:
+    """Each vector as its numbers with a space between. Each distinct number is formatted once."""
+    numbers, codes = np.unique(vectors.flatten().to_numpy(), return_inverse=True)
+    offsets = np.arange(len(vectors) + 1) * vectors.type.list_size
+    return join_rows(as_strings(numbers), Ragged(codes, offsets), " ")

@@ -13,7 +13,7 @@ import pyarrow as pa
 from upath import UPath
 
 from ...schemas.arrow import KEYED_COUNTS
-from ...schemas.manifest import Manifest
+from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
 from ...schemas.settings import PhraseSettings
@@ -26,12 +26,17 @@ from ..runtime.hashes import hashes_of
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, merge, scatter
 from .cases import save_cases
-from .counting import COLUMNS, Extractor, count_pairs
+from .counting import count_pairs
 from .lexical import WordTranslations
-from .scoring import counts_of_counts, good_turing, score_pairs
-from .table import PAIRS, in_order, part_of
+from .occurrences import SHARD_COLUMNS, PhraseExtractor
+from .scoring import counts_of_counts, good_turing_discounts, score_pairs
+from .table import PAIRS, part_of, sort_pairs
 
-PART_TOKENS = 250_000  # of the corpus's target side, for each part
+PART_TOKENS = 250_000  # of the corpus's target side for each part, which bounds a task's memory
+
+# Subfolders of the scratch.
+_OCCURRENCES = "occurrences"
+_COUNTS_OF_COUNTS = "frequencies"
 
 
 def phrases(
@@ -47,47 +52,49 @@ def phrases(
     `cased_text` is target-language text from which `decode` learns to restore capitals. Other
     keywords are fields of `PhraseSettings`.
     """
-    chosen, dataset = PhraseSettings().with_overrides(settings), DataFolder(as_path(data))
+    phrase_settings = PhraseSettings().with_overrides(settings)
+    dataset = DataFolder(as_path(data))
     texts = given_paths(cased_text=cased_text)
+    inputs = {"data": dataset.manifest.fingerprint}
+    inputs |= {role: fingerprint(path) for role, path in texts.items()}
     plan = Manifest(
         kind="tables",
-        settings=asdict(chosen),
-        inputs={"data": dataset.manifest.fingerprint} | {k: fingerprint(texts[k]) for k in texts},
+        settings=asdict(phrase_settings),
+        inputs=inputs,
+        preprocessing=asdict(Preprocessing.of(dataset.manifest)),
     )
-    folder = OutputFolder(as_path(out), plan, [dataset.folder, *texts.values()])
-    if finished := folder.finished():
+    output = OutputFolder(as_path(out), plan, [dataset.folder, *texts.values()])
+    finished = output.finished()
+    if finished:
         return finished
-    with folder.building():
+    with output.building():
         if texts:
-            folder.run_once("cases", lambda: save_cases(texts["cased_text"], folder.work))
-        return folder.publish(_build(dataset, folder, chosen, runner or LocalRunner()))
+            output.run_once("cases", partial(save_cases, texts["cased_text"], output.work))
+        counts = _build_tables(runner or LocalRunner(), dataset, output, phrase_settings)
+        return output.publish(counts)
 
 
-def _build(
-    dataset: DataFolder, folder: OutputFolder, settings: PhraseSettings, runner: Runner
+def _build_tables(
+    runner: Runner, dataset: DataFolder, output: OutputFolder, settings: PhraseSettings
 ) -> dict[str, Any]:
-    shards, scratch = [*map(resolved, dataset.files(SHARDS))], folder.scratch
-    parts = 1 + dataset.manifest.counts["target_tokens"] // PART_TOKENS
+    """Write the table's parts to the output's work folder. Returns the counts for its manifest."""
+    scratch = output.scratch
+    part_count = 1 + dataset.manifest.counts["target_tokens"] // PART_TOKENS
 
-    def count() -> list[str]:
-        words = WordTranslations.counted(runner, shards)
-        extractor = Extractor(dataset.reader(COLUMNS), words, settings.phrase_length)
-        split = partial(_by_target, extractor, parts)
-        occurrences = scatter(runner, split, shards, parts, scratch / "occurrences")
-        split = partial(_by_source, occurrences, parts, scratch / "frequencies")
-        return [path.name for path in scatter(runner, split, range(parts), parts, scratch)]
+    count = partial(_extract_and_count, runner, dataset, settings, part_count, scratch)
+    pair_spills = [scratch / name for name in output.run_once("counting", count)]
+    remove(scratch / _OCCURRENCES)
 
-    spills = [scratch / name for name in folder.run_once("counting", count)]
-    remove(scratch / "occurrences")
-    files = [scratch / "frequencies" / shard_name(part) for part in range(parts)]
-    frequencies = runner.sum_by_key(_unchanged, files, KEYED_COUNTS)["count"].to_numpy()
-    score = partial(_scored, good_turing(frequencies))
-    folder.run_once(
-        "scoring", lambda: len(merge(runner, score, spills, parts, folder.work / PAIRS))
+    count_files = [scratch / _COUNTS_OF_COUNTS / shard_name(part) for part in range(part_count)]
+    pairs_by_count = runner.sum_by_key(_unchanged, count_files, KEYED_COUNTS)["count"].to_numpy()
+    score_part = partial(_score_part, good_turing_discounts(pairs_by_count))
+    output.run_once(
+        "scoring",
+        lambda: len(merge(runner, score_part, pair_spills, part_count, output.work / PAIRS)),
     )
     return {
-        "pairs": int(frequencies.sum()),
-        "parts": parts,
+        "pairs": int(pairs_by_count.sum()),
+        "parts": part_count,
         "longest": settings.phrase_length,
         "cased": dataset.manifest.settings["keep_case"],
         "tagged": len(dataset.vocabulary("target_tags").entries) > 0,
@@ -95,22 +102,52 @@ def _build(
     }
 
 
-def _by_target(extract: Extractor, parts: int, shard: UPath) -> tuple[pa.RecordBatch, Array]:
-    occurrences = extract(shard)
-    return occurrences, part_of(hashes_of(occurrences["target"]), parts)
+def _extract_and_count(
+    runner: Runner, dataset: DataFolder, settings: PhraseSettings, part_count: int, scratch: UPath
+) -> list[str]:
+    """Extract and count a data folder's phrase pairs, and spill them in parts by source phrase.
+
+    Returns the names of the spill files, which lie in the scratch folder.
+    """
+    shards = [resolved(shard) for shard in dataset.files(SHARDS)]
+    extractor = PhraseExtractor(
+        read_shard=dataset.reader(SHARD_COLUMNS),
+        word_translations=WordTranslations.estimate(runner, shards),
+        max_words=settings.phrase_length,
+    )
+    extract_shard = partial(_extract_shard, extractor, part_count)
+    occurrence_spills = scatter(runner, extract_shard, shards, part_count, scratch / _OCCURRENCES)
+
+    count_part = partial(_count_part, occurrence_spills, part_count, scratch / _COUNTS_OF_COUNTS)
+    pair_spills = scatter(runner, count_part, range(part_count), part_count, scratch)
+    return [spill.name for spill in pair_spills]
 
 
-def _by_source(
-    spills: Sequence[UPath], parts: int, frequencies: UPath, part: int
+def _extract_shard(
+    extractor: PhraseExtractor, part_count: int, shard: UPath
 ) -> tuple[pa.RecordBatch, Array]:
-    pairs = count_pairs(gather(spills, part))
-    write_batch(frequencies / shard_name(part), counts_of_counts(pairs))
-    return pairs, part_of(pairs["key"].to_numpy(), parts)
+    """A shard's PHRASE_OCCURRENCES, and the part that each goes to by its target phrase."""
+    occurrences = extractor(shard)
+    return occurrences, part_of(hashes_of(occurrences["target"]), part_count)
+
+
+def _count_part(
+    occurrence_spills: Sequence[UPath], part_count: int, counts_folder: UPath, part: int
+) -> tuple[pa.RecordBatch, Array]:
+    """Count one part of the occurrences: its PHRASE_PAIRS, and the part of each one's source.
+
+    Their counts of counts, which Good-Turing needs from all parts, are saved in `counts_folder`.
+    """
+    pairs = count_pairs(gather(occurrence_spills, part))
+    write_batch(counts_folder / shard_name(part), counts_of_counts(pairs))
+    return pairs, part_of(pairs["key"].to_numpy(), part_count)
 
 
 def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage that passes stored counts on as they are, for a runner to sum."""
     return counts
 
 
-def _scored(shares: Array, pairs: pa.RecordBatch) -> list[pa.RecordBatch]:
-    return [in_order(score_pairs(shares, pairs))]
+def _score_part(discounts: Array, pairs: pa.RecordBatch) -> list[pa.RecordBatch]:
+    """A finished part of the table: all the pairs of some source phrases, scored and sorted."""
+    return [sort_pairs(score_pairs(discounts, pairs))]

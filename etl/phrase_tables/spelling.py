@@ -9,27 +9,38 @@ from ..text.columns import concatenated_bytes, join_columns
 from ..text.spans import ByteSpans
 from ..text.spelling import escape
 
-_UNBROKEN = str.maketrans(" \t", "\xa0\xa0")
+_NO_BREAK_SPACE = "\xa0"
+_BLANKS_TO_NO_BREAK_SPACES = str.maketrans({" ": _NO_BREAK_SPACE, "\t": _NO_BREAK_SPACE})
 
 
 class PhraseSpeller:
-    """Spells any runs of an unescaped text's tokens.
+    """Spells any spans of an unescaped text's tokens as phrases.
 
-    Links count tokens, so each stays one: a blank in it, or an empty tag, is a no-break space.
+    It lays all the tokens out once, each followed by a space, so that a phrase is a slice of bytes.
     """
 
     def __init__(self, text: Text) -> None:
-        words = [escape(word).translate(_UNBROKEN) or "\xa0" for word in text.spellings]
-        tokens = join_columns(pa.array(words, pa.large_string()).take(text.codes.values), " ")
-        self._data = concatenated_bytes(tokens).copy()
-        self._starts = offsets_of(pc.binary_length(tokens).to_numpy())
+        words = pa.array([_spell_word(word) for word in text.spellings], pa.large_string())
+        spaced_tokens = join_columns(words.take(text.codes.values), " ")
+        self._bytes = concatenated_bytes(spaced_tokens).copy()
+        self._token_offsets = offsets_of(pc.binary_length(spaced_tokens).to_numpy())
 
     def __call__(self, start: Array, end: Array) -> pa.Array:
-        """From the indices of each phrase's first token and of the one after its last."""
-        spans = ByteSpans(self._data, self._starts[start], self._starts[end] - 1)
-        return spans.to_arrow().view(pa.large_string())
+        """A string for each phrase, given its first token's index and the index after its last."""
+        byte_starts = self._token_offsets[start]
+        byte_ends = self._token_offsets[end] - 1  # without the last token's space
+        return ByteSpans(self._bytes, byte_starts, byte_ends).to_arrow().view(pa.large_string())
 
 
 def spell_sentences(text: Text) -> pa.Array:
-    """No sentence may be empty."""
-    return PhraseSpeller(text)(text.codes.offsets[:-1], text.codes.offsets[1:])
+    """Each whole sentence spelt as a phrase. No sentence may be empty."""
+    offsets = text.codes.offsets
+    return PhraseSpeller(text)(offsets[:-1], offsets[1:])
+
+
+def _spell_word(word: str) -> str:
+    """A word with Moses's escapes, and as exactly one token, since links count tokens.
+
+    A blank in the word becomes a no-break space, and so does an empty word, such as a missing tag.
+    """
+    return escape(word).translate(_BLANKS_TO_NO_BREAK_SPACES) or _NO_BREAK_SPACE

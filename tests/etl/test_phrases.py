@@ -1,11 +1,15 @@
 import random
+from dataclasses import asdict, replace
 
 import pytest
+from upath import UPath
 
 from dbics.etl import export_phrases, extract, import_phrases, phrases
 from dbics.etl.phrase_tables import phrases_job
 from dbics.etl.phrase_tables.spelling import spell_sentences
+from dbics.etl.runtime.files.manifests import read_manifest, write_manifest
 from dbics.schemas import DbicsError, InputError
+from dbics.schemas.manifest import GIVEN, NO_PARSER, Preprocessing
 from dbics.schemas.sentences import Text
 from tests.plain import files
 from tests.plain import phrases as plain
@@ -58,6 +62,22 @@ def test_exported_tables_are_sorted_and_import_unchanged(real_tables, tmp_path):
     assert lines == sorted(lines, key=str.encode)
     for part in (real_tables / "pairs").iterdir():
         assert part.read_bytes() == (tmp_path / "tables/pairs" / part.name).read_bytes()
+
+
+def test_tables_inherit_how_their_data_was_cut(tmp_path):
+    data = UPath(tmp_path / "data")
+    extracted = extract(**linked_corpus(tmp_path, [(["a"], ["x"], [(0, 0)])]), out=data)
+    cut = Preprocessing(source_language="zh", target_segmenter="moses", parser="spacy")
+    write_manifest(data, replace(extracted, preprocessing=asdict(cut)))
+    phrases(data=data, out=tmp_path / "tables")
+    assert Preprocessing.of(read_manifest(UPath(tmp_path / "tables"), "tables")) == cut
+
+
+def test_imported_tables_record_given_tokens_and_no_parser(tmp_path):
+    import_phrases(phrase_table=write(tmp_path / "table", LINE), out=tmp_path / "tables")
+    recorded = Preprocessing.of(read_manifest(UPath(tmp_path / "tables"), "tables"))
+    assert (recorded.source_segmenter, recorded.target_segmenter) == (GIVEN, GIVEN)
+    assert recorded.parser == NO_PARSER
 
 
 def test_a_table_as_windows_saves_it_imports_alike(tmp_path):
