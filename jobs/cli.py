@@ -16,10 +16,13 @@ from .commands import (
     launch_scripts,
     nbest_lists,
     phrase_tables,
+    translation,
 )
 
 # In the order in which the help lists them.
 _COMMANDS = (
+    translation.build,
+    translation.translate,
     experiments.demo,
     experiments.experiment,
     corpus_preparation.parse,

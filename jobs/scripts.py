@@ -5,6 +5,8 @@ from pathlib import Path
 from ..schemas.errors import check_choice
 
 SCRIPTS = {
+    "build": "jobs/build_system.py",
+    "translate": "jobs/translate_text.py",
     "parse": "jobs/parse_source.py",
     "align": "jobs/align_words.py",
     "extract": "jobs/extract_dbics.py",

@@ -87,3 +87,24 @@ PHRASE_PAIRS = pa.schema(
         ("counts", pa.list_(pa.float32(), 3)),  # of the target, the source and the pair
     ]
 )
+
+# Pairs of texts as they are written, each with its number in the corpus.
+NUMBERED_TEXT_PAIRS = pa.schema([("id", pa.int64()), *TEXT_PAIRS])
+# STRING_PAIRS that the Unicode segmenter cut, with each token as it was written and its gap.
+WRITTEN_PAIRS = pa.schema(
+    [
+        *STRING_PAIRS,
+        ("source_texts", _WORDS),
+        ("source_gaps", _WORDS),
+        ("target_texts", _WORDS),
+        ("target_gaps", _WORDS),
+    ]
+)
+# What a corpus usually has in each context of case, spacing and apostrophes.
+ORTHOGRAPHY = pa.schema([("context", pa.string()), ("choice", pa.string())])
+# Each source word, how often it is used, and the target word that it is most often linked to.
+KNOWN_WORDS = pa.schema([("word", pa.string()), ("uses", pa.int64()), ("translation", pa.string())])
+# A source's hash and a translation of it. It is `whole` unless it was cut out of a longer pair.
+MEMORY_ENTRIES = pa.schema(
+    [("key", pa.int64()), ("target", pa.large_string()), ("whole", pa.bool_())]
+)

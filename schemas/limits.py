@@ -22,3 +22,4 @@ MAX_SEARCH_HISTORY = 4  # tokens that a network in the search looks back on
 # Tuning, which holds every hypothesis's feature values in memory.
 MAX_TUNING_HYPOTHESES = 10_000_000
 MAX_TUNING_FEATURES = 500
+MIN_BUILD_PAIRS = 100  # with fewer, the pairs that are set aside are too few to tune on

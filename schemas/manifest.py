@@ -11,6 +11,7 @@ FORMAT_VERSION = 2
 
 NO_PARSER = "none"  # the source is plain text, without trees
 GIVEN = "given"  # the user brought the tokens or the trees, so dbics does not know their maker
+MOSES, UNICODE = "moses", "unicode"  # the two segmenters of raw text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +46,8 @@ class Preprocessing:
 
     source_language: str = ""  # empty if it was never named
     target_language: str = ""
-    source_segmenter: str = GIVEN  # or "moses", or "parser" for the parser's own tokeniser
-    target_segmenter: str = GIVEN  # or "moses"
+    source_segmenter: str = GIVEN  # or UNICODE, MOSES, or "parser" for the parser's alone
+    target_segmenter: str = GIVEN  # or UNICODE or MOSES
     parser: str = GIVEN  # or NO_PARSER, "stanza" or "spacy"
     parser_model: str = ""  # empty for the parser's published model
 
@@ -59,6 +60,11 @@ class Preprocessing:
     def has_trees(self) -> bool:
         """Whether the source was parsed, by dbics or by the user."""
         return self.parser != NO_PARSER
+
+    @property
+    def runs_parser(self) -> bool:
+        """Whether dbics parsed the source, and so can parse more of it."""
+        return self.parser not in (GIVEN, NO_PARSER)
 
 
 def digest(fields: dict[str, Any]) -> str:

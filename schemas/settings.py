@@ -23,6 +23,7 @@ TOKENIZERS = (
 )
 _TUNING_METHODS = ("mert", "expected-bleu")
 # The ways to combine the links of the two directions of alignment. The first is the default.
+_SEGMENTERS = ("unicode", "moses")
 SYMMETRISATIONS = (
     "grow-diag-final-and",
     "grow-diag-final",
@@ -105,6 +106,7 @@ class TagSettings(Settings):
     parser: str = option("stanza", "Which parser to run.", ("stanza", "spacy", "none"))
     parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")
     parse_length: int = option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
+    segmenter: str = option("moses", "What cuts raw text where no parser does.", _SEGMENTERS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +137,7 @@ class UnitSettings(CorpusSettings):
 class ExtractSettings(ParseSettings, UnitSettings):
     """The settings of `extract`, which may parse a corpus before it reads it and draws noise."""
 
+    segmenter: str = option("unicode", "What cuts --raw text.", _SEGMENTERS)
     target_language: str = option("en", "The target's language, for --raw.")
     no_units: bool = option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
     noise: int = option(20, "IBM-1 draws stored for each unit.", (1, 200))

@@ -7,17 +7,21 @@ from .explaining.units import Explanation
 from .perplexity_job import perplexity
 from .rerank_job import rerank
 from .rescore_job import rescore
+from .translation.translate_job import translate
+from .translation.translator import Translator
 from .tuning.tune_job import tune
 
 __all__ = [
     "Explanation",
     "Score",
     "SystemScores",
+    "Translator",
     "decode",
     "evaluate",
     "explain",
     "perplexity",
     "rerank",
     "rescore",
+    "translate",
     "tune",
 ]

@@ -18,7 +18,7 @@ from ..etl.runtime.files.manifests import read_manifest
 from ..etl.runtime.files.paths import fingerprint
 from ..schemas.errors import DbicsError
 from ..schemas.limits import MAX_LINE_BYTES, MAX_TOKENS
-from ..schemas.manifest import GIVEN, NO_PARSER, Preprocessing
+from ..schemas.manifest import GIVEN, NO_PARSER, UNICODE, Preprocessing
 from ..schemas.protocols import Feature, Runner
 from ..schemas.sentences import Trees
 from ..schemas.settings import ParseSettings
@@ -26,6 +26,7 @@ from .decoding.batches import batch_slices
 from .sources import SourceSentences
 
 STANDARD_INPUT = "-"
+LINE_COLUMN = "line"  # of a batch that was cut from text here: each sentence as it came
 
 _BLOCK_LINES = 20_000  # lines of a text file that are checked and cut into tokens at once
 
@@ -120,6 +121,8 @@ def with_recorded_preprocessing(
         return settings
     recorded = Preprocessing.of(manifest)
     defaults = {"language": recorded.source_language, "target_language": recorded.target_language}
+    if recorded.source_segmenter == UNICODE:
+        defaults["segmenter"] = UNICODE
     names_another_parser = "parser" in named and settings.parser != recorded.parser
     if recorded.parser != GIVEN and not names_another_parser:
         defaults["parser"] = recorded.parser
@@ -151,7 +154,7 @@ def _trees_of_lines(block: LineBlock, parser: Parser | None) -> pa.RecordBatch:
     else:
         trees = Trees.from_words(block.lines.tokenised())
     block.refuse(trees.heads.lengths > MAX_TOKENS, "sentence too long", f"over {MAX_TOKENS} tokens")
-    return trees.to_arrow()
+    return trees.to_arrow().append_column(LINE_COLUMN, pa.array(block.lines.strings(), pa.string()))
 
 
 def _arriving_lines() -> Iterator[LineBlock]:

@@ -8,12 +8,13 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ..etl.alignment.aligner import Aligner
-from ..etl.text.moses_segmenter import MosesSegmenter
+from ..etl.parsing.raw_lines import split_raw_lines
 from ..etl.text.spelling import normalised, retokenised, unescape
 from ..etl.text.subwords import join_subwords, subword_scheme
 from ..etl.text.vocabulary import Vocabulary
 from ..schemas.ragged import Array, Ragged, offsets_of
 from ..schemas.sentences import Hypotheses, Text
+from ..schemas.settings import TagSettings
 from ..schemas.symbols import UNKNOWN
 
 # Text counts as untokenised if over this share of its tokens become known words once they are cut.
@@ -34,7 +35,7 @@ class HypothesisPreparer:
 
     aligner: Aligner | None
     target_vocabulary: Vocabulary | None  # of the training text
-    target_language: str  # for Moses's tokeniser
+    tokenising: TagSettings  # the target's language, and the segmenter that cut the training text
     keep_case: bool = False  # whether the vocabulary has capitals
     model_subwords: str | None = None  # the scheme of the training text, if it was in pieces
 
@@ -53,7 +54,7 @@ class HypothesisPreparer:
 
         mended_uses = 0
         for spelling in unknown:
-            parts = _split_token(self.target_language, words.spellings[spelling])
+            parts = _split_token(self.tokenising, words.spellings[spelling])
             part_ids = vocabulary.ids(parts if self.keep_case else [part.lower() for part in parts])
             if len(parts) > 1 and UNKNOWN not in part_ids:
                 mended_uses += uses[spelling]
@@ -72,7 +73,7 @@ class HypothesisPreparer:
         if subwords != self.model_subwords:
             hypotheses = _with_whole_words(hypotheses, subwords)
         if tokenise:
-            hypotheses = _tokenised(hypotheses, self.target_language)
+            hypotheses = _tokenised(hypotheses, self.tokenising)
         if self.aligner:
             hypotheses = _force_aligned(hypotheses, self.aligner)
         return hypotheses
@@ -95,10 +96,10 @@ def _with_whole_words(hypotheses: Hypotheses, scheme: str) -> Hypotheses:
     )
 
 
-def _tokenised(hypotheses: Hypotheses, language: str) -> Hypotheses:
-    """The hypotheses with each word cut by Moses's tokeniser. The words' tags are lost."""
+def _tokenised(hypotheses: Hypotheses, tokenising: TagSettings) -> Hypotheses:
+    """The hypotheses with each word cut by a segmenter. The words' tags are lost."""
     words = hypotheses.target
-    tokens, tokens_per_word = retokenised(words, partial(_split_token, language))
+    tokens, tokens_per_word = retokenised(words, partial(_split_token, tokenising))
     return hypotheses._replace(
         target=tokens,
         links=_move_links(hypotheses.links, words.codes, tokens_per_word),
@@ -123,9 +124,10 @@ def _force_aligned(hypotheses: Hypotheses, aligner: Aligner) -> Hypotheses:
 
 
 @lru_cache(maxsize=_CACHED_SPLITS)
-def _split_token(language: str, token: str) -> list[str]:
-    """The parts that Moses's tokeniser cuts a token into. One that it would drop stays whole."""
-    return MosesSegmenter(language).split(unescape(token)) or [token]
+def _split_token(tokenising: TagSettings, token: str) -> list[str]:
+    """The parts that a segmenter cuts a token into. One that it would drop stays whole."""
+    (parts,) = split_raw_lines([unescape(token)], tokenising)
+    return parts or [token]
 
 
 def _move_links(links: Ragged, old_tokens: Ragged, new_counts: Array) -> Ragged:

@@ -16,15 +16,17 @@ from ..etl.runtime.files.paths import PathLike, as_paths
 from ..etl.text.vocabulary import Vocabulary
 from ..schemas.errors import DbicsError, InputError
 from ..schemas.limits import MAX_TOKENS
-from ..schemas.manifest import Preprocessing
+from ..schemas.manifest import MOSES, UNICODE, Preprocessing
 from ..schemas.protocols import Feature
 from ..schemas.ragged import Array, Ragged
 from ..schemas.sentences import Hypotheses, Text, Trees
+from ..schemas.settings import TagSettings
 from .features.loading import load_feature
 from .fit import FitCheck
 from .model_subwords import ModelSubwords, read_model_subwords
 from .preparation import HypothesisPreparer
 from .sources import SourceSentences
+from .span_classes import SpanClasses
 
 Translation = str | Sequence[str]  # a line of text, or its tokens
 
@@ -48,6 +50,7 @@ class Scorers:
     preparer: HypothesisPreparer
     fit_check: FitCheck | None  # None if no model was trained on parallel text
     subwords: ModelSubwords  # which all the models share
+    span_classes: SpanClasses | None = None  # None unless the Unicode segmenter cut their corpus
 
     @classmethod
     def load(
@@ -88,17 +91,22 @@ class Scorers:
         """The scorers of some loaded models, which read the same subwords."""
         bilingual = next((path for path in paths if (path / ALIGNER).is_dir()), None)
         if bilingual is None:
-            language = target_language or _DEFAULT_LANGUAGE
-            preparer = HypothesisPreparer(None, None, language, model_subwords=subwords.target)
+            tokenising = TagSettings(language=target_language or _DEFAULT_LANGUAGE)
+            preparer = HypothesisPreparer(None, None, tokenising, model_subwords=subwords.target)
             return cls(paths, features, preparer, fit_check=None, subwords=subwords)
 
         manifest = read_manifest(bilingual, "model")
-        recorded_language = Preprocessing.of(manifest).target_language
+        recorded = Preprocessing.of(manifest)
+        is_written = recorded.source_segmenter == UNICODE
+        tokenising = TagSettings(
+            language=target_language or recorded.target_language or _DEFAULT_LANGUAGE,
+            segmenter=UNICODE if is_written else MOSES,
+        )
         target_vocabulary = Vocabulary.load(bilingual, "target")
         preparer = HypothesisPreparer(
             aligner=Aligner.load(bilingual / ALIGNER),
             target_vocabulary=target_vocabulary,
-            target_language=target_language or recorded_language or _DEFAULT_LANGUAGE,
+            tokenising=tokenising,
             keep_case=manifest.settings["keep_case"],
             model_subwords=subwords.target,
         )
@@ -107,7 +115,10 @@ class Scorers:
             target_vocabulary=target_vocabulary,
             keep_case=manifest.settings["keep_case"],
         )
-        return cls(paths, features, preparer, fit_check, subwords)
+        span_classes = None
+        if is_written:
+            span_classes = SpanClasses(recorded.source_language, recorded.target_language)
+        return cls(paths, features, preparer, fit_check, subwords, span_classes)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -171,6 +182,8 @@ class Scorers:
         shape = (len(hypotheses.sentence), len(self.names))
         if 0 in shape:
             return np.zeros(shape)
+        if self.span_classes:
+            hypotheses = self.span_classes.mask(hypotheses)
         return np.hstack([feature.score(hypotheses) for feature in self.features])
 
 

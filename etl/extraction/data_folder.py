@@ -21,8 +21,11 @@ from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import FIRST_WORD
 from ..alignment.aligner import ALIGNER
 from ..alignment.lexicon import Lexicon
+from ..morphology.known_words import KNOWN_WORDS_FILE
+from ..morphology.unknown_words import MORPHOLOGY_FILE
+from ..orthography.orthography import ORTHOGRAPHY_FILE
 from ..runtime.files.manifests import verify_folder
-from ..runtime.files.outputs import atomic_write
+from ..runtime.files.outputs import copy_path
 from ..runtime.files.parquet import read_batch
 from ..text.vocabulary import Vocabulary
 
@@ -87,8 +90,13 @@ class DataFolder:
     def copy_aligner(self, folder: UPath) -> None:
         """Copy the aligner into a model's folder, to link hypotheses that come without links."""
         for path in self.files(ALIGNER):
-            with atomic_write(folder / ALIGNER / path.name) as file:
-                file.write(path.read_bytes())
+            copy_path(path, folder / ALIGNER / path.name)
+
+    def copy_text_models(self, folder: UPath) -> None:
+        """Copy the orthography and the morphology, if there are any, into a tables folder."""
+        for name in (ORTHOGRAPHY_FILE, KNOWN_WORDS_FILE, MORPHOLOGY_FILE):
+            if name in self.manifest.files:
+                copy_path(self.folder / name, folder / name)
 
     @property
     def has_units(self) -> bool:

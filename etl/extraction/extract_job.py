@@ -1,30 +1,37 @@
 """`extract`: from a corpus to a data folder, with whatever steps the corpus still needs."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from upath import UPath
 
+from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import GIVEN, NO_PARSER, Manifest, Preprocessing
+from ...schemas.manifest import GIVEN, MOSES, NO_PARSER, UNICODE, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, ParseSettings
+from ..corpora.reader import CorpusReader
 from ..parsing.parse_job import parse_file, tokenise_file
 from ..readers.annotated_corpus import CorpusFiles
 from ..readers.blocks import each_line
 from ..readers.parallel import ParallelFiles
 from ..runtime.files.folders import OutputFolder
-from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths
+from ..runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
 from .shards import write_shards
 from .unit_shards import write_units
+from .written_corpus import write_written_corpus
+
+FILE_KEYWORDS = ("source_column", "target_column", "encoding")  # that only say how files are read
 
 
 def extract(
+    corpus: PathLike | Iterable[PathLike] = (),
     *,
-    target: PathLike,
     out: PathLike,
+    target: PathLike | None = None,
     trees: PathLike | None = None,
     alignment: PathLike | None = None,
     source: PathLike | None = None,
@@ -34,24 +41,33 @@ def extract(
 ) -> Manifest:
     """Write the data folder, which every model trains from.
 
-    Without `trees` the source is parsed, unless `parser` is "none". Without `alignment` the pairs
-    are aligned. A corpus with trees also gets DBiCSNNLM's units and noise, unless `no_units` is
-    set. A stopped job resumes when it is called again. Other keywords are fields of
-    `ExtractSettings`.
+    `corpus` is files that hold both sides, as written. Without `trees` the source is parsed, unless
+    `parser` is "none". Without `alignment` the pairs are aligned. A stopped job resumes when it is
+    called again. Other keywords are fields of `ExtractSettings` and `CorpusFileSettings`.
     """
-    extract_settings = ExtractSettings().with_overrides(settings)
+    corpus_paths = as_paths(corpus)
     paths = given_paths(
         trees=trees, target=target, alignment=alignment, source=source, target_tags=target_tags
     )
-    _check_request(paths, extract_settings)
+    extract_settings, file_settings = read_extract_settings(settings, has_corpus=bool(corpus_paths))
+    if corpus_paths:
+        _check_corpus_request(paths, extract_settings)
+    else:
+        _check_request(paths, extract_settings)
     preprocessing = _describe_preprocessing(
         extract_settings,
         trees_given="trees" in paths,
         target_language_given="target_language" in settings,
     )
+    written = None
+    if preprocessing.source_segmenter == UNICODE:
+        written = open_written_corpus(corpus_paths, paths, file_settings)
+    if written and corpus_paths:
+        paths = {f"corpus {number}": path for number, path in enumerate(written.paths, 1)}
+
     plan = Manifest(
         kind="data",
-        settings=asdict(extract_settings),
+        settings=asdict(extract_settings) | (asdict(file_settings) if written else {}),
         inputs={role: fingerprint(path) for role, path in paths.items()},
         preprocessing=asdict(preprocessing),
     )
@@ -61,16 +77,70 @@ def extract(
         return finished
 
     with folder.building():
-        files = _prepare_text(paths, folder, extract_settings, runner)
-        runner = runner or LocalRunner()  # only here, since parsing fits its own to the machine
-        shards, counts = write_shards(files, folder, extract_settings, runner)
+        stage_runner = runner or LocalRunner()  # parsing a file fits its own to the machine
+        if written:
+            shards, counts = write_written_corpus(
+                written, preprocessing, folder, extract_settings, stage_runner
+            )
+        else:
+            files = _prepare_text(paths, folder, extract_settings, runner)
+            shards, counts = write_shards(files, folder, extract_settings, stage_runner)
         if preprocessing.has_trees and not extract_settings.no_units:
-            write_units(shards, folder, extract_settings, runner)
+            write_units(shards, folder, extract_settings, stage_runner)
         return folder.publish(counts)
+
+
+def read_extract_settings(
+    keywords: dict[str, Any], has_corpus: bool
+) -> tuple[ExtractSettings, CorpusFileSettings]:
+    """The two classes of settings that `extract`'s keywords make. A corpus file is always raw."""
+    keywords = dict(keywords)
+    if "source_language" in keywords:
+        keywords["language"] = keywords.pop("source_language")
+    if has_corpus:
+        keywords.setdefault("raw", True)
+    file_keywords = {key: keywords.pop(key) for key in FILE_KEYWORDS if key in keywords}
+    settings = ExtractSettings().with_overrides(keywords)
+    file_settings = CorpusFileSettings(
+        source_language=settings.language,
+        target_language=settings.target_language,
+        skip_bad=settings.skip_bad,
+    )
+    return settings, file_settings.with_overrides(file_keywords)
+
+
+def open_written_corpus(
+    corpus: Sequence[UPath], sides: dict[str, UPath], settings: CorpusFileSettings
+) -> CorpusReader:
+    """The reader of some corpus files or, without any, of the `source` and `target` sides."""
+    if corpus:
+        return CorpusReader(corpus, settings)
+    return CorpusReader.from_sides(sides["source"], sides["target"], settings)
+
+
+def uses_unicode_segmenter(settings: ExtractSettings, trees_given: bool) -> bool:
+    """Whether that cuts the corpus. It folds case, and would not find given trees' words."""
+    is_asked_for = settings.raw and settings.segmenter == UNICODE
+    return is_asked_for and not trees_given and not settings.keep_case
+
+
+def _check_corpus_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
+    """Refuse what cannot go with corpus files: other input files, and other ways to cut them."""
+    if paths:
+        flag = next(iter(paths)).replace("_", "-")
+        raise DbicsError(
+            f"a corpus file holds both sides as written, so --{flag} cannot go with it"
+        )
+    if not uses_unicode_segmenter(settings, trees_given=False):
+        raise DbicsError("a corpus file is cut by the unicode segmenter, which folds its case")
+    if not settings.language:
+        raise DbicsError("give the corpus's --source-language, and its --target-language")
 
 
 def _check_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
     """Refuse input files, given by role, that are too few or that contradict the settings."""
+    if "target" not in paths:
+        raise DbicsError("give a corpus file, or --target with --source or --trees")
     if settings.parser == NO_PARSER:
         if "trees" in paths:
             raise DbicsError("--parser none leaves trees out: give --source in place of --trees")
@@ -90,19 +160,22 @@ def _describe_preprocessing(
     """The manifest's record of how `extract` cuts and parses a corpus under these settings."""
     parser = GIVEN if trees_given else settings.parser
     runs_parser = parser not in (GIVEN, NO_PARSER)
-    if trees_given or not settings.raw:
+    target_segmenter = MOSES if settings.raw else GIVEN
+    if uses_unicode_segmenter(settings, trees_given):
+        source_segmenter = target_segmenter = UNICODE
+    elif trees_given or not settings.raw:
         source_segmenter = GIVEN
     elif runs_parser:
         source_segmenter = "parser"
     else:
-        source_segmenter = "moses"
+        source_segmenter = MOSES
     # The default target language is only a guess, unless the tokeniser has acted on it.
     knows_target_language = target_language_given or settings.raw
     return Preprocessing(
         source_language=settings.language,
         target_language=settings.target_language if knows_target_language else "",
         source_segmenter=source_segmenter,
-        target_segmenter="moses" if settings.raw else GIVEN,
+        target_segmenter=target_segmenter,
         parser=parser,
         parser_model=settings.parser_model if runs_parser else "",
     )

@@ -39,17 +39,28 @@ def write_shards(
     has_links = files.alignment is not None
     save_aligner = partial(_save_aligner, string_shards, has_links, folder, settings, runner)
     folder.run_once("aligner", save_aligner)
-    folder.run_once("vocabularies", partial(_save_vocabularies, string_shards, folder.work, runner))
-    encode = partial(_encode_shards, string_shards, has_links, folder.work, runner)
-    counts |= folder.run_once("encoding", encode)
+    shards, totals = encode_strings(string_shards, folder, runner, has_links)
+    counts |= totals
 
     # Pairs in which the aligner found no link are left out only when they are encoded.
     unlinked = counts["pairs"] - sum(counts["dropped"].values()) - counts["kept"]
     if unlinked:
         counts["dropped"]["no links"] = unlinked
         check_usable(counts["pairs"], Counter(counts["dropped"]), files.target)
-    shards = [folder.work / SHARDS / shard.name for shard in string_shards]
     return shards, counts
+
+
+def encode_strings(
+    string_shards: Sequence[UPath], folder: OutputFolder, runner: Runner, has_links: bool
+) -> tuple[list[UPath], dict[str, int]]:
+    """Write the folder's vocabularies and shards from STRING_PAIRS. Gives the shards and totals.
+
+    Pairs that have no links yet get them from the folder's aligner.
+    """
+    folder.run_once("vocabularies", partial(_save_vocabularies, string_shards, folder.work, runner))
+    encode = partial(_encode_shards, string_shards, has_links, folder.work, runner)
+    totals = folder.run_once("encoding", encode)
+    return [folder.work / SHARDS / shard.name for shard in string_shards], totals
 
 
 def _store_strings(files: CorpusFiles, folder: UPath, settings: ExtractSettings) -> dict[str, Any]:

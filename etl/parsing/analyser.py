@@ -36,7 +36,7 @@ class Analyser:
         The pipeline tokenises raw text. Other text is split at blanks, and keeps its escapes.
         """
         if self._settings.raw:
-            sentences = self._tokenise(lines)
+            sentences = self.tokenise(lines)
             return sentences, self._analyse(sentences)
         sentences = [split_at_blanks(line) for line in lines]
         return sentences, self.analyse_tokens(sentences)
@@ -45,7 +45,7 @@ class Analyser:
         """An analysis for each token. The pipeline sees the tokens without Moses's escapes."""
         return self._analyse([list(map(unescape, tokens)) for tokens in sentences])
 
-    def _tokenise(self, lines: Sequence[str]) -> list[list[str]]:
+    def tokenise(self, lines: Sequence[str]) -> list[list[str]]:
         """The tokens of each raw line.
 
         No token holds a space, so the tokens joined by spaces are text that a decoder can read.

@@ -46,3 +46,15 @@ def _finest_tag(word: TokenAnalysis) -> str:
     """The language's own tag (XPOS) if the word has one, or else the universal tag (UPOS)."""
     tag = format_label(word.tag)
     return format_label(word.coarse_tag) if tag == _ABSENT else tag
+
+
+def format_trees(trees: Trees) -> str:
+    """Trees as CoNLL-U paragraphs, each numbered by its place among them."""
+    paragraphs = []
+    tags = trees.tags.to_lists()
+    heads = trees.heads.to_lists()
+    relations = trees.relations.to_lists()
+    for row, words in enumerate(trees.words.to_lists()):
+        analyses = list(map(TokenAnalysis, tags[row], tags[row], heads[row], relations[row]))
+        paragraphs.append(format_conllu(row + 1, words, analyses))
+    return "".join(paragraphs)

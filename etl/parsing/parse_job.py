@@ -46,7 +46,7 @@ def tokenize(
     runner: Runner | None = None,
     **settings: Any,
 ) -> None:
-    """Write each line in Moses's tokens and, if `tags` is given, a line of their tags to it.
+    """Write each line in tokens and, if `tags` is given, a line of their tags to it.
 
     Other keywords are fields of `TagSettings`.
     """
@@ -65,7 +65,7 @@ def tokenize(
     plan = Manifest(kind="tokens", settings=asdict(tag_settings), inputs=inputs)
     with file_workspace(out, plan, [source]) as workspace:
         scratch = workspace.scratch
-        token_shards = _tokenise_to_shards(source, scratch, language, runner, skip_bad=False)
+        token_shards = _tokenise_to_shards(source, scratch, tag_settings, runner, skip_bad=False)
         if tags:
             stage = partial(tag_lines, tag_settings)
             tag_shards = tag_runner.map(stage, token_shards, scratch / "tags", processes=True)
@@ -99,17 +99,18 @@ def tokenise_file(
 
     With `skip_bad`, a line that is not UTF-8 gives an empty line instead of an error.
     """
-    token_shards = _tokenise_to_shards(source, scratch, language, runner, skip_bad)
+    settings = TagSettings(language=language)
+    token_shards = _tokenise_to_shards(source, scratch, settings, runner, skip_bad)
     join_text(token_shards, out)
 
 
 def _tokenise_to_shards(
-    source: UPath, scratch: UPath, language: str, runner: Runner | None, skip_bad: bool
+    source: UPath, scratch: UPath, settings: TagSettings, runner: Runner | None, skip_bad: bool
 ) -> list[UPath]:
-    """Tokenise a file by Moses's rules into shards under `scratch`, and return their paths."""
+    """Tokenise a file into shards under `scratch`, and return their paths."""
     runner = runner or LocalRunner()
     line_shards = _shard_lines(source, scratch / "lines", skip_bad)
-    stage = partial(tokenise_lines, language)
+    stage = partial(tokenise_lines, settings)
     return runner.map(stage, line_shards, scratch / "tokens", processes=True)
 
 

@@ -6,17 +6,17 @@ from typing import Any
 from ...schemas.errors import DbicsError
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import ParseSettings
-from ..text.moses_segmenter import MosesSegmenter
 from .analyser import Analyser, split_at_blanks
 from .conllu import as_trees
 from .parsers import prepare_parser
+from .raw_lines import split_raw_lines
 
 
 class Parser:
     """Gives one dependency tree for each sentence. Several threads may share one parser.
 
     The model is downloaded if need be, and loaded, when the parser is made. If the settings'
-    parser is `none` there is no model: every word is a root, and Moses's rules cut raw text.
+    parser is `none` there is no model: every word is a root, and a segmenter cuts raw text.
     """
 
     def __init__(self, settings: ParseSettings) -> None:
@@ -33,13 +33,18 @@ class Parser:
 
         A line is tokenised if the settings say that it is raw, and split at blanks otherwise.
         """
+        if self._analyser is None:
+            return self.parse_tokens(self.tokenise(lines))
+        sentences, analyses = self._analyser.analyse_lines(lines)
+        return as_trees(sentences, analyses)
+
+    def tokenise(self, lines: Sequence[str]) -> list[list[str]]:
+        """The words that `parse` would give each line."""
+        if not self.settings.raw:
+            return [split_at_blanks(line) for line in lines]
         if self._analyser is not None:
-            sentences, analyses = self._analyser.analyse_lines(lines)
-            return as_trees(sentences, analyses)
-        if self.settings.raw:
-            segmenter = MosesSegmenter(self.settings.language)
-            return self.parse_tokens([segmenter.split(line) for line in lines])
-        return self.parse_tokens([split_at_blanks(line) for line in lines])
+            return self._analyser.tokenise(lines)
+        return split_raw_lines(lines, self.settings)
 
     def parse_tokens(self, sentences: Sequence[Sequence[str]]) -> Trees:
         """The tree of each tokenised sentence, whose words are its tokens just as they came."""

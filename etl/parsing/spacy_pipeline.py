@@ -18,7 +18,7 @@ class SpacyPipeline:
     def __init__(self, settings: ParseSettings, trees: bool) -> None:
         import spacy
 
-        name = settings.parser_model or _small_pipeline_name(settings.language)
+        name = settings.parser_model or default_pipeline_name(settings.language)
         excluded = list(_UNUSED_COMPONENTS)
         if not trees:
             excluded.append("parser")
@@ -51,7 +51,7 @@ class SpacyPipeline:
         )
 
 
-def _small_pipeline_name(language: str) -> str:
+def default_pipeline_name(language: str) -> str:
     """The name of the smallest pipeline that spaCy publishes for a language."""
     genre = "web" if language in _WEB_LANGUAGES else "news"
     return f"{language}_core_{genre}_sm"

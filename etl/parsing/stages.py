@@ -5,13 +5,13 @@ from functools import cache
 
 import pyarrow as pa
 
-from ...schemas.settings import ParseSettings
+from ...schemas.settings import ParseSettings, TagSettings
 from ..readers.blocks import LineBlock
 from ..runtime.runners.text_blocks import text_batch
-from ..text.moses_segmenter import MosesSegmenter
 from ..text.spelling import escape
 from .analyser import Analyser
 from .conllu import format_conllu, format_label
+from .raw_lines import split_raw_lines
 
 
 def parse_lines(settings: ParseSettings, batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -23,11 +23,10 @@ def parse_lines(settings: ParseSettings, batch: pa.RecordBatch) -> pa.RecordBatc
     return text_batch("".join(paragraphs).encode())
 
 
-def tokenise_lines(language: str, batch: pa.RecordBatch) -> pa.RecordBatch:
-    """A block of raw lines in Moses's tokens, with its escapes."""
-    segmenter = MosesSegmenter(language)
+def tokenise_lines(settings: TagSettings, batch: pa.RecordBatch) -> pa.RecordBatch:
+    """A block of raw lines in tokens, with Moses's escapes."""
     lines = LineBlock.from_arrow("", batch).lines.strings()
-    return _lines_batch(escape(" ".join(segmenter.split(line))) for line in lines)
+    return _lines_batch(escape(" ".join(tokens)) for tokens in split_raw_lines(lines, settings))
 
 
 def tag_lines(settings: ParseSettings, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -49,7 +49,7 @@ def download_stanza_model(settings: ParseSettings, trees: bool) -> None:
     import stanza
 
     processors = _processors(trees)
-    if settings.parser_model or _is_downloaded(settings, processors):
+    if settings.parser_model or is_downloaded(settings, trees):
         return
     try:
         stanza.download(settings.language, processors=processors, verbose=False)
@@ -64,7 +64,7 @@ def _load_processors(settings: ParseSettings, processors: str, **options: bool) 
     """A `stanza.Pipeline` of these comma-separated processors, from models already on disk."""
     import stanza
 
-    folder = _model_folder(settings)
+    folder = model_folder(settings)
     try:
         return stanza.Pipeline(
             settings.language,
@@ -92,23 +92,23 @@ def _processors(trees: bool) -> str:
     return "tokenize,pos,lemma,depparse" if trees else "tokenize,pos"
 
 
-def _model_folder(settings: ParseSettings) -> str:
+def model_folder(settings: ParseSettings) -> str:
     """The folder of Stanza's models: the one in the settings, or else Stanza's default."""
     from stanza.resources.common import DEFAULT_MODEL_DIR
 
     return settings.parser_model or DEFAULT_MODEL_DIR
 
 
-def _is_downloaded(settings: ParseSettings, processors: str) -> bool:
-    """Whether the model folder holds a model of the language for each of these processors."""
+def is_downloaded(settings: ParseSettings, trees: bool) -> bool:
+    """Whether the model folder holds a model of the language for tagging and, if asked, parsing."""
     from stanza.resources.common import get_language_resources, load_resources_json
 
-    folder = Path(_model_folder(settings))
+    folder = Path(model_folder(settings))
     if not (folder / "resources.json").is_file():
         return False
     resources = load_resources_json(str(folder))
     language = resources.get(settings.language, {}).get("alias", settings.language)
     if get_language_resources(resources, language) is None:
         return False
-    processor_folders = [folder / language / name for name in processors.split(",")]
+    processor_folders = [folder / language / name for name in _processors(trees).split(",")]
     return all(any(models.glob("*.pt")) for models in processor_folders)

@@ -68,6 +68,7 @@ def phrases(
     if finished:
         return finished
     with output.building():
+        dataset.copy_text_models(output.work)
         if texts:
             output.run_once("cases", partial(save_cases, texts["cased_text"], output.work))
         counts = _build_tables(runner or LocalRunner(), dataset, output, phrase_settings)

@@ -136,7 +136,10 @@ def _setting_parameter(field: Field[Any]) -> inspect.Parameter:
     if field.default not in ("", False):
         help_text += f" Default: {field.default}."
     value_type: Any = field.type
-    annotation = Annotated[value_type | None, typer.Option(help=help_text, show_default=False)]
+    # Typer gives a switch a negative form too, which one that is negative already must not get.
+    names = [f"--{field.name.replace('_', '-')}"] if field.name.startswith("no_") else []
+    flag = typer.Option(*names, help=help_text, show_default=False)
+    annotation = Annotated[value_type | None, flag]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

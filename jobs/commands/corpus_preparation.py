@@ -13,6 +13,7 @@ from ...etl.runtime.command_line import (
     runner_named,
     with_settings,
 )
+from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.settings import (
     AlignSettings,
     ExtractSettings,
@@ -20,6 +21,7 @@ from ...schemas.settings import (
     TagSettings,
     UnitSettings,
 )
+from .shared_flags import CorpusArgument
 
 _TREES_HELP = "Source trees: CoNLL-U, CoNLL-X or Stanford dependencies."
 _LINKS_HELP = "Links: Pharaoh or GIZA++."
@@ -90,10 +92,11 @@ def units(
         sys.stdout.buffer.write(f"{json.dumps(pair, ensure_ascii=False)}\n".encode())
 
 
-@with_settings(ExtractSettings)
+@with_settings(CorpusFileSettings, ExtractSettings)
 def extract(
-    target: TargetFlag,
     out: Annotated[str, folder_flag("The data folder.")],
+    corpus: CorpusArgument = None,
+    target: Annotated[str | None, file_flag("The target text.")] = None,
     trees: Annotated[
         str | None, file_flag(f"{_TREES_HELP} Without them --source is parsed.")
     ] = None,
@@ -107,6 +110,7 @@ def extract(
 ) -> None:
     """Turn a corpus into the folder that models train from."""
     manifest = etl.extract(
+        corpus or (),
         target=target,
         out=out,
         trees=trees,

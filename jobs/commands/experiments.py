@@ -6,6 +6,8 @@ import typer
 
 from ...etl.runtime.command_line import RunnerFlag, folder_flag, runner_named
 
+_EXPORT_HELP = "Also write this system as a folder for translate. It repeats."
+
 
 def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> None:
     """Run the whole main job on a small generated corpus."""
@@ -25,6 +27,7 @@ def experiment(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
     runner: RunnerFlag = "local",
     deepspeed: Annotated[int, typer.Option(help="Train on so many ranks.", metavar="N")] = 0,
+    export: Annotated[list[str] | None, typer.Option(help=_EXPORT_HELP, metavar="SYSTEM")] = None,
 ) -> None:
     """Run a whole comparison, and write its report. A rerun does only what is new."""
     from ...etl.runtime.files.paths import as_path
@@ -33,7 +36,12 @@ def experiment(
 
     stage_runner = None if dry_run else runner_named(runner)  # a dry run need not start Spark
     results = experiment_job.experiment(
-        recipe, out=out, dry_run=dry_run, runner=stage_runner, deepspeed=deepspeed
+        recipe,
+        out=out,
+        dry_run=dry_run,
+        runner=stage_runner,
+        deepspeed=deepspeed,
+        export=export or (),
     )
     if dry_run:
         for stage in results["stages"]:

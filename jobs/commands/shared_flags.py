@@ -13,3 +13,11 @@ ReferencesFlag = Annotated[
 ]
 # Values that follow no flag. They let a repeating flag take several at once, as `--model run/*`.
 ExtraValues = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+CorpusArgument = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[CORPUS]...",
+        help="Files with both sides, or folders of them: TMX, XLIFF, PO, TSV, CSV, JSONL, Parquet.",
+        show_default=False,
+    ),
+]

@@ -2,14 +2,16 @@
 
 import json
 import logging
+from collections.abc import Iterable
+from dataclasses import replace
 from os.path import relpath
 from typing import Any, NamedTuple
 
 from upath import UPath
 
-from ...etl.runtime.files.outputs import atomic_write
+from ...etl.runtime.files.outputs import copy_path
 from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input, is_local
-from ...schemas.errors import DbicsError
+from ...schemas.errors import DbicsError, check_choice
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...scoring.reports.charts import Chart, gain_charts, training_chart
@@ -17,7 +19,9 @@ from ...scoring.reports.report import FILES, PAGE, Changes, Report
 from ...scoring.reports.scores import Scores
 from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.sources import SourceSentences
+from ...scoring.translation.system_files import SystemFiles
 from ...training.curve import load_curve
+from .exporting import export_system
 from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe
 from .stage_functions import check_ranks
@@ -26,6 +30,7 @@ from .stages import STAGES_FOLDER, Stages
 log = logging.getLogger(__name__)
 
 # What the output folder holds besides the report and the stages.
+_EXPORTED_FOLDER = "exported"
 _MODELS_FOLDER = "models"
 _SYSTEMS_FOLDER = "systems"
 _TABLES_LINK = "tables"
@@ -40,13 +45,16 @@ def experiment(
     dry_run: bool = False,
     runner: Runner | None = None,
     deepspeed: int = 0,
+    export: str | Iterable[str] = (),
 ) -> dict[str, Any]:
     """Run those of a recipe's stages that `out` lacks, write the report, and return results.json.
 
     A dry run returns only the `stages`. `deepspeed` is a number of ranks for the neural models.
+    Each system that `export` names becomes a system folder, `exported/NAME`.
     """
     check_ranks(deepspeed)
     planned = _Experiment(read_recipe(as_path(recipe)), as_path(out), runner, deepspeed)
+    exports = planned.plan_exports([export] if isinstance(export, str) else list(export))
     planned.check_output()
     if dry_run:
         return {"stages": planned.stages.summaries()}
@@ -54,6 +62,8 @@ def experiment(
     planned.stages.run()
     planned.copy_system_files()
     planned.link_models()
+    for name, files in exports.items():
+        export_system(files, planned.out / _EXPORTED_FOLDER / name)
     results = planned.report(warnings).write(planned.out)
     log.info("the report is %s", planned.out / PAGE)
     return results
@@ -79,6 +89,18 @@ class _Experiment:
         self._overlap_files = {name: self._planner.overlap(name) for name in recipe.sets}
         self._score_files = self._plan_scores()
         self._change_files = self._plan_changes()
+
+    def plan_exports(self, names: list[str]) -> dict[str, SystemFiles]:
+        """The files of each of these systems, with the corpus as its memory if that is text."""
+        exports = {}
+        for name in names:
+            check_choice("system to export:", name, self._recipe.systems)
+            if self._recipe.systems[name].search is None:
+                raise DbicsError(f"{name} only rescores lists, so it cannot be exported")
+            corpus = self._recipe.open_corpus()
+            memory = self._planner.memory(corpus) if corpus else None
+            exports[name] = replace(self._planner.system_files(name), memory=memory)
+        return exports
 
     def check_output(self) -> None:
         """Refuse an output folder in which the experiment would replace a user's files."""
@@ -112,8 +134,8 @@ class _Experiment:
             folder = self.out / _SYSTEMS_FOLDER / system
             for number, run in enumerate(self._planner.tuning_runs(system, test), 1):
                 for purpose, weights in run.weights.items():
-                    _copy_file(weights, folder / f"{test}.{number}.{purpose}.weights")
-                _copy_file(run.translations, folder / f"{test}.{number}.txt")
+                    copy_path(weights, folder / f"{test}.{number}.{purpose}.weights")
+                copy_path(run.translations, folder / f"{test}.{number}.txt")
 
     def link_models(self) -> None:
         """Link `models/NAME` and `tables` to the stages that made them, if the disk is local."""
@@ -204,12 +226,6 @@ class _Experiment:
 def _read_json(path: UPath) -> Any:
     """The value that a JSON file holds."""
     return json.loads(path.read_bytes())
-
-
-def _copy_file(original: UPath, copy: UPath) -> None:
-    """Copy a small file, so that the copy appears whole."""
-    with atomic_write(copy) as file:
-        file.write(original.read_bytes())
 
 
 def _link_folder(folder: UPath, link: UPath) -> None:

@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 from upath import UPath
 
 from ... import etl
+from ...etl.corpora.reader import CorpusReader
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, TagSettings, TuneSettings
 from ...scoring import decode, rescore, tune
 from ...scoring.overlap import count_overlap
 from ...scoring.reports.scores import score_runs
+from ...scoring.translation.system_files import SystemFiles
+from .exporting import has_moses_escapes, remember_corpus
 from .recipe import Recipe
 from .sentence_sets import SetText
 from .stage_functions import (
@@ -24,6 +27,7 @@ from .stage_functions import (
 )
 from .stages import Stages
 from .system_specs import SystemSpec
+from .written_text import segment_reference, segment_source, segment_text
 
 _RESCORED_NBEST_SIZE = 300  # translations a sentence, unless the system sets `nbest_size`
 _SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without their links
@@ -60,14 +64,14 @@ class ExperimentPlanner:
     """
 
     def __init__(self, recipe: Recipe, stages: Stages, runner: Runner | None, ranks: int) -> None:
-        self._recipe = recipe
+        self.recipe = recipe
         self._stages = stages
         self._runner = runner
         self._ranks = ranks  # of DeepSpeed, or 0
         self._target_language = recipe.corpus.get(
             "target_language", ExtractSettings.target_language
         )
-        self._data = self._add_on_runner("extract the corpus", etl.extract, **recipe.corpus)
+        self.data = self._add_on_runner("extract the corpus", etl.extract, **recipe.corpus)
         self.sets = {name: self._prepare_set(name) for name in recipe.sets}
         self.models: dict[str, UPath] = {}  # the folders of those that some system has needed
         self.tables: UPath | None = None  # the phrase tables, once some system has needed them
@@ -78,16 +82,16 @@ class ExperimentPlanner:
         return self._add_json(
             f"check {set_name} against the corpus",
             count_overlap,
-            data=self._data,
+            data=self.data,
             references=prepared.references,
             **prepared.sentences,
         )
 
     def tuning_runs(self, system_name: str, test_name: str) -> list[TuningRun]:
         """A system's runs on a test set, one for each seed. An untuned system repeats one run."""
-        run_count = self._recipe.tuning["runs"]
-        first_seed = self._recipe.tuning.get("seed", TuneSettings.seed)
-        if not self._recipe.systems[system_name].tune:
+        run_count = self.recipe.tuning["runs"]
+        first_seed = self.recipe.tuning.get("seed", TuneSettings.seed)
+        if not self.recipe.systems[system_name].tune:
             return [self._tuning_run(system_name, test_name, first_seed)] * run_count
         seeds = range(first_seed, first_seed + run_count)
         return [self._tuning_run(system_name, test_name, seed) for seed in seeds]
@@ -99,8 +103,8 @@ class ExperimentPlanner:
             score_runs,
             references=self.sets[test_name].references,
             translations=[run.translations for run in self.tuning_runs(system_name, test_name)],
-            metrics=self._recipe.metrics,
-            tokenize=self._recipe.tuning["tokenize"],
+            metrics=self.recipe.metrics,
+            tokenize=self.recipe.tuning["tokenize"],
         )
 
     def changes(
@@ -121,15 +125,51 @@ class ExperimentPlanner:
             references=prepared.references,
             translations=[baseline_run.translations, system_run.translations],
             model=self._model(model_name) if model_name else None,
-            tokenize=self._recipe.tuning["tokenize"],
+            tokenize=self.recipe.tuning["tokenize"],
             language=self._target_language,
         )
 
+    def search_files(self, system: SystemSpec) -> tuple[UPath, dict[str, UPath]]:
+        """The phrase tables, and the folders of the models in a system's search, by name."""
+        self.tables = self._add_on_runner("phrases of the corpus", etl.phrases, data=self.data)
+        return self.tables, {name: self._model(name) for name in system.search or []}
+
+    def system_files(self, system_name: str) -> SystemFiles:
+        """All that a system with a search translates with, as its first tuning run leaves it.
+
+        It is tuned on the dev set of the recipe's first test set, and has no memory.
+        """
+        system = self.recipe.systems[system_name]
+        first_test = self.recipe.comparisons[0].sets[0]
+        seed = self.recipe.tuning.get("seed", TuneSettings.seed)
+        weights = self._tuned_weights(system_name, self.recipe.sets[first_test].dev, seed)
+        tables, search_models = self.search_files(system)
+        list_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE) if system.rescore else 1
+        corpus = self.recipe.corpus
+        return SystemFiles(
+            tables=tables,
+            search_models=search_models,
+            search_weights=weights["search"],
+            limits=system.limits | {"nbest_size": list_size},
+            rescoring_models={name: self._model(name) for name in system.rescore},
+            rescoring_weights=weights.get("rescoring"),
+            memory=None,
+            escapes=not corpus.get("raw") and has_moses_escapes(corpus["target"]),
+        )
+
+    def memory(self, corpus: CorpusReader) -> UPath:
+        """The translation memory of the recipe's corpus, whose pairs this reader gives."""
+        remember = partial(remember_corpus, corpus, self._runner)
+        return self._stages.add("remember the corpus", remember, data=self.data)
+
     def _prepare_set(self, name: str) -> PreparedSet:
         """The files of a set, with raw text tokenised, and the source parsed if it needs trees."""
-        sentence_set = self._recipe.sets[name]
-        corpus = self._recipe.corpus
+        sentence_set = self.recipe.sets[name]
+        corpus = self.recipe.corpus
         references = [self._text_file(name, text) for text in sentence_set.references]
+        if sentence_set.raw and self.recipe.is_written and not sentence_set.trees:
+            source_text = self._text_file(name, sentence_set.source or [])
+            return self._segment_set(name, source_text, references)
         if sentence_set.raw:
             label = f"tokenize a reference of {name}"
             references = [
@@ -140,7 +180,7 @@ class ExperimentPlanner:
             if sentence_set.raw:
                 source = None  # its tokens are not the trees' words
             return PreparedSet(trees=sentence_set.trees, source=source, references=references)
-        if not self._recipe.has_trees:
+        if not self.recipe.has_trees:
             if source and sentence_set.raw:
                 label = f"tokenize the source of {name}"
                 source = self._tokenised(label, source, corpus["language"])
@@ -151,6 +191,22 @@ class ExperimentPlanner:
             f"parse {name}", etl.parse, source=source, raw=sentence_set.raw, **parser_options
         )
         return PreparedSet(trees=trees, source=None, references=references)
+
+    def _segment_set(self, name: str, source: UPath, references: list[UPath]) -> PreparedSet:
+        """The files of a raw set, cut as the Unicode segmenter cut the corpus."""
+        segmented = self._stages.add(
+            f"segment the source of {name}", segment_source, data=self.data, source=source
+        )
+        label = f"segment a reference of {name}"
+        references = [
+            self._stages.add(
+                label, segment_reference, reference=file, language=self._target_language
+            )
+            for file in references
+        ]
+        if self.recipe.has_trees:
+            return PreparedSet(trees=segmented, source=None, references=references)
+        return PreparedSet(trees=None, source=segmented, references=references)
 
     def _text_file(self, set_name: str, text: SetText) -> UPath:
         """A set's source or reference as a file with a sentence a line."""
@@ -164,21 +220,27 @@ class ExperimentPlanner:
 
     def _model(self, name: str) -> UPath:
         """The folder of one of the recipe's models, which is trained unless it was given."""
-        options = self._recipe.models[name]
+        options = self.recipe.models[name]
+        if "text" in options and self.recipe.is_written:
+            options = options | {"text": [self._segmented_text(name, t) for t in options["text"]]}
         if "folder" in options:
             self.models[name] = options["folder"]
         else:
             train = partial(train_model, self._runner, self._ranks)
-            self.models[name] = self._stages.add(f"train {name}", train, data=self._data, **options)
+            self.models[name] = self._stages.add(f"train {name}", train, data=self.data, **options)
         return self.models[name]
 
-    def _tuning_run(self, system_name: str, test_name: str, seed: int) -> TuningRun:
-        """Plan one seed's run: tuning a system's search, then its rescoring, then the test set."""
-        system = self._recipe.systems[system_name]
-        dev_name = self._recipe.sets[test_name].dev
+    def _segmented_text(self, model_name: str, text: UPath) -> UPath:
+        """Monolingual text in the words that models see."""
+        label = f"segment a text for {model_name}"
+        return self._stages.add(label, segment_text, text=text, language=self._target_language)
+
+    def _tuned_weights(self, system_name: str, dev_name: str, seed: int) -> dict[str, UPath]:
+        """Tune a system's search and then its rescoring with one seed, as in `TuningRun`."""
+        system = self.recipe.systems[system_name]
         run_name = f"{system_name}, seed {seed}"
-        tune_options = self._recipe.tuning | {
-            "runs": 1,  # the experiment keeps its runs apart, where `tune` would average them
+        tune_options = self.recipe.tuning | {
+            "runs": 1,
             "seed": seed,
             "reference": self.sets[dev_name].references,
         }
@@ -190,13 +252,19 @@ class ExperimentPlanner:
                 **self._decoder_options(system, dev_name),
                 **tune_options,
             )
-        has_untuned_features = system.rescore or system.search is None
-        if system.tune and has_untuned_features:
+        if system.tune and (system.rescore or system.search is None):
             tune_options.pop("rounds", None)  # a fixed list is tuned in one go
             dev_nbest = self._final_nbest(system, run_name, dev_name, weights.get("search"))
             weights["rescoring"] = self._stages.add(
                 f"tune {run_name}, on {dev_name}", tune, nbest=dev_nbest, **tune_options
             )
+        return weights
+
+    def _tuning_run(self, system_name: str, test_name: str, seed: int) -> TuningRun:
+        """Tune a system with one seed, and translate a test set."""
+        system = self.recipe.systems[system_name]
+        run_name = f"{system_name}, seed {seed}"
+        weights = self._tuned_weights(system_name, self.recipe.sets[test_name].dev, seed)
         translations = self._stages.add(
             f"choose on {test_name} for {run_name}",
             choose_translations,
@@ -212,7 +280,7 @@ class ExperimentPlanner:
         """A system's n-best list for a set, decoded or given, with its rescoring features added."""
         prepared = self.sets[set_name]
         if system.search is None:
-            nbest = self._recipe.sets[set_name].nbest
+            nbest = self.recipe.sets[set_name].nbest
         else:
             nbest_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE)
             nbest = self._add_on_runner(
@@ -238,12 +306,11 @@ class ExperimentPlanner:
 
     def _decoder_options(self, system: SystemSpec, set_name: str) -> dict[str, Any]:
         """The keywords that `tune` and `decode` share, for a system's search over a set."""
-        self.tables = self._add_on_runner("phrases of the corpus", etl.phrases, data=self._data)
         limits = {key: value for key, value in system.limits.items() if key != "nbest_size"}
-        models = [self._model(name) for name in system.search or []]
+        tables, models = self.search_files(system)
         return {
-            "tables": self.tables,
-            "model": models,
+            "tables": tables,
+            "model": list(models.values()),
             **self.sets[set_name].sentences,
             **limits,
         }

@@ -5,7 +5,15 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.corpora.reader import CorpusReader
+from ...etl.extraction.extract_job import (
+    FILE_KEYWORDS,
+    open_written_corpus,
+    read_extract_settings,
+    uses_unicode_segmenter,
+)
 from ...etl.readers.annotated_corpus import CorpusFiles
+from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
 from ...schemas.settings import METRICS, DecoderTuneSettings, ExtractSettings, TuneSettings
@@ -39,6 +47,19 @@ class Recipe:
     def has_trees(self) -> bool:
         """Whether the corpus has source trees. If so every set has, given or parsed."""
         return _has_trees(self.corpus)
+
+    @property
+    def is_written(self) -> bool:
+        """Whether the Unicode segmenter cuts the corpus, and so must cut the sets."""
+        settings, _ = _extract_settings(self.corpus)
+        return uses_unicode_segmenter(settings, trees_given="trees" in self.corpus)
+
+    def open_corpus(self) -> CorpusReader | None:
+        """A reader of the corpus's pairs of texts, or None if its source comes as trees."""
+        if "trees" in self.corpus:
+            return None
+        _, file_settings = _extract_settings(self.corpus)
+        return open_written_corpus(self.corpus.get("corpus", []), self.corpus, file_settings)
 
 
 def read_recipe(file: UPath) -> Recipe:
@@ -91,10 +112,30 @@ def _read_tuning(section: RecipeSection) -> dict[str, Any]:
 def _read_corpus(section: RecipeSection) -> dict[str, Any]:
     """Read `[corpus]` as keywords of `extract`, with its files as paths that exist."""
     file_keys = CorpusFiles._fields
-    corpus = section.settings(ExtractSettings(), *file_keys)
-    for key in file_keys:
-        if key in section.values:
-            corpus[key] = section.path(key)
+    text_keys = ["source_language", *FILE_KEYWORDS]
+    corpus = section.settings(ExtractSettings(), "corpus", *file_keys, *text_keys)
+    corpus |= {key: section.path(key) for key in file_keys if key in section.values}
+    corpus |= {key: section.get(key, "") for key in text_keys if key in section.values}
+    if "source_language" in corpus:
+        corpus["language"] = corpus.pop("source_language")
+    if "corpus" in section.values:
+        section.require(corpus.get("language"), "give the corpus's source_language")
+        with section.blaming("corpus"):
+            paths = section.files_or_folders("corpus")
+            corpus["corpus"] = CorpusReader(paths, CorpusFileSettings()).paths
+        corpus.setdefault("raw", True)
+    else:
+        _check_sides(section, corpus)
+
+    parser_model = corpus.get("parser_model", "")
+    is_spacy_package = corpus.get("parser") == "spacy" and parser_model.isidentifier()
+    if parser_model and not is_spacy_package:
+        corpus["parser_model"] = str(section.path("parser_model", folder=True))
+    return corpus
+
+
+def _check_sides(section: RecipeSection, corpus: dict[str, Any]) -> None:
+    """Refuse a `[corpus]` that has a file for each side, but lacks one or cannot be parsed."""
     section.require("target" in corpus, "give the corpus's target")
     if _has_trees(corpus):
         can_be_parsed = "source" in corpus and corpus.get("language")
@@ -106,11 +147,12 @@ def _read_corpus(section: RecipeSection) -> dict[str, Any]:
         if corpus.get("raw"):
             section.require(corpus.get("language"), "give the language of its raw source")
 
-    parser_model = corpus.get("parser_model", "")
-    is_spacy_package = corpus.get("parser") == "spacy" and parser_model.isidentifier()
-    if parser_model and not is_spacy_package:
-        corpus["parser_model"] = str(section.path("parser_model", folder=True))
-    return corpus
+
+def _extract_settings(corpus: dict[str, Any]) -> tuple[ExtractSettings, CorpusFileSettings]:
+    """The settings among these keywords of `extract`."""
+    file_keys = ["corpus", *CorpusFiles._fields]
+    keywords = {key: value for key, value in corpus.items() if key not in file_keys}
+    return read_extract_settings(keywords, has_corpus="corpus" in corpus)
 
 
 def _has_trees(corpus: dict[str, Any]) -> bool:

@@ -115,12 +115,16 @@ class RecipeSection:
 
     def paths(self, key: str, folders: bool = False) -> list[UPath]:
         """The files, or the folders, that a key names. Each must exist."""
-        with self.blaming(key):
-            paths = [self._existing_path(name) for name in self.names(key)]
+        paths = self.files_or_folders(key)
         kind = "folder" if folders else "file"
         for path in paths:
             self.require(path.is_dir() == folders, f"{path} is not a {kind}", key)
         return paths
+
+    def files_or_folders(self, key: str) -> list[UPath]:
+        """The paths that a key names, of either kind. Each must exist."""
+        with self.blaming(key):
+            return [self._existing_path(name) for name in self.names(key)]
 
     def path(self, key: str, folder: bool = False) -> UPath | None:
         """The one file, or folder, that a key names, or None if the key is absent."""

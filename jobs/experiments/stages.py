@@ -105,6 +105,10 @@ class Stages:
             if stage.out == until:
                 break
 
+    def planned(self) -> list[PlannedStage]:
+        """The stages, in an order in which they can run."""
+        return list(self._stages.values())
+
     def summaries(self) -> list[dict[str, Any]]:
         """Each stage's `PlannedStage.summary`, in order."""
         return [stage.summary() for stage in self._stages.values()]

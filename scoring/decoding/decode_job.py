@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -17,12 +17,13 @@ from ...etl.text.moses_segmenter import MosesSegmenter
 from ...etl.text.spelling import escape, unescape
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
-from ...schemas.protocols import Runner
+from ...schemas.protocols import Runner, Stage
 from ...schemas.settings import DecodeSettings, ParseSettings
 from ..inputs import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
 from ..nbest.weights import read_weights, warn_of_unmatched_weights
 from .decoder import Decoder
 from .stages import decode_to_text, run_on_batches
+from .written_stage import WrittenStage
 
 log = logging.getLogger(__name__)
 
@@ -61,8 +62,15 @@ def decode(
         parsing=job_settings.subset(ParseSettings),
         tree_readers=tree_readers(models, decoder.features),
     )
-    stage = partial(decode_to_text, _with_weights_file(decoder, files.get("weights")))
-    finisher = _TextFinisher(job_settings, tables) if finishes_text else None
+    decoder = _with_weights_file(decoder, files.get("weights"))
+    stage: Stage = partial(decode_to_text, decoder)
+    finisher = None
+    if finishes_text and decoder.span_classes:
+        stage = WrittenStage.load(decoder, tables, job_settings)
+        if job_settings.raw:  # the stage cuts and parses the lines itself
+            source_input = replace(source_input, parsing=ParseSettings(), tree_readers=[])
+    elif finishes_text:
+        finisher = _TextFinisher(job_settings, tables)
 
     folders = [tables, *models]
     fingerprints = input_fingerprints(files, folders)
@@ -90,7 +98,7 @@ def _with_weights_file(decoder: Decoder, path: UPath | None) -> Decoder:
 
 
 class _TextFinisher:
-    """Recases or detokenises the decoder's lines, or both, as the settings ask."""
+    """Recases or detokenises the decoder's lines, or both, for tables in Moses's tokens."""
 
     def __init__(self, settings: DecodeSettings, tables: UPath) -> None:
         self._settings = settings

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ...etl.morphology.known_words import load_known_words
+from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
+from ...schemas.manifest import UNICODE, Preprocessing
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text, Trees
@@ -17,12 +20,14 @@ from ...training.sequences.tagging import TAGGED, Tagger
 from ..features.counted import CountedFeature
 from ..features.loading import load_search_feature
 from ..nbest.weights import Weights, check_weights_match
+from ..span_classes import SpanClasses, unmask
 from .columns import UNKNOWN_WORD_NAME, FeatureColumns
 from .derivations import best_derivations
 from .options import OptionFinder
 from .phrase_lookup import PhraseLookup, StoredPhraseLookup
 from .problem import build_problem
 from .translations import Translations
+from .word_fallback import WordFallback
 
 
 class Decoder:
@@ -32,7 +37,8 @@ class Decoder:
     for Spark's executors.
 
     Without `weights` it has untuned ones. A feature that the weights leave out counts for nothing,
-    except the unknown word penalty, whose weight is then 1 as in Moses.
+    except the unknown word penalty, whose weight is then 1 as in Moses. With `span_classes`, the
+    search sees protected spans as their classes, and the translations get their text back.
     """
 
     def __init__(
@@ -41,7 +47,9 @@ class Decoder:
         features: Sequence[SearchFeature] = (),
         weights: Weights | None = None,
         settings: SearchSettings | None = None,
+        span_classes: SpanClasses | None = None,
     ) -> None:
+        self.span_classes = span_classes
         self.phrases = phrases
         self.features = tuple(features)
         self.settings = settings or SearchSettings()
@@ -61,13 +69,19 @@ class Decoder:
         settings: SearchSettings | None = None,
     ) -> Decoder:
         """Open a tables folder, and the folders of the models that join the search."""
-        phrases = StoredPhraseLookup(as_path(tables))
-        features = [load_search_feature(folder) for folder in as_paths(models)]
-        return cls(phrases, features, weights, settings)
+        folder = as_path(tables)
+        phrases = StoredPhraseLookup(folder)
+        features = [load_search_feature(model) for model in as_paths(models)]
+        recorded = Preprocessing.of(read_manifest(folder, "tables"))
+        if recorded.source_segmenter != UNICODE:
+            return cls(phrases, features, weights, settings)
+        known_words = load_known_words(folder)
+        span_classes = SpanClasses(recorded.source_language, recorded.target_language, known_words)
+        return cls(WordFallback(phrases, known_words), features, weights, settings, span_classes)
 
     def with_weights(self, weights: Weights) -> Decoder:
         """A decoder with other weights, which shares this one's tables and models."""
-        return Decoder(self.phrases, self.features, weights, self.settings)
+        return Decoder(self.phrases, self.features, weights, self.settings, self.span_classes)
 
     def with_settings(self, settings: SearchSettings | None = None, **changes: int) -> Decoder:
         """A decoder with other search settings, which shares this one's tables and models.
@@ -75,7 +89,7 @@ class Decoder:
         Give whole settings, or the fields to change, as in `with_settings(nbest_size=100)`.
         """
         settings = (settings or self.settings).with_overrides(changes)
-        return Decoder(self.phrases, self.features, self.weights, settings)
+        return Decoder(self.phrases, self.features, self.weights, settings, self.span_classes)
 
     @property
     def needs_trees(self) -> bool:
@@ -97,7 +111,7 @@ class Decoder:
             estimate_targets=self._estimate_targets,
             tagger=self._target_tagger(),
         )
-        options = finder.find(trees)
+        options = finder.find(self.span_classes.mask_source(trees) if self.span_classes else trees)
         problem = build_problem(
             options,
             models=[feature.for_search(options.hypotheses) for feature in self.features],
@@ -106,6 +120,8 @@ class Decoder:
             has_reordering=self.phrases.has_reordering,
         )
         derivations = best_derivations(problem, self.settings)
+        if self.span_classes:
+            options = options._replace(hypotheses=unmask(options.hypotheses, trees))
         return Translations(
             sentence=derivations.sentence,
             scores=derivations.scores,

@@ -40,16 +40,17 @@ class OutputFolder(Workspace):
         log.info("%s is up to date", self.out)
         return manifest
 
-    def publish(self, counts: dict[str, Any]) -> Manifest:
+    def publish(self, counts: dict[str, Any], **fields: Any) -> Manifest:
         """Replace `out` with the files in `work`, and return the manifest that lists them.
 
-        `counts` is what the job has to report, and is stored in the manifest.
+        `counts` is what the job has to report, and is stored in the manifest. So are any other
+        of its `fields` that the plan could not know.
         """
         self._check_replaceable()
         sizes = files_in(self.work)
         sizes.pop(MANIFEST, None)
         manifest = replace(
-            self.plan, counts=counts, files=sizes, checksums=checksums(self.work, sizes)
+            self.plan, counts=counts, files=sizes, checksums=checksums(self.work, sizes), **fields
         )
         if is_local(self.out):
             self._publish_by_rename(manifest)

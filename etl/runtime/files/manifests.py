@@ -49,6 +49,7 @@ def verify_folder(folder: UPath, *kinds: str) -> Manifest:
     """The manifest of a folder of one of these kinds, once its files' sizes and checksums match.
 
     Remote Parquet files are not downloaded for this: their pages are checked as they are read.
+    A subfolder with a manifest of its own is checked when it is opened.
     """
     manifest = read_manifest(folder, *kinds)
     for name, size in manifest.files.items():
@@ -56,6 +57,8 @@ def verify_folder(folder: UPath, *kinds: str) -> Manifest:
         if not path.is_file() or path.stat().st_size != size:
             raise DbicsError(f"{path} is missing or damaged: it should hold {size:,} bytes")
     names = [name for name in manifest.files if is_local(folder) or not name.endswith(".parquet")]
+    inner = tuple(name.removesuffix(MANIFEST) for name in names if name.endswith(f"/{MANIFEST}"))
+    names = [name for name in names if name.endswith(MANIFEST) or not name.startswith(inner)]
     for name, checksum in checksums(folder, names).items():
         if checksum != manifest.checksums[name]:
             raise DbicsError(f"{folder / name} is damaged: it has changed since it was written")

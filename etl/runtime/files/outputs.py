@@ -1,5 +1,6 @@
 """Output files that are written beside their final place, and appear there whole."""
 
+import shutil
 import sys
 import tempfile
 import uuid
@@ -50,6 +51,16 @@ def text_output(path: UPath) -> Iterator[IO[bytes]]:
     else:
         with atomic_write(path) as file:
             yield file
+
+
+def copy_path(original: UPath, copy: UPath) -> None:
+    """Copy a file, or a folder with all that it holds. Each file appears whole."""
+    if original.is_dir():
+        for child in original.iterdir():
+            copy_path(child, copy / child.name)
+        return
+    with original.open("rb") as source, atomic_write(copy) as file:
+        shutil.copyfileobj(source, file)
 
 
 def remove(path: UPath) -> None:

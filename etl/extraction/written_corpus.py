@@ -1,0 +1,124 @@
+"""The steps that turn a corpus as it is written into a data folder."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from ...schemas.arrow import KEYED_COUNTS, NUMBERED_TEXT_PAIRS, WORD_COUNTS
+from ...schemas.manifest import Preprocessing
+from ...schemas.protocols import Runner
+from ...schemas.settings import AlignSettings, ExtractSettings
+from ..alignment.aligner import ALIGNER, Aligner
+from ..alignment.estimation import train_aligner
+from ..corpora.reader import CorpusReader
+from ..morphology.known_words import count_known_words
+from ..morphology.unknown_words import Morphology
+from ..orthography.orthography import Orthography
+from ..parsing.parsers import prepare_parser
+from ..parsing.source_segmenter import parse_settings_of
+from ..readers.annotated_corpus import check_usable
+from ..runtime.files.folders import OutputFolder
+from ..runtime.files.parquet import shard_name, write_batch
+from ..text.vocabulary import Vocabulary
+from .shards import encode_strings
+from .written_pairs import count_orthography, link_pairs, segment_pairs
+
+
+def write_written_corpus(
+    corpus: CorpusReader,
+    preprocessing: Preprocessing,
+    folder: OutputFolder,
+    settings: ExtractSettings,
+    runner: Runner,
+) -> tuple[list[UPath], dict[str, Any]]:
+    """Write the corpus into an unfinished data folder. Gives its shards and its manifest's counts.
+
+    Beside the pairs, the folder gets the target's orthography and the source's morphology. A step
+    that a stopped job finished is skipped.
+    """
+    if preprocessing.runs_parser:
+        prepare_parser(parse_settings_of(preprocessing, raw=True), trees=True)
+    text_folder = folder.scratch / "text"
+    store_text = partial(_store_text, corpus, text_folder, settings.shard_pairs)
+    counts = folder.run_once("reading", store_text)
+    texts = [text_folder / shard_name(index) for index in range(counts["shards"])]
+
+    segment = partial(segment_pairs, preprocessing, settings.max_length)
+    segmented = runner.map(segment, texts, folder.scratch / "segmented", processes=True)
+    _count_sentences(segmented, counts, corpus, runner)
+
+    folder.run_once("aligner", partial(_save_aligner, segmented, folder, settings, runner))
+    link = partial(link_pairs, Aligner.load(folder.work / ALIGNER))
+    linked = runner.map(link, segmented, folder.scratch / "linked")
+    language = preprocessing.target_language
+    folder.run_once("orthography", partial(_save_orthography, linked, language, folder, runner))
+
+    shards, totals = encode_strings(linked, folder, runner, has_links=True)
+    folder.run_once("morphology", partial(_save_morphology, shards, folder.work, runner))
+    return shards, counts | totals
+
+
+def _store_text(corpus: CorpusReader, folder: UPath, shard_pairs: int) -> dict[str, Any]:
+    """Store the corpus as shards of NUMBERED_TEXT_PAIRS, and count its pairs, drops and shards."""
+    pair_count = 0
+    shard_count = 0
+    for pairs in corpus.batches(shard_pairs):
+        ids = np.arange(pair_count, pair_count + len(pairs))
+        numbered = pa.record_batch([ids, pairs["source"], pairs["target"]], NUMBERED_TEXT_PAIRS)
+        write_batch(folder / shard_name(shard_count), numbered)
+        pair_count += len(pairs)
+        shard_count += 1
+    pair_count += corpus.left_out.total()
+    return {"pairs": pair_count, "dropped": dict(corpus.left_out), "shards": shard_count}
+
+
+def _count_sentences(
+    segmented: Sequence[UPath], counts: dict[str, Any], corpus: CorpusReader, runner: Runner
+) -> None:
+    """Add the pairs that segmenting left out to the counts, and refuse a corpus with no others."""
+    dropped = Counter(counts["dropped"])
+    sums = runner.sum_by_key(_count_distinct_ids, segmented, KEYED_COUNTS)
+    unusable = counts["pairs"] - dropped.total() - sum(sums["count"].to_pylist())
+    if unusable:
+        dropped["too long"] += unusable
+    counts["dropped"] = dict(dropped)
+    check_usable(counts["pairs"], dropped, corpus.paths[-1])
+
+
+def _count_distinct_ids(pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage that counts the corpus's pairs of which a shard holds at least one sentence."""
+    return pa.record_batch([[0], [len(pairs["id"].unique())]], KEYED_COUNTS)
+
+
+def _save_aligner(
+    segmented: Sequence[UPath], folder: OutputFolder, settings: ExtractSettings, runner: Runner
+) -> None:
+    """Train the aligner on the words that models see, and save it."""
+    align_settings = AlignSettings(max_length=settings.max_length)
+    train_aligner(runner, segmented, folder.scratch, align_settings).save(folder.work / ALIGNER)
+
+
+def _save_orthography(
+    linked: Sequence[UPath], language: str, folder: OutputFolder, runner: Runner
+) -> None:
+    """Learn how the target side is written, and save that."""
+    observed = runner.map(count_orthography, linked, folder.scratch / "observed", processes=True)
+    counts = runner.sum_by_key(_unchanged, observed, WORD_COUNTS)
+    Orthography.from_counts(counts, language).save(folder.work)
+
+
+def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage for shards that hold counts already."""
+    return counts
+
+
+def _save_morphology(shards: Sequence[UPath], folder: UPath, runner: Runner) -> None:
+    """Learn the source side's words and their regular forms, and save them."""
+    source = Vocabulary.load(folder, "source")
+    target = Vocabulary.load(folder, "target")
+    Morphology.learn(count_known_words(runner, shards, source, target)).save(folder)

@@ -1,0 +1,197 @@
+"""Chooses the white space between a translation's tokens.
+
+A gap's context is the kind of token on each side of it, and what the source had there. So the
+no-break space before a French colon and the lack of spaces in Chinese both come from the corpus.
+"""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..segmentation.protected import CLASSES, ESCAPE, PLACEHOLDER, TAG
+from ..segmentation.segmenter import Token
+from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
+
+# The kinds of token. A punctuation mark is a kind of its own.
+_WORD, _UNSPACED_WORD, _NUMBER = "word", "unspaced", "number"
+_ELIDED, _ENCLITIC = "word'", "'word"  # l' and 's
+_OPENING, _CLOSING = "opening", "closing"  # added to a quotation mark that can be either
+_ANY = "any"
+
+_JOINED, _SPACED, _NO_HINT = "joined", "spaced", "unknown"
+
+_UNSPACED_SCRIPTS = (
+    "CJK",
+    "HIRAGANA",
+    "KATAKANA",
+    "THAI",
+    "LAO",
+    "KHMER",
+    "MYANMAR",
+    "IDEOGRAPHIC",
+)
+_STRAIGHT_QUOTES = frozenset("\"'`")
+_SPACED_AS_IN_SOURCE = frozenset([ESCAPE, TAG, PLACEHOLDER])
+_FOLLOWS_ITS_WORD = frozenset(".,;:!?%…،؛؟।")
+
+
+class _Gap(NamedTuple):
+    """What is known of the place between two target tokens."""
+
+    left: str  # the kind of token on each side
+    right: str
+    source_gap: str | None  # what the source had beside either token, if that was copied
+    between_copies: bool  # whether the two tokens stood side by side in the source too
+
+
+def observe_spacing(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
+    """What a training pair shows about spacing. `target` is its translation as it was written."""
+    for gap, token in zip(_gaps(pair), target[1:], strict=True):
+        hinted, unhinted = _contexts(gap.left, gap.right, _hint(gap))
+        for context in hinted + unhinted:
+            yield context, _SPACED if token.gap else _JOINED
+        if len(token.gap) == 1:
+            yield _space_context(gap), token.gap
+
+
+def restore_spacing(pair: LinkedPair, choices: Choices) -> list[str]:
+    """The white space before each target word."""
+    spaces = [""]
+    for gap in _gaps(pair):
+        if not _is_spaced(gap, choices):
+            spaces.append("")
+        elif gap.between_copies and gap.source_gap not in (None, "", " "):
+            spaces.append(gap.source_gap or "")
+        else:
+            spaces.append(choices.get(_space_context(gap), " "))
+    return spaces[: len(pair.words)]
+
+
+def usual_gaps(words: Sequence[str]) -> list[str]:
+    """The white space before each word by Unicode's categories alone, with no corpus or source."""
+    return restore_spacing(LinkedPair.from_links([], words, []), choices={})
+
+
+def _is_spaced(gap: _Gap, choices: Choices) -> bool:
+    """By the corpus's habit after such a source; or else by the source; or else by any habit."""
+    hinted, unhinted = _contexts(gap.left, gap.right, _hint(gap))
+    for context in hinted:
+        if context in choices:
+            return choices[context] == _SPACED
+    if gap.source_gap is not None:
+        return bool(gap.source_gap)
+    for context in unhinted:
+        if context in choices:
+            return choices[context] == _SPACED
+    return not (_joins_next(gap.left) or _joins_previous(gap.right) or _is_unspaced_run(gap))
+
+
+def _hint(gap: _Gap) -> str:
+    """Whether the source had a space there, as a part of a context."""
+    if gap.source_gap is None:
+        return _NO_HINT
+    spacing = _SPACED if gap.source_gap else _JOINED
+    return f"{spacing} between copies" if gap.between_copies else spacing
+
+
+@lru_cache(1 << 16)
+def _contexts(left: str, right: str, hint: str) -> tuple[list[str], list[str]]:
+    """A gap's contexts with its hint and without, each from the most specific."""
+    sides = [f"{left} {right}"]
+    if _is_mark(right) and not _joins_next(left):
+        sides.append(f"{_ANY} {right}")
+    if _is_mark(left) and not _joins_previous(right):
+        sides.append(f"{left} {_ANY}")
+    return [f"gap {both} {hint}" for both in sides], [f"gap {both}" for both in sides]
+
+
+def _space_context(gap: _Gap) -> str:
+    """The context that decides which space it is: the mark that the space belongs to."""
+    if _is_mark(gap.right) and not _joins_next(gap.right):
+        return f"space before {gap.right}"
+    return f"space after {gap.left}"
+
+
+def _gaps(pair: LinkedPair) -> Iterator[_Gap]:
+    """Each place between two target words."""
+    kinds = _token_kinds(pair.words)
+    for position in range(1, len(kinds)):
+        left = pair.copied_from[position - 1]
+        right = pair.copied_from[position]
+        between_copies = left is not None and right == left + 1
+        source_gap = None
+        if right and (between_copies or _keeps_its_gaps(pair.words[position])):
+            source_gap = pair.source[right].gap
+        elif left is not None and _keeps_its_gaps(pair.words[position - 1]):
+            source_gap = _gap_after(pair.source, left)
+        yield _Gap(kinds[position - 1], kinds[position], source_gap, between_copies)
+
+
+def _gap_after(tokens: Sequence[Token], position: int) -> str | None:
+    """The white space after a token, or None after the last."""
+    return tokens[position + 1].gap if position + 1 < len(tokens) else None
+
+
+def _keeps_its_gaps(word: str) -> bool:
+    """Whether the space beside a token is its own, and says nothing about its neighbour."""
+    return is_punctuation(word) or word in (ESCAPE, TAG)
+
+
+def _token_kinds(words: Sequence[str]) -> list[str]:
+    """The kind of each token. Straight quotation marks open and close in turn."""
+    kinds = []
+    open_quotes: set[str] = set()
+    for word in words:
+        if word in _STRAIGHT_QUOTES:
+            kinds.append(word + (_CLOSING if word in open_quotes else _OPENING))
+            open_quotes ^= {word}
+        else:
+            kinds.append(_kind_of(word))
+    return kinds
+
+
+@lru_cache(1 << 16)
+def _kind_of(word: str) -> str:
+    """The kind of a token that is not a straight quotation mark."""
+    if is_punctuation(word) or word in _SPACED_AS_IN_SOURCE:
+        return word
+    if word in CLASSES:
+        return _WORD
+    if word.endswith("'"):
+        return _ELIDED
+    if word.startswith("'"):
+        return _ENCLITIC
+    if word[0].isdigit():
+        return _NUMBER
+    return _UNSPACED_WORD if unicodedata.name(word[0], "").startswith(_UNSPACED_SCRIPTS) else _WORD
+
+
+def _is_mark(kind: str) -> bool:
+    """Whether a kind of token is a punctuation mark."""
+    return not kind[0].isalnum() and kind != _ENCLITIC
+
+
+def _joins_next(kind: str) -> bool:
+    """Whether a kind of token usually has no space after it, by Unicode's categories."""
+    if len(kind) == 1:
+        return unicodedata.category(kind) in ("Ps", "Pi") or _is_wide(kind)
+    return kind == _ELIDED or kind.endswith(_OPENING)
+
+
+def _joins_previous(kind: str) -> bool:
+    """Whether a kind of token usually has no space before it, by Unicode's categories."""
+    if len(kind) == 1:
+        closes = unicodedata.category(kind) in ("Pe", "Pf")
+        return closes or kind in _FOLLOWS_ITS_WORD or _is_wide(kind)
+    return kind == _ENCLITIC or kind.endswith(_CLOSING)
+
+
+def _is_wide(mark: str) -> bool:
+    """Whether a mark is a full-width one, which has its own room around it."""
+    return unicodedata.east_asian_width(mark) in ("W", "F")
+
+
+def _is_unspaced_run(gap: _Gap) -> bool:
+    """Whether a gap lies between two words of a script without spaces."""
+    return gap.left == gap.right == _UNSPACED_WORD

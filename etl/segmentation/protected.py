@@ -1,0 +1,120 @@
+"""Protected spans: the stretches of text that must come out of a translation unchanged.
+
+A span is one token. Models see only its class, so what they learn of `os.path` holds for any
+identifier. Every repeat in these patterns is bounded or possessive, so no line takes long.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# The word that models see for each class. The segmenter cuts at ⟦, so no text can spell one.
+PLACEHOLDER = "⟦placeholder⟧"
+CODE = "⟦code⟧"
+ADDRESS = "⟦address⟧"
+NUMBER = "⟦number⟧"
+TAG = "⟦tag⟧"
+ESCAPE = "⟦escape⟧"
+CLASSES = frozenset([PLACEHOLDER, CODE, ADDRESS, NUMBER, TAG, ESCAPE])
+
+# A span does not start or end inside a word. Chinese has no spaces, so its letters do not count.
+_WORD_LETTER = r"[0-9A-Za-z_À-ɏͰ-ԯ]"
+_START = rf"(?<!{_WORD_LETTER})"
+_END = rf"(?!{_WORD_LETTER})"
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,199}+"
+_PATH_PART = r"[A-Za-z0-9_.~+*-]{0,199}[A-Za-z0-9_*]"
+_URL_LETTER = r"[A-Za-z0-9_~:/?#@!$&*+,;=%.{}À-ɏ-]"
+_URL_END = r"[A-Za-z0-9_~/#=}À-ɏ-]"
+_URL_BRACKETS = r"\([A-Za-z0-9_-]{1,99}\)[a-z]?"
+_ARGUMENTS = r"\((?:[ -'*-~]|\([ -'*-~]{0,60}\)){0,120}\)"  # ASCII, with one level of brackets
+_BRACED = r"\{[^{}\n]{0,200}\}"
+
+_CODE_MARKUP = [
+    r"<(?P<element>code|kbd|samp|tt|var)(?:\s[^<>]{0,500})?>.{0,2000}?</(?P=element)>",
+    r"(?::[a-z][a-z:]{0,30}:)?(?P<ticks>``?)[^`\n]{1,500}(?P=ticks)(?!`)_{0,2}",
+]
+_TAGS = [
+    r"</?[A-Za-z0-9][\w:.-]{0,50}"
+    r"""(?:\s+[\w:.@-]{1,50}(?:\s*=\s*(?:"[^"]{0,999}"|'[^']{0,999}'|[^\s<>"']{1,999}))?){0,30}+"""
+    r"\s*/?>",
+    r"<!--.{0,2000}?-->",
+]
+_PLACEHOLDERS = [
+    rf"[$#%]?\{{(?:[^{{}}\n]|{_BRACED}){{0,300}}+\}}",  # {name}, {{ name }}, {% tag %}, ${name}
+    r"%[A-Z_]{2,50}%",  # %PATH%
+    # printf and strftime, but not the sign in 50%off.
+    r"(?:(?<!\d)|(?=%(?:[(\d]|[sd]\b)))%(?:\d{1,2}\$|\([^()\s]{1,99}\)|<\w{1,99}>)?"
+    r"[-+#0'_]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlLzjtq](?=[diouxXfeg]))?[A-Za-z@]",
+    r"%%|(?<!\d)%L?\d(?!\d)",  # Qt's %1
+    rf"\$\({_NAME}\)|{_START}\${_NAME}\$?",
+]
+_ESCAPES = [
+    r"\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|[0abfnrtv\\])",
+    r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
+]
+_ADDRESSES = [
+    rf"{_START}(?:[a-z][a-z0-9+]{{1,15}}://|www\.|mailto:)"
+    rf"(?:{_URL_LETTER}|{_URL_BRACKETS}){{0,2000}}(?:{_URL_END}|{_URL_BRACKETS})",
+    rf"{_START}[A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}})+",
+    rf"{_START}(?:[A-Za-z]:|\\)(?:\\{{1,2}}{_PATH_PART}){{1,50}}\\?",  # Windows
+    rf"(?<![\w/)>])(?:~|\.\.?)?(?:/{_PATH_PART}){{1,50}}/?{_END}",  # from the root or from here
+    rf"{_START}(?:{_PATH_PART}/){{1,20}}[\w*-]{{0,99}}(?:\.[A-Za-z]\w{{0,9}})+{_END}",  # to a file
+]
+_IDENTIFIERS = [
+    rf"(?<![\w-])--?[A-Za-z][A-Za-z0-9_-]{{0,99}}+(?:=[\w./-]{{0,99}}\w)?{_END}",  # an option
+    rf"{_START}{_NAME}(?:\.{_NAME}){{0,20}}+(?!\((?:s|es|e|n|en|x)\)){_ARGUMENTS}",  # not file(s)
+    rf"""{_START}{_NAME}=(?:"[^"\n]{{0,99}}"|'[^'\n]{{0,99}}'|-?[A-Za-z0-9_.]{{0,99}}\w)""",
+    # Dotted, but no abbreviation such as e.g., U.S. or Ph.D.
+    rf"{_START}(?!(?:[A-Za-z]{{1,2}}\.){{2}}|[A-Za-z]\.[A-Za-z]{_END})"
+    rf"\.?{_NAME}(?:(?:\.|::|->){_NAME}){{1,20}}+{_END}",
+    rf"(?<![^\s(])(?:\.|@){_NAME}{_END}",  # .gitignore, @property
+    rf"{_START}(?=[A-Za-z0-9]{{0,99}}_)(?=_{{0,9}}[A-Za-z0-9])[A-Za-z0-9_]{{2,200}}+{_END}",
+    # camelCase and HTTPServer, but not URLs.
+    rf"{_START}(?=[A-Za-z0-9]{{0,99}}?(?:[a-z][A-Z]|[A-Z]{{2}}[a-z]{{2}})){_NAME}{_END}",
+]
+# Small whole numbers stay words, since they are often spelt out or name a month.
+_NUMBERS = [rf"{_START}(?:\d{{1,20}}(?:[.,]\d{{1,20}}){{1,9}}+|\d{{3,40}}+){_END}"]
+
+# Where two patterns match at one place, the first of these wins.
+_GROUPS = {
+    "markup": (CODE, _CODE_MARKUP),
+    "tag": (TAG, _TAGS),
+    "placeholder": (PLACEHOLDER, _PLACEHOLDERS),
+    "address": (ADDRESS, _ADDRESSES),
+    "escape": (ESCAPE, _ESCAPES),
+    "identifier": (CODE, _IDENTIFIERS),
+    "number": (NUMBER, _NUMBERS),
+}
+# Most places are inside a word, or start a plain one. Passing over those first is much quicker.
+_WORTH_TRYING = r"(?!\s|(?<=[A-Za-z])[A-Za-z]|[A-Za-z][a-z]*+[\s,])"
+_ANY_GROUP = "|".join(f"(?P<{name}>{'|'.join(rules)})" for name, (_, rules) in _GROUPS.items())
+_SPAN = re.compile(f"{_WORTH_TRYING}(?:{_ANY_GROUP})")
+
+
+class ProtectedSpan(NamedTuple):
+    """Where a protected span lies in a line, and its class."""
+
+    start: int
+    end: int
+    span_class: str
+
+
+def find_protected(line: str) -> Iterator[ProtectedSpan]:
+    """The protected spans of a line, from the left. They do not overlap."""
+    for match in _SPAN.finditer(line):
+        yield ProtectedSpan(match.start(), match.end(), _class_of(match))
+
+
+def class_of_token(token: str) -> str | None:
+    """The class of a token that is one whole protected span, or None for any other."""
+    match = _SPAN.match(token)
+    if match is None or match.end() != len(token):
+        return None
+    return _class_of(match)
+
+
+def _class_of(match: re.Match[str]) -> str:
+    """The class of the group of patterns that matched."""
+    span_class, _ = _GROUPS[match.lastgroup or ""]
+    return span_class

@@ -1,0 +1,68 @@
+"""Cuts paragraphs into sentences, and pairs of paragraphs into pairs of sentences."""
+
+import re
+from itertools import pairwise
+
+from icu4py.breakers import SentenceBreaker
+
+from .languages import primary_language
+from .protected import TAG, find_protected
+from .tags import match_tags
+
+# A stop with more text after it. ICU is slow to start, so it sees no text without one.
+_INNER_STOP = re.compile(r"[.!?…։؟۔।॥።]\W*\s\S|[。！？].")
+# A sentence ends in a stop and a space, or in a wide stop. Closing marks may follow the stop.
+_SENTENCE_END = re.compile(r"(?:[.!?…։؟۔।॥።]\W*\s|[。！？]\W*)\Z")
+# An initial, a list's number, or a dotted abbreviation such as U.S. or e.g.
+_FALSE_END = re.compile(r"(?:(?:^|[\s(])[A-Z]|^\s*\d{1,3}|\b[^\W\d_]\.[^\W\d_])\.\s+\Z")
+_END_LETTERS = 20  # of a sentence's end, which those two patterns look at
+_MAX_LENGTH_RATIO = 2.0  # between a sentence's share of its paragraph and its translation's share
+
+
+def split_sentences(paragraph: str, language: str) -> list[str]:
+    """A paragraph's sentences, each with the white space after it, so that they join to it again.
+
+    No cut falls in a protected span or between paired tags.
+    """
+    if not _INNER_STOP.search(paragraph):
+        return [paragraph]
+    uncuttable = _uncuttable_places(paragraph)
+    cuts = [0]
+    breaker = SentenceBreaker(paragraph, f"{primary_language(language)}@ss=standard")
+    for start, _ in breaker.segments():
+        ending = paragraph[max(cuts[-1], start - _END_LETTERS) : start]
+        ends_sentence = _SENTENCE_END.search(ending) and not _FALSE_END.search(ending)
+        if ends_sentence and start not in uncuttable and not paragraph[start].islower():
+            cuts.append(start)
+    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+
+
+def _uncuttable_places(paragraph: str) -> set[int]:
+    """The places inside protected spans and paired tags."""
+    spans = list(find_protected(paragraph))
+    places: set[int] = set()
+    for span in spans:
+        places.update(range(span.start + 1, span.end))
+    tags = [(s.start, paragraph[s.start : s.end]) for s in spans if s.span_class == TAG]
+    for opening, closing in match_tags(tags).items():
+        places.update(range(opening + 1, closing + 1))
+    return places
+
+
+def split_pair(
+    source: str, target: str, source_language: str, target_language: str
+) -> list[tuple[str, str]]:
+    """A pair of paragraphs as pairs of sentences, or whole if its sentences do not match up."""
+    sources = split_sentences(source, source_language)
+    if len(sources) == 1:
+        return [(source, target)]
+    targets = split_sentences(target, target_language)
+    if len(targets) != len(sources):
+        return [(source, target)]
+    pairs = []
+    for source_sentence, target_sentence in zip(sources, targets, strict=True):
+        ratio = (len(source_sentence) / len(source)) / (len(target_sentence) / len(target))
+        if not 1 / _MAX_LENGTH_RATIO <= ratio <= _MAX_LENGTH_RATIO:
+            return [(source, target)]
+        pairs.append((source_sentence.strip(), target_sentence.strip()))
+    return pairs

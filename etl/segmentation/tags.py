@@ -1,0 +1,158 @@
+"""Paired tags such as <b> and </b>. Models never see them: they follow the words' links."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .protected import TAG
+from .segmenter import Token, join_tokens
+
+_TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
+_MAX_DEPTH = 50  # tags that are nested more deeply count as unpaired
+
+
+@dataclass
+class TagPair:
+    """An opening and a closing tag, and what lies between them."""
+
+    opening: str
+    closing: str
+    start: int  # the first token that it wraps, counted without paired tags
+    end: int
+    children: list["TagPair"] = field(default_factory=list)
+
+
+def match_tags(tags: Sequence[tuple[int, str]]) -> dict[int, int]:
+    """For each opening tag that is closed, its closing tag. Tags come with their positions."""
+    closing_of = {}
+    still_open: list[tuple[int, str]] = []
+    for position, text in tags:
+        match = _TAG_NAME.match(text)
+        if match is None or text.endswith("/>"):
+            continue
+        name = match[2].lower()
+        open_names = [open_name for _, open_name in still_open]
+        if not match[1] and len(still_open) < _MAX_DEPTH:
+            still_open.append((position, name))
+        elif match[1] and name in open_names:
+            while still_open[-1][1] != name:  # such as <br>, which is never closed
+                still_open.pop()
+            opening, _ = still_open.pop()
+            closing_of[opening] = position
+    return closing_of
+
+
+def strip_tags(tokens: Sequence[Token]) -> tuple[list[Token], list[TagPair]]:
+    """The tokens without paired tags, and the outermost pairs. An empty pair stays as one token."""
+    tags = [(position, token.text) for position, token in enumerate(tokens) if token.word == TAG]
+    closing_of = match_tags(tags)
+    if not closing_of:
+        return list(tokens), []
+    kept: list[Token] = []
+    pairs = _strip_range(tokens, range(len(tokens)), closing_of, kept)
+    return kept, pairs
+
+
+def _strip_range(
+    tokens: Sequence[Token], positions: range, closing_of: dict[int, int], kept: list[Token]
+) -> list[TagPair]:
+    """Append these tokens to `kept` without their paired tags. Returns the outermost pairs."""
+    pairs = []
+    position = positions.start
+    while position < positions.stop:
+        last = closing_of.get(position, position)
+        gap = _gap_before(tokens, position, closing_of)
+        if last <= position + 1:
+            text = tokens[position].text + join_tokens(tokens[position + 1 : last + 1])
+            kept.append(Token(text, gap, tokens[position].word))
+        else:
+            start = len(kept)
+            children = _strip_range(tokens, range(position + 1, last), closing_of, kept)
+            opening = tokens[position].text
+            pairs.append(TagPair(opening, tokens[last].text, start, len(kept), children))
+        position = last + 1
+    return pairs
+
+
+def _gap_before(tokens: Sequence[Token], position: int, closing_of: dict[int, int]) -> str:
+    """A token's gap or, if it has none, that of the paired tags just before it."""
+    while position and not tokens[position].gap:
+        previous = position - 1
+        if previous not in closing_of and previous not in closing_of.values():
+            break
+        position = previous
+    return tokens[position].gap
+
+
+def restore_tags(
+    target: Sequence[Token],
+    pairs: Sequence[TagPair],
+    linked_sources: Sequence[Sequence[int]],
+    source_length: int,
+) -> list[Token]:
+    """The target's tokens, with each pair around the translation of what it wrapped.
+
+    `linked_sources` has the source positions of each target token. Every tag comes out once, and
+    the pairs nest as they did.
+    """
+    tokens = list(target)
+    whole_source = TagPair("", "", 0, source_length, list(pairs))
+    _place_children(whole_source, range(len(tokens)), linked_sources, tokens)
+    return tokens
+
+
+def _place_children(
+    parent: TagPair, room: range, linked_sources: Sequence[Sequence[int]], tokens: list[Token]
+) -> None:
+    """Write a pair's children into the text of the target tokens that the pair wraps."""
+    taken: set[int] = set()
+    unplaced = ""
+    for pair in parent.children:
+        if (pair.start, pair.end) == (parent.start, parent.end):
+            span = room
+        else:
+            span = _best_span(pair, room, linked_sources, taken)
+        if not span:
+            unplaced += _without_content(pair)
+            continue
+        taken.update(span)
+        _place_children(pair, span, linked_sources, tokens)
+        tokens[span[0]] = tokens[span[0]]._replace(text=pair.opening + tokens[span[0]].text)
+        _append_text(tokens, span[-1], pair.closing)
+    if unplaced:
+        _append_text(tokens, room[-1], unplaced)
+
+
+def _best_span(
+    pair: TagPair, room: range, linked_sources: Sequence[Sequence[int]], taken: set[int]
+) -> range:
+    """The run of free target tokens with the most links into the pair, less those out of it."""
+    best = range(0)
+    best_score = 0
+    start = room.start
+    score = 0
+    for position in room:
+        if score <= 0:
+            start = position
+            score = 0
+        sources = linked_sources[position]
+        if position in taken:
+            score = 0
+        elif any(pair.start <= source < pair.end for source in sources):
+            score += 2  # so that one stray word does not cut a translation in two
+        elif sources:
+            score -= 1
+        if score > best_score:
+            best = range(start, position + 1)
+            best_score = score
+    return best
+
+
+def _without_content(pair: TagPair) -> str:
+    """A pair and its children, for when nothing that it wrapped was translated."""
+    return pair.opening + "".join(map(_without_content, pair.children)) + pair.closing
+
+
+def _append_text(tokens: list[Token], position: int, text: str) -> None:
+    """Add to the end of one token's text."""
+    tokens[position] = tokens[position]._replace(text=tokens[position].text + text)

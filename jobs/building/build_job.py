@@ -1,0 +1,170 @@
+"""`build`: from a corpus to a whole system in one folder."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from ...etl.readers.blocks import read_lines
+from ...etl.runtime.files.folders import OutputFolder
+from ...etl.runtime.files.outputs import copy_path
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths, resolved
+from ...schemas.build_settings import BuildSettings
+from ...schemas.manifest import Manifest
+from ...schemas.protocols import Runner
+from ...schemas.sentences import Trees
+from ...scoring.reports.build_report import REPORT_PAGE, Assessment, write_build_report
+from ...scoring.sources import SourceSentences
+from ...scoring.translation.system_files import SystemFiles
+from ...scoring.translation.translator import Translator
+from ..experiments.planning import ExperimentPlanner
+from ..experiments.recipe import read_recipe
+from ..experiments.stages import Stages
+from .assessment import HeldBackPairs, assess
+from .held_back import DEV, EVERYTHING, TEST, TRAIN, CorpusParts, split_corpus
+from .progress import run_with_time_left
+from .recipes import SYSTEM, RecipeFiles, write_recipe
+from .request import BuildRequest
+
+log = logging.getLogger(__name__)
+
+_RECIPE = "recipe.toml"
+# Up to this size the held-back pairs are a share worth learning, and learning again is quick.
+_MAX_RELEARNT_PAIRS = 20_000
+
+
+def build(
+    corpus: PathLike | Iterable[PathLike] = (),
+    *,
+    out: PathLike,
+    source: PathLike | None = None,
+    target: PathLike | None = None,
+    trees: PathLike | None = None,
+    dev_source: PathLike | None = None,
+    dev_target: PathLike | None = None,
+    dev_trees: PathLike | None = None,
+    text: PathLike | Iterable[PathLike] = (),
+    runner: Runner | None = None,
+    **settings: Any,
+) -> Manifest:
+    """Learn a system from a corpus, or from its two sides, and write it as the folder `out`.
+
+    `text` is more text in the target language. A stopped build resumes when it is called again.
+    Other keywords are fields of `BuildSettings`. The manifest's counts have the system's scores.
+    """
+    files = given_paths(
+        source=source,
+        target=target,
+        trees=trees,
+        dev_source=dev_source,
+        dev_target=dev_target,
+        dev_trees=dev_trees,
+    )
+    request = BuildRequest(
+        corpus=as_paths(corpus),
+        files=files,
+        texts=as_paths(text),
+        settings=BuildSettings().with_overrides(settings),
+    ).with_parser_chosen()
+    plan = Manifest(kind="system", settings=asdict(request.settings), inputs=request.fingerprints())
+    folder = OutputFolder(as_path(out), plan, request.input_files().values())
+    finished = folder.finished()
+    if finished:
+        return finished
+    with folder.building():
+        return _Build(request, folder, runner).run()
+
+
+class _Build:
+    """One run of `build`. Its corpus, recipes and stages lie in the unfinished folder's scratch."""
+
+    def __init__(self, request: BuildRequest, folder: OutputFolder, runner: Runner | None) -> None:
+        self._request = request
+        self._folder = folder
+        self._runner = runner
+        self._parts = CorpusParts(folder.scratch / "corpus")
+        self._stages = Stages(folder.scratch)
+
+    def run(self) -> Manifest:
+        """Learn the system, assess it, and publish the folder."""
+        counts = self._read_corpus()
+        planner = self._plan(TRAIN)
+        tuned = planner.system_files(SYSTEM)
+        final = tuned if self._request.has_trees else self._final_system(tuned, planner, counts)
+        run_with_time_left(self._stages.planned(), counts["source_bytes"])
+
+        assessment = self._assess(tuned)
+        work = self._folder.work
+        counts |= {"system": final.copy_into(work), "scores": assessment.scores()}
+        copy_path(self._folder.scratch / f"{TRAIN}.toml", work / _RECIPE)
+        preprocessing = final.preprocessing()
+        stages = self._stages.summaries()
+        write_build_report(work / REPORT_PAGE, preprocessing, counts, assessment, stages)
+        return self._folder.publish(counts, preprocessing=asdict(preprocessing))
+
+    def _read_corpus(self) -> dict[str, Any]:
+        """Split the corpus into its parts, unless its source is trees, and give its counts."""
+        if self._request.has_trees:
+            lines = list(map(len, read_lines(self._request.files["target"])))
+            return {"pairs": len(lines), "left_out": {}, "source_bytes": sum(lines)}
+        needs_dev = "dev_target" not in self._request.files
+        split = partial(split_corpus, self._request.open_corpus(), self._parts, needs_dev)
+        counts = self._folder.run_once("reading the corpus", split)
+        reasons = ", ".join(f"{reason}: {count}" for reason, count in counts["left_out"].items())
+        log.info("read %d pairs; left out %s", counts["pairs"], reasons or "none")
+        return counts
+
+    def _plan(self, part: str) -> ExperimentPlanner:
+        """Write the recipe that learns from this part of the corpus, and give its planner."""
+        given = {flag: resolved(path) for flag, path in self._request.files.items()}
+        if self._request.has_trees:
+            corpus = {"trees": given["trees"], "target": given["target"]}
+            dev = {"trees": given["dev_trees"]}
+        else:
+            corpus = {"source": self._parts.source(part), "target": self._parts.target(part)}
+            dev = {"source": given.get("dev_source", self._parts.source(DEV))}
+        dev["reference"] = given.get("dev_target", self._parts.target(DEV))
+        test = {"source": self._parts.source(TEST), "reference": self._parts.target(TEST)}
+        texts = [resolved(path) for path in self._request.texts]
+        path = self._folder.scratch / f"{part}.toml"
+        test = dev if self._request.has_trees else test
+        files = RecipeFiles(corpus=corpus, dev=dev, test=test, texts=texts)
+        write_recipe(path, files, self._request.settings)
+        return ExperimentPlanner(read_recipe(path), self._stages, self._runner, ranks=0)
+
+    def _final_system(
+        self, tuned: SystemFiles, planner: ExperimentPlanner, counts: dict[str, Any]
+    ) -> SystemFiles:
+        """Plan the system that is shipped: the tuned one, with all of the corpus in its memory.
+
+        A small corpus's tables and counted models learn the held-back pairs too.
+        """
+        if counts[TRAIN] <= _MAX_RELEARNT_PAIRS:
+            planner = self._plan(EVERYTHING)
+            tables, search_models = planner.search_files(planner.recipe.systems[SYSTEM])
+            tuned = replace(tuned, tables=tables, search_models=search_models)
+        return replace(tuned, memory=planner.memory(self._parts.open_as_read()))
+
+    def _assess(self, system: SystemFiles) -> Assessment:
+        """Translate the held-back pairs with the system that has not seen them, and score that.
+
+        With given trees nothing is held back, and the dev set serves.
+        """
+        translator = Translator(system)
+        if self._request.has_trees:
+            table = SourceSentences.read(self._request.files["dev_trees"], None).table
+            sources = [" ".join(words) for words in table["source"].to_pylist()]
+            references = self._request.files["dev_target"]
+            translations = translator.translate_trees(Trees.from_arrow(table))
+        else:
+            sources = list(read_lines(self._parts.source(TEST)))
+            references = self._parts.target(TEST)
+            translations = translator.translate(sources)
+        settings = self._request.settings
+        return assess(
+            HeldBackPairs(sources, list(read_lines(references))),
+            translations,
+            settings.target_language,
+            tokenized=settings.tokenized or self._request.has_trees,
+        )

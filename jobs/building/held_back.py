@@ -1,0 +1,117 @@
+"""Reads a build's corpus, drops its duplicates, and sets pairs aside for tuning and for testing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from upath import UPath
+
+from ...etl.corpora.reader import CorpusReader
+from ...etl.runtime.files.outputs import atomic_write
+from ...etl.runtime.files.parquet import shard_name, write_batch
+from ...schemas.corpus_settings import CorpusFileSettings
+from ...schemas.errors import DbicsError
+from ...schemas.limits import MIN_BUILD_PAIRS
+from ...scoring.translation.memory import memory_keys
+
+if TYPE_CHECKING:
+    import polars as pl
+
+TRAIN, DEV, TEST = "train", "dev", "test"
+EVERYTHING = "all"  # the three parts together
+
+# Each part's share of the pairs, and the most that it takes.
+_HELD_BACK = {DEV: (0.10, 1000), TEST: (0.05, 500)}
+_MAX_HELD_CHARACTERS = 400  # a longer pair is a paragraph, which is slow to tune on
+_SHARD_PAIRS = 100_000
+_LINES_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class CorpusParts:
+    """The files of a build's corpus, in one folder."""
+
+    folder: UPath
+
+    def source(self, part: str) -> UPath:
+        """A part's source side, with a line for each pair."""
+        return self.folder / f"{part}.source"
+
+    def target(self, part: str) -> UPath:
+        """A part's target side."""
+        return self.folder / f"{part}.target"
+
+    @property
+    def as_read(self) -> UPath:
+        """A folder with every pair as it was read, duplicates and line breaks included."""
+        return self.folder / "pairs"
+
+    def open_as_read(self) -> CorpusReader:
+        """A reader of the pairs in that folder."""
+        settings = CorpusFileSettings(source_column="source", target_column="target")
+        return CorpusReader([self.as_read], settings)
+
+
+def split_corpus(corpus: CorpusReader, parts: CorpusParts, needs_dev: bool) -> dict[str, Any]:
+    """Write each part's two sides. Returns the numbers of pairs read, left out and in each part.
+
+    A pair is held back only if no other has its source, and which ones are depends on their text
+    alone. So the same memory gives the same parts, in any format.
+    """
+    import polars as pl
+
+    frames = []
+    for index, pairs in enumerate(corpus.batches(_SHARD_PAIRS)):
+        write_batch(parts.as_read / shard_name(index), pairs)
+        keys = memory_keys(pairs["source"].to_pylist())
+        frames.append(pl.DataFrame(pairs).with_columns(key=keys))
+    left_out = Counter(corpus.left_out)
+    read_count = sum(map(len, frames)) + left_out.total()
+    distinct = pl.concat(frames).unique(["key", "target"], maintain_order=True) if frames else None
+    distinct_count = 0 if distinct is None else len(distinct)
+    left_out += Counter(duplicate=read_count - left_out.total() - distinct_count)
+    if distinct is None or distinct_count < MIN_BUILD_PAIRS:
+        reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(left_out.items()))
+        raise DbicsError(
+            f"a system needs at least {MIN_BUILD_PAIRS} different pairs, and {corpus.paths[0]} "
+            f"gives {distinct_count}" + (f" (left out: {reasons})" if reasons else "")
+        )
+
+    chosen = _choose_parts(distinct, [DEV, TEST] if needs_dev else [TEST])
+    for part, pairs in (chosen | {EVERYTHING: distinct}).items():
+        _write_side(pairs["source"], parts.source(part))
+        _write_side(pairs["target"], parts.target(part))
+    sizes = {part: len(pairs) for part, pairs in chosen.items()}
+    letters = int(chosen[TRAIN]["source"].str.len_bytes().sum())
+    return {"pairs": read_count, "left_out": dict(left_out), **sizes, "source_bytes": letters}
+
+
+def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.DataFrame]:
+    """The pairs of each part that is held back, and of the training part."""
+    import polars as pl
+
+    is_short = pl.col("source").str.len_chars() <= _MAX_HELD_CHARACTERS
+    has_own_source = pl.col("key").is_unique()
+    # Suitable pairs come first. The key is a hash, so its order is as good as a random one.
+    candidates = pairs.sort(~has_own_source, ~is_short, pl.col("key"))
+    chosen = {}
+    start = 0
+    for part in held_parts:
+        share, most = _HELD_BACK[part]
+        size = min(round(share * len(pairs)), most)
+        chosen[part] = candidates.slice(start, size)
+        start += size
+    held = candidates.head(start)
+    chosen[TRAIN] = pairs.join(held, on=["key", "target"], how="anti", maintain_order="left")
+    return chosen
+
+
+def _write_side(texts: pl.Series, out: UPath) -> None:
+    """Write one side's texts with a line for each. A line break in a text becomes a space."""
+    lines = texts.str.replace_all(r"\s*[\n\r]\s*", " ")
+    with atomic_write(out) as file:
+        for start in range(0, len(lines), _LINES_AT_ONCE):
+            block = lines.slice(start, _LINES_AT_ONCE).to_list()
+            file.write("".join(f"{line}\n" for line in block).encode())

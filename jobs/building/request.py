@@ -1,0 +1,91 @@
+"""What `build` was asked for: its input files, checked, and the parser that it will use."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, replace
+
+from upath import UPath
+
+from ...etl.corpora.reader import CorpusReader
+from ...etl.parsing.stored_parser import find_installed_parser
+from ...etl.runtime.files.paths import as_path, fingerprint, resolved
+from ...etl.segmentation.languages import primary_language
+from ...schemas.build_settings import AUTOMATIC, BuildSettings
+from ...schemas.corpus_settings import CorpusFileSettings
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import NO_PARSER
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRequest:
+    """A build's inputs and settings. Making one refuses flags that do not go together."""
+
+    corpus: list[UPath]
+    files: dict[str, UPath]  # by flag: source, target, trees, dev_source, dev_target, dev_trees
+    texts: list[UPath]  # monolingual
+    settings: BuildSettings
+
+    def __post_init__(self) -> None:
+        """Check the flags."""
+        given = self.files.keys()
+        if not self.settings.source_language or not self.settings.target_language:
+            raise DbicsError("give --source-language and --target-language, such as en and fr")
+        has_sides = "target" in given and not given.isdisjoint(["source", "trees"])
+        has_any_side = not given.isdisjoint(["source", "target", "trees"])
+        if has_any_side if self.corpus else not has_sides:
+            raise DbicsError("give either a corpus, or --source and --target")
+        if ("trees" in given) != ("dev_trees" in given):
+            raise DbicsError("--trees and --dev-trees go together, with --dev-target")
+        has_dev_source = not given.isdisjoint(["dev_source", "dev_trees"])
+        if has_dev_source != ("dev_target" in given):
+            raise DbicsError("a dev set needs --dev-target, and --dev-source or --dev-trees")
+        if self.has_trees and self.settings.parser != AUTOMATIC:
+            raise DbicsError("--trees leaves nothing to parse, so give no --parser")
+
+    @property
+    def has_trees(self) -> bool:
+        """Whether the source comes as trees."""
+        return "trees" in self.files
+
+    def open_corpus(self) -> CorpusReader:
+        """The reader of the corpus's pairs. The source must not come as trees."""
+        settings = self.settings.subset(CorpusFileSettings)
+        if self.corpus:
+            return CorpusReader(self.corpus, settings)
+        return CorpusReader.from_sides(self.files["source"], self.files["target"], settings)
+
+    def input_files(self) -> dict[str, UPath]:
+        """Every file that the build reads, by its role."""
+        corpus_files = self.open_corpus().paths if self.corpus else []
+        files = {f"corpus {number}": path for number, path in enumerate(corpus_files, 1)}
+        files |= {f"text {number}": path for number, path in enumerate(self.texts, 1)}
+        return files | self.files
+
+    def fingerprints(self) -> dict[str, str]:
+        """A fingerprint of each input file, by its role."""
+        return {role: fingerprint(path) for role, path in self.input_files().items()}
+
+    def with_parser_chosen(self) -> BuildRequest:
+        """The request with a parser or NO_PARSER in the place of AUTOMATIC. The user is told."""
+        settings = self.settings
+        if self.has_trees:
+            return self
+        parser = settings.parser
+        model = settings.parser_model
+        if model and as_path(model).is_dir():
+            model = str(resolved(as_path(model)))
+        language = primary_language(settings.source_language)
+        if parser == AUTOMATIC and model:
+            parser = "stanza" if (as_path(model) / "resources.json").is_file() else "spacy"
+        elif parser == AUTOMATIC:
+            parser = find_installed_parser(language)
+            if parser == NO_PARSER:
+                log.info("no parser for %s is installed: building without trees", language)
+        elif parser == NO_PARSER:
+            log.info("building without a parser, and so without trees")
+        if parser != NO_PARSER:
+            log.info("parsing the source with %s; --parser none is quicker", parser)
+        return replace(self, settings=replace(settings, parser=parser, parser_model=model))

@@ -1,0 +1,66 @@
+"""The commands that build a translator and use it."""
+
+from typing import Annotated, Any
+
+from ...etl.runtime.command_line import (
+    RunnerFlag,
+    file_flag,
+    folder_flag,
+    runner_named,
+    with_settings,
+)
+from ...schemas.build_settings import BuildSettings
+from .shared_flags import CorpusArgument
+
+SystemFlag = Annotated[str, folder_flag("A folder that build wrote.")]
+
+
+@with_settings(BuildSettings)
+def build(
+    out: Annotated[str, folder_flag("The system folder.")],
+    corpus: CorpusArgument = None,
+    source: Annotated[str | None, file_flag("Or the source side, a sentence a line.")] = None,
+    target: Annotated[str | None, file_flag("And the target side.")] = None,
+    trees: Annotated[str | None, file_flag("The source side as trees, with its tokens.")] = None,
+    dev_source: Annotated[str | None, file_flag("Tune on this, not on pairs set aside.")] = None,
+    dev_target: Annotated[str | None, file_flag("The dev set's translations.")] = None,
+    dev_trees: Annotated[str | None, file_flag("With --trees: the dev set's.")] = None,
+    text: Annotated[list[str] | None, file_flag("More target-language text. It repeats.")] = None,
+    runner: RunnerFlag = "local",
+    **settings: Any,
+) -> None:
+    """Learn a translator from a translation memory. A stopped build resumes when it is repeated."""
+    from ..building import build_job
+
+    manifest = build_job.build(
+        corpus or (),
+        out=out,
+        source=source,
+        target=target,
+        trees=trees,
+        dev_source=dev_source,
+        dev_target=dev_target,
+        dev_trees=dev_trees,
+        text=text or (),
+        runner=runner_named(runner),
+        **settings,
+    )
+    scores = manifest.counts["scores"]
+    pairs = "dev pairs, which it was tuned on" if trees else "pairs that it held back"
+    print(f"BLEU {scores['BLEU']:.1f}, chrF {scores['chrF']:.1f} on {scores['sentences']} {pairs}.")
+    print(f"The report is {out}/report.html. Translate with: dbics translate --system {out}")
+
+
+def translate(
+    system: SystemFlag,
+    source: Annotated[str | None, file_flag("The text; by default standard input.")] = None,
+    trees: Annotated[str | None, file_flag("Or the trees of its sentences.")] = None,
+    out: Annotated[str, file_flag("The translation; by default standard output.")] = "-",
+    runner: RunnerFlag = "local",
+) -> None:
+    """Translate text as it is written: a line out for each line in."""
+    from ...scoring.translation import translate_job
+
+    translate_job.translate(
+        system=system, source=source, trees=trees, out=out, runner=runner_named(runner)
+    )

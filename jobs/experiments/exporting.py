@@ -1,0 +1,45 @@
+"""Turns one of an experiment's systems into a system folder."""
+
+from dataclasses import asdict
+
+from upath import UPath
+
+from ...etl.corpora.reader import CorpusReader
+from ...etl.readers.blocks import read_lines
+from ...etl.runtime.files.folders import OutputFolder
+from ...etl.runtime.files.manifests import read_manifest
+from ...etl.runtime.runners.local import LocalRunner
+from ...etl.text.spelling import escape, unescape
+from ...schemas.manifest import Manifest, Preprocessing
+from ...schemas.protocols import Runner
+from ...scoring.translation.memory import write_memory
+from ...scoring.translation.system_files import SystemFiles
+
+_MEMORY_BATCH_PAIRS = 20_000
+
+
+def remember_corpus(corpus: CorpusReader, runner: Runner | None, data: UPath, out: UPath) -> None:
+    """Write the translation memory of the corpus that a data folder was made from."""
+    preprocessing = Preprocessing.of(read_manifest(data, "data"))
+    batches = corpus.batches(_MEMORY_BATCH_PAIRS)
+    write_memory(batches, preprocessing, out, out.with_name("spool"), runner or LocalRunner())
+
+
+def has_moses_escapes(tokenised: UPath) -> bool:
+    """Whether a tokenised file spells `'` as `&apos;`, by the first line that could show it."""
+    for line in read_lines(tokenised):
+        if unescape(line) != line:
+            return True
+        if escape(line) != line:
+            return False
+    return False
+
+
+def export_system(files: SystemFiles, out: UPath) -> Manifest:
+    """Copy a system's files into one folder, which appears whole."""
+    plan = Manifest(
+        kind="system", settings={}, inputs={}, preprocessing=asdict(files.preprocessing())
+    )
+    folder = OutputFolder(out, plan, [])
+    with folder.building():
+        return folder.publish({"system": files.copy_into(folder.work)})

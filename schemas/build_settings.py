@@ -1,0 +1,23 @@
+"""The settings of `build`."""
+
+from dataclasses import dataclass
+
+from .corpus_settings import CorpusFileSettings
+from .settings import option, seed_option
+
+AUTOMATIC = "auto"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildSettings(CorpusFileSettings):
+    """The few choices that `build` leaves to its user, beside how the corpus's files are read."""
+
+    effort: str = option("full", "quick leaves the slow network out.", ("quick", "full"))
+    parser: str = option(
+        AUTOMATIC,
+        "auto takes one that is installed for the source language.",
+        (AUTOMATIC, "spacy", "stanza", "none"),
+    )
+    parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")
+    tokenized: bool = option(False, "The text is in tokens, which stay as they are, in and out.")
+    seed: int = seed_option()

@@ -1,0 +1,80 @@
+"""Translations for words that the corpus has, but only inside longer phrase pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ...etl.morphology.known_words import KnownWords
+from ...etl.runtime.hashes import hashes_of
+from ...etl.text.columns import as_vectors
+from ...etl.text.spelling import escape, unescape
+from ...schemas.arrow import PHRASE_PAIRS
+from ...schemas.ragged import Array
+from ...schemas.symbols import ORIENTATIONS
+from .phrase_lookup import PhraseLookup
+
+_TRANSLATION_PROBABILITY = 0.05  # low, so that a phrase pair which holds the word usually wins
+
+
+@dataclass(frozen=True)
+class WordFallback:
+    """A `PhraseLookup` in which a known word without a pair of its own gets its usual translation.
+
+    The decoder would otherwise copy the word, and so leave it in the source language.
+    """
+
+    table: PhraseLookup
+    known_words: KnownWords
+
+    @property
+    def longest_phrase(self) -> int:
+        """The most words in the source of any pair."""
+        return self.table.longest_phrase
+
+    @property
+    def cased(self) -> bool:
+        """Whether source phrases keep their capitals."""
+        return self.table.cased
+
+    @property
+    def tagged(self) -> bool:
+        """Whether the pairs hold a tag for each target word."""
+        return self.table.tagged
+
+    @property
+    def has_reordering(self) -> bool:
+        """Whether the pairs hold real probabilities of their orientations."""
+        return self.table.has_reordering
+
+    def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
+        """The table's pairs and the fallback's, and the index of each pair's source."""
+        pairs, pair_sources = self.table.look_up(sources, most)
+        missing = np.setdiff1d(np.arange(len(sources)), pair_sources)
+        added_sources = []
+        targets = []
+        for index, source in zip(missing, sources.take(missing).to_pylist(), strict=True):
+            known = self.known_words.get(unescape(source))
+            if known and known.translation:
+                added_sources.append(index)
+                targets.append(escape(known.translation))
+        added = np.array(added_sources, np.int64)
+        all_pairs = pa.concat_batches([pairs, _word_pairs(sources.take(added), targets)])
+        return all_pairs, np.concatenate([pair_sources, added])
+
+
+def _word_pairs(sources: pa.Array, targets: list[str]) -> pa.RecordBatch:
+    """PHRASE_PAIRS of one word a side, in which every orientation is as likely as any other."""
+    count = len(targets)
+    columns = {
+        "key": hashes_of(sources),
+        "source": sources,
+        "target": targets,
+        "tags": [""] * count,
+        "links": ["0-0"] * count,
+    }
+    values = {"scores": _TRANSLATION_PROBABILITY, "reordering": 1 / ORIENTATIONS, "counts": 1}
+    for name, value in values.items():
+        width = PHRASE_PAIRS.field(name).type.list_size
+        columns[name] = as_vectors(np.full((count, width), value, np.float32))
+    return pa.record_batch([columns[name] for name in PHRASE_PAIRS.names], PHRASE_PAIRS)

@@ -1,0 +1,1 @@
+"""The translator: from text as it is written to finished text, with a whole system."""
