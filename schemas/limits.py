@@ -15,7 +15,7 @@ MAX_PHRASE_WORDS = 7  # on a side of an extracted phrase pair, whose 7 x 7 links
 # The decoder, whose hypotheses are records of a fixed size.
 MAX_SOURCE_PHRASE_WORDS = 20  # in a phrase that it looks up
 MAX_DISTORTION = 40  # source words in one jump
-MAX_SEARCH_TABLES = 8  # n-gram tables in the search
+MAX_SEARCH_NGRAM_MODELS = 8  # n-gram tables in the search
 MAX_SEARCH_NETWORKS = 4  # networks in the search
 MAX_SEARCH_HISTORY = 4  # tokens that a network in the search looks back on
 

@@ -91,7 +91,7 @@ def _score_systems(
     return scores
 
 
-def as_table(results: Sequence[SystemScores]) -> str:
+def format_scores(results: Sequence[SystemScores]) -> str:
     """The results as a plain table with a row for each system, and then the metrics' signatures."""
     baseline_scores = results[0].scores
     rows = [["System", *baseline_scores]]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from upath import UPath
 
-from ..etl.alignment.aligner import ALIGNER
+from ..etl.alignment.aligner import ALIGNER_FOLDER
 from ..etl.text.subwords import vocabulary_scheme
 from ..etl.text.vocabulary import Vocabulary
 from ..training.counted.table import NgramTable
@@ -21,7 +21,7 @@ class ModelSubwords(NamedTuple):
 
 def read_model_subwords(folder: UPath) -> ModelSubwords:
     """The schemes of the text that the model in a folder was trained on."""
-    if (folder / ALIGNER).is_dir():
+    if (folder / ALIGNER_FOLDER).is_dir():
         return ModelSubwords(_side_scheme(folder, "source"), _side_scheme(folder, "target"))
     # An imported language model has no source side, and no counts.
     spellings = NgramTable(folder / TargetWords.name).spellings()

@@ -21,10 +21,10 @@ from .nbest.lists import NbestBlock, open_nbest
 from .nbest.values import FeatureValues, read_totals, read_values
 from .nbest.weights import (
     Weights,
-    as_vector,
     check_weights_match,
     read_weights,
     warn_of_unmatched_weights,
+    weights_to_vector,
 )
 
 log = logging.getLogger(__name__)
@@ -137,7 +137,7 @@ def _choose_in_block(
 
 def _weighted_sums(features: FeatureValues, weights: Weights, hypothesis_count: int) -> Array:
     """Each hypothesis's model score: the dot product of its feature values and the weights."""
-    column_weights = as_vector(weights, features.columns, features.sizes())
+    column_weights = weights_to_vector(weights, features.columns, features.sizes())
     weighted_values = features.values * column_weights[features.cells]
     return np.bincount(features.rows, weighted_values, minlength=hypothesis_count)
 

@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 from upath import UPath
 
-from ..etl.alignment.aligner import ALIGNER, Aligner
+from ..etl.alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..etl.runtime.files.manifests import read_manifest
 from ..etl.runtime.files.paths import PathLike, as_paths
 from ..etl.text.vocabulary import Vocabulary
@@ -89,7 +89,7 @@ class Scorers:
         target_language: str | None,
     ) -> Scorers:
         """The scorers of some loaded models, which read the same subwords."""
-        bilingual = next((path for path in paths if (path / ALIGNER).is_dir()), None)
+        bilingual = next((path for path in paths if (path / ALIGNER_FOLDER).is_dir()), None)
         if bilingual is None:
             tokenising = TagSettings(language=target_language or _DEFAULT_LANGUAGE)
             preparer = HypothesisPreparer(None, None, tokenising, model_subwords=subwords.target)
@@ -104,7 +104,7 @@ class Scorers:
         )
         target_vocabulary = Vocabulary.load(bilingual, "target")
         preparer = HypothesisPreparer(
-            aligner=Aligner.load(bilingual / ALIGNER),
+            aligner=Aligner.load(bilingual / ALIGNER_FOLDER),
             target_vocabulary=target_vocabulary,
             tokenising=tokenising,
             keep_case=manifest.settings["keep_case"],

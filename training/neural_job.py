@@ -60,7 +60,7 @@ def train_neural(
         engine.on_first_rank(lambda: stack.enter_context(folder.building()))
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
-        words = Vocabularies.chosen(dataset, settings)
+        words = Vocabularies.from_dataset(dataset, settings)
         model = NETWORKS[name](words, settings, dataset.preprocessing.has_trees)
         checkpoint = folder.scratch / "checkpoint.safetensors"
         if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data

@@ -13,7 +13,7 @@ from upath import UPath
 
 from ..etl.extraction.data_folder import SHARDS, DataFolder
 from ..etl.extraction.units import find_pair_units
-from ..etl.runtime.files.parquet import GROUP_PAIRS, as_batch, open_parquet
+from ..etl.runtime.files.parquet import ROW_GROUP_PAIRS, as_batch, open_parquet
 
 # The last twentieth of about twenty row groups is held back: at most about a thousand pairs.
 _HELD_BACK_GROUPS = 20
@@ -35,7 +35,7 @@ def split_pairs(dataset: DataFolder) -> tuple[list[RowRange], list[RowRange]]:
     The held-back pairs measure the loss on unseen text. They are the last rows of row groups that
     are evenly spaced through the corpus.
     """
-    stride = 1 + dataset.manifest.counts["kept"] // (GROUP_PAIRS * _HELD_BACK_GROUPS)
+    stride = 1 + dataset.manifest.counts["kept"] // (ROW_GROUP_PAIRS * _HELD_BACK_GROUPS)
     training = []
     held_back = []
     for index, rows in enumerate(_row_groups(dataset)):

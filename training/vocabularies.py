@@ -26,7 +26,7 @@ class Vocabularies:
     relations: Vocabulary
 
     @classmethod
-    def chosen(cls, dataset: DataFolder, settings: NetworkSettings) -> Vocabularies:
+    def from_dataset(cls, dataset: DataFolder, settings: NetworkSettings) -> Vocabularies:
         """The data folder's commonest words, within the settings' `vocabulary` and `min_count`."""
         vocabularies = {}
         for column in _COLUMNS:

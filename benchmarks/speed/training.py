@@ -28,7 +28,9 @@ class Trainer:
     def __init__(self, data, name, narrow):
         torch.manual_seed(1)
         dataset, self.settings = DataFolder(UPath(data)), MODELS[name].presets["cpu"]
-        self.model = NETWORKS[name](Vocabularies.chosen(dataset, self.settings), self.settings)
+        self.model = NETWORKS[name](
+            Vocabularies.from_dataset(dataset, self.settings), self.settings
+        )
         self.model.prepare(dataset)
         self.narrow, self.stream = narrow, BatchStream(dataset, self.model.table, self.settings)
         self.steps, self.optimizers = self.stream.batches(), self.build_optimizers()

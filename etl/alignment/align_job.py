@@ -26,7 +26,7 @@ from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
 from ..text.columns import concatenated_bytes, join_columns
-from .aligner import ALIGNER, Aligner
+from .aligner import ALIGNER_FOLDER, Aligner
 from .estimation import train_aligner
 
 
@@ -70,16 +70,16 @@ def align(
         shards = [scratch / "pairs" / shard_name(index) for index in range(counts["shards"])]
 
         if model_folder:
-            aligner = Aligner.load(model_folder / ALIGNER)
+            aligner = Aligner.load(model_folder / ALIGNER_FOLDER)
         else:
             workspace.run_once("training", partial(_train, runner, shards, scratch, align_settings))
-            aligner = Aligner.load(scratch / ALIGNER)
+            aligner = Aligner.load(scratch / ALIGNER_FOLDER)
 
         align_shard = partial(_pharaoh_lines, aligner, align_settings.symmetrise)
         link_shards = runner.map(align_shard, shards, scratch / "links")
         if model_output:
             with model_output.building():
-                aligner.save(model_output.work / ALIGNER)
+                aligner.save(model_output.work / ALIGNER_FOLDER)
                 model_output.publish(counts)
         join_text(link_shards, out)
     return counts
@@ -129,7 +129,7 @@ def _train(
     runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
 ) -> None:
     """Train an aligner on shards of BITEXT, and save it in the scratch folder."""
-    train_aligner(runner, shards, scratch, settings).save(scratch / ALIGNER)
+    train_aligner(runner, shards, scratch, settings).save(scratch / ALIGNER_FOLDER)
 
 
 def _pharaoh_lines(aligner: Aligner, method: str, pairs: pa.RecordBatch) -> pa.RecordBatch:

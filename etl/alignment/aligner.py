@@ -21,7 +21,9 @@ from .lexicon import Lexicon
 from .stems import encode_stems
 from .symmetrisation import symmetrise
 
-ALIGNER = "aligner"  # the subfolder in which a data, model or aligner folder keeps its aligner
+ALIGNER_FOLDER = (
+    "aligner"  # the subfolder in which a data, model or aligner folder keeps its aligner
+)
 
 _STEMS = "stems"  # the vocabulary's name
 _COUNTS_FILE = "counts.parquet"

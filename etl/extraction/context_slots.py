@@ -107,13 +107,13 @@ def _write_context(
     word: int, parent: int, relatives: _Relatives, by_parent: Array, slots: Array
 ) -> int:
     """Write one word's context to the end of its `slots` [SLOTS], and give the word's own slot."""
-    own_slot = SLOTS - 1 - _child_slots(relatives)
-    sibling_slot = own_slot - _sibling_slots(relatives)
-    child_slot = own_slot + 1
+    word_slot = SLOTS - 1 - _child_slots(relatives)
+    sibling_slot = word_slot - _sibling_slots(relatives)
+    child_slot = word_slot + 1
 
     slots[sibling_slot - 1] = parent
     slots[sibling_slot] = EPSILON_SLOT  # until a sibling takes its place
-    slots[own_slot] = word
+    slots[word_slot] = word
     slots[child_slot] = EPSILON_SLOT  # until a child takes its place
     for place in range(relatives.sibling_start, relatives.sibling_end):
         if by_parent[place] != word:
@@ -122,4 +122,4 @@ def _write_context(
     for place in range(relatives.child_start, relatives.child_end):
         slots[child_slot] = by_parent[place]
         child_slot += 1
-    return own_slot
+    return word_slot

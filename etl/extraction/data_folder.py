@@ -19,7 +19,7 @@ from ...schemas.manifest import Preprocessing
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import FIRST_WORD
-from ..alignment.aligner import ALIGNER
+from ..alignment.aligner import ALIGNER_FOLDER
 from ..alignment.lexicon import Lexicon
 from ..morphology.known_words import KNOWN_WORDS_FILE
 from ..morphology.unknown_words import MORPHOLOGY_FILE
@@ -89,8 +89,8 @@ class DataFolder:
 
     def copy_aligner(self, folder: UPath) -> None:
         """Copy the aligner into a model's folder, to link hypotheses that come without links."""
-        for path in self.files(ALIGNER):
-            copy_path(path, folder / ALIGNER / path.name)
+        for path in self.files(ALIGNER_FOLDER):
+            copy_path(path, folder / ALIGNER_FOLDER / path.name)
 
     def copy_text_models(self, folder: UPath) -> None:
         """Copy the orthography and the morphology, if there are any, into a tables folder."""

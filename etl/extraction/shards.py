@@ -12,7 +12,7 @@ from ...schemas.arrow import ENCODED_PAIRS, KEYED_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings, ExtractSettings
-from ..alignment.aligner import ALIGNER, Aligner
+from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.estimation import aligner_from_links, train_aligner
 from ..readers.annotated_corpus import CorpusFiles, check_usable, read_corpus
 from ..runtime.files.folders import OutputFolder
@@ -91,7 +91,7 @@ def _save_aligner(
     else:
         align_settings = AlignSettings(max_length=settings.max_length)
         aligner = train_aligner(runner, string_shards, folder.scratch, align_settings)
-    aligner.save(folder.work / ALIGNER)
+    aligner.save(folder.work / ALIGNER_FOLDER)
 
 
 def _save_vocabularies(string_shards: Sequence[UPath], folder: UPath, runner: Runner) -> None:
@@ -105,7 +105,7 @@ def _encode_shards(
 ) -> dict[str, int]:
     """Write the folder's shards with its vocabularies and aligner, and give their `_TOTALS`."""
     vocabularies = {column: Vocabulary.load(folder, column) for column in WORD_COLUMNS}
-    aligner = None if has_links else Aligner.load(folder / ALIGNER)
+    aligner = None if has_links else Aligner.load(folder / ALIGNER_FOLDER)
     encode = partial(_encode_pairs, vocabularies, aligner)
     shards = runner.map(encode, string_shards, folder / SHARDS)
     totals = runner.sum_by_key(_count_totals, shards, KEYED_COUNTS)

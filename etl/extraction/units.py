@@ -40,7 +40,7 @@ class Contexts(NamedTuple):
     """
 
     tokens: Array  # int32 [source tokens, SLOTS]
-    own_slot: Array  # int32 [source tokens]: the slot in which the token itself stands
+    word_slot: Array  # int32 [source tokens]: the slot in which the token itself stands
 
     def ids(self, words: Array) -> Array:
         """The contexts as word ids [source tokens, SLOTS], given each source token's id."""

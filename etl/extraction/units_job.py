@@ -59,10 +59,10 @@ def _units_in_words(pairs: pa.RecordBatch) -> Iterator[list[UnitInWords]]:
 def _context_in_words(token: int, contexts: Contexts, source_words: list[str]) -> UnitInWords:
     """The source side of a unit whose word is this token, without its padding and ε."""
     slots = contexts.tokens[token].tolist()
-    own_slot = contexts.own_slot[token]
+    word_slot = contexts.word_slot[token]
     # A root has no siblings, so the first word before the token is always its parent.
-    before = [source_words[relative] for relative in slots[:own_slot] if relative >= 0]
-    after = [source_words[relative] for relative in slots[own_slot + 1 :] if relative >= 0]
+    before = [source_words[relative] for relative in slots[:word_slot] if relative >= 0]
+    after = [source_words[relative] for relative in slots[word_slot + 1 :] if relative >= 0]
     return {
         "parent": before[:1],
         "siblings": before[1:],

@@ -13,13 +13,13 @@ from ...schemas.arrow import KEYED_COUNTS, NUMBERED_TEXT_PAIRS, WORD_COUNTS
 from ...schemas.manifest import Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.settings import AlignSettings, ExtractSettings
-from ..alignment.aligner import ALIGNER, Aligner
+from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.estimation import train_aligner
 from ..corpora.reader import CorpusReader
 from ..morphology.known_words import count_known_words
 from ..morphology.unknown_words import Morphology
 from ..orthography.orthography import Orthography
-from ..parsing.parsers import prepare_parser
+from ..parsing.pipelines import prepare_parser
 from ..parsing.source_segmenter import parse_settings_of
 from ..readers.annotated_corpus import check_usable
 from ..runtime.files.folders import OutputFolder
@@ -53,7 +53,7 @@ def write_written_corpus(
     _count_sentences(segmented, counts, corpus, runner)
 
     folder.run_once("aligner", partial(_save_aligner, segmented, folder, settings, runner))
-    link = partial(link_pairs, Aligner.load(folder.work / ALIGNER))
+    link = partial(link_pairs, Aligner.load(folder.work / ALIGNER_FOLDER))
     linked = runner.map(link, segmented, folder.scratch / "linked")
     language = preprocessing.target_language
     folder.run_once("orthography", partial(_save_orthography, linked, language, folder, runner))
@@ -100,7 +100,9 @@ def _save_aligner(
 ) -> None:
     """Train the aligner on the words that models see, and save it."""
     align_settings = AlignSettings(max_length=settings.max_length)
-    train_aligner(runner, segmented, folder.scratch, align_settings).save(folder.work / ALIGNER)
+    train_aligner(runner, segmented, folder.scratch, align_settings).save(
+        folder.work / ALIGNER_FOLDER
+    )
 
 
 def _save_orthography(

@@ -8,7 +8,7 @@ from threading import Lock
 from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
 from ..text.spelling import unescape
-from .parsers import load_pipeline
+from .pipelines import load_pipeline
 
 _CLAUSE_ENDS = frozenset(".!?;:,。！？；：，、؟؛،")  # Latin, Chinese and Arabic punctuation
 _MAX_PIECE_CHARACTERS = 5_000  # the most raw text that a tokeniser is given at once

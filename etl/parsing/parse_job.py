@@ -17,7 +17,7 @@ from ..runtime.files.paths import PathLike, as_path, check_not_an_input, fingerp
 from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
-from .parsers import prepare_parser
+from .pipelines import prepare_parser
 from .stages import parse_lines, tag_lines, tokenise_lines
 
 log = logging.getLogger(__name__)

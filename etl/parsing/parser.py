@@ -8,7 +8,7 @@ from ...schemas.sentences import Text, Trees
 from ...schemas.settings import ParseSettings
 from .analyser import Analyser, split_at_blanks
 from .conllu import as_trees
-from .parsers import prepare_parser
+from .pipelines import prepare_parser
 from .raw_lines import split_raw_lines
 
 

@@ -10,7 +10,7 @@ from ...schemas.ragged import Array
 from ...schemas.symbols import ORIENTATIONS
 from ..readers.pharaoh import format_pharaoh
 from ..runtime.distinct import Distinct, distinct_rows, distinct_slices
-from ..runtime.hashes import hashes_of
+from ..runtime.hashes import hash_strings
 from ..text.columns import as_matrix, as_vectors
 from ..text.spans import ByteSpans
 from .columns import (
@@ -34,7 +34,7 @@ def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
     A pair takes its commonest links, with their lexical weights, and its commonest tags. The
     source's count and the two phrase translation probabilities are left at zero.
     """
-    source_keys = hashes_of(occurrences["source"])
+    source_keys = hash_strings(occurrences["source"])
     targets = distinct_slices(*ByteSpans.from_arrow(occurrences["target"]))
     pairs = _distinct_combinations(targets.codes, source_keys)
     pair_count = len(pairs.first)
@@ -44,7 +44,7 @@ def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
     representatives = _commonest_variants(pairs, _moses_link_ranks(link_masks))
     tag_representatives = representatives
     if pc.any(pc.not_equal(occurrences["tags"], "")).as_py():
-        tag_representatives = _commonest_variants(pairs, hashes_of(occurrences["tags"]))
+        tag_representatives = _commonest_variants(pairs, hash_strings(occurrences["tags"]))
 
     inverse_lexical, direct_lexical = as_matrix(occurrences["lexical"])[representatives].T
     scores = np.zeros((pair_count, SCORES_WIDTH), np.float32)

@@ -15,7 +15,7 @@ from ..readers.parallel import ParallelFiles
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
-from ..runtime.runners.shuffle import merge, part_path, read_part, scatter, write_parts
+from ..runtime.runners.shuffle import merge, part_path, read_ipc_batch, scatter, write_ipc_batches
 from ..runtime.runners.threads import ordered_map
 from .moses_lines import parse_phrase_pairs
 from .table import PAIRS, part_of, sort_pairs
@@ -83,7 +83,7 @@ def _parse_tables(files: dict[str, UPath], folder: UPath) -> _ParsedTable:
     cased = False
     for pairs, sources in ordered_map(parse_phrase_pairs, blocks):
         block_file = part_path(folder, len(block_files))
-        write_parts(block_file, [pairs])
+        write_ipc_batches(block_file, [pairs])
         block_files.append(block_file)
         pair_count += len(pairs)
         longest_source = max(longest_source, int(sources.codes.lengths.max()))
@@ -93,5 +93,5 @@ def _parse_tables(files: dict[str, UPath], folder: UPath) -> _ParsedTable:
 
 def _split_by_source(part_count: int, block_file: UPath) -> tuple[pa.RecordBatch, Array]:
     """The PHRASE_PAIRS in a block's file, and the part that each goes to by its source phrase."""
-    pairs = read_part(block_file)
+    pairs = read_ipc_batch(block_file)
     return pairs, part_of(pairs["key"].to_numpy(), part_count)

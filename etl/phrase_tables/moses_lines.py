@@ -11,7 +11,7 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
 from ..readers.blocks import LineBlock
 from ..readers.pharaoh import MALFORMED, format_pharaoh, links_out_of_range, parse_pharaoh
-from ..runtime.hashes import hashes_of
+from ..runtime.hashes import hash_strings
 from ..text.columns import as_floats, as_vectors, join_columns
 from ..text.spans import ByteSpans
 from ..text.spelling import normalised
@@ -48,7 +48,7 @@ def parse_phrase_pairs(blocks: dict[str, LineBlock]) -> tuple[pa.RecordBatch, Te
 
     source_phrases = spell_sentences(source)
     columns = {
-        "key": hashes_of(source_phrases),
+        "key": hash_strings(source_phrases),
         "source": source_phrases,
         "target": spell_sentences(target),
         "tags": pa.repeat("", len(block)),
@@ -112,4 +112,4 @@ def _parse_reordering(
 
 def _fields_differ(field: ByteSpans, other_field: ByteSpans) -> Array:
     """For each line, whether two fields have different bytes."""
-    return hashes_of(field.to_arrow()) != hashes_of(other_field.to_arrow())
+    return hash_strings(field.to_arrow()) != hash_strings(other_field.to_arrow())

@@ -22,13 +22,13 @@ from ..runtime.files.folders import OutputFolder
 from ..runtime.files.outputs import remove
 from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths, resolved
-from ..runtime.hashes import hashes_of
+from ..runtime.hashes import hash_strings
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, merge, scatter
-from .cases import save_cases
 from .counting import count_pairs
 from .lexical import WordTranslations
 from .occurrences import SHARD_COLUMNS, PhraseExtractor
+from .recasing import save_cases
 from .scoring import counts_of_counts, good_turing_discounts, score_pairs
 from .table import PAIRS, part_of, sort_pairs
 
@@ -129,7 +129,7 @@ def _extract_shard(
 ) -> tuple[pa.RecordBatch, Array]:
     """A shard's PHRASE_OCCURRENCES, and the part that each goes to by its target phrase."""
     occurrences = extractor(shard)
-    return occurrences, part_of(hashes_of(occurrences["target"]), part_count)
+    return occurrences, part_of(hash_strings(occurrences["target"]), part_count)
 
 
 def _count_part(

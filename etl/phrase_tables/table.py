@@ -17,7 +17,7 @@ from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, concat_ranges
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.paths import is_local, resolved
-from ..runtime.hashes import hashes_of
+from ..runtime.hashes import hash_strings
 from ..runtime.runners.shuffle import part_path
 from ..text.columns import as_matrix
 from .columns import DIRECT_PHRASE
@@ -40,7 +40,7 @@ def sort_pairs(pairs: pa.RecordBatch) -> pa.RecordBatch:
         "key": pairs["key"],
         "direct_phrase": -scores[:, DIRECT_PHRASE],
         "product": -scores.prod(axis=1, dtype=float),
-        "target_hash": hashes_of(pairs["target"]),
+        "target_hash": hash_strings(pairs["target"]),
     }
     order = pc.sort_indices(pa.record_batch(criteria), [(name, "ascending") for name in criteria])
     return pairs.take(order)
@@ -70,7 +70,7 @@ class PhraseTable:
         `sources` are spelt as in the table, and the second result indexes them. A source's pairs
         lie together, but the sources are not in the order given.
         """
-        keys = hashes_of(sources)
+        keys = hash_strings(sources)
         part_of_source = part_of(keys, len(self.parts))
         pairs = []
         source_of_pair = []

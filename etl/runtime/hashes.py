@@ -11,7 +11,7 @@ _FNV_OFFSET_BASIS = 0xCBF29CE484222325
 _FNV_PRIME = 0x100000001B3
 
 
-def hashes_of(spellings: pa.Array) -> Array:
+def hash_strings(spellings: pa.Array) -> Array:
     """The FNV-1a hash of each string's UTF-8 bytes, as int64."""
     spellings = spellings.cast(pa.large_binary())
     _, offset_buffer, text_buffer = spellings.buffers()

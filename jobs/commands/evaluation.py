@@ -48,7 +48,7 @@ def evaluate(
     if as_json:
         print(json.dumps([asdict(result) for result in results]))
     else:
-        print(evaluate_job.as_table(results))
+        print(evaluate_job.format_scores(results))
 
 
 @with_settings(ParseSettings)

@@ -11,13 +11,13 @@ _EXPORT_HELP = "Also write this system as a folder for translate. It repeats."
 
 def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> None:
     """Run the whole main job on a small generated corpus."""
-    from ...scoring.evaluate_job import as_table
+    from ...scoring.evaluate_job import format_scores
     from ..demonstration import demo_job
 
     results = demo_job.demo(out=out)
     baseline, system = results
     gain = system.scores["BLEU"].value - baseline.scores["BLEU"].value
-    print(f"{as_table(results)}\n\nThe tree gains {gain:+.2f} BLEU on this generated corpus.")
+    print(f"{format_scores(results)}\n\nThe tree gains {gain:+.2f} BLEU on this generated corpus.")
     print(f"Open {out}/report.html to see why.")
 
 

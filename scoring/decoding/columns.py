@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ..nbest.values import Column, number_feature_names
-from ..nbest.weights import Weights, as_vector
+from ..nbest.weights import Weights, weights_to_vector
 
 # The first column of each of Moses's features.
 REORDERING = 0
@@ -70,4 +70,4 @@ class FeatureColumns:
         A feature with the wrong number of weights is refused.
         """
         sizes = {name: len(untuned) for name, untuned in self.untuned_weights.items()}
-        return as_vector(weights, self._all, sizes)
+        return weights_to_vector(weights, self._all, sizes)

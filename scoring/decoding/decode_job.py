@@ -8,7 +8,7 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.phrase_tables.cases import load_cases, recased
+from ...etl.phrase_tables.recasing import load_cases, recase
 from ...etl.readers.blocks import LineBlock
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
@@ -111,7 +111,7 @@ class _TextFinisher:
         """A line of escaped tokens, finished. It keeps its escapes unless it is detokenised."""
         line = unescape(line)
         if self._settings.recase:
-            line = recased(line, self._cases or {})
+            line = recase(line, self._cases or {})
         if self._segmenter:
             return self._segmenter.join(line.split(" "))
         return escape(line)

@@ -16,7 +16,7 @@ from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
-from ...training.sequences.tagging import TAGGED, Tagger
+from ...training.sequences.tagging import FROM_TAGGER, Tagger
 from ..features.counted import CountedFeature
 from ..features.loading import load_search_feature
 from ..nbest.weights import Weights, check_weights_match
@@ -145,6 +145,6 @@ class Decoder:
             return None
         for feature in self.features:
             tagger = feature.tagger if isinstance(feature, CountedFeature) else None
-            if tagger and tagger.origin == TAGGED:
+            if tagger and tagger.origin == FROM_TAGGER:
                 return tagger
         return None

@@ -11,7 +11,7 @@ from ...schemas.ragged import Array
 from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW
 from ...schemas.symbols import END, UNKNOWN
 from ...training.counted.trie import score_token
-from ...training.sequences.operations import OSM_MEASURES, generate_operations
+from ...training.sequences.operations import OSM_MEASURE_COUNT, generate_operations
 from .containers import Record, as_int64, hash_combine, pack_pair
 from .problem import ABSENT, SearchProblem
 from .search_state import SearchState, add_feature, is_covered
@@ -81,7 +81,7 @@ def score_operations(problem: SearchProblem, state: SearchState, hypothesis: Rec
     """Score the operations that generate the hypothesis's last option, with the OSM."""
     column, trie, steps, token_ids = problem.osm
     first_measure = column + 1
-    unknown_column = first_measure + OSM_MEASURES
+    unknown_column = first_measure + OSM_MEASURE_COUNT
     previous = state.hypotheses[hypothesis["previous"]]
     place = _unpack_coverage(previous, hypothesis["source_end"], state.osm_coverage)
     option = hypothesis["option"]
@@ -89,12 +89,12 @@ def score_operations(problem: SearchProblem, state: SearchState, hypothesis: Rec
 
     # The measures are added in place, so the score gains their weighted sum after less before.
     measures = state.feature_values[first_measure:unknown_column]
-    for measure in range(OSM_MEASURES):
+    for measure in range(OSM_MEASURE_COUNT):
         hypothesis["score"] -= problem.weights[first_measure + measure] * measures[measure]
     operation_count, cursor = generate_operations(
         option_steps, state.osm_coverage, place, state.osm_operations, measures
     )
-    for measure in range(OSM_MEASURES):
+    for measure in range(OSM_MEASURE_COUNT):
         hypothesis["score"] += problem.weights[first_measure + measure] * measures[measure]
 
     osm_state = hypothesis["osm_state"]

@@ -118,7 +118,7 @@ class OptionFinder:
         spelt_words = PhraseSpeller(normalised(words, keep_case=True))(offsets[:-1], offsets[1:])
         tags = pa.repeat("", count)
         if self.tagger:
-            likeliest_tags = self.tagger.likeliest(normalised(words, self.phrases.cased))
+            likeliest_tags = self.tagger.likeliest_tags(normalised(words, self.phrases.cased))
             tags = PhraseSpeller(likeliest_tags)(offsets[:-1], offsets[1:])
         columns = {
             "key": np.zeros(count, int),

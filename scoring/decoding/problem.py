@@ -7,7 +7,7 @@ import numpy as np
 
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
-from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_TABLES
+from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNetwork, SearchNgrams, SearchOperations
 from ...schemas.symbols import ORIENTATIONS
@@ -91,7 +91,7 @@ def build_problem(
         records["estimate"] += (model.estimates * weights[first_column:end_column]).sum(axis=1)
         parts += [part._replace(column=first_column + part.column) for part in model.parts]
         first_column = end_column
-    ngram_models = _padded(parts, _ABSENT_NGRAMS, MAX_SEARCH_TABLES)
+    ngram_models = _padded(parts, _ABSENT_NGRAMS, MAX_SEARCH_NGRAM_MODELS)
     (osm,) = _padded(parts, _ABSENT_OSM, 1)
     networks = _padded(parts, _ABSENT_NETWORK, MAX_SEARCH_NETWORKS)
     for network in networks:
@@ -153,7 +153,7 @@ def _padded(parts: Sequence[ModelPart], placeholder: PartKind, size: int) -> tup
     of_kind = [part for part in parts if isinstance(part, type(placeholder))]
     if len(of_kind) > size:
         raise DbicsError(
-            f"the search takes at most {MAX_SEARCH_TABLES} n-gram tables, "
+            f"the search takes at most {MAX_SEARCH_NGRAM_MODELS} n-gram tables, "
             f"{MAX_SEARCH_NETWORKS} networks and one osm: rescore with the others"
         )
     return tuple(of_kind + [placeholder] * (size - len(of_kind)))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...etl.runtime.kernels import inner_kernel
-from ...schemas.limits import MAX_SEARCH_HISTORY, MAX_SEARCH_NETWORKS, MAX_SEARCH_TABLES
+from ...schemas.limits import MAX_SEARCH_HISTORY, MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
 from ...schemas.ragged import Array
 from ...schemas.settings import SearchSettings
 from ...training.sequences.operations import MAX_OPERATIONS_PER_STEP
@@ -41,7 +41,7 @@ HYPOTHESIS = np.dtype(
         ("blocks_hash", np.int64),
         ("osm_cursor", np.int32),  # the source position that the operation sequence has reached
         ("osm_state", np.int32),
-        ("ngram_states", np.int32, MAX_SEARCH_TABLES),
+        ("ngram_states", np.int32, MAX_SEARCH_NGRAM_MODELS),
         ("network_histories", np.int32, (MAX_SEARCH_NETWORKS, MAX_SEARCH_HISTORY)),
     ],
     align=True,

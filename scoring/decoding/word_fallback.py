@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...etl.morphology.known_words import KnownWords
-from ...etl.runtime.hashes import hashes_of
+from ...etl.runtime.hashes import hash_strings
 from ...etl.text.columns import as_vectors
 from ...etl.text.spelling import escape, unescape
 from ...schemas.arrow import PHRASE_PAIRS
@@ -67,7 +67,7 @@ def _word_pairs(sources: pa.Array, targets: list[str]) -> pa.RecordBatch:
     """PHRASE_PAIRS of one word a side, in which every orientation is as likely as any other."""
     count = len(targets)
     columns = {
-        "key": hashes_of(sources),
+        "key": hash_strings(sources),
         "source": sources,
         "target": targets,
         "tags": [""] * count,

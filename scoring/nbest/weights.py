@@ -53,7 +53,7 @@ def write_weights(path: UPath, weights: Weights) -> None:
         file.write("".join(lines).encode())
 
 
-def as_vector(weights: Weights, columns: Sequence[Column], sizes: dict[str, int]) -> Array:
+def weights_to_vector(weights: Weights, columns: Sequence[Column], sizes: dict[str, int]) -> Array:
     """The weight of each column, which is 0 for a feature that the weights do not name.
 
     `sizes` says how many values each feature has. Another number of weights is refused.
@@ -66,7 +66,7 @@ def as_vector(weights: Weights, columns: Sequence[Column], sizes: dict[str, int]
     return np.array([weights[name][index] if name in weights else 0.0 for name, index in columns])
 
 
-def from_vector(vector: Array, columns: Sequence[Column]) -> Weights:
+def vector_to_weights(vector: Array, columns: Sequence[Column]) -> Weights:
     """The weights by name, from one for each column. A feature's columns must come in order."""
     weights: Weights = {}
     for (name, _), weight in zip(columns, vector.tolist(), strict=True):

@@ -10,7 +10,7 @@ from ...schemas.sentences import Hypotheses, Trees
 from ..decoding.decoder import Decoder
 from ..decoding.translations import Translations
 from ..nbest.values import number_feature_names
-from ..nbest.weights import Weights, as_vector
+from ..nbest.weights import Weights, weights_to_vector
 from ..scorers import Scorers
 from .finishing import LinkedWords
 
@@ -28,7 +28,7 @@ class Rescorer:
         added_names = number_feature_names(self.scorers.names, decoder_names)
         columns = [*translations.columns, *((name, 0) for name in added_names)]
         features = np.hstack([translations.features, self.scorers.score(hypotheses)])
-        return features @ as_vector(self.weights, columns, sizes={})
+        return features @ weights_to_vector(self.weights, columns, sizes={})
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from upath import UPath
 
 from ...etl.orthography.linked_pair import LinkedPair
 from ...etl.orthography.orthography import Orthography
-from ...etl.phrase_tables.cases import load_cases, recased
+from ...etl.phrase_tables.recasing import load_cases, recase
 from ...etl.segmentation.protected import PLACEHOLDER
 from ...etl.segmentation.segmenter import Token, join_tokens
 from ...etl.segmentation.tags import restore_tags
@@ -87,7 +87,7 @@ class MosesFinisher:
 
     def finish(self, source: SourceSentence, translation: LinkedWords) -> str:
         """A translation as finished text."""
-        line = recased(" ".join(translation.words), self.cases)
+        line = recase(" ".join(translation.words), self.cases)
         return self.segmenter.join(line.split(" "))
 
 

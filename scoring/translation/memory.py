@@ -9,7 +9,7 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.runtime.files.parquet import as_batch, read_batch, write_batch
-from ...etl.runtime.hashes import hashes_of
+from ...etl.runtime.hashes import hash_strings
 from ...etl.segmentation.layout import split_layout
 from ...etl.segmentation.sentences import split_pair
 from ...schemas.arrow import MEMORY_ENTRIES
@@ -40,7 +40,7 @@ class TranslationMemory:
 def memory_keys(sources: Sequence[str]) -> np.ndarray:
     """The key of each text: int64 [texts]."""
     normalised = [unicodedata.normalize("NFC", source.strip()) for source in sources]
-    return hashes_of(pa.array(normalised, pa.large_string()))
+    return hash_strings(pa.array(normalised, pa.large_string()))
 
 
 def write_memory(

@@ -10,7 +10,7 @@ import numpy as np
 from ...etl.runtime.files.workspace import Workspace
 from ...schemas.settings import DecoderTuneSettings
 from ..decoding.columns import UNKNOWN_WORD_NAME
-from ..nbest.weights import Weights, from_vector
+from ..nbest.weights import Weights, vector_to_weights
 from .optimising import optimise, scaled_for_tuning
 from .pool import Pool
 
@@ -113,5 +113,5 @@ def _step_towards_optimum(
     step = best_point / np.linalg.norm(best_point) - old_point / old_length
     step *= share / max(1, float(np.linalg.norm(step)) / _TRUSTED_STEP)
     new_vector = old_vector + scaled.to_weights(step * old_length)
-    new_weights = from_vector(new_vector / np.abs(new_vector).sum(), tuned.columns)
+    new_weights = vector_to_weights(new_vector / np.abs(new_vector).sum(), tuned.columns)
     return weights | new_weights, float(np.linalg.norm(step))

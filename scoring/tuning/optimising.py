@@ -10,7 +10,7 @@ from ...etl.runtime.runners.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
 from ...schemas.settings import TuneSettings
-from ..nbest.weights import Weights, as_vector, check_weights_match, from_vector
+from ..nbest.weights import Weights, check_weights_match, vector_to_weights, weights_to_vector
 from .bleu import UNIGRAM_MATCHES
 from .expected import maximise_expected_bleu
 from .mert import Mert
@@ -32,7 +32,7 @@ def tune_pool(
     start_point = scaled.to_point(_as_vector(start, pool) if start else _imitating_weights(pool))
     log.info("BLEU %.2f at the start", scaled.bleu(start_point))
     vector = scaled.to_weights(optimise(scaled, start_point, settings))
-    return from_vector(vector / np.abs(vector).sum(), pool.columns)
+    return vector_to_weights(vector / np.abs(vector).sum(), pool.columns)
 
 
 def scaled_for_tuning(pool: Pool, origin: str) -> ScaledPool:
@@ -77,7 +77,7 @@ def _as_vector(weights: Weights, pool: Pool) -> Array:
     """The weight of each of the pool's columns. Weights that do not fit them are refused."""
     sizes = {name: index + 1 for name, index in pool.columns}
     check_weights_match(weights, set(sizes))
-    return as_vector(weights, pool.columns, sizes)
+    return weights_to_vector(weights, pool.columns, sizes)
 
 
 def _imitating_weights(pool: Pool) -> Array:

@@ -19,7 +19,7 @@ from tests.plain import network
 def model(real_data, small):
     torch.manual_seed(0)
     settings = DBiCSNNLMSettings(**small | {"batch_units": 512, "vocabulary": 3000})
-    return DBiCSNNLM(Vocabularies.chosen(DataFolder(UPath(real_data)), settings), settings)
+    return DBiCSNNLM(Vocabularies.from_dataset(DataFolder(UPath(real_data)), settings), settings)
 
 
 @pytest.fixture

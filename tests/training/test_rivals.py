@@ -35,7 +35,7 @@ def pairs(dataset):
 
 @pytest.fixture(scope="module")
 def words(dataset):
-    return Vocabularies.chosen(dataset, SETTINGS)
+    return Vocabularies.from_dataset(dataset, SETTINGS)
 
 
 def spelt(ids, vocabulary):

@@ -17,7 +17,7 @@ from tests.stored.samples import ARCHIVES, unpacked
 def stream_of(folder, **settings):
     dataset, settings = DataFolder(UPath(folder)), DBiCSNNLMSettings(**settings)
     return BatchStream(
-        dataset, DBiCSNNLM(Vocabularies.chosen(dataset, settings), settings).table, settings
+        dataset, DBiCSNNLM(Vocabularies.from_dataset(dataset, settings), settings).table, settings
     )
 
 

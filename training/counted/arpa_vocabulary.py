@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.runtime.hashes import hashes_of
+from ...etl.runtime.hashes import hash_strings
 from ...etl.text.spelling import unescape
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
@@ -44,7 +44,7 @@ class ArpaVocabulary:
     def __init__(self, unigrams: list[str]) -> None:
         words = _without_symbols(unigrams)
         spellings = _stored_spellings(words)
-        hashes = hashes_of(spellings)
+        hashes = hash_strings(spellings)
         by_hash = np.argsort(hashes)
         self.hashes = hashes[by_hash]
         self.spellings = spellings.take(by_hash)
@@ -56,7 +56,7 @@ class ArpaVocabulary:
         self.unigram_ids = np.array([id_of_word[word] for word in unigrams])
 
         # The file's own spellings form a second vocabulary, whose ids map to the table's.
-        file_hashes = hashes_of(pa.array(unigrams))
+        file_hashes = hash_strings(pa.array(unigrams))
         by_file_hash = np.argsort(file_hashes)
         self._file_hashes = file_hashes[by_file_hash]
         special_ids = np.full(FIRST_WORD, NOT_A_UNIGRAM)
@@ -64,7 +64,7 @@ class ArpaVocabulary:
 
     def ids(self, words: pa.Array) -> Array:
         """The table's id for each of some words of the file, or NOT_A_UNIGRAM."""
-        file_ids = look_up_ids(self._file_hashes, hashes_of(words))
+        file_ids = look_up_ids(self._file_hashes, hash_strings(words))
         return self._id_of_file_id[file_ids]
 
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.runtime.files.arrays import save_array
-from ...etl.runtime.runners.shuffle import merge, range_partition, read_part, scatter
+from ...etl.runtime.runners.shuffle import merge, range_partition, read_ipc_batch, scatter
 from ...schemas.arrow import NGRAM_COUNTS
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_NGRAMS
@@ -135,7 +135,7 @@ def _count_prefixes(windows: pa.RecordBatch) -> list[pa.RecordBatch]:
 
 def _unigrams(parts: Sequence[UPath], id_count: int) -> _CountedEntries:
     """The first entries of the trie: one for every id, whether or not the parts counted it."""
-    counted = pa.concat_batches([read_part(part) for part in parts])
+    counted = pa.concat_batches([read_ipc_batch(part) for part in parts])
     counted_ids = counted["word"].to_numpy()
     raw_counts = np.zeros(id_count, np.int32)
     raw_counts[counted_ids] = counted["count"].to_numpy()
@@ -151,7 +151,7 @@ def _pieces_in_trie_order(
     yield unigrams
     for batch_index in range(1, order):
         for part in parts:
-            ngrams = read_part(part, batch_index)
+            ngrams = read_ipc_batch(part, batch_index)
             yield _CountedEntries(
                 words=ngrams["word"].to_numpy(),
                 raw_counts=ngrams["count"].to_numpy(),

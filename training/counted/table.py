@@ -11,7 +11,7 @@ from upath import UPath
 from ...etl.runtime.files.arrays import map_array, save_array
 from ...etl.runtime.files.parquet import read_batch, write_batch
 from ...etl.runtime.files.paths import resolved
-from ...etl.runtime.hashes import hashes_of
+from ...etl.runtime.hashes import hash_strings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import START
 from ..sequences.labels import Labels
@@ -55,7 +55,7 @@ class NgramTable:
 
     def spelling_ids(self, labels: Labels) -> Array:
         """The id of each of the labels' spellings, or UNKNOWN. The labels' codes index it."""
-        return look_up_ids(self._hashes, hashes_of(labels.spellings))
+        return look_up_ids(self._hashes, hash_strings(labels.spellings))
 
     def score(self, ids: Ragged, with_end: bool = True) -> Array:
         """The natural log of each row's probability after <s>, with that of </s> if `with_end`."""

@@ -8,7 +8,7 @@ from upath import UPath
 
 from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
 from ...etl.runtime.files.paths import resolved
-from ...etl.runtime.hashes import hashes_of
+from ...etl.runtime.hashes import hash_strings
 from ...schemas.arrow import KEYED_COUNTS, TOKEN_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
@@ -75,7 +75,7 @@ def _write_shard(task: tuple[SequenceLoader, UPath]) -> None:
     codes, spellings = concat_labels(*sequences.forms)
 
     # Spellings may repeat or go unused. The list has a row for each distinct one that is used.
-    hashes = hashes_of(spellings)
+    hashes = hash_strings(spellings)
     used_codes = np.flatnonzero(np.bincount(codes, minlength=len(hashes)))
     distinct_hashes, first_uses, row_of_used_code = np.unique(
         hashes[used_codes], return_index=True, return_inverse=True

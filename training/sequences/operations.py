@@ -39,7 +39,7 @@ _JUMP_FORWARD = 1
 MAX_OPERATIONS_PER_STEP = 5
 
 # The supporting features, each a sum over the source words as they are generated.
-OSM_MEASURES = 4
+OSM_MEASURE_COUNT = 4
 _GAP_WIDTH = 0  # the distance from the first uncovered word, except in Continue Source Cept
 _GAP_PENALTY = 1  # 1 if a gap was inserted on the way to the word
 _OPEN_GAP_PENALTY = 2  # the gaps that are open after it
@@ -61,7 +61,7 @@ class Operations(Sequencer):
         source_lengths = hypotheses.trees.heads.lengths[hypotheses.sentence]
         codes = np.empty(MAX_OPERATIONS_PER_STEP * len(steps.values), np.int32)
         offsets = np.zeros_like(steps.offsets)
-        measures = np.zeros((steps.row_count, OSM_MEASURES), np.float32)
+        measures = np.zeros((steps.row_count, OSM_MEASURE_COUNT), np.float32)
         _generate_sequences(steps, source_lengths, Ragged(codes, offsets), measures)
         operations = Labels(codes[: offsets[-1]], labels.spellings)
         return Sequences([operations], offsets, measures)
@@ -136,7 +136,7 @@ def generate_operations(
 
     `place` is where the steps start from: the first uncovered source position, the cursor, and the
     frontier. `covered` has a flag for each source word and one past the sentence, and is kept up to
-    date. The supporting features are added to `measures` [OSM_MEASURES]. Returns the number of
+    date. The supporting features are added to `measures` [OSM_MEASURE_COUNT]. Returns the number of
     operations, and the cursor after them.
     """
     first_uncovered, cursor, frontier = place
@@ -178,7 +178,7 @@ def _generate_sequences(
     """Write the operations of whole hypotheses, a row for each, starting from nothing covered.
 
     `steps` has their lexical steps. `operations` needs room for MAX_OPERATIONS_PER_STEP codes a
-    step, and its offsets are filled in. `measures` [hypotheses, OSM_MEASURES] receives the
+    step, and its offsets are filled in. `measures` [hypotheses, OSM_MEASURE_COUNT] receives the
     supporting features.
     """
     sentence_start = (0, 0, 0)  # the first uncovered position, the cursor and the frontier

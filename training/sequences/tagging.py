@@ -20,8 +20,8 @@ from .pair_keys import count_pairs, first_ids, second_ids
 from .word_classes import induce_classes
 
 # Where the tags came from, in the words that a model's manifest stores.
-TAGGED = "the tagger's"
-INDUCED = "induced classes"
+FROM_TAGGER = "the tagger's"
+FROM_CLASSES = "induced classes"
 
 _FILE = "target_tags.parquet"
 _UNKNOWN_WORD_ROW = 0  # its word is empty, and its tag is for every word that is not listed
@@ -32,19 +32,19 @@ class Tagger:
     """Gives each target word one tag: its commonest in training, or else its induced class."""
 
     table: pa.RecordBatch  # WORD_TAGS
-    origin: str  # TAGGED or INDUCED
+    origin: str  # FROM_TAGGER or FROM_CLASSES
 
     @staticmethod
     def origin_in(dataset: DataFolder) -> str:
-        """TAGGED if the data folder has target tags, and INDUCED if it has none."""
-        return TAGGED if len(dataset.vocabulary("target_tags").entries) else INDUCED
+        """FROM_TAGGER if the data folder has target tags, and FROM_CLASSES if it has none."""
+        return FROM_TAGGER if len(dataset.vocabulary("target_tags").entries) else FROM_CLASSES
 
     @classmethod
     def learn(cls, dataset: DataFolder, class_count: int, runner: Runner) -> Tagger:
         """Learn from a data folder's target tags, or else induce `class_count` word classes."""
         origin = cls.origin_in(dataset)
         vocabulary = dataset.vocabulary("target")
-        if origin == TAGGED:
+        if origin == FROM_TAGGER:
             counts = runner.sum_by_key(_count_word_tag_pairs, dataset.files(SHARDS), KEYED_COUNTS)
             tag_ids = _commonest_tags(counts, vocabulary.size)
             tag_of_id = dataset.vocabulary("target_tags").entries["word"].take(tag_ids - FIRST_WORD)
@@ -72,11 +72,11 @@ class Tagger:
         Tags that the hypotheses carry are used if the model was trained on a tagger's. Otherwise
         each word gets its likeliest.
         """
-        if hypotheses.tags and self.origin == TAGGED:
+        if hypotheses.tags and self.origin == FROM_TAGGER:
             return hypotheses.tags
-        return self.likeliest(hypotheses.target)
+        return self.likeliest_tags(hypotheses.target)
 
-    def likeliest(self, text: Text) -> Text:
+    def likeliest_tags(self, text: Text) -> Text:
         """The text with each word replaced by its tag in the table."""
         rows = pc.index_in(pa.array(text.spellings, pa.string()), self.table["word"])
         tags = self.table["tag"].take(rows.fill_null(_UNKNOWN_WORD_ROW)).dictionary_encode()

@@ -62,7 +62,7 @@ def _context_parts(trees: Trees) -> dict[str, Labels]:
     # A context's slots hold the parent, the siblings, the word itself and the children, in order.
     contexts = find_contexts(trees.heads)
     slots = np.arange(SLOTS)
-    word_slots = contexts.own_slot[:, None]  # [tokens, 1]
+    word_slots = contexts.word_slot[:, None]  # [tokens, 1]
     is_token = contexts.tokens >= 0  # [tokens, SLOTS]: neither padding nor ε
     is_sibling = is_token & (slots < word_slots) & (contexts.tokens != parents[:, None])
     is_child = is_token & (slots > word_slots)

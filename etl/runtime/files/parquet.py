@@ -10,7 +10,7 @@ from upath import UPath
 from ....schemas.errors import DbicsError
 from .outputs import atomic_write
 
-GROUP_PAIRS = 1_000  # sentence pairs in a shard's row group, which is what the trainer shuffles
+ROW_GROUP_PAIRS = 1_000  # sentence pairs in a shard's row group, which is what the trainer shuffles
 
 
 def shard_name(index: int) -> str:

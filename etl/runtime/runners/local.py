@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from ....schemas.protocols import Stage
-from ..files.parquet import GROUP_PAIRS, read_batch, write_batch
+from ..files.parquet import ROW_GROUP_PAIRS, read_batch, write_batch
 from .progress import with_progress
 from .sums import sum_batches
 from .threads import ordered_map, process_map
@@ -65,7 +65,7 @@ def _apply_and_save(stage: Stage, folder: UPath, shard: UPath) -> None:
 
 def _save_result(folder: UPath, shard: UPath, result: pa.RecordBatch) -> None:
     """Write a shard's result under the shard's name in the folder."""
-    write_batch(folder / shard.name, result, GROUP_PAIRS)
+    write_batch(folder / shard.name, result, ROW_GROUP_PAIRS)
 
 
 def _wait_for(tasks: Iterator[None], shard_count: int) -> None:

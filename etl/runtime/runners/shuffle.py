@@ -47,7 +47,7 @@ def merge(
 def gather(spills: Sequence[UPath], part: int) -> pa.RecordBatch:
     """Read one part's rows from all the spills, in the spills' order."""
     spills[0].fs.invalidate_cache()
-    return pa.concat_batches([read_part(spill, part) for spill in spills])
+    return pa.concat_batches([read_ipc_batch(spill, part) for spill in spills])
 
 
 def range_partition(counts: Array, rows: int) -> Array:
@@ -65,14 +65,14 @@ def part_path(folder: UPath, index: int) -> UPath:
     return folder / f"part-{index:06d}.arrow"
 
 
-def read_part(path: UPath, index: int = 0) -> pa.RecordBatch:
+def read_ipc_batch(path: UPath, index: int = 0) -> pa.RecordBatch:
     """Read one batch of an Arrow file, by its index, without reading the others."""
     with path.open("rb") as file:
         return pa.ipc.open_file(file).get_batch(index)
 
 
-def write_parts(path: UPath, batches: Batches) -> None:
-    """Write batches of one schema as an Arrow file, from which `read_part` reads any one."""
+def write_ipc_batches(path: UPath, batches: Batches) -> None:
+    """Write batches of one schema as an Arrow file, from which `read_ipc_batch` reads any one."""
     with atomic_write(path) as file, pa.ipc.new_file(file, batches[0].schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
@@ -92,7 +92,7 @@ def _write_missing(
 def _write_item(make_batches: Callable[[Any], Batches], item_and_path: tuple[Any, UPath]) -> None:
     """Make one item's batches, and write them to its path."""
     item, path = item_and_path
-    write_parts(path, make_batches(item))
+    write_ipc_batches(path, make_batches(item))
 
 
 def _rows_by_part(split: Split, parts: int, item: Any) -> Batches:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ....schemas.arrow import KEYED_COUNTS
 from ....schemas.ragged import Array
-from ..hashes import hashes_of
+from ..hashes import hash_strings
 from ..kernels import kernel
 
 # A table is merged into one at most this many times its size, so each row moves only a
@@ -24,7 +24,7 @@ def key_hashes(table: pa.Table) -> Array:
     last_key_column = table[_key_names(table.schema)[-1]].combine_chunks()
     if table.schema == KEYED_COUNTS:
         return last_key_column.to_numpy()
-    return hashes_of(last_key_column)
+    return hash_strings(last_key_column)
 
 
 def sum_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:

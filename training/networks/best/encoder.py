@@ -13,7 +13,7 @@ from ..padding import padded, unpadded
 from ..precision import Linear
 from ..recurrent import RaggedLSTM
 from .kinship import KINSHIP_CLASSES, SELF, kinships
-from .sources import SourceSentences
+from .sources import SourceBatch
 
 # An LSTM's outputs lie between -1 and 1, and are mostly far smaller. This brings them nearer to
 # the size of the layer-normalised vectors that they are added to or joined with.
@@ -97,7 +97,7 @@ class SourceEncoder(nn.Module):
         self.input_norm = nn.LayerNorm(width)
         self.output_norm = nn.LayerNorm(width)
 
-    def forward(self, sentences: SourceSentences) -> EncodedSource:
+    def forward(self, sentences: SourceBatch) -> EncodedSource:
         """A state for each token of the sentences."""
         rows = sentences.features
         embeddings = look_up(self.embedding, rows.values).sum(1)  # [tokens, width]

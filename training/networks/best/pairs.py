@@ -11,7 +11,7 @@ from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import END, PAD
 from ...vocabularies import Vocabularies
 from ..windows import affiliations
-from .sources import SourceSentences, source_sentences, with_end_tokens
+from .sources import SourceBatch, source_sentences, with_end_tokens
 
 # The columns of a target token.
 WORD = 0  # its id in the target vocabulary, which the next step reads
@@ -26,7 +26,7 @@ _NO_SPELLING = -1
 class Pairs(NamedTuple):
     """A batch of translations. Each ends with a token END that translates its source's end."""
 
-    source: SourceSentences  # each sentence once
+    source: SourceBatch  # each sentence once
     sentence: Array  # [translations]: the row of `source` that each translates
     target: Ragged  # for each translation, [tokens, 3]: WORD, POSITION and OUTPUT
 

@@ -21,15 +21,15 @@ _MAX_AFFIX_IDS = 1 << 15
 _ROOT = 0  # the head of a word that has none
 
 
-class SourceSentences(NamedTuple):
+class SourceBatch(NamedTuple):
     """A batch of source sentences, each with a last token that stands for its end."""
 
     features: Ragged  # [tokens, features]: the rows of the embedding table that a token adds up
     heads: Ragged  # [tokens]: as in `Trees`
 
-    def take(self, sentences: Array) -> SourceSentences:
+    def take(self, sentences: Array) -> SourceBatch:
         """The sentences at these indices."""
-        return SourceSentences(self.features.take(sentences), self.heads.take(sentences))
+        return SourceBatch(self.features.take(sentences), self.heads.take(sentences))
 
 
 def feature_offsets(words: Vocabularies) -> Array:
@@ -38,7 +38,7 @@ def feature_offsets(words: Vocabularies) -> Array:
     return offsets_of([words.source.size, words.tags.size, words.relations.size, affix_ids])
 
 
-def source_sentences(trees: Trees, words: Vocabularies, use_trees: bool) -> SourceSentences:
+def source_sentences(trees: Trees, words: Vocabularies, use_trees: bool) -> SourceBatch:
     """The sentences as the encoder's input.
 
     Without `use_trees` only their words are read. Each word's head is then the word before it, so
@@ -55,7 +55,7 @@ def source_sentences(trees: Trees, words: Vocabularies, use_trees: bool) -> Sour
         heads = tokens.with_values(tokens.positions())  # positions count from 0, and heads from 1
     columns.append(first_affix + _affix_ids(trees.words, int(table_size - first_affix)))
     features = tokens.with_values(np.column_stack(columns))
-    return SourceSentences(with_end_tokens(features, END), with_end_tokens(heads, _ROOT))
+    return SourceBatch(with_end_tokens(features, END), with_end_tokens(heads, _ROOT))
 
 
 def with_end_tokens(rows: Ragged, ends: Array | int) -> Ragged:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import torch
 
 from ....etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder, ShardReader
-from ....etl.runtime.hashes import hashes_of
+from ....etl.runtime.hashes import hash_strings
 from ....etl.runtime.runners.local import LocalRunner
 from ....schemas.arrow import KEYED_COUNTS
 from ....schemas.network_settings import NetworkSettings, SelfNormalisedSettings
@@ -83,7 +83,7 @@ class DBiCSFFNN(PhraseLocal):
 def _unit_hashes(hypotheses: Hypotheses) -> Ragged:
     """For each hypothesis, a hash of each unit's whole spelling."""
     (units,), offsets, _ = UnitTokens(literal=True)(hypotheses)
-    return Ragged(hashes_of(units.spellings)[units.codes], offsets)
+    return Ragged(hash_strings(units.spellings)[units.codes], offsets)
 
 
 def _count_units(reader: ShardReader, pairs: pa.RecordBatch) -> pa.RecordBatch:

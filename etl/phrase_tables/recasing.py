@@ -44,7 +44,7 @@ def load_cases(folder: UPath) -> dict[str, str] | None:
     return dict(zip(cases["word"].to_pylist(), cases["cased"].to_pylist(), strict=True))
 
 
-def recased(line: str, cases: dict[str, str]) -> str:
+def recase(line: str, cases: dict[str, str]) -> str:
     """A line of unescaped text with its words' usual capitals, and one at each sentence's start.
 
     A word that has capitals keeps them.
