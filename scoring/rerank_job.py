@@ -138,7 +138,7 @@ def _choose_in_block(
 def _weighted_sums(features: FeatureValues, weights: Weights, hypothesis_count: int) -> Array:
     """Each hypothesis's model score: the dot product of its feature values and the weights."""
     column_weights = weights_to_vector(weights, features.columns, features.sizes())
-    weighted_values = features.values * column_weights[features.cells]
+    weighted_values = features.values * column_weights[features.column_indices]
     return np.bincount(features.rows, weighted_values, minlength=hypothesis_count)
 
 

@@ -50,7 +50,7 @@ class ShuffleBuffer:
         return Units(source=self.column("unit_source"), start=starts, length=lengths)
 
     @property
-    def units(self) -> Array:
+    def unit_counts(self) -> Array:
         """The number of units in each pair [pairs]. Every network's steps are sized by these."""
         return self.unit_spans.source.lengths
 

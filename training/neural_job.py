@@ -60,8 +60,8 @@ def train_neural(
         engine.on_first_rank(lambda: stack.enter_context(folder.building()))
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
-        words = Vocabularies.from_dataset(dataset, settings)
-        model = NETWORKS[name](words, settings, dataset.preprocessing.has_trees)
+        vocabularies = Vocabularies.from_dataset(dataset, settings)
+        model = NETWORKS[name](vocabularies, settings, dataset.preprocessing.has_trees)
         checkpoint = folder.scratch / "checkpoint.safetensors"
         if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data
             model.prepare(dataset)
@@ -69,7 +69,7 @@ def train_neural(
         ibm1 = None
         if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
             ibm1 = estimate_ibm1(dataset, folder, engine)
-        stream = BatchStream(dataset, model.table, settings, ibm1)
+        stream = BatchStream(dataset, model.example_table, settings, ibm1)
         log.info("training on %s: %d steps, %d rank(s)", engine.device, stream.steps, engine.ranks)
         counts, curve = fit(model, stream, settings, engine, checkpoint, checkpoint_steps)
         return engine.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
@@ -95,7 +95,7 @@ def _publish(
 ) -> Manifest:
     """Write a trained model's files, and put its finished folder in place."""
     save_tensors(folder.work / WEIGHTS, model.state_dict())
-    model.words.save(folder.work)
+    model.vocabularies.save(folder.work)
     curve.save(folder.work)
     dataset.copy_aligner(folder.work)
     return folder.publish(counts)

@@ -32,7 +32,10 @@ class Trainer:
             Vocabularies.from_dataset(dataset, self.settings), self.settings
         )
         self.model.prepare(dataset)
-        self.narrow, self.stream = narrow, BatchStream(dataset, self.model.table, self.settings)
+        self.narrow, self.stream = (
+            narrow,
+            BatchStream(dataset, self.model.example_table, self.settings),
+        )
         self.steps, self.optimizers = self.stream.batches(), self.build_optimizers()
 
     def build_optimizers(self):

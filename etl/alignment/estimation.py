@@ -76,7 +76,7 @@ def _initial_jump_weights() -> Array:
 def _estimate_lexicon(sums: pa.Table, id_count: int) -> Lexicon:
     """The M-step for emissions: the summed counts of pairs of stems, less the negligible ones."""
     counts = Lexicon.from_counts(sums.slice(len(_JUMP_KEYS)), id_count, id_count)
-    rarer_totals = counts.spread(counts.source_totals())  # [entries]
+    rarer_totals = counts.repeat_by_source(counts.source_totals())  # [entries]
     np.minimum(rarer_totals, counts.target_totals()[counts.targets], out=rarer_totals)
     return counts.filter(counts.weights >= rarer_totals * _MIN_COUNT_SHARE)
 

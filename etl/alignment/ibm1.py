@@ -43,7 +43,7 @@ def _em_iteration(
     """The translation table after one more round of EM. None stands for the uniform table."""
     counts = runner.sum_by_key(partial(_expected_counts, table, ids), shards, KEYED_COUNTS)
     estimate = Lexicon.from_counts(counts, *ids)
-    estimate.weights[:] /= estimate.spread(estimate.source_totals())
+    estimate.weights[:] /= estimate.repeat_by_source(estimate.source_totals())
     return estimate.filter(estimate.weights >= _MIN_PROBABILITY)
 
 

@@ -55,7 +55,7 @@ class Lexicon(NamedTuple):
 
     def save(self, path: UPath) -> None:
         """Write a Parquet file with a row for each entry."""
-        sources = self.spread(np.arange(self.source_ids, dtype=np.int32))
+        sources = self.repeat_by_source(np.arange(self.source_ids, dtype=np.int32))
         write_batch(path, pa.record_batch([sources, self.targets, self.weights], LEXICON))
 
     @property
@@ -63,7 +63,7 @@ class Lexicon(NamedTuple):
         """The number of source ids."""
         return len(self.offsets) - 1
 
-    def spread(self, by_source: Array) -> Array:
+    def repeat_by_source(self, by_source: Array) -> Array:
         """Repeat each source word's value for all its entries: [source ids] to [entries]."""
         return np.repeat(by_source, np.diff(self.offsets))
 

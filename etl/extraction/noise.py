@@ -38,7 +38,7 @@ class NoiseTable(NamedTuple):
         """The alias tables that draw each target word in proportion to its weight in `ibm1`."""
         entry_counts = np.diff(ibm1.offsets)  # [source ids]
         mean_weights = ibm1.source_totals() / np.maximum(entry_counts, 1)
-        shares = ibm1.weights / ibm1.spread(mean_weights)
+        shares = ibm1.weights / ibm1.repeat_by_source(mean_weights)
         table = cls(
             offsets=ibm1.offsets,
             targets=ibm1.targets,

@@ -169,7 +169,7 @@ def _parse_links(block: LineBlock, source: Text, target: Text, one_based: bool) 
     else:
         links, is_malformed = parse_pharaoh(block.lines)
         reason, detail = MALFORMED
-        block.reject_where(is_malformed, block.records, reason, lambda _: detail)
+        block.note_faults(is_malformed, block.records, reason, lambda _: detail)
         base = 1 if one_based else 0
         links.values[:] -= base
 
@@ -188,5 +188,5 @@ def _parse_links(block: LineBlock, source: Text, target: Text, one_based: bool) 
         )
 
     is_out_of_range = links_out_of_range(links, source_lengths, target_lengths)
-    block.reject_where(is_out_of_range, block.records[pair_of_link], "link out of range", describe)
+    block.note_faults(is_out_of_range, block.records[pair_of_link], "link out of range", describe)
     return links

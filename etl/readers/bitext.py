@@ -54,7 +54,7 @@ def _split_pairs(block: LineBlock) -> list[Text]:
     line_lengths = text.codes.lengths
     source_lengths = line_lengths.copy()  # the whole line, unless a separator cuts it short
     np.minimum.at(source_lengths, token_lines[is_separator], positions[is_separator])
-    block.reject_where(
+    block.note_faults(
         (source_lengths == line_lengths) & (line_lengths > 0),
         block.records,
         "malformed pair",

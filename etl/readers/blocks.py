@@ -82,13 +82,13 @@ class LineBlock:
         """The record that each of these lines belongs to."""
         return np.searchsorted(self.records, lines, side="right") - 1
 
-    def reject(self, line: int, reason: str, detail: str) -> None:
+    def note_fault(self, line: int, reason: str, detail: str) -> None:
         """Note a fault at a line, unless the line's record has one already."""
         record = int(self.record_of(np.asarray(line)))
         error = InputError(self.path, self.first_line + int(line), reason, detail)
         self.faults.setdefault(record, error)
 
-    def reject_where(
+    def note_faults(
         self, faulty: Array, lines: Array, reason: str, detail: Callable[[int], str]
     ) -> None:
         """Note a fault for each record's first faulty item, such as a word or a link.
@@ -99,14 +99,14 @@ class LineBlock:
         faulty_items = np.flatnonzero(faulty)
         _, first_in_record = np.unique(self.record_of(lines[faulty_items]), return_index=True)
         for item in faulty_items[first_in_record].tolist():
-            self.reject(lines[item], reason, detail(item))
+            self.note_fault(lines[item], reason, detail(item))
 
     def check_encoding(self) -> None:
         """Note a fault at each line that is not UTF-8."""
         try:
             self.to_arrow()["text"].view(pa.large_string()).validate(full=True)
         except pa.ArrowInvalid:  # Arrow checks the whole block fast, but does not say where
-            self._reject_undecodable_lines()
+            self._note_undecodable_lines()
 
     def raise_first(self) -> None:
         """Raise the fault of the earliest record that has one, if any has."""
@@ -120,17 +120,17 @@ class LineBlock:
 
     def refuse(self, faulty: Array, reason: str, detail: str) -> None:
         """Raise an error at the first record that the mask marks or that already had a fault."""
-        self.reject_where(faulty, self.records, reason, lambda _: detail)
+        self.note_faults(faulty, self.records, reason, lambda _: detail)
         self.raise_first()
 
-    def _reject_undecodable_lines(self) -> None:
+    def _note_undecodable_lines(self) -> None:
         """Decode the lines one by one, and note the first bad byte of each that has one."""
         for line, text in enumerate(self.lines.to_arrow().to_pylist()):
             try:
                 text.decode()
             except UnicodeDecodeError as error:
                 bad_byte = f"byte {error.start + 1} is 0x{text[error.start]:02x}"
-                self.reject(line, "invalid UTF-8", f"{bad_byte}; save the file as UTF-8")
+                self.note_fault(line, "invalid UTF-8", f"{bad_byte}; save the file as UTF-8")
 
 
 def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> Iterator[LineBlock]:

@@ -56,20 +56,20 @@ def parse_conll(block: LineBlock, need_heads: bool = True) -> tuple[Trees, Array
     forms = rows.column(_FORM)
 
     expected = heads.positions() + 1
-    block.reject_where(
+    block.note_faults(
         word_numbers != expected,
         rows.lines,
         _MALFORMED,
         lambda word: f"word {word_numbers[word]} stands where word {expected[word]} should",
     )
     if need_heads:
-        block.reject_where(
+        block.note_faults(
             heads.values < 0,
             rows.lines,
             "head out of range",
             lambda word: f"the head is {head_column.string(word)!r}",
         )
-    block.reject_where(forms.lengths == 0, rows.lines, _MALFORMED, lambda _: "no word")
+    block.note_faults(forms.lengths == 0, rows.lines, _MALFORMED, lambda _: "no word")
 
     trees = Trees(
         words=forms.as_text(heads.offsets),
@@ -93,7 +93,7 @@ def _split_columns(block: LineBlock) -> _ConllRows:
 
     is_complete = separators[_COLUMN_COUNT] >= 0
     detail = "expected CoNLL's ten columns with tabs between, or rel(head-2, word-1)"
-    block.reject_where(~is_complete, lines, _MALFORMED, lambda _: detail)
+    block.note_faults(~is_complete, lines, _MALFORMED, lambda _: detail)
     return _ConllRows(stripped.data, lines, separators).filter(is_complete)
 
 
@@ -108,7 +108,7 @@ def _keep_words(block: LineBlock, rows: _ConllRows) -> tuple[_ConllRows, Array]:
     other_ids = ids.take(~is_word).strings()
     for line, other_id in zip(rows.lines[~is_word], other_ids, strict=True):
         if not _RANGE_OR_EMPTY_NODE.fullmatch(other_id):
-            block.reject(line, _MALFORMED, f"the word number is {other_id!r}")
+            block.note_fault(line, _MALFORMED, f"the word number is {other_id!r}")
     return rows.filter(is_word), numbers[is_word]
 
 

@@ -55,7 +55,7 @@ def parse_giza(block: LineBlock, source: Text, target: Text) -> Ragged:
             links_by_pair.append([(plain, linked) for linked, plain in record.links])
         else:
             detail = "these are not the pair's words; GIZA++ cuts sentences near 100 words"
-            block.reject(first_line, "links differ from text", detail)
+            block.note_fault(first_line, "links differ from text", detail)
             links_by_pair.append([])
     return Ragged.from_lists(links_by_pair, width=2)
 
@@ -68,7 +68,9 @@ def _read_record(block: LineBlock, lines: list[str], first_line: int) -> _GizaRe
     entries = _LINKED_WORD.findall(linked_line)
     unmatched_text = _LINKED_WORD.sub("", linked_line)
     if not header.startswith(_HEADER) or not entries or unmatched_text:
-        block.reject(first_line, "malformed links", "expected the three lines of a GIZA++ record")
+        block.note_fault(
+            first_line, "malformed links", "expected the three lines of a GIZA++ record"
+        )
 
     linked_words = []
     links = []

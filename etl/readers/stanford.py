@@ -63,12 +63,12 @@ def _read_words(
             continue
         match = _DEPENDENCY.fullmatch(lines[line])
         if not match or not 0 < int(match["number"]) <= MAX_RECORD_LINES:
-            block.reject(line, "malformed tree", "expected rel(head-2, word-1)")
+            block.note_fault(line, "malformed tree", "expected rel(head-2, word-1)")
             continue
         relation, head, head_primes, form, number, primes = match.groups()
         if int(number) in word_by_number or primes or head_primes:
             detail = f"{form}-{number} has several heads or a copy; ask for basic dependencies"
-            block.reject(line, "collapsed dependencies", detail)
+            block.note_fault(line, "collapsed dependencies", detail)
         word_by_number[int(number)] = _StanfordWord(form, int(head), relation, line)
     return word_by_number
 
@@ -92,7 +92,7 @@ def _complete_tree(
             tree.append(_StanfordWord(form, root, _UNSPECIFIED_RELATION, first_line))
         else:
             detail = f"word {number} is not in the tree: give --source"
-            block.reject(first_line, "absent word", detail)
+            block.note_fault(first_line, "absent word", detail)
             return []
     return tree
 

@@ -29,7 +29,7 @@ def parse_tags(block: LineBlock | None, target: Text, target_path: str) -> Text:
         tags = block.lines.tokenised()
     tag_counts = tags.codes.lengths
     word_counts = target.codes.lengths
-    block.reject_where(
+    block.note_faults(
         tag_counts != word_counts,
         block.records,
         "tags differ from target",

@@ -33,7 +33,7 @@ def check_words(block: LineBlock, words: Text, source: Text, source_path: str) -
         records, tree_sentences, source_sentences, strict=True
     ):
         detail = _describe_difference(tree_words, source_words, source_path)
-        block.reject(block.records[record], "tree differs from source", detail)
+        block.note_fault(block.records[record], "tree differs from source", detail)
 
 
 def _describe_difference(tree_words: list[str], source_words: list[str], source_path: str) -> str:
@@ -74,13 +74,13 @@ def _loose_ids(text: Text, id_by_spelling: dict[str, int]) -> Ragged:
 def _check_heads(block: LineBlock, heads: Ragged, word_lines: Array) -> None:
     """Note a fault for each tree with a head beyond its sentence, or with a cycle."""
     sentence_lengths = heads.lengths[heads.row_ids()]  # [words]
-    block.reject_where(
+    block.note_faults(
         heads.values > sentence_lengths,
         word_lines,
         "head out of range",
         lambda word: f"head {heads.values[word]} in a sentence of {sentence_lengths[word]} words",
     )
-    block.reject_where(
+    block.note_faults(
         ~_reaches_root(heads, sentence_lengths),
         word_lines,
         "cycle",

@@ -16,7 +16,7 @@ from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...scoring.reports.charts import Chart, gain_charts, training_chart
 from ...scoring.reports.report import FILES, PAGE, Changes, Report
-from ...scoring.reports.scores import Scores
+from ...scoring.reports.scores import RunScores
 from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.sources import SourceSentences
 from ...scoring.translation.system_files import SystemFiles
@@ -152,7 +152,7 @@ class _Experiment:
         comparisons = self._recipe.comparisons
         metrics = self._recipe.metrics
         scores = {
-            system_on_set: Scores.from_json(_read_json(file))
+            system_on_set: RunScores.from_json(_read_json(file))
             for system_on_set, file in self._score_files.items()
         }
         signatures = set()
@@ -204,7 +204,7 @@ class _Experiment:
         return ""
 
     def _gain_charts(
-        self, comparison: Comparison, scores: dict[_SystemOnSet, Scores]
+        self, comparison: Comparison, scores: dict[_SystemOnSet, RunScores]
     ) -> list[Chart]:
         """The charts of a table's BLEU gains over its baseline, by kind of source sentence."""
         if len(comparison.systems) == 1:

@@ -31,7 +31,7 @@ class FeatureValues(NamedTuple):
 
     columns: list[Column]
     rows: Array  # [values]: each one's hypothesis
-    cells: Array  # [values]: each one's index into `columns`
+    column_indices: Array  # [values]: each one's index into `columns`
     values: Array  # float64 [values]
 
     def sizes(self) -> dict[str, int]:
@@ -51,9 +51,9 @@ def read_values(entries: NbestBlock) -> FeatureValues:
     indices = np.empty(len(rows), np.int32)  # [values]: which of its feature's values each is
     _index_within_feature(name_codes, rows, np.full(len(distinct_names), _NOT_SEEN), indices)
 
-    cells, first_values = distinct_rows(np.column_stack([name_codes, indices]))
+    column_indices, first_values = distinct_rows(np.column_stack([name_codes, indices]))
     columns = [(distinct_names[name_codes[value]], int(indices[value])) for value in first_values]
-    features = FeatureValues(columns, rows, cells, _parse_finite(entries, numbers, rows))
+    features = FeatureValues(columns, rows, column_indices, _parse_finite(entries, numbers, rows))
     _check_sizes(entries, features)
     return features
 
@@ -116,14 +116,14 @@ def _parse_finite(entries: NbestBlock, numbers: ByteSpans, rows: Array) -> Array
 
 def _check_sizes(entries: NbestBlock, features: FeatureValues) -> None:
     """Refuse a line that names a feature of several values, and does not give them all."""
-    uses = np.bincount(features.cells, minlength=len(features.columns))  # [columns]
-    cell_of_column = {column: cell for cell, column in enumerate(features.columns)}
+    uses = np.bincount(features.column_indices, minlength=len(features.columns))  # [columns]
+    index_of_column = {column: index for index, column in enumerate(features.columns)}
     for name, size in features.sizes().items():
-        first_cell = cell_of_column[name, 0]
-        last_cell = cell_of_column[name, size - 1]
-        if uses[first_cell] != uses[last_cell]:
-            rows_with_first = features.rows[features.cells == first_cell]
-            rows_with_last = features.rows[features.cells == last_cell]
+        first_index = index_of_column[name, 0]
+        last_index = index_of_column[name, size - 1]
+        if uses[first_index] != uses[last_index]:
+            rows_with_first = features.rows[features.column_indices == first_index]
+            rows_with_last = features.rows[features.column_indices == last_index]
             short_rows = np.setdiff1d(rows_with_first, rows_with_last)
             detail = f"{name} has fewer values here than the {size} it has on other lines"
             raise entries.error(short_rows[0], "malformed features", detail)

@@ -13,7 +13,7 @@ from ..metrics import Estimate, Metric
 from ..references import read_parallel_lines
 
 
-class Scores(NamedTuple):
+class RunScores(NamedTuple):
     """A system's scores on a test set: what the report's tables and charts are made from."""
 
     runs: dict[str, list[Estimate]]  # by metric, for each tuning run
@@ -21,7 +21,7 @@ class Scores(NamedTuple):
     signatures: dict[str, str]  # by metric: sacrebleu's record of its settings
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Scores:
+    def from_json(cls, stored: dict[str, Any]) -> RunScores:
         """The scores from the JSON form that `score_runs` gives."""
         runs = {}
         for metric, estimates in stored["runs"].items():
@@ -35,7 +35,7 @@ def score_runs(
     metrics: Sequence[str],
     tokenize: str,
 ) -> dict[str, Any]:
-    """Score each tuning run's file of translations, and give the `Scores` as JSON.
+    """Score each tuning run's file of translations, and give the `RunScores` as JSON.
 
     BLEU is always among the metrics, since the charts need its statistics.
     """

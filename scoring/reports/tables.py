@@ -8,7 +8,7 @@ from statistics import stdev
 from typing import NamedTuple
 
 from ..metrics import Estimate
-from .scores import Scores
+from .scores import RunScores
 
 AVERAGE = "Average"  # the heading of the columns that average over the test sets
 
@@ -50,7 +50,7 @@ class ReportTable:
 
 
 def build_table(
-    comparison: Comparison, metrics: Sequence[str], scores: Mapping[tuple[str, str], Scores]
+    comparison: Comparison, metrics: Sequence[str], scores: Mapping[tuple[str, str], RunScores]
 ) -> ReportTable:
     """The table of a comparison, from the scores by system and test set."""
     sets_by_heading = {test_set: [test_set] for test_set in comparison.sets}
@@ -71,7 +71,7 @@ def build_table(
 
 
 def _average_over_sets(
-    scores: Mapping[tuple[str, str], Scores], system: str, test_sets: Sequence[str], metric: str
+    scores: Mapping[tuple[str, str], RunScores], system: str, test_sets: Sequence[str], metric: str
 ) -> list[Estimate]:
     """For each of a system's tuning runs, its mean score over these test sets."""
     runs_by_set = [scores[system, test_set].runs[metric] for test_set in test_sets]

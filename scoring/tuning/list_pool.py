@@ -64,7 +64,7 @@ def _read_block(
     sparse = read_values(entries)
     _check_size(len(sparse.columns), MAX_TUNING_FEATURES, "feature values", nbest)
     features = np.zeros((len(sparse.columns), len(entries)))
-    features[sparse.cells, sparse.rows] = sparse.values
+    features[sparse.column_indices, sparse.rows] = sparse.values
     target, _ = entries.text()
     statistics = references.statistics(target, entries.ids, layout.subwords)
     return _BlockArrays(sparse.columns, features, read_totals(entries), statistics, entries.ids)

@@ -41,7 +41,7 @@ def phi(weights, history, predicted, source_ids):
 
 
 def loss(weights, batch, source_ids, alpha):
-    """Eq. 10 and 11, summed over a batch of `Examples`."""
+    """Eq. 10 and 11, summed over a batch of `UnitExamples`."""
     source, target, history, gold, candidates = (torch.from_numpy(part).long() for part in batch)
     context = source[gold][:, None].expand_as(candidates)
     scores = phi(weights, (source[history], target[history]), (context, candidates), source_ids)

@@ -40,7 +40,7 @@ def entries_of(path):
 
 def first_line(entries):
     found = read_values(entries)
-    names = [found.columns[cell][0] for cell in found.cells[found.rows == 0]]
+    names = [found.columns[cell][0] for cell in found.column_indices[found.rows == 0]]
     return " ".join(entries.text()[0].to_lists()[0]), names, found.values[found.rows == 0].tolist()
 
 

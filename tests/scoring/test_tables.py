@@ -6,7 +6,7 @@ import pytest
 from dbics.schemas.ragged import Ragged
 from dbics.scoring.metrics import Estimate
 from dbics.scoring.reports.charts import gain_charts
-from dbics.scoring.reports.scores import Scores
+from dbics.scoring.reports.scores import RunScores
 from dbics.scoring.reports.tables import Comparison, build_table
 from dbics.scoring.reports.typesetting import as_latex, as_markdown
 
@@ -20,7 +20,7 @@ def table(comparison, values=VALUES):
         noise = rng.normal(0, 0.2 / 2**0.5, 1000)
         for test, shift in {"a": 0, "b": 10}.items():
             runs = [Estimate(value + shift + d, value + shift + d + noise) for d in (-0.1, 0, 0.1)]
-            scores[name, test] = Scores({"BLEU": runs, "TER": runs}, None, {})
+            scores[name, test] = RunScores({"BLEU": runs, "TER": runs}, None, {})
     return build_table(comparison, ["BLEU", "TER"], scores)
 
 

@@ -25,7 +25,7 @@ def model(real_data, small):
 @pytest.fixture
 def batch(real_data, model):
     return next(
-        BatchStream(DataFolder(UPath(real_data)), model.table, model.settings).batches()
+        BatchStream(DataFolder(UPath(real_data)), model.example_table, model.settings).batches()
     ).examples
 
 

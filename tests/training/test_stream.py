@@ -17,7 +17,9 @@ from tests.stored.samples import ARCHIVES, unpacked
 def stream_of(folder, **settings):
     dataset, settings = DataFolder(UPath(folder)), DBiCSNNLMSettings(**settings)
     return BatchStream(
-        dataset, DBiCSNNLM(Vocabularies.from_dataset(dataset, settings), settings).table, settings
+        dataset,
+        DBiCSNNLM(Vocabularies.from_dataset(dataset, settings), settings).example_table,
+        settings,
     )
 
 
@@ -56,7 +58,7 @@ class UnitCounts:
     """A table whose examples are the columns that its buffer read, and the units that it holds."""
 
     def __init__(self, buffer):
-        self.seen = set(buffer.pairs.schema.names), buffer.units.sum()
+        self.seen = set(buffer.pairs.schema.names), buffer.unit_counts.sum()
 
     def examples(self, start, end):
         return self.seen

@@ -49,13 +49,13 @@ class FeedForward(ScoringNetwork):
         for predictor, sample in zip(self.predictors, samples, strict=True):
             predictor.start_from(sample)
 
-    def table(self, buffer: ShuffleBuffer) -> EventTable:
+    def example_table(self, buffer: ShuffleBuffer) -> EventTable:
         """The events of the buffer's pairs, shuffled for each predictor."""
         shuffled = []
         for predictor, tokens in zip(self.predictors, self.tokens(buffer.hypotheses), strict=True):
             events = predictor.events(tokens)
             shuffled.append(events[buffer.rng.permutation(len(events))])
-        return EventTable(shuffled, buffer.units.sum())
+        return EventTable(shuffled, buffer.unit_counts.sum())
 
     def losses(self, examples: list[Array]) -> Losses:
         """The predictors' total losses, given a batch of events for each."""

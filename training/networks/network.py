@@ -39,16 +39,18 @@ class Network(nn.Module, ABC):
     `has_trees` says whether the data that it learns from, or has learnt from, was parsed.
     """
 
-    def __init__(self, words: Vocabularies, settings: NetworkSettings, has_trees: bool = True):
+    def __init__(
+        self, vocabularies: Vocabularies, settings: NetworkSettings, has_trees: bool = True
+    ):
         super().__init__()
-        self.words = words
+        self.vocabularies = vocabularies
         self.settings = settings
         self.has_trees = has_trees
         self.build_layers()
 
     @abstractmethod
     def build_layers(self) -> None:
-        """Create the untrained layers, in the sizes that `words` and `settings` give."""
+        """Create the untrained layers, in the sizes that `vocabularies` and `settings` give."""
 
     @property
     def needs_trees(self) -> bool:
@@ -64,12 +66,12 @@ class Network(nn.Module, ABC):
         """Take from the data what training starts with. All of it is stored with the weights."""
 
     @abstractmethod
-    def table(self, buffer: ShuffleBuffer) -> ExampleTable:
+    def example_table(self, buffer: ShuffleBuffer) -> ExampleTable:
         """The examples of some training pairs, from which the stream cuts batches."""
 
     @abstractmethod
     def losses(self, examples: Any) -> Losses:
-        """The losses of one batch from its `table`."""
+        """The losses of one batch from its `example_table`."""
 
     def forward(self, examples: Any, mixed_precision: bool = False) -> Losses:
         """The losses of a batch, with products in bfloat16 if `mixed_precision` is set."""

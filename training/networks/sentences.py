@@ -23,7 +23,7 @@ class SentenceTable:
     def __init__(self, buffer: ShuffleBuffer, build_batch: Callable[[Array], Any]) -> None:
         lengths = np.maximum(buffer.column("source").lengths, buffer.column("target").lengths)
         self._rows_by_length = np.argsort(lengths, kind="stable")
-        self._unit_ends = np.cumsum(buffer.units[self._rows_by_length])
+        self._unit_ends = np.cumsum(buffer.unit_counts[self._rows_by_length])
         self._build_batch = build_batch
 
     def examples(self, start: int, end: int) -> Any:

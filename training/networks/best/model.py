@@ -36,10 +36,13 @@ class Best(ScoringNetwork):
     def build_layers(self) -> None:
         """Create the encoder, the decoder, and an output layer that also embeds target words."""
         settings = self.settings
-        self.encoder = SourceEncoder(feature_offsets(self.words)[-1], settings)
+        self.encoder = SourceEncoder(feature_offsets(self.vocabularies)[-1], settings)
         self.decoder = PointerDecoder(settings)
         self.output = SelfNormalised(
-            self.words.target.size, settings.embedding_width, settings.samples, settings.alpha
+            self.vocabularies.target.size,
+            settings.embedding_width,
+            settings.samples,
+            settings.alpha,
         )
 
     @property
@@ -50,13 +53,13 @@ class Best(ScoringNetwork):
     def prepare(self, dataset: DataFolder) -> None:
         """Start the output layer from how often a sample of the data has each output."""
         outputs = self.encode(sample_pairs(dataset)).target.values[:, OUTPUT]
-        self.output.start_from(np.bincount(outputs, minlength=self.words.target.size))
+        self.output.start_from(np.bincount(outputs, minlength=self.vocabularies.target.size))
 
     def encode(self, hypotheses: Hypotheses) -> Pairs:
         """The hypotheses in this network's ids."""
-        return encode_pairs(hypotheses, self.words, self.needs_trees)
+        return encode_pairs(hypotheses, self.vocabularies, self.needs_trees)
 
-    def table(self, buffer: ShuffleBuffer) -> SentenceTable:
+    def example_table(self, buffer: ShuffleBuffer) -> SentenceTable:
         """The buffer's pairs, to be cut into batches of whole sentences."""
         return SentenceTable(buffer, self.encode(buffer.hypotheses).take)
 

@@ -36,9 +36,9 @@ class Pairs(NamedTuple):
         return Pairs(self.source.take(needed), sentence, self.target.take(translations))
 
 
-def encode_pairs(hypotheses: Hypotheses, words: Vocabularies, use_trees: bool) -> Pairs:
+def encode_pairs(hypotheses: Hypotheses, vocabularies: Vocabularies, use_trees: bool) -> Pairs:
     """The hypotheses in ids, with one source position for each target word."""
-    target = words.target.encode(hypotheses.target)
+    target = vocabularies.target.encode(hypotheses.target)
     positions = affiliations(target.offsets, hypotheses.links)
     outputs = np.where(_is_copy(hypotheses, positions), COPY, target.values)
     tokens = target.with_values(np.column_stack([target.values, positions, outputs]))
@@ -46,7 +46,7 @@ def encode_pairs(hypotheses: Hypotheses, words: Vocabularies, use_trees: bool) -
     ends = np.full((target.row_count, tokens.values.shape[1]), END, np.int32)
     ends[:, POSITION] = hypotheses.trees.words.codes.lengths[hypotheses.sentence]
     return Pairs(
-        source=source_sentences(hypotheses.trees, words, use_trees),
+        source=source_sentences(hypotheses.trees, vocabularies, use_trees),
         sentence=hypotheses.sentence,
         target=with_end_tokens(tokens, ends),
     )

@@ -32,25 +32,27 @@ class SourceBatch(NamedTuple):
         return SourceBatch(self.features.take(sentences), self.heads.take(sentences))
 
 
-def feature_offsets(words: Vocabularies) -> Array:
+def feature_offsets(vocabularies: Vocabularies) -> Array:
     """Where the words, tags, relations and affixes start in the embedding table, and its size."""
-    affix_ids = min(_MAX_AFFIX_IDS, _AFFIX_IDS_PER_WORD * words.source.size)
-    return offsets_of([words.source.size, words.tags.size, words.relations.size, affix_ids])
+    affix_ids = min(_MAX_AFFIX_IDS, _AFFIX_IDS_PER_WORD * vocabularies.source.size)
+    return offsets_of(
+        [vocabularies.source.size, vocabularies.tags.size, vocabularies.relations.size, affix_ids]
+    )
 
 
-def source_sentences(trees: Trees, words: Vocabularies, use_trees: bool) -> SourceBatch:
+def source_sentences(trees: Trees, vocabularies: Vocabularies, use_trees: bool) -> SourceBatch:
     """The sentences as the encoder's input.
 
     Without `use_trees` only their words are read. Each word's head is then the word before it, so
     that attention by kinship still tells the nearest positions apart.
     """
-    _, first_tag, first_relation, first_affix, table_size = feature_offsets(words)
-    tokens = words.source.encode(trees.words)
+    _, first_tag, first_relation, first_affix, table_size = feature_offsets(vocabularies)
+    tokens = vocabularies.source.encode(trees.words)
     columns = [tokens.values]
     if use_trees:
         heads = trees.heads
-        columns.append(first_tag + words.tags.encode(trees.tags).values)
-        columns.append(first_relation + words.relations.encode(trees.relations).values)
+        columns.append(first_tag + vocabularies.tags.encode(trees.tags).values)
+        columns.append(first_relation + vocabularies.relations.encode(trees.relations).values)
     else:
         heads = tokens.with_values(tokens.positions())  # positions count from 0, and heads from 1
     columns.append(first_affix + _affix_ids(trees.words, int(table_size - first_affix)))

@@ -57,11 +57,13 @@ class BestStepper:
     @torch.inference_mode()
     def __init__(self, network: Best, trees: Trees) -> None:
         self._network = network
-        self._source = network.encoder(source_sentences(trees, network.words, network.needs_trees))
+        self._source = network.encoder(
+            source_sentences(trees, network.vocabularies, network.needs_trees)
+        )
         self._projected_states = network.decoder.source_projection(self._source.states)
         self._source_lengths = trees.words.codes.lengths
 
-        self._vocabulary = network.words.target
+        self._vocabulary = network.vocabularies.target
         spellings = dict.fromkeys(trees.words.spellings)
         self._extra_ids = {
             spelling: self._vocabulary.size + index for index, spelling in enumerate(spellings)

@@ -15,7 +15,7 @@ from .contexts import context_ids
 _START_ROW = 0  # where `with_start_unit` puts the start unit
 
 
-class Examples(NamedTuple):
+class UnitExamples(NamedTuple):
     """A batch of examples, each of which predicts one unit from the HISTORY units before it.
 
     Neighbouring examples share most of their units. So each unit is held once, as a row of `source`
@@ -35,15 +35,15 @@ class UnitTable:
     `context` is the setting that says what a unit's source side holds, such as "tree".
     """
 
-    def __init__(self, buffer: ShuffleBuffer, words: Vocabularies, context: str) -> None:
+    def __init__(self, buffer: ShuffleBuffer, vocabularies: Vocabularies, context: str) -> None:
         self._units = buffer.unit_spans
         self._position_in_pair = self._units.source.positions()  # [units]
         # [target tokens, 1 + noise]: the gold word, and then its noise
         candidate_words = np.column_stack([buffer.column("target").values, buffer.noise()])
-        self._candidate_words = cap_ids(candidate_words, words.target.size)
-        self._source_sides = cap_ids(_source_sides(buffer, context), words.source.size)
+        self._candidate_words = cap_ids(candidate_words, vocabularies.target.size)
+        self._source_sides = cap_ids(_source_sides(buffer, context), vocabularies.source.size)
 
-    def examples(self, start: int, end: int) -> Examples:
+    def examples(self, start: int, end: int) -> UnitExamples:
         """The examples that predict the units from `start` to `end`."""
         first = max(0, start - HISTORY)  # the earliest unit that a history may hold
         starts = self._units.start[first:end]
@@ -55,7 +55,7 @@ class UnitTable:
         is_in_same_pair = self._position_in_pair[start:end, None] >= distances
         history = np.where(is_in_same_pair, gold[:, None] - distances, _START_ROW)
         candidates = target_sides[start - first :].transpose(0, 2, 1)
-        return Examples(
+        return UnitExamples(
             source=with_start_unit(self._source_sides[first:end]),
             target=with_start_unit(target_sides[:, :, 0]),
             history=history,

@@ -19,7 +19,7 @@ from ..outputs import contrast_losses
 from ..precision import Linear
 from .bicnn import BiCNN
 from .contexts import TREE_CONTEXTS
-from .examples import Examples, UnitTable
+from .examples import UnitExamples, UnitTable
 from .plan import plan_encoder
 
 log = logging.getLogger(__name__)
@@ -36,8 +36,10 @@ class DBiCSNNLM(Network):
     def build_layers(self) -> None:
         """Create an encoder for history units, one for the predicted unit, and the layers above."""
         settings = self.settings
-        self.source_ids = self.words.source.size  # the target's embeddings follow so many rows
-        id_count = self.source_ids + self.words.target.size
+        self.source_ids = (
+            self.vocabularies.source.size
+        )  # the target's embeddings follow so many rows
+        id_count = self.source_ids + self.vocabularies.target.size
         self.history = BiCNN(id_count, settings.history_width)
         self.predicted = BiCNN(id_count, settings.predicted_width)
         # The hidden layer, split by which vectors it reads.
@@ -75,11 +77,11 @@ class DBiCSNNLM(Network):
         ids, vectors = word_vectors(dataset, side, id_count, width, self.settings.seed)
         rows[ids] = torch.from_numpy(vectors)
 
-    def table(self, buffer: ShuffleBuffer) -> UnitTable:
+    def example_table(self, buffer: ShuffleBuffer) -> UnitTable:
         """The buffer's units, each with its history and its noise."""
-        return UnitTable(buffer, self.words, self.settings.context)
+        return UnitTable(buffer, self.vocabularies, self.settings.context)
 
-    def losses(self, batch: Examples) -> Losses:
+    def losses(self, batch: UnitExamples) -> Losses:
         """The losses of each example's gold unit against its noise.
 
         The score φ (Eq. 8) is computed once for each distinct candidate of an example.

@@ -33,8 +33,8 @@ class JTRFFNN(FeedForward):
 
     def shapes(self) -> list[WindowShape]:
         """A predictor for target halves, which sees one more source half, and one for those."""
-        source_ids = self.words.source.size + _SYMBOL_COUNT
-        target_ids = self.words.target.size + _SYMBOL_COUNT
+        source_ids = self.vocabularies.source.size + _SYMBOL_COUNT
+        target_ids = self.vocabularies.target.size + _SYMBOL_COUNT
         return [
             WindowShape(target_ids, _HISTORY_TOKENS, source_ids, _HISTORY_TOKENS + 1),
             WindowShape(source_ids, _HISTORY_TOKENS, target_ids, _HISTORY_TOKENS),
@@ -46,10 +46,10 @@ class JTRFFNN(FeedForward):
 
     def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
         """The tokens' target halves and their source halves, each with the other as context."""
-        units = find_minimal_units(hypotheses, self.words)
+        units = find_minimal_units(hypotheses, self.vocabularies)
         reorderings = _reorderings(units)
-        source = _token_halves(units, reorderings, units.source, self.words.source.size)
-        target = _token_halves(units, reorderings, units.target, self.words.target.size)
+        source = _token_halves(units, reorderings, units.source, self.vocabularies.source.size)
+        target = _token_halves(units, reorderings, units.target, self.vocabularies.target.size)
         source_so_far = np.column_stack([preceding_ids(source, _HISTORY_TOKENS), source.values])
         return [
             TokenSequences(target, source_so_far),

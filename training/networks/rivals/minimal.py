@@ -9,7 +9,7 @@ import numpy as np
 
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.sentences import Hypotheses
-from ...sequences.steps import find_cepts
+from ...sequences.cepts import find_cepts
 from ...vocabularies import Vocabularies
 
 _POSITION_BITS = 20  # in a unit's sort key; no sentence is nearly as long
@@ -29,7 +29,7 @@ class MinimalUnits(NamedTuple):
         return Ragged(side.values, side.offsets[self.offsets])
 
 
-def find_minimal_units(hypotheses: Hypotheses, words: Vocabularies) -> MinimalUnits:
+def find_minimal_units(hypotheses: Hypotheses, vocabularies: Vocabularies) -> MinimalUnits:
     """Cut each hypothesis and its source into minimal translation units."""
     # A linked word's cept is named by the cept's first target position. An unlinked word has -1.
     source_cepts, target_cepts = find_cepts(hypotheses)
@@ -38,8 +38,8 @@ def find_minimal_units(hypotheses: Hypotheses, words: Vocabularies) -> MinimalUn
     source_units, target_units = np.split(unit_of_word, [len(source_cepts.values)])
     hypothesis_of_unit = unit_keys >> (2 * _POSITION_BITS)
 
-    source_ids = words.source.encode(hypotheses.trees.words).take(hypotheses.sentence)
-    target_ids = words.target.encode(hypotheses.target)
+    source_ids = vocabularies.source.encode(hypotheses.trees.words).take(hypotheses.sentence)
+    target_ids = vocabularies.target.encode(hypotheses.target)
     return MinimalUnits(
         offsets=offsets_of(np.bincount(hypothesis_of_unit, minlength=source_cepts.row_count)),
         source=_group_by_unit(source_ids.values, source_units, len(unit_keys)),

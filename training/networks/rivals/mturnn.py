@@ -49,7 +49,7 @@ class MTURNN(ScoringNetwork):
 
     def build_layers(self) -> None:
         """Create the layers, over one vocabulary in which the target's ids follow the source's."""
-        id_count = self.words.source.size + self.words.target.size
+        id_count = self.vocabularies.source.size + self.vocabularies.target.size
         self.embedding = sparse_embedding(id_count, self.settings.embedding_width)
         self.lstm = RaggedLSTM(self.settings.embedding_width, self.settings.hidden_width)
         self.output = ClassTree(id_count, self.settings.hidden_width)
@@ -60,7 +60,7 @@ class MTURNN(ScoringNetwork):
         words = bags.take(steps.values[:, _PREDICTED]).values
         self.output.start_from(np.bincount(words, minlength=self.embedding.num_embeddings))
 
-    def table(self, buffer: ShuffleBuffer) -> SentenceTable:
+    def example_table(self, buffer: ShuffleBuffer) -> SentenceTable:
         """The buffer's pairs, to be cut into batches of whole sentences."""
         return SentenceTable(buffer, self._bag_sequences(buffer.hypotheses).take)
 
@@ -100,8 +100,8 @@ class MTURNN(ScoringNetwork):
 
     def _bag_sequences(self, hypotheses: Hypotheses) -> BagSequences:
         """The hypotheses as sequences of bags, one for each minimal unit."""
-        units = find_minimal_units(hypotheses, self.words)
-        bags = _bags_and_border(units, first_target_id=self.words.source.size)
+        units = find_minimal_units(hypotheses, self.vocabularies)
+        bags = _bags_and_border(units, first_target_id=self.vocabularies.source.size)
         codes, first = distinct_slices(bags.values, bags.offsets[:-1], bags.offsets[1:])
         unit_bags = codes[:-1]
         border = codes[-1]

@@ -20,9 +20,9 @@ class NNJM(PhraseLocal):
     def shapes(self) -> list[WindowShape]:
         """One predictor, of target words with source words as their context."""
         shape = WindowShape(
-            id_count=self.words.target.size,
+            id_count=self.vocabularies.target.size,
             history_size=_HISTORY_WORDS,
-            context_id_count=self.words.source.size,
+            context_id_count=self.vocabularies.source.size,
             context_size=len(_SOURCE_WINDOW),
         )
         return [shape]
@@ -34,8 +34,8 @@ class NNJM(PhraseLocal):
 
     def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
         """The target words, each with the window around its affiliated source word."""
-        source = self.words.source.encode(hypotheses.trees.words)
-        target = self.words.target.encode(hypotheses.target)
+        source = self.vocabularies.source.encode(hypotheses.trees.words)
+        target = self.vocabularies.target.encode(hypotheses.target)
         sentence = hypotheses.sentence[target.row_ids()]
         positions = affiliations(target.offsets, hypotheses.links, hypotheses.phrases)
         centres = source.offsets[sentence] + positions

@@ -17,7 +17,7 @@ class NNLM(PhraseLocal):
 
     def shapes(self) -> list[WindowShape]:
         """One predictor, of target words without a context."""
-        return [WindowShape(self.words.target.size, _HISTORY_WORDS)]
+        return [WindowShape(self.vocabularies.target.size, _HISTORY_WORDS)]
 
     def build_output(self, id_count: int) -> NoiseContrastive:
         """An output layer trained by noise-contrastive estimation."""
@@ -25,4 +25,4 @@ class NNLM(PhraseLocal):
 
     def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
         """The target words."""
-        return [TokenSequences.without_context(self.words.target.encode(hypotheses.target))]
+        return [TokenSequences.without_context(self.vocabularies.target.encode(hypotheses.target))]

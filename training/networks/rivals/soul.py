@@ -21,8 +21,8 @@ class SOUL(FeedForward):
 
     def shapes(self) -> list[WindowShape]:
         """A predictor for target words and one for source words, each given the other side."""
-        source_ids = self.words.source.size
-        target_ids = self.words.target.size
+        source_ids = self.vocabularies.source.size
+        target_ids = self.vocabularies.target.size
         return [
             WindowShape(target_ids, _WINDOW_WORDS, source_ids, _WINDOW_WORDS),
             WindowShape(source_ids, _WINDOW_WORDS, target_ids, _WINDOW_WORDS),
@@ -38,7 +38,7 @@ class SOUL(FeedForward):
         A target word sees its own tuple's source words. A source word sees only the target words
         of earlier tuples.
         """
-        tuples = find_minimal_units(hypotheses, self.words)
+        tuples = find_minimal_units(hypotheses, self.vocabularies)
         source_ends = tuples.source.offsets[1:]
         target_starts = tuples.target.offsets[:-1]
         return [
