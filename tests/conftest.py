@@ -8,6 +8,7 @@ import hypothesis
 import pytest
 
 from dbics.etl import extract, phrases
+from dbics.jobs import build
 from dbics.training import train
 from tests import settings, writing
 from tests.plain import files
@@ -173,3 +174,26 @@ def real_list(data, tmp_path_factory):
     path = tmp_path_factory.mktemp("real") / "dev.nbest"
     writing.write(path, "".join(f"{line}\n" for line in lines))
     return {"nbest": path, "trees": data / "zh-en/dev.conllu.gz"}
+
+
+@pytest.fixture(scope="session")
+def memory_file(data, tmp_path_factory):
+    """A TSV without a header: 500 short English-French pairs, each with a source of its own."""
+    sides = (files.lines(data / f"en-fr/train.{language}.gz") for language in ("en", "fr"))
+    pairs = {}
+    for source, target in zip(*sides, strict=True):
+        if len(source) <= 100 and not {"\t", '"'} & set(source + target):
+            pairs.setdefault(source, target)
+        if len(pairs) == 500:
+            break
+    rows = "".join(f"{source}\t{target}\n" for source, target in pairs.items())
+    return writing.write(tmp_path_factory.mktemp("memory") / "memory.tsv", rows)
+
+
+@pytest.fixture(scope="session")
+def small_system(memory_file, tmp_path_factory):
+    """The quick system of `memory_file`. A test that changes it must copy it first."""
+    out = tmp_path_factory.mktemp("small") / "system"
+    languages = {"source_language": "en", "target_language": "fr"}
+    build(memory_file, out=out, effort="quick", parser="none", **languages)
+    return out
