@@ -16,13 +16,17 @@ _ENCODING_OF_MARK = {BOM_UTF8: "utf-8-sig", BOM_UTF16_LE: "utf-16", BOM_UTF16_BE
 _ADVICE = "save the file as UTF-8, or name its encoding with --encoding"
 
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # as Python's `surrogateescape` leaves one
+_COLOUR_CODE = r"\x1b\[[0-9;]*m"  # a terminal's, which is dropped whole
 # Unicode's controls but tab, LF and CR; a stray byte order mark; and XML's two non-characters.
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
+_CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]"
+_CONTROL = re.compile(f"{_COLOUR_CODE}|{_CONTROL_CHARACTER}")
 _SPACING_CONTROLS = "\v\f\x85"  # these stand between words, as Word's manual line break does
 
 
 def without_controls(text: str) -> str:
     """A text without controls, save tabs and line breaks. One that parts words is a space."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda control: " " if control[0] in _SPACING_CONTROLS else "", text)
 
 

@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError, suggestion
 from .files import CorpusFile
-from .languages import CODE_OF_NAME, OtherLanguagesError, match_languages, primary_language
+from .languages import (
+    KNOWN_LANGUAGES,
+    OtherLanguagesError,
+    match_languages,
+    primary_language,
+    wanted_languages,
+)
 
 _SOURCE_WORDS = {"source", "src", "original", "msgid", "input"}
 _TARGET_WORDS = {"target", "tgt", "trg", "translation", "translated", "msgstr", "output"}
@@ -36,11 +42,7 @@ def choose_columns(
     source = _flagged_column(file, names, settings.source_column, "--source-column")
     target = _flagged_column(file, names, settings.target_column, "--target-column")
     if source is None or target is None:
-        source, target = _fill_by_language(file, names, settings, source, target)
-    if source is None:
-        source = _only(_with_role(names, _SOURCE_WORDS), besides=target)
-    if target is None:
-        target = _only(_with_role(names, _TARGET_WORDS), besides=source)
+        source, target = _fill_by_name(file, names, settings, source, target)
     if len(names) == 2:
         if source is None:
             source = 1 if target == 0 else 0
@@ -68,40 +70,52 @@ def _flagged_column(file: CorpusFile, names: Sequence[str], value: str, flag: st
     raise DbicsError(f"{file}: {flag} {value} {problem} of {_described(names)}")
 
 
-def _fill_by_language(
+def _fill_by_name(
     file: CorpusFile,
     names: Sequence[str],
     settings: CorpusFileSettings,
     source: int | None,
     target: int | None,
 ) -> tuple[int | None, int | None]:
-    """The source and target columns, where one that is None is sought by its language."""
+    """The source and target columns, where one that is None is sought by language, then by role.
+
+    A table that lacks a wanted language, and has another in its place, is refused.
+    """
     columns = _language_columns(names, settings)
-    wanted = (settings.source_language, settings.target_language)
-    source_code, target_code = match_languages(*wanted, columns, str(file))
+    source_code, target_code = match_languages(
+        settings.source_language if source is None else "",
+        settings.target_language if target is None else "",
+        columns,
+        str(file),
+    )
+    if source is None:
+        named = columns[source_code] if source_code else _with_role(names, _SOURCE_WORDS)
+        source = _only(named, besides=target)
+    if target is None:
+        named = columns[target_code] if target_code else _with_role(names, _TARGET_WORDS)
+        target = _only(named, besides=source)
+
     lacks_source = source is None and settings.source_language and not source_code
     lacks_target = target is None and settings.target_language and not target_code
-    if len(columns) > 1 and (lacks_source or lacks_target):
-        raise OtherLanguagesError(str(file), wanted, columns)
-    if source is None and source_code:
-        source = _only(columns[source_code], besides=target)
-    if target is None and target_code:
-        target = _only(columns[target_code], besides=source)
+    has_others = any(set(positions) - {source, target} for positions in columns.values())
+    if has_others and (lacks_source or lacks_target):
+        advice = ", or two columns with --source-column and --target-column"
+        raise OtherLanguagesError(str(file), settings, columns, advice)
     return source, target
 
 
 def _language_columns(names: Sequence[str], settings: CorpusFileSettings) -> dict[str, list[int]]:
     """The positions of the columns named for each language, as `text_en` or `French` is."""
-    wanted = {
-        primary_language(settings.source_language),
-        primary_language(settings.target_language),
-    }
+    wanted = wanted_languages(settings)
     columns: dict[str, list[int]] = {}
     for column, name in enumerate(names):
         words = [word for word in _words(name) if word not in _HEADER_WORDS]
-        if not words or not (words[0] in CODE_OF_NAME or words[0] in wanted):
+        if not words:
             continue
         language = primary_language(words[0])
+        is_word = words[0] == language and name.istitle()  # as "No" and "Hi" are
+        if language not in wanted and (is_word or language not in KNOWN_LANGUAGES):
+            continue
         if words[0] != language and words[1:2] == [language]:
             del words[0]  # "French (fr)" names its language twice
         if all(_SUBTAG.fullmatch(subtag) for subtag in words[1:]):

@@ -46,11 +46,14 @@ def read_jsonl(
         return
     schema = _text_schema(file, sample)
     sides = _side_columns(file, schema, settings)
-    used = [name for side in sides for name in side.meta.root_names()]
-    schema = pl.Schema({name: schema[name] for name in used})
     for block in in_blocks(chain(sample, records)):
-        for rows in _parse_objects(file, block, schema, omissions):
-            yield from rows.select(sides).iter_rows()
+        for parsed, rows in _parse_objects(file, block, schema, omissions):
+            for record, pair in zip(parsed, rows.select(sides).iter_rows(), strict=True):
+                if any(_is_nested(text, record) for text in pair):
+                    detail = "the source or the target is a list or an object"
+                    omissions.reject(InputError(str(file), record.line, "not text", detail))
+                else:
+                    yield pair
 
 
 def _side_columns(
@@ -69,7 +72,7 @@ def _side_columns(
     sides = []
     for side, position in zip(("source", "target"), chosen, strict=True):
         name, column, data_type = columns[position]
-        if data_type.is_nested() or data_type == pl.Null:
+        if data_type.is_nested():
             raise DbicsError(
                 f"{file}: the column {name!r} does not hold text; "
                 f"choose another with --{side}-column"
@@ -92,7 +95,7 @@ def _read_records(file: CorpusFile, encoding: str, omissions: Omissions) -> Iter
 
 
 def _text_schema(file: CorpusFile, sample: Sequence[Record]) -> pl.Schema:
-    """The columns that the keys of some objects make. Every plain value is read as text."""
+    """The columns that the keys of some objects make. Every value is read as text."""
     columns: dict[str, Any] = {}
     languages: dict[str, Any] = {}
     for record in sample:
@@ -100,9 +103,9 @@ def _text_schema(file: CorpusFile, sample: Sequence[Record]) -> pl.Schema:
             row = json.loads(record.text)
         except (ValueError, RecursionError):
             continue  # the line is rejected when its pair is read
-        columns |= {name: _text_type(value) for name, value in row.items()}
+        columns |= dict.fromkeys(row, pl.String)
         if isinstance(row.get(_TRANSLATION), dict):
-            languages |= {name: _text_type(value) for name, value in row[_TRANSLATION].items()}
+            languages |= dict.fromkeys(row[_TRANSLATION], pl.String)
     if not columns:
         raise _json_fault(file, sample[0])
     if languages:
@@ -110,18 +113,24 @@ def _text_schema(file: CorpusFile, sample: Sequence[Record]) -> pl.Schema:
     return pl.Schema(columns)
 
 
-def _text_type(value: Any) -> Any:
-    """The type in which a JSON value is read: text, or nothing for a list or an object."""
-    return pl.Null if isinstance(value, list | dict) else pl.String
+def _is_nested(text: str, record: Record) -> bool:
+    """Whether a side's text was a list or an object in its line, which Polars has spelt out."""
+    if not text.startswith(("[", "{")):
+        return False
+    row = json.loads(record.text)
+    values = list(row.values())
+    if isinstance(row.get(_TRANSLATION), dict):
+        values += row[_TRANSLATION].values()
+    return text not in values
 
 
 def _parse_objects(
     file: CorpusFile, records: Sequence[Record], schema: pl.Schema, omissions: Omissions
-) -> Iterator[pl.DataFrame]:
-    """Some lines of JSON as tables. Polars names no faulty line, so that is found by halving."""
+) -> Iterator[tuple[Sequence[Record], pl.DataFrame]]:
+    """Runs of JSON lines with their rows. Polars names no faulty line, so halving finds it."""
     text = "\n".join(record.text for record in records)
     try:
-        yield pl.read_ndjson(text.encode(), schema=schema)
+        yield records, pl.read_ndjson(text.encode(), schema=schema)
     except PolarsError:
         if len(records) == 1:
             omissions.reject(_json_fault(file, records[0]))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 import polars as pl
@@ -18,6 +18,7 @@ from .records import Quoting, Record, in_blocks, is_quoted_tsv
 
 _SEPARATORS = ("\t", ";", ",")  # the rarer in text, the earlier, which settles a tie
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*', re.IGNORECASE)  # as Excel reads it
+_QUOTED_CELL = re.compile(r'(?<![^,;\t\n]) *"(?:[^"]++|"")*+"')  # after any of the separators
 _SAMPLE_ROWS = 200  # from which the separator and the number of columns are told
 
 
@@ -37,16 +38,15 @@ def read_delimited(
     sample = list(islice(records, _SAMPLE_ROWS))
     if not sample:
         return
-    title_rows, names = _find_start(file, sample, dialect)
-    start = title_rows
+    start, names = _find_start(file, sample, dialect)
+    for _ in sample[:start]:
+        omissions.count("empty")
     if is_header(names, settings):
         start += 1
     else:
         names = [""] * _usual_width(sample[start:], dialect)
     source, target = choose_columns(file, names, settings)
 
-    for _ in range(title_rows):
-        omissions.count("empty")
     for block in in_blocks(chain(sample[start:], records)):
         cells = _read_cells(block, dialect, len(names) + 1)
         rows = zip(block, cells[:, source], cells[:, target], cells[:, -1], strict=True)
@@ -74,7 +74,7 @@ def _find_dialect(file: CorpusFile, encoding: str) -> _Dialect:
 
 def _likeliest_separator(lines: Sequence[str]) -> str:
     """The separator that cuts the most lines into one same number of cells, which is over one."""
-    unquoted_lines = re.sub(r'(?<![^,;\t\n]) *"(?:[^"]++|"")*+"', "", "\n".join(lines)).split("\n")
+    unquoted_lines = _QUOTED_CELL.sub("", "\n".join(lines)).split("\n")
     agreeing_lines = {}
     for separator in _SEPARATORS:
         counts = Counter(line.count(separator) for line in unquoted_lines if separator in line)
@@ -89,8 +89,8 @@ def _read_records(
     quoting = Quoting(dialect.separator)
     with open_text(file, encoding) as text:
         lines = numbered_lines(file, text)
-        records = (Record(*line) for line in lines)
-        for record in quoting.records(str(file), lines) if dialect.is_quoted else records:
+        records = quoting.records(str(file), lines) if dialect.is_quoted else starmap(Record, lines)
+        for record in records:
             if fault := encoding_fault(file, record.line, record.text):
                 omissions.reject(fault)
             elif record.text.strip() and not _SEPARATOR_LINE.fullmatch(record.text):
@@ -104,8 +104,7 @@ def _find_start(
 ) -> tuple[int, list[str]]:
     """The index and the cells of the first record that fills two cells, as no title does."""
     for index, record in enumerate(sample):
-        row = _read_cells([record], dialect, _width(record, dialect)).row(0)
-        cells = [without_controls(cell).strip() for cell in row]
+        cells = _cells(record, dialect)
         if sum(map(bool, cells)) > 1:
             return index, cells
     separators = "a tab" if file.format == "TSV" else "a comma or a semicolon"
@@ -113,18 +112,24 @@ def _find_start(
 
 
 def _usual_width(records: Sequence[Record], dialect: _Dialect) -> int:
-    """The commonest number of cells among the records that have several."""
-    widths = Counter(_width(record, dialect) for record in records)
-    del widths[1]
+    """The commonest number of cells, up to the last that is filled, in rows that have several."""
+    widths: Counter[int] = Counter()
+    for record in records:
+        cells = _cells(record, dialect)
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > 1:
+            widths[len(cells)] += 1
     return widths.most_common(1)[0][0]
 
 
-def _width(record: Record, dialect: _Dialect) -> int:
-    """The number of a record's cells, up to its last that is not empty."""
-    text = record.text.rstrip(dialect.separator)
+def _cells(record: Record, dialect: _Dialect) -> list[str]:
+    """The text of each of one record's cells, stripped."""
+    cells = record.text.split(dialect.separator)
     if dialect.is_quoted:
-        return len(Quoting(dialect.separator).cells(text.removesuffix(f'{dialect.separator}""')))
-    return text.count(dialect.separator) + 1
+        matches = Quoting(dialect.separator).cells(record.text)
+        cells = [cell["quoted"] or cell["bare"] or "" for cell in matches]
+    return [without_controls(cell).strip() for cell in cells]
 
 
 def _read_cells(records: Sequence[Record], dialect: _Dialect, width: int) -> pl.DataFrame:

@@ -9,18 +9,19 @@ from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from .files import CorpusFile
 from .languages import (
-    CODE_OF_NAME,
+    KNOWN_LANGUAGES,
     best_match,
     is_compatible,
     normalised,
     primary_language,
+    wanted_languages,
 )
 
 Direction = Literal["forward", "reversed"]
 
 _CODE = re.compile(r"[a-z]{2,3}(?:[-_@](?:[A-Za-z]{2}|\d{3}|[A-Z][a-z]{3}|latin))*")
 _GETTEXT_FOLDER = "LC_MESSAGES"  # it lies in a folder that is named for the language
-_MESSAGE_LANGUAGE = "en"  # in which gettext's messages are written, by convention
+MESSAGE_LANGUAGE = "en"  # in which gettext's messages are written, by convention
 
 
 class Declared(NamedTuple):
@@ -106,11 +107,8 @@ def _with_target_from_path(
     if declared.target:
         return declared
     path = PurePosixPath(str(file))
-    wanted = {
-        primary_language(settings.source_language),
-        primary_language(settings.target_language),
-    }
-    known = wanted if file.is_named else wanted | set(CODE_OF_NAME.values())
+    wanted = wanted_languages(settings)
+    known = wanted if file.is_named else wanted | KNOWN_LANGUAGES
     folder = path.parent.parent if path.parent.name == _GETTEXT_FOLDER else path.parent
     for name in [*reversed(path.stem.split(".")), folder.name]:
         is_source = declared.source and normalised(name) == normalised(declared.source)
@@ -134,9 +132,9 @@ def _in_message_language(
     forward: set[CorpusFile], backward: set[CorpusFile], settings: CorpusFileSettings
 ) -> set[CorpusFile]:
     """Of the catalogues for the two wanted languages, those for the messages' own language."""
-    if primary_language(settings.source_language) == _MESSAGE_LANGUAGE:
+    if primary_language(settings.source_language) == MESSAGE_LANGUAGE:
         return backward
-    if primary_language(settings.target_language) == _MESSAGE_LANGUAGE:
+    if primary_language(settings.target_language) == MESSAGE_LANGUAGE:
         return forward
     raise DbicsError(
         f"the corpus has catalogues for both {settings.source_language} and "

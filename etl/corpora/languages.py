@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
+from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 
 # The languages that a table's header may name in words: each one's English name, its own name
@@ -38,10 +39,20 @@ _NAMES = {
     "vi": "vietnamese vie",
     "zh": "chinese 中文 zho",
 }
-CODE_OF_NAME = {name: code for code, names in _NAMES.items() for name in [code, *names.split()]}
+_CODE_OF_NAME = {name: code for code, names in _NAMES.items() for name in names.split()}
 
-# Tools name the two written forms of Chinese either by script or by country.
+# Codes of ISO 639-1, by which a name of a column, a file or a folder is known for a language's.
+_TWO_LETTER_CODES = (
+    "af am ar as az be bg bn bo br bs ca cs cy da de dz el en eo es et eu fa fi fo fr fy ga gd gl "
+    "gu ha he hi hr ht hu hy id ig is it ja jv ka kk km kn ko ku ky la lb lo lt lv mg mi mk ml mn "
+    "mr ms mt my nb ne nl nn no oc or pa pl ps pt ro ru rw sd si sk sl so sq sr sv sw ta te tg th "
+    "ti tk tl tr tt ug uk ur uz vi wo xh yi yo zh zu"
+)
+KNOWN_LANGUAGES = frozenset(_TWO_LETTER_CODES.split())
+
+# Tools name the written forms of Chinese by script or by country, and gettext has its own way.
 _SAME_VARIANT = {
+    "sr-latin": "sr-latn",
     "zh-hans": "zh-cn",
     "zh-hans-cn": "zh-cn",
     "zh-hant": "zh-tw",
@@ -52,13 +63,16 @@ _SAME_VARIANT = {
 class OtherLanguagesError(DbicsError):
     """A file with no pair in the languages that were asked for. A folder's others may have some."""
 
-    def __init__(self, file: str, wanted: Iterable[str], found: Iterable[str]) -> None:
+    def __init__(
+        self, file: str, settings: CorpusFileSettings, found: Iterable[str], advice: str = ""
+    ) -> None:
         self.found = sorted(set(filter(None, found)))
+        wanted = (settings.source_language, settings.target_language)
         wanted_codes = " and ".join(filter(None, wanted)) or "two languages"
         found_codes = ", ".join(self.found) or "none"
         super().__init__(
             f"{file} has no pair in {wanted_codes}; its languages are {found_codes}. "
-            "Choose two with --source-language and --target-language"
+            f"Choose two with --source-language and --target-language{advice}"
         )
 
 
@@ -66,13 +80,19 @@ def normalised(code: str) -> str:
     """A language code in one spelling: `en-us` for `EN_us` and `en_US.UTF-8`, `fr` for `French`."""
     code = re.sub(r"\.[\w-]+", "", code.strip().lower())
     language, *subtags = re.split("[-_@]", code)
-    code = "-".join([CODE_OF_NAME.get(language, language), *subtags])
+    code = "-".join([_CODE_OF_NAME.get(language, language), *subtags])
     return _SAME_VARIANT.get(code, code)
 
 
 def primary_language(code: str) -> str:
     """A code's language without its region or script: `en` for `en-US`."""
     return normalised(code).partition("-")[0]
+
+
+def wanted_languages(settings: CorpusFileSettings) -> set[str]:
+    """The languages that the user named, without their regions and scripts."""
+    codes = (settings.source_language, settings.target_language)
+    return {primary_language(code) for code in codes if code}
 
 
 def is_compatible(code: str, other: str) -> bool:

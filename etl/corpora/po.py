@@ -10,9 +10,9 @@ import polib
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import InputError
 from .characters import encoding_fault, numbered_lines, open_text
-from .direction import Declared, direction_of
+from .direction import MESSAGE_LANGUAGE, Declared, direction_of
 from .files import CorpusFile
-from .languages import OtherLanguagesError
+from .languages import OtherLanguagesError, primary_language
 from .omissions import Omissions, Pair
 
 # A template says CHARSET, and a file that says ASCII may have gained UTF-8 since.
@@ -42,9 +42,10 @@ def read_po(file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
     languages = declared_languages(file, settings.encoding)
     direction = direction_of(file, languages, settings)
     if direction is None:
-        wanted = (settings.source_language, settings.target_language)
-        raise OtherLanguagesError(str(file), wanted, languages)
+        raise OtherLanguagesError(str(file), settings, languages)
     catalogue = _parse(file, settings.encoding)
+    if primary_language(languages.target) == MESSAGE_LANGUAGE and _repeats_messages(catalogue):
+        raise OtherLanguagesError(str(file), settings, languages)
     plural_forms = _plural_forms(catalogue)
     for entry in catalogue:
         if entry.obsolete:
@@ -87,6 +88,15 @@ def _check_line(file: CorpusFile, number: int, line: str) -> None:
     if opening and not _WHOLE_STRING.fullmatch(line, opening.end()):
         detail = r'a string must end with " at the end of its line; inside it, write \"'
         raise InputError(str(file), number, "malformed PO", detail)
+
+
+def _repeats_messages(catalogue: polib.POFile) -> bool:
+    """Whether a catalogue has no text but its messages, as one for their own language has."""
+    for entry in catalogue:
+        translations = {entry.msgstr, *entry.msgstr_plural.values()}
+        if translations - {"", entry.msgid, entry.msgid_plural}:
+            return False
+    return True
 
 
 def _plural_forms(catalogue: polib.POFile) -> tuple[int, int]:

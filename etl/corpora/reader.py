@@ -117,8 +117,7 @@ def _read_files(
             omissions.count("file in other languages")
             found_languages.update(error.found)
     if not has_languages:
-        wanted = (settings.source_language, settings.target_language)
-        raise OtherLanguagesError("the corpus", wanted, found_languages)
+        raise OtherLanguagesError("the corpus", settings, found_languages)
 
 
 def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[CorpusFile, Declared]:

@@ -78,7 +78,7 @@ class _UnitLanguages:
         chosen = [choice for choice in self._choices.values() if choice]
         if self._choices and not chosen:
             found = [code for codes in self._choices for code in codes]
-            raise OtherLanguagesError(str(self._file), (self._source, self._target), found)
+            raise OtherLanguagesError(str(self._file), self._settings, found)
         for side, codes in zip(("source", "target"), zip(*chosen, strict=True), strict=False):
             variants = {normalised(code): code for code in codes if "-" in normalised(code)}
             if len(variants) > 1:

@@ -51,9 +51,8 @@ def read_xliff(
             for source, target in _unit_pairs(unit, omissions):
                 yield (target, source) if directions[languages] == "reversed" else (source, target)
     if directions and not any(directions.values()):
-        wanted = (settings.source_language, settings.target_language)
         found = [code for languages in directions for code in languages]
-        raise OtherLanguagesError(str(file), wanted, found)
+        raise OtherLanguagesError(str(file), settings, found)
 
 
 def _unit_languages(unit: Element) -> Declared:
