@@ -1,8 +1,9 @@
 """`align`: word links for sentence pairs, by a model that it trains or is given."""
 
+import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
@@ -10,18 +11,29 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
+from ..corpora.files import CorpusFile
+from ..corpora.reader import CorpusReader
+from ..corpora.sides import check_side
 from ..readers.annotated_corpus import check_usable
-from ..readers.bitext import read_bitext
+from ..readers.bitext import read_bitext, tokenised_at_blanks
 from ..readers.pharaoh import format_pharaoh
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.parquet import shard_name, write_batch
-from ..runtime.files.paths import PathLike, as_path, check_not_an_input, fingerprint, given_paths
+from ..runtime.files.paths import (
+    PathLike,
+    as_path,
+    as_paths,
+    check_not_an_input,
+    fingerprint,
+    given_paths,
+)
 from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
@@ -29,10 +41,18 @@ from ..text.columns import concatenated_bytes, join_columns
 from .aligner import ALIGNER_FOLDER, Aligner
 from .estimation import train_aligner
 
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _AlignCorpusSettings(AlignSettings, CorpusFileSettings):
+    """The settings of `align` on a CORPUS: how it is read, and how it is aligned."""
+
 
 def align(
     *,
     out: PathLike,
+    corpus: PathLike | Iterable[PathLike] = (),
     source: PathLike | None = None,
     target: PathLike | None = None,
     bitext: PathLike | None = None,
@@ -43,15 +63,19 @@ def align(
 ) -> dict[str, Any]:
     """Write a line of Pharaoh links for each pair. Returns the counts.
 
+    The pairs are in `source` and `target`, in `bitext`, or in the files and folders of `corpus`.
     `model` is a folder that `save_model`, `extract` or `train` wrote. With it the pairs are
-    force-aligned, and nothing is learnt. Other keywords are fields of `AlignSettings`.
+    force-aligned, and nothing is learnt. Other keywords are fields of `AlignSettings`, and with
+    `corpus` of `CorpusFileSettings`.
     """
-    align_settings = AlignSettings().with_overrides(settings)
+    all_settings = _AlignCorpusSettings().with_overrides(settings)
     runner = runner or LocalRunner()
     files = given_paths(source=source, target=target, bitext=bitext)
     out = as_path(out)
-    if list(files) not in (["source", "target"], ["bitext"]):
-        raise DbicsError("give either --source and --target, or --bitext")
+    reader = _corpus_reader(as_paths(corpus), files, all_settings.subset(CorpusFileSettings))
+    align_settings = all_settings if reader else all_settings.subset(AlignSettings)
+    if reader:
+        files = {f"corpus {number}": path for number, path in enumerate(reader.paths, start=1)}
     if model and save_model:
         raise DbicsError("--model aligns without learning, so there is no model to save")
 
@@ -65,7 +89,9 @@ def align(
 
     with file_workspace(out, plan, files.values()) as workspace:
         scratch = workspace.scratch
-        read = partial(_write_shards, files, scratch / "pairs", align_settings, training=not model)
+        read = partial(
+            _write_shards, files, reader, scratch / "pairs", align_settings, training=not model
+        )
         counts = workspace.run_once("reading", read)
         shards = [scratch / "pairs" / shard_name(index) for index in range(counts["shards"])]
 
@@ -85,6 +111,21 @@ def align(
     return counts
 
 
+def _corpus_reader(
+    corpus: list[UPath], files: dict[str, UPath], settings: CorpusFileSettings
+) -> CorpusReader | None:
+    """The reader of a CORPUS, or None if the pairs are in text files. Any other mix is refused."""
+    if corpus and not files:
+        return CorpusReader(corpus, settings)
+    if corpus or list(files) not in (["source", "target"], ["bitext"]):
+        raise DbicsError("give either --source and --target, or --bitext, or a CORPUS")
+    if settings.source_column or settings.target_column or settings.encoding:
+        raise DbicsError("--source-column, --target-column and --encoding are only for a CORPUS")
+    for path in files.values():
+        check_side(CorpusFile(path))
+    return None
+
+
 def _plan(files: dict[str, UPath], model_folder: UPath | None, settings: AlignSettings) -> Manifest:
     """The manifest of an alignment of these files, which come tokenised and have no trees."""
     inputs = {role: fingerprint(path) for role, path in files.items()}
@@ -99,18 +140,28 @@ def _plan(files: dict[str, UPath], model_folder: UPath | None, settings: AlignSe
 
 
 def _write_shards(
-    files: dict[str, UPath], folder: UPath, settings: AlignSettings, training: bool
+    files: dict[str, UPath],
+    reader: CorpusReader | None,
+    folder: UPath,
+    settings: AlignSettings,
+    training: bool,
 ) -> dict[str, Any]:
     """Store the corpus as shards of BITEXT. Returns the counts of pairs, drops and shards.
 
-    A dropped pair stays as an empty one, so that it keeps its line in the output. For `training`,
-    a corpus without a pair to learn from is refused.
+    A dropped pair stays as an empty one, so that it keeps its line in the output. What a `reader`
+    leaves out is no pair, and has no line. For `training`, a corpus without a pair to learn from
+    is refused.
     """
+    shards: Iterable[tuple[pa.RecordBatch, Counter[str]]]
+    if reader:
+        shards = map(tokenised_at_blanks, reader.batches(settings.shard_pairs))
+    else:
+        shards = read_bitext(files, settings)
     pair_count = 0
     shard_count = 0
     too_long_to_train = 0
     dropped: Counter[str] = Counter()
-    for pairs, reasons in read_bitext(files, settings):
+    for pairs, reasons in shards:
         write_batch(folder / shard_name(shard_count), pairs)
         shard_count += 1
         pair_count += len(pairs)
@@ -119,10 +170,16 @@ def _write_shards(
         target_lengths = pairs["target"].value_lengths().to_numpy()
         longer_lengths = np.maximum(source_lengths, target_lengths)
         too_long_to_train += int((longer_lengths > settings.max_length).sum())
+    if reader and reader.left_out:
+        by_reason = ", ".join(f"{count} {reason}" for reason, count in reader.left_out.items())
+        log.info("left out of the corpus: %s", by_reason)
     if training:
         left_out = dropped + Counter({"too long": too_long_to_train})
-        check_usable(pair_count, left_out, files.get("target") or files["bitext"])
-    return {"pairs": pair_count, "dropped": dict(dropped), "shards": shard_count}
+        check_usable(pair_count, left_out, list(files.values())[-1])
+    counts = {"pairs": pair_count, "dropped": dict(dropped), "shards": shard_count}
+    if reader:
+        counts["left_out"] = dict(reader.left_out)
+    return counts
 
 
 def _train(

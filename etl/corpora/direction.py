@@ -31,11 +31,8 @@ class Declared(NamedTuple):
     target: str
 
 
-def direction_of(
-    file: CorpusFile, declared: Declared, settings: CorpusFileSettings
-) -> Direction | None:
+def direction_of(found: Declared, settings: CorpusFileSettings) -> Direction | None:
     """The way round in which a file has the wanted languages, or None if it has others."""
-    found = _with_target_from_path(file, declared, settings)
     forward = _agreement(found, settings.source_language, settings.target_language)
     backward = _agreement(found, settings.target_language, settings.source_language)
     if forward is None and backward is None:
@@ -53,7 +50,7 @@ def files_to_pass_over(
     Such a file names no language, or is in another variant than the wanted one, or is a
     catalogue for the language in which the messages already are.
     """
-    found = {file: _with_target_from_path(file, declared[file], settings) for file in declared}
+    found = {file: with_target_from_path(file, declared[file], settings) for file in declared}
     targets = {primary_language(languages.target) for languages in found.values()} - {""}
     if len(targets) > 1 and not settings.target_language:
         raise DbicsError(
@@ -67,7 +64,7 @@ def files_to_pass_over(
     forward = {}  # each file's target code
     backward = {}
     for file, languages in found.items():
-        direction = direction_of(file, languages, settings)
+        direction = direction_of(languages, settings)
         if languages.target and direction == "forward":
             forward[file] = languages.target
         elif languages.target and direction == "reversed":
@@ -97,7 +94,7 @@ def _agreement(found: Declared, source: str, target: str) -> int | None:
     return score
 
 
-def _with_target_from_path(
+def with_target_from_path(
     file: CorpusFile, declared: Declared, settings: CorpusFileSettings
 ) -> Declared:
     """A file's languages, where a path such as `fr.po` or `fr/app.po` gives a missing target.

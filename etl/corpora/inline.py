@@ -110,14 +110,17 @@ def _character(code_point: str) -> str:
 def _pair_up(segment_codes: list[_Code]) -> None:
     """Give each opening code its closing one, where the two nest well with the other pairs."""
     open_codes: list[_Code] = []
+    open_links: Counter[str] = Counter()
     for code in segment_codes:
         if code.role == "opening":
             open_codes.append(code)
-        elif code.role == "closing" and any(opening.link == code.link for opening in open_codes):
-            opening = open_codes.pop()
-            while opening.link != code.link:
-                opening = open_codes.pop()
-            opening.closing = code
+            open_links[code.link] += 1
+        elif code.role == "closing" and open_links[code.link]:
+            while open_codes[-1].link != code.link:
+                overlapping = open_codes.pop()
+                open_links[overlapping.link] -= 1
+            open_codes.pop().closing = code
+            open_links[code.link] -= 1
 
 
 def _spell(segment_codes: list[_Code], codes: InlineCodes) -> None:

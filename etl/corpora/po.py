@@ -10,7 +10,7 @@ import polib
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import InputError
 from .characters import encoding_fault, numbered_lines, open_text
-from .direction import MESSAGE_LANGUAGE, Declared, direction_of
+from .direction import MESSAGE_LANGUAGE, Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .languages import OtherLanguagesError, primary_language
 from .omissions import Omissions, Pair
@@ -39,8 +39,9 @@ def declared_languages(file: CorpusFile, encoding: str) -> Declared:
 
 def read_po(file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions) -> Iterator[Pair]:
     """The pairs of a catalogue's translated entries. An entry with a plural gives two."""
-    languages = declared_languages(file, settings.encoding)
-    direction = direction_of(file, languages, settings)
+    declared = declared_languages(file, settings.encoding)
+    languages = with_target_from_path(file, declared, settings)
+    direction = direction_of(languages, settings)
     if direction is None:
         raise OtherLanguagesError(str(file), settings, languages)
     catalogue = _parse(file, settings.encoding)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from itertools import islice
+from types import ModuleType
 from typing import Self
 
 import pyarrow as pa
@@ -106,8 +107,8 @@ def _read_files(
         if file in passed_over:
             omissions.count("file in other languages")
             continue
-        module, function = _READERS[file.format]
-        read = getattr(import_module(f".{module}", __package__), function)
+        _, function = _READERS[file.format]
+        read = getattr(_reader_module(file), function)
         try:
             yield from read(file, settings, omissions)
             has_languages = True
@@ -125,8 +126,11 @@ def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[Corp
     declared = {}
     for file in files:
         if file.format in _BILINGUAL_FORMATS:
-            module, _ = _READERS[file.format]
-            declared[file] = import_module(f".{module}", __package__).declared_languages(
-                file, encoding
-            )
+            declared[file] = _reader_module(file).declared_languages(file, encoding)
     return declared
+
+
+def _reader_module(file: CorpusFile) -> ModuleType:
+    """The module that reads a file's format."""
+    name, _ = _READERS[file.format]
+    return import_module(f".{name}", __package__)

@@ -19,7 +19,7 @@ def check_side(file: CorpusFile) -> None:
         kind = "a folder" if file.path.is_dir() else f"in {file.format} format"
         raise DbicsError(
             f"{file} is {kind}, not text with a sentence on each line; "
-            "give it as a CORPUS, without --source and --target"
+            "give it as a CORPUS, in place of the flag"
         )
 
 

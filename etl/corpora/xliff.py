@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...schemas.corpus_settings import CorpusFileSettings
-from .direction import Declared, direction_of
+from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
 from .languages import OtherLanguagesError
@@ -38,11 +38,14 @@ def read_xliff(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
 ) -> Iterator[Pair]:
     """The pair in each translated segment. Suggestions, such as `alt-trans`, are not read."""
+    found: set[str] = set()
     directions = {}  # one document may hold files in several languages
     for unit in stream_elements(file, settings.encoding, "xliff", _UNITS):
         languages = _unit_languages(unit)
         if languages not in directions:
-            directions[languages] = direction_of(file, languages, settings)
+            completed = with_target_from_path(file, languages, settings)
+            directions[languages] = direction_of(completed, settings)
+            found.update(completed)
         if directions[languages] is None:
             omissions.count("other language")
         elif not _is_translatable(unit):
@@ -51,7 +54,6 @@ def read_xliff(
             for source, target in _unit_pairs(unit, omissions):
                 yield (target, source) if directions[languages] == "reversed" else (source, target)
     if directions and not any(directions.values()):
-        found = [code for languages in directions for code in languages]
         raise OtherLanguagesError(str(file), settings, found)
 
 

@@ -36,9 +36,24 @@ def read_bitext(
         else:
             sides = [block.lines.tokenised() for block in blocks.values()]
         reasons = reasons_to_drop(blocks.values(), sides, MAX_TOKENS, settings.skip_bad)
-        is_usable = reasons == ""  # [pairs]
-        columns = [_empty_unusable(side, is_usable).to_arrow() for side in sides]
-        yield pa.record_batch(columns, BITEXT), Counter(reasons[~is_usable])
+        yield _shard(sides, reasons)
+
+
+def tokenised_at_blanks(pairs: pa.RecordBatch) -> tuple[pa.RecordBatch, Counter[str]]:
+    """A batch of `TEXT_PAIRS` as a shard like `read_bitext`'s. A line break parts tokens too."""
+    sides = []
+    for column in pairs.columns:
+        lines = [text.replace("\r", " ").replace("\n", " ") + "\n" for text in column.to_pylist()]
+        block = LineBlock.of_lines("", 1, "".join(lines).encode())
+        sides.append(block.lines.tokenised())
+    return _shard(sides, reasons_to_drop([], sides, MAX_TOKENS, skip_bad=False))
+
+
+def _shard(sides: list[Text], reasons: Array) -> tuple[pa.RecordBatch, Counter[str]]:
+    """Two sides as `BITEXT`, without the tokens of pairs that have a reason to be dropped."""
+    is_usable = reasons == ""  # [pairs]
+    columns = [_empty_unusable(side, is_usable).to_arrow() for side in sides]
+    return pa.record_batch(columns, BITEXT), Counter(reasons[~is_usable])
 
 
 def _split_pairs(block: LineBlock) -> list[Text]:

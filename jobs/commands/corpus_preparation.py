@@ -54,9 +54,10 @@ def tokenize(
     etl.tokenize(source=source, out=out, tags=tags, runner=runner_named(runner), **settings)
 
 
-@with_settings(AlignSettings)
+@with_settings(CorpusFileSettings, AlignSettings)
 def align(
     out: Annotated[str, file_flag("The links, in Pharaoh format.")],
+    corpus: CorpusArgument = None,
     source: SourceFlag = None,
     target: Annotated[str | None, file_flag("The target text.")] = None,
     bitext: Annotated[str | None, file_flag("Both sides, as source ||| target.")] = None,
@@ -68,6 +69,7 @@ def align(
     """Link the words of tokenised sentence pairs."""
     etl.align(
         out=out,
+        corpus=corpus or (),
         source=source,
         target=target,
         bitext=bitext,
