@@ -1,0 +1,40 @@
+"""The neural peer: t5-small in CTranslate2, in int8 with a beam of 4, from English to French."""
+
+import shutil
+
+import ctranslate2
+import sentencepiece
+from huggingface_hub import hf_hub_download
+
+MODEL = "google-t5/t5-small"
+PREFIX = "translate English to French: "
+BEAM = 4
+BATCH_TOKENS = 1024
+MOST_TOKENS = 256
+
+
+def converted(work):
+    """The model's folder. The first call downloads and converts it, which needs transformers."""
+    folder = work / "t5-small"
+    if not folder.exists():
+        ctranslate2.converters.TransformersConverter(MODEL).convert(folder, quantization="int8")
+        shutil.copy(hf_hub_download(MODEL, "spiece.model"), folder)
+    return folder
+
+
+class T5:
+    def __init__(self, work, threads=1):
+        folder = converted(work)
+        self.pieces = sentencepiece.SentencePieceProcessor(str(folder / "spiece.model"))
+        self.model = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=threads)
+
+    def translate(self, lines):
+        inputs = [[*self.pieces.encode(PREFIX + line, out_type=str), "</s>"] for line in lines]
+        results = self.model.translate_batch(
+            inputs,
+            beam_size=BEAM,
+            max_batch_size=BATCH_TOKENS,
+            batch_type="tokens",
+            max_decoding_length=MOST_TOKENS,
+        )
+        return [self.pieces.decode(result.hypotheses[0]) for result in results]
