@@ -49,9 +49,12 @@ def choose_columns(
         if target is None:
             target = 1 - source
     if source is None or target is None or source == target:
+        flags = "--source-column and --target-column"
+        if len(_language_columns(names, settings)) > 1:
+            flags += ", or with --source-language and --target-language"
         raise DbicsError(
             f"{file}: cannot tell the source and the target among {_described(names)}; "
-            "choose two with --source-column and --target-column"
+            f"choose two with {flags}"
         )
     return source, target
 
