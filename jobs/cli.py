@@ -14,6 +14,7 @@ from .commands import (
     experiments,
     language_models,
     launch_scripts,
+    learning,
     nbest_lists,
     phrase_tables,
     translation,
@@ -23,6 +24,7 @@ from .commands import (
 _COMMANDS = (
     translation.build,
     translation.translate,
+    learning.learn,
     experiments.demo,
     experiments.experiment,
     corpus_preparation.parse,

@@ -5,6 +5,8 @@ MAX_LINE_BYTES = 4 << 20
 MAX_RECORD_LINES = 100_000  # lines of one tree, comments included
 MAX_XML_DEPTH = 100  # elements within one another, in TMX and XLIFF
 MAX_TOKENS = 2_000  # in a sentence that is scored or aligned
+MAX_LEARNT_PAIRS = 200_000  # in a system, which holds their phrases in memory
+MAX_LEARNT_CHARACTERS = 100_000  # on a side of a pair that `learn` takes
 MAX_SENTENCE_ID = 10_000_000  # in an n-best list
 
 # Stored models and tables.

@@ -4,6 +4,7 @@ from .decoding.decode_job import decode
 from .evaluate_job import Score, SystemScores, evaluate
 from .explaining.explain_job import explain
 from .explaining.units import Explanation
+from .learning.learn_job import learn
 from .perplexity_job import perplexity
 from .rerank_job import rerank
 from .rescore_job import rescore
@@ -19,6 +20,7 @@ __all__ = [
     "decode",
     "evaluate",
     "explain",
+    "learn",
     "perplexity",
     "rerank",
     "rescore",

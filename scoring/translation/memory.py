@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +24,20 @@ class TranslationMemory:
     A text is known by the 64-bit hash of its composed form, without the white space around it.
     """
 
-    def __init__(self, path: UPath) -> None:
-        entries = read_batch(path)
+    def __init__(self, entries: pa.RecordBatch, learnt: dict[str, str] | None = None) -> None:
+        self._entries = entries
         self._keys = entries["key"].to_numpy()  # sorted
-        self._targets = entries["target"]
+        self._learnt = learnt or {}
+
+    @classmethod
+    def load(cls, path: UPath | None) -> "TranslationMemory":
+        """The memory that `write_memory` stored, or an empty one."""
+        return cls(read_batch(path) if path else as_batch(MEMORY_ENTRIES.empty_table()))
+
+    def with_learnt(self, pairs: Sequence[Any]) -> "TranslationMemory":
+        """The memory with these pairs too, of which the last wins."""
+        learnt = {normalised_source(pair.source): pair.target for pair in pairs}
+        return TranslationMemory(self._entries, learnt)
 
     def look_up(self, sources: Sequence[str]) -> list[str | None]:
         """The translation of each text, or None if the memory lacks it."""
@@ -34,12 +45,18 @@ class TranslationMemory:
         firsts = np.searchsorted(self._keys, keys, "left")
         ends = np.searchsorted(self._keys, keys, "right")
         rows = pa.array(firsts, mask=firsts == ends)
-        return self._targets.take(rows).to_pylist()
+        built = self._entries["target"].take(rows).to_pylist()
+        return list(map(self._learnt.get, map(normalised_source, sources), built))
+
+
+def normalised_source(text: str) -> str:
+    """A text as the memory compares it: composed, and without the white space around it."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def memory_keys(sources: Sequence[str]) -> np.ndarray:
     """The key of each text: int64 [texts]."""
-    normalised = [unicodedata.normalize("NFC", source.strip()) for source in sources]
+    normalised = [normalised_source(source) for source in sources]
     return hash_strings(pa.array(normalised, pa.large_string()))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.alignment.aligner import ALIGNER_FOLDER
 from ...etl.parsing.stored_parser import store_parser
 from ...etl.runtime.files.manifests import read_manifest, verify_folder
 from ...etl.runtime.files.outputs import copy_path
@@ -15,6 +16,8 @@ from ...schemas.manifest import Preprocessing
 _TABLES, _MODELS, _PARSER = "tables", "models", "parser"
 _SEARCH_WEIGHTS, _RESCORING_WEIGHTS = "search.weights", "rescoring.weights"
 _MEMORY = "memory.parquet"
+# These two change after the build, so the manifest does not list them.
+LEARNT_PAIRS, LEARNT_LOCK = "learnt.jsonl", ".learnt.lock"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +33,7 @@ class SystemFiles:
     memory: UPath | None
     escapes: bool = False  # whether the corpus came in tokens with Moses's escapes
     parser_folder: UPath | None = None  # a copy of the parser's model
+    learnt: UPath | None = None  # where a system folder keeps its learnt pairs, once it has any
 
     @classmethod
     def open(cls, folder: UPath) -> SystemFiles:
@@ -46,7 +50,15 @@ class SystemFiles:
             memory=folder / _MEMORY if _MEMORY in manifest.files else None,
             escapes=layout["escapes"],
             parser_folder=folder / _PARSER if Preprocessing.of(manifest).runs_parser else None,
+            learnt=folder / LEARNT_PAIRS,
         )
+
+    @property
+    def aligner(self) -> UPath | None:
+        """The folder of the corpus's aligner. Any model that was trained on it holds a copy."""
+        models = (self.search_models | self.rescoring_models).values()
+        folders = (model / ALIGNER_FOLDER for model in models)
+        return next((folder for folder in folders if folder.is_dir()), None)
 
     def preprocessing(self) -> Preprocessing:
         """How the system's corpus was cut and parsed, with the system's own copy of the parser."""

@@ -17,7 +17,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES
 from ...schemas.manifest import GIVEN
 from ...schemas.sentences import Trees
-from .memory import TranslationMemory
+from ..learning.learner import Learner
 from .sentence_translator import SentenceTranslator, TranslatedSentence
 from .system_files import SystemFiles
 
@@ -58,7 +58,7 @@ class Translator:
         self._files = system
         self._threads = threads
         self._sentences = SentenceTranslator(system)
-        self._memory = TranslationMemory(system.memory) if system.memory else None
+        self._learner = Learner(system)
         self.source_language = self._sentences.preprocessing.source_language
         self.target_language = self._sentences.preprocessing.target_language
 
@@ -107,16 +107,25 @@ class Translator:
     def translate_trees(self, trees: Trees) -> list[str]:
         """The translation of each sentence that is parsed already."""
         lines = [" ".join(words) for words in trees.words.to_lists()]
-        remembered = self._memory.look_up(lines) if self._memory else [None] * len(lines)
+        remembered = self._learner.current().look_up(lines)
         searched = self._sentences.translate_trees(trees, self._threads)
         return [known or text for known, text in zip(remembered, searched, strict=True)]
 
+    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        """Add pairs to the system's folder. They count at once, and the newest translation wins.
+
+        If any pair cannot be learnt, none is. Other threads may translate meanwhile.
+        """
+        self._learner.learn(sources, targets)
+
+    def withdraw(self, sources: Sequence[str], targets: Sequence[str]) -> int:
+        """Remove learnt pairs from the system's folder. Returns how many of these were there."""
+        return self._learner.withdraw(sources, targets)
+
     def _recall(self, documents: list[list[_Piece]]) -> None:
         """Give each untranslated piece the memory's translation, if it has one."""
-        if self._memory is None:
-            return
         pieces = _untranslated(documents)
-        remembered = self._memory.look_up([piece.source for piece in pieces])
+        remembered = self._learner.current().look_up([piece.source for piece in pieces])
         for piece, translation in zip(pieces, remembered, strict=True):
             if translation is None:
                 continue

@@ -1,0 +1,1 @@
+"""Learning in place: pairs that a built system takes up at once, and near matches in memory."""
