@@ -8,7 +8,7 @@ from .protected import TAG
 from .segmenter import Token, join_tokens
 
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
-_MAX_DEPTH = 50  # tags that are nested more deeply count as unpaired
+MAX_TAG_DEPTH = 50  # tags that are nested more deeply count as unpaired
 
 
 @dataclass
@@ -32,7 +32,7 @@ def match_tags(tags: Sequence[tuple[int, str]]) -> dict[int, int]:
             continue
         name = match[2].lower()
         open_names = [open_name for _, open_name in still_open]
-        if not match[1] and len(still_open) < _MAX_DEPTH:
+        if not match[1] and len(still_open) < MAX_TAG_DEPTH:
             still_open.append((position, name))
         elif match[1] and name in open_names:
             while still_open[-1][1] != name:  # such as <br>, which is never closed

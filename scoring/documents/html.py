@@ -1,0 +1,156 @@
+"""Translates HTML documents and fragments. What is not translated is copied as it was written."""
+
+import html
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from .html_tokens import BLOCK_ELEMENTS, HtmlToken, html_tokens
+from .inline import Boundary, Code, Piece, Span, Tag, Text, Token, markup_of, split_passages
+from .neutral_tags import translate_passage
+from .segments import TranslateSegment, TranslateSegments, with_segments_together
+
+DECLARED_ENCODING = re.compile(rb"""(?i)<meta\s[^<>]*?charset\s*=\s*["']?(?!utf-?16)([\w.-]+)""")
+
+_TRANSLATED_ATTRIBUTES = ("alt", "title")
+_UNSHOWN_ELEMENTS = ("script", "style")
+# Elements that only set type. A row of others with no words between is a menu, and no sentence.
+_TYPE_ELEMENTS = frozenset(
+    ["b", "big", "em", "font", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u"]
+)
+
+_SPACES = " \t\n\f\r"  # HTML's, which leave out the no-break space
+_RUN_OF_SPACES = re.compile(f"[{_SPACES}]+")
+_REFERENCE = re.compile(r"&#?\w{1,32};")
+_ATTRIBUTE = re.compile(
+    r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s>"'][^\s>]*+))?"""
+)
+
+
+def translate_html(documents: Sequence[str], translate: TranslateSegments) -> list[str]:
+    """The translation of each document, from one call of `translate` for all their segments."""
+    tokenised = [list(html_tokens(document)) for document in documents]
+
+    def rewrite(translate_segment: TranslateSegment) -> list[str]:
+        """All the documents, with their segments translated."""
+        return [_rewrite_document(tokens, translate_segment) for tokens in tokenised]
+
+    return with_segments_together(rewrite, translate)
+
+
+def _rewrite_document(tokens: Sequence[HtmlToken], translate: TranslateSegment) -> str:
+    """One document, with its text and attributes translated."""
+    inline_tokens = [each for token in tokens for each in _as_inline(token, translate)]
+    parts = []
+    for passage in split_passages(inline_tokens):
+        if isinstance(passage, Boundary):
+            parts.append(passage.markup)
+        else:
+            parts.append(_rewrite_passage(passage, translate))
+    return "".join(parts)
+
+
+def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Token]:
+    """What a token is to the sentences around it. A tag has its attributes translated."""
+    markup = token.markup
+    if not markup:
+        return
+    if token.kind in ("start", "empty") and token.is_translatable:
+        markup = _ATTRIBUTE.sub(partial(_rewrite_attribute, translate), markup)
+
+    if token.kind == "text":
+        yield from _text_pieces(token)
+    elif token.kind == "comment":
+        yield Code(markup)
+    elif token.name in BLOCK_ELEMENTS:
+        yield Boundary(markup)
+    elif token.kind == "empty":
+        yield Code(markup)
+    else:
+        yield Tag(markup, token.name, is_opening=token.kind == "start")
+
+
+def _text_pieces(token: HtmlToken) -> Iterator[Piece]:
+    """A run of text as a browser shows it. The white space at each end is a piece of its own."""
+    body = token.markup.strip(_SPACES)
+    before, _, after = token.markup.partition(body) if body else (token.markup, "", "")
+    for markup in filter(None, [before, body, after]):
+        text = html.unescape(markup)
+        if not token.is_translatable:
+            yield Code(markup, is_word=bool(body) and token.name not in _UNSHOWN_ELEMENTS)
+        elif token.is_preformatted:
+            yield Text(markup, text)
+        else:
+            yield Text(markup, _RUN_OF_SPACES.sub(" ", text))
+
+
+def _rewrite_attribute(translate: TranslateSegment, attribute: re.Match[str]) -> str:
+    """An attribute, with its value translated if that is text for the reader."""
+    value = attribute["value"]
+    if not value or attribute["name"].lower() not in _TRANSLATED_ATTRIBUTES:
+        return attribute[0]
+    is_quoted = value[0] in "\"'"
+    quote = value[0] if is_quoted else '"'
+    markup = value[1:-1] if is_quoted else value
+    text = Text(markup, _RUN_OF_SPACES.sub(" ", html.unescape(markup)))
+    translation = translate_passage([text], translate, _escaper(markup, quote))
+    if translation == markup:
+        return attribute[0]
+    return attribute[0].removesuffix(value) + quote + translation + quote
+
+
+def _rewrite_passage(pieces: list[Piece], translate: TranslateSegment) -> str:
+    """A passage translated. What only stands around its sentences stays where it is."""
+    read = [position for position, piece in enumerate(pieces) if _is_read(piece)]
+    if not read:
+        return markup_of(pieces)
+    start = read[0]
+    end = read[-1] + 1
+    body = pieces[start:end]
+    if _is_row_of_elements(body):
+        translation = "".join(_rewrite_element(piece, translate) for piece in body)
+    else:
+        translation = translate_passage(body, translate, _escaper(markup_of(body)))
+    return markup_of(pieces[:start]) + translation + markup_of(pieces[end:])
+
+
+def _rewrite_element(piece: Piece, translate: TranslateSegment) -> str:
+    """A span with its content translated on its own, or any other piece as it is."""
+    if isinstance(piece, Span):
+        return piece.opening + _rewrite_passage(piece.content, translate) + piece.closing
+    return piece.markup
+
+
+def _is_read(piece: Piece) -> bool:
+    """Whether a piece is a part of a sentence, unlike white space, a comment or an icon."""
+    if isinstance(piece, Text):
+        return bool(piece.text.strip())
+    return isinstance(piece, Span) or piece.is_word
+
+
+def _is_row_of_elements(pieces: Sequence[Piece]) -> bool:
+    """Whether a passage is one element, or several such as links with no words between them."""
+    if len(pieces) == 1:
+        return isinstance(pieces[0], Span)
+    for piece in pieces:
+        if isinstance(piece, Text) and any(map(str.isalnum, piece.text)):
+            return False
+        if isinstance(piece, Code) and piece.is_word:
+            return False
+    names = [piece.name for piece in pieces if isinstance(piece, Span)]
+    return len([name for name in names if name not in _TYPE_ELEMENTS]) > 1
+
+
+def _escaper(source: str, quote: str = "") -> Callable[[str], str]:
+    """A function that spells text as HTML, with the references that its source used, as &nbsp;.
+
+    `quote` is the mark around an attribute's value.
+    """
+    spellings = {}
+    for reference in _REFERENCE.findall(source):
+        character = html.unescape(reference)
+        if len(character) == 1 and not character.isascii():
+            spellings[ord(character)] = reference
+    for character in f"&<>{quote}":
+        spellings[ord(character)] = html.escape(character)
+    return lambda text: text.translate(spellings)
