@@ -15,6 +15,7 @@ from ..alignment.aligner import Aligner
 from ..orthography.linked_pair import LinkedPair, Observation
 from ..orthography.orthography import observe_orthography
 from ..parsing.source_segmenter import SourceSegmenter
+from ..segmentation.labels import without_accelerators
 from ..segmentation.pairs import SegmentedPair, match_spans
 from ..segmentation.segmenter import Segmenter, Token
 from ..segmentation.sentences import split_pair
@@ -36,7 +37,7 @@ def segment_pairs(
     sentence_ids = []
     sentence_pairs = []
     for row in batch.to_pylist():
-        sentences = split_pair(row["source"], row["target"], *languages)
+        sentences = split_pair(*without_accelerators(row["source"], row["target"]), *languages)
         sentence_pairs += sentences
         sentence_ids += [row["id"]] * len(sentences)
 

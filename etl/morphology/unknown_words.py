@@ -73,12 +73,12 @@ class Morphology:
             return [form]
         if "-" in word:
             parts = [self._known_form(part) or part for part in word.split("-") if part]
-            return parts if any(map(self._is_translated, parts)) else []
+            return parts if any(map(self.is_translated, parts)) else []
         if self.splits_compounds:
             return self._compound_parts(word)
         return []
 
-    def _is_translated(self, word: str) -> bool:
+    def is_translated(self, word: str) -> bool:
         """Whether the corpus has the word, and usually gives another word for it."""
         return word in self.known and self.known[word].translation not in ("", word)
 
@@ -90,7 +90,7 @@ class Morphology:
         """A translated word that differs from this one by a regular ending."""
         for stem, ending in stems_and_endings(word):
             for other_ending in self.endings.get(ending, ()):
-                if self._is_translated(stem + other_ending):
+                if self.is_translated(stem + other_ending):
                     return stem + other_ending
         return None
 
@@ -114,7 +114,7 @@ class Morphology:
         """The translated word that a compound starts with, without its linking letters."""
         for linking in _LINKING_LETTERS:
             part = start.removesuffix(linking)
-            if len(part) >= shortest and self._is_translated(part):
+            if len(part) >= shortest and self.is_translated(part):
                 return part
         return None
 

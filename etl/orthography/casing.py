@@ -7,6 +7,7 @@ that starts alike.
 
 from collections.abc import Iterator, Sequence
 
+from ..segmentation.languages import capitalises_nouns
 from ..segmentation.letter_case import (
     LOWER,
     MIXED,
@@ -41,6 +42,7 @@ def observe_case(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observat
         if position in openings:
             context = _opening_context(pair, openings[position])
             yield context, _CAPITAL if token.text[0].isupper() else _NO_CAPITAL
+            yield f"case {token.word} {_SENTENCE_START} word", with_plain_apostrophes(token.text)
         else:
             form = with_plain_apostrophes(token.text)
             yield _word_context(pair, position, source_cases), form
@@ -58,7 +60,7 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
         if original is not None and (word in CLASSES or original == openings.get(position)):
             texts.append(pair.source[original].text)
             continue
-        text = _inner_form(pair, position, source_cases, choices)
+        text = _inner_form(pair, position, source_cases, choices, language)
         if in_capitals and original is None:
             text = upper_case(text, language)
         elif position in openings and _starts_with_capital(pair, openings[position], choices):
@@ -67,19 +69,34 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
     return texts
 
 
-def _inner_form(pair: LinkedPair, position: int, source_cases: list[str], choices: Choices) -> str:
+def _inner_form(
+    pair: LinkedPair, position: int, source_cases: list[str], choices: Choices, language: str
+) -> str:
     """A word as it would be written inside a sentence."""
     word = pair.words[position]
     usual_form = choices.get(_word_context(pair, position, source_cases))
     original = pair.copied_from[position]
     if original is None:
-        return usual_form or choices.get(f"case {word}", word)
+        return (
+            usual_form or choices.get(f"case {word}") or _form_by_openings(word, choices, language)
+        )
     source_text = pair.source[original].text
     if source_cases[original] in (UPPER, MIXED):
         return source_text
     if source_cases[original] in (_SENTENCE_START, _IN_HEADLINE):
         return usual_form or choices.get(f"case {word}", source_text)
     return usual_form or source_text
+
+
+def _form_by_openings(word: str, choices: Choices, language: str) -> str:
+    """The inner form of a word that only ever started a sentence, as most words of labels do.
+
+    An acronym keeps its capitals. So does any word in German, where such a word is mostly a noun.
+    """
+    form = choices.get(f"case {word} {_SENTENCE_START} word", word)
+    if capitalises_nouns(language) or form[1:2].isupper():
+        return form
+    return word[:1] + form[1:]
 
 
 def _word_context(pair: LinkedPair, position: int, source_cases: list[str]) -> str:

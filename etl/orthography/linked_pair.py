@@ -33,4 +33,4 @@ class LinkedPair(NamedTuple):
 
 def is_punctuation(word: str) -> bool:
     """Whether a token is a mark or a symbol, and neither a word nor a protected span's class."""
-    return len(word) == 1 and not word.isalnum()
+    return word == "..." or (len(word) == 1 and not word.isalnum())

@@ -125,7 +125,15 @@ def _gaps(pair: LinkedPair) -> Iterator[_Gap]:
             source_gap = pair.source[right].gap
         elif left is not None and _keeps_its_gaps(pair.words[position - 1]):
             source_gap = _gap_after(pair.source, left)
+        if right and _ends_its_phrase(pair.source, right):
+            between_copies = False  # "PDF:" is spaced as "file:" is, and not as "a:b"
         yield _Gap(kinds[position - 1], kinds[position], source_gap, between_copies)
+
+
+def _ends_its_phrase(tokens: Sequence[Token], position: int) -> bool:
+    """Whether a token is a mark such as a colon, joined to the word before and not the next."""
+    token = tokens[position]
+    return token.word in _FOLLOWS_ITS_WORD and not token.gap and _gap_after(tokens, position) != ""
 
 
 def _gap_after(tokens: Sequence[Token], position: int) -> str | None:
@@ -154,6 +162,8 @@ def _token_kinds(words: Sequence[str]) -> list[str]:
 @lru_cache(1 << 16)
 def _kind_of(word: str) -> str:
     """The kind of a token that is not a straight quotation mark."""
+    if word == "...":
+        return "…"
     if is_punctuation(word) or word in _SPACED_AS_IN_SOURCE:
         return word
     if word in CLASSES:

@@ -58,17 +58,19 @@ _ADDRESSES = [
     rf"(?:{_URL_LETTER}|{_URL_BRACKETS}){{0,2000}}(?:{_URL_END}|{_URL_BRACKETS})",
     rf"{_START}[A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}})+",
     rf"{_START}(?:[A-Za-z]:|\\)(?:\\{{1,2}}{_PATH_PART}){{1,50}}\\?",  # Windows
-    rf"(?<![\w/)>])(?:~|\.\.?)?(?:/{_PATH_PART}){{1,50}}/?{_END}",  # from the root or from here
-    rf"{_START}(?:{_PATH_PART}/){{1,20}}[\w*-]{{0,99}}(?:\.[A-Za-z]\w{{0,9}})+{_END}",  # to a file
+    rf"{_START}(?<![/)>])(?:~|\.\.?)?(?:/{_PATH_PART}){{1,50}}/?{_END}",  # from the root or from here
+    # A relative path, which must end in a file's extension.
+    rf"{_START}(?:{_PATH_PART}/){{1,20}}(?a:[\w*-]{{0,99}}(?:\.[A-Za-z]\w{{0,9}})+){_END}",
 ]
 _IDENTIFIERS = [
-    rf"(?<![\w-])--?[A-Za-z][A-Za-z0-9_-]{{0,99}}+(?:=[\w./-]{{0,99}}\w)?{_END}",  # an option
+    # A command's option.
+    rf"{_START}(?<!-)--?[A-Za-z](?a:[\w-]{{0,99}}+(?:=[\w./-]{{0,99}}\w)?){_END}",
     rf"{_START}{_NAME}(?:\.{_NAME}){{0,20}}+(?!\((?:s|es|e|n|en|x)\)){_ARGUMENTS}",  # not file(s)
-    rf"""{_START}{_NAME}=(?:"[^"\n]{{0,99}}"|'[^'\n]{{0,99}}'|-?[A-Za-z0-9_.]{{0,99}}\w)""",
+    rf"""{_START}{_NAME}=(?:"[^"\n]{{0,99}}"|'[^'\n]{{0,99}}'|-?(?a:[\w.]{{0,99}}\w))""",
     # Dotted, but no abbreviation such as e.g., U.S. or Ph.D.
     rf"{_START}(?!(?:[A-Za-z]{{1,2}}\.){{2}}|[A-Za-z]\.[A-Za-z]{_END})"
     rf"\.?{_NAME}(?:(?:\.|::|->){_NAME}){{1,20}}+{_END}",
-    rf"(?<![^\s(])(?:\.|@){_NAME}{_END}",  # .gitignore, @property
+    rf"(?<![!-')-~À-ɏͰ-ԯ])(?:\.|@){_NAME}{_END}",  # .gitignore, @property
     rf"{_START}(?=[A-Za-z0-9]{{0,99}}_)(?=_{{0,9}}[A-Za-z0-9])[A-Za-z0-9_]{{2,200}}+{_END}",
     # camelCase and HTTPServer, but not URLs.
     rf"{_START}(?=[A-Za-z0-9]{{0,99}}?(?:[a-z][A-Z]|[A-Z]{{2}}[a-z]{{2}})){_NAME}{_END}",

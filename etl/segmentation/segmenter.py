@@ -125,13 +125,14 @@ def _cut_chunk(chunk: str, language: str) -> list[tuple[str, str]]:
 
 
 def _rejoin_words(segments: list[str]) -> Iterator[str]:
-    """ICU's segments, with a hyphenated word as one, and an abbreviation with its last dot."""
+    """ICU's segments, rejoined into hyphenated words, dotted abbreviations and ellipses."""
     word = segments[0]
     for segment, following in pairwise([*segments[1:], ""]):
         before_hyphen = segment == "-" and word[-1].isalpha() and following[:1].isalnum()
         after_hyphen = len(word) > 1 and word.endswith("-")
         before_last_dot = segment == "." and _ABBREVIATION.fullmatch(word)
-        if before_hyphen or after_hyphen or before_last_dot:
+        in_ellipsis = segment == "." and (word == ".." or word == following == ".")
+        if before_hyphen or after_hyphen or before_last_dot or in_ellipsis:
             word += segment
         else:
             yield word

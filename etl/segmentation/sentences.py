@@ -1,7 +1,8 @@
 """Cuts paragraphs into sentences, and pairs of paragraphs into pairs of sentences."""
 
 import re
-from itertools import pairwise
+import unicodedata
+from itertools import accumulate, pairwise
 
 from icu4py.breakers import SentenceBreaker
 
@@ -29,12 +30,19 @@ def split_sentences(paragraph: str, language: str) -> list[str]:
     uncuttable = _uncuttable_places(paragraph)
     cuts = [0]
     breaker = SentenceBreaker(paragraph, f"{primary_language(language)}@ss=standard")
-    for start, _ in breaker.segments():
+    # ICU's own offsets count UTF-16 units, so an emoji would shift them.
+    for end in accumulate(map(len, list(breaker)[:-1])):
+        start = _before_opening_marks(paragraph, end)
         ending = paragraph[max(cuts[-1], start - _END_LETTERS) : start]
         ends_sentence = _SENTENCE_END.search(ending) and not _FALSE_END.search(ending)
         if ends_sentence and start not in uncuttable and not paragraph[start].islower():
             cuts.append(start)
     return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+
+
+def _before_opening_marks(paragraph: str, cut: int) -> int:
+    """A cut, moved back over an opening quotation mark, which ICU leaves with the stop before."""
+    return cut - 1 if unicodedata.category(paragraph[cut - 1]) in ("Pi", "Ps") else cut
 
 
 def _uncuttable_places(paragraph: str) -> set[int]:

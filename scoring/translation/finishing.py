@@ -7,9 +7,10 @@ from typing import NamedTuple, Protocol
 
 from upath import UPath
 
-from ...etl.orthography.linked_pair import LinkedPair
+from ...etl.orthography.linked_pair import LinkedPair, is_punctuation
 from ...etl.orthography.orthography import Orthography
 from ...etl.phrase_tables.recasing import load_cases, recase
+from ...etl.segmentation.labels import LABEL_ENDINGS, place_accelerator
 from ...etl.segmentation.protected import PLACEHOLDER
 from ...etl.segmentation.segmenter import Token, join_tokens
 from ...etl.segmentation.tags import restore_tags
@@ -58,11 +59,26 @@ class WrittenFinisher:
 
     def tokens(self, source: SourceSentence, translation: LinkedWords) -> list[Token]:
         """A translation's tokens as they should be written. A paired tag is part of its token."""
+        translation = _with_label_ending(source.words, translation)
         pair = LinkedPair.from_links(source.tokens, translation.words, translation.links)
         tokens = _with_placeholders_in_order(source.tokens, self.orthography.finish(pair))
+        if source.accelerator:
+            tokens = place_accelerator(tokens, source.accelerator)
         if not source.tag_pairs:
             return tokens
         return restore_tags(tokens, source.tag_pairs, pair.linked_sources, len(source.tokens))
+
+
+def _with_label_ending(source: list[str], translation: LinkedWords) -> LinkedWords:
+    """The translation, ending in a colon or an ellipsis if its source does."""
+    words, links = translation
+    if not source or source[-1] not in LABEL_ENDINGS or (words and words[-1] in LABEL_ENDINGS):
+        return translation
+    last = len(source) - 1
+    misplaced = {at for origin, at in links if origin == last and is_punctuation(words[at])}
+    kept = [at for at in range(len(words)) if at not in misplaced]
+    moved_links = [[origin, kept.index(at)] for origin, at in links if at not in misplaced]
+    return LinkedWords([words[at] for at in kept] + source[-1:], [*moved_links, [last, len(kept)]])
 
 
 def _with_placeholders_in_order(source: Sequence[Token], target: list[Token]) -> list[Token]:

@@ -9,6 +9,7 @@ from ...etl.morphology.unknown_words import Morphology
 from ...etl.orthography.spacing import usual_gaps
 from ...etl.parsing.parser import Parser
 from ...etl.parsing.source_segmenter import SourceSegmenter, parse_settings_of
+from ...etl.segmentation.labels import Accelerator, split_accelerator
 from ...etl.segmentation.languages import capitalises_nouns
 from ...etl.segmentation.letter_case import LOWER, TITLE, UNCASED, UPPER, capitalise, case_of
 from ...etl.segmentation.segmenter import Token, model_word
@@ -23,6 +24,7 @@ class SourceSentence(NamedTuple):
 
     tokens: list[Token]
     tag_pairs: Sequence[TagPair] = ()
+    accelerator: Accelerator | None = None
 
     @property
     def words(self) -> list[str]:
@@ -64,9 +66,11 @@ class WrittenSource:
     def split(self, lines: Sequence[str]) -> list[SourceSentence]:
         """The tokens of each sentence."""
         sentences = []
-        for tokens in self._segmenter.split(lines):
+        labels = [split_accelerator(line, self._is_translated_word) for line in lines]
+        all_tokens = self._segmenter.split([text for text, _ in labels])
+        for tokens, (_, accelerator) in zip(all_tokens, labels, strict=True):
             kept, tag_pairs = strip_tags(self._with_known_words(tokens))
-            sentences.append(SourceSentence(kept, tag_pairs))
+            sentences.append(SourceSentence(kept, tag_pairs, accelerator))
         return sentences
 
     def parse(self, sentences: Sequence[SourceSentence]) -> Trees:
@@ -78,6 +82,10 @@ class WrittenSource:
         texts = [unescape(word) for word in words]
         model_words = [model_word(text, self._language) for text in texts]
         return SourceSentence(list(map(Token, texts, usual_gaps(texts), model_words)))
+
+    def _is_translated_word(self, text: str) -> bool:
+        """Whether the corpus translates a word as it is written."""
+        return self._morphology.is_translated(model_word(text, self._language))
 
     def _with_known_words(self, tokens: list[Token]) -> list[Token]:
         """The tokens, with each unknown word replaced by its substitutes if it has any."""

@@ -1,0 +1,89 @@
+"""Case, spacing and apostrophes, learnt from a few pairs whose tokens are linked in order."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pytest
+from upath import UPath
+
+from dbics.etl.orthography.linked_pair import LinkedPair
+from dbics.etl.orthography.orthography import Orthography, observe_orthography
+from dbics.etl.segmentation.segmenter import Segmenter, join_tokens
+from dbics.schemas.arrow import WORD_COUNTS
+
+CORPORA = {
+    "fr": [
+        ("The water is cold: drink!", "L’eau est froide\xa0: buvez\u202f!"),
+        ("Open “the file” (now).", "Ouvrez «\xa0le fichier\xa0» (maintenant)."),
+        ("DNA", "ADN"),
+        ("Use Python, in English.", "Utilisez Python, en anglais."),
+    ],
+    "de": [
+        ("Open the file.", "Öffne die Datei."),
+        ("Messages", "Mitteilungen"),
+        ("The house has a door: good.", "Das Haus hat eine Tür: gut."),
+    ],
+    "tr": [("It is good in Izmir.", "Bu çok iyi yer İzmir."), ("A good light", "Bir iyi ışık")],
+    "zh": [
+        ("Doctors buy cars, good.", "医生买汽车，好。"),
+        ("Use Python tools.", "使用 Python 工具。"),
+    ],
+    "ja": [("Python it open.", "Pythonを開く。"), ("File of %s it open.", "ファイルの%sを開く。")],
+}
+
+
+def linked(source, target, language):
+    """A pair, and its target's tokens."""
+    source_tokens = Segmenter("en").split(source).tokens
+    target_tokens = Segmenter(language).split(target).tokens
+    assert len(source_tokens) == len(target_tokens), target_tokens
+    links = [(position, position) for position in range(len(source_tokens))]
+    words = [token.word for token in target_tokens]
+    return LinkedPair.from_links(source_tokens, words, links), target_tokens
+
+
+def learnt(pairs, language):
+    counts = Counter()
+    for source, target in pairs:
+        counts.update(observe_orthography(*linked(source, target, language)))
+    contexts, choices = zip(*counts, strict=True)
+    table = pa.table([list(contexts), list(choices), list(counts.values())], schema=WORD_COUNTS)
+    return Orthography.from_counts(table, language)
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "target"),
+    [
+        ("fr", "Use the water: now!", "Utilisez l’eau\xa0: maintenant\u202f!"),
+        ("fr", "Drink “the water”.", "Buvez «\xa0l’eau\xa0»."),
+        ("fr", "the file (in English)", "le fichier (en anglais)"),
+        ("fr", "Open The File", "Ouvrez le fichier"),
+        ("fr", "OPEN THE FILE", "OUVREZ LE FICHIER"),
+        ("fr", "Open Zanzibar, in PDF:", "Ouvrez Zanzibar, en PDF\xa0:"),
+        ("fr", "Drink or use the genes", "Buvez ou utilisez l’ADN"),
+        ("fr", "Open %s...", "Ouvrez %s..."),
+        ("fr", "Open the file…", "Ouvrez le fichier…"),
+        ("de", "The door has a file.", "Die Tür hat eine Datei."),
+        ("de", "a house: good", "eine Haus: gut"),
+        ("de", "file", "Datei"),
+        ("de", "Open the messages.", "Öffne die Mitteilungen."),
+        ("tr", "Good light", "İyi ışık"),
+        ("tr", "Light in Izmir.", "Işık yer İzmir."),
+        ("tr", "GOOD LIGHT", "İYİ IŞIK"),
+        ("zh", "Doctors use tools, good.", "医生使用工具，好。"),
+        ("zh", "Buy Linux cars.", "买 Linux 汽车。"),
+        ("ja", "Linux of file it open.", "Linuxのファイルを開く。"),
+        ("ja", "%d of %s it open.", "%dの%sを開く。"),
+    ],
+)
+def test_folded_words_are_written_as_the_corpus_would(language, source, target):
+    pair, _ = linked(source, target, language)
+    assert join_tokens(learnt(CORPORA[language], language).finish(pair)) == target
+
+
+def test_another_corpus_of_one_language_teaches_other_habits(tmp_path):
+    learnt([("The water: drink!", "L'eau: buvez!")], "fr").save(UPath(tmp_path))
+    pair, _ = linked("Use the water: now!", "Utilisez l’eau\xa0: maintenant\u202f!", "fr")
+    assert join_tokens(Orthography.load(UPath(tmp_path), "fr").finish(pair)) == (
+        "Utilisez l'eau: maintenant!"
+    )
