@@ -86,6 +86,9 @@ def align(
     model_output = None
     if save_model:
         model_output = OutputFolder(as_path(save_model), plan, [*files.values(), out])
+        if model_output.finished():  # only the links remain to be written
+            model_folder = model_output.out
+            model_output = None
 
     with file_workspace(out, plan, files.values()) as workspace:
         scratch = workspace.scratch

@@ -20,6 +20,7 @@ from ..readers.parallel import ParallelFiles
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
+from .data_folder import was_cut_by_moses
 from .shards import write_shards
 from .unit_shards import write_units
 from .written_corpus import write_written_corpus
@@ -49,6 +50,8 @@ def extract(
     paths = given_paths(
         trees=trees, target=target, alignment=alignment, source=source, target_tags=target_tags
     )
+    if settings.get("raw") and not corpus_paths and was_cut_by_moses(as_path(out)):
+        settings.setdefault("segmenter", MOSES)  # what was trained from it knows those tokens
     extract_settings, file_settings = read_extract_settings(settings, has_corpus=bool(corpus_paths))
     if corpus_paths:
         _check_corpus_request(paths, extract_settings)

@@ -1,7 +1,6 @@
 """Turns a recipe into stages."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,42 +9,25 @@ from upath import UPath
 from ... import etl
 from ...etl.corpora.reader import CorpusReader
 from ...schemas.protocols import Runner
-from ...schemas.settings import ExtractSettings, TagSettings, TuneSettings
+from ...schemas.settings import TuneSettings
 from ...scoring import decode, rescore, tune
 from ...scoring.overlap import count_overlap
 from ...scoring.reports.scores import score_runs
 from ...scoring.translation.system_files import SystemFiles
 from .exporting import has_moses_escapes, remember_corpus
 from .recipe import Recipe
-from .sentence_sets import SetText
 from .stage_functions import (
     choose_translations,
     compare_translations,
     train_model,
     write_json_result,
-    write_lines,
 )
 from .stages import Stages
 from .system_specs import SystemSpec
-from .written_text import segment_reference, segment_source, segment_text
+from .text_planning import TextPlanner
 
 _RESCORED_NBEST_SIZE = 300  # translations a sentence, unless the system sets `nbest_size`
 _SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without their links
-
-
-class PreparedSet(NamedTuple):
-    """The files of a dev or test set, once it is tokenised and parsed."""
-
-    trees: UPath | None  # None only if the experiment has no trees, and then there is a source
-    source: UPath | None  # tokenised. Beside trees it is what another decoder read, maybe subwords
-    references: list[UPath]
-
-    @property
-    def sentences(self) -> dict[str, UPath | None]:
-        """The keywords that give a job the source words: the trees, or else the source text."""
-        if self.trees:
-            return {"trees": self.trees}
-        return {"trees": None, "source": self.source}
 
 
 class TuningRun(NamedTuple):
@@ -68,11 +50,9 @@ class ExperimentPlanner:
         self._stages = stages
         self._runner = runner
         self._ranks = ranks  # of DeepSpeed, or 0
-        self._target_language = recipe.corpus.get(
-            "target_language", ExtractSettings.target_language
-        )
         self.data = self._add_on_runner("extract the corpus", etl.extract, **recipe.corpus)
-        self.sets = {name: self._prepare_set(name) for name in recipe.sets}
+        self._texts = TextPlanner(recipe, stages, runner, self.data)
+        self.sets = {name: self._texts.sentence_set(name) for name in recipe.sets}
         self.models: dict[str, UPath] = {}  # the folders of those that some system has needed
         self.tables: UPath | None = None  # the phrase tables, once some system has needed them
 
@@ -126,7 +106,7 @@ class ExperimentPlanner:
             translations=[baseline_run.translations, system_run.translations],
             model=self._model(model_name) if model_name else None,
             tokenize=self.recipe.tuning["tokenize"],
-            language=self._target_language,
+            language=self.recipe.target_language,
         )
 
     def search_files(self, system: SystemSpec) -> tuple[UPath, dict[str, UPath]]:
@@ -162,78 +142,18 @@ class ExperimentPlanner:
         remember = partial(remember_corpus, corpus, self._runner)
         return self._stages.add("remember the corpus", remember, data=self.data)
 
-    def _prepare_set(self, name: str) -> PreparedSet:
-        """The files of a set, with raw text tokenised, and the source parsed if it needs trees."""
-        sentence_set = self.recipe.sets[name]
-        corpus = self.recipe.corpus
-        references = [self._text_file(name, text) for text in sentence_set.references]
-        if sentence_set.raw and self.recipe.is_written and not sentence_set.trees:
-            source_text = self._text_file(name, sentence_set.source or [])
-            return self._segment_set(name, source_text, references)
-        if sentence_set.raw:
-            label = f"tokenize a reference of {name}"
-            references = [
-                self._tokenised(label, file, self._target_language) for file in references
-            ]
-        source = self._text_file(name, sentence_set.source) if sentence_set.source else None
-        if sentence_set.trees:
-            if sentence_set.raw:
-                source = None  # its tokens are not the trees' words
-            return PreparedSet(trees=sentence_set.trees, source=source, references=references)
-        if not self.recipe.has_trees:
-            if source and sentence_set.raw:
-                label = f"tokenize the source of {name}"
-                source = self._tokenised(label, source, corpus["language"])
-            return PreparedSet(trees=None, source=source, references=references)
-        parser_keys = [field.name for field in fields(TagSettings)]
-        parser_options = {key: corpus[key] for key in parser_keys if key in corpus}
-        trees = self._add_on_runner(
-            f"parse {name}", etl.parse, source=source, raw=sentence_set.raw, **parser_options
-        )
-        return PreparedSet(trees=trees, source=None, references=references)
-
-    def _segment_set(self, name: str, source: UPath, references: list[UPath]) -> PreparedSet:
-        """The files of a raw set, cut as the Unicode segmenter cut the corpus."""
-        segmented = self._stages.add(
-            f"segment the source of {name}", segment_source, data=self.data, source=source
-        )
-        label = f"segment a reference of {name}"
-        references = [
-            self._stages.add(
-                label, segment_reference, reference=file, language=self._target_language
-            )
-            for file in references
-        ]
-        if self.recipe.has_trees:
-            return PreparedSet(trees=segmented, source=None, references=references)
-        return PreparedSet(trees=None, source=segmented, references=references)
-
-    def _text_file(self, set_name: str, text: SetText) -> UPath:
-        """A set's source or reference as a file with a sentence a line."""
-        if isinstance(text, list):
-            return self._stages.add(f"read a text of {set_name}", write_lines, lines=text)
-        return text
-
-    def _tokenised(self, label: str, text: UPath, language: str) -> UPath:
-        """A raw text file in Moses's tokens."""
-        return self._add_on_runner(label, etl.tokenize, source=text, language=language)
-
     def _model(self, name: str) -> UPath:
         """The folder of one of the recipe's models, which is trained unless it was given."""
         options = self.recipe.models[name]
-        if "text" in options and self.recipe.is_written:
-            options = options | {"text": [self._segmented_text(name, t) for t in options["text"]]}
+        if "text" in options:
+            texts = [self._texts.monolingual_text(name, text) for text in options["text"]]
+            options = options | {"text": texts}
         if "folder" in options:
             self.models[name] = options["folder"]
         else:
             train = partial(train_model, self._runner, self._ranks)
             self.models[name] = self._stages.add(f"train {name}", train, data=self.data, **options)
         return self.models[name]
-
-    def _segmented_text(self, model_name: str, text: UPath) -> UPath:
-        """Monolingual text in the words that models see."""
-        label = f"segment a text for {model_name}"
-        return self._stages.add(label, segment_text, text=text, language=self._target_language)
 
     def _tuned_weights(self, system_name: str, dev_name: str, seed: int) -> dict[str, UPath]:
         """Tune a system's search and then its rescoring with one seed, as in `TuningRun`."""
@@ -301,7 +221,7 @@ class ExperimentPlanner:
             trees=prepared.trees,
             source=prepared.source if list_is_of_source else None,
             model=[self._model(name) for name in system.rescore],
-            target_language=self._target_language,
+            target_language=self.recipe.target_language,
         )
 
     def _decoder_options(self, system: SystemSpec, set_name: str) -> dict[str, Any]:

@@ -49,6 +49,11 @@ class Recipe:
         return _has_trees(self.corpus)
 
     @property
+    def target_language(self) -> str:
+        """The language that the references are tokenised as."""
+        return self.corpus.get("target_language", ExtractSettings.target_language)
+
+    @property
     def is_written(self) -> bool:
         """Whether the Unicode segmenter cuts the corpus, and so must cut the sets."""
         settings, _ = _extract_settings(self.corpus)

@@ -29,6 +29,12 @@ def unpacked(archive, folder):
     return folder
 
 
+def model_options(name):
+    """The keywords of `train` that make the sample of a model."""
+    options = {"order": 3} if MODELS[name].counted else _TINY
+    return options | ({"predicted_width": 4} if name == "dbicsnnlm" else {})
+
+
 def make(folder):
     corpus, dev = generated(folder, 40, seed=0), generated(folder, 2, seed=1)
     data, models = folder / "data", folder / "models"
@@ -36,9 +42,7 @@ def make(folder):
     extract(**given, target_tags=corpus["en"], noise=10, out=data)
     align(source=corpus["zh"], target=corpus["en"], out=folder / "x", save_model=folder / "aligner")
     for name in MODELS:
-        options = {"order": 3} if MODELS[name].counted else _TINY
-        options = options | ({"predicted_width": 4} if name == "dbicsnnlm" else {})
-        train(data=data, model=name, out=models / name, **options)
+        train(data=data, model=name, out=models / name, **model_options(name))
     export_arpa(model=models / "lm", out=folder / "arpa")
     import_arpa(arpa=folder / "arpa", out=models / "imported")
     cased = write(folder / "x", "a Car")

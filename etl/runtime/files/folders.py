@@ -9,6 +9,7 @@ from upath import UPath
 
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import Manifest
+from ....schemas.stored_settings import stored_settings
 from .manifests import MANIFEST, checksums, read_manifest, verify_folder, write_manifest
 from .outputs import PARTIAL_SUFFIX, atomic_write, remove
 from .paths import is_local
@@ -35,7 +36,7 @@ class OutputFolder(Workspace):
             manifest = verify_folder(self.out, self.plan.kind)
         except DbicsError:
             return None
-        if manifest.settings != self.plan.settings or manifest.inputs != self.plan.inputs:
+        if stored_settings(manifest) != self.plan.settings or manifest.inputs != self.plan.inputs:
             return None
         log.info("%s is up to date", self.out)
         return manifest
