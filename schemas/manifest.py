@@ -11,7 +11,10 @@ FORMAT_VERSION = 2
 
 NO_PARSER = "none"  # the source is plain text, without trees
 GIVEN = "given"  # the user brought the tokens or the trees, so dbics does not know their maker
-MOSES, UNICODE = "moses", "unicode"  # the two segmenters of raw text
+
+# The two segmenters of raw text.
+MOSES = "moses"
+UNICODE = "unicode"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,11 @@
 """Every model by its name, and what may be asked of it. Reading this loads none of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from .errors import DbicsError, check_choice
+from .labellings import parse_labellings
 from .network_settings import (
     BEST_PRESETS,
     DBICSFFNN_PRESETS,
@@ -13,6 +15,7 @@ from .network_settings import (
     NNJM_PRESETS,
     NNLM_PRESETS,
     SOUL_PRESETS,
+    DBiCSNNLMSettings,
     EmbeddingSettings,
     NetworkSettings,
 )
@@ -22,6 +25,26 @@ from .settings import CountSettings, Settings
 _COUNTED_KEYWORDS = ("order", "prune", "runner", "seed")
 
 
+def _never(settings: Settings) -> bool:
+    """The `needs_trees` of a model that can always learn from plain text."""
+    return False
+
+
+def _always(settings: Settings) -> bool:
+    """The `needs_trees` of a model whose tokens hold the source's dependency contexts."""
+    return True
+
+
+def _context_needs_trees(settings: DBiCSNNLMSettings) -> bool:
+    """The `needs_trees` of DBiCSNNLM."""
+    return settings.needs_trees
+
+
+def _labelling_needs_trees(settings: CountSettings) -> bool:
+    """The `needs_trees` of `dbilm`: whether any of its labellings does."""
+    return any(labelling.needs_trees for labelling in parse_labellings(settings.labelling))
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelSpec:
     """What commands and recipes know of a model without importing its code."""
@@ -29,6 +52,7 @@ class ModelSpec:
     presets: Mapping[str, NetworkSettings] = field(default_factory=dict)  # none if it is counted
     in_search: bool = True  # whether the decoder can use it, or it only rescores
     count_keywords: tuple[str, ...] = ()  # what a counted model takes that the others do not
+    needs_trees: Callable[[Any], bool] = _never  # to train, given its settings
 
     @property
     def counted(self) -> bool:
@@ -60,18 +84,18 @@ class ModelSpec:
 
 MODELS = {
     "best": ModelSpec(presets=BEST_PRESETS, in_search=False),
-    "dbicsnnlm": ModelSpec(presets=DBICSNNLM_PRESETS),
+    "dbicsnnlm": ModelSpec(presets=DBICSNNLM_PRESETS, needs_trees=_context_needs_trees),
     "nnjm": ModelSpec(presets=NNJM_PRESETS),
     "nnlm": ModelSpec(presets=NNLM_PRESETS),
-    "dbicsffnn": ModelSpec(presets=DBICSFFNN_PRESETS),
+    "dbicsffnn": ModelSpec(presets=DBICSFFNN_PRESETS, needs_trees=_always),
     "soul": ModelSpec(presets=SOUL_PRESETS, in_search=False),
     "jtrffnn": ModelSpec(presets=JTRFFNN_PRESETS, in_search=False),
     "mturnn": ModelSpec(presets=MTURNN_PRESETS, in_search=False),
     "lm": ModelSpec(count_keywords=("text",)),
     "bilm": ModelSpec(),
-    "dbilm": ModelSpec(count_keywords=("labelling", "classes")),
+    "dbilm": ModelSpec(count_keywords=("labelling", "classes"), needs_trees=_labelling_needs_trees),
     "osm": ModelSpec(),
-    "dbicslm": ModelSpec(count_keywords=("literal", "unit_count")),
+    "dbicslm": ModelSpec(count_keywords=("literal", "unit_count"), needs_trees=_always),
 }
 
 

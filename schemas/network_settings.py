@@ -58,6 +58,11 @@ class DBiCSNNLMSettings(NetworkSettings):
     fresh_noise: bool = option(False, "dbicsnnlm: draw noise from IBM-1, not the stored pool.")
     alpha: float = _alpha()
 
+    @property
+    def needs_trees(self) -> bool:
+        """Whether a unit's context is read from the source tree."""
+        return self.context in ("tree", "both")
+
 
 @dataclass(frozen=True, kw_only=True)
 class EmbeddingSettings(NetworkSettings):

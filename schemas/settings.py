@@ -22,8 +22,8 @@ TOKENIZERS = (
     "flores200",
 )
 _TUNING_METHODS = ("mert", "expected-bleu")
-# The ways to combine the links of the two directions of alignment. The first is the default.
 _SEGMENTERS = ("unicode", "moses")
+# The ways to combine the links of the two directions of alignment. The first is the default.
 SYMMETRISATIONS = (
     "grow-diag-final-and",
     "grow-diag-final",

@@ -20,7 +20,7 @@ from ..etl.runtime.runners.text_blocks import text_batch
 from ..schemas.errors import DbicsError
 from ..schemas.manifest import Manifest
 from ..schemas.protocols import Runner
-from .fit import warn_of_misfit
+from .fit_check import warn_of_misfit
 from .nbest.hypotheses import read_hypotheses
 from .nbest.layout import Layout
 from .nbest.lists import NbestBlock, open_nbest

@@ -22,7 +22,7 @@ from ..schemas.ragged import Array, Ragged
 from ..schemas.sentences import Hypotheses, Text, Trees
 from ..schemas.settings import TagSettings
 from .features.loading import load_feature
-from .fit import FitCheck
+from .fit_check import FitCheck
 from .model_subwords import ModelSubwords, read_model_subwords
 from .preparation import HypothesisPreparer
 from .sources import SourceSentences

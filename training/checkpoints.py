@@ -8,7 +8,7 @@ from upath import UPath
 
 from ..etl.runtime.files.outputs import atomic_write
 from ..schemas.errors import DbicsError
-from .curve import LossCurve
+from .loss_curve import LossCurve
 
 
 def save_tensors(path: UPath, tensors: dict[str, Tensor]) -> None:

@@ -12,12 +12,12 @@ from upath import UPath
 
 from ..schemas.errors import DbicsError
 from ..schemas.network_settings import NetworkSettings
+from .batch_stream import BatchStream
 from .checkpoints import Checkpoint
-from .curve import LossCurve
 from .engines import PlainEngine
+from .loss_curve import LossCurve
 from .networks.precision import has_bfloat16
 from .optimizers import build_optimizer, set_learning_rates
-from .stream import BatchStream
 
 log = logging.getLogger(__name__)
 

@@ -14,14 +14,14 @@ from ..etl.runtime.files.folders import OutputFolder
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS
 from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
+from .batch_stream import BatchStream
 from .checkpoints import save_tensors
-from .curve import LossCurve
 from .engines import DeepSpeedEngine, PlainEngine
 from .loop import fit
+from .loss_curve import LossCurve
 from .networks.catalogue import NETWORKS
 from .networks.network import Network
 from .noise_source import estimate_ibm1
-from .stream import BatchStream
 from .vocabularies import Vocabularies
 from .weights import WEIGHTS
 

@@ -7,6 +7,7 @@ from ..etl.extraction.data_folder import DataFolder
 from ..etl.runtime.files.paths import PathLike, as_path, as_paths
 from ..etl.runtime.runners.local import LocalRunner
 from ..schemas.errors import DbicsError
+from ..schemas.labellings import join_labellings
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS, check_model
 from ..schemas.protocols import Runner
@@ -37,7 +38,7 @@ def train(
     """
     texts = as_paths(text)
     if labelling:
-        settings["labelling"] = labelling if isinstance(labelling, str) else "+".join(labelling)
+        settings["labelling"] = join_labellings(labelling)
     # Like the settings, these suit only some models, and are refused for the others.
     options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
     given_options = [name for name, value in options.items() if value]

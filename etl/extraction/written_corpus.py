@@ -36,12 +36,12 @@ def write_written_corpus(
     settings: ExtractSettings,
     runner: Runner,
 ) -> tuple[list[UPath], dict[str, Any]]:
-    """Write the corpus into an unfinished data folder. Gives its shards and its manifest's counts.
+    """Segment, align and store a corpus of untokenised text, in an unfinished data folder.
 
-    Beside the pairs, the folder gets the target's orthography and the source's morphology. A step
-    that a stopped job finished is skipped.
+    Gives its shards and its manifest's counts. Beside the pairs, the folder gets the target's
+    orthography and the source's morphology. A step that a stopped job finished is skipped.
     """
-    if preprocessing.runs_parser:
+    if preprocessing.runs_parser:  # its model is fetched once, before the workers load it
         prepare_parser(parse_settings_of(preprocessing, raw=True), trees=True)
     text_folder = folder.scratch / "text"
     store_text = partial(_store_text, corpus, text_folder, settings.shard_pairs)

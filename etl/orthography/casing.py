@@ -23,9 +23,12 @@ from ..segmentation.segmenter import Token
 from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
 
 # Two more kinds of source word, whose capital says nothing about the word itself.
-_SENTENCE_START, _IN_HEADLINE = "first", "headline"
-_PROTECTED, _UNLINKED = "protected", "unlinked"
-_CAPITAL, _NO_CAPITAL = "capital", "no capital"
+_SENTENCE_START = "first"
+_IN_HEADLINE = "headline"
+_PROTECTED = "protected"
+_UNLINKED = "unlinked"
+_CAPITAL = "capital"
+_NO_CAPITAL = "no capital"
 
 _SENTENCE_STOPS = frozenset(".!?。！？")
 _MINOR_WORD_LETTERS = 4  # a headline may leave words as short as "with" in lower case

@@ -14,12 +14,18 @@ from ..segmentation.segmenter import Token
 from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
 
 # The kinds of token. A punctuation mark is a kind of its own.
-_WORD, _UNSPACED_WORD, _NUMBER = "word", "unspaced", "number"
-_ELIDED, _ENCLITIC = "word'", "'word"  # l' and 's
-_OPENING, _CLOSING = "opening", "closing"  # added to a quotation mark that can be either
+_WORD = "word"
+_UNSPACED_WORD = "unspaced"
+_NUMBER = "number"
+_ELIDED = "word'"  # as l'
+_ENCLITIC = "'word"  # as 's
+_OPENING = "opening"  # added to a quotation mark that can be either
+_CLOSING = "closing"  # likewise
 _ANY = "any"
 
-_JOINED, _SPACED, _NO_HINT = "joined", "spaced", "unknown"
+_JOINED = "joined"
+_SPACED = "spaced"
+_NO_HINT = "unknown"
 
 _UNSPACED_SCRIPTS = (
     "CJK",

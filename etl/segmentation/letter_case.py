@@ -4,7 +4,12 @@ import unicodedata
 
 from .languages import has_dotless_i
 
-UNCASED, LOWER, TITLE, UPPER, MIXED = "uncased", "lower", "title", "upper", "mixed"
+# The cases that a word can have.
+UNCASED = "uncased"
+LOWER = "lower"
+TITLE = "title"
+UPPER = "upper"
+MIXED = "mixed"
 
 TYPOGRAPHIC_APOSTROPHE = "’"
 

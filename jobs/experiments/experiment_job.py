@@ -20,7 +20,7 @@ from ...scoring.reports.scores import RunScores
 from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.sources import SourceSentences
 from ...scoring.translation.system_files import SystemFiles
-from ...training.curve import load_curve
+from ...training.loss_curve import load_curve
 from .exporting import export_system
 from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...etl.runtime.files.manifests import verify_folder
+from ...schemas.labellings import join_labellings, parse_labellings
 from ...schemas.models import MODELS, check_model
-from ...schemas.network_settings import DBiCSNNLMSettings
-from ...schemas.settings import CountSettings, DecoderTuneSettings
+from ...schemas.settings import DecoderTuneSettings
 from ...scoring.features.loading import load_feature
-from ...training.sequences.bilingual import parse_labellings
 from .recipe_section import RecipeSection
 
 # The keywords of `train` for a model, with its kind under "model". For a model that is trained
@@ -85,7 +84,7 @@ def _read_model_to_train(section: RecipeSection, name: str) -> ModelOptions:
             check_model(kind, keywords=[key])
             section.require(key not in ("runner", "deepspeed"), f"give it as --{key}", key)
             if key == "labelling":
-                parse_labellings("+".join(section.names(key)))
+                parse_labellings(join_labellings(section.names(key)))
             elif key != "text":
                 MODELS[kind].settings.from_stored({key: value})  # refuses a wrong value
     options = section.values | {"model": kind}
@@ -135,11 +134,9 @@ def _needs_trees(options: ModelOptions) -> bool:
     """
     if "folder" in options:
         return load_feature(options["folder"]).needs_trees
-    kind = options["model"]
-    if kind == "dbicsnnlm":
-        return options.get("context", DBiCSNNLMSettings.context) in ("tree", "both")
-    if kind == "dbilm":
-        names = options.get("labelling") or CountSettings.labelling
-        labellings = parse_labellings(names if isinstance(names, str) else "+".join(names))
-        return any(labelling.source != ("Lex",) for labelling in labellings)
-    return kind in ("dbicsffnn", "dbicslm")
+    spec = MODELS[options["model"]]
+    settings = dict(options)
+    labelling = settings.pop("labelling", None)
+    if labelling:
+        settings["labelling"] = join_labellings(labelling)
+    return spec.needs_trees(spec.settings.from_stored(settings))

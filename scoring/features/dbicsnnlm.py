@@ -13,11 +13,12 @@ from ...etl.runtime.kernels import vector_kernel
 from ...etl.text.spelling import normalised
 from ...etl.text.vocabulary import Vocabulary
 from ...schemas.manifest import Manifest
+from ...schemas.network_settings import DBiCSNNLMSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNetwork
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import HISTORY
-from ...training.networks.dbics.contexts import TREE_CONTEXTS, context_ids
+from ...training.networks.dbics.contexts import context_ids
 from ...training.networks.dbics.plan import EncoderPlan, plan_encoder
 from ...training.networks.dbics.pooling import pool
 from ...training.weights import WEIGHTS, load_arrays
@@ -37,11 +38,12 @@ class DBiCSNNLMFeature:
 
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
         self._keep_case = manifest.settings["keep_case"]
-        self._context = manifest.settings["context"]
+        settings = DBiCSNNLMSettings.from_stored(manifest.settings)
+        self._context = settings.context
         self._source_vocabulary = Vocabulary.load(folder, "source")
         self._target_vocabulary = Vocabulary.load(folder, "target")
         self._weights = load_arrays(folder / WEIGHTS)
-        self.needs_trees = self._context in TREE_CONTEXTS
+        self.needs_trees = settings.needs_trees
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """Each hypothesis's total score and its number of units: [hypotheses, 2]."""

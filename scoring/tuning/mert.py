@@ -5,7 +5,7 @@ import numpy as np
 from ...schemas.ragged import Array
 from .bleu import bleu
 from .envelopes import upper_envelopes
-from .scaled import ScaledPool, unit_vector
+from .scaled_pool import ScaledPool, unit_vector
 
 _LEAST_GAIN = 0.005  # in BLEU; a round of directions that gains less ends a climb
 _RESTART_DISTANCE = 0.5  # from the best point so far, whose length is 1

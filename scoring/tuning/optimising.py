@@ -12,10 +12,10 @@ from ...schemas.ragged import Array
 from ...schemas.settings import TuneSettings
 from ..nbest.weights import Weights, check_weights_match, vector_to_weights, weights_to_vector
 from .bleu import UNIGRAM_MATCHES
-from .expected import maximise_expected_bleu
+from .expected_bleu import maximise_expected_bleu
 from .mert import Mert
 from .pool import Pool
-from .scaled import ScaledPool
+from .scaled_pool import ScaledPool
 
 log = logging.getLogger(__name__)
 

@@ -3,6 +3,7 @@ import importlib
 import shutil
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,40 @@ def absolute_imports(module):
             start = ["dbics", *module.parts[: -node.level]] if node.level else []
             start += node.module.split(".") if node.module else []
             yield from (([*start, alias.name], node.level > 0) for alias in node.names)
+
+
+def definitions(module):
+    """A file's own node, and those of all its classes and functions."""
+    kinds = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+    nodes = ast.walk(ast.parse((ROOT / module).read_text()))
+    return [node for node in nodes if isinstance(node, kinds)]
+
+
+def needs_docstring(node):
+    """A constructor shares its class's docstring, and an overload its implementation's."""
+    if not isinstance(node, ast.FunctionDef):
+        return True
+    return node.name != "__init__" and "overload" not in map(ast.unparse, node.decorator_list)
+
+
+def test_every_definition_has_a_docstring():
+    undocumented = [
+        f"{module}:{getattr(node, 'lineno', 1)}"
+        for module in MODULES
+        for node in definitions(module)
+        if needs_docstring(node) and not ast.get_docstring(node)
+    ]
+    assert undocumented == []
+
+
+def test_no_class_name_is_used_twice():
+    uses = Counter(
+        node.name.lstrip("_")
+        for module in MODULES
+        for node in definitions(module)
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in uses.items() if count > 1] == []
 
 
 def test_imports_run_one_way():

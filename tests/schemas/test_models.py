@@ -50,3 +50,21 @@ def test_the_defaults_that_the_help_shows_are_the_cpu_presets():
     defaults, preset = asdict(BestSettings()), asdict(MODELS["best"].presets["cpu"])
     for name in defaults.keys() - asdict(DBiCSNNLMSettings()).keys():
         assert defaults[name] == preset[name]
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "needs_trees"),
+    [
+        ("best", {}, False),
+        ("osm", {}, False),
+        ("dbicslm", {}, True),
+        ("dbicsffnn", {}, True),
+        ("dbicsnnlm", {}, True),
+        ("dbicsnnlm", {"context": "window"}, False),
+        ("dbilm", {"labelling": "Lex*Pos"}, False),
+        ("dbilm", {"labelling": "Lex*Pos + Pos*Lex"}, True),
+    ],
+)
+def test_a_model_says_whether_it_needs_trees_to_train(model, settings, needs_trees):
+    spec = MODELS[model]
+    assert spec.needs_trees(spec.settings.from_stored(settings)) == needs_trees

@@ -17,7 +17,7 @@ from dbics.scoring.tuning.decoder_tuning import tune_by_decoding
 from dbics.scoring.tuning.mert import Mert
 from dbics.scoring.tuning.optimising import tune_pool
 from dbics.scoring.tuning.pool import Pool
-from dbics.scoring.tuning.scaled import ScaledPool
+from dbics.scoring.tuning.scaled_pool import ScaledPool
 from tests.writing import write
 
 SENTENCES = st.lists(st.sampled_from(["a", "b", "C", "c", "a,b"]), min_size=1, max_size=9)

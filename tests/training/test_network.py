@@ -6,11 +6,11 @@ from upath import UPath
 
 from dbics.etl.extraction.data_folder import DataFolder
 from dbics.schemas.network_settings import DBiCSNNLMSettings
+from dbics.training.batch_stream import BatchStream
 from dbics.training.networks.dbics import bicnn
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.networks.precision import bfloat16, linear
 from dbics.training.optimizers import LazyAdam
-from dbics.training.stream import BatchStream
 from dbics.training.vocabularies import Vocabularies
 from tests.plain import network
 

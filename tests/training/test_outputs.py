@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from dbics.training.networks.outputs import ClassTree, NoiseContrastive, SelfNormalised
+from dbics.training.networks.output_layers import ClassTree, NoiseContrastive, SelfNormalised
 from dbics.training.optimizers import LazyAdam
 
 

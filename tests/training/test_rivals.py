@@ -11,7 +11,7 @@ from dbics.training.networks.best.kinship import kinships
 from dbics.training.networks.best.pairs import COPY, OUTPUT, encode_pairs
 from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.dbics.contexts import context_ids
-from dbics.training.networks.rivals.minimal import find_minimal_units
+from dbics.training.networks.rivals.minimal_units import find_minimal_units
 from dbics.training.vocabularies import Vocabularies
 from tests.writing import conllu, corpus
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 
 from dbics.schemas import DbicsError
+from dbics.schemas.labellings import Labelling
 from dbics.schemas.ragged import Ragged
 from dbics.schemas.sentences import Hypotheses, Text, Trees
-from dbics.training.sequences.bilingual import BilingualTokens, Labelling
+from dbics.training.sequences.bilingual import BilingualTokens
 from dbics.training.sequences.operations import Operations
 from dbics.training.sequences.units import UnitTokens
 from tests import strategies

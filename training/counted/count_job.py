@@ -16,10 +16,11 @@ from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
 from ...etl.runtime.files.paths import fingerprint, resolved
 from ...etl.text.spelling import normalised
 from ...schemas.errors import DbicsError
+from ...schemas.labellings import Labelling, parse_labellings
 from ...schemas.manifest import Manifest, Preprocessing
+from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
 from ...schemas.settings import CountSettings
-from ..sequences.bilingual import Labelling, parse_labellings
 from ..sequences.catalogue import SEQUENCERS
 from ..sequences.labels import Labels
 from ..sequences.sequencer import Sequencer, Sequences
@@ -49,7 +50,7 @@ def train_counted(
     prune_thresholds = parse_thresholds(settings.prune, settings.order)
     labellings = parse_labellings(settings.labelling) if model == "dbilm" else []
     settings = replace(settings, labelling=" + ".join(map(str, labellings)))  # in one notation
-    if any(sequencer.needs_trees for sequencer in SEQUENCERS[model](settings, None)):
+    if MODELS[model].needs_trees(settings):
         hint = "use --labelling Lex*Lex or Lex*Pos" if labellings else ""
         dataset.require_trees(model, hint)
     _check_source_annotations(labellings, dataset)

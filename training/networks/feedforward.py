@@ -14,10 +14,10 @@ from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
-from ..buffer import ShuffleBuffer
-from ..stream import sample_pairs
+from ..batch_stream import sample_pairs
+from ..shuffle_buffer import ShuffleBuffer
 from .network import Losses, ScoringNetwork
-from .outputs import OutputLayer
+from .output_layers import OutputLayer
 from .predictor import Predictor, TokenSequences, WindowShape
 
 

@@ -12,8 +12,8 @@ from ...etl.extraction.data_folder import DataFolder
 from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
-from ..buffer import ShuffleBuffer
-from ..stream import ExampleTable
+from ..batch_stream import ExampleTable
+from ..shuffle_buffer import ShuffleBuffer
 from ..vocabularies import Vocabularies
 from .precision import bfloat16
 

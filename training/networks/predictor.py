@@ -16,7 +16,7 @@ from ...schemas.search import SearchNetwork
 from ...schemas.symbols import START
 from .indexing import look_up, sparse_embedding
 from .network import Losses
-from .outputs import OutputLayer, SampledOutput
+from .output_layers import OutputLayer, SampledOutput
 from .precision import Linear
 from .windows import preceding_ids
 

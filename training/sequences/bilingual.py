@@ -1,19 +1,15 @@
 """The tokens of BiLMs (Niehues et al. 2011) and of dependency BiLMs (Garmash and Monz 2014).
 
-A bilingual token is a target word with all the source words that are linked to it. A labelling says
-what stands for each word: `Pos→Pos•Lex` puts its parent's tag and its own for a source word, and
-keeps the target word.
+A bilingual token is a target word with all the source words that are linked to it. A `Labelling`
+says what stands for each word.
 """
 
 from __future__ import annotations
 
-import re
-from typing import NamedTuple
-
 import numpy as np
 
 from ...etl.extraction.units import find_parents
-from ...schemas.errors import DbicsError
+from ...schemas.labellings import Labelling
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Trees
 from .labels import Labels, concat_labels, join_labels
@@ -22,47 +18,6 @@ from .sequencer import Sequencer, Sequences
 from .tagging import Tagger
 
 _ABOVE_ROOT = "&root;"  # the label of a root's ancestors; no escaped word is spelt so
-_LONGEST_CHAIN = 10
-
-# The paper's notation, and the ways to type it on a keyboard.
-_BULLET = re.compile(r"[•·∙*.:]")
-_ARROW = re.compile(r"→|-*>")
-_SYNONYMS_OF_REL = re.compile("Deprel|Dep")
-
-
-class Labelling(NamedTuple):
-    """What stands for the words of a bilingual token.
-
-    `Lex` is the word itself, `Pos` its tag, and `Rel` its dependency relation.
-    """
-
-    source: tuple[str, ...]  # Lex, Pos or Rel, from the farthest ancestor down to the word
-    target: str  # Lex or Pos
-
-    @classmethod
-    def parse(cls, text: str) -> Labelling:
-        """Read a labelling such as `Pos→Pos•Lex` or `pos->pos*lex`. Case and blanks are free."""
-        compact = "".join(text.split()).title()
-        chain, *target = _BULLET.split(compact)
-        source = _ARROW.split(_SYNONYMS_OF_REL.sub("Rel", chain))
-        if target not in (["Lex"], ["Pos"]) or not set(source) <= {"Lex", "Pos", "Rel"}:
-            raise DbicsError(
-                f"the labelling {text.strip()!r} is not like Pos→Pos•Lex or Pos->Pos*Lex: a chain "
-                "of Lex, Pos and Rel for the source, and then Lex or Pos for the target"
-            )
-        if len(source) > _LONGEST_CHAIN:
-            raise DbicsError(f"the labelling {text.strip()!r} has over {_LONGEST_CHAIN} links")
-        return cls(tuple(source), target[0])
-
-    def __str__(self) -> str:
-        """The labelling in the paper's notation."""
-        return f"{'→'.join(self.source)}•{self.target}"
-
-
-def parse_labellings(text: str) -> list[Labelling]:
-    """The distinct labellings of a list that is joined by `+` or `,`, in their order."""
-    labellings = [Labelling.parse(part) for part in re.split("[+,]", text)]
-    return list(dict.fromkeys(labellings))
 
 
 class BilingualTokens(Sequencer):
@@ -74,7 +29,7 @@ class BilingualTokens(Sequencer):
     def __init__(self, labelling: Labelling, tagger: Tagger | None, name: str = "") -> None:
         self._labelling = labelling
         self._tagger = tagger
-        self.needs_trees = labelling.source != ("Lex",)
+        self.needs_trees = labelling.needs_trees
         self.name = name or "".join(["DBiLM", *labelling.source, labelling.target])
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from ...schemas.labellings import Labelling, parse_labellings
 from ...schemas.settings import CountSettings
-from .bilingual import BilingualTokens, Labelling, parse_labellings
+from .bilingual import BilingualTokens
 from .operations import Operations
 from .sequencer import Sequencer, TargetWords
 from .tagging import Tagger

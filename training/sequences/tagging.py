@@ -77,9 +77,10 @@ class Tagger:
         return self.likeliest_tags(hypotheses.target)
 
     def likeliest_tags(self, text: Text) -> Text:
-        """The text with each word replaced by its tag in the table."""
-        rows = pc.index_in(pa.array(text.spellings, pa.string()), self.table["word"])
-        tags = self.table["tag"].take(rows.fill_null(_UNKNOWN_WORD_ROW)).dictionary_encode()
+        """The text with each word replaced by its tag in the table. Unknown words share a tag."""
+        spellings = pa.array(text.spellings, pa.string())
+        rows = pc.index_in(spellings, self.table["word"]).fill_null(_UNKNOWN_WORD_ROW)
+        tags = self.table["tag"].take(rows).dictionary_encode()  # [spellings]
         return Text(text.map_tokens(np.array(tags.indices)), tags.dictionary.to_pylist())
 
 

@@ -9,13 +9,13 @@ from ....etl.extraction.data_folder import DataFolder
 from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ...buffer import ShuffleBuffer
-from ...stream import sample_pairs
+from ...batch_stream import sample_pairs
+from ...shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor
 from ..network import Losses, ScoringNetwork
-from ..outputs import SelfNormalised
+from ..output_layers import SelfNormalised
 from ..recurrent import Prefixes, find_prefixes
-from ..sentences import SentenceTable, sentence_groups
+from ..sentence_batches import SentenceTable, sentence_groups
 from .decoder import PointerDecoder
 from .encoder import SourceEncoder
 from .histories import Histories

@@ -7,8 +7,6 @@ from ....schemas.ragged import Array, Ragged
 from ....schemas.symbols import PAD, SLOTS
 from ..windows import windows_around
 
-TREE_CONTEXTS = ("tree", "both")  # the kinds of context that read the source's heads
-
 _REACH = {"word": 0, "both": 2, "window": 4}  # a kind's neighbours on each side of the word
 _NO_TOKEN = -1
 

@@ -8,7 +8,7 @@ from ....etl.extraction.units import unit_words, with_start_unit
 from ....etl.text.vocabulary import cap_ids
 from ....schemas.ragged import Array, Ragged
 from ....schemas.symbols import HISTORY, SLOTS
-from ...buffer import ShuffleBuffer
+from ...shuffle_buffer import ShuffleBuffer
 from ...vocabularies import Vocabularies
 from .contexts import context_ids
 

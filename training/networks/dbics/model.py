@@ -11,14 +11,13 @@ from ....etl.extraction.data_folder import DataFolder
 from ....etl.runtime.distinct import distinct_rows
 from ....schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ....schemas.symbols import HISTORY, SLOTS
-from ...buffer import ShuffleBuffer
+from ...shuffle_buffer import ShuffleBuffer
 from ...word2vec import word_vectors
 from ..indexing import select_rows
 from ..network import Losses, Network
-from ..outputs import contrast_losses
+from ..output_layers import contrast_losses
 from ..precision import Linear
 from .bicnn import BiCNN
-from .contexts import TREE_CONTEXTS
 from .examples import UnitExamples, UnitTable
 from .plan import plan_encoder
 
@@ -51,13 +50,13 @@ class DBiCSNNLM(Network):
     @property
     def needs_trees(self) -> bool:
         """Whether its units' source sides come from the tree."""
-        return self.settings.context in TREE_CONTEXTS
+        return self.settings.needs_trees
 
     @classmethod
     def check_data(cls, dataset: DataFolder, settings: NetworkSettings) -> None:
         """Refuse data without trees, unless the context is a window or the word alone."""
         assert isinstance(settings, DBiCSNNLMSettings)
-        if settings.context in TREE_CONTEXTS:
+        if settings.needs_trees:
             dataset.require_trees("dbicsnnlm", "use --context window")
 
     @torch.no_grad()

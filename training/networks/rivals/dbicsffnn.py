@@ -16,7 +16,7 @@ from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import FIRST_WORD, HISTORY, UNKNOWN
 from ...sequences.units import UnitTokens
 from ..feedforward import PhraseLocal
-from ..outputs import SelfNormalised
+from ..output_layers import SelfNormalised
 from ..predictor import TokenSequences, WindowShape
 
 

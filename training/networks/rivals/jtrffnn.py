@@ -5,10 +5,10 @@ import numpy as np
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.sentences import Hypotheses
 from ..feedforward import FeedForward
-from ..outputs import ClassTree
+from ..output_layers import ClassTree
 from ..predictor import TokenSequences, WindowShape
 from ..windows import preceding_ids
-from .minimal import MinimalUnits, find_minimal_units
+from .minimal_units import MinimalUnits, find_minimal_units
 
 _HISTORY_TOKENS = 4
 
@@ -45,16 +45,19 @@ class JTRFFNN(FeedForward):
         return ClassTree(id_count, self.settings.hidden_width)
 
     def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
-        """The tokens' target halves and their source halves, each with the other as context."""
+        """The tokens' target halves and their source halves, each with the other as context.
+
+        The source half is predicted first, so it sees only earlier tokens' target halves. The
+        target half sees its own token's source half too.
+        """
         units = find_minimal_units(hypotheses, self.vocabularies)
         reorderings = _reorderings(units)
         source = _token_halves(units, reorderings, units.source, self.vocabularies.source.size)
         target = _token_halves(units, reorderings, units.target, self.vocabularies.target.size)
-        source_so_far = np.column_stack([preceding_ids(source, _HISTORY_TOKENS), source.values])
-        return [
-            TokenSequences(target, source_so_far),
-            TokenSequences(source, preceding_ids(target, _HISTORY_TOKENS)),
-        ]
+        source_history = preceding_ids(source, _HISTORY_TOKENS)  # [tokens, history]
+        target_history = preceding_ids(target, _HISTORY_TOKENS)  # [tokens, history]
+        source_so_far = np.column_stack([source_history, source.values])  # [tokens, history + 1]
+        return [TokenSequences(target, source_so_far), TokenSequences(source, target_history)]
 
 
 def _token_halves(

@@ -13,14 +13,14 @@ from ....schemas.network_settings import EmbeddingSettings
 from ....schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import EMPTY, START
-from ...buffer import ShuffleBuffer
-from ...stream import sample_pairs
+from ...batch_stream import sample_pairs
+from ...shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor, look_up, sparse_embedding
 from ..network import Losses, ScoringNetwork
-from ..outputs import ClassTree
+from ..output_layers import ClassTree
 from ..recurrent import RaggedLSTM, find_prefixes
-from ..sentences import SentenceTable, sentence_groups
-from .minimal import MinimalUnits, find_minimal_units
+from ..sentence_batches import SentenceTable, sentence_groups
+from .minimal_units import MinimalUnits, find_minimal_units
 
 # The columns of a step.
 _READ = 0

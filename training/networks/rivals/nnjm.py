@@ -3,7 +3,7 @@
 from ....schemas.network_settings import SelfNormalisedSettings
 from ....schemas.sentences import Hypotheses
 from ..feedforward import PhraseLocal
-from ..outputs import SelfNormalised
+from ..output_layers import SelfNormalised
 from ..predictor import TokenSequences, WindowShape
 from ..windows import affiliations, windows_around
 

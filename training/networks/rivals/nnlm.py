@@ -3,7 +3,7 @@
 from ....schemas.network_settings import SampledSettings
 from ....schemas.sentences import Hypotheses
 from ..feedforward import PhraseLocal
-from ..outputs import NoiseContrastive
+from ..output_layers import NoiseContrastive
 from ..predictor import TokenSequences, WindowShape
 
 _HISTORY_WORDS = 4

@@ -3,10 +3,10 @@
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
 from ..feedforward import FeedForward
-from ..outputs import ClassTree
+from ..output_layers import ClassTree
 from ..predictor import TokenSequences, WindowShape
 from ..windows import windows_around
-from .minimal import MinimalUnits, find_minimal_units
+from .minimal_units import MinimalUnits, find_minimal_units
 
 _WINDOW_WORDS = 4  # of each side, that a word is predicted from
 

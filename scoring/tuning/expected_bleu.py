@@ -9,7 +9,7 @@ import scipy  # it loads its slow subpackages when they are first used
 
 from ...schemas.ragged import Array
 from .bleu import LENGTH, MATCHES, NGRAMS, ORDER, REFERENCE_LENGTH
-from .scaled import ScaledPool, unit_vector
+from .scaled_pool import ScaledPool, unit_vector
 
 _L2_PENALTY = 0.003  # on the squared length, for each sentence's share of log BLEU
 _BREVITY_SOFTNESS = 0.002  # the brevity penalty's corner is rounded over this share of the length
@@ -18,13 +18,16 @@ _LBFGS_OPTIONS = {"maxiter": 200, "ftol": 1e-8}
 
 
 def maximise_expected_bleu(pool: ScaledPool, start: Array) -> Array:
-    """The point of highest penalised expected BLEU that L-BFGS reaches from the start."""
+    """The weights of highest penalised expected BLEU that L-BFGS reaches from `start`.
+
+    Both are points [features] in the pool's scaled space.
+    """
     result = scipy.optimize.minimize(
         loss,
         unit_vector(start),
         args=(pool, pool.statistics.astype(np.float32)),
         method="L-BFGS-B",
-        jac=True,
+        jac=True,  # the loss comes with its gradient
         options=_LBFGS_OPTIONS,
     )
     return result.x

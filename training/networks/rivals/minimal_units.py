@@ -9,7 +9,7 @@ import numpy as np
 
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.sentences import Hypotheses
-from ...sequences.cepts import find_cepts
+from ...sequences.cepts import UNLINKED, find_cepts
 from ...vocabularies import Vocabularies
 
 _POSITION_BITS = 20  # in a unit's sort key; no sentence is nearly as long
@@ -31,7 +31,6 @@ class MinimalUnits(NamedTuple):
 
 def find_minimal_units(hypotheses: Hypotheses, vocabularies: Vocabularies) -> MinimalUnits:
     """Cut each hypothesis and its source into minimal translation units."""
-    # A linked word's cept is named by the cept's first target position. An unlinked word has -1.
     source_cepts, target_cepts = find_cepts(hypotheses)
     word_keys = np.append(_source_keys(source_cepts), _target_keys(target_cepts))
     unit_keys, unit_of_word = np.unique(word_keys, return_inverse=True)
@@ -49,22 +48,26 @@ def find_minimal_units(hypotheses: Hypotheses, vocabularies: Vocabularies) -> Mi
 
 
 def _source_keys(cepts: Ragged) -> Array:
-    """The sort key of each source word's unit, given each word's cept or -1.
+    """The sort key of each source word's unit, given each word's cept or UNLINKED.
 
     An unlinked word sorts after the cept of the last linked word before it.
     """
     hypothesis = cepts.row_ids()
-    is_linked = cepts.values >= 0
+    is_linked = cepts.values != UNLINKED
     last_linked = np.maximum.accumulate(np.where(is_linked, np.arange(len(hypothesis)), -1))
     follows_a_link = last_linked >= cepts.offsets[hypothesis]
     target_position = np.where(follows_a_link, cepts.values[last_linked], _BEFORE_FIRST)
-    return _sort_keys(hypothesis, target_position, np.where(is_linked, 0, cepts.positions() + 1))
+    tie_break = np.where(is_linked, 0, cepts.positions() + 1)  # the cept first, then source order
+    return _sort_keys(hypothesis, target_position, tie_break)
 
 
 def _target_keys(cepts: Ragged) -> Array:
-    """The sort key of each target word's unit, given each word's cept or -1."""
-    target_position = np.where(cepts.values >= 0, cepts.values, cepts.positions())
-    return _sort_keys(cepts.row_ids(), target_position, 0)
+    """The sort key of each target word's unit, given each word's cept or UNLINKED.
+
+    A cept is named by its first target position, and an unlinked word stands at its own.
+    """
+    target_position = np.where(cepts.values != UNLINKED, cepts.values, cepts.positions())
+    return _sort_keys(cepts.row_ids(), target_position, tie_break=0)
 
 
 def _sort_keys(hypothesis: Array, target_position: Array, tie_break: Array | int) -> Array:

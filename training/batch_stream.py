@@ -18,9 +18,9 @@ from ..etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
 from ..schemas.arrow import ENCODED_PAIRS
 from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ..schemas.sentences import Hypotheses
-from .buffer import ShuffleBuffer
 from .noise_source import NoiseSource
 from .row_ranges import RowRange, count_units, read_ranges, split_pairs
+from .shuffle_buffer import ShuffleBuffer
 
 _BUFFER_GROUPS = 20  # the most row groups in a buffer, which bounds the memory that it takes
 _SAMPLE_GROUPS = 100  # the most row groups in a sample of the corpus
@@ -104,9 +104,9 @@ class BatchStream:
         if not self._held_back:
             return
         table = self._read_table(self._held_back, np.random.default_rng(_HELD_BACK_SEED))
-        units = self._units_in(self._held_back)
-        for start in range(0, units, self._settings.batch_units):
-            end = min(start + self._settings.batch_units, units)
+        unit_count = self._units_in(self._held_back)
+        for start in range(0, unit_count, self._settings.batch_units):
+            end = min(start + self._settings.batch_units, unit_count)
             yield Step(epoch=0, examples=table.examples(start, end), units=end - start)
 
     def _plan_buffers(self) -> Iterator[_BufferPlan]:
