@@ -20,6 +20,13 @@ from .languages import (
 Direction = Literal["forward", "reversed"]
 
 _CODE = re.compile(r"[a-z]{2,3}(?:[-_@](?:[A-Za-z]{2}|\d{3}|[A-Z][a-z]{3}|latin))*")
+# Catalogues say fr and fr_FR for the same thing. These languages' countries have other codes.
+_HOME_REGIONS = {
+    **{"ca": "es", "cs": "cz", "da": "dk", "el": "gr", "et": "ee", "eu": "es", "fa": "ir"},
+    **{"ga": "ie", "gl": "es", "he": "il", "hi": "in", "ja": "jp", "ka": "ge", "kk": "kz"},
+    **{"ko": "kr", "ms": "my", "nb": "no", "nn": "no", "sl": "si", "sq": "al", "sr": "rs"},
+    **{"sv": "se", "uk": "ua", "vi": "vn"},
+}
 _GETTEXT_FOLDER = "LC_MESSAGES"  # it lies in a folder that is named for the language
 MESSAGE_LANGUAGE = "en"  # in which gettext's messages are written, by convention
 
@@ -121,8 +128,8 @@ def _in_other_variants(codes: Mapping[CorpusFile, str], wanted: str, flag: str) 
         return set()
     place = "the corpus has files in several variants"
     best = normalised(best_match(wanted, set(codes.values()), place, flag) or wanted)
-    # Catalogues say fr and fr_FR, or de and de_DE, for the same thing.
-    return {file for file in codes if normalised(codes[file]) not in (best, f"{best}-{best}")}
+    at_home = f"{best}-{_HOME_REGIONS.get(best, best)}"
+    return {file for file in codes if normalised(codes[file]) not in (best, at_home)}
 
 
 def _in_message_language(

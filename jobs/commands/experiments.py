@@ -10,8 +10,9 @@ _EXPORT_HELP = "Also write this system as a folder for translate. It repeats."
 
 
 def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> None:
-    """Run the whole main job on a small generated corpus."""
+    """Run an experiment and build a translator, on a small generated corpus."""
     from ...scoring.evaluate_job import format_scores
+    from ...scoring.translation.translator import Translator
     from ..demonstration import demo_job
 
     results = demo_job.demo(out=out)
@@ -19,6 +20,10 @@ def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> No
     gain = system.scores["BLEU"].value - baseline.scores["BLEU"].value
     print(f"{format_scores(results)}\n\nThe tree gains {gain:+.2f} BLEU on this generated corpus.")
     print(f"Open {out}/report.html to see why.")
+    folder = f"{out}/{demo_job.SYSTEM_FOLDER}"
+    print(f"\nIt also built a translator from {out}/corpus/memory.tsv:")
+    print(f"$ echo '{demo_job.NEW_SENTENCE}' | dbics translate --system {folder}")
+    print(Translator(folder).translate(demo_job.NEW_SENTENCE))
 
 
 def experiment(

@@ -1,15 +1,22 @@
-"""`demo`: a small experiment on a generated corpus."""
+"""`demo`: a small experiment and a small translator, on a generated corpus."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 from ...etl.runtime.files.outputs import atomic_write
 from ...etl.runtime.files.paths import PathLike, as_path
 from ...etl.runtime.files.workspace import files_in
 from ...schemas.errors import DbicsError
 from ...scoring import SystemScores, evaluate
+from ..building.build_job import build
 from ..experiments.experiment_job import experiment
 from . import corpus
 
+SYSTEM_FOLDER = "system"
+NEW_SENTENCE = "律师买了漂亮画家的钢琴。"  # which the system's memory lacks
+
+_MEMORY_PAIRS = 600  # enough for so small a grammar
 _PAIR_COUNTS = {"dev": 200, "test": 400, "train": 8000}  # in the order in which they are drawn
 # The start of README.txt, by which a folder is known to be the demo's.
 _README_HEADING = b"Written by `dbics demo`. This is not real text.\n"
@@ -18,6 +25,7 @@ _README_HEADING = b"Written by `dbics demo`. This is not real text.\n"
 def demo(*, out: PathLike) -> list[SystemScores]:
     """Generate a corpus and a recipe in the folder `out`, and run that experiment there.
 
+    It also builds a translator there, from some of that text as it would be written.
     Returns the test scores of the simulated decoder, and of its lists rescored by DBiCSNNLM.
     """
     out = as_path(out)
@@ -29,6 +37,8 @@ def demo(*, out: PathLike) -> list[SystemScores]:
         with atomic_write(out / name) as file:
             file.write(content)
     experiment(out / "recipe.toml", out=out)
+    settings: dict[str, Any] = {"source_language": "zh", "target_language": "en", "parser": "none"}
+    build(out / "corpus/memory.tsv", out=out / SYSTEM_FOLDER, effort="quick", **settings)
     systems = [out / "systems" / name / "test.1.txt" for name in ("baseline", "dbicsnnlm")]
     return evaluate(reference=out / "corpus/test.en", systems=systems)
 
@@ -47,6 +57,7 @@ def _demo_files() -> dict[str, bytes]:
         pairs = list(corpus.generate(pair_count, seed))
         if part == "train":
             pairs = [pair for pair in pairs if pair.zh not in held_out_sources]
+            files["corpus/memory.tsv"] = _as_memory(pairs[:_MEMORY_PAIRS])
         else:
             held_out_sources.update(pair.zh for pair in pairs)
         for suffix in corpus.GeneratedPair._fields:
@@ -54,3 +65,14 @@ def _demo_files() -> dict[str, bytes]:
             files[f"corpus/{part}.{suffix}"] = "".join(records).encode()
     del files["corpus/train.nbest"]
     return files
+
+
+def _as_memory(pairs: list[corpus.GeneratedPair]) -> bytes:
+    """Tokenised pairs as a TSV file of text as it is written."""
+    rows = ["zh\ten\n"]
+    for pair in pairs:
+        source = "".join(pair.zh.split())
+        target = re.sub(" (?=['.])", "", pair.en).capitalize()
+        if source != NEW_SENTENCE:
+            rows.append(f"{source}\t{target}")
+    return "".join(rows).encode()

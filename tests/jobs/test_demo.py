@@ -2,6 +2,7 @@ import os
 import re
 
 from dbics.etl import extract
+from dbics.jobs.demonstration.demo_job import NEW_SENTENCE
 from dbics.scoring import evaluate, rerank, rescore, tune
 from dbics.training import train
 from tests.plain import files
@@ -12,6 +13,9 @@ def test_the_demo_gains_only_through_the_tree(dbics, small, tmp_path):
     without_java = os.environ | {"PATH": "", "JAVA_HOME": ""}
     printed = dbics("demo", "--out", tmp_path / "demo", env=without_java).stdout
     text = tmp_path / "demo/corpus"
+    last_line = printed.splitlines()[-1]
+    assert re.fullmatch(r"The lawyer bought the (handsome|elegant) painter's piano\.", last_line)
+    assert NEW_SENTENCE not in (text / "memory.tsv").read_text()
 
     for part in ("train", "dev", "test"):  # the same chain, with each word hung from the last
         write(tmp_path / part, "".join(map(conllu, files.lines(text / f"{part}.zh"))))
