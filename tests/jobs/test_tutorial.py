@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 from dbics.jobs.demonstration.corpus import generate
+from dbics.scoring import evaluate
 from tests import settings
 from tests.processes import succeed
 from tests.writing import write
@@ -13,6 +14,7 @@ def test_the_tutorials_commands_run_as_written(spacy, tmp_path):
         pairs = list(generate(size, seed))
         write(tmp_path / f"{part}.zh", "".join(pair.zh for pair in pairs).replace(" ", ""))
         write(tmp_path / f"{part}.en", re.sub(" (?=['.])", "", "".join(x.en for x in pairs)))
+        write(tmp_path / f"{part}.nbest", "".join(pair.nbest for pair in pairs))
     (tmp_path / "zh_core_web_sm").symlink_to(spacy["parser_model"])
     page = (settings.ROOT / "docs/tutorial.md").read_text()
     (recipe,), commands = (re.findall(f"```{x}\n(.*?)```", page, re.DOTALL) for x in ("toml", "sh"))
@@ -22,7 +24,8 @@ def test_the_tutorials_commands_run_as_written(spacy, tmp_path):
     printed = succeed(
         "bash", "-ec", "".join(commands), cwd=tmp_path, env=os.environ | {"PATH": path}
     )
-    assert "| best |" in printed and "behind the best" in printed
-    assert (tmp_path / "new.en").read_text() == (
-        tmp_path / "run/systems/best/test.1.txt"
-    ).read_text()
+    assert re.search(r"^the doctor bought the \w+ driver's car\.$", printed, re.MULTILINE)
+    assert "| tree |" in printed and "behind the best" in printed
+    systems = [tmp_path / f"{name}.en" for name in ("translated", "reranked", "exported")]
+    for result in evaluate(reference=tmp_path / "test.en", systems=systems, metric="BLEU"):
+        assert result.scores["BLEU"].value > 40, result.system
