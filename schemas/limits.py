@@ -20,6 +20,7 @@ MAX_DISTORTION = 40  # source words in one jump
 MAX_SEARCH_NGRAM_MODELS = 8  # n-gram tables in the search
 MAX_SEARCH_NETWORKS = 4  # networks in the search
 MAX_SEARCH_HISTORY = 4  # tokens that a network in the search looks back on
+MAX_ALTERNATIVES = 100  # other translations of a text
 
 # Tuning, which holds every hypothesis's feature values in memory.
 MAX_TUNING_HYPOTHESES = 10_000_000

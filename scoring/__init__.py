@@ -4,6 +4,7 @@ from .decoding.decode_job import decode
 from .evaluate_job import Score, SystemScores, evaluate
 from .explaining.explain_job import explain
 from .explaining.units import Explanation
+from .glossaries.glossary import Glossary
 from .learning.learn_job import learn
 from .perplexity_job import perplexity
 from .rerank_job import rerank
@@ -14,6 +15,7 @@ from .tuning.tune_job import tune
 
 __all__ = [
     "Explanation",
+    "Glossary",
     "Score",
     "SystemScores",
     "Translator",

@@ -20,6 +20,7 @@ _SEPARATORS = ("\t", ";", ",")  # the rarer in text, the earlier, which settles 
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*', re.IGNORECASE)  # as Excel reads it
 _QUOTED_CELL = re.compile(r'(?<![^,;\t\n]) *"(?:[^"]++|"")*+"')  # after any of the separators
 _SAMPLE_ROWS = 200  # from which the separator and the number of columns are told
+_COMMENTED_TERM_CELLS = 3  # a source term, its target and a comment
 
 
 class _Dialect(NamedTuple):
@@ -27,6 +28,16 @@ class _Dialect(NamedTuple):
 
     separator: str
     is_quoted: bool  # whether marks around a cell are CSV's quoting, or part of its text
+
+
+class _Layout(NamedTuple):
+    """Where a table's pairs are."""
+
+    title_rows: int
+    start: int  # the first row after the titles and the header
+    width: int
+    source: int  # its column
+    target: int
 
 
 def read_delimited(
@@ -38,24 +49,54 @@ def read_delimited(
     sample = list(islice(records, _SAMPLE_ROWS))
     if not sample:
         return
-    start, names = _find_start(file, sample, dialect)
-    for _ in sample[:start]:
+    find_layout = _glossary_layout if omissions.keeps_empty_targets else _corpus_layout
+    layout = find_layout(file, sample, dialect, settings)
+    for _ in range(layout.title_rows):
         omissions.count("empty")
+
+    for block in in_blocks(chain(sample[layout.start :], records)):
+        cells = _read_cells(block, dialect, layout.width + 1)
+        rows = zip(
+            block, cells[:, layout.source], cells[:, layout.target], cells[:, -1], strict=True
+        )
+        for record, source_text, target_text, surplus in rows:
+            if surplus.strip():
+                detail = f"over {layout.width} cells; quote a cell that holds {dialect.separator!r}"
+                omissions.reject(InputError(str(file), record.line, "too many cells", detail))
+            else:
+                yield source_text, target_text
+
+
+def _corpus_layout(
+    file: CorpusFile, sample: Sequence[Record], dialect: _Dialect, settings: CorpusFileSettings
+) -> _Layout:
+    """A table's layout, from its first rows."""
+    title_rows, names = _find_start(file, sample, dialect)
+    start = title_rows
     if is_header(names, settings):
         start += 1
     else:
         names = [""] * _usual_width(sample[start:], dialect)
-    source, target = choose_columns(file, names, settings)
+    return _Layout(title_rows, start, len(names), *choose_columns(file, names, settings))
 
-    for block in in_blocks(chain(sample[start:], records)):
-        cells = _read_cells(block, dialect, len(names) + 1)
-        rows = zip(block, cells[:, source], cells[:, target], cells[:, -1], strict=True)
-        for record, source_text, target_text, surplus in rows:
-            if surplus.strip():
-                detail = f"over {len(names)} cells; quote a cell that holds {dialect.separator!r}"
-                omissions.reject(InputError(str(file), record.line, "too many cells", detail))
-            else:
-                yield source_text, target_text
+
+def _glossary_layout(
+    file: CorpusFile, sample: Sequence[Record], dialect: _Dialect, settings: CorpusFileSettings
+) -> _Layout:
+    """A glossary's layout. Without a header every row is an entry, in its first two cells.
+
+    After a tab, further cells are comments, as in OmegaT's glossaries.
+    """
+    rows = [_cells(record, dialect) for record in sample]
+    full_rows = [cells for cells in rows if sum(map(bool, cells)) > 1]
+    width = max(map(len, rows))
+    if width == 1 or (full_rows and is_header(full_rows[0], settings)):
+        return _corpus_layout(file, sample, dialect, settings)
+    if dialect.separator == "\t":
+        width = max(width, _COMMENTED_TERM_CELLS)
+    elif full_rows:
+        width = _usual_width(sample, dialect)
+    return _Layout(title_rows=0, start=0, width=width, source=0, target=1)
 
 
 def _find_dialect(file: CorpusFile, encoding: str) -> _Dialect:

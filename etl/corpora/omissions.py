@@ -14,6 +14,7 @@ class Omissions:
 
     skip_bad: bool  # whether a faulty entry is left out too, or stops the reading
     counts: Counter[str] = field(default_factory=Counter)
+    keeps_empty_targets: bool = False  # a glossary does: they are terms that are not translated
 
     def count(self, reason: str) -> None:
         """Count an entry that is sound, but is not a pair to learn from."""

@@ -68,6 +68,10 @@ class CorpusReader:
             sources, targets = zip(*rows, strict=True)
             yield pa.record_batch([sources, targets], schema=TEXT_PAIRS)
 
+    def terms(self) -> Iterator[Pair]:
+        """The pairs of a glossary, in which a table's row may have an empty target."""
+        return self._clean_pairs(keeps_empty_targets=True)
+
     def _set_up(
         self,
         files: Sequence[CorpusFile],
@@ -80,14 +84,14 @@ class CorpusReader:
         self._skip_bad = settings.skip_bad
         self._read = read
 
-    def _clean_pairs(self) -> Iterator[Pair]:
+    def _clean_pairs(self, keeps_empty_targets: bool = False) -> Iterator[Pair]:
         """The pairs that have text on both sides. Each reading counts the others afresh."""
         self.left_out.clear()
-        omissions = Omissions(self._skip_bad, self.left_out)
+        omissions = Omissions(self._skip_bad, self.left_out, keeps_empty_targets)
         for source, target in self._read(omissions):
             source = without_controls(source).strip()
             target = without_controls(target).strip()
-            if source and target:
+            if source and (target or keeps_empty_targets):
                 yield source, target
             else:
                 omissions.count("empty")

@@ -21,7 +21,7 @@ def read_tmx(
 ) -> Iterator[Pair]:
     """The pair in each translation unit that has both languages."""
     languages = _UnitLanguages(file, settings)
-    for element in stream_elements(file, settings.encoding, "tmx", ("header", "tu")):
+    for element in stream_elements(file, settings.encoding, ["tmx"], ("header", "tu")):
         if local_name(element) == "header":
             languages.declare_source(element.get("srclang", ""))
             continue

@@ -29,7 +29,7 @@ class _Segment(NamedTuple):
 
 def declared_languages(file: CorpusFile, encoding: str) -> Declared:
     """The languages of a file's first unit."""
-    for unit in stream_elements(file, encoding, "xliff", _UNITS):
+    for unit in stream_elements(file, encoding, ["xliff"], _UNITS):
         return _unit_languages(unit)
     return Declared("", "")
 
@@ -40,7 +40,7 @@ def read_xliff(
     """The pair in each translated segment. Suggestions, such as `alt-trans`, are not read."""
     found: set[str] = set()
     directions = {}  # one document may hold files in several languages
-    for unit in stream_elements(file, settings.encoding, "xliff", _UNITS):
+    for unit in stream_elements(file, settings.encoding, ["xliff"], _UNITS):
         languages = _unit_languages(unit)
         if languages not in directions:
             completed = with_target_from_path(file, languages, settings)

@@ -1,7 +1,7 @@
 """Streams the elements of an XML file in flat memory, with entities and the network off."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypeAlias
 
 from lxml import etree
@@ -29,7 +29,7 @@ _CUT_REFERENCE = re.compile(r"&#?\w{0,16}\Z")
 
 
 def stream_elements(
-    file: CorpusFile, encoding: str, root_name: str, names: Collection[str]
+    file: CorpusFile, encoding: str, root_names: Sequence[str], names: Collection[str]
 ) -> Iterator[Element]:
     """The elements with these local names, each as soon as it is whole.
 
@@ -51,7 +51,7 @@ def stream_elements(
     for event, element in _parse(file, encoding, parser):
         if event == "start":
             if depth == 0:
-                _check_document(file, element.getroottree(), root_name)
+                _check_document(file, element.getroottree(), root_names)
             depth += 1
             if depth > MAX_XML_DEPTH:
                 detail = f"elements are nested over {MAX_XML_DEPTH} deep"
@@ -113,12 +113,14 @@ def _allowed_reference(reference: re.Match[str]) -> str:
     return reference[0] if allowed == character else allowed
 
 
-def _check_document(file: CorpusFile, document: etree._ElementTree, root_name: str) -> None:
+def _check_document(
+    file: CorpusFile, document: etree._ElementTree, root_names: Sequence[str]
+) -> None:
     """Refuse a document that has another root, or whose DOCTYPE declares entities."""
     root = document.getroot()
-    if local_name(root) != root_name:
-        detail = f"it starts with <{local_name(root)}>, not <{root_name}>"
-        raise InputError(str(file), root.sourceline or 1, f"not {file.format}", detail)
+    if local_name(root) not in root_names:
+        detail = f"it starts with <{local_name(root)}>, not <{root_names[0]}>"
+        raise InputError(str(file), root.sourceline or 1, f"not {root_names[0].upper()}", detail)
     doctype = document.docinfo.internalDTD
     if doctype is not None and doctype.entities():
         detail = "the DOCTYPE declares some, which are never expanded; write their text in place"

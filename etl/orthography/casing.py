@@ -72,6 +72,14 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
     return texts
 
 
+def capitalised_openings(pair: LinkedPair, choices: Choices) -> set[int]:
+    """The positions of the target words that open a sentence, and get a capital for that."""
+    openings = _sentence_openings(pair).items()
+    return {
+        position for position, source in openings if _starts_with_capital(pair, source, choices)
+    }
+
+
 def _inner_form(
     pair: LinkedPair, position: int, source_cases: list[str], choices: Choices, language: str
 ) -> str:

@@ -10,7 +10,7 @@ from ...etl.morphology.known_words import load_known_words
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths
 from ...schemas.errors import DbicsError
-from ...schemas.limits import MAX_TOKENS
+from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS, MAX_TOKENS
 from ...schemas.manifest import UNICODE, Preprocessing
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
@@ -23,7 +23,9 @@ from ..nbest.weights import Weights, check_weights_match
 from ..span_classes import SpanClasses, unmask
 from .columns import UNKNOWN_WORD_NAME, FeatureColumns
 from .derivations import best_derivations
-from .options import OptionFinder
+from .extra_options import ExtraOption, as_options, merge_options
+from .forced_spans import respects_forced_spans
+from .options import OptionFinder, TranslationOptions
 from .phrase_lookup import PhraseLookup, StoredPhraseLookup
 from .problem import build_problem
 from .translations import Translations
@@ -96,14 +98,17 @@ class Decoder:
         """Whether a model reads the source's trees. If none does, `Trees.from_words` will do."""
         return any(feature.needs_trees for feature in self.features)
 
-    def decode(self, trees: Trees) -> Translations:
+    def decode(self, trees: Trees, extra_options: Sequence[ExtraOption] = ()) -> Translations:
         """The best distinct translations of each sentence, up to the settings' `nbest_size`.
 
         The sentences are one batch, whose memory grows with its words: pass a long text through
-        `cut_into_batches` first.
+        `cut_into_batches` first. The `extra_options` join the phrase table's.
         """
         if trees.heads.lengths.max(initial=0) > MAX_TOKENS:
             raise DbicsError(f"sentence too long: over {MAX_TOKENS} tokens")
+        longest_extra = max((extra.end - extra.start for extra in extra_options), default=0)
+        if longest_extra > MAX_SOURCE_PHRASE_WORDS:
+            raise DbicsError(f"an extra option is too long: over {MAX_SOURCE_PHRASE_WORDS} tokens")
         finder = OptionFinder(
             phrases=self.phrases,
             table_limit=self.settings.table_limit,
@@ -112,11 +117,13 @@ class Decoder:
             tagger=self._target_tagger(),
         )
         options = finder.find(self.span_classes.mask_source(trees) if self.span_classes else trees)
+        if extra_options:
+            options = self._with_extra_options(options, extra_options, trees)
         problem = build_problem(
             options,
             models=[feature.for_search(options.hypotheses) for feature in self.features],
             weights=self._weight_vector,
-            longest_phrase=finder.longest_phrase,
+            longest_phrase=max(finder.longest_phrase, longest_extra),
             has_reordering=self.phrases.has_reordering,
         )
         derivations = best_derivations(problem, self.settings)
@@ -130,6 +137,18 @@ class Decoder:
             options=options,
             used_options=derivations.options,
         )
+
+    def _with_extra_options(
+        self, options: TranslationOptions, extras: Sequence[ExtraOption], trees: Trees
+    ) -> TranslationOptions:
+        """The extra options, and those of the table that cannot lose a forced translation."""
+        keep = np.ones(len(options.spans), bool)
+        forced = [extra for extra in extras if extra.is_forced]
+        if forced:
+            written = unmask(options.hypotheses, trees) if self.span_classes else options.hypotheses
+            keep = respects_forced_spans(written, options.spans, forced)
+        added = as_options(extras, options.hypotheses.trees, self._target_tagger())
+        return merge_options(options, added, keep)
 
     def _estimate_targets(self, targets: Text) -> Array:
         """The weighted score that the target language models give each phrase out of context."""

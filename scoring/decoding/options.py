@@ -85,7 +85,7 @@ class OptionFinder:
         hypotheses = self._as_hypotheses(trees, sentence, spans, pairs, option_pairs)
 
         translation_scores = _log_probabilities(pairs["scores"])[option_pairs]
-        feature_values = _phrase_feature_values(hypotheses.target, translation_scores)
+        feature_values = phrase_feature_values(hypotheses.target, translation_scores)
         is_copy = option_pairs >= len(table_pairs)
         feature_values[is_copy, UNKNOWN_WORD_PENALTY] = _LOWEST_LOG_PROBABILITY
         reordering = _log_probabilities(pairs["reordering"])[option_pairs]
@@ -100,7 +100,7 @@ class OptionFinder:
             sources, _CANDIDATES_PER_OPTION * self.table_limit
         )
         targets = _tokens_of(pairs["target"])
-        feature_values = _phrase_feature_values(targets, _log_probabilities(pairs["scores"]))
+        feature_values = phrase_feature_values(targets, _log_probabilities(pairs["scores"]))
         scores = feature_values @ self.weights[:FIRST_MODEL_COLUMN] + self.estimate_targets(targets)
         ranking = np.lexsort((-scores, pair_sources))
         ranked = Ragged.from_row_ids(ranking, pair_sources, len(sources))
@@ -174,7 +174,7 @@ def _tokens_of(phrases: pa.Array) -> Text:
     return ByteSpans.from_arrow(phrases).tokenised()
 
 
-def _phrase_feature_values(targets: Text, translation_scores: Array) -> Array:
+def phrase_feature_values(targets: Text, translation_scores: Array) -> Array:
     """The word penalty, phrase penalty and translation scores of pairs, in Moses's columns.
 
     The result is float32 [pairs, FIRST_MODEL_COLUMN], and its other columns are zero.

@@ -42,7 +42,8 @@ class WrittenStage:
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """Translate a batch as `SourceInput.read` gives it."""
         sentences, trees = self._prepare(batch)
-        translations = Engine(self.decoder, rescorer=None).translate(trees)
+        results = Engine(self.decoder, rescorer=None).translate(trees)
+        translations = [result.translations[0] for result in results]
         finished = map(self.finisher.tokens, sentences, translations)
         return text_batch("".join(f"{self._line(tokens)}\n" for tokens in finished).encode())
 

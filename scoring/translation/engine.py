@@ -1,18 +1,32 @@
 """The search and the rescoring in one step: from prepared sentences to their best translations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ...etl.text.spelling import unescape
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Trees
+from ..decoding.columns import UNKNOWN_WORD_PENALTY
 from ..decoding.decoder import Decoder
+from ..decoding.extra_options import ExtraOption
 from ..decoding.translations import Translations
 from ..nbest.values import number_feature_names
 from ..nbest.weights import Weights, weights_to_vector
 from ..scorers import Scorers
+from .confidence import estimate_confidence
 from .finishing import LinkedWords
+
+
+class SearchResult(NamedTuple):
+    """A sentence's translations, best first, and what is known of the best."""
+
+    translations: list[LinkedWords]
+    confidence: float
+    copied_words: list[int]  # the source positions that had no phrase pair
 
 
 @dataclass(frozen=True)
@@ -45,20 +59,40 @@ class Engine:
             return True
         return self.decoder.needs_trees
 
-    def translate(self, trees: Trees) -> list[LinkedWords]:
-        """The best translation of each sentence of one batch."""
-        translations = self.decoder.decode(trees)
+    def translate(
+        self, trees: Trees, extra_options: Sequence[ExtraOption] = (), most: int = 1
+    ) -> list[SearchResult]:
+        """Up to the `most` best translations of each sentence of one batch.
+
+        The best is the same however many are asked for.
+        """
+        list_size = self.decoder.settings.nbest_size
+        decoder = self.decoder.with_settings(nbest_size=most) if most > list_size else self.decoder
+        translations = decoder.decode(trees, extra_options)
         hypotheses = translations.hypotheses()
         scores = translations.scores
         if self.rescorer:
             scores = self.rescorer.scores(translations, hypotheses)
-        ranking = np.lexsort((-scores, translations.sentence))
-        ranked = Ragged.from_row_ids(ranking, translations.sentence, trees.heads.row_count)
-        best = ranking[ranked.offsets[:-1]]
+        lists = Ragged.from_row_ids(scores, translations.sentence, trees.heads.row_count)
+        is_past_list = lists.positions() >= list_size
+        ranked = lists.with_values(np.lexsort((-scores, is_past_list, translations.sentence)))
+        chosen = ranked.filter(ranked.positions() < most)
+        best = ranked.values[ranked.offsets[:-1]]
 
-        targets = hypotheses.target.take(best).to_lists()
-        all_links = hypotheses.links.take(best).to_lists()
-        return [
+        targets = hypotheses.target.take(chosen.values).to_lists()
+        all_links = hypotheses.links.take(chosen.values).to_lists()
+        linked_words = [
             LinkedWords([unescape(word) for word in words], links)
             for words, links in zip(targets, all_links, strict=True)
         ]
+        by_sentence = [linked_words[start:end] for start, end in pairwise(chosen.offsets.tolist())]
+        confidences = estimate_confidence(translations, best).tolist()
+        return list(map(SearchResult, by_sentence, confidences, _copied_words(translations, best)))
+
+
+def _copied_words(translations: Translations, rows: Array) -> list[list[int]]:
+    """For each of these translations, the source positions that it copies for want of a pair."""
+    used = translations.used_options.take(rows)
+    options = translations.options
+    copies = used.filter(options.feature_values[used.values, UNKNOWN_WORD_PENALTY] != 0)
+    return copies.with_values(options.spans[copies.values, 0]).to_lists()

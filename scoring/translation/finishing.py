@@ -7,20 +7,26 @@ from typing import NamedTuple, Protocol
 
 from upath import UPath
 
+from ...etl.orthography.casing import capitalised_openings
 from ...etl.orthography.linked_pair import LinkedPair, is_punctuation
 from ...etl.orthography.orthography import Orthography
+from ...etl.parsing.analyser import split_at_blanks
 from ...etl.phrase_tables.recasing import load_cases, recase
 from ...etl.segmentation.labels import LABEL_ENDINGS, place_accelerator
 from ...etl.segmentation.protected import PLACEHOLDER
-from ...etl.segmentation.segmenter import Token, join_tokens
+from ...etl.segmentation.segmenter import Segmenter, Token, join_tokens, without_blanks
 from ...etl.segmentation.tags import restore_tags
 from ...etl.text.moses_segmenter import MosesSegmenter
-from ...etl.text.spelling import escape
+from ...etl.text.spelling import escape, unescape
 from ...schemas.manifest import GIVEN, UNICODE, Preprocessing
+from ..glossaries.forms import CutTerm, PlacedTerm, place_terms
 from .source import SourceSentence
 
 # A placeholder with neither a name nor a number, which a program fills in from the left.
 _SEQUENTIAL_PLACEHOLDER = re.compile(r"%(?!\d+\$)[^(<{%$]*[A-Za-z@]|\{(?:[:!][^{}]*)?\}")
+# A word that holds a term's place while Moses's rules are applied, with the term's number in it.
+_STAND_IN = "glossaryterm{}x"
+_ANY_STAND_IN = re.compile(_STAND_IN.format(r"(\d+)"), re.IGNORECASE)
 
 
 class LinkedWords(NamedTuple):
@@ -30,11 +36,25 @@ class LinkedWords(NamedTuple):
     links: list[list[int]]  # each a source position and a target position
 
 
+class FinishedText(NamedTuple):
+    """A translation as it is written, with its tokens, their links, and the terms among them."""
+
+    text: str
+    tokens: list[str]
+    links: list[list[int]]
+    terms: list[PlacedTerm]
+
+
 class Finisher(Protocol):
     """Writes translations out. Several threads may share one."""
 
-    def finish(self, source: SourceSentence, translation: LinkedWords) -> str:
+    def finish(
+        self, source: SourceSentence, translation: LinkedWords, cut_terms: Sequence[CutTerm]
+    ) -> FinishedText:
         """A translation as finished text."""
+
+    def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
+        """A glossary's form for a term, in the tokens that the corpus would have had for it."""
 
 
 def load_finisher(tables: UPath, preprocessing: Preprocessing, escapes: bool) -> Finisher:
@@ -53,28 +73,66 @@ class WrittenFinisher:
 
     orthography: Orthography
 
-    def finish(self, source: SourceSentence, translation: LinkedWords) -> str:
+    def finish(
+        self, source: SourceSentence, translation: LinkedWords, cut_terms: Sequence[CutTerm]
+    ) -> FinishedText:
         """A translation as finished text."""
-        return join_tokens(self.tokens(source, translation))
+        words, links = _with_label_ending(source, translation)
+        terms = place_terms(cut_terms, words, links)
+        pair = LinkedPair.from_links(source.tokens, words, links)
+        tokens = self._written_tokens(pair, terms)
+        text = join_tokens(_with_markup(tokens, source, pair))
+        return FinishedText(text, [token.text for token in tokens], links, terms)
 
     def tokens(self, source: SourceSentence, translation: LinkedWords) -> list[Token]:
         """A translation's tokens as they should be written. A paired tag is part of its token."""
-        translation = _with_label_ending(source.words, translation)
-        pair = LinkedPair.from_links(source.tokens, translation.words, translation.links)
-        tokens = _with_placeholders_in_order(source.tokens, self.orthography.finish(pair))
-        if source.accelerator:
-            tokens = place_accelerator(tokens, source.accelerator)
-        if not source.tag_pairs:
-            return tokens
-        return restore_tags(tokens, source.tag_pairs, pair.linked_sources, len(source.tokens))
+        pair = LinkedPair.from_links(source.tokens, *_with_label_ending(source, translation))
+        return _with_markup(self._written_tokens(pair, terms=[]), source, pair)
+
+    def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
+        """A form's tokens. As in training, a span stays protected only if the term has it too."""
+        segmenter = Segmenter(self.orthography.language)
+        spans = [token.text for token in term if token.is_protected]
+        tokens = []
+        for token in segmenter.split(form).tokens:
+            if not token.is_protected:
+                tokens.append(token)
+            elif token.text in spans:
+                spans.remove(token.text)
+                tokens.append(token)
+            else:
+                tokens += segmenter.unprotect(token)
+        return tokens
+
+    def _written_tokens(self, pair: LinkedPair, terms: Sequence[PlacedTerm]) -> list[Token]:
+        """A translation's tokens without paired tags. A term is spelt as its glossary has it."""
+        tokens = self.orthography.finish(pair)
+        openings = capitalised_openings(pair, self.orthography.choices) if terms else set()
+        for term in terms:
+            start = term.target_start
+            form = term.tokens(tokens[start].gap, start in openings, self.orthography.language)
+            tokens[start : term.target_end] = form
+        return _with_placeholders_in_order(pair.source, tokens)
 
 
-def _with_label_ending(source: list[str], translation: LinkedWords) -> LinkedWords:
+def _with_markup(tokens: list[Token], source: SourceSentence, pair: LinkedPair) -> list[Token]:
+    """A translation's tokens, with the source's accelerator and its paired tags."""
+    if source.accelerator:
+        tokens = place_accelerator(tokens, source.accelerator)
+    if not source.tag_pairs:
+        return tokens
+    return restore_tags(tokens, source.tag_pairs, pair.linked_sources, len(source.tokens))
+
+
+def _with_label_ending(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
     """The translation, ending in a colon or an ellipsis if its source does."""
+    source = sentence.words
     words, links = translation
     if not source or source[-1] not in LABEL_ENDINGS or (words and words[-1] in LABEL_ENDINGS):
         return translation
     last = len(source) - 1
+    if last in sentence.term_positions:
+        return translation
     misplaced = {at for origin, at in links if origin == last and is_punctuation(words[at])}
     kept = [at for at in range(len(words)) if at not in misplaced]
     moved_links = [[origin, kept.index(at)] for origin, at in links if at not in misplaced]
@@ -101,10 +159,30 @@ class MosesFinisher:
     segmenter: MosesSegmenter
     cases: dict[str, str]
 
-    def finish(self, source: SourceSentence, translation: LinkedWords) -> str:
-        """A translation as finished text."""
-        line = recase(" ".join(translation.words), self.cases)
-        return self.segmenter.join(line.split(" "))
+    def finish(
+        self, source: SourceSentence, translation: LinkedWords, cut_terms: Sequence[CutTerm]
+    ) -> FinishedText:
+        """A translation as finished text. The rules see a stand-in for each term."""
+        terms = place_terms(cut_terms, *translation)
+        words = list(translation.words)
+        for number, term in sorted(enumerate(terms), key=lambda each: -each[1].target_start):
+            words[term.target_start : term.target_end] = [_STAND_IN.format(number)]
+
+        def spelt_form(stand_in: re.Match[str]) -> str:
+            """The form that a stand-in holds the place of, with its opening capital."""
+            opens_sentence = stand_in[0][0].isupper()
+            term = terms[int(stand_in[1])]
+            return join_tokens(term.tokens("", opens_sentence, self.segmenter.language))
+
+        text = self.segmenter.join(recase(" ".join(words), self.cases).split(" "))
+        if terms:
+            text = _ANY_STAND_IN.sub(spelt_form, text)
+        return FinishedText(text, translation.words, translation.links, terms)
+
+    def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
+        """A form's tokens. They are cut by Unicode's rules, which keep the gaps between them."""
+        tokens = Segmenter(self.segmenter.language).split(form).tokens
+        return [token._replace(word=without_blanks(token.text.lower())) for token in tokens]
 
 
 @dataclass(frozen=True)
@@ -113,7 +191,18 @@ class TokenFinisher:
 
     escapes: bool  # whether it had Moses's
 
-    def finish(self, source: SourceSentence, translation: LinkedWords) -> str:
+    def finish(
+        self, source: SourceSentence, translation: LinkedWords, cut_terms: Sequence[CutTerm]
+    ) -> FinishedText:
         """A translation's tokens, with a space between."""
-        line = " ".join(translation.words)
-        return escape(line) if self.escapes else line
+        tokens = list(translation.words)
+        terms = place_terms(cut_terms, *translation)
+        for term in terms:
+            tokens[term.target_start : term.target_end] = [token.text for token in term.form]
+        if self.escapes:
+            tokens = [escape(token) for token in tokens]
+        return FinishedText(" ".join(tokens), tokens, translation.links, terms)
+
+    def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
+        """A form's tokens, which its glossary has spaces between."""
+        return [Token(word, " ", word) for word in split_at_blanks(unescape(form))]

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.orthography.linked_pair import is_punctuation
 from ...etl.runtime.runners.threads import ordered_map
+from ...etl.segmentation.segmenter import join_tokens
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.manifest import GIVEN
@@ -13,19 +15,32 @@ from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
 from ..decoding.batches import batch_slices
 from ..decoding.decoder import Decoder
+from ..glossaries.forms import CutTerm, cut_forms, forced_options
+from ..glossaries.glossary import Glossary
+from ..glossaries.matching import Term, searchable_terms
 from ..nbest.weights import read_weights
 from ..scorers import Scorers
-from .engine import Engine, Rescorer
+from .engine import Engine, Rescorer, SearchResult
 from .finishing import load_finisher
+from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .source import SourceSentence, load_source_preparer
 from .system_files import SystemFiles
 
 
-class TranslatedSentence(NamedTuple):
-    """A sentence's translation. If there is a problem, the text is the source as it came."""
+class Request(NamedTuple):
+    """What one call asks of a translator, besides its text."""
 
-    text: str
-    problem: str = ""
+    glossaries: Sequence[Glossary] = ()  # an earlier one's entry beats a later one's
+    alternatives: int = 0
+    threads: int | None = None
+
+
+class _Input(NamedTuple):
+    """A sentence that is ready for the search."""
+
+    line: str
+    sentence: SourceSentence
+    terms: list[CutTerm]
 
 
 class SentenceTranslator:
@@ -47,32 +62,44 @@ class SentenceTranslator:
             rescorer = Rescorer(scorers, read_weights(files.rescoring_weights))
         self._engine = Engine(decoder, rescorer)
 
-    def translate(self, lines: Sequence[str], threads: int | None) -> list[TranslatedSentence]:
+    def find_terms(
+        self, lines: Sequence[str], glossaries: Sequence[Glossary]
+    ) -> list[Sequence[Term]]:
+        """The terms that the search would use in each line."""
+        if not glossaries:
+            return [()] * len(lines)
+        return [sentence.terms for sentence in self._preparer.split(lines, glossaries)]
+
+    def translate(self, lines: Sequence[str], request: Request) -> list[TranslatedSentence]:
         """The translation of each sentence."""
         if self._engine.needs_trees and self.preprocessing.parser == GIVEN:
             raise DbicsError(
                 "this system was built from given trees, and has no parser: give --trees"
             )
-        results = [TranslatedSentence(line) for line in lines]
-        numbers = []
-        sentences = []
-        for number, sentence in enumerate(self._preparer.split(lines)):
+        results = {}
+        inputs = {}
+        for number, sentence in enumerate(self._preparer.split(lines, request.glossaries)):
             if len(sentence.tokens) > MAX_TOKENS:
                 problem = f"a sentence has over {MAX_TOKENS:,} tokens"
-                results[number] = TranslatedSentence(lines[number], problem)
-            elif self._has_words(sentence):
-                numbers.append(number)
-                sentences.append(sentence)
-        texts = self._translate_all(sentences, self._preparer.parse(sentences), threads)
-        for number, text in zip(numbers, texts, strict=True):
-            results[number] = TranslatedSentence(text)
-        return results
+                results[number] = TranslatedSentence.unchanged(lines[number], problem)
+            elif sentence.terms or self._has_words(sentence):
+                inputs[number] = self._as_input(lines[number], sentence)
+            else:
+                results[number] = TranslatedSentence.unchanged(lines[number])
+        trees = self._preparer.parse([each.sentence for each in inputs.values()])
+        has_heads = self.preprocessing.runs_parser
+        searched = self._translate_all(list(inputs.values()), trees, has_heads, request)
+        results.update(zip(inputs, searched, strict=True))
+        return [results[number] for number in range(len(lines))]
 
-    def translate_trees(self, trees: Trees, threads: int | None) -> list[str]:
+    def translate_trees(self, trees: Trees, request: Request) -> list[TranslatedSentence]:
         """The translation of each sentence that is parsed already."""
-        sentences = [self._preparer.from_words(words) for words in trees.words.to_lists()]
-        words = Text.from_lists([sentence.words for sentence in sentences])
-        return self._translate_all(sentences, trees._replace(words=words), threads)
+        inputs = [
+            self._as_input(" ".join(words), self._preparer.from_words(words, request.glossaries))
+            for words in trees.words.to_lists()
+        ]
+        words = Text.from_lists([each.sentence.words for each in inputs])
+        return self._translate_all(inputs, trees._replace(words=words), True, request)
 
     def _has_words(self, sentence: SourceSentence) -> bool:
         """Whether there is anything to translate. Spans and marks alone stay as they are."""
@@ -81,16 +108,64 @@ class SentenceTranslator:
         texts = (token.text for token in sentence.tokens if not token.is_protected)
         return any(letter.isalpha() for text in texts for letter in text)
 
+    def _as_input(self, line: str, sentence: SourceSentence) -> _Input:
+        """A sentence with the forms of its terms in tokens."""
+        terms = searchable_terms(sentence.terms)
+        return _Input(line, sentence, cut_forms(sentence.tokens, terms, self._finisher.cut_form))
+
     def _translate_all(
-        self, sentences: list[SourceSentence], trees: Trees, threads: int | None
-    ) -> list[str]:
+        self, inputs: list[_Input], trees: Trees, has_heads: bool, request: Request
+    ) -> list[TranslatedSentence]:
         """The finished translation of each sentence, a batch on each thread."""
         table = trees.to_arrow()
 
-        def translate_batch(rows: slice) -> list[str]:
+        def translate_batch(rows: slice) -> list[TranslatedSentence]:
             """The finished translations of some consecutive sentences."""
-            translations = self._engine.translate(Trees.from_arrow(table[rows]))
-            return list(map(self._finisher.finish, sentences[rows], translations))
+            batch = Trees.from_arrow(table[rows])
+            extra_options = [
+                option
+                for number, each in enumerate(inputs[rows])
+                for option in forced_options(number, each.sentence.tokens, each.terms)
+            ]
+            results = self._engine.translate(batch, extra_options, 1 + request.alternatives)
+            heads = batch.heads.to_lists() if has_heads else [None] * len(results)
+            return list(map(self._finish, inputs[rows], results, heads))
 
         batches = batch_slices(np.asarray(trees.heads.lengths))
-        return [text for texts in ordered_map(translate_batch, batches, threads) for text in texts]
+        finished = ordered_map(translate_batch, batches, request.threads)
+        return [sentence for sentences in finished for sentence in sentences]
+
+    def _finish(
+        self, given: _Input, result: SearchResult, heads: list[int] | None
+    ) -> TranslatedSentence:
+        """A sentence's translations as text, with what is known of the best."""
+        line, sentence, terms = given
+        best, *others = [
+            self._finisher.finish(sentence, translation, terms)
+            for translation in result.translations
+        ]
+        distinct_texts = dict.fromkeys(finished.text for finished in [best, *others])
+        copies = (sentence.tokens[position] for position in result.copied_words)
+        unknown = [*sentence.unknown_words, *(t.text for t in copies if not t.is_protected)]
+        is_from_glossary = bool(terms) and _is_all_terms(sentence)
+        return TranslatedSentence(
+            source=line,
+            text=best.text,
+            origin=GLOSSARY if is_from_glossary else SEARCH,
+            confidence=1.0 if is_from_glossary and len(terms) == 1 else result.confidence,
+            source_tokens=[token.text for token in sentence.tokens],
+            target_tokens=best.tokens,
+            links=best.links,
+            heads=heads,
+            unknown_words=[word for word in dict.fromkeys(unknown) if not is_punctuation(word)],
+            terms=[
+                UsedTerm(each.term.text, join_tokens(each.form).lstrip()) for each in best.terms
+            ],
+            alternatives=list(distinct_texts)[1:],
+        )
+
+
+def _is_all_terms(sentence: SourceSentence) -> bool:
+    """Whether a sentence has nothing but marks outside its terms."""
+    others = set(range(len(sentence.tokens))) - sentence.term_positions
+    return all(is_punctuation(sentence.tokens[position].word) for position in others)

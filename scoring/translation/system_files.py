@@ -16,6 +16,7 @@ from ...schemas.manifest import Preprocessing
 _TABLES, _MODELS, _PARSER = "tables", "models", "parser"
 _SEARCH_WEIGHTS, _RESCORING_WEIGHTS = "search.weights", "rescoring.weights"
 _MEMORY = "memory.parquet"
+_GLOSSARY = "glossary.parquet"
 # These two change after the build, so the manifest does not list them.
 LEARNT_PAIRS, LEARNT_LOCK = "learnt.jsonl", ".learnt.lock"
 
@@ -31,6 +32,7 @@ class SystemFiles:
     rescoring_models: dict[str, UPath]
     rescoring_weights: UPath | None  # None if there are no such models
     memory: UPath | None
+    glossary: UPath | None = None
     escapes: bool = False  # whether the corpus came in tokens with Moses's escapes
     parser_folder: UPath | None = None  # a copy of the parser's model
     learnt: UPath | None = None  # where a system folder keeps its learnt pairs, once it has any
@@ -48,6 +50,7 @@ class SystemFiles:
             rescoring_models={name: folder / _MODELS / name for name in layout["rescore"]},
             rescoring_weights=folder / _RESCORING_WEIGHTS if layout["rescore"] else None,
             memory=folder / _MEMORY if _MEMORY in manifest.files else None,
+            glossary=folder / _GLOSSARY if _GLOSSARY in manifest.files else None,
             escapes=layout["escapes"],
             parser_folder=folder / _PARSER if Preprocessing.of(manifest).runs_parser else None,
             learnt=folder / LEARNT_PAIRS,
@@ -77,6 +80,8 @@ class SystemFiles:
             copy_path(self.rescoring_weights, folder / _RESCORING_WEIGHTS)
         if self.memory:
             copy_path(self.memory, folder / _MEMORY)
+        if self.glossary:
+            copy_path(self.glossary, folder / _GLOSSARY)
         preprocessing = self.preprocessing()
         if preprocessing.runs_parser:
             store_parser(preprocessing, folder / _PARSER)

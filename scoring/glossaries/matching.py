@@ -1,0 +1,114 @@
+"""Finds a glossary's terms in a sentence, and their forms in a finished translation."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...etl.segmentation.letter_case import capitalise, fold
+from ...etl.segmentation.segmenter import Token, join_tokens
+from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
+from .glossary import Glossary
+from .keys import SPACED_LETTER, term_key
+
+log = logging.getLogger(__name__)
+
+_CACHED_TOKENS = 1 << 16
+
+
+class Term(NamedTuple):
+    """A span of a sentence's tokens that a glossary has an entry for."""
+
+    start: int
+    end: int
+    text: str  # as the sentence has it
+    forms: list[str]  # its translations. For a term that is not translated, that is its text
+
+
+class _TokenKey(NamedTuple):
+    """A token's part of a term's key."""
+
+    written: str
+    folded: str
+    starts_with_letter: bool  # of a script that has spaces between its words
+    ends_with_letter: bool
+
+
+def find_terms(tokens: Sequence[Token], glossaries: Sequence[Glossary]) -> list[Term]:
+    """The terms of a sentence, from the left. They do not overlap.
+
+    The longest is taken first. For one span, an earlier glossary's entry beats a later one's.
+    """
+    matches = [term for glossary in glossaries for term in _all_matches(tokens, glossary)]
+    terms = []
+    taken: set[int] = set()
+    for term in sorted(matches, key=lambda term: (-len(term.text), term.start)):
+        positions = range(term.start, term.end)
+        if taken.isdisjoint(positions):
+            terms.append(term)
+            taken.update(positions)
+    return sorted(terms)
+
+
+def searchable_terms(terms: Sequence[Term]) -> list[Term]:
+    """The terms that are short enough for the search. Any other is reported."""
+    searchable = []
+    for term in terms:
+        if term.end - term.start <= MAX_SOURCE_PHRASE_WORDS:
+            searchable.append(term)
+        else:
+            limit = MAX_SOURCE_PHRASE_WORDS
+            log.warning("a glossary term of over %d tokens is not used: %s", limit, term.text)
+    return searchable
+
+
+def has_form(translation: str, term: Term, language: str) -> bool:
+    """Whether a translation has one of a term's forms as whole words, as it is or capitalised."""
+    key = term_key(translation)
+    for form in term.forms:
+        for spelling in (term_key(form), term_key(capitalise(form, language))):
+            for match in re.finditer(re.escape(spelling), key):
+                if not _is_inside_word(key, match.start()) and not _is_inside_word(
+                    key, match.end()
+                ):
+                    return True
+    return False
+
+
+def _is_inside_word(text: str, place: int) -> bool:
+    """Whether a place lies between two letters of a script that has spaces between its words."""
+    return place > 0 and all(SPACED_LETTER.match(text, side) for side in (place - 1, place))
+
+
+def _all_matches(tokens: Sequence[Token], glossary: Glossary) -> Iterator[Term]:
+    """Every span that is a term of the glossary. An entry with the span's own capitals wins."""
+    keys = [_token_key(token.text, glossary.source_language) for token in tokens]
+    for start, key in enumerate(keys):
+        written = key.written
+        folded = key.folded
+        end = start + 1
+        while glossary.has_term_starting(folded):
+            forms = glossary.forms(written) or glossary.forms(folded)
+            if forms:
+                text = join_tokens(tokens[start:end]).lstrip()
+                yield Term(start, end, text, list(dict.fromkeys(form or text for form in forms)))
+            if end == len(keys):
+                break
+            is_between_words = keys[end - 1].ends_with_letter and keys[end].starts_with_letter
+            space = " " if is_between_words and tokens[end].gap else ""
+            written += space + keys[end].written
+            folded += space + keys[end].folded
+            end += 1
+
+
+@lru_cache(_CACHED_TOKENS)
+def _token_key(text: str, language: str) -> _TokenKey:
+    """The key of one token."""
+    key = term_key(text)
+    return _TokenKey(
+        written=key,
+        folded=fold(key, language),
+        starts_with_letter=bool(SPACED_LETTER.match(key)),
+        ends_with_letter=bool(SPACED_LETTER.match(key[-1:])),
+    )

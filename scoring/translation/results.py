@@ -1,0 +1,84 @@
+"""What a translator gives: translations, with their origins and their links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+# The origins of a sentence's translation.
+MEMORY = "memory"
+GLOSSARY = "glossary"  # all its words are terms
+SEARCH = "search"
+UNCHANGED = "unchanged"  # it has nothing to translate, or it has a problem
+
+_CONFIDENCE_DIGITS = 3
+
+
+class UsedTerm(NamedTuple):
+    """A glossary's term as a sentence has it, and the form that the translation has for it."""
+
+    source: str
+    target: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TranslatedSentence:
+    """A sentence's translation. Only one that the decoder made has tokens and links."""
+
+    source: str
+    text: str
+    origin: str
+    confidence: float  # from 0 to 1
+    source_tokens: Sequence[str] = ()
+    target_tokens: Sequence[str] = ()
+    links: Sequence[Sequence[int]] = ()  # each a source and a target position, from 0
+    heads: Sequence[int] | None = None  # of the source tokens: from 1, and 0 for a root
+    unknown_words: Sequence[str] = ()
+    terms: Sequence[UsedTerm] = ()
+    alternatives: Sequence[str] = ()  # best first
+    problem: str = ""  # why the text is the source as it came
+
+    @classmethod
+    def remembered(cls, source: str, text: str) -> "TranslatedSentence":
+        """A translation that the memory holds."""
+        return cls(source=source, text=text, origin=MEMORY, confidence=1.0)
+
+    @classmethod
+    def unchanged(cls, source: str, problem: str = "") -> "TranslatedSentence":
+        """A source that stays as it is, which is right unless a problem is the reason."""
+        confidence = 0.0 if problem else 1.0
+        return cls(
+            source=source, text=source, origin=UNCHANGED, confidence=confidence, problem=problem
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The sentence in JSON's types."""
+        return {
+            "source": self.source,
+            "text": self.text,
+            "origin": self.origin,
+            "confidence": round(self.confidence, _CONFIDENCE_DIGITS),
+            "unknown_words": list(self.unknown_words),
+            "terms": [term._asdict() for term in self.terms],
+            "source_tokens": list(self.source_tokens),
+            "target_tokens": list(self.target_tokens),
+            "links": [list(link) for link in self.links],
+            "heads": None if self.heads is None else list(self.heads),
+        }
+
+
+class TranslatedText(NamedTuple):
+    """A text's translation, and how it was made."""
+
+    text: str
+    problems: list[str]  # why any part of it was passed through as it came
+    alternatives: list[str]  # other translations of the whole text, best first
+    sentences: list[TranslatedSentence]  # a longer passage that the memory holds counts as one
+
+    def to_json(self) -> dict[str, Any]:
+        """The translation in JSON's types, as `translate --json` prints it."""
+        return {
+            "text": self.text,
+            "alternatives": self.alternatives,
+            "problems": self.problems,
+            "sentences": [sentence.to_json() for sentence in self.sentences],
+        }
