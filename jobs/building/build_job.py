@@ -6,6 +6,8 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
+from upath import UPath
+
 from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.outputs import copy_path
@@ -14,6 +16,7 @@ from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
+from ...scoring.glossaries.glossary import Glossary
 from ...scoring.reports.build_report import REPORT_PAGE, Assessment, write_build_report
 from ...scoring.sources import SourceSentences
 from ...scoring.translation.system_files import SystemFiles
@@ -30,6 +33,7 @@ from .request import BuildRequest
 log = logging.getLogger(__name__)
 
 _RECIPE = "recipe.toml"
+_GLOSSARY = "glossary.parquet"
 # Up to this size the held-back pairs are a share worth learning, and learning again is quick.
 _MAX_RELEARNT_PAIRS = 20_000
 
@@ -45,12 +49,14 @@ def build(
     dev_target: PathLike | None = None,
     dev_trees: PathLike | None = None,
     text: PathLike | Iterable[PathLike] = (),
+    glossary: PathLike | None = None,
     runner: Runner | None = None,
     **settings: Any,
 ) -> Manifest:
     """Learn a system from a corpus, or from its two sides, and write it as the folder `out`.
 
-    `text` is more text in the target language. A stopped build resumes when it is called again.
+    `text` is more text in the target language, and the system will always use the `glossary`.
+    A stopped build resumes when it is called again.
     Other keywords are fields of `BuildSettings`. The manifest's counts have the system's scores.
     """
     files = given_paths(
@@ -65,6 +71,7 @@ def build(
         corpus=as_paths(corpus),
         files=files,
         texts=as_paths(text),
+        glossary=as_path(glossary) if glossary else None,
         settings=BuildSettings().with_overrides(settings),
     ).with_parser_chosen()
     plan = Manifest(kind="system", settings=asdict(request.settings), inputs=request.fingerprints())
@@ -88,6 +95,7 @@ class _Build:
 
     def run(self) -> Manifest:
         """Learn the system, assess it, and publish the folder."""
+        glossary = self._store_glossary()
         counts = self._read_corpus()
         planner = self._plan(TRAIN)
         tuned = planner.system_files(SYSTEM)
@@ -95,6 +103,7 @@ class _Build:
         run_with_time_left(self._stages.planned(), counts["source_bytes"])
 
         assessment = self._assess(tuned)
+        final = replace(final, glossary=glossary)
         work = self._folder.work
         counts |= {"system": final.copy_into(work), "scores": assessment.scores()}
         copy_path(self._folder.scratch / f"{TRAIN}.toml", work / _RECIPE)
@@ -102,6 +111,18 @@ class _Build:
         stages = self._stages.summaries()
         write_build_report(work / REPORT_PAGE, preprocessing, counts, assessment, stages)
         return self._folder.publish(counts, preprocessing=asdict(preprocessing))
+
+    def _store_glossary(self) -> UPath | None:
+        """Read the glossary, if there is one, into the scratch folder. A fault stops the build."""
+        if self._request.glossary is None:
+            return None
+        settings = self._request.settings
+        languages = (settings.source_language, settings.target_language)
+        glossary = Glossary.read(self._request.glossary, *languages)
+        log.info("read %d glossary terms", len(glossary))
+        path = self._folder.scratch / _GLOSSARY
+        glossary.save(path)
+        return path
 
     def _read_corpus(self) -> dict[str, Any]:
         """Split the corpus into its parts, unless its source is trees, and give its counts."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from upath import UPath
 
 from ...etl.corpora.reader import CorpusReader
+from ...etl.corpora.terms import glossary_files
 from ...etl.parsing.stored_parser import find_installed_parser
 from ...etl.runtime.files.paths import as_path, fingerprint, resolved
 from ...etl.segmentation.languages import primary_language
@@ -26,6 +27,7 @@ class BuildRequest:
     corpus: list[UPath]
     files: dict[str, UPath]  # by flag: source, target, trees, dev_source, dev_target, dev_trees
     texts: list[UPath]  # monolingual
+    glossary: UPath | None
     settings: BuildSettings
 
     def __post_init__(self) -> None:
@@ -62,6 +64,8 @@ class BuildRequest:
         corpus_files = self.open_corpus().paths if self.corpus else []
         files = {f"corpus {number}": path for number, path in enumerate(corpus_files, 1)}
         files |= {f"text {number}": path for number, path in enumerate(self.texts, 1)}
+        if self.glossary:
+            files |= glossary_files(self.glossary)
         return files | self.files
 
     def fingerprints(self) -> dict[str, str]:

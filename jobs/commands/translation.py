@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+import typer
+
 from ...etl.runtime.command_line import (
     RunnerFlag,
     file_flag,
@@ -13,6 +15,7 @@ from ...schemas.build_settings import BuildSettings
 from .shared_flags import CorpusArgument
 
 SystemFlag = Annotated[str, folder_flag("A folder that build wrote.")]
+GlossaryFlag = Annotated[str | None, file_flag("Terms that must be used: two columns, or TBX.")]
 
 
 @with_settings(BuildSettings)
@@ -26,6 +29,7 @@ def build(
     dev_target: Annotated[str | None, file_flag("The dev set's translations.")] = None,
     dev_trees: Annotated[str | None, file_flag("With --trees: the dev set's.")] = None,
     text: Annotated[list[str] | None, file_flag("More target-language text. It repeats.")] = None,
+    glossary: GlossaryFlag = None,
     runner: RunnerFlag = "local",
     **settings: Any,
 ) -> None:
@@ -42,6 +46,7 @@ def build(
         dev_target=dev_target,
         dev_trees=dev_trees,
         text=text or (),
+        glossary=glossary,
         runner=runner_named(runner),
         **settings,
     )
@@ -56,11 +61,25 @@ def translate(
     source: Annotated[str | None, file_flag("The text; by default standard input.")] = None,
     trees: Annotated[str | None, file_flag("Or the trees of its sentences.")] = None,
     out: Annotated[str, file_flag("The translation; by default standard output.")] = "-",
+    glossary: GlossaryFlag = None,
+    alternatives: Annotated[
+        int, typer.Option(help="Up to so many other translations, in a JSON list.", metavar="N")
+    ] = 0,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="JSON with origins, links and confidences.")
+    ] = False,
     runner: RunnerFlag = "local",
 ) -> None:
     """Translate text as it is written: a line out for each line in."""
     from ...scoring.translation import translate_job
 
     translate_job.translate(
-        system=system, source=source, trees=trees, out=out, runner=runner_named(runner)
+        system=system,
+        source=source,
+        trees=trees,
+        out=out,
+        glossary=glossary,
+        alternatives=alternatives,
+        as_json=as_json,
+        runner=runner_named(runner),
     )

@@ -6,12 +6,14 @@ import sys
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
 import pyarrow as pa
 from upath import UPath
 
+from ...etl.corpora.terms import glossary_files
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import PathLike, as_path, open_input
@@ -23,9 +25,11 @@ from ...schemas.errors import DbicsError, InputError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
+from ..glossaries.glossary import Glossary
 from ..inputs import STANDARD_INPUT, input_fingerprints
 from ..sources import SourceSentences
-from .translator import Translator
+from .results import TranslatedText
+from .translator import Translator, check_alternatives
 
 log = logging.getLogger(__name__)
 
@@ -39,27 +43,40 @@ def translate(
     source: PathLike | None = None,
     trees: PathLike | None = None,
     out: PathLike = "-",
+    glossary: PathLike | None = None,
+    alternatives: int = 0,
+    as_json: bool = False,
     runner: Runner | None = None,
 ) -> dict[str, int]:
     """Write a line for each line of `source`, or for each of the `trees`. Returns the counts.
 
     The source is standard input by default, and is then answered as it arrives. A line that cannot
-    be translated is written as it came, and reported.
+    be translated is written as it came, and reported. With `as_json` a line is a JSON object that
+    says how it was translated. Without, `alternatives` makes it a JSON list of translations.
     """
     if source and trees:
         raise DbicsError("give either --source or --trees")
+    check_alternatives(alternatives)
     folder = as_path(system)
     path = as_path(trees or source or STANDARD_INPUT)
     out = as_path(out)
-    inputs = input_fingerprints({"source": path}, [])
+    files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
+    inputs = input_fingerprints(files, [])
     inputs["system"] = read_manifest(folder, "system").fingerprint
-    plan = Manifest(kind="translations", settings={}, inputs=inputs)
+    settings = {"alternatives": alternatives, "json": as_json}
+    plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner or LocalRunner()
 
     counts = {"lines": 0, "passed_through": 0}
-    with file_workspace(out, plan, [path, folder]) as workspace, text_output(out) as file:
+    with (
+        file_workspace(out, plan, [*files.values(), folder]) as workspace,
+        text_output(out) as file,
+    ):
         translator = Translator(folder, threads=1)  # the runner has the threads
-        stage = partial(_translate_trees if trees else _translate_lines, translator)
+        languages = (translator.source_language, translator.target_language)
+        terms = Glossary.read(glossary, *languages) if glossary else None
+        stages = _Stages(translator, terms, alternatives, as_json)
+        stage = stages.translate_trees if trees else stages.translate_lines
         groups = _tree_blocks(path) if trees else _line_blocks(path)
         for number, blocks in enumerate(groups):
             results = runner.stream(stage, blocks, workspace.scratch / str(number))
@@ -106,19 +123,40 @@ def _tree_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:
     yield [table[start : start + _BLOCK_LINES] for start in range(0, len(table), _BLOCK_LINES)]
 
 
-def _translate_lines(translator: Translator, block: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage from lines to their translations. Bytes that are not UTF-8 stay as they are."""
-    text = block["text"][0].as_py().decode(errors="surrogateescape")
-    results = translator.translate_texts([line.removesuffix("\r") for line in text.split("\n")])
-    return _as_block([result.text for result in results], [result.problems for result in results])
+@dataclass(frozen=True)
+class _Stages:
+    """The stages from lines or trees to a TEXT_BLOCK of their translations."""
 
+    translator: Translator
+    glossary: Glossary | None
+    alternatives: int
+    as_json: bool
 
-def _translate_trees(translator: Translator, block: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage from trees to their translations."""
-    return _as_block(translator.translate_trees(Trees.from_arrow(block)), [[]] * len(block))
+    def translate_lines(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The stage for lines. Bytes that are not UTF-8 stay as they are."""
+        text = block["text"][0].as_py().decode(errors="surrogateescape")
+        lines = [line.removesuffix("\r") for line in text.split("\n")]
+        results = self.translator.translate_texts(
+            lines, glossary=self.glossary, alternatives=self.alternatives
+        )
+        return self._as_block(results)
 
+    def translate_trees(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The stage for trees."""
+        results = self.translator.translate_parsed(
+            Trees.from_arrow(block), glossary=self.glossary, alternatives=self.alternatives
+        )
+        return self._as_block(results)
 
-def _as_block(lines: list[str], problems: list[list[str]]) -> pa.RecordBatch:
-    """A TEXT_BLOCK of translations, with a JSON column of each line's problems."""
-    text = "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
-    return text_batch(text).append_column("problems", [json.dumps(problems)])
+    def _as_block(self, results: list[TranslatedText]) -> pa.RecordBatch:
+        """A block with a line for each result, and a JSON column of each line's problems."""
+        text = b"".join(self._line(result) + b"\n" for result in results)
+        problems = json.dumps([result.problems for result in results])
+        return text_batch(text).append_column("problems", [problems])
+
+    def _line(self, result: TranslatedText) -> bytes:
+        """A result as it is written. In JSON, a byte that was not UTF-8 becomes an escape."""
+        if not self.as_json and not self.alternatives:
+            return result.text.encode(errors="surrogateescape")
+        value = result.to_json() if self.as_json else [result.text, *result.alternatives]
+        return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")

@@ -143,8 +143,7 @@ class Translator:
 
     def _request(self, glossary: Glossary | None, alternatives: int) -> Request:
         """What a call asks for, checked. Its own glossary comes before the system's."""
-        if not 0 <= alternatives <= MAX_ALTERNATIVES:
-            raise DbicsError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}")
+        check_alternatives(alternatives)
         if glossary is not None:
             check_glossary(glossary, self.source_language, self.target_language)
         glossaries = [each for each in (glossary, self._glossary) if each]
@@ -161,3 +160,9 @@ class Translator:
             if len(split_layout(piece.source)) == 1:  # one line in must give one line out
                 text = " ".join(split_layout(text)[::2])
             piece.translation = TranslatedSentence.remembered(piece.source, text)
+
+
+def check_alternatives(count: int) -> None:
+    """Refuse a number of alternatives that is past its limits."""
+    if not 0 <= count <= MAX_ALTERNATIVES:
+        raise DbicsError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {count}")
