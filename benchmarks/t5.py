@@ -23,10 +23,12 @@ def converted(work):
 
 
 class T5:
-    def __init__(self, work, threads=1):
+    def __init__(self, work, threads=1, workers=1):
         folder = converted(work)
         self.pieces = sentencepiece.SentencePieceProcessor(str(folder / "spiece.model"))
-        self.model = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=threads)
+        self.model = ctranslate2.Translator(
+            str(folder), compute_type="int8", intra_threads=threads, inter_threads=workers
+        )
 
     def translate(self, lines):
         inputs = [[*self.pieces.encode(PREFIX + line, out_type=str), "</s>"] for line in lines]

@@ -17,6 +17,7 @@ from .commands import (
     learning,
     nbest_lists,
     phrase_tables,
+    serving,
     translation,
 )
 
@@ -25,6 +26,7 @@ _COMMANDS = (
     translation.build,
     translation.translate,
     learning.learn,
+    serving.serve,
     experiments.demo,
     experiments.experiment,
     corpus_preparation.parse,

@@ -1,0 +1,1 @@
+"""`serve`: LibreTranslate's HTTP API over some systems, and a page to try them."""

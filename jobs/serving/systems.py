@@ -1,0 +1,126 @@
+"""The systems that a server has loaded, and the choice among them by language."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from http import HTTPStatus
+
+from babel import Locale
+from fastapi import HTTPException
+
+from ...etl.corpora.languages import is_compatible, normalised
+from ...etl.runtime.files.paths import PathLike, as_path, resolved
+from ...schemas.errors import DbicsError
+from ...scoring.translation.language_detection import LanguageDetector, WordCounts, count_words
+from ...scoring.translation.system_files import SystemFiles
+from ...scoring.translation.translator import Translator
+from .tasks import ServedTranslator, TranslationTask
+
+log = logging.getLogger(__name__)
+
+_WARMING_WORDS = 12  # in the sentence that each system translates before the server is ready
+
+
+class ServedSystems:
+    """Translators by their two languages, and a detector for all of those languages."""
+
+    def __init__(self, translators: Sequence[ServedTranslator], detector: LanguageDetector) -> None:
+        self.detector = detector
+        self.translators = {
+            (translator.source_language, translator.target_language): translator
+            for translator in translators
+        }
+        self.languages = list(dict.fromkeys(code for pair in self.translators for code in pair))
+
+    @classmethod
+    def load(cls, folders: Sequence[PathLike]) -> ServedSystems:
+        """Load the systems in some folders, and warm them."""
+        systems = [SystemFiles.open(resolved(as_path(folder))) for folder in folders]
+        _refuse_repeated_pairs(folders, systems)
+        word_counts = count_words(systems)
+        translators = []
+        for folder, files in zip(folders, systems, strict=True):
+            log.info("loading %s", folder)
+            translator = Translator(files)
+            try:
+                _warm(translator, word_counts[translator.source_language])
+            except DbicsError as error:
+                raise DbicsError(f"{folder} cannot be served: {error}") from error
+            translators.append(translator)
+        return cls(translators, LanguageDetector(word_counts))
+
+    def sources_for(self, target: str) -> list[str]:
+        """The languages that some system translates into the one that a client named."""
+        self._check_served(target)
+        return [source for source, into in self.translators if is_compatible(into, target)]
+
+    def find(self, source: str, target: str) -> ServedTranslator:
+        """The translator between the languages that a client named.
+
+        `fr` finds `fr-CA`, and `fr-CA` finds `fr`, unless a system has the very code.
+        """
+        self._check_served(source)
+        self._check_served(target)
+        matches = [
+            pair
+            for pair in self.translators
+            if is_compatible(pair[0], source) and is_compatible(pair[1], target)
+        ]
+        if not matches:
+            reason = (
+                f"{language_name(target)} ({target}) is not available as a target language "
+                f"from {language_name(source)} ({source})"
+            )
+            raise HTTPException(HTTPStatus.BAD_REQUEST, reason)
+
+        def exactness(pair: tuple[str, str]) -> tuple[bool, bool]:
+            """Whether a system has the very target that was named, and the very source."""
+            same_target = normalised(pair[1]) == normalised(target)
+            same_source = normalised(pair[0]) == normalised(source)
+            return same_target, same_source
+
+        return self.translators[max(matches, key=exactness)]
+
+    def is_copy(self, source: str, target: str) -> bool:
+        """Whether a client named one served language twice, so that its texts stay as they are."""
+        self._check_served(target)
+        return normalised(source) == normalised(target)
+
+    def _check_served(self, language: str) -> None:
+        """Refuse a language that no system has on either side."""
+        if not any(is_compatible(code, language) for code in self.languages):
+            raise HTTPException(HTTPStatus.BAD_REQUEST, f"{language} is not supported")
+
+
+def language_name(code: str) -> str:
+    """A language's English name, such as "French (CA)" for `fr-CA`, or else its code."""
+    language, _, variant = normalised(code).partition("-")
+    name = Locale("en").languages.get(language)
+    if name is None:
+        return code
+    return f"{name} ({variant.upper()})" if variant else name
+
+
+def _refuse_repeated_pairs(folders: Sequence[PathLike], systems: Sequence[SystemFiles]) -> None:
+    """Refuse two systems for the same two languages, which no request could tell apart."""
+    folder_of_pair: dict[tuple[str, str], PathLike] = {}
+    for folder, files in zip(folders, systems, strict=True):
+        preprocessing = files.preprocessing()
+        source = normalised(preprocessing.source_language)
+        target = normalised(preprocessing.target_language)
+        if (source, target) in folder_of_pair:
+            raise DbicsError(
+                f"{folder_of_pair[source, target]} and {folder} both translate {source} into "
+                f"{target}: serve them on different ports"
+            )
+        folder_of_pair[source, target] = folder
+
+
+def _warm(translator: Translator, source_words: WordCounts) -> None:
+    """Translate in each way that a request can ask for, so that none waits for a compiler."""
+    words = [word for word, _ in source_words.most_common(_WARMING_WORDS)]
+    sentence = " ".join(words)  # known to the models, and yet not in the memory
+    TranslationTask(translator, "html").run([f"<p>{sentence}</p>"])
+    glossary = tuple((word, word) for word in words[:1])
+    TranslationTask(translator, alternatives=1, glossary=glossary).run([sentence])
