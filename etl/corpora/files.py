@@ -81,10 +81,15 @@ class CorpusFile:
 
 def format_of(name: str) -> str:
     """The corpus format of a file with this name, such as "TMX" for `a.tmx.gz`, or else ""."""
+    return FORMAT_OF_SUFFIX.get(format_suffix(name), "")
+
+
+def format_suffix(name: str) -> str:
+    """A name's suffix in small letters, before any of compression: ".tmx" for `a.TMX.gz`."""
     path = PurePosixPath(name.lower())
     if path.suffix in _COMPRESSION_SUFFIXES:
         path = PurePosixPath(path.stem)
-    return FORMAT_OF_SUFFIX.get(path.suffix, "")
+    return path.suffix
 
 
 def find_corpus_files(paths: Sequence[UPath]) -> list[CorpusFile]:

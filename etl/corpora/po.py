@@ -16,7 +16,7 @@ from .languages import OtherLanguagesError, primary_language
 from .omissions import Omissions, Pair
 
 # A template says CHARSET, and a file that says ASCII may have gained UTF-8 since.
-_DECLARED_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]+)")
+PO_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]+)")
 _HEADER_CHARACTERS = 1 << 16  # more than any header has, with the credits above it
 _HEADER = re.compile(r'^msgid\s+""\s+msgstr((?:\s+".*")+)', re.MULTILINE)
 _LINE_WITH_STRING = re.compile(r'\s*(?:msg\S+\s+)?"')
@@ -27,7 +27,7 @@ _SEVERAL = 5  # a count that takes the general plural, also where 2 to 4 have fo
 
 def declared_languages(file: CorpusFile, encoding: str) -> Declared:
     """The languages in a catalogue's header, which is found without parsing the entries."""
-    with open_text(file, encoding, _DECLARED_ENCODING) as text:
+    with open_text(file, encoding, PO_ENCODING) as text:
         header = _HEADER.search(text.read(_HEADER_CHARACTERS))
     strings = re.findall(r'"(.*)"', header[1]) if header else []
     fields = {}
@@ -66,7 +66,7 @@ def read_po(file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
 def _parse(file: CorpusFile, encoding: str) -> polib.POFile:
     """A whole catalogue. polib reads only local files, so it is given a copy in UTF-8."""
     with NamedTemporaryFile("w", encoding="utf-8") as copy:
-        with open_text(file, encoding, _DECLARED_ENCODING) as text:
+        with open_text(file, encoding, PO_ENCODING) as text:
             for number, line in numbered_lines(file, text):
                 _check_line(file, number, line)
                 copy.write(line.replace("\r", r"\r") + "\n")

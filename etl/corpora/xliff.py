@@ -12,11 +12,12 @@ from .omissions import Omissions, Pair
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
 _UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
-_GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
+GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
 # In these states, a target that repeats its source was copied there and is no translation.
 _UNSTARTED_STATES = ("new", "initial", "needs-translation")
 # Converters give these states to what gettext calls fuzzy.
 _FUZZY_STATES = ("needs-translation", "needs-adaptation", "needs-l10n", "needs-review-translation")
+NEEDS_REVIEW_SUBSTATE = "dbics:needs-review"  # of an XLIFF 2 segment that `translate` filled
 
 
 class _Segment(NamedTuple):
@@ -68,7 +69,7 @@ def _unit_languages(unit: Element) -> Declared:
 
 def _is_translatable(unit: Element) -> bool:
     """Whether a unit holds text that was meant to be translated."""
-    return _inherited(unit, "translate") != "no" and unit.get("restype") != _GETTEXT_HEADER
+    return _inherited(unit, "translate") != "no" and unit.get("restype") != GETTEXT_HEADER
 
 
 def _inherited(unit: Element, attribute: str) -> str:
@@ -90,7 +91,7 @@ def _unit_pairs(unit: Element, omissions: Omissions) -> Iterator[Pair]:
         is_copy = segment.state in _UNSTARTED_STATES and target == source
         if is_copy or not target.strip():
             omissions.count("untranslated")
-        elif segment.state in _FUZZY_STATES:
+        elif segment.state in (*_FUZZY_STATES, NEEDS_REVIEW_SUBSTATE):
             omissions.count("fuzzy")
         else:
             yield source, target
@@ -122,5 +123,8 @@ def _segments_v2(unit: Element) -> Iterator[_Segment]:
     """The segments of an XLIFF 2 unit."""
     for segment in unit.iterchildren("{*}segment"):
         source = segment.find("{*}source")
+        state = segment.get("state", "")
+        if state == "translated":
+            state = segment.get("subState", state)
         if source is not None:
-            yield _Segment(source, segment.find("{*}target"), segment.get("state", ""))
+            yield _Segment(source, segment.find("{*}target"), state)

@@ -16,9 +16,7 @@ XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 _CHUNK_CHARACTERS = 1 << 16
 # A declaration that can be read as ASCII and says UTF-16 is wrong: the file was converted.
-_DECLARED_ENCODING = re.compile(
-    rb"""\A\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-?16))([\w.-]+)"""
-)
+XML_ENCODING = re.compile(rb"""\A\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-?16))([\w.-]+)""")
 _REFERENCE = re.compile(r"&#(?:x0*([0-9a-fA-F]{1,4})|0*([0-9]{1,5}));")
 _BLANKS_BEFORE_DECLARATION = re.compile(r"\A(\s+)(<\?xml[^>]*>)")  # XML allows them only after it
 _UNDECLARED_ENTITY = (
@@ -88,7 +86,7 @@ def _parse(
 
 def _allowed_text(file: CorpusFile, encoding: str) -> Iterator[str]:
     """A file's text in chunks, without the control characters that XML forbids and tools write."""
-    with open_text(file, encoding, _DECLARED_ENCODING) as text:
+    with open_text(file, encoding, XML_ENCODING) as text:
         line = 1
         held_back = ""  # what may be the start of a reference
         while chunk := text.read(_CHUNK_CHARACTERS):

@@ -43,9 +43,11 @@ _TAGS = [
 _PLACEHOLDERS = [
     rf"[$#%]?\{{(?:[^{{}}\n]|{_BRACED}){{0,300}}+\}}",  # {name}, {{ name }}, {% tag %}, ${name}
     r"%[A-Z_]{2,50}%",  # %PATH%
+    r"%(?:\d{1,2}\$)?[-+#0']{0,3}\d{0,3}<PRI\w{1,12}>",  # how gettext writes C's PRIu64
     # printf and strftime, but not the sign in 50%off.
     r"(?:(?<!\d)|(?=%(?:[(\d]|[sd]\b)))%(?:\d{1,2}\$|\([^()\s]{1,99}\)|<\w{1,99}>)?"
-    r"[-+#0'_]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlLzjtq](?=[diouxXfeg]))?[A-Za-z@]",
+    r"[-+#0'_]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
+    r"(?:hh|ll|[hlLzjtq](?=[diouxXfegcs]))?[A-Za-z@]",
     r"%%|(?<!\d)%L?\d(?!\d)",  # Qt's %1
     rf"\$\({_NAME}\)|{_START}\${_NAME}\$?",
 ]

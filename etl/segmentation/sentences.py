@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 from icu4py.breakers import SentenceBreaker
 
 from .languages import primary_language
-from .protected import TAG, find_protected
-from .tags import match_tags
+from .protected import find_protected
+from .tags import paired_tags
 
 # A stop with more text after it. ICU is slow to start, so it sees no text without one.
 _INNER_STOP = re.compile(r"[.!?…։؟۔।॥።]\W*\s\S|[。！？].")
@@ -25,36 +25,46 @@ def split_sentences(paragraph: str, language: str) -> list[str]:
 
     No cut falls in a protected span or between paired tags.
     """
-    if not _INNER_STOP.search(paragraph):
+    if "<" not in paragraph and not _INNER_STOP.search(paragraph):
         return [paragraph]
-    uncuttable = _uncuttable_places(paragraph)
+    spans = list(find_protected(paragraph))
+    uncuttable = {place for span in spans for place in range(span.start + 1, span.end)}
+    hidden: set[int] = set()
+    for opening, closing in paired_tags(paragraph, spans):
+        uncuttable.update(range(opening.start + 1, closing.end))
+        hidden.update(range(opening.start, opening.end), range(closing.start, closing.end))
+    letters = list(paragraph)
+    for span in spans:
+        if paragraph.endswith(("/>", "</code>"), span.start, span.end):
+            letters[span.start] = "X"  # an element may start a sentence, for all its small letters
+
+    shown = [place for place in range(len(paragraph)) if place not in hidden]
     cuts = [0]
-    breaker = SentenceBreaker(paragraph, f"{primary_language(language)}@ss=standard")
+    for start in _sentence_starts("".join(letters[place] for place in shown), language):
+        among_tags = range(shown[start - 1] + 1, shown[start] + 1)
+        cuts += [place for place in among_tags if place not in uncuttable][:1]
+    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+
+
+def _sentence_starts(text: str, language: str) -> list[int]:
+    """Where each sentence but the first starts, in a text without paired tags."""
+    if not _INNER_STOP.search(text):
+        return []
+    starts = [0]
+    breaker = SentenceBreaker(text, f"{primary_language(language)}@ss=standard")
     # ICU's own offsets count UTF-16 units, so an emoji would shift them.
     for end in accumulate(map(len, list(breaker)[:-1])):
-        start = _before_opening_marks(paragraph, end)
-        ending = paragraph[max(cuts[-1], start - _END_LETTERS) : start]
+        start = _before_opening_marks(text, end)
+        ending = text[max(starts[-1], start - _END_LETTERS) : start]
         ends_sentence = _SENTENCE_END.search(ending) and not _FALSE_END.search(ending)
-        if ends_sentence and start not in uncuttable and not paragraph[start].islower():
-            cuts.append(start)
-    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+        if ends_sentence and not text[start].islower():
+            starts.append(start)
+    return starts[1:]
 
 
 def _before_opening_marks(paragraph: str, cut: int) -> int:
     """A cut, moved back over an opening quotation mark, which ICU leaves with the stop before."""
     return cut - 1 if unicodedata.category(paragraph[cut - 1]) in ("Pi", "Ps") else cut
-
-
-def _uncuttable_places(paragraph: str) -> set[int]:
-    """The places inside protected spans and paired tags."""
-    spans = list(find_protected(paragraph))
-    places: set[int] = set()
-    for span in spans:
-        places.update(range(span.start + 1, span.end))
-    tags = [(s.start, paragraph[s.start : s.end]) for s in spans if s.span_class == TAG]
-    for opening, closing in match_tags(tags).items():
-        places.update(range(opening + 1, closing + 1))
-    return places
 
 
 def split_pair(

@@ -1,14 +1,15 @@
 """Paired tags such as <b> and </b>. Models never see them: they follow the words' links."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from .protected import TAG
+from .protected import TAG, ProtectedSpan, find_protected
 from .segmenter import Token, join_tokens
 
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
 MAX_TAG_DEPTH = 50  # tags that are nested more deeply count as unpaired
+_PROTECTED_WEIGHT = 1000  # in words, so that an image or a variable stays in its own pair
 
 
 @dataclass
@@ -42,6 +43,30 @@ def match_tags(tags: Sequence[tuple[int, str]]) -> dict[int, int]:
     return closing_of
 
 
+def paired_tags(
+    text: str, spans: Iterable[ProtectedSpan]
+) -> list[tuple[ProtectedSpan, ProtectedSpan]]:
+    """The opening and the closing tag of each pair among a text's protected spans."""
+    tags = [span for span in spans if span.span_class == TAG]
+    closing_of = match_tags(list(enumerate(text[tag.start : tag.end] for tag in tags)))
+    return [(tags[opening], tags[closing]) for opening, closing in closing_of.items()]
+
+
+def unwrap(text: str) -> tuple[str, str, str] | None:
+    """The opening tag, the content and the closing tag of a text that one pair wraps whole.
+
+    White space at the ends of the content goes with the tags.
+    """
+    if not (text.startswith("<") and text.endswith(">")):
+        return None
+    for opening, closing in paired_tags(text, find_protected(text)):
+        content = text[opening.end : closing.start]
+        if opening.start == 0 and closing.end == len(text) and content.strip():
+            before, body, after = content.partition(content.strip())
+            return text[: opening.end] + before, body, after + text[closing.start :]
+    return None
+
+
 def strip_tags(tokens: Sequence[Token]) -> tuple[list[Token], list[TagPair]]:
     """The tokens without paired tags, and the outermost pairs. An empty pair stays as one token."""
     tags = [(position, token.text) for position, token in enumerate(tokens) if token.word == TAG]
@@ -49,7 +74,8 @@ def strip_tags(tokens: Sequence[Token]) -> tuple[list[Token], list[TagPair]]:
     if not closing_of:
         return list(tokens), []
     kept: list[Token] = []
-    pairs = _strip_range(tokens, range(len(tokens)), closing_of, kept)
+    spaced = _with_gaps_on_words(tokens, closing_of)
+    pairs = _strip_range(spaced, range(len(tokens)), closing_of, kept)
     return kept, pairs
 
 
@@ -61,10 +87,9 @@ def _strip_range(
     position = positions.start
     while position < positions.stop:
         last = closing_of.get(position, position)
-        gap = _gap_before(tokens, position, closing_of)
         if last <= position + 1:
             text = tokens[position].text + join_tokens(tokens[position + 1 : last + 1])
-            kept.append(Token(text, gap, tokens[position].word))
+            kept.append(tokens[position]._replace(text=text))
         else:
             start = len(kept)
             children = _strip_range(tokens, range(position + 1, last), closing_of, kept)
@@ -74,14 +99,15 @@ def _strip_range(
     return pairs
 
 
-def _gap_before(tokens: Sequence[Token], position: int, closing_of: dict[int, int]) -> str:
-    """A token's gap or, if it has none, that of the paired tags just before it."""
-    while position and not tokens[position].gap:
-        previous = position - 1
-        if previous not in closing_of and previous not in closing_of.values():
-            break
-        position = previous
-    return tokens[position].gap
+def _with_gaps_on_words(tokens: Sequence[Token], closing_of: dict[int, int]) -> list[Token]:
+    """The tokens, where one without a gap has that of the tags that are set aside before it."""
+    pairs = [(opening, closing) for opening, closing in closing_of.items() if closing > opening + 1]
+    set_aside = {position for pair in pairs for position in pair}
+    spaced = list(tokens)
+    for position in range(1, len(tokens)):
+        if position - 1 in set_aside and not tokens[position].gap:
+            spaced[position] = tokens[position]._replace(gap=spaced[position - 1].gap)
+    return spaced
 
 
 def restore_tags(
@@ -96,6 +122,8 @@ def restore_tags(
     the pairs nest as they did.
     """
     tokens = list(target)
+    if not tokens:
+        return [Token("".join(map(_without_content, pairs)), "", TAG)]
     whole_source = TagPair("", "", 0, source_length, list(pairs))
     _place_children(whole_source, range(len(tokens)), linked_sources, tokens)
     return tokens
@@ -111,7 +139,7 @@ def _place_children(
         if (pair.start, pair.end) == (parent.start, parent.end):
             span = room
         else:
-            span = _best_span(pair, room, linked_sources, taken)
+            span = _best_span(pair, room, linked_sources, tokens, taken)
         if not span:
             unplaced += _without_content(pair)
             continue
@@ -124,7 +152,11 @@ def _place_children(
 
 
 def _best_span(
-    pair: TagPair, room: range, linked_sources: Sequence[Sequence[int]], taken: set[int]
+    pair: TagPair,
+    room: range,
+    linked_sources: Sequence[Sequence[int]],
+    tokens: Sequence[Token],
+    taken: set[int],
 ) -> range:
     """The run of free target tokens with the most links into the pair, less those out of it."""
     best = range(0)
@@ -136,12 +168,13 @@ def _best_span(
             start = position
             score = 0
         sources = linked_sources[position]
+        weight = _PROTECTED_WEIGHT if tokens[position].is_protected else 1
         if position in taken:
             score = 0
         elif any(pair.start <= source < pair.end for source in sources):
-            score += 2  # so that one stray word does not cut a translation in two
+            score += 2 * weight  # so that one stray word does not cut a translation in two
         elif sources:
-            score -= 1
+            score -= weight
         if score > best_score:
             best = range(start, position + 1)
             best_score = score

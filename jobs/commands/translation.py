@@ -61,6 +61,10 @@ def translate(
     source: Annotated[str | None, file_flag("The text; by default standard input.")] = None,
     trees: Annotated[str | None, file_flag("Or the trees of its sentences.")] = None,
     out: Annotated[str, file_flag("The translation; by default standard output.")] = "-",
+    format: Annotated[
+        str | None,
+        typer.Option(help="text, html, po or xliff; by default from the name.", metavar="NAME"),
+    ] = None,
     glossary: GlossaryFlag = None,
     alternatives: Annotated[
         int, typer.Option(help="Up to so many other translations, in a JSON list.", metavar="N")
@@ -70,7 +74,7 @@ def translate(
     ] = False,
     runner: RunnerFlag = "local",
 ) -> None:
-    """Translate text as it is written: a line out for each line in."""
+    """Translate text, a line out for each line in, or an HTML, PO or XLIFF file."""
     from ...scoring.translation import translate_job
 
     translate_job.translate(
@@ -78,6 +82,7 @@ def translate(
         source=source,
         trees=trees,
         out=out,
+        format=format,
         glossary=glossary,
         alternatives=alternatives,
         as_json=as_json,

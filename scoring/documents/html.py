@@ -10,7 +10,7 @@ from .inline import Boundary, Code, Piece, Span, Tag, Text, Token, markup_of, sp
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment, TranslateSegments, with_segments_together
 
-DECLARED_ENCODING = re.compile(rb"""(?i)<meta\s[^<>]*?charset\s*=\s*["']?(?!utf-?16)([\w.-]+)""")
+HTML_ENCODING = re.compile(rb"""(?i)<meta\s[^<>]*?charset\s*=\s*["']?(?!utf-?16)([\w.-]+)""")
 
 _TRANSLATED_ATTRIBUTES = ("alt", "title")
 _UNSHOWN_ELEMENTS = ("script", "style")
@@ -70,7 +70,7 @@ def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Token]
         yield Tag(markup, token.name, is_opening=token.kind == "start")
 
 
-def _text_pieces(token: HtmlToken) -> Iterator[Piece]:
+def _text_pieces(token: HtmlToken) -> Iterator[Text | Code]:
     """A run of text as a browser shows it. The white space at each end is a piece of its own."""
     body = token.markup.strip(_SPACES)
     before, _, after = token.markup.partition(body) if body else (token.markup, "", "")
@@ -101,13 +101,14 @@ def _rewrite_attribute(translate: TranslateSegment, attribute: re.Match[str]) ->
 
 def _rewrite_passage(pieces: list[Piece], translate: TranslateSegment) -> str:
     """A passage translated. What only stands around its sentences stays where it is."""
+    pieces = [_with_islands_translated(piece, translate) for piece in pieces]
     read = [position for position, piece in enumerate(pieces) if _is_read(piece)]
     if not read:
         return markup_of(pieces)
     start = read[0]
     end = read[-1] + 1
     body = pieces[start:end]
-    if _is_row_of_elements(body):
+    if _is_row_of_elements(body) or _is_protected(body):
         translation = "".join(_rewrite_element(piece, translate) for piece in body)
     else:
         translation = translate_passage(body, translate, _escaper(markup_of(body)))
@@ -119,6 +120,22 @@ def _rewrite_element(piece: Piece, translate: TranslateSegment) -> str:
     if isinstance(piece, Span):
         return piece.opening + _rewrite_passage(piece.content, translate) + piece.closing
     return piece.markup
+
+
+def _with_islands_translated(piece: Piece, translate: TranslateSegment) -> Piece:
+    """A piece in which each protected element is one code, with its translate="yes" parts done."""
+    if not isinstance(piece, Span):
+        return piece
+    if _is_protected(piece.content):
+        return Code(_rewrite_element(piece, translate), is_word=True)
+    content = [_with_islands_translated(child, translate) for child in piece.content]
+    return piece._replace(content=content)
+
+
+def _is_protected(pieces: Sequence[Piece]) -> bool:
+    """Whether some pieces are protected words and elements, with no text of their own."""
+    has_words = any(isinstance(piece, Code) and piece.is_word for piece in pieces)
+    return has_words and not any(isinstance(piece, Text) for piece in pieces)
 
 
 def _is_read(piece: Piece) -> bool:

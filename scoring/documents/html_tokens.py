@@ -74,7 +74,7 @@ def html_tokens(document: str) -> Iterator[HtmlToken]:
 class _Scanner(HTMLParser):
     """Notes where each token starts, and keeps track of the open elements."""
 
-    CDATA_CONTENT_ELEMENTS = _RAW_TEXT_ELEMENTS  # type: ignore[assignment, misc]
+    CDATA_CONTENT_ELEMENTS = _RAW_TEXT_ELEMENTS  # type: ignore[misc]
 
     def __init__(self, document: str) -> None:
         super().__init__()

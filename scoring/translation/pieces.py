@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...etl.segmentation.layout import gap_between_sentences, split_layout
 from ...etl.segmentation.sentences import split_sentences
+from ...etl.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES
 from .results import TranslatedSentence, TranslatedText
@@ -14,7 +15,7 @@ _NOT_UNICODE = re.compile("[\ud800-\udfff]")  # where decoding with surrogateesc
 
 @dataclass
 class Piece:
-    """A stretch of a text, and the white space after it. A text is its pieces end to end."""
+    """A stretch of a text, and the space or the tag after it. A text is its pieces end to end."""
 
     source: str
     gap: str = ""
@@ -73,8 +74,24 @@ def cut_into_sentences(pieces: list[Piece], language: str) -> list[Piece]:
             continue
         *earlier, last = map(_with_its_gap, split_sentences(piece.source, language))
         sentences += [Piece(each.source, each.gap, ends_paragraph=False) for each in earlier]
-        sentences.append(Piece(last.source, piece.gap))
+        sentences.append(Piece(last.source, piece.gap, piece.ends_paragraph))
     return sentences
+
+
+def cut_out_of_tags(pieces: list[Piece]) -> list[Piece]:
+    """The pieces, where each untranslated one has left the pair of tags that wraps all of it."""
+    unwrapped = []
+    for piece in pieces:
+        parts = unwrap(piece.source) if _is_open(piece) else None
+        if parts is None:
+            unwrapped.append(piece)
+            continue
+        opening, content, closing = parts
+        needs_no_space = piece.ends_paragraph or closing[0].isspace()
+        unwrapped.append(Piece("", gap=opening))
+        unwrapped.append(Piece(content, gap=closing))
+        unwrapped.append(Piece("", piece.gap, ends_paragraph=needs_no_space))
+    return unwrapped
 
 
 def assemble(pieces: list[Piece], language: str) -> TranslatedText:
@@ -92,13 +109,15 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
 def _joined(pieces: list[Piece], rank: int, language: str) -> str:
     """The pieces' translations of this rank, where 0 is the best, with their gaps between."""
     parts = []
+    last_text = ""
     for piece in pieces:
         texts = [piece.source]
         if piece.translation:
             texts = [piece.translation.text, *piece.translation.alternatives]
         text = texts[rank] if rank < len(texts) else texts[0]
+        last_text = text or last_text
         gap = piece.gap
         if not piece.ends_paragraph:
-            gap = gap_between_sentences(gap, text, language)
+            gap = gap_between_sentences(gap, last_text, language)
         parts += [text, gap]
     return "".join(parts)

@@ -1,4 +1,4 @@
-"""`translate`: a line of finished text for each line of a file or of standard input."""
+"""`translate`: a line of finished text for each line of the input, or a translated document."""
 
 import json
 import logging
@@ -21,10 +21,12 @@ from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
 from ...etl.runtime.runners.text_blocks import text_batch
-from ...schemas.errors import DbicsError, InputError
+from ...schemas.errors import DbicsError, InputError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
+from ..documents.document import Languages
+from ..documents.formats import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
 from ..glossaries.glossary import Glossary
 from ..inputs import STANDARD_INPUT, input_fingerprints
 from ..sources import SourceSentences
@@ -43,6 +45,7 @@ def translate(
     source: PathLike | None = None,
     trees: PathLike | None = None,
     out: PathLike = "-",
+    format: str | None = None,
     glossary: PathLike | None = None,
     alternatives: int = 0,
     as_json: bool = False,
@@ -53,6 +56,9 @@ def translate(
     The source is standard input by default, and is then answered as it arrives. A line that cannot
     be translated is written as it came, and reported. With `as_json` a line is a JSON object that
     says how it was translated. Without, `alternatives` makes it a JSON list of translations.
+
+    A `format` other than "text", by default that of the source's name, makes the source a document.
+    It is written whole, and its segments count as lines.
     """
     if source and trees:
         raise DbicsError("give either --source or --trees")
@@ -60,10 +66,14 @@ def translate(
     folder = as_path(system)
     path = as_path(trees or source or STANDARD_INPUT)
     out = as_path(out)
+    format = format or (TEXT if trees else format_from_name(path))
+    check_choice("format", format, [TEXT, *DOCUMENT_FORMATS])
+    if format != TEXT and (trees or alternatives or as_json):
+        raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {format}")
     files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
     inputs = input_fingerprints(files, [])
     inputs["system"] = read_manifest(folder, "system").fingerprint
-    settings = {"alternatives": alternatives, "json": as_json}
+    settings = {"alternatives": alternatives, "json": as_json, "format": format}
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner or LocalRunner()
 
@@ -73,9 +83,13 @@ def translate(
         text_output(out) as file,
     ):
         translator = Translator(folder, threads=1)  # the runner has the threads
-        languages = (translator.source_language, translator.target_language)
+        languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None
         stages = _Stages(translator, terms, alternatives, as_json)
+        if format != TEXT:
+            segments = partial(_translate_segments, stages, runner, workspace.scratch, counts)
+            file.write(translate_document(path, format, languages, segments))
+            return counts
         stage = stages.translate_trees if trees else stages.translate_lines
         groups = _tree_blocks(path) if trees else _line_blocks(path)
         for number, blocks in enumerate(groups):
@@ -83,6 +97,24 @@ def translate(
             for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
                 _write_block(result, file, path, counts)
     return counts
+
+
+def _translate_segments(
+    stages: "_Stages", runner: Runner, scratch: UPath, counts: dict[str, int], segments: list[str]
+) -> list[str]:
+    """The translations of a document's segments. Those passed through are reported and counted."""
+    batch = pa.record_batch({"segment": segments})
+    blocks = [batch[start : start + _BLOCK_LINES] for start in range(0, len(batch), _BLOCK_LINES)]
+    results = runner.stream(stages.translate_segments, blocks, scratch / str(counts["lines"]))
+    translations = []
+    for result in with_progress(results, [1] * len(blocks), "blocks of segments"):
+        for row in result.to_pylist():
+            translations.append(row["text"])
+            if row["problem"]:
+                counts["passed_through"] += 1
+                log.warning("left untranslated: %s: %.60s", row["problem"], row["text"])
+    counts["lines"] += len(segments)
+    return translations
 
 
 def _write_block(
@@ -125,7 +157,7 @@ def _tree_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:
 
 @dataclass(frozen=True)
 class _Stages:
-    """The stages from lines or trees to a TEXT_BLOCK of their translations."""
+    """The stages from lines, trees or segments to their translations."""
 
     translator: Translator
     glossary: Glossary | None
@@ -147,6 +179,14 @@ class _Stages:
             Trees.from_arrow(block), glossary=self.glossary, alternatives=self.alternatives
         )
         return self._as_block(results)
+
+    def translate_segments(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The stage for a document's segments, which may hold line breaks."""
+        segments = block["segment"].to_pylist()
+        results = self.translator.translate_texts(segments, glossary=self.glossary)
+        texts = [result.text for result in results]
+        problems = ["; ".join(result.problems) for result in results]
+        return pa.record_batch({"text": texts, "problem": problems})
 
     def _as_block(self, results: list[TranslatedText]) -> pa.RecordBatch:
         """A block with a line for each result, and a JSON column of each line's problems."""

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...etl.segmentation.layout import split_layout
+from ...etl.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.limits import MAX_ALTERNATIVES
 from ...schemas.manifest import GIVEN
@@ -24,6 +25,7 @@ from .pieces import (
     assemble,
     cut_into_paragraphs,
     cut_into_sentences,
+    cut_out_of_tags,
     untranslated,
     whole_text,
 )
@@ -89,7 +91,7 @@ class Translator:
         """The translation of each text, with how it was made and up to so many `alternatives`.
 
         The memory is asked for the whole text, then for its paragraphs, and then for their
-        sentences. The models translate the sentences that are left.
+        sentences, with any tags around them and without. The models translate what is left.
         """
         request = self._request(glossary, alternatives)
         documents = [whole_text(text) for text in texts]
@@ -97,6 +99,11 @@ class Translator:
         documents = [cut_into_paragraphs(pieces) for pieces in documents]
         self._recall(untranslated(documents), request.glossaries)
         if self._sentences.preprocessing.source_segmenter != GIVEN:
+            documents = [cut_into_sentences(each, self.source_language) for each in documents]
+            self._recall(untranslated(documents), request.glossaries)
+        while any(unwrap(piece.source) for piece in untranslated(documents)):
+            documents = [cut_out_of_tags(pieces) for pieces in documents]
+            self._recall(untranslated(documents), request.glossaries)
             documents = [cut_into_sentences(each, self.source_language) for each in documents]
             self._recall(untranslated(documents), request.glossaries)
 

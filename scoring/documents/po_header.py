@@ -1,0 +1,107 @@
+"""A catalogue's header: its language and plural rule, and what a template must have filled in."""
+
+import re
+from collections import Counter
+from gettext import c2py
+from typing import NamedTuple
+
+from babel import Locale, UnknownLocaleError
+from babel.messages.plurals import get_plural
+
+from ...etl.corpora.languages import primary_language
+from ...schemas.errors import InputError
+from .document import Document, Languages
+from .po_entries import Entry
+
+_UNSET_CHARSET = re.compile(r"charset=(?:CHARSET|ASCII)")  # as xgettext and msginit leave it
+_UNSET_LANGUAGES = ("", "LANGUAGE", "LL")
+_PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9]\d?)\s*;\s*plural\s*=([^;]+)")
+# msgfmt tries these counts, and lets a form omit the number only if it serves so few of them.
+_TRIED_COUNTS = range(1001)
+_FEW_COUNTS = 4
+
+
+class PluralRule(NamedTuple):
+    """What a catalogue's Plural-Forms says of its forms."""
+
+    forms: int
+    singular: int | None  # the form for a count of one, unless it is the only form
+    singular_may_omit_count: bool  # not in Russian, where it also serves 21 and 31
+
+
+def check_languages(document: Document, header: Entry, languages: Languages) -> None:
+    """Refuse a catalogue whose header names other languages than the system's."""
+    names = ["X-Source-Language", "Language"]
+    for side, name, wanted in zip(Languages._fields, names, languages, strict=True):
+        declared = _value(header, name)
+        if declared not in (*_UNSET_LANGUAGES, "C"):
+            document.check_language(_line_of(header, name), side, declared, wanted)
+
+
+def complete_header(header: Entry, language: str, newline: str) -> None:
+    """Fill in the charset and the language, where a template has them open."""
+    content_type = _value(header, "Content-Type")
+    if _UNSET_CHARSET.search(content_type):
+        _set(header, "Content-Type", _UNSET_CHARSET.sub("charset=UTF-8", content_type), newline)
+        if _value(header, "Language") in _UNSET_LANGUAGES:
+            _set(header, "Language", language.replace("-", "_"), newline)
+
+
+def plural_rule(document: Document, header: Entry, language: str, newline: str) -> PluralRule:
+    """The header's plural rule. A header that has none is given that of the language."""
+    declared = _value(header, "Plural-Forms")
+    if not declared or "INTEGER" in declared:
+        declared = _usual_plural_forms(language)
+        _set(header, "Plural-Forms", declared, newline)
+    rule = _PLURAL_FORMS.search(declared)
+    try:
+        if rule is None:
+            raise ValueError("it must be like nplurals=2; plural=(n != 1);")
+        form_of = c2py(rule[2].strip())
+        uses = Counter(map(form_of, _TRIED_COUNTS))
+    except (ValueError, ZeroDivisionError) as error:
+        line = _line_of(header, "Plural-Forms")
+        raise InputError(document.name, line, "bad Plural-Forms", str(error)) from error
+    singular = form_of(1) if len(uses) > 1 else None
+    return PluralRule(int(rule[1]), singular, uses[form_of(1)] <= _FEW_COUNTS)
+
+
+def new_header(newline: str) -> Entry:
+    """A header for a catalogue that needs a plural rule and has nowhere to state it."""
+    header = Entry()
+    header.set_text("msgid", "", newline)
+    header.set_text("msgstr", "Content-Type: text/plain; charset=UTF-8\n", newline)
+    return header
+
+
+def _usual_plural_forms(language: str) -> str:
+    """A language's Plural-Forms by Babel, or else gettext's default, which is that of English."""
+    try:
+        locale = Locale.parse(primary_language(language))
+    except (ValueError, UnknownLocaleError):
+        locale = Locale("en")
+    return get_plural(locale).plural_forms
+
+
+def _value(header: Entry, name: str) -> str:
+    """The value of one of a header's fields, or "" if it has none."""
+    field = re.search(f"^{name}:(.*)", header.text_of("msgstr"), re.MULTILINE)
+    return field[1].strip() if field else ""
+
+
+def _line_of(header: Entry, name: str) -> int:
+    """The number of the line on which one of a header's fields starts."""
+    lines = [line for field in header.fields.values() for line in field.lines]
+    numbers = (number for number, line in enumerate(lines, header.line) if f'"{name}:' in line)
+    return next(numbers, header.line)
+
+
+def _set(header: Entry, name: str, value: str, newline: str) -> None:
+    """Replace one of a header's fields, or add it at the end."""
+    lines = header.text_of("msgstr").removesuffix("\n").split("\n")
+    names = [line.partition(":")[0] for line in lines]
+    if name in names:
+        lines[names.index(name)] = f"{name}: {value}"
+    else:
+        lines.append(f"{name}: {value}")
+    header.set_text("msgstr", "".join(f"{line}\n" for line in lines if line), newline)
