@@ -18,7 +18,7 @@ from tests.plain import files
 from tests.writing import write
 
 ENTRIES = 50_000
-RUNS = 5
+RUNS = 3
 LONG_WORD = re.compile(r"(?<= )[a-zà-ÿ]{6,}(?= )")
 LONG_WORDS = re.compile(r"(?<= )[a-z]{4,}(?: [a-z]{4,}){1,2}(?= )")
 

@@ -75,16 +75,16 @@ def place_terms(
     placed = []
     for term, forms in terms:
         targets = [target for source, target in links if term.start <= source < term.end]
-        linked_words = [word.lower() for word in words[min(targets) : max(targets) + 1]]
-        form = next(form for form in forms if [t.word.lower() for t in form] == linked_words)
-        placed.append(PlacedTerm(term, form, min(targets)))
+        phrase = " ".join(words[min(targets) : max(targets) + 1])
+        form_of = {" ".join(token.word for token in form).lower(): form for form in reversed(forms)}
+        placed.append(PlacedTerm(term, form_of[phrase.lower()], min(targets)))
     return placed
 
 
 def _links(term: Sequence[Token], form: Sequence[Token]) -> list[tuple[int, int]]:
     """A link for each token of a form: to the term's token that it copies, or on the diagonal."""
-    position_of = {token.text: position for position, token in enumerate(term)}
+    position_of = {(token.text, token.word): position for position, token in enumerate(term)}
     return [
-        (position_of.get(token.text, position * len(term) // len(form)), position)
+        (position_of.get((token.text, token.word), position * len(term) // len(form)), position)
         for position, token in enumerate(form)
     ]

@@ -63,16 +63,20 @@ def searchable_terms(terms: Sequence[Term]) -> list[Term]:
     return searchable
 
 
-def has_form(translation: str, term: Term, language: str) -> bool:
-    """Whether a translation has one of a term's forms as whole words, as it is or capitalised."""
+def find_form(translation: str, term: Term, language: str) -> str:
+    """The first of a term's forms that a translation has, as spelt or with a capital, or ""."""
     key = term_key(translation)
     for form in term.forms:
-        for spelling in (term_key(form), term_key(capitalise(form, language))):
-            for match in re.finditer(re.escape(spelling), key):
-                if not _is_inside_word(key, match.start()) and not _is_inside_word(
-                    key, match.end()
-                ):
-                    return True
+        if _has_words(key, term_key(form)) or _has_words(key, term_key(capitalise(form, language))):
+            return form
+    return ""
+
+
+def _has_words(key: str, words: str) -> bool:
+    """Whether one key holds another as whole words."""
+    for match in re.finditer(re.escape(words), key):
+        if not _is_inside_word(key, match.start()) and not _is_inside_word(key, match.end()):
+            return True
     return False
 
 

@@ -17,7 +17,7 @@ from ..decoding.translations import Translations
 from ..nbest.values import number_feature_names
 from ..nbest.weights import Weights, weights_to_vector
 from ..scorers import Scorers
-from .confidence import estimate_confidence
+from .confidence import Evidence, gather_evidence
 from .finishing import LinkedWords
 
 
@@ -25,7 +25,7 @@ class SearchResult(NamedTuple):
     """A sentence's translations, best first, and what is known of the best."""
 
     translations: list[LinkedWords]
-    confidence: float
+    evidence: Evidence
     copied_words: list[int]  # the source positions that had no phrase pair
 
 
@@ -86,8 +86,8 @@ class Engine:
             for words, links in zip(targets, all_links, strict=True)
         ]
         by_sentence = [linked_words[start:end] for start, end in pairwise(chosen.offsets.tolist())]
-        confidences = estimate_confidence(translations, best).tolist()
-        return list(map(SearchResult, by_sentence, confidences, _copied_words(translations, best)))
+        evidence = gather_evidence(translations, best)
+        return list(map(SearchResult, by_sentence, evidence, _copied_words(translations, best)))
 
 
 def _copied_words(translations: Translations, rows: Array) -> list[list[int]]:

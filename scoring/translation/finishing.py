@@ -92,13 +92,13 @@ class WrittenFinisher:
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
         """A form's tokens. As in training, a span stays protected only if the term has it too."""
         segmenter = Segmenter(self.orthography.language)
-        spans = [token.text for token in term if token.is_protected]
+        spans = [(token.text, token.word) for token in term if token.is_protected]
         tokens = []
         for token in segmenter.split(form).tokens:
             if not token.is_protected:
                 tokens.append(token)
-            elif token.text in spans:
-                spans.remove(token.text)
+            elif (token.text, token.word) in spans:
+                spans.remove((token.text, token.word))
                 tokens.append(token)
             else:
                 tokens += segmenter.unprotect(token)

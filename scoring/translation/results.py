@@ -38,9 +38,9 @@ class TranslatedSentence:
     problem: str = ""  # why the text is the source as it came
 
     @classmethod
-    def remembered(cls, source: str, text: str) -> "TranslatedSentence":
+    def remembered(cls, source: str, text: str, terms: Sequence[UsedTerm]) -> "TranslatedSentence":
         """A translation that the memory holds."""
-        return cls(source=source, text=text, origin=MEMORY, confidence=1.0)
+        return cls(source=source, text=text, origin=MEMORY, confidence=1.0, terms=terms)
 
     @classmethod
     def unchanged(cls, source: str, problem: str = "") -> "TranslatedSentence":

@@ -111,7 +111,8 @@ class SentenceTranslator:
     def _as_input(self, line: str, sentence: SourceSentence) -> _Input:
         """A sentence with the forms of its terms in tokens."""
         terms = searchable_terms(sentence.terms)
-        return _Input(line, sentence, cut_forms(sentence.tokens, terms, self._finisher.cut_form))
+        cut_terms = cut_forms(sentence.tokens, terms, self._finisher.cut_form)
+        return _Input(line, sentence._replace(terms=terms), cut_terms)
 
     def _translate_all(
         self, inputs: list[_Input], trees: Trees, has_heads: bool, request: Request
@@ -145,24 +146,31 @@ class SentenceTranslator:
             for translation in result.translations
         ]
         distinct_texts = dict.fromkeys(finished.text for finished in [best, *others])
-        copies = (sentence.tokens[position] for position in result.copied_words)
-        unknown = [*sentence.unknown_words, *(t.text for t in copies if not t.is_protected)]
+        unknown_words = _unknown_words(sentence, result.copied_words)
+        confidence = result.evidence.confidence(len(unknown_words) / max(len(sentence.tokens), 1))
         is_from_glossary = bool(terms) and _is_all_terms(sentence)
         return TranslatedSentence(
             source=line,
             text=best.text,
             origin=GLOSSARY if is_from_glossary else SEARCH,
-            confidence=1.0 if is_from_glossary and len(terms) == 1 else result.confidence,
+            confidence=1.0 if is_from_glossary and len(terms) == 1 else confidence,
             source_tokens=[token.text for token in sentence.tokens],
             target_tokens=best.tokens,
             links=best.links,
             heads=heads,
-            unknown_words=[word for word in dict.fromkeys(unknown) if not is_punctuation(word)],
+            unknown_words=unknown_words,
             terms=[
                 UsedTerm(each.term.text, join_tokens(each.form).lstrip()) for each in best.terms
             ],
             alternatives=list(distinct_texts)[1:],
         )
+
+
+def _unknown_words(sentence: SourceSentence, copied_positions: list[int]) -> list[str]:
+    """The words that the corpus lacks or that the search had to copy, each once."""
+    copies = [sentence.tokens[position] for position in copied_positions]
+    texts = [*sentence.unknown_words, *(token.text for token in copies if not token.is_protected)]
+    return [text for text in dict.fromkeys(texts) if not is_punctuation(text)]
 
 
 def _is_all_terms(sentence: SourceSentence) -> bool:

@@ -18,7 +18,7 @@ from ...schemas.manifest import GIVEN
 from ...schemas.sentences import Trees
 from ..documents.html import translate_html
 from ..glossaries.glossary import Glossary, check_glossary
-from ..glossaries.matching import has_form
+from ..glossaries.matching import find_form
 from ..learning.learner import Learner
 from .pieces import (
     Piece,
@@ -29,7 +29,7 @@ from .pieces import (
     untranslated,
     whole_text,
 )
-from .results import TranslatedSentence, TranslatedText
+from .results import TranslatedSentence, TranslatedText, UsedTerm
 from .sentence_translator import Request, SentenceTranslator
 from .system_files import SystemFiles
 
@@ -162,11 +162,13 @@ class Translator:
         hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
         all_terms = self._sentences.find_terms([piece.source for piece, _ in hits], glossaries)
         for (piece, text), terms in zip(hits, all_terms, strict=True):
-            if not all(has_form(text, term, self.target_language) for term in terms):
+            forms = [find_form(text, term, self.target_language) for term in terms]
+            if not all(forms):
                 continue
             if len(split_layout(piece.source)) == 1:  # one line in must give one line out
                 text = " ".join(split_layout(text)[::2])
-            piece.translation = TranslatedSentence.remembered(piece.source, text)
+            used = [UsedTerm(term.text, form) for term, form in zip(terms, forms, strict=True)]
+            piece.translation = TranslatedSentence.remembered(piece.source, text, used)
 
 
 def check_alternatives(count: int) -> None:

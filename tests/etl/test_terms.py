@@ -1,0 +1,86 @@
+"""Glossaries' files."""
+
+import gzip
+
+import pytest
+from upath import UPath
+
+from dbics.etl.corpora.terms import read_terms
+from dbics.schemas import DbicsError
+from dbics.schemas.corpus_settings import CorpusFileSettings
+
+ENTRIES = [("Django", ""), ("view", "vue|vues"), ("query set", "jeu de requêtes")]
+TABLES = {
+    "plain.tsv": "Django\t\nview\tvue|vues\nquery set\tjeu de requêtes\n",
+    "trimmed.tsv": "Django\nview\tvue|vues\r\n\nquery set \t jeu de requêtes",
+    "comments.tsv": "Django\t\ta name\nview\tvue|vues\nquery set\tjeu de requêtes\tnot ensemble\n",
+    "header.tsv": "Note\tFrench\tEnglish\n\t\tDjango\n\tvue|vues\tview\n"
+    "\tjeu de requêtes\tquery set",
+    "excel.csv": '\ufeffDjango;\r\nview;vue|vues\r\n"query set";jeu de requêtes\r\n',
+    "roles.csv": "source,target\nDjango,\nview,vue|vues\nquery set,jeu de requêtes\n",
+    "lines.jsonl": '{"en": "Django", "fr": null}\n{"en": "view", "fr": "vue|vues"}\n'
+    '{"en": "query set", "fr": "jeu de requêtes"}',
+}
+TBX_2008 = """<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcoreStructV02.dtd">
+<martif type="TBX"><text><body><termEntry>
+<langSet xml:lang="de"><tig><term>Ansicht</term></tig></langSet>
+<langSet xml:lang="en-US"><tig><term>view</term></tig></langSet>
+<langSet xml:lang="fr"><tig><term>vue</term></tig>
+<tig><term>écran</term><termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote>
+</tig>
+<ntig><termGrp><term>affichage</term></termGrp></ntig></langSet></termEntry>
+<termEntry><langSet xml:lang="en-US"><tig><term>model</term></tig></langSet></termEntry>
+</body></text></martif>"""
+TBX_2019 = """<tbx xmlns="urn:iso:std:iso:30042:ed-2" xmlns:min="http://www.tbxinfo.net/ns/min">
+<text><body><conceptEntry><langSec xml:lang="en"><termSec><term>view</term></termSec>
+<termSec><term>screen</term><termNote type="usageStatus">deprecated</termNote></termSec></langSec>
+<langSec xml:lang="fr-FR"><termSec><term>vue</term>
+<min:administrativeStatus>preferredTerm-admn-sts</min:administrativeStatus></termSec>
+<termSec><term>écran</term>
+<min:administrativeStatus>supersededTerm-admn-sts</min:administrativeStatus></termSec>
+<termSec><term><hi>affich</hi>age</term></termSec></langSec></conceptEntry></body></text></tbx>"""
+
+
+def read(folder, name, text):
+    path = folder / name
+    path.write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    return read_terms(UPath(path), CorpusFileSettings(source_language="en", target_language="fr"))
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_tables_keep_their_empty_targets(tmp_path, name):
+    assert read(tmp_path, name, TABLES[name]) == ENTRIES
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("a.tsv", "Django\t\nPython\t\n"),
+        ("a.csv", "Django,\nPython,"),
+        ("a.csv", "en,fr\nDjango\nPython"),
+    ],
+)
+def test_every_target_may_be_empty(tmp_path, name, text):
+    assert read(tmp_path, name, text) == [("Django", ""), ("Python", "")]
+
+
+@pytest.mark.parametrize("name, text", [("old.tbx", TBX_2008), ("new.TBX.gz", TBX_2019)])
+def test_tbx_without_deprecated_terms(tmp_path, name, text):
+    assert read(tmp_path, name, text) == [("view", "vue"), ("view", "affichage")]
+
+
+@pytest.mark.parametrize(
+    "name, text, message",
+    [
+        ("a.txt", "view\tvue", "not named as a glossary"),
+        ("a.tsv", "", "holds no terms"),
+        ("a.tsv", "view vue\nmodel modèle\n", "two cells with a tab"),
+        ("a.csv", "view,vue\nmodel,modèle\nset,jeu, ensemble\n", "a.csv:3: too many cells"),
+        ("a.tbx", "<tmx/>", "a.tbx:1: not TBX"),
+        ("a.tbx", TBX_2019[:-30], "malformed XML"),
+        ("a.tbx", TBX_2019.replace("fr-FR", "it"), "its languages are en, it"),
+    ],
+)
+def test_faults_are_named(tmp_path, name, text, message):
+    with pytest.raises(DbicsError, match=message):
+        read(tmp_path, name, text)
