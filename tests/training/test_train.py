@@ -131,9 +131,10 @@ def test_two_deepspeed_ranks_equal_one_on_uneven_shards(toy_data, small, tmp_pat
 
 def test_two_deepspeed_ranks_share_one_ibm1(lean_data, small, tmp_path):
     options = small | {"data": lean_data, "model": "dbicsnnlm", "epochs": 1}
+    options["bfloat16"] = False  # its rounding depends on how a batch is split between ranks
     train_model(None, 2, out=tmp_path / "two", **options)
     two = json.loads((tmp_path / "two/manifest.json").read_text())["counts"]
-    assert two == pytest.approx(train(out=tmp_path / "one", **options).counts, rel=0.05)
+    assert two == pytest.approx(train(out=tmp_path / "one", **options).counts, rel=0.01)
 
 
 def test_an_experiment_trains_best_on_two_deepspeed_ranks(toy_data, tmp_path):
