@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...etl.phrase_tables.columns import REORDERING_WIDTH, SCORES_WIDTH
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ..nbest.values import Column, number_feature_names
@@ -16,14 +17,14 @@ TRANSLATION_MODEL = 11
 UNKNOWN_WORD_PENALTY = 15
 FIRST_MODEL_COLUMN = 16
 
-TRANSLATION_SCORES = 4  # p(f|e), lex(f|e), p(e|f) and lex(e|f)
+TRANSLATION_SCORES = SCORES_WIDTH  # a feature for each of a phrase pair's scores
 
 REORDERING_NAME = "LexicalReordering0"
 UNKNOWN_WORD_NAME = "UnknownWordPenalty0"  # its weight is never tuned
 
 # Moses's features in the order of their columns, with the weights that tuning starts from.
 _UNTUNED_WEIGHTS = {
-    REORDERING_NAME: [0.06] * 8,
+    REORDERING_NAME: [0.06] * REORDERING_WIDTH,
     "Distortion0": [0.06],
     "WordPenalty0": [-0.2],
     "PhrasePenalty0": [0.04],

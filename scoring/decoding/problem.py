@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ...etl.phrase_tables.columns import REORDERING_WIDTH
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
@@ -29,7 +30,7 @@ OPTION = np.dtype(
         ("score", np.float32),  # the weighted sum of what it adds wherever it stands
         # The score plus the models' estimates. One for reordering would mislead the search.
         ("estimate", np.float32),
-        ("reordering", np.float32, 2 * ORIENTATIONS),  # log probabilities: backward, then forward
+        ("reordering", np.float32, REORDERING_WIDTH),  # log probabilities: backward, then forward
     ],
     align=True,
 )
