@@ -16,7 +16,7 @@ from ..etl.runtime.runners.threads import ordered_map
 from ..etl.text.subwords import join_subwords
 from ..schemas.limits import MAX_SENTENCE_ID
 from ..schemas.ragged import Array
-from .nbest.layout import Layout
+from .nbest.layout import NbestLayout
 from .nbest.lists import NbestBlock, open_nbest
 from .nbest.values import FeatureValues, read_totals, read_values
 from .nbest.weights import (
@@ -112,7 +112,11 @@ def choose_best(
 
 
 def _choose_in_block(
-    block: LineBlock, layout: Layout, weights: Weights | None, sentences: int, whole_words: bool
+    block: LineBlock,
+    layout: NbestLayout,
+    weights: Weights | None,
+    sentences: int,
+    whole_words: bool,
 ) -> tuple[dict[int, BestHypothesis], set[str]]:
     """What `choose_best` gives for one block of a list, and the names of the block's features."""
     entries = NbestBlock(block, layout)

@@ -22,7 +22,7 @@ from ..schemas.manifest import Manifest
 from ..schemas.protocols import Runner
 from .fit_check import warn_of_misfit
 from .nbest.hypotheses import read_hypotheses
-from .nbest.layout import Layout
+from .nbest.layout import NbestLayout
 from .nbest.lists import NbestBlock, open_nbest
 from .nbest.values import append_features, number_feature_names, read_values
 from .scorers import Scorers
@@ -92,7 +92,7 @@ class _RescoringStage:
     """The stage that rescores one block of a list."""
 
     path: str  # of the list, for messages
-    layout: Layout
+    layout: NbestLayout
     groups: Sequence[_ModelGroup]
     names: Sequence[str]  # the models' names, numbered so that the list has none of them
     realign: bool

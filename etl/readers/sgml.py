@@ -32,7 +32,7 @@ _ASCII_WHITE_SPACE = re.compile("[ \t\r\n]+")
 _SIDES = {"src": "source", "ref": "reference", "tst": "system", "hyp": "system"}
 
 
-class _Element(NamedTuple):
+class _SgmlElement(NamedTuple):
     """The start of a set or a document, or a whole segment."""
 
     line: int  # of its opening tag, from 1
@@ -53,7 +53,7 @@ def read_segments(path: UPath, side: str) -> Versions:
     Documents that stand in no set serve as either side.
     """
     text = "\n".join(read_lines(path))
-    elements: Iterable[_Element]
+    elements: Iterable[_SgmlElement]
     if text.lstrip().startswith(_XML_OPENINGS):
         elements = _xml_elements(str(path), text)
     else:
@@ -65,7 +65,7 @@ def read_segments(path: UPath, side: str) -> Versions:
     return versions
 
 
-def _collect_versions(path: str, elements: Iterable[_Element], side: str) -> Versions:
+def _collect_versions(path: str, elements: Iterable[_SgmlElement], side: str) -> Versions:
     """The segments of one side, grouped by who wrote them, as their set or document names it."""
     versions: Versions = {}
     current_side = side
@@ -95,7 +95,7 @@ def _side_opened_by(element_name: str) -> str | None:
     return _SIDES.get(element_name.removesuffix("set"))
 
 
-def _sgml_elements(path: str, text: str) -> Iterator[_Element]:
+def _sgml_elements(path: str, text: str) -> Iterator[_SgmlElement]:
     """The sets, documents and segments of an SGML file, in order.
 
     They are found by pattern, because these files are not well formed: a segment may hold a bare
@@ -112,7 +112,7 @@ def _sgml_elements(path: str, text: str) -> Iterator[_Element]:
             raise InputError(path, line, "malformed test set", "this <seg> has no </seg>")
         escaped_text, _, _ = body.rpartition("</")
         plain_text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), escaped_text)
-        yield _Element(line, name, _sgml_attributes(match["attributes"]), plain_text)
+        yield _SgmlElement(line, name, _sgml_attributes(match["attributes"]), plain_text)
 
 
 def _sgml_attributes(text: str) -> dict[str, str]:
@@ -123,7 +123,7 @@ def _sgml_attributes(text: str) -> dict[str, str]:
     }
 
 
-def _xml_elements(path: str, text: str) -> list[_Element]:
+def _xml_elements(path: str, text: str) -> list[_SgmlElement]:
     """The sets, documents and segments of an XML file, in order."""
     parser = expat.ParserCreate()
     collector = _XmlCollector(parser)
@@ -139,7 +139,7 @@ class _XmlCollector:
     """Listens to an XML parser, and keeps the sets, documents and segments that it meets."""
 
     def __init__(self, parser: expat.XMLParserType) -> None:
-        self.elements: list[_Element] = []
+        self.elements: list[_SgmlElement] = []
         self._parser = parser
         self._text_pieces: list[str] = []  # the text since the last element that was kept
         parser.StartElementHandler = self._open_element
@@ -150,7 +150,7 @@ class _XmlCollector:
         """Keep an element that has just opened, if it is a set, a document or a segment."""
         name = name.lower()
         if name in ("doc", "seg") or _side_opened_by(name):
-            self.elements.append(_Element(self._parser.CurrentLineNumber, name, attributes))
+            self.elements.append(_SgmlElement(self._parser.CurrentLineNumber, name, attributes))
             self._text_pieces.clear()
 
     def _close_element(self, name: str) -> None:

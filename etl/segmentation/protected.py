@@ -60,7 +60,8 @@ _ADDRESSES = [
     rf"(?:{_URL_LETTER}|{_URL_BRACKETS}){{0,2000}}(?:{_URL_END}|{_URL_BRACKETS})",
     rf"{_START}[A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}})+",
     rf"{_START}(?:[A-Za-z]:|\\)(?:\\{{1,2}}{_PATH_PART}){{1,50}}\\?",  # Windows
-    rf"{_START}(?<![/)>])(?:~|\.\.?)?(?:/{_PATH_PART}){{1,50}}/?{_END}",  # from the root or from here
+    # A path from the root or from here.
+    rf"{_START}(?<![/)>])(?:~|\.\.?)?(?:/{_PATH_PART}){{1,50}}/?{_END}",
     # A relative path, which must end in a file's extension.
     rf"{_START}(?:{_PATH_PART}/){{1,20}}(?a:[\w*-]{{0,99}}(?:\.[A-Za-z]\w{{0,9}})+){_END}",
 ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .inline import Code, Piece, Text
+from .inline import InlineCode, Piece, TextRun
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
 
@@ -96,7 +96,7 @@ def _translate_between_directives(message: str, syntax: Syntax, translate: Trans
     """A message's translation, with its directives as codes and the sequential ones in order."""
     pieces: list[Piece] = []
     for position, part in enumerate(syntax.directive.split(message)):
-        pieces.append(Code(part) if position % 2 else Text(part, part))
+        pieces.append(InlineCode(part) if position % 2 else TextRun(part, part))
     parts = syntax.directive.split(translate_passage(pieces, translate, syntax.escape))
 
     sequential, _ = syntax.arguments(message)

@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from .html_tokens import BLOCK_ELEMENTS, HtmlToken, html_tokens
-from .inline import Boundary, Code, Piece, Span, Tag, Text, Token, markup_of, split_passages
+from .inline import (
+    Boundary,
+    InlineCode,
+    Piece,
+    Span,
+    Tag,
+    TextRun,
+    Token,
+    markup_of,
+    split_passages,
+)
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment, TranslateSegments, with_segments_together
 
@@ -61,27 +71,27 @@ def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Token]
     if token.kind == "text":
         yield from _text_pieces(token)
     elif token.kind == "comment":
-        yield Code(markup)
+        yield InlineCode(markup)
     elif token.name in BLOCK_ELEMENTS:
         yield Boundary(markup)
     elif token.kind == "empty":
-        yield Code(markup)
+        yield InlineCode(markup)
     else:
         yield Tag(markup, token.name, is_opening=token.kind == "start")
 
 
-def _text_pieces(token: HtmlToken) -> Iterator[Text | Code]:
+def _text_pieces(token: HtmlToken) -> Iterator[TextRun | InlineCode]:
     """A run of text as a browser shows it. The white space at each end is a piece of its own."""
     body = token.markup.strip(_SPACES)
     before, _, after = token.markup.partition(body) if body else (token.markup, "", "")
     for markup in filter(None, [before, body, after]):
         text = html.unescape(markup)
         if not token.is_translatable:
-            yield Code(markup, is_word=bool(body) and token.name not in _UNSHOWN_ELEMENTS)
+            yield InlineCode(markup, is_word=bool(body) and token.name not in _UNSHOWN_ELEMENTS)
         elif token.is_preformatted:
-            yield Text(markup, text)
+            yield TextRun(markup, text)
         else:
-            yield Text(markup, _RUN_OF_SPACES.sub(" ", text))
+            yield TextRun(markup, _RUN_OF_SPACES.sub(" ", text))
 
 
 def _rewrite_attribute(translate: TranslateSegment, attribute: re.Match[str]) -> str:
@@ -92,7 +102,7 @@ def _rewrite_attribute(translate: TranslateSegment, attribute: re.Match[str]) ->
     is_quoted = value[0] in "\"'"
     quote = value[0] if is_quoted else '"'
     markup = value[1:-1] if is_quoted else value
-    text = Text(markup, _RUN_OF_SPACES.sub(" ", html.unescape(markup)))
+    text = TextRun(markup, _RUN_OF_SPACES.sub(" ", html.unescape(markup)))
     translation = translate_passage([text], translate, _escaper(markup, quote))
     if translation == markup:
         return attribute[0]
@@ -127,20 +137,20 @@ def _with_islands_translated(piece: Piece, translate: TranslateSegment) -> Piece
     if not isinstance(piece, Span):
         return piece
     if _is_protected(piece.content):
-        return Code(_rewrite_element(piece, translate), is_word=True)
+        return InlineCode(_rewrite_element(piece, translate), is_word=True)
     content = [_with_islands_translated(child, translate) for child in piece.content]
     return piece._replace(content=content)
 
 
 def _is_protected(pieces: Sequence[Piece]) -> bool:
     """Whether some pieces are protected words and elements, with no text of their own."""
-    has_words = any(isinstance(piece, Code) and piece.is_word for piece in pieces)
-    return has_words and not any(isinstance(piece, Text) for piece in pieces)
+    has_words = any(isinstance(piece, InlineCode) and piece.is_word for piece in pieces)
+    return has_words and not any(isinstance(piece, TextRun) for piece in pieces)
 
 
 def _is_read(piece: Piece) -> bool:
     """Whether a piece is a part of a sentence, unlike white space, a comment or an icon."""
-    if isinstance(piece, Text):
+    if isinstance(piece, TextRun):
         return bool(piece.text.strip())
     return isinstance(piece, Span) or piece.is_word
 
@@ -150,9 +160,9 @@ def _is_row_of_elements(pieces: Sequence[Piece]) -> bool:
     if len(pieces) == 1:
         return isinstance(pieces[0], Span)
     for piece in pieces:
-        if isinstance(piece, Text) and any(map(str.isalnum, piece.text)):
+        if isinstance(piece, TextRun) and any(map(str.isalnum, piece.text)):
             return False
-        if isinstance(piece, Code) and piece.is_word:
+        if isinstance(piece, InlineCode) and piece.is_word:
             return False
     names = [piece.name for piece in pieces if isinstance(piece, Span)]
     return len([name for name in names if name not in _TYPE_ELEMENTS]) > 1

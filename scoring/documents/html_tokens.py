@@ -54,7 +54,7 @@ class HtmlToken(NamedTuple):
     is_preformatted: bool
 
 
-class _Element(NamedTuple):
+class _OpenElement(NamedTuple):
     """An open element, with what its content inherits."""
 
     name: str
@@ -81,7 +81,7 @@ class _Scanner(HTMLParser):
         self.found: list[tuple[int, HtmlToken]] = []
         self._document = document
         self._line_starts = [0] + [newline.end() for newline in re.finditer("\n", document)]
-        self._open = [_Element("", is_translatable=True, is_preformatted=False)]
+        self._open = [_OpenElement("", is_translatable=True, is_preformatted=False)]
 
     def scan(self) -> None:
         """Find all the tokens. A tag that never ends hides the rest, as it does in a browser."""
@@ -128,7 +128,7 @@ class _Scanner(HTMLParser):
         """Read <![…> as a comment, as browsers do. The base class fails on unknown keywords."""
         return self.parse_bogus_comment(i)
 
-    def _child(self, name: str, attrs: Attributes) -> _Element:
+    def _child(self, name: str, attrs: Attributes) -> _OpenElement:
         """An element that starts here."""
         parent = self._open[-1]
         attributes = {key: (value or "").lower() for key, value in reversed(attrs)}
@@ -140,9 +140,9 @@ class _Scanner(HTMLParser):
             is_translatable = False
         else:
             is_translatable = parent.is_translatable
-        return _Element(name, is_translatable, parent.is_preformatted or name == "pre")
+        return _OpenElement(name, is_translatable, parent.is_preformatted or name == "pre")
 
-    def _note(self, kind: Kind, element: _Element | None = None) -> None:
+    def _note(self, kind: Kind, element: _OpenElement | None = None) -> None:
         """Note a token that starts here, and that belongs to this element or to the open one."""
         line, column = self.getpos()
         token = HtmlToken(kind, "", *(element or self._open[-1]))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from ...etl.segmentation.tags import MAX_TAG_DEPTH
 
 
-class Text(NamedTuple):
+class TextRun(NamedTuple):
     """Characters to translate."""
 
     markup: str  # as the document spells them
     text: str
 
 
-class Code(NamedTuple):
+class InlineCode(NamedTuple):
     """Markup that moves as a whole within its sentence, such as an image or a variable."""
 
     markup: str
@@ -45,8 +45,8 @@ class Tag(NamedTuple):
     is_opening: bool
 
 
-Piece = Text | Code | Span
-Token = Text | Code | Tag | Boundary
+Piece = TextRun | InlineCode | Span
+Token = TextRun | InlineCode | Tag | Boundary
 
 
 def split_passages(tokens: Iterable[Token]) -> Iterator[list[Piece] | Boundary]:
@@ -57,7 +57,7 @@ def split_passages(tokens: Iterable[Token]) -> Iterator[list[Piece] | Boundary]:
     open_tags: list[Tag] = []
     levels: list[list[Piece]] = [[]]  # the pieces outside the open tags, and those after each
     for token in [*tokens, Boundary("")]:
-        if isinstance(token, Text | Code):
+        if isinstance(token, TextRun | InlineCode):
             levels[-1].append(token)
         elif isinstance(token, Tag) and token.is_opening and len(open_tags) < MAX_TAG_DEPTH:
             open_tags.append(token)
@@ -86,7 +86,7 @@ def markup_of(pieces: Sequence[Piece]) -> str:
 
 def has_text(piece: Piece) -> bool:
     """Whether a piece holds more than white space and codes."""
-    return isinstance(piece, Span) or (isinstance(piece, Text) and bool(piece.text.strip()))
+    return isinstance(piece, Span) or (isinstance(piece, TextRun) and bool(piece.text.strip()))
 
 
 def _closes(tag: Tag, opening: Tag) -> bool:
@@ -94,9 +94,9 @@ def _closes(tag: Tag, opening: Tag) -> bool:
     return not tag.is_opening and tag.name == opening.name
 
 
-def _wrap(opening: Tag, content: list[Piece], closing: Tag) -> Span | Code:
+def _wrap(opening: Tag, content: list[Piece], closing: Tag) -> Span | InlineCode:
     """The piece for a pair of tags. With no text between them, they are a single code."""
     if any(map(has_text, content)):
         return Span(opening.markup, content, closing.markup, opening.name)
-    is_word = any(isinstance(piece, Code) and piece.is_word for piece in content)
-    return Code(opening.markup + markup_of(content) + closing.markup, is_word)
+    is_word = any(isinstance(piece, InlineCode) and piece.is_word for piece in content)
+    return InlineCode(opening.markup + markup_of(content) + closing.markup, is_word)

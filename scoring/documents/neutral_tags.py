@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from .inline import Code, Piece, Span, Text, has_text, markup_of
+from .inline import InlineCode, Piece, Span, TextRun, has_text, markup_of
 from .segments import TranslateSegment
 
 # <g1> and <x2/> are also what a memory has for the inline codes of TMX and XLIFF. Models see
@@ -29,7 +29,7 @@ def translate_passage(
     """
     if not any(map(has_text, pieces)):
         return markup_of(pieces)
-    segment = _Segment(pieces, escape)
+    segment = _NeutralSegment(pieces, escape)
     translation = translate(segment.text)
     if translation == segment.text:
         return markup_of(pieces)
@@ -43,7 +43,7 @@ def translate_passage(
     return "".join(parts)
 
 
-class _Segment:
+class _NeutralSegment:
     """A passage as the translator gets it, and the markup that each neutral tag stands for."""
 
     def __init__(self, pieces: Sequence[Piece], escape: Callable[[str], str]) -> None:
@@ -55,15 +55,15 @@ class _Segment:
     def _spell(self, pieces: Sequence[Piece]) -> str:
         """Some pieces with neutral tags."""
         parts = []
-        for is_text, group in groupby(pieces, lambda piece: isinstance(piece, Text)):
+        for is_text, group in groupby(pieces, lambda piece: isinstance(piece, TextRun)):
             if is_text:
-                text = "".join(piece.text for piece in group if isinstance(piece, Text))
+                text = "".join(piece.text for piece in group if isinstance(piece, TextRun))
                 parts.append(_NEUTRAL_TAG.sub(self._spell_lookalike, text))
                 continue
             for piece in group:
                 if isinstance(piece, Span):
                     parts.append(self._spell_span(piece))
-                elif isinstance(piece, Code):
+                elif isinstance(piece, InlineCode):
                     parts.append(self._spell_code(piece))
         return "".join(parts)
 
@@ -76,7 +76,7 @@ class _Segment:
         self.markup_of_tag[closing] = span.closing
         return opening + self._spell(span.content) + closing
 
-    def _spell_code(self, code: Code) -> str:
+    def _spell_code(self, code: InlineCode) -> str:
         """A new neutral tag for a code."""
         self._last_number += 1
         tag = f"<code>{self._last_number}</code>" if code.is_word else f"<x{self._last_number}/>"
@@ -85,7 +85,7 @@ class _Segment:
 
     def _spell_lookalike(self, text: re.Match[str]) -> str:
         """A new neutral tag for text that only looks like one, and must come back as text."""
-        return self._spell_code(Code(self._escape(text[0])))
+        return self._spell_code(InlineCode(self._escape(text[0])))
 
 
 def _nesting(tags: Sequence[str]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from ...schemas.errors import InputError
 from .document import Document, Languages
 from .segments import TranslateSegment, TranslateSegments, with_segments_together
 from .xliff_content import is_segment_mark, translate_content
-from .xml_spans import Edit, Element, apply_edits, read_xml
+from .xml_spans import Edit, XmlElement, apply_edits, read_xml
 
 _REVIEW_V1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _REVIEW_V2 = {"state": "translated", "subState": NEEDS_REVIEW_SUBSTATE}  # "reviewed" comes next
@@ -43,7 +43,7 @@ def translate_xliff(document: Document, languages: Languages, translate: Transla
     return apply_edits(document, edits)
 
 
-def _check_languages(document: Document, root: Element, languages: Languages) -> None:
+def _check_languages(document: Document, root: XmlElement, languages: Languages) -> None:
     """Refuse a document that declares other languages than the system's."""
     for element in [root, *root.children("file")]:
         for attribute, side in _LANGUAGE_ATTRIBUTES.items():
@@ -55,12 +55,12 @@ def _check_languages(document: Document, root: Element, languages: Languages) ->
             document.check_language(target.line, "target", declared, languages.target)
 
 
-def _is_translatable(unit: Element) -> bool:
+def _is_translatable(unit: XmlElement) -> bool:
     """Whether a unit or a segment is meant to be translated."""
     return unit.inherited("translate") != "no" and unit.attributes.get("restype") != GETTEXT_HEADER
 
 
-def _fill_unit_v1(unit: Element, translate: TranslateSegment) -> Iterator[Edit]:
+def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
     """The edits for a unit of XLIFF 1.2: for its whole target, or for its empty segments."""
     source = unit.child("seg-source") or unit.child("source")
     target = unit.child("target")
@@ -81,7 +81,7 @@ def _fill_unit_v1(unit: Element, translate: TranslateSegment) -> Iterator[Edit]:
         yield from edits
 
 
-def _fill_segment_v2(segment: Element, translate: TranslateSegment) -> Iterator[Edit]:
+def _fill_segment_v2(segment: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
     """The edits for a segment of XLIFF 2."""
     source = segment.child("source")
     target = segment.child("target")
@@ -91,7 +91,7 @@ def _fill_segment_v2(segment: Element, translate: TranslateSegment) -> Iterator[
 
 
 def _write_target(
-    source: Element, target: Element | None, markup: str, attributes: dict[str, str]
+    source: XmlElement, target: XmlElement | None, markup: str, attributes: dict[str, str]
 ) -> Edit:
     """The edit that fills a target, or that puts a new one after its source."""
     if target:
@@ -103,12 +103,12 @@ def _write_target(
     return Edit(source.end, source.end, f"{source.indentation}<{name}{spelt}>{markup}</{name}>")
 
 
-def _segment_marks(side: Element) -> dict[str, Element]:
+def _segment_marks(side: XmlElement) -> dict[str, XmlElement]:
     """The `mrk` elements that cut one side of a unit into sentences, by their ids."""
     marks = filter(is_segment_mark, side.descendants("mrk"))
     return {mark.attributes.get("mid", str(position)): mark for position, mark in enumerate(marks)}
 
 
-def _is_empty(element: Element) -> bool:
+def _is_empty(element: XmlElement) -> bool:
     """Whether an element holds at most white space."""
     return all(isinstance(child, str) and not child.strip() for child in element.content)

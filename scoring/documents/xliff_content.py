@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
 from ...etl.corpora.characters import without_controls
-from .inline import Boundary, Code, Tag, Text, Token, split_passages
+from .inline import Boundary, InlineCode, Tag, TextRun, Token, split_passages
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
-from .xml_spans import Element
+from .xml_spans import XmlElement
 
 _WRAPPING = ("g", "pc", "mrk")  # these hold text. Any other holds a code, or nothing
 _OPENING = ("bpt", "bx", "sc", "sm")
@@ -18,7 +18,7 @@ _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")  # the id of an <x/>
 _WRAPPED_LINE = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")
 
 
-def translate_content(source: Element, translate: TranslateSegment) -> str:
+def translate_content(source: XmlElement, translate: TranslateSegment) -> str:
     """The markup of a target's content, from a source or from one of its marked segments."""
     parts = []
     for passage in split_passages(_protect_marked_runs(source)):
@@ -29,12 +29,12 @@ def translate_content(source: Element, translate: TranslateSegment) -> str:
     return "".join(parts)
 
 
-def is_segment_mark(element: Element) -> bool:
+def is_segment_mark(element: XmlElement) -> bool:
     """Whether an element marks one sentence of an XLIFF 1.2 unit."""
     return element.name == "mrk" and element.attributes.get("mtype") == "seg"
 
 
-def _protect_marked_runs(source: Element) -> Iterator[Token]:
+def _protect_marked_runs(source: XmlElement) -> Iterator[Token]:
     """A source's tokens, with codes for the text from an <sm translate="no"/> to its <em/>."""
     marks = [mark for mark in source.descendants("sm") if _is_protected(mark)]
     protected_names = {_pair_name(mark) for mark in marks}
@@ -42,20 +42,20 @@ def _protect_marked_runs(source: Element) -> Iterator[Token]:
     for token in _tokens(source):
         if isinstance(token, Tag) and token.name in protected_names:
             open_names ^= {token.name}
-        if isinstance(token, Text) and open_names:
-            yield Code(token.markup, is_word=True)
+        if isinstance(token, TextRun) and open_names:
+            yield InlineCode(token.markup, is_word=True)
         else:
             yield token
 
 
-def _tokens(parent: Element) -> Iterator[Token]:
+def _tokens(parent: XmlElement) -> Iterator[Token]:
     """The text, the codes and the tags inside an element."""
     keeps_lines = parent.inherited("xml:space") == "preserve"
     for child in parent.content:
         if isinstance(child, str):
-            yield Text(_escape(child), child if keeps_lines else _WRAPPED_LINE.sub(" ", child))
+            yield TextRun(_escape(child), child if keeps_lines else _WRAPPED_LINE.sub(" ", child))
         elif child.name in _WRAPPING and _is_protected(child):
-            yield Code(child.markup, is_word=True)
+            yield InlineCode(child.markup, is_word=True)
         elif is_segment_mark(child):
             yield Boundary(child.start_tag)
             yield from _tokens(child)
@@ -69,16 +69,16 @@ def _tokens(parent: Element) -> Iterator[Token]:
         elif angular := _ANGULAR_TAG.fullmatch(child.attributes.get("id", "")):
             yield Tag(child.markup, angular[2], is_opening=angular[1] == "START")
         else:
-            yield Code(child.markup)
+            yield InlineCode(child.markup)
 
 
-def _is_protected(element: Element) -> bool:
+def _is_protected(element: XmlElement) -> bool:
     """Whether an inline element says that its text must stay."""
     attributes = element.attributes
     return attributes.get("translate") == "no" or attributes.get("mtype") in _PROTECTED_MARKS
 
 
-def _pair_name(element: Element) -> str:
+def _pair_name(element: XmlElement) -> str:
     """What the two elements at the ends of a paired code have in common."""
     attributes = element.attributes
     return "#" + (attributes.get("rid") or attributes.get("startRef") or attributes.get("id", ""))

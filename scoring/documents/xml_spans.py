@@ -30,19 +30,19 @@ class Edit(NamedTuple):
 
 
 @dataclass
-class Element:
+class XmlElement:
     """An element, with its offsets in the document's UTF-8."""
 
     document: bytes = field(repr=False)
     qualified_name: str
     attributes: dict[str, str]
-    parent: Element | None = field(repr=False)
+    parent: XmlElement | None = field(repr=False)
     line: int
     start: int
     content_start: int
     content_end: int = 0
     end: int = 0
-    content: list[Element | str] = field(default_factory=list)
+    content: list[XmlElement | str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -71,18 +71,18 @@ class Element:
         blanks = re.search(rb"\r?\n[ \t]*\Z", self.document[blanks_start : self.start])
         return blanks[0].decode() if blanks else ""
 
-    def children(self, name: str) -> list[Element]:
+    def children(self, name: str) -> list[XmlElement]:
         """Its child elements with this name."""
-        return [each for each in self.content if isinstance(each, Element) and each.name == name]
+        return [each for each in self.content if isinstance(each, XmlElement) and each.name == name]
 
-    def child(self, name: str) -> Element | None:
+    def child(self, name: str) -> XmlElement | None:
         """Its first child element with this name."""
         return next(iter(self.children(name)), None)
 
-    def descendants(self, name: str) -> Iterator[Element]:
+    def descendants(self, name: str) -> Iterator[XmlElement]:
         """The elements at any depth inside it that have this name."""
         for child in self.content:
-            if isinstance(child, Element):
+            if isinstance(child, XmlElement):
                 if child.name == name:
                     yield child
                 yield from child.descendants(name)
@@ -120,7 +120,7 @@ def apply_edits(document: Document, edits: Iterable[Edit]) -> str:
     return "".join([*parts, content[position:].decode()])
 
 
-def read_xml(document: Document) -> Element:
+def read_xml(document: Document) -> XmlElement:
     """A document's root element. Entities are refused, and nothing outside the text is read."""
     return _TreeBuilder(document).build()
 
@@ -131,7 +131,7 @@ class _TreeBuilder:
     def __init__(self, document: Document) -> None:
         self._name = document.name
         self._content = _BLANKS_BEFORE_DECLARATION.sub(rb"\2\1", document.text.encode())
-        self._open: list[Element] = []
+        self._open: list[XmlElement] = []
         self._parser = expat.ParserCreate("utf-8")
         self._parser.buffer_text = True
         self._parser.StartElementHandler = self._start
@@ -140,7 +140,7 @@ class _TreeBuilder:
         self._parser.EntityDeclHandler = self._refuse_entity
         self._parser.SkippedEntityHandler = self._refuse_entity
 
-    def build(self) -> Element:
+    def build(self) -> XmlElement:
         """Parse the document, and return its root."""
         try:
             self._parser.Parse(self._content, True)
@@ -158,7 +158,7 @@ class _TreeBuilder:
         tag = _START_TAG.match(self._content, self._parser.CurrentByteIndex)
         assert tag, "expat has just read it"
         parent = self._open[-1] if self._open else None
-        element = Element(self._content, name, attributes, parent, line, tag.start(), tag.end())
+        element = XmlElement(self._content, name, attributes, parent, line, tag.start(), tag.end())
         if parent:
             parent.content.append(element)
         self._open.append(element)

@@ -39,7 +39,7 @@ _EARLIEST_TOTAL = 2  # among the fields after the id: the text and the features 
 
 
 @dataclass(frozen=True)
-class Layout:
+class NbestLayout:
     """The fields that follow the text on a list's lines, and how the features are written."""
 
     fields: tuple[str, ...]  # features, total, links, soft links, segmentation, tags, other, empty
@@ -57,7 +57,7 @@ class Layout:
         return any(field in _LINK_FIELDS for field in before_features)
 
     @classmethod
-    def detect(cls, block: LineBlock) -> Layout:
+    def detect(cls, block: LineBlock) -> NbestLayout:
         """The layout of a list, from its first block.
 
         `|||` can be a word, so one line may mislead: the first lines vote.
@@ -82,7 +82,7 @@ class Layout:
         return layout
 
 
-def _layout_of_line(line: str) -> Layout | None:
+def _layout_of_line(line: str) -> NbestLayout | None:
     """The layout that one line suggests, or None if it has no features followed by a total."""
     fields = _fields_after_id(line)
     total = _find_total(fields)
@@ -95,7 +95,7 @@ def _layout_of_line(line: str) -> Layout | None:
         "total",
         *map(_kind_of_field, fields[total + 1 :]),
     ]
-    return Layout(
+    return NbestLayout(
         fields=tuple(kinds),
         style=_feature_style(fields[features]),
         has_phrase_markers=bool(_PHRASE_MARKER.search(fields[0])),
@@ -150,7 +150,7 @@ def _kind_of_field(field: str) -> str:
 
 
 def _feature_style(features: str) -> str:
-    """How a field of features is written: one of the styles of `Layout`."""
+    """How a field of features is written: one of the styles of `NbestLayout`."""
     for token in features.split():
         if token.endswith("="):
             return "dense"

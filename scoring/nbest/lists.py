@@ -20,7 +20,7 @@ from ...schemas.limits import MAX_SENTENCE_ID, MAX_TOKENS
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from .fairseq import as_nbest, is_fairseq
-from .layout import Layout
+from .layout import NbestLayout
 
 _BLOCK_LINES = 10_000
 _BAR = ord("|")
@@ -35,7 +35,7 @@ class NbestBlock:
     Blank lines are passed over. A line that lacks a field or a valid id is refused.
     """
 
-    def __init__(self, block: LineBlock, layout: Layout) -> None:
+    def __init__(self, block: LineBlock, layout: NbestLayout) -> None:
         block.require_utf8()
         filled = np.flatnonzero(block.lines.stripped().lengths)
         self.path = block.path
@@ -114,7 +114,7 @@ def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
     if first is None:
         raise DbicsError(f"{path} holds no hypotheses")
     first.require_utf8()
-    entries = NbestBlock(first, Layout.detect(first))
+    entries = NbestBlock(first, NbestLayout.detect(first))
     subwords = subword_scheme(entries.field("text").tokenised())
     entries.layout = replace(entries.layout, subwords=subwords)
     return entries, chain([first], blocks)

@@ -19,7 +19,7 @@ _EQUALS = ord("=")
 _COLON = ord(":")
 _NOT_SEEN = -1
 _DECIMALS = 4  # of an appended value
-# What comes before an appended value, in each style of `Layout`.
+# What comes before an appended value, in each style of `NbestLayout`.
 _LABEL_FORMATS = {"dense": " {name}= ", "old": " {name}: ", "sparse": " {name}=", "bare": " "}
 
 

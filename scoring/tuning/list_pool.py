@@ -14,7 +14,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
-from ..nbest.layout import Layout
+from ..nbest.layout import NbestLayout
 from ..nbest.lists import NbestBlock, open_nbest
 from ..nbest.values import Column, read_totals, read_values
 from .bleu import References
@@ -55,7 +55,7 @@ def read_pool(nbest: UPath, references: References) -> Pool:
 
 
 def _read_block(
-    nbest: UPath, layout: Layout, references: References, lines: LineBlock
+    nbest: UPath, layout: NbestLayout, references: References, lines: LineBlock
 ) -> _BlockArrays:
     """The features, totals and BLEU statistics of some lines of a list."""
     entries = NbestBlock(lines, layout)
