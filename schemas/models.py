@@ -92,6 +92,7 @@ MODELS = {
     "jtrffnn": ModelSpec(presets=JTRFFNN_PRESETS, in_search=False),
     "mturnn": ModelSpec(presets=MTURNN_PRESETS, in_search=False),
     "lm": ModelSpec(count_keywords=("text",)),
+    "endlm": ModelSpec(),
     "bilm": ModelSpec(),
     "dbilm": ModelSpec(count_keywords=("labelling", "classes"), needs_trees=_labelling_needs_trees),
     "osm": ModelSpec(),

@@ -14,6 +14,7 @@ from ..segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE, with_plain_apostr
 from ..segmentation.segmenter import Token
 from .casing import observe_case, restore_case
 from .linked_pair import Choices, LinkedPair, Observation
+from .quotes import observe_quotes, restore_quotes
 from .spacing import observe_spacing, restore_spacing
 
 ORTHOGRAPHY_FILE = "orthography.parquet"
@@ -24,6 +25,7 @@ _APOSTROPHE_CONTEXT = "apostrophe"
 def observe_orthography(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
     """All that a training pair shows. `target` is its translation as it was written."""
     yield from observe_case(pair, target)
+    yield from observe_quotes(pair, target)
     yield from observe_spacing(pair, target)
     for token in target:
         if "'" in token.word and len(token.word) > 1:
@@ -60,7 +62,9 @@ class Orthography:
     def finish(self, pair: LinkedPair) -> list[Token]:
         """A translation's tokens as they should be written, each with the gap before it."""
         texts = restore_case(pair, self.choices, self.language)
-        gaps = restore_spacing(pair, self.choices)
+        for position, mark in restore_quotes(pair, self.choices).items():
+            texts[position] = mark
+        gaps = restore_spacing(pair, texts, self.choices)
         tokens = []
         for position, word in enumerate(pair.words):
             text = texts[position]

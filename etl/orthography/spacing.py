@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..segmentation.letter_case import QUOTE
 from ..segmentation.protected import CLASSES, ESCAPE, PLACEHOLDER, TAG
 from ..segmentation.segmenter import Token
 from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
@@ -53,7 +54,7 @@ class _Gap(NamedTuple):
 
 def observe_spacing(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
     """What a training pair shows about spacing. `target` is its translation as it was written."""
-    for gap, token in zip(_gaps(pair), target[1:], strict=True):
+    for gap, token in zip(_gaps(pair, [token.text for token in target]), target[1:], strict=True):
         hinted, unhinted = _contexts(gap.left, gap.right, _hint(gap))
         for context in hinted + unhinted:
             yield context, _SPACED if token.gap else _JOINED
@@ -61,10 +62,10 @@ def observe_spacing(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Obser
             yield _space_context(gap), token.gap
 
 
-def restore_spacing(pair: LinkedPair, choices: Choices) -> list[str]:
-    """The white space before each target word."""
+def restore_spacing(pair: LinkedPair, texts: Sequence[str], choices: Choices) -> list[str]:
+    """The white space before each target word, given the text of each."""
     spaces = [""]
-    for gap in _gaps(pair):
+    for gap in _gaps(pair, texts):
         if not _is_spaced(gap, choices):
             spaces.append("")
         elif gap.between_copies and gap.source_gap not in (None, "", " "):
@@ -76,7 +77,7 @@ def restore_spacing(pair: LinkedPair, choices: Choices) -> list[str]:
 
 def usual_gaps(words: Sequence[str]) -> list[str]:
     """The white space before each word by Unicode's categories alone, with no corpus or source."""
-    return restore_spacing(LinkedPair.from_links([], words, []), choices={})
+    return restore_spacing(LinkedPair.from_links([], words, []), words, choices={})
 
 
 def _is_spaced(gap: _Gap, choices: Choices) -> bool:
@@ -119,9 +120,9 @@ def _space_context(gap: _Gap) -> str:
     return f"space after {gap.left}"
 
 
-def _gaps(pair: LinkedPair) -> Iterator[_Gap]:
+def _gaps(pair: LinkedPair, texts: Sequence[str]) -> Iterator[_Gap]:
     """Each place between two target words."""
-    kinds = _token_kinds(pair.words)
+    kinds = _token_kinds(pair.words, texts)
     for position in range(1, len(kinds)):
         left = pair.copied_from[position - 1]
         right = pair.copied_from[position]
@@ -152,12 +153,14 @@ def _keeps_its_gaps(word: str) -> bool:
     return is_punctuation(word) or word in (ESCAPE, TAG)
 
 
-def _token_kinds(words: Sequence[str]) -> list[str]:
+def _token_kinds(words: Sequence[str], texts: Sequence[str]) -> list[str]:
     """The kind of each token. Straight quotation marks open and close in turn."""
     kinds = []
     open_quotes: set[str] = set()
-    for word in words:
-        if word in _STRAIGHT_QUOTES:
+    for word, text in zip(words, texts, strict=True):
+        if word == QUOTE and text != QUOTE:
+            kinds.append(text)
+        elif word in _STRAIGHT_QUOTES:
             kinds.append(word + (_CLOSING if word in open_quotes else _OPENING))
             open_quotes ^= {word}
         else:

@@ -12,10 +12,14 @@ UPPER = "upper"
 MIXED = "mixed"
 
 TYPOGRAPHIC_APOSTROPHE = "’"
+QUOTE = '"'  # what models see for any of the double quotation marks
+_DOUBLE_QUOTES = frozenset("“”„«»「」")
 
 
 def fold(word: str, language: str) -> str:
-    """A word as models see it: composed, in lower case, and with the plain apostrophe."""
+    """A word as models see it: composed, in lower case, and with plain quotation marks."""
+    if word in _DOUBLE_QUOTES:
+        return QUOTE
     if has_dotless_i(language):
         word = unicodedata.normalize("NFC", word).replace("I", "ı")
     elif word.isascii():

@@ -174,6 +174,8 @@ class ExperimentPlanner:
             )
         if system.tune and (system.rescore or system.search is None):
             tune_options.pop("rounds", None)  # a fixed list is tuned in one go
+            if system.search is not None:
+                tune_options.pop("init", None)  # it has served the search
             dev_nbest = self._final_nbest(system, run_name, dev_name, weights.get("search"))
             weights["rescoring"] = self._stages.add(
                 f"tune {run_name}, on {dev_name}", tune, nbest=dev_nbest, **tune_options

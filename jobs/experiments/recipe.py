@@ -107,8 +107,10 @@ def _is_file_name(name: str) -> bool:
 
 def _read_tuning(section: RecipeSection) -> dict[str, Any]:
     """Read `[tuning]` as keywords of `tune`."""
-    section.allow_only([*(field.name for field in fields(TuneSettings)), "rounds"])
-    tuning: dict[str, Any] = _DEFAULT_TUNING | section.settings(DecoderTuneSettings())
+    section.allow_only([*(field.name for field in fields(TuneSettings)), "rounds", "init"])
+    tuning: dict[str, Any] = _DEFAULT_TUNING | section.settings(DecoderTuneSettings(), "init")
+    if "init" in section.values:
+        tuning["init"] = section.path("init")
     with section.blaming("tokenize"):
         build_bleu(tuning["tokenize"])  # a missing extra or model shows before any stage runs
     return tuning

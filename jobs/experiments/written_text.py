@@ -8,7 +8,7 @@ from ...etl.parsing.conllu import format_trees
 from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import atomic_write
-from ...etl.segmentation.letter_case import with_plain_apostrophes
+from ...etl.segmentation.letter_case import QUOTE, with_plain_apostrophes
 from ...etl.segmentation.segmenter import Segmenter, Token, as_file_token
 from ...etl.segmentation.sentences import split_sentences
 from ...etl.segmentation.tags import strip_tags
@@ -60,5 +60,6 @@ def _tokens_without_tags(segmenter: Segmenter, line: str) -> list[Token]:
 
 
 def _file_tokens(tokens: list[Token]) -> list[str]:
-    """Tokens as they are written, but with the plain apostrophe, which is the one models see."""
-    return [as_file_token(with_plain_apostrophes(token.text)) for token in tokens]
+    """Tokens as they are written, but with the plain quotation marks that models see."""
+    texts = [token.word if token.word == QUOTE else token.text for token in tokens]
+    return [as_file_token(with_plain_apostrophes(text)) for text in texts]

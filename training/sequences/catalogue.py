@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ...schemas.labellings import Labelling, parse_labellings
 from ...schemas.settings import CountSettings
 from .bilingual import BilingualTokens
+from .endings import WordEndings
 from .operations import Operations
 from .sequencer import Sequencer, TargetWords
 from .tagging import Tagger
@@ -14,6 +15,11 @@ from .units import UnitTokens
 def _lm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
     """The language model over target words."""
     return [TargetWords()]
+
+
+def _endlm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+    """The language model over the endings of target words."""
+    return [WordEndings()]
 
 
 def _bilm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
@@ -40,6 +46,7 @@ def _dbicslm(settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
 # Each makes a model's sequencers from its settings and, if it has one, its target tagger.
 SEQUENCERS: dict[str, Callable[[CountSettings, Tagger | None], list[Sequencer]]] = {
     "lm": _lm,
+    "endlm": _endlm,
     "bilm": _bilm,
     "dbilm": _dbilm,
     "osm": _osm,

@@ -1,0 +1,50 @@
+"""Chooses a translation's quotation marks. Models see one mark for all the double ones.
+
+An opening mark is the one that the corpus has for its source's, and a closing mark is the one
+that the corpus pairs with that. So “ becomes « in French, and the two of a pair always match.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from ..segmentation.letter_case import QUOTE
+from ..segmentation.segmenter import Token
+from .linked_pair import Choices, LinkedPair, Observation
+
+_USUAL_OPENING = "quote opening"
+
+
+def observe_quotes(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
+    """What a training pair shows about quotation marks. A mark without a partner shows nothing."""
+    for opening, closing in _quotations(pair.words):
+        if closing is not None:
+            yield _USUAL_OPENING, target[opening].text
+            yield f"{_USUAL_OPENING} for {_source_mark(pair, opening)}", target[opening].text
+            yield f"quote closing {target[opening].text}", target[closing].text
+
+
+def restore_quotes(pair: LinkedPair, choices: Choices) -> dict[int, str]:
+    """The mark for each position that holds one. Where the corpus is silent, it is the source's."""
+    marks = {}
+    for opening, closing in _quotations(pair.words):
+        source_mark = _source_mark(pair, opening)
+        if closing is None:
+            marks[opening] = source_mark or QUOTE
+            continue
+        fallback = source_mark or choices.get(_USUAL_OPENING, QUOTE)
+        marks[opening] = choices.get(f"{_USUAL_OPENING} for {source_mark}", fallback)
+        fallback = _source_mark(pair, closing) or marks[opening]
+        marks[closing] = choices.get(f"quote closing {marks[opening]}", fallback)
+    return marks
+
+
+def _quotations(words: Sequence[str]) -> Iterator[tuple[int, int | None]]:
+    """The positions of the marks, which open and close in turn. The last may have no partner."""
+    positions = iter([position for position, word in enumerate(words) if word == QUOTE])
+    for opening in positions:
+        yield opening, next(positions, None)
+
+
+def _source_mark(pair: LinkedPair, position: int) -> str:
+    """The mark that a target mark is linked to, or "" if there is none."""
+    original = pair.copied_from[position]
+    return "" if original is None else pair.source[original].text
