@@ -50,6 +50,15 @@ def spacy():
 
 
 @pytest.fixture(scope="session")
+def stanza(data, tmp_path_factory):
+    from tests.tiny_stanza import read_treebank, train_pipeline
+
+    trees = read_treebank(data / "ud/zh_gsdsimp-ud-dev.conllu.gz")[:150]
+    folder = train_pipeline(trees, "zh-hans", tmp_path_factory.mktemp("stanza"))
+    return {"language": "zh-hans", "parser_model": str(folder)}
+
+
+@pytest.fixture(scope="session")
 def dbics():
     """Runs the command. A failure must be expected, and never shows a traceback."""
 

@@ -1,5 +1,7 @@
 """Small input files for tests."""
 
+import re
+
 from dbics.jobs.demonstration.corpus import GeneratedPair, generate
 
 
@@ -35,6 +37,15 @@ def generated(folder, pairs, seed):
     """Files of the demo's corpus, by suffix."""
     columns = zip(GeneratedPair._fields, zip(*generate(pairs, seed), strict=True), strict=True)
     return {suffix: write(folder / f"{seed}.{suffix}", "".join(rows)) for suffix, rows in columns}
+
+
+def written_pairs(count, seed=0):
+    """Pairs of the demo's grammar, as they would be written."""
+    pairs = []
+    for pair in generate(count, seed):
+        target = re.sub(" (?=['.])", "", pair.en.strip()).capitalize()
+        pairs.append(("".join(pair.zh.split()), target))
+    return pairs
 
 
 def flags(**values):

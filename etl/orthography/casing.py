@@ -43,7 +43,7 @@ def observe_case(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observat
         if token.is_protected or token.word == token.word.upper():
             continue
         if position in openings:
-            context = _opening_context(pair, openings[position])
+            context = _opening_context(pair, position, openings[position])
             yield context, _CAPITAL if token.text[0].isupper() else _NO_CAPITAL
             yield f"case {token.word} {_SENTENCE_START} word", with_plain_apostrophes(token.text)
         else:
@@ -66,7 +66,9 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
         text = _inner_form(pair, position, source_cases, choices, language)
         if in_capitals and original is None:
             text = upper_case(text, language)
-        elif position in openings and _starts_with_capital(pair, openings[position], choices):
+        elif position in openings and _starts_with_capital(
+            pair, position, openings[position], choices
+        ):
             text = capitalise(text, language)
         texts.append(text)
     return texts
@@ -120,17 +122,25 @@ def _word_context(pair: LinkedPair, position: int, source_cases: list[str]) -> s
     return f"case {word} {source_cases[sources[-1]] if sources else _UNLINKED}"
 
 
-def _opening_context(pair: LinkedPair, opening: int | None) -> str:
-    """The context of a sentence's first word: how its source sentence starts."""
+def _opening_context(pair: LinkedPair, position: int, opening: int | None) -> str:
+    """The context of a sentence's first word: how its source sentence starts.
+
+    A word that is copied from further on is a case of its own: Japanese gives it no capital.
+    """
     if opening is None:
         return f"opening {_UNLINKED}"
     token = pair.source[opening]
+    original = pair.copied_from[position]
+    if original is not None and pair.source[original].text.islower() and not token.text.islower():
+        return "opening with a moved copy"
     return f"opening {_PROTECTED if token.is_protected else case_of(token.text)}"
 
 
-def _starts_with_capital(pair: LinkedPair, opening: int | None, choices: Choices) -> bool:
+def _starts_with_capital(
+    pair: LinkedPair, position: int, opening: int | None, choices: Choices
+) -> bool:
     """Whether a sentence does, given the source word that opens it."""
-    context = _opening_context(pair, opening)
+    context = _opening_context(pair, position, opening)
     if context == f"opening {LOWER}":  # a fragment stays one, whatever most of the corpus does
         return False
     return choices.get(context, _CAPITAL) == _CAPITAL

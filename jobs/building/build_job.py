@@ -102,6 +102,7 @@ class _Build:
         final = tuned if self._request.has_trees else self._final_system(tuned, planner, counts)
         run_with_time_left(self._stages.planned(), counts["source_bytes"])
 
+        log.info("scoring the system")
         assessment = self._assess(tuned)
         final = replace(final, glossary=glossary)
         work = self._folder.work

@@ -21,6 +21,17 @@ _COSTS = {
     "rescore": (3.0, 2.0),
     "": (0.5, 0.2),
 }
+# What the user is told, by how a stage's label starts. Any other is a part of the step before it.
+_ACTIVITIES = {
+    "extract": "cutting the pairs into words and aligning them",
+    "phrases": "building the phrase tables",
+    "train best": "training the network",
+    "train": "counting n-grams",
+    "tune the search": "tuning the search",
+    "decode": "tuning the rescoring",
+    "remember": "storing the translation memory",
+}
+_RELEARNING = "learning the held-back pairs too"
 _STEP_LOGGERS = ("dbics.etl.runtime.files", "dbics.etl.alignment", "dbics.scoring")
 _PRIOR_SECONDS = 30  # the first stages may compile kernels, so their pace counts for little
 
@@ -28,6 +39,9 @@ _PRIOR_SECONDS = 30  # the first stages may compile kernels, so their pace count
 def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int) -> None:
     """Run the unfinished stages in order."""
     costs = [0.0 if stage.done else _expected_seconds(stage, source_bytes) for stage in stages]
+    activities = _activities(stages)
+    steps = list(dict.fromkeys(activities))
+    announced = ""
     start_time = time.monotonic()
     for index, stage in enumerate(stages):
         if stage.done:
@@ -35,9 +49,26 @@ def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int) -> Non
         elapsed = time.monotonic() - start_time
         pace = (elapsed + _PRIOR_SECONDS) / (sum(costs[:index]) + _PRIOR_SECONDS)
         left = _in_words(pace * sum(costs[index:]))
-        log.info("stage %d of %d: %s; about %s left", index + 1, len(stages), stage.label, left)
+        if activities[index] != announced:
+            announced = activities[index]
+            step = steps.index(announced) + 1
+            log.info("step %d of %d: %s; about %s left", step, len(steps), announced, left)
         with _without_steps_in_the_log():
             stage.run()
+
+
+def _activities(stages: Sequence[PlannedStage]) -> list[str]:
+    """What the user is told during each stage. From a second `extract` on, it is relearning."""
+    activities: list[str] = []
+    activity = ""
+    for stage in stages:
+        kind = next((start for start in _ACTIVITIES if stage.label.startswith(start)), None)
+        if kind == "extract" and activities:
+            activity = _RELEARNING
+        elif kind and (activity != _RELEARNING or kind == "remember"):
+            activity = _ACTIVITIES[kind]
+        activities.append(activity)
+    return activities
 
 
 @contextmanager

@@ -81,6 +81,16 @@ def test_folded_words_are_written_as_the_corpus_would(language, source, target):
     assert join_tokens(learnt(CORPORA[language], language).finish(pair)) == target
 
 
+def test_a_name_that_moves_to_the_start_keeps_its_case_if_the_corpus_does():
+    def reversed_pair(source, target):
+        pair, tokens = linked(source, target, "ja")
+        return LinkedPair.from_links(pair.source, pair.words, [(0, 1), (1, 0)]), tokens
+
+    choices = dict(observe_orthography(*reversed_pair("Open pip", "pip開く")))
+    pair, _ = reversed_pair("Open numpy", "numpy開く")
+    assert join_tokens(Orthography(choices, "ja").finish(pair)) == "numpy開く"
+
+
 def test_another_corpus_of_one_language_teaches_other_habits(tmp_path):
     learnt([("The water: drink!", "L'eau: buvez!")], "fr").save(UPath(tmp_path))
     pair, _ = linked("Use the water: now!", "Utilisez l’eau\xa0: maintenant\u202f!", "fr")

@@ -17,15 +17,6 @@ from tests.plain import files
 from tests.writing import write
 
 
-@pytest.fixture(scope="module")
-def stanza(data, tmp_path_factory):
-    from tests.tiny_stanza import read_treebank, train_pipeline
-
-    trees = read_treebank(data / "ud/zh_gsdsimp-ud-dev.conllu.gz")[:150]
-    folder = train_pipeline(trees, "zh-hans", tmp_path_factory.mktemp("stanza"))
-    return {"language": "zh-hans", "parser_model": str(folder)}
-
-
 @pytest.fixture(params=["stanza", "spacy"])
 def parser(request):
     return request.getfixturevalue(request.param)
@@ -108,11 +99,20 @@ def test_tokenize_tags_each_token(parser, tmp_path):
 
 def test_extract_takes_raw_text(spacy, data, tmp_path):
     text = {"source": data / "zh-en/news-dev.raw.zh", "target": data / "zh-en/news-dev.raw.en"}
-    made = extract(**text, **spacy, raw=True, out=tmp_path / "data")
+    made = extract(**text, **spacy, raw=True, segmenter="moses", out=tmp_path / "data")
     english = [files.words(line) for line in files.lines(data / "zh-en/news-dev.en")]
     rows = pq.read_table(tmp_path / "data/shards").to_pylist()
     assert made.counts["kept"] > 990
     assert all(len(row["target"]) == len(english[row["id"]]) for row in rows)
+
+
+def test_raw_pairs_become_sentences_in_the_parsers_words(spacy, tmp_path):
+    source = write(tmp_path / "zh", "我喜欢书。他也喜欢%(name)s。\n")
+    target = write(tmp_path / "en", "I like books. He likes %(name)s too.\n")
+    extract(source=source, target=target, **spacy, raw=True, out=tmp_path / "data")
+    rows = pq.read_table(tmp_path / "data/shards").to_pylist()
+    assert [(len(row["source"]), len(row["target"])) for row in rows] == [(4, 4), (5, 5)]
+    assert [row["heads"].count(0) for row in rows] == [1, 1]
 
 
 def test_bad_text_is_refused_before_parsing(spacy, tmp_path):

@@ -5,10 +5,10 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import sync_playwright
 
-from dbics.jobs import experiment
+from dbics.jobs import build, experiment
 from dbics.scoring import explain
 from tests import settings
-from tests.writing import conllu, write
+from tests.writing import conllu, write, written_pairs
 
 MARKUP = "</script> <img/src=x/onerror=alert(1)> <!-- &"
 SOURCES = ["医生 买 了 汽车 。", "اشترى الطبيب سيارة قديمة .", " ".join(["老 司机"] * 40), MARKUP]
@@ -107,3 +107,16 @@ def test_an_explanation_is_a_page_too(page, folder, toy_model):
     assert (
         f"{abs(found.candidates[0].units[0].score):.2f}" in page.locator("svg").first.text_content()
     )
+
+
+def test_a_builds_report_shows_its_examples_as_text(page, tmp_path):
+    hostile = f"{MARKUP} <i>{'x' * 60}"
+    pairs = [f"{zh} {hostile}\t{en} {hostile}\n" for zh, en in written_pairs(120)]
+    options = {"source_language": "zh", "target_language": "en", "parser": "none"}
+    corpus = write(tmp_path / "pairs.tsv", "".join(pairs))
+    scores = build(corpus, **options, effort="quick", out=tmp_path / "system").counts["scores"]
+    page.goto((tmp_path / "system/report.html").as_uri())
+    assert page.locator("tr", has_text="BLEU").locator("td").inner_text() == f"{scores['BLEU']:.1f}"
+    assert page.locator(".example").count() == scores["sentences"] == 6
+    assert page.locator(".example dd").first.inner_text().endswith(hostile)
+    page.screenshot(path="/tmp/t14/hostile.png", full_page=True)

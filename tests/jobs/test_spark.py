@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from dbics.etl import SparkRunner, align, extract, parse
 from dbics.jobs import experiment
-from dbics.scoring import decode, rescore
+from dbics.scoring import decode, rescore, translate
 from dbics.training import train
 from tests import settings
 from tests.processes import free_ports, running, wait_for
@@ -168,3 +168,24 @@ def test_an_experiment_gives_the_local_tables(session, toy_list, tmp_path):
     recipe = write(tmp_path / "recipe", "\n".join(lines))
     on_spark = experiment(recipe, out=tmp_path / "spark", runner=SparkRunner(session))
     assert on_spark["tables"] == experiment(recipe, out=tmp_path / "local")["tables"]
+
+
+def test_build_and_translate_give_the_local_results(script, memory_file, small_system, tmp_path):
+    pairs = [line.split("\t") for line in memory_file.read_text().splitlines()]
+    sides = {}
+    for name, texts in zip(("source", "target"), zip(*pairs, strict=True), strict=True):
+        sides[name] = write(tmp_path / name, "".join(f"{text}\n" for text in texts))
+    options = {
+        "source_language": "en",
+        "target_language": "fr",
+        "effort": "quick",
+        "parser": "none",
+    }
+    assert not script("build", **sides, **options, out=tmp_path / "system")
+    for name in ("search.weights", "memory.parquet", "tables/orthography.parquet"):
+        assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
+
+    new = write(tmp_path / "new", "".join(f"\t&See {source}\n\n" for source, _ in pairs[:120]))
+    assert not script("translate", system=tmp_path / "system", source=new, out=tmp_path / "spark")
+    translate(system=small_system, source=new, out=tmp_path / "local")
+    assert (tmp_path / "spark").read_text() == (tmp_path / "local").read_text()

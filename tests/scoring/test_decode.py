@@ -148,17 +148,19 @@ def test_raw_text_needs_no_parser(translate):
     assert translate({"a": "x", ",": ";"}, "a, a!\n\n", **options) == "x ; x !\n\n"
 
 
-def test_the_tables_name_their_languages_and_parser(tmp_path):
+@pytest.mark.parametrize(("segmenter", "as_english"), [("moses", "chat?"), ("unicode", "chat ?")])
+def test_the_tables_name_their_languages_and_parser(tmp_path, segmenter, as_english):
+    """Moses's spacing follows the language's name, and the Unicode segmenter's the corpus."""
     source = write(tmp_path / "en", "the man?\nthe cat?\n" * 5)
     target = write(tmp_path / "fr", "l'homme ?\nle chat ?\n" * 5)
     text = {"raw": True, "parser": "none", "language": "en", "target_language": "fr"}
-    extract(source=source, target=target, **text, out=tmp_path / "data")
+    extract(source=source, target=target, **text, segmenter=segmenter, out=tmp_path / "data")
     phrases(data=tmp_path / "data", out=tmp_path / "tables")
     task = {"tables": tmp_path / "tables", "source": source, "raw": True}
     decode(**task, detokenize=True, out=tmp_path / "out")
     assert (tmp_path / "out").read_text() == target.read_text()
     decode(**task, detokenize=True, target_language="en", out=tmp_path / "out")
-    assert (tmp_path / "out").read_text().splitlines()[1] == "le chat?"
+    assert (tmp_path / "out").read_text().splitlines()[1] == f"le {as_english}"
     assert "Distortion0" in tune(**task, reference=target, rounds=1, out=tmp_path / "weights")
 
 

@@ -10,12 +10,13 @@ import tempfile
 from pathlib import Path
 
 from dbics.etl import align, export_phrases, extract, import_phrases, phrases
+from dbics.jobs import build
 from dbics.schemas.manifest import FORMAT_VERSION
 from dbics.schemas.models import MODELS
-from dbics.scoring import decode, rescore, tune
+from dbics.scoring import decode, rescore, translate, tune
 from dbics.training import export_arpa, import_arpa, train
 from tests.plain import files
-from tests.writing import generated, write
+from tests.writing import generated, write, written_pairs
 
 FOLDER = Path(__file__).parent
 ARCHIVES = sorted(FOLDER.glob("*.tar.xz"))
@@ -53,6 +54,18 @@ def make(folder):
     system = {"tables": folder / "tables", "model": [models / name for name in _SEARCHED]}
     tune(**system, trees=dev["conllu"], reference=dev["en"], rounds=1, out=folder / "weights")
     (folder / "x").unlink()
+    _make_written(folder / "written")
+
+
+def _make_written(folder):
+    """A data folder from the Unicode segmenter, a system, and some text for both."""
+    folder.mkdir()
+    pairs = written_pairs(110)
+    corpus = write(folder / "pairs.tsv", "".join(f"{zh}\t{en}\n" for zh, en in pairs))
+    options = {"source_language": "zh", "target_language": "en", "parser": "none"}
+    extract(corpus, **options, out=folder / "data")
+    build(corpus, **options, effort="quick", out=folder / "system")
+    write(folder / "source", f"{pairs[0][0]}\n律师买了漂亮画家的%s。\n")
 
 
 def uses(folder, scratch):
@@ -72,6 +85,12 @@ def uses(folder, scratch):
     use("tables", decode, tables=folder / "tables", **system, nbest_size=2)
     use("cases", decode, tables=folder / "tables", **system, recase=True)
     use("imported tables", decode, tables=folder / "imported", **system, nbest_size=2)
+    written = folder / "written"
+    if written.exists():  # format version 1 had no such folders
+        use("system", translate, system=written / "system", source=written / "source")
+        phrases(data=written / "data", out=scratch / "tables")
+        text = {"source": written / "source", "raw": True, "detokenize": True, "recase": True}
+        use("written data", decode, tables=scratch / "tables", **text)
     return found
 
 

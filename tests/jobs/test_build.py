@@ -1,0 +1,211 @@
+"""`build`: each kind of input gives a system that translates alone."""
+
+import json
+import re
+import shutil
+from xml.sax.saxutils import escape
+
+import polib
+import pytest
+
+from dbics.etl import tokenize
+from dbics.jobs import build, experiment
+from dbics.schemas import DbicsError
+from dbics.scoring import Translator, decode, rerank, rescore, translate
+from tests import settings
+from tests.plain import files
+from tests.processes import running, wait_for
+from tests.writing import flags, generated, write, written_pairs
+
+FRENCH = {"source_language": "en", "target_language": "fr", "effort": "quick", "parser": "none"}
+CHINESE = {"source_language": "zh", "target_language": "en", "effort": "quick"}
+NEW_SOURCE = "律师买了漂亮画家的钢琴。"
+NEW_TARGET = r"The lawyer bought the (handsome|elegant) painter's piano\."
+
+
+def table(path, pairs):
+    return write(path, "".join(f"{source}\t{target}\n" for source, target in pairs))
+
+
+def lines(path, texts):
+    return write(path, "".join(f"{text}\n" for text in texts))
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    assert NEW_SOURCE not in dict(written_pairs(300))
+    return table(tmp_path_factory.mktemp("corpus") / "pairs.tsv", written_pairs(300))
+
+
+@pytest.fixture(scope="module")
+def full_system(corpus):
+    build(corpus, **CHINESE | {"effort": "full"}, parser="none", out=corpus.with_name("full"))
+    return corpus.with_name("full")
+
+
+def test_a_full_system_is_decode_rescore_and_rerank_in_one_step(full_system, tmp_path):
+    layout = json.loads((full_system / "manifest.json").read_text())["counts"]["system"]
+    assert layout["rescore"] == ["best"]
+    known = dict(written_pairs(300))
+    sources = [source for source, _ in written_pairs(30, seed=1) if source not in known]
+    found = Translator(full_system).translate(sources)
+
+    source = tmp_path / "source"
+    tokenize(
+        source=lines(tmp_path / "raw", sources), language="zh", segmenter="unicode", out=source
+    )
+    models = [full_system / "models" / name for name in layout["search"]]
+    system = {"tables": full_system / "tables", "weights": full_system / "search.weights"}
+    decode(**system, model=models, **layout["limits"], source=source, out=tmp_path / "list")
+    best = full_system / "models/best"
+    rescore(nbest=tmp_path / "list", source=source, model=best, out=tmp_path / "rescored")
+    weights = full_system / "rescoring.weights"
+    rerank(nbest=tmp_path / "rescored", weights=weights, out=tmp_path / "out")
+    wanted = ["".join(files.words(line)) for line in files.lines(tmp_path / "out")]
+    assert [text.lower().replace(" ", "") for text in found] == wanted
+    assert re.fullmatch(NEW_TARGET, Translator(full_system).translate(NEW_SOURCE))
+
+
+def test_a_folder_of_tmx_and_po_gives_the_system_of_the_same_pairs(
+    memory_file, small_system, tmp_path
+):
+    pairs = [line.split("\t") for line in files.lines(memory_file)]
+    side = '<tuv xml:lang="{}"><seg>{}</seg></tuv>'.format
+    units = [f"<tu>{side('fr-FR', escape(fr))}{side('en', escape(en))}</tu>" for en, fr in pairs]
+    (tmp_path / "corpus/locale").mkdir(parents=True)
+    write(tmp_path / "corpus/a.tmx", f"<tmx><body>{''.join(units[:200])}</body></tmx>")
+    catalogue = polib.POFile()
+    catalogue.extend(polib.POEntry(msgid=en, msgstr=fr) for en, fr in pairs[190:])
+    catalogue.append(polib.POEntry(msgid="Untranslated"))
+    catalogue.save(tmp_path / "corpus/locale/fr.po")
+
+    counts = build(tmp_path / "corpus", **FRENCH, out=tmp_path / "system").counts
+    assert counts["left_out"] == {"duplicate": 10, "untranslated": 1}
+    assert [counts[part] for part in ("pairs", "train", "dev", "test")] == [511, 425, 50, 25]
+    for name in ("search.weights", "memory.parquet"):
+        assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
+
+
+def test_a_chinese_target_with_dev_files_more_text_and_a_memory(tmp_path):
+    pairs = [(en, zh) for zh, en in written_pairs(300)]
+    pairs += [("Hello", "喂"), ("Hello", "你好"), ("Hello", "你好"), ("Hello", "您好")]
+    pairs += [("Bye", "再见"), ("Bye", "回见"), ("It is late. Go home.", "很晚了。回家吧。")]
+    dev_targets, dev_sources = zip(*written_pairs(20, seed=1), strict=True)
+    counts = build(
+        table(tmp_path / "pairs.tsv", pairs),
+        dev_source=lines(tmp_path / "dev.en", dev_sources),
+        dev_target=lines(tmp_path / "dev.zh", dev_targets),
+        text=lines(tmp_path / "text", [zh for zh, _ in written_pairs(50, seed=2)]),
+        **FRENCH | {"target_language": "zh-CN"},
+        out=tmp_path / "system",
+    ).counts
+    assert "dev" not in counts and counts["scores"]["BLEU"] > 90
+    assert "lm-with-text" in counts["system"]["search"]
+    translator = Translator(tmp_path / "system")
+    assert translator.translate(["Hello", "Bye"]) == ["你好", "回见"]  # commonest, and then latest
+    paragraph = "Go home. The lawyer bought the handsome painter's piano. It is late."
+    assert translator.translate(paragraph) == f"回家吧。{NEW_SOURCE}很晚了。"
+
+
+def test_tokenised_text_keeps_its_tokens(tmp_path):
+    made = generated(tmp_path, 300, seed=0)
+    target = write(tmp_path / "en", made["en"].read_text().replace("'", "&apos;").title())
+    target = write(target, target.read_text().replace("&Apos;S", "&apos;s"))
+    options = {"tokenized": True, "parser": "none", "out": tmp_path / "system"}
+    build(source=made["zh"], target=target, **CHINESE, **options)
+    found = Translator(tmp_path / "system").translate("律师 买 了 漂亮 画家 的 钢琴 。")
+    assert re.fullmatch(r"The Lawyer Bought The \w+ Painter &apos;s Piano \.", found)
+
+
+def test_given_trees_are_needed_again_to_translate(tmp_path):
+    train, dev = generated(tmp_path, 300, seed=0), generated(tmp_path, 20, seed=1)
+    given = {"trees": train["conllu"], "target": train["en"], "dev_trees": dev["conllu"]}
+    counts = build(**given, dev_target=dev["en"], **CHINESE, out=tmp_path / "system").counts
+    translate(system=tmp_path / "system", trees=dev["conllu"], out=tmp_path / "out")
+    pairs = zip(files.lines(tmp_path / "out"), files.lines(dev["en"]), strict=True)
+    assert sum(found == wanted for found, wanted in pairs) == counts["scores"]["exact"] > 5
+    with pytest.raises(DbicsError, match="give --trees"):
+        translate(system=tmp_path / "system", source=dev["zh"], out=tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", ["spacy", "stanza"])
+def test_a_moved_system_brings_its_parser(name, corpus, tmp_path, request):
+    parser = request.getfixturevalue(name)
+    model = shutil.copytree(parser["parser_model"], tmp_path / "model")
+    options = CHINESE | {"source_language": parser["language"], "parser_model": str(model)}
+    manifest = build(corpus, **options, out=tmp_path / "system")
+    assert manifest.preprocessing["parser"] == name
+    assert "dbilm" in manifest.counts["system"]["search"]
+    shutil.rmtree(model)
+    moved = (tmp_path / "system").rename(tmp_path / "moved")
+    assert re.fullmatch(NEW_TARGET, Translator(moved).translate(NEW_SOURCE))
+
+
+def test_a_killed_build_resumes(dbics, memory_file, small_system, tmp_path):
+    command = "build", memory_file, *flags(**FRENCH, out=tmp_path / "system")
+    with running(settings.installed("dbics"), *command):
+        stages = tmp_path / "system.partial/.scratch/stages"
+        wait_for(lambda: any(stages.glob("phrases*/stage.json")))
+    assert not (tmp_path / "system").exists()
+    done = dbics(*command)
+    assert "step 1 of" not in done.stderr and re.search(r"about \d+ \w+ left", done.stderr)
+    assert re.search(r"BLEU \d+\.\d, chrF \d+\.\d on 25 pairs that it held back", done.stdout)
+    for name in ("search.weights", "memory.parquet"):
+        assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
+    assert [path.name for path in tmp_path.iterdir()] == ["system"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target_language": ""}, "give --source-language and --target-language"),
+        ({"source": "few.txt"}, "either a corpus, or --source and --target"),
+        ({"corpus": ()}, "either a corpus, or --source and --target"),
+        ({"dev_source": "few.txt"}, "needs --dev-target"),
+        ({"dev_source": "few.txt", "dev_target": "one.txt"}, r"one\.txt"),
+        ({"corpus": "few.tsv"}, r"at least 100 different pairs.*gives 2 .*duplicate: 198"),
+        ({"corpus": "absent.tmx"}, r"absent\.tmx"),
+        ({"corpus": "bad.tsv"}, r"bad\.tsv:2: invalid UTF-8"),
+        ({"text": "absent.txt"}, r"absent\.txt"),
+        ({"text": "bad.txt"}, r"bad\.txt:1: invalid UTF-8"),
+        ({"effort": "some"}, "quick, full"),
+        ({"parser": "spacy", "parser_model": "nowhere"}, "nowhere"),
+    ],
+)
+def test_a_refusal_leaves_nothing(memory_file, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    contents = {"few.txt": "a\nb\n", "one.txt": "a\n", "few.tsv": "a a\tb b\nc c\td d\n" * 100}
+    contents |= {"bad.tsv": b"a a\tb b\nc\t\xff\n", "bad.txt": b"\xff\n"}
+    inputs = {write(tmp_path / name, content) for name, content in contents.items()}
+    with pytest.raises(DbicsError, match=message):
+        build(**{"corpus": memory_file} | FRENCH | options, out="system")
+    assert set(tmp_path.iterdir()) == inputs
+
+
+def test_an_experiment_on_a_corpus_file_exports_a_system(corpus, tmp_path):
+    sources, references = zip(*written_pairs(20, seed=1), strict=True)
+    lines(tmp_path / "zh", sources)
+    lines(tmp_path / "en", references)
+    recipe = f"""
+    corpus = {{corpus = "{corpus}", source_language = "zh", parser = "none"}}
+    sets.dev = {{source = "zh", reference = "en"}}
+    sets.test = {{source = "zh", reference = "en"}}
+    systems.plain = {{search = ["lm"], pop_limit = 50}}
+    tuning = {{runs = 1, rounds = 2}}
+    """
+    recipe = write(tmp_path / "recipe.toml", recipe)
+    with pytest.raises(DbicsError, match="plain"):
+        experiment(recipe, out=tmp_path / "run", export="other")
+    experiment(recipe, out=tmp_path / "run", export="plain")
+    system = (tmp_path / "run/exported/plain").rename(tmp_path / "system")
+    tested = [
+        "".join(files.words(x)) for x in files.lines(tmp_path / "run/systems/plain/test.1.txt")
+    ]
+    shutil.rmtree(tmp_path / "run")
+
+    translator, known = Translator(system), dict(written_pairs(300))
+    for source, tokens in zip(sources, tested, strict=True):
+        assert source in known or translator.translate(source).lower().replace(" ", "") == tokens
+    assert re.fullmatch(NEW_TARGET, translator.translate(NEW_SOURCE))
+    first_source, first_target = written_pairs(1)[0]
+    assert translator.translate(first_source) == first_target
