@@ -1,6 +1,7 @@
 """`build`: each kind of input gives a system that translates alone."""
 
 import json
+import os
 import re
 import shutil
 from xml.sax.saxutils import escape
@@ -141,13 +142,14 @@ def test_a_moved_system_brings_its_parser(name, corpus, tmp_path, request):
     assert re.fullmatch(NEW_TARGET, Translator(moved).translate(NEW_SOURCE))
 
 
-def test_a_killed_build_resumes(dbics, memory_file, small_system, tmp_path):
+def test_a_killed_quick_build_resumes_without_torch(dbics, memory_file, small_system, tmp_path):
     command = "build", memory_file, *flags(**FRENCH, out=tmp_path / "system")
     with running(settings.installed("dbics"), *command):
         stages = tmp_path / "system.partial/.scratch/stages"
         wait_for(lambda: any(stages.glob("phrases*/stage.json")))
     assert not (tmp_path / "system").exists()
-    done = dbics(*command)
+    done = dbics(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert " numba\n" in done.stderr and " torch\n" not in done.stderr
     assert "step 1 of" not in done.stderr and re.search(r"about \d+ \w+ left", done.stderr)
     assert re.search(r"BLEU \d+\.\d, chrF \d+\.\d on 25 pairs that it held back", done.stdout)
     for name in ("search.weights", "memory.parquet"):

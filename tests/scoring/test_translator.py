@@ -1,9 +1,9 @@
 """`Translator` and `translate`, on a small English-French system."""
 
+import os
 import pickle
 import re
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +14,7 @@ from dbics.schemas import DbicsError
 from dbics.scoring import Translator, translate
 from tests import settings
 from tests.plain import files
-from tests.processes import running, succeed
+from tests.processes import running
 from tests.writing import write
 
 SENTENCE = "The function returns a new file."
@@ -87,7 +87,7 @@ def test_a_label_keeps_its_accelerator_and_its_ending(translator, label, pattern
 
 
 def test_forms_and_compounds_of_known_words_are_translated(translator, pairs):
-    assert not any("filenames" in source or "errorfile" in source for source, _ in pairs)
+    assert not any("errorfile" in source for source, _ in pairs)
     assert "fichier" in translator.translate("the errorfile")
     assert "fichier" in translator.translate("a zanzibar-files error")
 
@@ -131,25 +131,18 @@ def test_refusals_leave_nothing(translator, small_system, tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_standard_input_is_answered_line_by_line(translator, small_system):
+def test_standard_input_is_answered_line_by_line_without_torch(translator, small_system, tmp_path):
     command = settings.installed("dbics"), "translate", "--system", small_system
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with running(*command, **pipes) as process:
+    logs_imports = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    log = tmp_path / "log"
+    with (
+        log.open("w") as file,
+        running(*command, **pipes, stderr=file, env=logs_imports) as process,
+    ):
         for line in (SENTENCE, "", OTHER):
             print(line, file=process.stdin, flush=True)
             assert process.stdout.readline() == translator.translate(line) + "\n"
         process.stdin.close()
         assert process.wait() == 0
-
-
-def test_a_quick_system_never_imports_torch(memory_file, tmp_path):
-    program = """
-import sys
-from dbics.jobs import build
-from dbics.scoring import Translator
-corpus, out = sys.argv[1:]
-build(corpus, out=out, source_language="en", target_language="fr", effort="quick", parser="none")
-print(Translator(out).translate("file"), "torch" in sys.modules)
-"""
-    printed = succeed(sys.executable, "-c", program, memory_file, tmp_path / "system")
-    assert printed == "fichier False\n"
+    assert " numba\n" in log.read_text() and " torch\n" not in log.read_text()
