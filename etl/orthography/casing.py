@@ -78,7 +78,9 @@ def capitalised_openings(pair: LinkedPair, choices: Choices) -> set[int]:
     """The positions of the target words that open a sentence, and get a capital for that."""
     openings = _sentence_openings(pair).items()
     return {
-        position for position, source in openings if _starts_with_capital(pair, source, choices)
+        position
+        for position, source in openings
+        if _starts_with_capital(pair, position, source, choices)
     }
 
 

@@ -7,10 +7,19 @@ from typing import Protocol
 from ...schemas.errors import DbicsError
 from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
+from ..segmentation.languages import primary_language
 from .spacy_pipeline import SpacyPipeline
 from .stanza_pipeline import StanzaPipeline, download_stanza_model
 
 _EXTRAS = {"stanza": "parse", "spacy": "spacy"}  # the extra of dbics that installs each parser
+# Stanza has a model for each written form of Chinese.
+_STANZA_VARIANTS = {
+    "zh-hans": "zh-hans",
+    "zh-cn": "zh-hans",
+    "zh-hant": "zh-hant",
+    "zh-tw": "zh-hant",
+    "zh-hk": "zh-hant",
+}
 
 
 class ParserPipeline(Protocol):
@@ -21,6 +30,12 @@ class ParserPipeline(Protocol):
 
     def analyse(self, sentences: Sequence[list[str]]) -> list[list[TokenAnalysis]]:
         """The tags, head and relation of every token of each sentence."""
+
+
+def parser_language(parser: str, code: str) -> str:
+    """A parser's name for a corpus's language, such as `pt` for `pt-BR`."""
+    variants = _STANZA_VARIANTS if parser == "stanza" else {}
+    return variants.get(code.lower().replace("_", "-"), primary_language(code))
 
 
 def prepare_parser(settings: ParseSettings, trees: bool) -> bool:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from ...schemas.manifest import Preprocessing
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import ParseSettings
-from ..segmentation.languages import primary_language
 from ..segmentation.segmenter import Segmenter, Token, as_file_token
 from .parser import Parser
+from .pipelines import parser_language
 
 
 def parse_settings_of(preprocessing: Preprocessing, raw: bool) -> ParseSettings:
     """The settings of the parser that a corpus was parsed with, unless its trees were given."""
     return ParseSettings(
-        language=primary_language(preprocessing.source_language),
+        language=parser_language(preprocessing.parser, preprocessing.source_language),
         parser=preprocessing.parser,
         parser_model=preprocessing.parser_model,
         raw=raw,

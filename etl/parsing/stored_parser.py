@@ -10,7 +10,7 @@ from upath import UPath
 from ...schemas.manifest import NO_PARSER, Preprocessing
 from ...schemas.settings import ParseSettings
 from ..runtime.files.outputs import copy_path
-from ..segmentation.languages import primary_language
+from .pipelines import parser_language
 from .spacy_pipeline import default_pipeline_name
 from .stanza_pipeline import is_downloaded, model_folder
 
@@ -20,16 +20,17 @@ def find_installed_parser(language: str) -> str:
 
     Nothing is downloaded.
     """
-    if find_spec("spacy") and find_spec(default_pipeline_name(language)):
+    if find_spec("spacy") and find_spec(default_pipeline_name(parser_language("spacy", language))):
         return "spacy"
-    if find_spec("stanza") and is_downloaded(ParseSettings(language=language), trees=True):
+    settings = ParseSettings(language=parser_language("stanza", language))
+    if find_spec("stanza") and is_downloaded(settings, trees=True):
         return "stanza"
     return NO_PARSER
 
 
 def store_parser(preprocessing: Preprocessing, folder: UPath) -> None:
     """Copy the model that a corpus was parsed with into a folder, which can then be its model."""
-    language = primary_language(preprocessing.source_language)
+    language = parser_language(preprocessing.parser, preprocessing.source_language)
     with TemporaryDirectory() as local:
         if preprocessing.parser == "spacy":
             import spacy

@@ -11,7 +11,7 @@ from .protected import find_protected
 from .tags import paired_tags
 
 # A stop with more text after it. ICU is slow to start, so it sees no text without one.
-_INNER_STOP = re.compile(r"[.!?…։؟۔।॥።]\W*\s\S|[。！？].")
+_INNER_STOP = re.compile(r"[.!?…։؟۔।॥።]\W{0,20}\s\S|[。！？].")
 # A sentence ends in a stop and a space, or in a wide stop. Closing marks may follow the stop.
 _SENTENCE_END = re.compile(r"(?:[.!?…։؟۔।॥።]\W*\s|[。！？]\W*)\Z")
 # An initial, a list's number, or a dotted abbreviation such as U.S. or e.g.

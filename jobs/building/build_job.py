@@ -79,6 +79,7 @@ def build(
     finished = folder.finished()
     if finished:
         return finished
+    request.check_later_inputs()
     with folder.building():
         return _Build(request, folder, runner).run()
 

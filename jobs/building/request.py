@@ -9,13 +9,15 @@ from upath import UPath
 
 from ...etl.corpora.reader import CorpusReader
 from ...etl.corpora.terms import glossary_files
+from ...etl.parsing.pipelines import load_pipeline, parser_language, prepare_parser
 from ...etl.parsing.stored_parser import find_installed_parser
+from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.paths import as_path, fingerprint, resolved
-from ...etl.segmentation.languages import primary_language
 from ...schemas.build_settings import AUTOMATIC, BuildSettings
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import NO_PARSER
+from ...schemas.settings import ParseSettings
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +74,23 @@ class BuildRequest:
         """A fingerprint of each input file, by its role."""
         return {role: fingerprint(path) for role, path in self.input_files().items()}
 
+    def check_later_inputs(self) -> None:
+        """Refuse a faulty text, dev set or parser now, and not when a late stage reaches it."""
+        dev_files = [
+            self.files[flag] for flag in ("dev_source", "dev_target") if flag in self.files
+        ]
+        line_counts = {path: sum(1 for _ in read_lines(path)) for path in dev_files + self.texts}
+        if len({line_counts[path] for path in dev_files}) > 1:
+            sizes = " and ".join(f"{path} has {line_counts[path]}" for path in dev_files)
+            raise DbicsError(f"--dev-source and --dev-target need as many lines, but {sizes}")
+        parser = self.settings.parser
+        if not self.has_trees and parser != NO_PARSER:
+            language = parser_language(parser, self.settings.source_language)
+            model = self.settings.parser_model
+            settings = ParseSettings(language=language, parser=parser, parser_model=model)
+            prepare_parser(settings, trees=True)
+            load_pipeline(settings, trees=True)
+
     def with_parser_chosen(self) -> BuildRequest:
         """The request with a parser or NO_PARSER in the place of AUTOMATIC. The user is told."""
         settings = self.settings
@@ -81,7 +100,7 @@ class BuildRequest:
         model = settings.parser_model
         if model and as_path(model).is_dir():
             model = str(resolved(as_path(model)))
-        language = primary_language(settings.source_language)
+        language = settings.source_language
         if parser == AUTOMATIC and model:
             parser = "stanza" if (as_path(model) / "resources.json").is_file() else "spacy"
         elif parser == AUTOMATIC:

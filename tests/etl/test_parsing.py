@@ -107,12 +107,12 @@ def test_extract_takes_raw_text(spacy, data, tmp_path):
 
 
 def test_raw_pairs_become_sentences_in_the_parsers_words(spacy, tmp_path):
-    source = write(tmp_path / "zh", "我喜欢书。他也喜欢%(name)s。\n")
-    target = write(tmp_path / "en", "I like books. He likes %(name)s too.\n")
+    source = write(tmp_path / "zh", "我喜欢书。他也喜欢%(name)s。\n" * 5)
+    target = write(tmp_path / "en", "I like books. He likes %(name)s too.\n" * 5)
     extract(source=source, target=target, **spacy, raw=True, out=tmp_path / "data")
     rows = pq.read_table(tmp_path / "data/shards").to_pylist()
-    assert [(len(row["source"]), len(row["target"])) for row in rows] == [(4, 4), (5, 5)]
-    assert [row["heads"].count(0) for row in rows] == [1, 1]
+    assert [(len(row["source"]), len(row["target"])) for row in rows] == [(4, 4), (5, 5)] * 5
+    assert {row["heads"].count(0) for row in rows} == {1}
 
 
 def test_bad_text_is_refused_before_parsing(spacy, tmp_path):

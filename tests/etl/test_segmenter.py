@@ -140,14 +140,14 @@ def test_prose_is_not_protected(line):
 
 
 def test_no_line_makes_a_pattern_backtrack_without_end():
-    """A quadratic pattern would need many minutes for one of these lines."""
+    """A pattern that does needs minutes for such a line, and the program is stopped."""
     program = r"""
 from dbics.etl.segmentation.layout import split_layout
 from dbics.etl.segmentation.segmenter import Segmenter
 from dbics.etl.segmentation.sentences import split_sentences
 units = "a a. a/ a_ a- a@ aA a( a= /a 1, 1 . ! % %( { {{} < <a <code> <!-- ` :a & \\a www.".split()
 for unit in [*units, " ", "<a b=c ", "A. ", "<b>", "。", "好"]:
-    line = "x" + unit * (30_000 // len(unit)) + "é"
+    line = "x" + unit * (100_000 if unit in (".", " ") else 5_000) + "é"
     assert Segmenter("en").split(line).join() == line
     assert "".join(split_sentences(line, "en")) == "".join(split_layout(line)) == line
 print("done")

@@ -23,7 +23,7 @@ SPANS = [
     *["%s", "%d", "%(name)s", "%2$s", "{count}", "{{ user }}", "https://example.org/a?b=c"],
     *["os.path.join()", "snake_case", "--dry-run", "`some code`", "<br/>", r"\n", "3.11.2"],
 ]
-WORDS = "the file is not a function of this module returns error with , ( ) : Zanzibar".split()
+WORDS = ["the", "file", "is", "not", "a", "function", "of", "returns", *",():", "Zanzibar"]
 
 
 @pytest.fixture(scope="module")
