@@ -119,4 +119,3 @@ def test_a_builds_report_shows_its_examples_as_text(page, tmp_path):
     assert page.locator("tr", has_text="BLEU").locator("td").inner_text() == f"{scores['BLEU']:.1f}"
     assert page.locator(".example").count() == scores["sentences"] == 6
     assert page.locator(".example dd").first.inner_text().endswith(hostile)
-    page.screenshot(path="/tmp/t14/hostile.png", full_page=True)
