@@ -134,12 +134,15 @@ def _place_children(
 ) -> None:
     """Write a pair's children into the text of the target tokens that the pair wraps."""
     taken: set[int] = set()
-    unplaced = ""
+    spans = []
     for pair in parent.children:
-        if (pair.start, pair.end) == (parent.start, parent.end):
-            span = room
-        else:
-            span = _best_span(pair, room, linked_sources, tokens, taken)
+        wraps_all = (pair.start, pair.end) == (parent.start, parent.end)
+        spans.append(room if wraps_all else _best_span(pair, room, linked_sources, tokens, taken))
+        taken.update(spans[-1])
+
+    unplaced = ""
+    for pair, linked_span in zip(parent.children, spans, strict=True):
+        span = linked_span or _unlinked_neighbour(pair, room, linked_sources, taken)
         if not span:
             unplaced += _without_content(pair)
             continue
@@ -179,6 +182,23 @@ def _best_span(
             best = range(start, position + 1)
             best_score = score
     return best
+
+
+def _unlinked_neighbour(
+    pair: TagPair, room: range, linked_sources: Sequence[Sequence[int]], taken: set[int]
+) -> range:
+    """A free target token without links, beside the translation of a word next to the pair.
+
+    It is the likeliest translation of words that have no links either, such as "to".
+    """
+    for position in room:
+        if position in taken or linked_sources[position]:
+            continue
+        follows = position - 1 in room and pair.start - 1 in linked_sources[position - 1]
+        precedes = position + 1 in room and pair.end in linked_sources[position + 1]
+        if follows or precedes:
+            return range(position, position + 1)
+    return range(0)
 
 
 def _without_content(pair: TagPair) -> str:

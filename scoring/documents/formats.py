@@ -64,7 +64,7 @@ def translate_document(
         with open_input(path) as file:
             content = file.read(MAX_DOCUMENT_BYTES + 1)
     if len(content) > MAX_DOCUMENT_BYTES:
-        raise DbicsError(f"{name} has over {MAX_DOCUMENT_BYTES >> 20} MB; translate it in parts")
+        raise DbicsError(f"{name} has over {MAX_DOCUMENT_BYTES >> 20} MiB; translate it in parts")
     document_format = DOCUMENT_FORMATS[format]
     document = Document.decode(name, content, document_format.declared_encoding)
     return document.encode(document_format.translate(document, languages, translate))

@@ -42,6 +42,7 @@ def test_only_paired_tags_are_set_aside_and_their_spaces_stay(line, stripped):
         ("<b>do not</b> go", "ne va pas", [[1], [2], [1]], "<b>ne va pas</b>"),
         ("<a>red <b>car</b></a> .", "auto rouge .", [[1], [0], [2]], "<a><b>auto</b> rouge</a> ."),
         ("<a>ice</a> <b>cream</b>", "glace", [[0, 1]], "<a>glace</a><b></b>"),
+        ("need <b>to</b> go", "besoin de partir", [[0], [], [2]], "besoin <b>de</b> partir"),
         ("<b>a</b> b", "", [], "<b></b>"),
         (
             "<a>a b <x/></a> c d e",

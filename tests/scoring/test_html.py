@@ -145,7 +145,9 @@ def test_tags_are_never_lost_doubled_or_crossed(translator, parts):
 
 def test_sentences_that_tags_wrap_whole_come_from_the_memory(translator, memory_file):
     pairs = [line.split("\t") for line in memory_file.read_text().splitlines()]
-    plain = [pair for pair in pairs if re.fullmatch(r"([A-Z][a-z ]{20,}\.) [^<>&]*", " ".join(pair))]
+    plain = [
+        pair for pair in pairs if re.fullmatch(r"([A-Z][a-z ]{20,}\.) [^<>&]*", " ".join(pair))
+    ]
     sources, targets = zip(*plain[:4], strict=True)
     layout = "<p>{} <em>{} <b>{}</b></em> {}</p>"
     assert translator.translate(layout.format(*sources), format="html") == layout.format(*targets)

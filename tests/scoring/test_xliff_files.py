@@ -45,7 +45,8 @@ def before_and_after(changes):
         f"\n  <source>é</source>⟦|\n  <target {REVIEW_1}>[é]</target>⟧\n  <note>b</note>",
         f"<source>a</source><target ⟦state='new'/>|{REVIEW_1}>[a]</target>⟧",
         f"<source><![CDATA[<b>&]]></source><target⟦> | {REVIEW_1}>[&lt;b&gt;&amp;]⟧</target>",
-        f"<source>a\n  b</source>⟦|<target {REVIEW_1}>[a b]</target>⟧<alt-trans><target/></alt-trans>",
+        f"<source>a\n  b</source>⟦|<target {REVIEW_1}>[a b]</target>⟧"
+        "<alt-trans><target/></alt-trans>",
         f"<source><x id='1'/></source>⟦|<target {REVIEW_1}><x id='1'/></target>⟧",
         "<source>a</source><target state='new'>&#98;</target>",
         "<source/>",
@@ -81,7 +82,10 @@ def test_version_2_changes_only_in_its_missing_targets_and_gains_its_language():
     ("content", "segments"),
     [
         ("a <g id='1'>b <x id='2'/></g>", ["a <g1>b <x2/></g1>"]),
-        ("<bpt id='1'>&lt;b></bpt>a<ept id='1'>&lt;/b></ept> <ph id='2'>b</ph>", ["<g1>a</g1> <x2/>"]),
+        (
+            "<bpt id='1'>&lt;b></bpt>a<ept id='1'>&lt;/b></ept> <ph id='2'>b</ph>",
+            ["<g1>a</g1> <x2/>"],
+        ),
         ("a <sc id='1'/>b<ec startRef='1'/> <pc id='2'>c</pc>", ["a <g1>b</g1> <g2>c</g2>"]),
         ("a <x id='START_LINK_1'/>b<x id='CLOSE_LINK'/>", ["a <g1>b</g1>"]),
         ("a <mrk mtype='protected'>b</mrk>", ["a <code>1</code>"]),
@@ -134,7 +138,7 @@ def test_the_job_uses_the_glossary_and_writes_nothing_for_a_refused_file(small_s
     assert etree.parse(out).findtext(".//{*}target/{*}g") == "bidule"
 
     written = out.read_bytes()
-    with pytest.raises(InputError, match="a.xlf:1: malformed PO"):
+    with pytest.raises(InputError, match="xlf:1: malformed PO"):
         translate_job.translate(system=small_system, source=source, format="po", out=out)
     with pytest.raises(DbicsError, match="--json are for --format text, not xliff"):
         translate_job.translate(system=small_system, source=source, as_json=True, out=out)
