@@ -94,7 +94,7 @@ def _all_matches(tokens: Sequence[Token], glossary: Glossary) -> Iterator[Term]:
         end = start + 1
         while glossary.has_term_starting(folded):
             forms = glossary.forms(written) or glossary.forms(folded)
-            if forms:
+            if forms and _is_word_edge(tokens, start) and _is_word_edge(tokens, end):
                 text = join_tokens(tokens[start:end]).lstrip()
                 yield Term(start, end, text, list(dict.fromkeys(form or text for form in forms)))
             if end == len(keys):
@@ -104,6 +104,16 @@ def _all_matches(tokens: Sequence[Token], glossary: Glossary) -> Iterator[Term]:
             written += space + keys[end].written
             folded += space + keys[end].folded
             end += 1
+
+
+def _is_word_edge(tokens: Sequence[Token], position: int) -> bool:
+    """Whether a word may end before this token. A parser also cuts inside one, as in do|n't."""
+    if position in (0, len(tokens)):
+        return True
+    before, after = tokens[position - 1 : position + 1]
+    if before.is_protected or after.is_protected:
+        return True
+    return not _is_inside_word(before.text + after.gap + after.text, len(before.text))
 
 
 @lru_cache(_CACHED_TOKENS)

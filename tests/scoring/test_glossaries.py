@@ -70,6 +70,12 @@ def test_matching(language, text, terms, expected):
     assert matched(text, terms, language) == expected
 
 
+def test_a_parsers_cut_inside_a_word_ends_no_term():
+    tokens = Segmenter("en").split("Do, don't", ["Do", ",", "do", "n't"]).tokens
+    terms = find_terms(tokens, [glossary({"do": "x", "n't": "x"})])
+    assert [term.text for term in terms] == ["Do"]
+
+
 @pytest.mark.parametrize(
     "entries, source, expected",
     [
