@@ -162,10 +162,10 @@ async function start() {
     ? "Edit the translation above first."
     : "To correct translations here, start the server with --allow-suggestions.";
 
+  onSubmit(byId("settings-form"), translate);
   onSubmit(byId("source-form"), translate);
   onSubmit(byId("correction-form"), teach);
-  languageMenu.addEventListener("change", translate);
-  byId("key").addEventListener("change", translate);
+  byId("settings-form").addEventListener("change", translate);
   sourceBox.addEventListener("input", () => {
     clearTimeout(typingTimer);
     typingTimer = setTimeout(translate, settings.frontendTimeout);
