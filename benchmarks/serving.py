@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import os
 import random
 import subprocess
 import sys
@@ -19,8 +20,10 @@ from tests import settings
 
 LOOPBACK = "127.0.0.1"
 MEMORY_SAMPLES = 10
+MEMORY_CLIENTS = 128
 FRAGMENT_WORDS = 3  # in a request of the memory run, so that very many take only minutes
-# One request in a hundred of that run has each of these. The last two are refused.
+# One request in so many of that run has each of these, or a glossary. The last two are refused.
+UNUSUAL_ONE_IN = 500
 UNUSUAL = [{"format": "html"}, {"details": True}, {"source": "auto"}, {"target": "xx"}, {"q": 1}]
 
 
@@ -50,6 +53,7 @@ def serve_t5(work):
     """Runs t5-small behind dbics's server, with the same queue and as many batches at once."""
     from benchmarks.t5 import T5
     from dbics.jobs.serving.access import Access
+    from dbics.jobs.serving.batching import worker_count
     from dbics.jobs.serving.serve_job import listen
     from dbics.jobs.serving.server import run_server
     from dbics.jobs.serving.systems import ServedSystems
@@ -57,7 +61,7 @@ def serve_t5(work):
     from dbics.schemas.serve_settings import ServeSettings
     from dbics.scoring.translation.language_detection import LanguageDetector
 
-    model = T5(Path(work), workers=psutil.cpu_count())
+    model = T5(Path(work), workers=worker_count())
     model.translate(["This warms the model."])
 
     class Peer:
@@ -152,7 +156,7 @@ def varied_requests(lines):
     while True:
         request = {"q": " ".join(draws.choices(words, k=FRAGMENT_WORDS))}
         kinds = [*UNUSUAL, {"glossary": {request["q"].split()[0]: draws.choice(words)}}]
-        kind = draws.randrange(100)
+        kind = draws.randrange(UNUSUAL_ONE_IN)
         yield request | kinds[kind] if kind < len(kinds) else request
 
 
@@ -165,7 +169,7 @@ def memory(lines, options):
     with dbics_server(options.system) as (process, port):
         while sent < options.memory_requests and time.perf_counter() < deadline:
             some = islice(requests, max(options.memory_requests // MEMORY_SAMPLES, 1))
-            answers, _ = send(port, some, options.clients, deadline - time.perf_counter())
+            answers, _ = send(port, some, MEMORY_CLIENTS, deadline - time.perf_counter())
             sent += len(answers)
             refused += sum("error" in answer for _, answer, _ in answers)
             used = process.memory_info()
@@ -184,8 +188,9 @@ def main():
     parser.add_argument("--latency-requests", type=int, default=500)
     parser.add_argument("--seconds", type=float, default=25, help="the most for one row")
     parser.add_argument("--memory-requests", type=int, default=100_000)
-    parser.add_argument("--memory-seconds", type=float, default=240, help="the most for those")
+    parser.add_argument("--memory-seconds", type=float, default=300, help="the most for those")
     options = parser.parse_args()
+    os.environ.pop("OMP_NUM_THREADS", None)  # the command and the server both get every core
     options.work.mkdir(parents=True, exist_ok=True)
     lines = (settings.data() / "en-fr/test.en").read_text().split("\n")[:-1][: options.sentences]
     for name in options.only:

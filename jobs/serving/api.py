@@ -5,21 +5,19 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
-import pyarrow as pa
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import JSONResponse
 
 from ...schemas.serve_settings import ServeSettings
 from ...scoring.translation.results import TranslatedText
 from .access import Access
-from .batching import Batcher, QueueFullError, Task
-from .parameters import Parameters
+from .batching import Batcher, QueueFullError, Task, worker_count
+from .parameters import Parameters, count_characters
 from .refusals import bad_request
 from .systems import ServedSystems, language_name
 from .tasks import LearningTask, TranslationTask, bare_translation
 
 _AUTO = "auto"  # the source language that asks for detection
-_MIN_WORKERS = 2  # so that one long request does not hold up all others
 _TYPING_PAUSE_MILLISECONDS = 400  # after which a page should translate what was typed
 
 
@@ -30,7 +28,7 @@ class Api:
         self._systems = systems
         self._settings = settings
         self._access = access
-        self._batcher = Batcher(max(pa.cpu_count(), _MIN_WORKERS), settings.max_queue)
+        self._batcher = Batcher(worker_count(), settings.max_queue)
 
     def router(self) -> APIRouter:
         """The routes, each with its path and its method."""
@@ -47,8 +45,8 @@ class Api:
         """The translation of a text. For a list of texts, each member of the answer is a list."""
         parameters = await self._admit(request)
         texts = parameters.texts("q")
-        source = parameters.string("source")
-        target = parameters.string("target")
+        source = parameters.language("source")
+        target = parameters.language("target")
         text_format = parameters.text_format()
         alternatives = parameters.alternatives()
         glossary = parameters.glossary()
@@ -56,8 +54,7 @@ class Api:
 
         answer: dict[str, list[Any]] = {}
         if source.lower() == _AUTO:
-            expected = self._systems.sources_for(target)
-            detected = self._systems.detector.detect(" ".join(texts), expected)[0]
+            detected = self._systems.detect_source(texts, target)
             source = detected.language
             answer["detectedLanguage"] = [detected._asdict()] * len(texts)
 
@@ -67,7 +64,7 @@ class Api:
         else:
             translator = self._systems.find(source, target)
             task = TranslationTask(translator, text_format, alternatives, glossary)
-            characters = sum(map(len, texts)) + sum(len(term + form) for term, form in glossary)
+            characters = sum(map(len, texts)) + count_characters(glossary)
             translations = await self._in_turn(request, task, texts, characters)
 
         answer["translatedText"] = [each.text for each in translations]
@@ -100,15 +97,14 @@ class Api:
             raise bad_request(f"q has {len(texts)} texts, and s has {len(suggestions)}")
         if not all(text.strip() for text in texts + suggestions):
             raise bad_request("q and s cannot be blank")
-        source = parameters.string("source")
-        target = parameters.string("target")
+        source = parameters.language("source")
+        target = parameters.language("target")
         if source.lower() == _AUTO:
-            expected = self._systems.sources_for(target)
-            source = self._systems.detector.detect(" ".join(texts), expected)[0].language
+            source = self._systems.detect_source(texts, target).language
 
         task = LearningTask(self._systems.find(source, target))
         pairs = list(zip(texts, suggestions, strict=True))
-        await self._in_turn(request, task, pairs, sum(map(len, texts + suggestions)))
+        await self._in_turn(request, task, pairs, count_characters(pairs))
         return JSONResponse({"success": True})
 
     async def languages(self, request: Request) -> JSONResponse:

@@ -10,8 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import pyarrow as pa
+
 MAX_QUEUE_CHARACTERS = 1_000_000  # a minute or two of work; by then most clients have given up
 _BATCH_CHARACTERS = 8_000  # a larger batch is hardly faster, and its first request waits longer
+_MIN_WORKERS = 2  # so that one long request does not hold up all others
 
 
 class Task(Protocol):
@@ -33,6 +36,11 @@ class _Job:
     items: Sequence[Any]
     characters: int
     results: asyncio.Future[Sequence[Any]]
+
+
+def worker_count() -> int:
+    """How many batches to run at once: one for each core, or as many as OMP_NUM_THREADS says."""
+    return max(pa.cpu_count(), _MIN_WORKERS)
 
 
 class Batcher:

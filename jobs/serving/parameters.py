@@ -19,8 +19,9 @@ from ...schemas.serve_settings import ServeSettings
 from .refusals import bad_request, too_large
 
 MAX_BODY_BYTES = 2 << 20
-MAX_ALTERNATIVES = 10
-MAX_GLOSSARY_ENTRIES = 5_000  # in a request; a larger glossary belongs in the system
+_MAX_ALTERNATIVES = 10  # fewer than the command allows, since others wait meanwhile
+_MAX_GLOSSARY_CHARACTERS = 200_000  # in a request; a larger glossary belongs in the system
+_MAX_CODE_CHARACTERS = 35  # of a language code, as RFC 5646 advises
 _BODY_SECONDS = 30  # in which a body must arrive
 _OTHER_FIELDS = 20  # that a form may have beside its texts
 
@@ -68,6 +69,13 @@ class Parameters:
             raise bad_request(f"{name} parameter must be a string")
         return value
 
+    def language(self, name: str) -> str:
+        """A required parameter that is a language code."""
+        code = self.string(name)
+        if len(code) > _MAX_CODE_CHARACTERS:
+            raise bad_request(f"{name} parameter is not a language code")
+        return code
+
     def is_list(self, name: str) -> bool:
         """Whether a parameter came as a list, so that the answer must be one too."""
         return isinstance(self.values.get(name), list)
@@ -99,8 +107,8 @@ class Parameters:
             count = int(str(self.values.get("alternatives") or 0))
         except ValueError:
             raise bad_request("alternatives parameter is not a number") from None
-        if count > MAX_ALTERNATIVES:
-            raise bad_request(f"alternatives parameter must be <= {MAX_ALTERNATIVES}")
+        if count > _MAX_ALTERNATIVES:
+            raise bad_request(f"alternatives parameter must be <= {_MAX_ALTERNATIVES}")
         return max(count, 0)
 
     def switch(self, name: str) -> bool:
@@ -123,9 +131,15 @@ class Parameters:
                 if not isinstance(form, str):
                     raise bad_request(f"the glossary's translation of {term} must be a string")
                 pairs.append((term, form))
-        if len(pairs) > MAX_GLOSSARY_ENTRIES:
-            raise too_large(len(pairs), MAX_GLOSSARY_ENTRIES, "glossary entries")
+        characters = count_characters(pairs)
+        if characters > _MAX_GLOSSARY_CHARACTERS:
+            raise too_large(characters, _MAX_GLOSSARY_CHARACTERS, "characters of glossary")
         return tuple(pairs)
+
+
+def count_characters(pairs: Iterable[tuple[str, str]]) -> int:
+    """The characters on both sides of some pairs."""
+    return sum(len(source) + len(target) for source, target in pairs)
 
 
 async def _read_body(request: Request) -> bytes:

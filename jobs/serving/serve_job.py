@@ -15,6 +15,7 @@ from ...schemas.serve_settings import API_KEY_VARIABLE, ServeSettings
 log = logging.getLogger(__name__)
 
 _EXTRA_PACKAGES = ("fastapi", "uvicorn", "python_multipart", "babel")
+_BACKLOG = 2048  # connections that may wait to be accepted, as while the systems load
 
 
 def serve(systems: Sequence[PathLike], **options: Any) -> None:
@@ -36,7 +37,7 @@ def serve(systems: Sequence[PathLike], **options: Any) -> None:
                     f"anyone who reaches {settings.host} could teach the systems: "
                     f"set a key in {API_KEY_VARIABLE}"
                 )
-            log.warning("%s is not set, so anyone who reaches it is answered", API_KEY_VARIABLE)
+            log.warning("without %s, anyone on the network is answered", API_KEY_VARIABLE)
         run_server(ServedSystems.load(systems), settings, Access(api_key, on_loopback), listener)
 
 
@@ -44,7 +45,7 @@ def listen(settings: ServeSettings) -> socket.socket:
     """A socket that listens where the settings say."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]  # Python appends the address
         raise DbicsError(

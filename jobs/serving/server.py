@@ -56,6 +56,7 @@ def run_server(
         access_log=False,  # a query may hold the key, and users' text
         limit_concurrency=settings.max_queue + _SPARE_CONNECTIONS,
         timeout_graceful_shutdown=_STOPPING_SECONDS,
+        http="h11",  # the other parser sets no limit on the size of headers
         lifespan="off",
         ws="none",
     )

@@ -12,7 +12,7 @@ from fastapi import HTTPException
 from ...etl.corpora.languages import is_compatible, normalised
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...schemas.errors import DbicsError
-from ...scoring.translation.language_detection import LanguageDetector, WordCounts, count_words
+from ...scoring.translation.language_detection import DetectedLanguage, LanguageDetector, WordCounts, count_words
 from ...scoring.translation.system_files import SystemFiles
 from ...scoring.translation.translator import Translator
 from .tasks import ServedTranslator, TranslationTask
@@ -50,10 +50,10 @@ class ServedSystems:
             translators.append(translator)
         return cls(translators, LanguageDetector(word_counts))
 
-    def sources_for(self, target: str) -> list[str]:
-        """The languages that some system translates into the one that a client named."""
-        self._check_served(target)
-        return [source for source, into in self.translators if is_compatible(into, target)]
+    def detect_source(self, texts: Sequence[str], target: str) -> DetectedLanguage:
+        """The language of some texts. One that can be translated into `target` wins close cases."""
+        expected = [source for source, into in self.translators if is_compatible(into, target)]
+        return self.detector.detect(" ".join(texts), expected)[0]
 
     def find(self, source: str, target: str) -> ServedTranslator:
         """The translator between the languages that a client named.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, overload
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...etl.segmentation.layout import split_layout
@@ -51,6 +51,7 @@ class Translator:
         self._files = system
         self._threads = threads
         self._sentences = SentenceTranslator(system)
+        self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
         self._learner = Learner(system)
         self.source_language = self._sentences.preprocessing.source_language
         self.target_language = self._sentences.preprocessing.target_language
@@ -108,7 +109,7 @@ class Translator:
             self._recall(untranslated(documents), request.glossaries)
 
         open_pieces = untranslated(documents)
-        with threadpool_limits(1, "blas"):  # the batches already keep every core busy
+        with self._blas.limit(limits=1):  # the batches already keep every core busy
             sources = [piece.source for piece in open_pieces]
             translations = self._sentences.translate(sources, request)
         for piece, translation in zip(open_pieces, translations, strict=True):

@@ -129,6 +129,7 @@ def test_what_is_passed_through_is_reported(server):
         ({"target": "xx"}, 400, "xx is not supported"),
         ({"source": "auto", "target": "xx"}, 400, "xx is not supported"),
         ({"source": "fr", "target": "en"}, 400, "English (en) is not available as a target"),
+        ({"target": "x" * 36}, 400, "target parameter is not a language code"),
         ({"format": "pdf"}, 400, "pdf format is not supported"),
         ({"alternatives": "many"}, 400, "alternatives parameter is not a number"),
         ({"alternatives": 11}, 400, "alternatives parameter must be <= 10"),
@@ -136,6 +137,7 @@ def test_what_is_passed_through_is_reported(server):
         ({"glossary": ["file"]}, 400, "must be an object"),
         ({"glossary": {"file": 1}}, 400, "translation of file must be a string"),
         ({"glossary": {" ": "vide"}}, 400, "glossary entry 1"),
+        ({"glossary": {"a": "b" * 200_000}}, 413, "200,001 characters of glossary"),
         ({"q": ["a"] * 6}, 413, "6 texts exceed the limit of 5"),
         ({"q": ["a" * 3000] * 2}, 413, "6,000 characters exceed the limit of 5,000"),
     ],
@@ -264,6 +266,9 @@ def test_what_cannot_be_served_is_refused_at_the_start(small_system, monkeypatch
         port = taken.getsockname()[1]
         with pytest.raises(DbicsError, match=f"port {port}: Address already in use$"):
             serve([small_system], port=port)
+    monkeypatch.delenv("DBICS_API_KEY", raising=False)
+    with pytest.raises(DbicsError, match="could teach the systems: set a key"):
+        serve([small_system], host="0.0.0.0", port=0, allow_suggestions=True)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(DbicsError, match="uvicorn is not installed: add dbics's `serve` extra"):
         serve([small_system])
