@@ -45,7 +45,9 @@ def listen(settings: ServeSettings) -> socket.socket:
     """A socket that listens where the settings say."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, backlog=_BACKLOG
+        )
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]  # Python appends the address
         raise DbicsError(

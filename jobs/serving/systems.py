@@ -12,7 +12,12 @@ from fastapi import HTTPException
 from ...etl.corpora.languages import is_compatible, normalised
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...schemas.errors import DbicsError
-from ...scoring.translation.language_detection import DetectedLanguage, LanguageDetector, WordCounts, count_words
+from ...scoring.translation.language_detection import (
+    DetectedLanguage,
+    LanguageDetector,
+    WordCounts,
+    count_words,
+)
 from ...scoring.translation.system_files import SystemFiles
 from ...scoring.translation.translator import Translator
 from .tasks import ServedTranslator, TranslationTask
@@ -53,7 +58,11 @@ class ServedSystems:
     def detect_source(self, texts: Sequence[str], target: str) -> DetectedLanguage:
         """The language of some texts. One that can be translated into `target` wins close cases."""
         expected = [source for source, into in self.translators if is_compatible(into, target)]
-        return self.detector.detect(" ".join(texts), expected)[0]
+        ranking = self.detector.detect(" ".join(texts), expected)
+        for detected in ranking:
+            if detected.language in expected or detected.confidence > 0:
+                return detected
+        return ranking[0]
 
     def find(self, source: str, target: str) -> ServedTranslator:
         """The translator between the languages that a client named.

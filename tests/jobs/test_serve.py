@@ -113,6 +113,11 @@ def test_text_in_the_target_language_stays_as_it_is(server):
     assert (answer["translatedText"], answer["detectedLanguage"]["language"]) == (FRENCH, "fr")
 
 
+def test_unknown_words_are_taken_for_the_source_language(server):
+    answer = server.translate("Écureuillement", source="auto")
+    assert answer["detectedLanguage"] == {"language": "en", "confidence": 0}
+
+
 def test_what_is_passed_through_is_reported(server):
     assert server.translate("a " * 2001)["problems"] == ["a sentence has over 2,000 tokens"]
 
