@@ -104,7 +104,12 @@ WRITTEN_PAIRS = pa.schema(
 ORTHOGRAPHY = pa.schema([("context", pa.string()), ("choice", pa.string())])
 # Each source word, how often it is used, and the target word that it is most often linked to.
 KNOWN_WORDS = pa.schema([("word", pa.string()), ("uses", pa.int64()), ("translation", pa.string())])
-# A source's hash and a translation of it. It is `whole` unless it was cut out of a longer pair.
+# A source with its hash, and a translation. It is `whole` unless it was cut out of a longer pair.
 MEMORY_ENTRIES = pa.schema(
-    [("key", pa.int64()), ("target", pa.large_string()), ("whole", pa.bool_())]
+    [
+        ("key", pa.int64()),
+        ("source", pa.large_string()),
+        ("target", pa.large_string()),
+        ("whole", pa.bool_()),
+    ]
 )

@@ -1,6 +1,6 @@
 """Shows models a protected span's class in place of its text, as in their training."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,7 @@ class SpanClasses:
 
     source_language: str
     target_language: str
-    known_words: Container[str] | None = None
+    known_words: Collection[str] | None = None
 
     def mask_source(self, trees: Trees) -> Trees:
         """The trees over the words that models see."""

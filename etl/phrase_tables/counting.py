@@ -56,14 +56,14 @@ def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
     counts[:, JOINT_COUNT] = np.bincount(pairs.codes)
 
     orientations = as_matrix(occurrences["orientations"])
-    reordering = _reordering_probabilities(pairs.codes, orientations, counts[:, JOINT_COUNT])
+    reordering = reordering_probabilities(pairs.codes, orientations, counts[:, JOINT_COUNT])
 
     columns = {
         "key": source_keys[representatives],
         "source": occurrences["source"].take(representatives),
         "target": occurrences["target"].take(representatives),
         "tags": occurrences["tags"].take(tag_representatives),
-        "links": _format_link_masks(link_masks[representatives]),
+        "links": format_link_masks(link_masks[representatives]),
         "scores": as_vectors(scores),
         "reordering": as_vectors(reordering),
         "counts": as_vectors(counts),
@@ -71,7 +71,7 @@ def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
     return pa.record_batch(columns, PHRASE_PAIRS)
 
 
-def _reordering_probabilities(pair_codes: Array, orientations: Array, joint_counts: Array) -> Array:
+def reordering_probabilities(pair_codes: Array, orientations: Array, joint_counts: Array) -> Array:
     """The smoothed P(orientation | pair) towards both neighbours: [pairs, REORDERING_WIDTH].
 
     `pair_codes` is the pair of each occurrence, and `orientations` is [occurrences, NEIGHBOURS].
@@ -132,7 +132,7 @@ def _moses_link_ranks(link_masks: Array) -> Array:
     return ranks
 
 
-def _format_link_masks(link_masks: Array) -> pa.Array:
+def format_link_masks(link_masks: Array) -> pa.Array:
     """Each link mask as a string of Pharaoh links. Few are distinct, and each is formatted once."""
     distinct_masks, mask_codes = np.unique(link_masks, return_inverse=True)
     return format_pharaoh(unpack_link_masks(distinct_masks)).take(mask_codes)

@@ -19,7 +19,7 @@ from ...schemas.sentences import Trees
 from ...scoring.glossaries.glossary import Glossary
 from ...scoring.reports.build_report import REPORT_PAGE, Assessment, write_build_report
 from ...scoring.sources import SourceSentences
-from ...scoring.translation.system_files import SystemFiles
+from ...scoring.translation.system_files import LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
 from ...scoring.translation.translator import Translator
 from ..experiments.planning import ExperimentPlanner
 from ..experiments.recipe import read_recipe
@@ -27,6 +27,7 @@ from ..experiments.stages import Stages
 from .assessment import HeldBackPairs, assess
 from .held_back import DEV, EVERYTHING, TEST, TRAIN, CorpusParts, split_corpus
 from .progress import run_with_time_left
+from .rebuilding import check_learnt_languages, learning_paused
 from .recipes import SYSTEM, RecipeFiles, write_recipe
 from .request import BuildRequest
 
@@ -75,7 +76,9 @@ def build(
         settings=BuildSettings().with_overrides(settings),
     ).with_parser_chosen()
     plan = Manifest(kind="system", settings=asdict(request.settings), inputs=request.fingerprints())
-    folder = OutputFolder(as_path(out), plan, request.input_files().values())
+    inputs = request.input_files().values()
+    folder = OutputFolder(as_path(out), plan, inputs, kept=[LEARNT_PAIRS, LEARNT_LOCK])
+    check_learnt_languages(folder.out, request.settings)
     finished = folder.finished()
     if finished:
         return finished
@@ -112,7 +115,8 @@ class _Build:
         preprocessing = final.preprocessing()
         stages = self._stages.summaries()
         write_build_report(work / REPORT_PAGE, preprocessing, counts, assessment, stages)
-        return self._folder.publish(counts, preprocessing=asdict(preprocessing))
+        with learning_paused(self._folder.out):
+            return self._folder.publish(counts, preprocessing=asdict(preprocessing))
 
     def _store_glossary(self) -> UPath | None:
         """Read the glossary, if there is one, into the scratch folder. A fault stops the build."""

@@ -65,6 +65,14 @@ class FeatureColumns:
         if not has_reordering:
             del self.untuned_weights[REORDERING_NAME]
 
+    def bonus_weight(self, weights: Array) -> float:
+        """What a unit of log probability is worth: the sum of the table's and the models' weights.
+
+        Tuning fixes no scale for those, so a bonus must follow theirs.
+        """
+        translation_columns = range(TRANSLATION_MODEL, TRANSLATION_MODEL + TRANSLATION_SCORES)
+        return float(weights[[*translation_columns, *self.model_starts]].clip(min=0).sum())
+
     def weight_vector(self, weights: Weights) -> Array:
         """The weight of each column of the search: 0 for a feature that the weights leave out.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -30,6 +30,8 @@ from .phrase_lookup import PhraseLookup, StoredPhraseLookup
 from .problem import build_problem
 from .translations import Translations
 from .word_fallback import WordFallback
+
+Guide = Callable[[TranslationOptions], Array]  # gives a further bonus to each option of a batch
 
 
 class Decoder:
@@ -61,6 +63,7 @@ class Decoder:
         check_weights_match(weights, set(self.columns.untuned_weights) - {UNKNOWN_WORD_NAME})
         self.weights: Weights = {UNKNOWN_WORD_NAME: [1.0]} | weights
         self._weight_vector = self.columns.weight_vector(self.weights)
+        self._bonus_weight = self.columns.bonus_weight(self._weight_vector)
 
     @classmethod
     def load(
@@ -98,7 +101,9 @@ class Decoder:
         """Whether a model reads the source's trees. If none does, `Trees.from_words` will do."""
         return any(feature.needs_trees for feature in self.features)
 
-    def decode(self, trees: Trees, extra_options: Sequence[ExtraOption] = ()) -> Translations:
+    def decode(
+        self, trees: Trees, extra_options: Sequence[ExtraOption] = (), guide: Guide | None = None
+    ) -> Translations:
         """The best distinct translations of each sentence, up to the settings' `nbest_size`.
 
         The sentences are one batch, whose memory grows with its words: pass a long text through
@@ -113,25 +118,31 @@ class Decoder:
             phrases=self.phrases,
             table_limit=self.settings.table_limit,
             weights=self._weight_vector,
+            bonus_weight=self._bonus_weight,
             estimate_targets=self._estimate_targets,
             tagger=self._target_tagger(),
         )
         options = finder.find(self.span_classes.mask_source(trees) if self.span_classes else trees)
         if extra_options:
             options = self._with_extra_options(options, extra_options, trees)
+        if guide:
+            options = options._replace(bonuses=options.bonuses + guide(options))
         problem = build_problem(
             options,
             models=[feature.for_search(options.hypotheses) for feature in self.features],
             weights=self._weight_vector,
             longest_phrase=max(finder.longest_phrase, longest_extra),
             has_reordering=self.phrases.has_reordering,
+            bonus_weight=self._bonus_weight,
         )
         derivations = best_derivations(problem, self.settings)
         if self.span_classes:
             options = options._replace(hypotheses=unmask(options.hypotheses, trees))
+        used_bonuses = derivations.options.with_values(options.bonuses[derivations.options.values])
         return Translations(
             sentence=derivations.sentence,
             scores=derivations.scores,
+            bonuses=self._bonus_weight * used_bonuses.sums(),
             features=derivations.feature_values[:, self.columns.first_used :],
             columns=self.columns.used,
             options=options,

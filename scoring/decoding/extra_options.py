@@ -52,7 +52,7 @@ def as_options(
     log_probabilities = np.log([[extra.probability] * TRANSLATION_SCORES for extra in extras])
     reordering = np.full((len(extras), 2 * ORIENTATIONS), -math.log(ORIENTATIONS), np.float32)
     feature_values = phrase_feature_values(target, log_probabilities)
-    return TranslationOptions(hypotheses, spans, feature_values, reordering)
+    return TranslationOptions(hypotheses, spans, feature_values, reordering, np.zeros(len(extras)))
 
 
 def merge_options(
@@ -81,6 +81,7 @@ def merge_options(
         spans=spans[rows],
         feature_values=np.concatenate([first.feature_values, second.feature_values])[rows],
         reordering=np.concatenate([first.reordering, second.reordering])[rows],
+        bonuses=np.concatenate([first.bonuses, second.bonuses])[rows],
     )
 
 

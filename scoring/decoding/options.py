@@ -25,7 +25,7 @@ from .columns import (
     UNKNOWN_WORD_PENALTY,
     WORD_PENALTY,
 )
-from .phrase_lookup import PhraseLookup
+from .phrase_lookup import BONUS_COLUMN, PhraseLookup
 
 _LOWEST_LOG_PROBABILITY = -100.0  # as in Moses, where it is also what an unknown word costs
 # The table ranks pairs without the weights, so this many times the table limit are weighed.
@@ -41,6 +41,9 @@ class TranslationOptions(NamedTuple):
     spans: Array  # int32 [options, 2]: the source start and end
     feature_values: Array  # [options, FIRST_MODEL_COLUMN]: those that do not depend on neighbours
     reordering: Array  # [options, 8]: the log probabilities of its orientations
+    # [options]: a log probability that is added to its score, outside the tuned features. It is how
+    # learnt pairs and near matches are favoured.
+    bonuses: Array
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +53,7 @@ class OptionFinder:
     phrases: PhraseLookup
     table_limit: int  # the most options for a span
     weights: Array  # [columns]
+    bonus_weight: float
     estimate_targets: Callable[[Text], Array]  # the weighted language model score of each phrase
     tagger: Tagger | None  # tags the copied words; without it the options have no tags
 
@@ -64,7 +68,7 @@ class OptionFinder:
         span_starts, span_lengths = _all_spans(source.codes, self.longest_phrase)
         span_texts = PhraseSpeller(source)(span_starts, span_starts + span_lengths)
         distinct_texts = span_texts.dictionary_encode()
-        table_pairs, pairs_by_phrase = self._best_pairs(distinct_texts.dictionary)
+        table_pairs, table_bonuses, pairs_by_phrase = self._best_pairs(distinct_texts.dictionary)
 
         # Each unknown word becomes one more source phrase, whose one pair copies it.
         span_phrases = np.array(distinct_texts.indices)  # [spans]: rows of `pairs_by_phrase`
@@ -89,23 +93,30 @@ class OptionFinder:
         is_copy = option_pairs >= len(table_pairs)
         feature_values[is_copy, UNKNOWN_WORD_PENALTY] = _LOWEST_LOG_PROBABILITY
         reordering = _log_probabilities(pairs["reordering"])[option_pairs]
-        return TranslationOptions(hypotheses, spans, feature_values, reordering)
+        bonuses = np.append(table_bonuses, np.zeros(len(copy_pairs)))[option_pairs]
+        return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses)
 
-    def _best_pairs(self, sources: pa.Array) -> tuple[pa.RecordBatch, Ragged]:
-        """The best pairs of these source phrases, up to the table limit, and each source's rows.
+    def _best_pairs(self, sources: pa.Array) -> tuple[pa.RecordBatch, Array, Ragged]:
+        """These sources' best pairs up to the table limit, their bonuses, and each source's rows.
 
         The pairs are sorted by source, and then by their weighted score out of context.
         """
         pairs, pair_sources = self.phrases.look_up(
             sources, _CANDIDATES_PER_OPTION * self.table_limit
         )
+        bonuses = np.zeros(len(pairs))
+        if BONUS_COLUMN in pairs.schema.names:
+            bonuses = pairs[BONUS_COLUMN].to_numpy()
+            pairs = pairs.drop_columns(BONUS_COLUMN)
         targets = _tokens_of(pairs["target"])
         feature_values = phrase_feature_values(targets, _log_probabilities(pairs["scores"]))
         scores = feature_values @ self.weights[:FIRST_MODEL_COLUMN] + self.estimate_targets(targets)
+        scores += self.bonus_weight * bonuses
         ranking = np.lexsort((-scores, pair_sources))
         ranked = Ragged.from_row_ids(ranking, pair_sources, len(sources))
         best = ranked.filter(ranked.positions() < self.table_limit)
-        return pairs.take(best.values), best.with_values(np.arange(len(best.values)))
+        rows = best.values
+        return pairs.take(rows), bonuses[rows], best.with_values(np.arange(len(rows)))
 
     def _copy_pairs(self, source: Text, unknown_words: Array) -> pa.RecordBatch:
         """A phrase pair for each of these source words, which translates it as itself.

@@ -8,6 +8,8 @@ from upath import UPath
 from ...etl.phrase_tables.table import PhraseTable
 from ...schemas.ragged import Array
 
+BONUS_COLUMN = "bonus"  # which a source of pairs may add: see `TranslationOptions.bonuses`
+
 
 class PhraseLookup(Protocol):
     """A source of phrase pairs. It must pickle, and answer several threads at once."""

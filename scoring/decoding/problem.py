@@ -78,12 +78,14 @@ def build_problem(
     weights: Array,
     longest_phrase: int,
     has_reordering: bool,
+    bonus_weight: float = 0.0,
 ) -> SearchProblem:
     """Weigh and rank a batch's options, and gather the parts of its models by kind."""
     option_values = np.hstack(
         [options.feature_values, *(model.values for model in models)], dtype=np.float32
     )
-    records = _option_records(options, scores=(option_values * weights).sum(axis=1))
+    scores = (option_values * weights).sum(axis=1) + bonus_weight * options.bonuses
+    records = _option_records(options, scores)
 
     parts: list[ModelPart] = []
     first_column = FIRST_MODEL_COLUMN

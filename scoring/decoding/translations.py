@@ -20,7 +20,8 @@ class Translations:
     """
 
     sentence: Array  # [translations]: the index of the sentence that each translates
-    scores: Array  # [translations]: the weighted sum of each one's features
+    scores: Array  # [translations]: the weighted sum of each one's features, and its bonus
+    bonuses: Array  # [translations]: that of each one's options, weighted
     features: Array  # float32 [translations, columns]
     columns: list[Column]
     options: TranslationOptions  # all that the search could choose from

@@ -2,33 +2,43 @@
 
 from collections.abc import Sequence
 from threading import Lock
+from typing import NamedTuple
 
 from ...schemas.errors import DbicsError
-from ..translation.memory import TranslationMemory
+from ..translation.memory import TranslationMemory, normalised_source
+from ..translation.sentence_translator import SentenceTranslator
 from ..translation.system_files import SystemFiles
 from .learnt_file import LearntFile, clean_pairs
-from .learnt_pair import PairAnalyser
+from .learnt_pair import LearntPair, PairAnalyser
+
+
+class SystemState(NamedTuple):
+    """A system's memory and models at one moment. Learning makes a new state, and changes none."""
+
+    memory: TranslationMemory
+    sentences: SentenceTranslator
 
 
 class Learner:
-    """Learns and withdraws pairs, and gives the memory as it stands with them."""
+    """Learns and withdraws pairs, and gives the system as it stands. Threads may share one."""
 
     def __init__(self, files: SystemFiles) -> None:
         self._file = LearntFile(files.learnt, PairAnalyser(files)) if files.learnt else None
-        self._built = TranslationMemory.load(files.memory)
+        memory = TranslationMemory.load(files.memory)
+        self._built = SystemState(memory, SentenceTranslator(files, memory))
         self._current = self._built
         self._version: tuple[int, ...] | None = None  # of the file, when it was last read
         self._reading = Lock()
         self.current()
 
-    def current(self) -> TranslationMemory:
-        """The memory with the pairs that are learnt by now, by this process or by another."""
+    def current(self) -> SystemState:
+        """The system with the pairs that are learnt by now, by this process or by another."""
         if self._file is None:
             return self._built
         with self._reading:
             version = self._file.version()
             if version != self._version:
-                self._current = self._built.with_learnt(self._file.read())
+                self._current = self._state_with(self._file.read())
                 self._version = version
             return self._current
 
@@ -43,6 +53,14 @@ class Learner:
         self._read_again()
         return count
 
+    def _state_with(self, pairs: list[LearntPair]) -> SystemState:
+        """The built system with these pairs, which come oldest first."""
+        if not pairs:
+            return self._built
+        pairs = _without_superseded(pairs)
+        memory = self._built.memory.with_learnt(_memory_entries(pairs))
+        return SystemState(memory, self._built.sentences.with_learnt(pairs, memory))
+
     def _read_again(self) -> None:
         """Take up a change that this learner made, which a remote file's version would not show."""
         with self._reading:
@@ -54,3 +72,19 @@ class Learner:
         if self._file is None:
             raise DbicsError("only a system folder can learn")
         return self._file
+
+
+def _without_superseded(pairs: list[LearntPair]) -> list[LearntPair]:
+    """The newest pair of each source, in their order. An older one returns if that is withdrawn."""
+    newest_first: dict[str, LearntPair] = {}
+    for pair in reversed(pairs):
+        newest_first.setdefault(normalised_source(pair.source), pair)
+    return list(reversed(newest_first.values()))
+
+
+def _memory_entries(pairs: list[LearntPair]) -> list[tuple[str, str]]:
+    """The source and the target of each pair, after those of its sentences if it has several."""
+    entries = []
+    for pair in pairs:
+        entries += [*pair.analysis["parts"], (pair.source, pair.target)]
+    return entries

@@ -15,6 +15,7 @@ from ...etl.orthography.orthography import Orthography, observe_orthography
 from ...etl.segmentation.segmenter import Token, without_blanks
 from ...etl.segmentation.sentences import split_pair
 from ...schemas.manifest import GIVEN, UNICODE
+from ..translation.memory import remembered_parts
 from ..translation.system_files import SystemFiles
 from .linking import LinkedSentence, PairLinker
 
@@ -69,7 +70,7 @@ class PairAnalyser:
             linked = list(islice(all_linked, len(sentences)))
             analysis = Analysis(
                 sentences=[as_analysed(sentence) for sentence in linked],
-                parts=sentences if len(sentences) > 1 else [],
+                parts=list(remembered_parts(sentences)),
                 orthography=self._new_orthography(linked),
             )
             fields = {"source": source, "target": target, "analysis": analysis}

@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...etl.alignment.aligner import Aligner
+from ...etl.parsing.analyser import split_at_blanks
 from ...etl.parsing.source_segmenter import SourceSegmenter
 from ...etl.runtime.files.manifests import read_manifest
+from ...etl.segmentation.labels import without_accelerators
 from ...etl.segmentation.pairs import SegmentedPair, match_spans
 from ...etl.segmentation.segmenter import Segmenter, Token
 from ...etl.text.moses_segmenter import MosesSegmenter
@@ -20,7 +22,7 @@ Link = tuple[int, int]  # a source position and a target position
 
 _MAX_TOKENS = 200  # on a side. A longer pair is several sentences, whose links are unreliable.
 # A shorter word is mostly an article or a particle, which is often rightly without a link.
-_MIN_CONTENT_BYTES = 4
+MIN_CONTENT_BYTES = 4
 
 
 class LinkedSentence(NamedTuple):
@@ -62,10 +64,12 @@ class PairLinker:
         self, sources: Sequence[str], targets: Sequence[str]
     ) -> list[SegmentedPair]:
         """Pairs as the Unicode segmenter cuts them, with their protected spans matched."""
+        plain = list(map(without_accelerators, sources, targets))
+        all_tokens = self._written_source.split([source for source, _ in plain])
         source_segmenter = self._written_source.segmenter
         target_segmenter = Segmenter(self.preprocessing.target_language)
         pairs = []
-        for source, target_text in zip(self._written_source.split(sources), targets, strict=True):
+        for source, (_, target_text) in zip(all_tokens, plain, strict=True):
             target = target_segmenter.split(target_text).tokens
             pairs.append(match_spans(source, target, source_segmenter, target_segmenter))
         return pairs
@@ -79,7 +83,7 @@ class PairLinker:
             if self.preprocessing.target_segmenter == MOSES:
                 target_words = MosesSegmenter(self.preprocessing.target_language).split(target)
             else:
-                target_words = target.split()
+                target_words = split_at_blanks(target)
             source_tokens = self._as_table_tokens(source.words)
             pairs.append(SegmentedPair(source_tokens, self._as_table_tokens(target_words), []))
         return pairs
@@ -153,5 +157,5 @@ def _content_positions(tokens: list[Token]) -> set[int]:
     return {
         position
         for position, token in enumerate(tokens)
-        if len(token.word.encode()) >= _MIN_CONTENT_BYTES
+        if len(token.word.encode()) >= MIN_CONTENT_BYTES
     }

@@ -11,7 +11,7 @@ from ...etl.text.spelling import unescape
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Trees
 from ..decoding.columns import UNKNOWN_WORD_PENALTY
-from ..decoding.decoder import Decoder
+from ..decoding.decoder import Decoder, Guide
 from ..decoding.extra_options import ExtraOption
 from ..decoding.translations import Translations
 from ..nbest.values import number_feature_names
@@ -60,7 +60,11 @@ class Engine:
         return self.decoder.needs_trees
 
     def translate(
-        self, trees: Trees, extra_options: Sequence[ExtraOption] = (), most: int = 1
+        self,
+        trees: Trees,
+        extra_options: Sequence[ExtraOption] = (),
+        most: int = 1,
+        guide: Guide | None = None,
     ) -> list[SearchResult]:
         """Up to the `most` best translations of each sentence of one batch.
 
@@ -68,11 +72,11 @@ class Engine:
         """
         list_size = self.decoder.settings.nbest_size
         decoder = self.decoder.with_settings(nbest_size=most) if most > list_size else self.decoder
-        translations = decoder.decode(trees, extra_options)
+        translations = decoder.decode(trees, extra_options, guide)
         hypotheses = translations.hypotheses()
         scores = translations.scores
         if self.rescorer:
-            scores = self.rescorer.scores(translations, hypotheses)
+            scores = self.rescorer.scores(translations, hypotheses) + translations.bonuses
         lists = Ragged.from_row_ids(scores, translations.sentence, trees.heads.row_count)
         is_past_list = lists.positions() >= list_size
         ranked = lists.with_values(np.lexsort((-scores, is_past_list, translations.sentence)))

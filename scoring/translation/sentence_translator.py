@@ -1,6 +1,9 @@
 """Translates single sentences with a system's models, from their text to finished text."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +21,16 @@ from ..decoding.decoder import Decoder
 from ..glossaries.forms import CutTerm, cut_forms, forced_options
 from ..glossaries.glossary import Glossary
 from ..glossaries.matching import Term, searchable_terms
+from ..learning.learnt_pair import LearntPair
+from ..learning.lessons import Lessons
+from ..learning.near_matches import NearMatchGuide
 from ..nbest.weights import read_weights
 from ..scorers import Scorers
 from .engine import Engine, Rescorer, SearchResult
-from .finishing import load_finisher
+from .finishing import WrittenFinisher, load_finisher
+from .memory import TranslationMemory
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
-from .source import SourceSentence, load_source_preparer
+from .source import SourceSentence, WrittenSource, load_source_preparer
 from .system_files import SystemFiles
 
 
@@ -46,7 +53,7 @@ class _Input(NamedTuple):
 class SentenceTranslator:
     """A system's preparer, engine and finisher. Several threads may share one."""
 
-    def __init__(self, files: SystemFiles) -> None:
+    def __init__(self, files: SystemFiles, memory: TranslationMemory) -> None:
         self.preprocessing = files.preprocessing()
         self._preparer = load_source_preparer(files.tables, self.preprocessing)
         self._finisher = load_finisher(files.tables, self.preprocessing, files.escapes)
@@ -61,6 +68,23 @@ class SentenceTranslator:
             scorers = Scorers.load(list(files.rescoring_models.values()))
             rescorer = Rescorer(scorers, read_weights(files.rescoring_weights))
         self._engine = Engine(decoder, rescorer)
+        self._guide = NearMatchGuide(memory, self.preprocessing)
+
+    def with_learnt(
+        self, pairs: Sequence[LearntPair], memory: TranslationMemory
+    ) -> "SentenceTranslator":
+        """A translator with the same models that has learnt these pairs, which `memory` holds."""
+        lessons = Lessons(pairs, self._engine.decoder)
+        translator = copy(self)
+        translator._engine = replace(self._engine, decoder=lessons.decoder)
+        translator._guide = replace(self._guide, memory=memory)
+        if isinstance(self._preparer, WrittenSource):
+            translator._preparer = self._preparer.with_new_words(lessons.new_words)
+        if isinstance(self._finisher, WrittenFinisher):
+            built = self._finisher.orthography
+            orthography = replace(built, choices=lessons.orthography | built.choices)
+            translator._finisher = replace(self._finisher, orthography=orthography)
+        return translator
 
     def find_terms(
         self, lines: Sequence[str], glossaries: Sequence[Glossary]
@@ -128,7 +152,8 @@ class SentenceTranslator:
                 for number, each in enumerate(inputs[rows])
                 for option in forced_options(number, each.sentence.tokens, each.terms)
             ]
-            results = self._engine.translate(batch, extra_options, 1 + request.alternatives)
+            guide = partial(self._guide.bonuses, [each.sentence for each in inputs[rows]])
+            results = self._engine.translate(batch, extra_options, 1 + request.alternatives, guide)
             heads = batch.heads.to_lists() if has_heads else [None] * len(results)
             return list(map(self._finish, inputs[rows], results, heads))
 

@@ -1,12 +1,14 @@
 """Prepares source sentences for the decoder, in the way that a system's corpus was prepared."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate, chain
 from typing import NamedTuple, Protocol
 
 from upath import UPath
 
+from ...etl.morphology.known_words import KnownWords
 from ...etl.morphology.unknown_words import Morphology
 from ...etl.orthography.spacing import usual_gaps
 from ...etl.parsing.parser import Parser
@@ -100,6 +102,12 @@ class WrittenSource:
         self._language = preprocessing.source_language
         self._segmenter = SourceSegmenter(preprocessing)
         self._morphology = morphology
+
+    def with_new_words(self, words: KnownWords) -> "WrittenSource":
+        """A preparer that knows these words too, and shares this one's parser."""
+        preparer = copy(self)
+        preparer._morphology = replace(self._morphology, known=words | self._morphology.known)
+        return preparer
 
     def split(
         self, lines: Sequence[str], glossaries: Sequence[Glossary] = ()

@@ -16,7 +16,7 @@ from upath import UPath
 from ...etl.corpora.terms import glossary_files
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import text_output
-from ...etl.runtime.files.paths import PathLike, as_path, open_input
+from ...etl.runtime.files.paths import PathLike, as_path, fingerprint, open_input
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
@@ -31,6 +31,7 @@ from ..glossaries.glossary import Glossary
 from ..inputs import STANDARD_INPUT, input_fingerprints
 from ..sources import SourceSentences
 from .results import TranslatedText
+from .system_files import LEARNT_PAIRS
 from .translator import Translator, check_alternatives
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,8 @@ def translate(
     files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
     inputs = input_fingerprints(files, [])
     inputs["system"] = read_manifest(folder, "system").fingerprint
+    if (folder / LEARNT_PAIRS).is_file():
+        inputs["learnt"] = fingerprint(folder / LEARNT_PAIRS)
     settings = {"alternatives": alternatives, "json": as_json, "format": format}
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner or LocalRunner()

@@ -50,9 +50,8 @@ class Translator:
             system = SystemFiles.open(resolved(as_path(system)))
         self._files = system
         self._threads = threads
-        self._sentences = SentenceTranslator(system)
-        self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
         self._learner = Learner(system)
+        self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
         self.source_language = self._sentences.preprocessing.source_language
         self.target_language = self._sentences.preprocessing.target_language
         self._glossary = None
@@ -141,6 +140,11 @@ class Translator:
         """Remove learnt pairs from the system's folder. Returns how many of these were there."""
         return self._learner.withdraw(sources, targets)
 
+    @property
+    def _sentences(self) -> SentenceTranslator:
+        """The system's models, with all that they have learnt by now."""
+        return self._learner.current().sentences
+
     def _translate_with_warnings(self, texts: list[str], glossary: Glossary | None) -> list[str]:
         """The translation of each text. Its problems are logged."""
         results = self.translate_texts(texts, glossary=glossary)
@@ -159,7 +163,7 @@ class Translator:
 
     def _recall(self, pieces: list[Piece], glossaries: Sequence[Glossary]) -> None:
         """Give each piece the memory's translation, if it has one that keeps to the glossaries."""
-        remembered = self._learner.current().look_up([piece.source for piece in pieces])
+        remembered = self._learner.current().memory.look_up([piece.source for piece in pieces])
         hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
         all_terms = self._sentences.find_terms([piece.source for piece, _ in hits], glossaries)
         for (piece, text), terms in zip(hits, all_terms, strict=True):

@@ -1,7 +1,7 @@
 """Output folders that are built beside their final place, and appear there whole."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +11,8 @@ from ....schemas.errors import DbicsError
 from ....schemas.manifest import Manifest
 from ....schemas.stored_settings import stored_settings
 from .manifests import MANIFEST, checksums, read_manifest, verify_folder, write_manifest
-from .outputs import PARTIAL_SUFFIX, atomic_write, remove
-from .paths import is_local
+from .outputs import PARTIAL_SUFFIX, atomic_write, copy_path, remove
+from .paths import is_local, resolved
 from .workspace import Workspace, files_in
 
 log = logging.getLogger(__name__)
@@ -23,10 +23,18 @@ class OutputFolder(Workspace):
 
     The job returns early if the folder is `finished`. Otherwise it writes its files into `work`
     inside a `building` block, and calls `publish`.
+
+    `kept` names files that others write into `out`. They pass from an earlier output to the new
+    one, outside its manifest, and so may be among the job's inputs.
     """
 
-    def __init__(self, out: UPath, plan: Manifest, inputs: Iterable[UPath | None]) -> None:
-        super().__init__(out, plan, inputs)
+    def __init__(
+        self, out: UPath, plan: Manifest, inputs: Iterable[UPath | None], kept: Sequence[str] = ()
+    ) -> None:
+        kept_paths = [resolved(out / name) for name in kept]
+        other_inputs = [path for path in inputs if path and resolved(path) not in kept_paths]
+        super().__init__(out, plan, other_inputs)
+        self._kept = kept
         self._copy_marker = self.scratch / "copying"  # there once a copy to `out` has begun
         self._check_replaceable()
 
@@ -49,7 +57,11 @@ class OutputFolder(Workspace):
         """
         self._check_replaceable()
         sizes = files_in(self.work)
-        sizes.pop(MANIFEST, None)
+        for name in [MANIFEST, *self._kept]:
+            sizes.pop(name, None)
+        for name in self._kept:
+            if (self.out / name).is_file():
+                copy_path(self.out / name, self.work / name)
         manifest = replace(
             self.plan, counts=counts, files=sizes, checksums=checksums(self.work, sizes), **fields
         )
@@ -81,7 +93,8 @@ class OutputFolder(Workspace):
             pass
         remove(self.out / MANIFEST)
         remove(self.out)
-        for name in manifest.files:
+        kept = [name for name in self._kept if (self.work / name).is_file()]
+        for name in [*kept, *manifest.files]:
             self.out.fs.cp_file((self.work / name).path, (self.out / name).path)
         write_manifest(self.out, manifest)
         remove(self.work)
@@ -92,7 +105,7 @@ class OutputFolder(Workspace):
             raise DbicsError(f"the output {self.out} is a file, and a folder is needed")
         foreign_files = set(files_in(self.out))
         if MANIFEST in foreign_files:
-            foreign_files -= {MANIFEST, *read_manifest(self.out, self.plan.kind).files}
+            foreign_files -= {MANIFEST, *self._kept, *read_manifest(self.out, self.plan.kind).files}
         elif self._copy_marker.is_file():
             return  # the files are those of a copy that was stopped
         if foreign_files:
