@@ -1,7 +1,7 @@
 """What a glossary of 50,000 entries costs on the English-French test set, and if it is obeyed.
 
 Its first entries are terms of the test set, with words of their references for forms. The rest are
-phrases of the training text. Times are processor time, the least of several runs in turn.
+phrases of the training text. Times are processor time.
 """
 
 import argparse
@@ -11,6 +11,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from upath import UPath
+
 from benchmarks.measuring import dbics, row
 from dbics.scoring import Glossary, Translator
 from tests import settings
@@ -18,7 +20,8 @@ from tests.plain import files
 from tests.writing import write
 
 ENTRIES = 50_000
-RUNS = 3
+RUNS = 2
+BLOCK_LINES = 100
 LONG_WORD = re.compile(r"(?<= )[a-zà-ÿ]{6,}(?= )")
 LONG_WORDS = re.compile(r"(?<= )[a-z]{4,}(?: [a-z]{4,}){1,2}(?= )")
 
@@ -44,15 +47,23 @@ def entries():
     return terms
 
 
-def processor_seconds(function):
+def processor_seconds(function, *arguments, **options):
     began = time.process_time()
-    function()
+    function(*arguments, **options)
     return time.process_time() - began
 
 
-def compare(name, plain, with_glossary):
-    runs = [(plain(), with_glossary()) for _ in range(RUNS)]
-    without, within = map(min, zip(*runs, strict=True))
+def translating(translator, sources, glossary):
+    """Seconds without and with the glossary. Blocks take turns, so that both meet the same load."""
+    without = within = 0
+    for start in list(range(0, len(sources), BLOCK_LINES)) * RUNS:
+        block = sources[start : start + BLOCK_LINES]
+        without += processor_seconds(translator.translate, block) / RUNS
+        within += processor_seconds(translator.translate, block, glossary=glossary) / RUNS
+    return without, within
+
+
+def ratio(name, without, within):
     row(name, f"{without:.2f} s", f"{within:.2f} s", f"{within / without:.2f}")
 
 
@@ -74,19 +85,26 @@ def main():
 
     row("Processor time", "No glossary", f"{len(glossary):,} entries", "Ratio")
     row(*["---"] * 4)
-    compare(
-        "Translating",
-        lambda: processor_seconds(lambda: translator.translate(sources)),
-        lambda: processor_seconds(lambda: translator.translate(sources, glossary=glossary)),
-    )
+    without, within = translating(translator, sources, glossary)
+    ratio("Translating", without, within)
+
     with TemporaryDirectory() as folder:
-        path = write(Path(folder, "terms.tsv"), "".join(f"{s}\t{t}\n" for s, t in terms.items()))
-        command = {"system": system, "source": settings.data() / "en-fr/test.en"}
-        compare(
-            "The command, with its loading",
-            lambda: dbics("translate", **command).processor_seconds,
-            lambda: dbics("translate", **command, glossary=path).processor_seconds,
-        )
+        text = "".join(f"{source}\t{target}\n" for source, target in terms.items())
+        table, stored = write(Path(folder, "terms.tsv"), text), UPath(folder, "terms.parquet")
+        glossary.save(stored)
+        one_line = write(Path(folder, "line.txt"), sources[0])
+        runs = [dbics("translate", system=system, source=one_line) for _ in range(RUNS)]
+        starting = min(run.processor_seconds for run in runs)
+        for name, load, path in [
+            ("built-in", Glossary.load, stored),
+            ("TSV", Glossary.read, table),
+        ]:
+            loading = processor_seconds(load, path, "en", "fr")
+            ratio(
+                f"With start-up and a {name} glossary's loading",
+                starting + without,
+                starting + loading + within,
+            )
 
 
 if __name__ == "__main__":

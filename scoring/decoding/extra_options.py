@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -87,12 +88,12 @@ def merge_options(
 
 def _join_texts(first: Text, second: Text) -> Text:
     """The rows of two texts. A word has one code in both, by which the search finds repeats."""
-    spellings = list(dict.fromkeys([*first.spellings, *second.spellings]))
-    code_of = {spelling: code for code, spelling in enumerate(spellings)}
-    first_codes = np.array([code_of[spelling] for spelling in first.spellings], np.int32)
+    code_of = dict(zip(first.spellings, count(), strict=False))
+    new_spellings = [spelling for spelling in second.spellings if spelling not in code_of]
+    code_of.update(zip(new_spellings, count(len(first.spellings)), strict=False))
     second_codes = np.array([code_of[spelling] for spelling in second.spellings], np.int32)
-    codes = _join_rows(first.map_tokens(first_codes), second.map_tokens(second_codes))
-    return Text(codes, spellings)
+    codes = _join_rows(first.codes, second.map_tokens(second_codes))
+    return Text(codes, [*first.spellings, *new_spellings])
 
 
 def _join_rows(first: Ragged, second: Ragged) -> Ragged:

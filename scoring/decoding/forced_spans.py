@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.phrase_tables.spelling import PhraseSpeller
-from ...etl.text.spelling import escape, normalised
-from ...schemas.ragged import Array, concat_ranges
-from ...schemas.sentences import Hypotheses
+from ...etl.text.spelling import escape
+from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
+from ...schemas.sentences import Hypotheses, Text
 from .extra_options import ExtraOption
+from .translations import joined_tokens
 
 
 class _Overlaps(NamedTuple):
@@ -45,11 +45,11 @@ def respects_forced_spans(
     is_kept = is_unbroken & (starts <= overlaps.start) & (overlaps.end <= ends)
 
     candidates = np.flatnonzero(is_kept)
-    target = normalised(options.target.take(overlaps.option[candidates]), keep_case=False)
-    offsets = target.codes.offsets[:-1]
-    phrases = PhraseSpeller(target)(offsets + first[candidates], offsets + end[candidates])
-    numbered = zip(overlaps.forced_span[candidates].tolist(), phrases.to_pylist(), strict=True)
-    is_kept[candidates] = [phrase in allowed_phrases[number] for number, phrase in numbered]
+    phrases = _target_phrases(
+        options.target, overlaps.option[candidates], first[candidates], end[candidates]
+    )
+    numbered = zip(overlaps.forced_span[candidates].tolist(), phrases, strict=True)
+    is_kept[candidates] = [phrase.lower() in allowed_phrases[number] for number, phrase in numbered]
 
     respects = np.ones(len(spans), bool)
     respects[overlaps.option[~is_kept]] = False
@@ -86,3 +86,10 @@ def _linked_runs(options: Hypotheses, overlaps: _Overlaps) -> tuple[Array, Array
     is_unbroken = first < end
     is_unbroken[rows[is_intruder]] = False
     return first, end, is_unbroken
+
+
+def _target_phrases(target: Text, rows: Array, starts: Array, ends: Array) -> list[str]:
+    """A run of words from each of these rows, with a space between the words."""
+    tokens = concat_ranges(target.codes.offsets[rows] + starts, ends - starts)
+    runs = Ragged(target.codes.values[tokens], offsets_of(ends - starts))
+    return joined_tokens(Text(runs, target.spellings)).to_pylist()

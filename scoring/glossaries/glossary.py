@@ -79,10 +79,13 @@ class Glossary:
         """The number of its distinct source terms."""
         return len(self._pairs_by_key)
 
-    def has_term_starting(self, folded_key: str) -> bool:
-        """Whether the key of any term, in lower case, starts so."""
+    def next_key(self, folded_key: str) -> str:
+        """Of the terms' keys in lower case, the first that does not sort before this one, or "".
+
+        It is this very key if a term has it, and otherwise starts with it if any key does.
+        """
         place = bisect_left(self._folded_keys, folded_key)
-        return place < len(self._folded_keys) and self._folded_keys[place].startswith(folded_key)
+        return self._folded_keys[place] if place < len(self._folded_keys) else ""
 
     def forms(self, key: str) -> list[str | None]:
         """The forms of the term with this key, if there is one. None means "do not translate"."""

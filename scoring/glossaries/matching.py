@@ -92,8 +92,8 @@ def _all_matches(tokens: Sequence[Token], glossary: Glossary) -> Iterator[Term]:
         written = key.written
         folded = key.folded
         end = start + 1
-        while glossary.has_term_starting(folded):
-            forms = glossary.forms(written) or glossary.forms(folded)
+        while (next_key := glossary.next_key(folded)).startswith(folded):
+            forms = next_key == folded and (glossary.forms(written) or glossary.forms(folded))
             if forms and _is_word_edge(tokens, start) and _is_word_edge(tokens, end):
                 text = join_tokens(tokens[start:end]).lstrip()
                 yield Term(start, end, text, list(dict.fromkeys(form or text for form in forms)))
