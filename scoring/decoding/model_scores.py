@@ -87,15 +87,14 @@ def score_operations(problem: SearchProblem, state: SearchState, hypothesis: Rec
     option = hypothesis["option"]
     option_steps = steps.values[steps.offsets[option] : steps.offsets[option + 1]]
 
-    # The measures are added in place, so the score gains their weighted sum after less before.
-    measures = state.feature_values[first_measure:unknown_column]
+    measures = state.osm_measures
     for measure in range(OSM_MEASURE_COUNT):
-        hypothesis["score"] -= problem.weights[first_measure + measure] * measures[measure]
+        measures[measure] = 0.0
     operation_count, cursor = generate_operations(
         option_steps, state.osm_coverage, place, state.osm_operations, measures
     )
     for measure in range(OSM_MEASURE_COUNT):
-        hypothesis["score"] += problem.weights[first_measure + measure] * measures[measure]
+        add_feature(problem, state, hypothesis, first_measure + measure, measures[measure])
 
     osm_state = hypothesis["osm_state"]
     for operation in range(operation_count):

@@ -15,7 +15,7 @@ from ...etl.runtime.kernels import inner_kernel
 from ...schemas.limits import MAX_SEARCH_HISTORY, MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
 from ...schemas.ragged import Array
 from ...schemas.settings import SearchSettings
-from ...training.sequences.operations import MAX_OPERATIONS_PER_STEP
+from ...training.sequences.operations import MAX_OPERATIONS_PER_STEP, OSM_MEASURE_COUNT
 from .containers import HASH_SLOT, HEAP_ENTRY, Heap, Record
 from .problem import SearchProblem
 
@@ -76,6 +76,7 @@ class SearchState(NamedTuple):
     hidden_layer: Array  # float32 [width of the widest network]
     osm_coverage: Array  # bool [words + 1]
     osm_operations: Array  # int32: the operations of one option
+    osm_measures: Array  # [OSM_MEASURE_COUNT]: the supporting features of one option
 
     @classmethod
     def allocate(cls, problem: SearchProblem, settings: SearchSettings) -> SearchState:
@@ -107,6 +108,7 @@ class SearchState(NamedTuple):
             hidden_layer=np.empty(widest_network, np.float32),
             osm_coverage=np.empty(words + 1, np.bool_),
             osm_operations=np.empty(MAX_OPERATIONS_PER_STEP * most_osm_steps, np.int32),
+            osm_measures=np.empty(OSM_MEASURE_COUNT),
         )
 
 
