@@ -8,6 +8,7 @@ from ...schemas.models import MODELS
 from ...schemas.protocols import Feature, SearchFeature
 from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
+from .nnjm import NNJMFeature
 
 
 def load_feature(folder: UPath) -> Feature:
@@ -19,6 +20,8 @@ def load_feature(folder: UPath) -> Feature:
         return CountedFeature(folder, manifest)
     if model == "dbicsnnlm":
         return DBiCSNNLMFeature(folder, manifest)
+    if model == "nnjm" and manifest.format_version > 1:  # version 1 names its weights otherwise
+        return NNJMFeature(folder, manifest)
 
     # Imported here because it loads torch, which is slow and which the models above do without.
     from .neural import NeuralFeature, NeuralSearchFeature

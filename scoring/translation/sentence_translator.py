@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 
 from ...etl.orthography.linked_pair import is_punctuation
 from ...etl.runtime.runners.threads import ordered_map
@@ -32,6 +31,9 @@ from .memory import TranslationMemory
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .source import SourceSentence, WrittenSource, load_source_preparer
 from .system_files import SystemFiles
+
+# Sentences share their commonest phrases, so a large batch looks up and scores fewer of them.
+_BATCH_WORDS = 2_500
 
 
 class Request(NamedTuple):
@@ -157,7 +159,7 @@ class SentenceTranslator:
             heads = batch.heads.to_lists() if has_heads else [None] * len(results)
             return list(map(self._finish, inputs[rows], results, heads))
 
-        batches = batch_slices(np.asarray(trees.heads.lengths))
+        batches = batch_slices(trees.heads.lengths, _BATCH_WORDS)
         finished = ordered_map(translate_batch, batches, request.threads)
         return [sentence for sentences in finished for sentence in sentences]
 

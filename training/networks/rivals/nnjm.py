@@ -5,10 +5,7 @@ from ....schemas.sentences import Hypotheses
 from ..feedforward import PhraseLocal
 from ..output_layers import SelfNormalised
 from ..predictor import TokenSequences, WindowShape
-from ..windows import affiliations, windows_around
-
-_HISTORY_WORDS = 3
-_SOURCE_WINDOW = range(-5, 6)  # distances from the affiliated source word
+from .nnjm_windows import HISTORY_WORDS, SOURCE_WINDOW, words_and_windows
 
 
 class NNJM(PhraseLocal):
@@ -21,9 +18,9 @@ class NNJM(PhraseLocal):
         """One predictor, of target words with source words as their context."""
         shape = WindowShape(
             id_count=self.vocabularies.target.size,
-            history_size=_HISTORY_WORDS,
+            history_size=HISTORY_WORDS,
             context_id_count=self.vocabularies.source.size,
-            context_size=len(_SOURCE_WINDOW),
+            context_size=len(SOURCE_WINDOW),
         )
         return [shape]
 
@@ -34,9 +31,5 @@ class NNJM(PhraseLocal):
 
     def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
         """The target words, each with the window around its affiliated source word."""
-        source = self.vocabularies.source.encode(hypotheses.trees.words)
-        target = self.vocabularies.target.encode(hypotheses.target)
-        sentence = hypotheses.sentence[target.row_ids()]
-        positions = affiliations(target.offsets, hypotheses.links, hypotheses.phrases)
-        centres = source.offsets[sentence] + positions
-        return [TokenSequences(target, windows_around(source, sentence, centres, _SOURCE_WINDOW))]
+        target, windows = words_and_windows(hypotheses, self.vocabularies)
+        return [TokenSequences(target, windows)]
