@@ -57,7 +57,7 @@ def spans_kept(sources, translations):
 
 
 def translate_test(load, *arguments):
-    """The translations and the seconds to load, beside the seconds to translate. One core is used."""
+    """The translations and the seconds to load, beside the seconds to translate, on one core."""
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     sources = list(files.lines(file("test.en")))
     translator, loading = timed(lambda: load(*arguments))
@@ -118,7 +118,9 @@ def by_hand(work):
         dbics("tune", tables=tables, model=lm, **dev, out=folder / "weights"),
     )
     row("extract, lm, phrases and tune", cost_in_words(steps))
-    row("Training best", cost_in_words(dbics("train", data=data, model="best", out=folder / "best")))
+    row(
+        "Training best", cost_in_words(dbics("train", data=data, model="best", out=folder / "best"))
+    )
 
 
 def scale(work):
@@ -130,14 +132,16 @@ def scale(work):
     costs = []
     for name, given in {"1×": sides(), f"{SCALE}×": large}.items():
         shutil.rmtree(work / "scaled", ignore_errors=True)
-        costs.append(watched("build", **given, **ENGLISH_FRENCH, effort="quick", out=work / "scaled"))
+        costs.append(
+            watched("build", **given, **ENGLISH_FRENCH, effort="quick", out=work / "scaled")
+        )
         row(f"A quick build of {name} the pairs", costs[-1])
     small, big = costs
     row("Ratio", f"{big.seconds / small.seconds:.1f}×", f"{big.gigabytes / small.gigabytes:.1f}×")
 
 
 def respelt_copies(lines):
-    """In copy n every word outside the 500 commonest ends in the n-th letter, so few pairs recur."""
+    """In copy n every word outside the 500 commonest gains the n-th letter, so few pairs recur."""
     counts = Counter(word for line in lines for word in line.split())
     common = {word for word, _ in counts.most_common(500)}
     for suffix in ["", *"bcdfghjkl"[: SCALE - 1]]:

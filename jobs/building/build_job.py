@@ -101,7 +101,7 @@ class _Build:
         """Learn the system, assess it, and publish the folder."""
         glossary = self._store_glossary()
         counts = self._read_corpus()
-        planner = self._plan(TRAIN)
+        planner = self._plan(TRAIN, counts)
         tuned = planner.system_files(SYSTEM)
         final = tuned if self._request.has_trees else self._final_system(tuned, planner, counts)
         run_with_time_left(self._stages.planned(), counts["source_bytes"])
@@ -142,7 +142,7 @@ class _Build:
         log.info("read %d pairs; left out %s", counts["pairs"], reasons or "none")
         return counts
 
-    def _plan(self, part: str) -> ExperimentPlanner:
+    def _plan(self, part: str, counts: dict[str, Any]) -> ExperimentPlanner:
         """Write the recipe that learns from this part of the corpus, and give its planner."""
         given = {flag: resolved(path) for flag, path in self._request.files.items()}
         if self._request.has_trees:
@@ -157,7 +157,7 @@ class _Build:
         path = self._folder.scratch / f"{part}.toml"
         test = dev if self._request.has_trees else test
         files = RecipeFiles(corpus=corpus, dev=dev, test=test, texts=texts)
-        write_recipe(path, files, self._request.settings)
+        write_recipe(path, files, self._request.settings, counts.get(TRAIN, counts["pairs"]))
         return ExperimentPlanner(read_recipe(path), self._stages, self._runner, ranks=0)
 
     def _final_system(
@@ -165,10 +165,10 @@ class _Build:
     ) -> SystemFiles:
         """Plan the system that is shipped: the tuned one, with all of the corpus in its memory.
 
-        A small corpus's tables and counted models learn the held-back pairs too.
+        A small corpus's tables and search models learn the held-back pairs too.
         """
         if counts[TRAIN] <= _MAX_RELEARNT_PAIRS:
-            planner = self._plan(EVERYTHING)
+            planner = self._plan(EVERYTHING, counts)
             tables, search_models = planner.search_files(planner.recipe.systems[SYSTEM])
             tuned = replace(tuned, tables=tables, search_models=search_models)
         return replace(tuned, memory=planner.memory(self._parts.open_as_read()))

@@ -15,6 +15,7 @@ _COSTS = {
     "extract": (4.0, 6.0),
     "phrases": (1.0, 3.0),
     "train best": (10.0, 120.0),
+    "train nnjm": (4.0, 15.0),
     "train": (0.5, 0.5),
     "tune the search": (10.0, 6.0),
     "decode": (2.0, 1.0),

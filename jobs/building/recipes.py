@@ -1,30 +1,23 @@
-"""The recipe that `build` writes: its choice of models and limits for each effort."""
+"""The recipe that `build` writes."""
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 from upath import UPath
 
 from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import NO_PARSER
+from ...scoring.nbest.weights import write_weights
+from . import defaults
 from .assessment import bleu_tokenizer
+from .defaults import Table
 
 SYSTEM = "system"  # the name of the recipe's one system
 
-# These were chosen on the dev set of the English-French benchmark: see docs/translating.md.
-_SEARCH_MODELS = ["lm", "osm", "bilm"]
 _TREE_MODEL = "dbilm"  # joins the search if the source has trees
 _TEXT_MODEL = "lm-with-text"  # a second language model, so that tuning weighs the extra text
-_LIMITS = {
-    "quick": {"pop_limit": 60, "table_limit": 10, "distortion_limit": 6},
-    "full": {"pop_limit": 200, "table_limit": 20, "distortion_limit": 6, "nbest_size": 40},
-}
-_TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6}
-_BEST = {"epochs": 6, "dropout": 0.15, "vocabulary": 20_000}
-
-Table = dict[str, Any]  # one table of a recipe
+_STARTING_WEIGHTS = "start.weights"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,28 +30,30 @@ class RecipeFiles:
     texts: list[UPath]  # monolingual
 
 
-def write_recipe(path: UPath, files: RecipeFiles, settings: BuildSettings) -> None:
+def write_recipe(path: UPath, files: RecipeFiles, settings: BuildSettings, pair_count: int) -> None:
     """Write the recipe of a build's one system, whose `settings.parser` is settled."""
-    tokenizer = bleu_tokenizer(
-        settings.target_language, settings.tokenized or "trees" in files.corpus
-    )
+    has_given_trees = "trees" in files.corpus
+    search = defaults.search_models(pair_count)
+    if has_given_trees or settings.parser != NO_PARSER:
+        search[_TREE_MODEL] = {}
+    if files.texts:
+        search[_TEXT_MODEL] = {"model": "lm", "text": files.texts}
+    rescore = defaults.rescoring_models(pair_count) if settings.effort == "full" else {}
+
+    starting_weights = path.with_name(_STARTING_WEIGHTS)
+    write_weights(starting_weights, defaults.STARTING_WEIGHTS)
+    tokenizer = bleu_tokenizer(settings.target_language, settings.tokenized or has_given_trees)
+    tuning = {"init": starting_weights, "tokenize": tokenizer, "seed": settings.seed}
+    system: Table = {"search": list(search), "rescore": list(rescore)}
     tables: dict[str, Table] = {
         "corpus": files.corpus | _corpus_keys(files, settings),
         "sets.dev": files.dev,
         "sets.test": files.test,
-        "tuning": _TUNING | {"tokenize": tokenizer, "seed": settings.seed},
+        "tuning": defaults.TUNING | tuning,
+        f"systems.{SYSTEM}": system | defaults.SEARCH_LIMITS[settings.effort],
     }
-    search = list(_SEARCH_MODELS)
-    if "trees" in files.corpus or settings.parser != NO_PARSER:
-        search.append(_TREE_MODEL)
-    if files.texts:
-        search.append(_TEXT_MODEL)
-        tables[f"models.{_TEXT_MODEL}"] = {"model": "lm", "text": files.texts}
-    system: Table = {"search": search} | _LIMITS[settings.effort]
-    if settings.effort == "full":
-        system["rescore"] = ["best"]
-        tables["models.best"] = _BEST | {"seed": settings.seed}
-    tables[f"systems.{SYSTEM}"] = system
+    for name, model in (search | rescore).items():
+        tables[f"models.{name}"] = model | {"seed": settings.seed}
     with atomic_write(path) as file:
         file.write(_as_toml(tables, path.parent).encode())
 

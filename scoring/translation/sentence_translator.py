@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-
 from ...etl.orthography.linked_pair import is_punctuation
 from ...etl.runtime.runners.threads import ordered_map
 from ...etl.segmentation.segmenter import join_tokens

@@ -37,7 +37,7 @@ from .translator import Translator, check_alternatives
 log = logging.getLogger(__name__)
 
 _GROUP_BYTES = 1 << 22  # of a file, which are read at once
-_BLOCK_LINES = 100  # that one task translates: few, so that every core has some
+_BLOCK_LINES = 150  # that one task translates: about one batch of the decoder
 
 
 def translate(
