@@ -26,7 +26,8 @@ _COSTS = {
 _ACTIVITIES = {
     "extract": "cutting the pairs into words and aligning them",
     "phrases": "building the phrase tables",
-    "train best": "training the network",
+    "train best": "training the network that rescores",
+    "train nnjm": "training the search's network",
     "train": "counting n-grams",
     "tune the search": "tuning the search",
     "decode": "tuning the rescoring",
