@@ -49,6 +49,7 @@ _PLACEHOLDERS = [
     r"[-+#0'_]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
     r"(?:hh|ll|[hlLzjtq](?=[diouxXfegcs]))?[A-Za-z@]",
     r"%%|(?<!\d)%L?\d(?!\d)",  # Qt's %1
+    r"\$\d(?![\d.,]?\d)",  # $1, but no price such as $1.50
     rf"\$\({_NAME}\)|{_START}\${_NAME}\$?",
 ]
 _ESCAPES = [

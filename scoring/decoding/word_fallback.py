@@ -15,6 +15,7 @@ from ...schemas.symbols import ORIENTATIONS
 from .phrase_lookup import PhraseLookup
 
 _TRANSLATION_PROBABILITY = 0.05  # low, so that a phrase pair which holds the word usually wins
+_MAX_GROWTH, _SPARE_BYTES = 2, 6  # of a word's translation, in UTF-8, which evens out the scripts
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,17 @@ class WordFallback:
         targets = []
         for index, source in zip(missing, sources.take(missing).to_pylist(), strict=True):
             known = self.known_words.get(unescape(source))
-            if known and known.translation:
+            if known and known.translation and not _is_compound(known.translation, source):
                 added_sources.append(index)
                 targets.append(escape(known.translation))
         added = np.array(added_sources, np.int64)
         all_pairs = pa.concat_batches([pairs, _word_pairs(sources.take(added), targets)])
         return all_pairs, np.concatenate([pair_sources, added])
+
+
+def _is_compound(translation: str, source: str) -> bool:
+    """Whether a target word is so long that it must translate its source word's neighbours too."""
+    return len(translation.encode()) > _MAX_GROWTH * len(source.encode()) + _SPARE_BYTES
 
 
 def _word_pairs(sources: pa.Array, targets: list[str]) -> pa.RecordBatch:

@@ -18,7 +18,7 @@ from ..nbest.values import number_feature_names
 from ..nbest.weights import Weights, weights_to_vector
 from ..scorers import Scorers
 from .confidence import Evidence, gather_evidence
-from .finishing import LinkedWords
+from .punctuation import LinkedWords
 
 
 class SearchResult(NamedTuple):

@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 from upath import UPath
 
 from ...etl.orthography.casing import capitalised_openings
-from ...etl.orthography.linked_pair import LinkedPair, is_punctuation
+from ...etl.orthography.linked_pair import LinkedPair
 from ...etl.orthography.orthography import Orthography
 from ...etl.parsing.analyser import split_at_blanks
 from ...etl.phrase_tables.recasing import load_cases, recase
-from ...etl.segmentation.labels import LABEL_ENDINGS, place_accelerator
+from ...etl.segmentation.labels import place_accelerator
 from ...etl.segmentation.protected import PLACEHOLDER
 from ...etl.segmentation.segmenter import Segmenter, Token, join_tokens, without_blanks
 from ...etl.segmentation.tags import restore_tags
@@ -20,6 +20,7 @@ from ...etl.text.moses_segmenter import MosesSegmenter
 from ...etl.text.spelling import escape, unescape
 from ...schemas.manifest import GIVEN, UNICODE, Preprocessing
 from ..glossaries.forms import CutTerm, PlacedTerm, place_terms
+from .punctuation import LinkedWords, mend_punctuation
 from .source import SourceSentence
 
 # A placeholder with neither a name nor a number, which a program fills in from the left.
@@ -27,13 +28,6 @@ _SEQUENTIAL_PLACEHOLDER = re.compile(r"%(?!\d+\$)[^(<{%$]*[A-Za-z@]|\{(?:[:!][^{
 # A word that holds a term's place while Moses's rules are applied, with the term's number in it.
 _STAND_IN = "glossaryterm{}x"
 _ANY_STAND_IN = re.compile(_STAND_IN.format(r"(\d+)"), re.IGNORECASE)
-
-
-class LinkedWords(NamedTuple):
-    """A translation as the decoder gives it."""
-
-    words: list[str]  # without Moses's escapes
-    links: list[list[int]]  # each a source position and a target position
 
 
 class FinishedText(NamedTuple):
@@ -77,7 +71,7 @@ class WrittenFinisher:
         self, source: SourceSentence, translation: LinkedWords, cut_terms: Sequence[CutTerm]
     ) -> FinishedText:
         """A translation as finished text."""
-        words, links = _with_label_ending(source, translation)
+        words, links = mend_punctuation(source, translation)
         terms = place_terms(cut_terms, words, links)
         pair = LinkedPair.from_links(source.tokens, words, links)
         tokens = self._written_tokens(pair, terms)
@@ -86,7 +80,7 @@ class WrittenFinisher:
 
     def tokens(self, source: SourceSentence, translation: LinkedWords) -> list[Token]:
         """A translation's tokens as they should be written. A paired tag is part of its token."""
-        pair = LinkedPair.from_links(source.tokens, *_with_label_ending(source, translation))
+        pair = LinkedPair.from_links(source.tokens, *mend_punctuation(source, translation))
         return _with_markup(self._written_tokens(pair, terms=[]), source, pair)
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
@@ -122,21 +116,6 @@ def _with_markup(tokens: list[Token], source: SourceSentence, pair: LinkedPair) 
     if not source.tag_pairs:
         return tokens
     return restore_tags(tokens, source.tag_pairs, pair.linked_sources, len(source.tokens))
-
-
-def _with_label_ending(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
-    """The translation, ending in a colon or an ellipsis if its source does."""
-    source = sentence.words
-    words, links = translation
-    if not source or source[-1] not in LABEL_ENDINGS or (words and words[-1] in LABEL_ENDINGS):
-        return translation
-    last = len(source) - 1
-    if last in sentence.term_positions:
-        return translation
-    misplaced = {at for origin, at in links if origin == last and is_punctuation(words[at])}
-    kept = [at for at in range(len(words)) if at not in misplaced]
-    moved_links = [[origin, kept.index(at)] for origin, at in links if at not in misplaced]
-    return LinkedWords([words[at] for at in kept] + source[-1:], [*moved_links, [last, len(kept)]])
 
 
 def _with_placeholders_in_order(source: Sequence[Token], target: list[Token]) -> list[Token]:

@@ -19,7 +19,8 @@ from dbics.scoring.decoding.forced_spans import respects_forced_spans
 from dbics.scoring.glossaries.cutting import cut_at_terms
 from dbics.scoring.glossaries.forms import cut_forms
 from dbics.scoring.glossaries.matching import find_terms
-from dbics.scoring.translation.finishing import LinkedWords, MosesFinisher
+from dbics.scoring.translation.finishing import MosesFinisher
+from dbics.scoring.translation.punctuation import LinkedWords
 from dbics.scoring.translation.source import SourceSentence
 from tests.plain import files
 from tests.writing import write
