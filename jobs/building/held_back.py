@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+import polars as pl
 from upath import UPath
 
 from ...etl.corpora.reader import CorpusReader
@@ -15,15 +17,17 @@ from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MIN_BUILD_PAIRS
 from ...scoring.translation.memory import memory_keys
+from .novelty import familiar_shares
 
-if TYPE_CHECKING:
-    import polars as pl
-
-TRAIN, DEV, TEST = "train", "dev", "test"
+TRAIN = "train"
+DEV = "dev"
+TEST = "test"
 EVERYTHING = "all"  # the three parts together
 
 # Each part's share of the pairs, and the most that it takes.
 _HELD_BACK = {DEV: (0.10, 1000), TEST: (0.05, 500)}
+# Of the benchmark's sentences, this most novel share is as familiar as text from other pages is.
+_NOVEL_SHARE = 0.75
 _MAX_HELD_CHARACTERS = 400  # a longer pair is a paragraph, which is slow to tune on
 _SHARD_PAIRS = 100_000
 _LINES_AT_ONCE = 50_000
@@ -60,8 +64,6 @@ def split_corpus(corpus: CorpusReader, parts: CorpusParts, needs_dev: bool) -> d
     A pair is held back only if no other has its source, and which ones are depends on their text
     alone. So the same memory gives the same parts, in any format.
     """
-    import polars as pl
-
     frames = []
     for index, pairs in enumerate(corpus.batches(_SHARD_PAIRS)):
         write_batch(parts.as_read / shard_name(index), pairs)
@@ -90,22 +92,33 @@ def split_corpus(corpus: CorpusReader, parts: CorpusParts, needs_dev: bool) -> d
 
 def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.DataFrame]:
     """The pairs of each part that is held back, and of the training part."""
-    import polars as pl
-
     is_short = pl.col("source").str.len_chars() <= _MAX_HELD_CHARACTERS
     has_own_source = pl.col("key").is_unique()
     # Suitable pairs come first. The key is a hash, so its order is as good as a random one.
     candidates = pairs.sort(~has_own_source, ~is_short, pl.col("key"))
+    sizes = {part: _held_back_size(part, len(pairs)) for part in held_parts}
+    held = _most_novel(candidates, sum(sizes.values()), pairs["source"])
     chosen = {}
     start = 0
-    for part in held_parts:
-        share, most = _HELD_BACK[part]
-        size = min(round(share * len(pairs)), most)
-        chosen[part] = candidates.slice(start, size)
+    for part, size in sizes.items():
+        chosen[part] = held.slice(start, size)
         start += size
-    held = candidates.head(start)
     chosen[TRAIN] = pairs.join(held, on=["key", "target"], how="anti", maintain_order="left")
     return chosen
+
+
+def _held_back_size(part: str, pair_count: int) -> int:
+    """How many pairs a held-back part takes of a corpus."""
+    share, most = _HELD_BACK[part]
+    return min(round(share * pair_count), most)
+
+
+def _most_novel(candidates: pl.DataFrame, count: int, corpus: pl.Series) -> pl.DataFrame:
+    """So many of the first candidates, in their order, without those most like other pairs."""
+    considered = candidates.head(round(count / _NOVEL_SHARE))
+    shares = familiar_shares(considered["source"].to_list(), corpus)
+    most_novel = np.argsort(shares, kind="stable")[:count]
+    return considered[np.sort(most_novel)]
 
 
 def _write_side(texts: pl.Series, out: UPath) -> None:

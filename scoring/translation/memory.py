@@ -56,10 +56,8 @@ class TranslationMemory:
         if path is None:
             return cls([])
         entries = read_batch(path)
-        sources = SimilarTexts.index(pa.array([], pa.large_string()))
-        if _BUCKETS in entries.schema.names:  # without its sources it has no near matches
-            buckets = np.ascontiguousarray(as_matrix(entries[_BUCKETS]).T)
-            sources = SimilarTexts(entries["source"], buckets)
+        buckets = np.ascontiguousarray(as_matrix(entries[_BUCKETS]).T)
+        sources = SimilarTexts(entries["source"], buckets)
         return cls([_Entries(entries["key"].to_numpy(), sources, entries["target"])])
 
     def with_learnt(self, pairs: Sequence[tuple[str, str]]) -> TranslationMemory:
