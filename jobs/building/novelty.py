@@ -20,6 +20,8 @@ def familiar_shares(sentences: Sequence[str], corpus: pl.Series) -> list[float]:
     """
     windows_by_sentence = [_windows(sentence) for sentence in sentences]
     patterns = list({window for windows in windows_by_sentence for window in windows})
+    if not patterns:
+        return [1.0] * len(sentences)
     uses = Counter[str]()
     for start in range(0, len(corpus), _TEXTS_AT_ONCE):
         texts = corpus.slice(start, _TEXTS_AT_ONCE)
