@@ -12,7 +12,7 @@ Table = dict[str, Any]  # one table of a recipe
 
 SEARCH_LIMITS = {
     "quick": {"pop_limit": 80, "table_limit": 12, "distortion_limit": 6},
-    "full": {"pop_limit": 150, "table_limit": 15, "distortion_limit": 6, "nbest_size": 50},
+    "full": {"pop_limit": 100, "table_limit": 12, "distortion_limit": 6, "nbest_size": 100},
 }
 TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 4}
 
