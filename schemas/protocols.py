@@ -5,7 +5,7 @@ batch. A runner decides where stages run, so the same job works on one machine a
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import pyarrow as pa
 from upath import UPath
@@ -76,3 +76,19 @@ class SearchFeature(Feature, Protocol):
 
         Over any path through the options, the search's scores must add up to what `score` gives.
         """
+
+
+class Beam(NamedTuple):
+    """What lets scoring give up on a hypothesis that cannot win, before it has read all of it."""
+
+    width: int  # the most distinct prefixes of one length that a sentence keeps
+    other_scores: Array  # [hypotheses]: the weighted sum of each one's other features
+    weights: Array  # [names]: of the feature's own scores
+
+
+@runtime_checkable
+class PrunableFeature(Feature, Protocol):
+    """A feature that reads a hypothesis from the left, and so can stop early."""
+
+    def score_in_beam(self, hypotheses: Hypotheses, beam: Beam) -> Array:
+        """As `score`, with NaN for a hypothesis that it gave up on. Each sentence keeps one."""

@@ -182,9 +182,12 @@ class Scorers:
         shape = (len(hypotheses.sentence), len(self.names))
         if 0 in shape:
             return np.zeros(shape)
-        if self.span_classes:
-            hypotheses = self.span_classes.mask(hypotheses)
-        return np.hstack([feature.score(hypotheses) for feature in self.features])
+        masked = self.masked(hypotheses)
+        return np.hstack([feature.score(masked) for feature in self.features])
+
+    def masked(self, hypotheses: Hypotheses) -> Hypotheses:
+        """The hypotheses as the features take them: with protected spans as their classes."""
+        return self.span_classes.mask(hypotheses) if self.span_classes else hypotheses
 
 
 def check_encodable(text: str, role: str, number: int) -> None:

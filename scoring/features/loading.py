@@ -20,12 +20,17 @@ def load_feature(folder: UPath) -> Feature:
         return CountedFeature(folder, manifest)
     if model == "dbicsnnlm":
         return DBiCSNNLMFeature(folder, manifest)
-    if model == "nnjm" and manifest.format_version > 1:  # version 1 names its weights otherwise
+    # A model of format version 1 is scored as it was trained, and so keeps every digit of its sums.
+    has_fast_path = manifest.format_version > 1
+    if model == "nnjm" and has_fast_path:
         return NNJMFeature(folder, manifest)
 
     # Imported here because it loads torch, which is slow and which the models above do without.
+    from .best import BestFeature
     from .neural import NeuralFeature, NeuralSearchFeature
 
+    if model == "best" and has_fast_path:
+        return BestFeature(folder, manifest)
     if MODELS[model].in_search:
         return NeuralSearchFeature(folder, manifest)
     return NeuralFeature(folder, manifest)

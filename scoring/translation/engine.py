@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...etl.text.spelling import unescape
+from ...schemas.protocols import Beam, PrunableFeature
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Trees
 from ..decoding.columns import UNKNOWN_WORD_PENALTY
@@ -19,6 +20,8 @@ from ..nbest.weights import Weights, weights_to_vector
 from ..scorers import Scorers
 from .confidence import Evidence, gather_evidence
 from .punctuation import LinkedWords
+
+_BEAM_WIDTH = 12  # prefixes of one length that `best` reads for a sentence
 
 
 class SearchResult(NamedTuple):
@@ -36,13 +39,23 @@ class Rescorer:
     scorers: Scorers
     weights: Weights
 
-    def scores(self, translations: Translations, hypotheses: Hypotheses) -> Array:
-        """The weighted total of each translation, as `rescore` and `rerank` would find it."""
+    def scores(self, translations: Translations, hypotheses: Hypotheses, bonuses: Array) -> Array:
+        """The weighted total of each translation, as `rerank` would find it, and its bonus.
+
+        If `best` alone rescores, it reads only the translations that stay near the lead. The others
+        get minus infinity.
+        """
         decoder_names = {name for name, _ in translations.columns}
         added_names = number_feature_names(self.scorers.names, decoder_names)
-        columns = [*translations.columns, *((name, 0) for name in added_names)]
-        features = np.hstack([translations.features, self.scorers.score(hypotheses)])
-        return features @ weights_to_vector(self.weights, columns, sizes={})
+        added_weights = weights_to_vector(self.weights, [(name, 0) for name in added_names], {})
+        totals = translations.features @ weights_to_vector(self.weights, translations.columns, {})
+        totals = totals + bonuses
+        first_feature, *other_features = self.scorers.features
+        if other_features or not isinstance(first_feature, PrunableFeature):
+            return totals + self.scorers.score(hypotheses) @ added_weights
+        beam = Beam(_BEAM_WIDTH, totals, added_weights)
+        values = first_feature.score_in_beam(self.scorers.masked(hypotheses), beam)
+        return np.where(np.isnan(values[:, 0]), -np.inf, totals + values @ added_weights)
 
 
 @dataclass(frozen=True)
@@ -75,10 +88,11 @@ class Engine:
         translations = decoder.decode(trees, extra_options, guide)
         hypotheses = translations.hypotheses()
         scores = translations.scores
-        if self.rescorer:
-            scores = self.rescorer.scores(translations, hypotheses) + translations.bonuses
         lists = Ragged.from_row_ids(scores, translations.sentence, trees.heads.row_count)
         is_past_list = lists.positions() >= list_size
+        if self.rescorer:
+            bonuses = np.where(is_past_list, -np.inf, translations.bonuses)
+            scores = self.rescorer.scores(translations, hypotheses, bonuses)
         ranked = lists.with_values(np.lexsort((-scores, is_past_list, translations.sentence)))
         chosen = ranked.filter(ranked.positions() < most)
         best = ranked.values[ranked.offsets[:-1]]

@@ -88,7 +88,7 @@ def translate(
         translator = Translator(folder, threads=1)  # the runner has the threads
         languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None
-        stages = _Stages(translator, terms, alternatives, as_json)
+        stages = _TranslationStages(translator, terms, alternatives, as_json)
         if format != TEXT:
             segments = partial(_translate_segments, stages, runner, workspace.scratch, counts)
             file.write(translate_document(path, format, languages, segments))
@@ -103,7 +103,7 @@ def translate(
 
 
 def _translate_segments(
-    stages: "_Stages", runner: Runner, scratch: UPath, counts: dict[str, int], segments: list[str]
+    stages: "_TranslationStages", runner: Runner, scratch: UPath, counts: dict[str, int], segments: list[str]
 ) -> list[str]:
     """The translations of a document's segments. Those passed through are reported and counted."""
     batch = pa.record_batch({"segment": segments})
@@ -159,7 +159,7 @@ def _tree_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:
 
 
 @dataclass(frozen=True)
-class _Stages:
+class _TranslationStages:
     """The stages from lines, trees or segments to their translations."""
 
     translator: Translator
