@@ -103,7 +103,11 @@ def translate(
 
 
 def _translate_segments(
-    stages: "_TranslationStages", runner: Runner, scratch: UPath, counts: dict[str, int], segments: list[str]
+    stages: "_TranslationStages",
+    runner: Runner,
+    scratch: UPath,
+    counts: dict[str, int],
+    segments: list[str],
 ) -> list[str]:
     """The translations of a document's segments. Those passed through are reported and counted."""
     batch = pa.record_batch({"segment": segments})
