@@ -13,7 +13,7 @@ from .files import CorpusFile
 
 _HEAD_BYTES = 1 << 16  # enough to hold any XML declaration or PO header
 _ENCODING_OF_MARK = {BOM_UTF8: "utf-8-sig", BOM_UTF16_LE: "utf-16", BOM_UTF16_BE: "utf-16"}
-_ADVICE = "save the file as UTF-8, or name its encoding with --encoding"
+_ADVICE = "save the file as UTF-8, or name a corpus's encoding with --encoding"
 
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # as Python's `surrogateescape` leaves one
 _COLOUR_CODE = r"\x1b\[[0-9;]*m"  # a terminal's, which is dropped whole

@@ -35,7 +35,8 @@ STARTING_WEIGHTS: Weights = {
 _SMALL_CORPUS_PAIRS = 5_000  # with fewer, a network in the search learns too little to pay
 _LARGE_CORPUS_PAIRS = 150_000  # with more, fewer passes over the pairs are enough
 _PAIRS_PER_KNOWN_WORD = 4  # a network's vocabulary grows with the corpus, between these limits
-_LEAST_VOCABULARY, _MOST_VOCABULARY = 12_000, 50_000
+_LEAST_VOCABULARY = 12_000
+_MOST_VOCABULARY = 50_000
 
 
 def search_models(pair_count: int) -> dict[str, Table]:

@@ -1,5 +1,6 @@
 """What the decoder asks of a source of phrase pairs, and a stored table as such a source."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import pyarrow as pa
@@ -36,6 +37,33 @@ class PhraseLookup(Protocol):
         The sources are distinct, and spelt as `PhraseSpeller` spells them. The pairs have the
         schema `PHRASE_PAIRS`, may come in any order, and each have at least one target word.
         """
+
+
+@dataclass(frozen=True)
+class TableExtension:
+    """The base of a `PhraseLookup` that adds pairs to a table's, and spells phrases as it does."""
+
+    table: PhraseLookup
+
+    @property
+    def longest_phrase(self) -> int:
+        """The most words in the source of any pair."""
+        return self.table.longest_phrase
+
+    @property
+    def cased(self) -> bool:
+        """Whether source phrases keep their capitals."""
+        return self.table.cased
+
+    @property
+    def tagged(self) -> bool:
+        """Whether the pairs hold a tag for each target word."""
+        return self.table.tagged
+
+    @property
+    def has_reordering(self) -> bool:
+        """Whether the pairs hold real probabilities of their orientations."""
+        return self.table.has_reordering
 
 
 class StoredPhraseLookup:

@@ -12,41 +12,22 @@ from ...etl.text.spelling import escape, unescape
 from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.ragged import Array
 from ...schemas.symbols import ORIENTATIONS
-from .phrase_lookup import PhraseLookup
+from .phrase_lookup import TableExtension
 
 _TRANSLATION_PROBABILITY = 0.05  # low, so that a phrase pair which holds the word usually wins
-_MAX_GROWTH, _SPARE_BYTES = 2, 6  # of a word's translation, in UTF-8, which evens out the scripts
+# How long a word's translation may be, in bytes of UTF-8, which evens out the scripts.
+_MAX_GROWTH = 2
+_SPARE_BYTES = 6
 
 
 @dataclass(frozen=True)
-class WordFallback:
+class WordFallback(TableExtension):
     """A `PhraseLookup` in which a known word without a pair of its own gets its usual translation.
 
     The decoder would otherwise copy the word, and so leave it in the source language.
     """
 
-    table: PhraseLookup
     known_words: KnownWords
-
-    @property
-    def longest_phrase(self) -> int:
-        """The most words in the source of any pair."""
-        return self.table.longest_phrase
-
-    @property
-    def cased(self) -> bool:
-        """Whether source phrases keep their capitals."""
-        return self.table.cased
-
-    @property
-    def tagged(self) -> bool:
-        """Whether the pairs hold a tag for each target word."""
-        return self.table.tagged
-
-    @property
-    def has_reordering(self) -> bool:
-        """Whether the pairs hold real probabilities of their orientations."""
-        return self.table.has_reordering
 
     def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
         """The table's pairs and the fallback's, and the index of each pair's source."""

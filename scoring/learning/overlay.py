@@ -22,7 +22,7 @@ from ...etl.text.columns import as_matrix, as_vectors
 from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.limits import MAX_PHRASE_WORDS
 from ...schemas.ragged import Array
-from ..decoding.phrase_lookup import BONUS_COLUMN, PhraseLookup
+from ..decoding.phrase_lookup import BONUS_COLUMN, TableExtension
 from .corrections import find_corrections
 from .learnt_phrases import CountedPhrases, LearntPhrases
 
@@ -35,31 +35,15 @@ _WORD_PROBABILITY = 0.2  # stands for each word's factor in a lexical weight
 
 
 @dataclass(frozen=True)
-class LearntOverlay:
+class LearntOverlay(TableExtension):
     """A `PhraseLookup` with the pairs of a table and those of learnt sentences."""
 
-    table: PhraseLookup
     learnt: LearntPhrases
 
     @property
     def longest_phrase(self) -> int:
         """The most words in the source of any pair."""
         return max(self.table.longest_phrase, MAX_PHRASE_WORDS)
-
-    @property
-    def cased(self) -> bool:
-        """Whether source phrases keep their capitals."""
-        return self.table.cased
-
-    @property
-    def tagged(self) -> bool:
-        """Whether the pairs hold a tag for each target word."""
-        return self.table.tagged
-
-    @property
-    def has_reordering(self) -> bool:
-        """Whether the pairs hold real probabilities of their orientations."""
-        return self.table.has_reordering
 
     def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
         """The table's pairs and the learnt ones, and the index of each pair's source."""

@@ -13,12 +13,16 @@ from ...etl.runtime.files.manifests import read_manifest, verify_folder
 from ...etl.runtime.files.outputs import copy_path
 from ...schemas.manifest import Preprocessing
 
-_TABLES, _MODELS, _PARSER = "tables", "models", "parser"
-_SEARCH_WEIGHTS, _RESCORING_WEIGHTS = "search.weights", "rescoring.weights"
+_TABLES = "tables"
+_MODELS = "models"
+_PARSER = "parser"
+_SEARCH_WEIGHTS = "search.weights"
+_RESCORING_WEIGHTS = "rescoring.weights"
 _MEMORY = "memory.parquet"
 _GLOSSARY = "glossary.parquet"
 # These two change after the build, so the manifest does not list them.
-LEARNT_PAIRS, LEARNT_LOCK = "learnt.jsonl", ".learnt.lock"
+LEARNT_PAIRS = "learnt.jsonl"
+LEARNT_LOCK = ".learnt.lock"
 
 
 @dataclass(frozen=True, kw_only=True)
