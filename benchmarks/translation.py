@@ -1,13 +1,17 @@
-"""Systems from `build`, on finished text: BLEU, speed beside t5-small, and the cost of building."""
+"""Systems from `build`, on finished text: BLEU, speed beside t5-small, and the cost of building.
+
+Everything runs on one thread, and is compared by its processor time.
+"""
 
 import os
 import shutil
+import time
 from collections import Counter
 
 import sacrebleu
 
 from benchmarks import corpus
-from benchmarks.measuring import Cost, apart, dbics, row, timed, watched, work_and_names
+from benchmarks.measuring import Cost, apart, dbics, row, work_and_names
 from dbics.etl.segmentation.protected import find_protected
 from tests import settings
 from tests.plain import files
@@ -54,6 +58,12 @@ def spans_kept(sources, translations):
         total += spans.total()
         kept += sum(n for span, n in spans.items() if translation.count(span) == source.count(span))
     return f"{kept} of {total}"
+
+
+def timed(function):
+    """Its result and its processor time."""
+    began = time.process_time()
+    return function(), time.process_time() - began
 
 
 def translate_test(load, *arguments):
@@ -129,15 +139,13 @@ def scale(work):
     large = {side: work / f"large.{side}" for side in lines}
     for side, path in large.items():
         write(path, "".join(f"{line}\n" for line in respelt_copies(lines[side])))
-    costs = []
-    for name, given in {"1×": sides(), f"{SCALE}×": large}.items():
-        shutil.rmtree(work / "scaled", ignore_errors=True)
-        costs.append(
-            watched("build", **given, **ENGLISH_FRENCH, effort="quick", out=work / "scaled")
-        )
-        row(f"A quick build of {name} the pairs", costs[-1])
-    small, big = costs
-    row("Ratio", f"{big.seconds / small.seconds:.1f}×", f"{big.gigabytes / small.gigabytes:.1f}×")
+    shutil.rmtree(work / "scaled", ignore_errors=True)
+    big = dbics("build", **large, **ENGLISH_FRENCH, effort="quick", out=work / "scaled/large")
+    row(f"A quick build of {SCALE}× the pairs", cost_in_words(big))
+    small = dbics("build", **sides(), **ENGLISH_FRENCH, effort="quick", out=work / "scaled/small")
+    row("A quick build of the pairs", cost_in_words(small))
+    ratios = big.processor_seconds / small.processor_seconds, big.gigabytes / small.gigabytes
+    row("Ratios of time and memory", *(f"{ratio:.1f}×" for ratio in ratios))
 
 
 def respelt_copies(lines):
@@ -166,6 +174,7 @@ def chinese(work):
 if __name__ == "__main__":
     others = {"by-hand": by_hand, "scale": scale, "chinese": chinese}
     work, names = work_and_names(__doc__, ["quick", "full", *others])
+    os.environ["OMP_NUM_THREADS"] = "1"
     names = names or ["quick", "full", *others]
     if efforts := [name for name in names if name not in others]:
         beside_t5(work, efforts)
