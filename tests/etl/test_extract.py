@@ -123,7 +123,7 @@ def test_a_folder_without_trees_hands_out_flat_ones(tmp_path):
         data.require_trees("dbilm", "use bilm")
 
 
-def test_raw_text_without_a_parser_is_tokenised_by_moses_and_aligned(tmp_path):
+def test_raw_text_without_a_parser_is_segmented_and_aligned(tmp_path):
     data = plain_folder(tmp_path, "L'eau.\n" * 9, "It's water.\n" * 9, raw=True, language="fr")
     pairs = data.reader(PAIR_COLUMNS)(*data.files(SHARDS))
     assert pairs.trees.words.to_lists()[0] == ["l'", "eau", "."]
@@ -131,8 +131,8 @@ def test_raw_text_without_a_parser_is_tokenised_by_moses_and_aligned(tmp_path):
     assert data.preprocessing == Preprocessing(
         source_language="fr",
         target_language="en",
-        source_segmenter="moses",
-        target_segmenter="moses",
+        source_segmenter="unicode",
+        target_segmenter="unicode",
         parser="none",
     )
 

@@ -11,7 +11,7 @@ from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
 from dbics.schemas.settings import DecoderTuneSettings, TuneSettings
 from dbics.scoring import evaluate, rerank, tune
-from dbics.scoring.tuning import expected
+from dbics.scoring.tuning import expected_bleu
 from dbics.scoring.tuning.bleu import References, bleu
 from dbics.scoring.tuning.decoder_tuning import tune_by_decoding
 from dbics.scoring.tuning.mert import Mert
@@ -61,8 +61,8 @@ def test_expected_bleu_has_the_gradient_of_its_value():
     statistics = np.hstack([rng.integers(5, 9, (40, 6)), np.full((40, 4), 9)])
     features, point = rng.standard_normal((3, 40)), rng.standard_normal(3)
     pool = ScaledPool(Pool([], features, features[0], statistics, np.arange(0, 41, 8)))
-    slopes = approx_fprime(point, lambda at: expected.loss(at, pool, statistics)[0], 2e-3)
-    np.testing.assert_allclose(expected.loss(point, pool, statistics)[1], slopes, atol=3e-4)
+    slopes = approx_fprime(point, lambda at: expected_bleu.loss(at, pool, statistics)[0], 2e-3)
+    np.testing.assert_allclose(expected_bleu.loss(point, pool, statistics)[1], slopes, atol=3e-4)
 
 
 def test_tuning_raises_bleu_to_what_it_reports_and_repeats(real_list, data, tmp_path, caplog):
