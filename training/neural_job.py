@@ -48,7 +48,8 @@ def train_neural(
     if engine.rank > 0:
         logging.getLogger("dbics").setLevel(logging.ERROR)
     if preset == "auto":
-        preset = "cpu" if engine.device.type == "cpu" else "gpu"
+        choose_preset = partial(_automatic_preset, name, dataset, out, overrides, engine.device)
+        preset = engine.on_first_rank(choose_preset)
     settings = MODELS[name].presets[preset].with_overrides(overrides)
     NETWORKS[name].check_data(dataset, settings)
     folder = OutputFolder(out, _plan_manifest(name, dataset, settings), [dataset.folder])
@@ -73,6 +74,22 @@ def train_neural(
         log.info("training on %s: %d steps, %d rank(s)", engine.device, stream.steps, engine.ranks)
         counts, curve = fit(model, stream, settings, engine, checkpoint, checkpoint_steps)
         return engine.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
+
+
+def _automatic_preset(
+    name: str, dataset: DataFolder, out: UPath, overrides: dict[str, Any], device: torch.device
+) -> str:
+    """The preset for the device, unless the same command has begun `out` on the other kind.
+
+    A run that moves between a GPU and a CPU thus keeps its sizes, and its checkpoint or model.
+    """
+    own, other = ("cpu", "gpu") if device.type == "cpu" else ("gpu", "cpu")
+    settings = MODELS[name].presets[other].with_overrides(overrides)
+    folder = OutputFolder(out, _plan_manifest(name, dataset, settings), [dataset.folder])
+    if folder.is_resumable or folder.finished():
+        log.info("keeping the %s preset, with which %s was begun", other, out)
+        return other
+    return own
 
 
 def _plan_manifest(name: str, dataset: DataFolder, settings: NetworkSettings) -> Manifest:

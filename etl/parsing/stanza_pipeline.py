@@ -22,7 +22,10 @@ class StanzaPipeline:
         if settings.raw:
             # Stanza adds its expander of multi-word tokens if the language has one.
             self._tokeniser = _load_processors(settings, "tokenize", tokenize_no_ssplit=True)
-        self._analyser = _load_processors(settings, _processors(trees), tokenize_pretokenized=True)
+        options = {"tokenize_pretokenized": True}
+        if trees and _lacks_lemmatiser(settings):
+            options["lemma_use_identity"] = True  # the parser reads each word as its own lemma
+        self._analyser = _load_processors(settings, _processors(trees), **options)
 
     def tokenise(self, lines: Sequence[str]) -> list[list[str]]:
         """The tokens of each line of raw text."""
@@ -47,12 +50,18 @@ class StanzaPipeline:
 def download_stanza_model(settings: ParseSettings, trees: bool) -> None:
     """Download the language's published model, unless it is here or the settings name another."""
     import stanza
+    from stanza.resources.common import download_resources_json
 
-    processors = _processors(trees)
     if settings.parser_model or is_downloaded(settings, trees):
         return
     try:
-        stanza.download(settings.language, processors=processors, verbose=False)
+        download_resources_json()
+        processors = _processors(trees).split(",")
+        if trees and _lacks_lemmatiser(settings):
+            processors.remove("lemma")
+        stanza.download(
+            settings.language, processors=processors, download_json=False, verbose=False
+        )
     except (OSError, ValueError) as error:
         raise DbicsError(
             f"Stanza's model for {settings.language!r} could not be downloaded; give its "
@@ -100,15 +109,45 @@ def model_folder(settings: ParseSettings) -> str:
 
 
 def is_downloaded(settings: ParseSettings, trees: bool) -> bool:
-    """Whether the model folder holds a model of the language for tagging and, if asked, parsing."""
-    from stanza.resources.common import get_language_resources, load_resources_json
+    """Whether the model folder holds, whole, every file that tagging and, if asked, parsing load.
 
-    folder = Path(model_folder(settings))
-    if not (folder / "resources.json").is_file():
+    A stopped download leaves the models without the word vectors that they need.
+    """
+    from stanza.resources import common
+
+    resources, language = _listed_language(settings)
+    if language not in resources:
         return False
-    resources = load_resources_json(str(folder))
-    language = resources.get(settings.language, {}).get("alias", settings.language)
-    if get_language_resources(resources, language) is None:
+    packages = dict.fromkeys(_processors(trees).split(","), "default")
+    models = common.maintain_processor_list(resources, language, None, packages)
+    models = common.add_dependencies(resources, language, models)
+    for processor, package in common.flatten_processor_list(models):
+        if processor == "lemma" and _lacks_lemmatiser(settings):
+            continue
+        path = Path(model_folder(settings), language, processor, f"{package}.pt")
+        listed = resources[language].get(processor, {}).get(package, {})
+        checksums = [listed[key] for key in ("md5", "alternate_md5") if key in listed]
+        if not path.is_file() or (checksums and common.get_md5(path) not in checksums):
+            return False
+    return True
+
+
+def _lacks_lemmatiser(settings: ParseSettings) -> bool:
+    """Whether Stanza lists the language without a model for lemmas, as it does Vietnamese."""
+    resources, language = _listed_language(settings)
+    if language not in resources:
         return False
-    processor_folders = [folder / language / name for name in _processors(trees).split(",")]
-    return all(any(models.glob("*.pt")) for models in processor_folders)
+    default_package = resources[language].get("packages", {}).get("default", {})
+    return "lemma" not in resources[language] or default_package.get("lemma") == "identity"
+
+
+def _listed_language(settings: ParseSettings) -> tuple[dict[str, Any], str]:
+    """The model folder's list of models, and its name for the language. A cut list is empty."""
+    from stanza.resources.common import load_resources_json
+
+    try:
+        resources = load_resources_json(model_folder(settings))
+    except (FileNotFoundError, ValueError):
+        resources = {}
+    language = settings.language.lower()
+    return resources, resources.get(language, {}).get("alias", language)

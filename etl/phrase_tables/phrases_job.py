@@ -84,7 +84,6 @@ def _build_tables(
 
     count = partial(_extract_and_count, runner, dataset, settings, part_count, scratch)
     pair_spills = [scratch / name for name in output.run_once("counting", count)]
-    remove(scratch / _OCCURRENCES)
 
     count_files = [scratch / _COUNTS_OF_COUNTS / shard_name(part) for part in range(part_count)]
     pairs_by_count = runner.sum_by_key(_unchanged, count_files, KEYED_COUNTS)["count"].to_numpy()
@@ -121,6 +120,7 @@ def _extract_and_count(
 
     count_part = partial(_count_part, occurrence_spills, part_count, scratch / _COUNTS_OF_COUNTS)
     pair_spills = scatter(runner, count_part, range(part_count), part_count, scratch)
+    remove(scratch / _OCCURRENCES)
     return [spill.name for spill in pair_spills]
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...etl.runtime.files.outputs import atomic_write
+from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import PathLike, as_path
 from ...etl.runtime.files.workspace import files_in
 from ...schemas.errors import DbicsError
@@ -33,8 +33,12 @@ def demo(*, out: PathLike) -> list[SystemScores]:
     is_earlier_demo = readme.is_file() and readme.read_bytes().startswith(_README_HEADING)
     if files_in(out) and not is_earlier_demo:
         raise DbicsError(f"{out} holds files that are not the demo's: choose a new or empty folder")
-    for name, content in _demo_files().items():
-        with atomic_write(out / name) as file:
+    files = _demo_files()
+    for name, content in files.items():
+        if (out / name).is_file() and not content.startswith((out / name).read_bytes()):
+            raise DbicsError(f"{out / name} has been changed: move it, or choose another folder")
+    for name, content in files.items():
+        with text_output(out / name) as file:
             file.write(content)
     experiment(out / "recipe.toml", out=out)
     settings: dict[str, Any] = {"source_language": "zh", "target_language": "en", "parser": "none"}

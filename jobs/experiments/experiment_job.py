@@ -4,18 +4,16 @@ import json
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
-from os.path import relpath
 from typing import Any, NamedTuple
 
 from upath import UPath
 
-from ...etl.runtime.files.outputs import copy_path
-from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input, is_local
+from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...scoring.reports.charts import Chart, gain_charts, training_chart
-from ...scoring.reports.report import FILES, PAGE, Changes, Report
+from ...scoring.reports.report import FILES, PAGE, RESULTS, Changes, Report
 from ...scoring.reports.scores import RunScores
 from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.sources import SourceSentences
@@ -24,8 +22,9 @@ from ...training.loss_curve import load_curve
 from .exporting import export_system
 from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe
+from .results_folder import ResultsFolder
 from .stage_functions import check_ranks
-from .stages import STAGES_FOLDER, Stages
+from .stages import Stages
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +59,14 @@ def experiment(
         return {"stages": planned.stages.summaries()}
     warnings = planned.check_overlap()  # the user hears of it before any model trains
     planned.stages.run()
-    planned.copy_system_files()
-    planned.link_models()
+    contents = {name: path.read_bytes() for name, path in planned.system_files().items()}
+    contents |= planned.report(warnings).files()
+    planned.results_folder.write_files(contents)
+    planned.results_folder.write_links(planned.linked_folders())
     for name, files in exports.items():
         export_system(files, planned.out / _EXPORTED_FOLDER / name)
-    results = planned.report(warnings).write(planned.out)
     log.info("the report is %s", planned.out / PAGE)
-    return results
+    return json.loads(contents[RESULTS])
 
 
 class _Contrast(NamedTuple):
@@ -84,6 +84,7 @@ class _Experiment:
     def __init__(self, recipe: Recipe, out: UPath, runner: Runner | None, ranks: int) -> None:
         self.out = out
         self.stages = Stages(out)
+        self.results_folder = ResultsFolder(out)
         self._recipe = recipe
         self._planner = ExperimentPlanner(recipe, self.stages, runner, ranks)
         self._overlap_files = {name: self._planner.overlap(name) for name in recipe.sets}
@@ -105,12 +106,10 @@ class _Experiment:
     def check_output(self) -> None:
         """Refuse an output folder in which the experiment would replace a user's files."""
         input_files = [path for path in self.stages.inputs if not path.is_dir()]
-        holds_an_experiment = (self.out / STAGES_FOLDER).is_dir()
         for name in (*FILES, _MODELS_FOLDER, _SYSTEMS_FOLDER, _TABLES_LINK):
-            path = self.out / name
-            if path.exists() and not holds_an_experiment:
-                raise DbicsError(f"{path} is not an experiment's: choose another folder")
-            check_not_an_input(path, input_files)
+            check_not_an_input(self.out / name, input_files)
+        self.results_folder.check_files([*FILES, *self.system_files()])
+        self.results_folder.check_links(self.linked_folders())
 
     def check_overlap(self) -> list[str]:
         """Run the stages that look for each set in the corpus, and log and return the warnings."""
@@ -128,24 +127,27 @@ class _Experiment:
                 warnings.append(warning)
         return warnings
 
-    def copy_system_files(self) -> None:
-        """Copy each run's translations and weights from the stages to `systems/NAME/`."""
+    def system_files(self) -> dict[str, UPath]:
+        """Each run's translations and weights among the stages, by the path of their copy."""
+        files = {}
         for system, test in self._score_files:
-            folder = self.out / _SYSTEMS_FOLDER / system
             for number, run in enumerate(self._planner.tuning_runs(system, test), 1):
+                stem = f"{_SYSTEMS_FOLDER}/{system}/{test}.{number}"
                 for purpose, weights in run.weights.items():
-                    copy_path(weights, folder / f"{test}.{number}.{purpose}.weights")
-                copy_path(run.translations, folder / f"{test}.{number}.txt")
+                    files[f"{stem}.{purpose}.weights"] = weights
+                files[f"{stem}.txt"] = run.translations
+        return files
 
-    def link_models(self) -> None:
-        """Link `models/NAME` and `tables` to the stages that made them, if the disk is local."""
-        if not is_local(self.out):
-            return
-        for name, folder in self._planner.models.items():
-            if folder not in self.stages.inputs:
-                _link_folder(folder, self.out / _MODELS_FOLDER / name)
+    def linked_folders(self) -> dict[str, UPath]:
+        """The models and the tables that the stages make, by the path of the link to each."""
+        folders = {
+            f"{_MODELS_FOLDER}/{name}": folder
+            for name, folder in self._planner.models.items()
+            if folder not in self.stages.inputs
+        }
         if self._planner.tables:
-            _link_folder(self._planner.tables, self.out / _TABLES_LINK)
+            folders[_TABLES_LINK] = self._planner.tables
+        return folders
 
     def report(self, warnings: list[str]) -> Report:
         """Gather the finished stages' results into the report."""
@@ -226,10 +228,3 @@ class _Experiment:
 def _read_json(path: UPath) -> Any:
     """The value that a JSON file holds."""
     return json.loads(path.read_bytes())
-
-
-def _link_folder(folder: UPath, link: UPath) -> None:
-    """Make or replace a symbolic link to a folder. It is relative, so both can move together."""
-    link.parent.mkdir(exist_ok=True)
-    link.unlink(missing_ok=True)
-    link.symlink_to(relpath(folder.path, link.parent.path))

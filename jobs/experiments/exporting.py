@@ -8,6 +8,7 @@ from ...etl.corpora.reader import CorpusReader
 from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.manifests import read_manifest
+from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.text.spelling import escape, unescape
 from ...schemas.manifest import Manifest, Preprocessing
@@ -20,9 +21,12 @@ _MEMORY_BATCH_PAIRS = 20_000
 
 def remember_corpus(corpus: CorpusReader, runner: Runner | None, data: UPath, out: UPath) -> None:
     """Write the translation memory of the corpus that a data folder was made from."""
-    preprocessing = Preprocessing.of(read_manifest(data, "data"))
+    manifest = read_manifest(data, "data")
+    preprocessing = Preprocessing.of(manifest)
     batches = corpus.batches(_MEMORY_BATCH_PAIRS)
-    write_memory(batches, preprocessing, out, out.with_name("spool"), runner or LocalRunner())
+    plan = Manifest(kind="memory", settings={}, inputs={"data": manifest.fingerprint})
+    with file_workspace(out, plan, [data]) as workspace:
+        write_memory(batches, preprocessing, out, workspace.scratch, runner or LocalRunner())
 
 
 def has_moses_escapes(tokenised: UPath) -> bool:

@@ -10,7 +10,13 @@ from ...etl.runtime.files.outputs import text_output
 
 
 def write_page(out: UPath, template: str, **values: Any) -> None:
-    """Fill one of the files in templates/ with these values, and write it as a page.
+    """Write the page that `render_page` makes."""
+    with text_output(out) as file:
+        file.write(render_page(template, **values).encode())
+
+
+def render_page(template: str, **values: Any) -> str:
+    """The page that one of the files in templates/ makes of these values.
 
     No value can become markup: Jinja escapes each one, and the page's script only sets text.
     """
@@ -26,5 +32,4 @@ def write_page(out: UPath, template: str, **values: Any) -> None:
     )
     # The templates' `tojson` filter must take dataclasses.
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "default": asdict}
-    with text_output(out) as file:
-        file.write(environment.get_template(template).render(values).encode())
+    return environment.get_template(template).render(values)

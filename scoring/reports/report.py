@@ -4,19 +4,16 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from upath import UPath
-
-from ...etl.runtime.files.outputs import atomic_write
 from .charts import Chart
-from .pages import write_page
+from .pages import render_page
 from .tables import ReportTable
 from .typesetting import as_latex, as_markdown
 
 PAGE = "report.html"
 MARKDOWN = "tables.md"
-_JSON = "results.json"
+RESULTS = "results.json"
 _LATEX = "tables.tex"
-FILES = (PAGE, _JSON, MARKDOWN, _LATEX)
+FILES = (PAGE, RESULTS, MARKDOWN, _LATEX)
 
 
 @dataclass(frozen=True)
@@ -43,20 +40,14 @@ class Report:
     changes: list[Changes]
     stages: list[dict[str, Any]]  # each one's label, folder and seconds
 
-    def write(self, folder: UPath) -> dict[str, Any]:
-        """Write the report's `FILES` into a folder, and return what the JSON file holds.
-
-        That is everything but the changes, which only the page shows.
-        """
+    def files(self) -> dict[str, bytes]:
+        """The contents of the report's `FILES`, by name. Only the page shows the changes."""
         results = asdict(self)
         del results["changes"]
         texts = {
-            _JSON: json.dumps(results, ensure_ascii=False, indent=1) + "\n",
+            RESULTS: json.dumps(results, ensure_ascii=False, indent=1) + "\n",
             MARKDOWN: "\n".join(map(as_markdown, self.tables)),
             _LATEX: "\n".join(map(as_latex, self.tables)),
+            PAGE: render_page("report.html", report=self),
         }
-        for name, text in texts.items():
-            with atomic_write(folder / name) as file:
-                file.write(text.encode())
-        write_page(folder / PAGE, "report.html", report=self)
-        return json.loads(texts[_JSON])
+        return {name: text.encode() for name, text in texts.items()}

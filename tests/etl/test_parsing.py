@@ -1,4 +1,7 @@
+import hashlib
+import json
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
@@ -7,6 +10,7 @@ import pytest
 from dbics.etl import LocalRunner, extract, parse, tokenize
 from dbics.etl.parsing.parser import Parser
 from dbics.etl.parsing.stages import worker_analyser
+from dbics.etl.parsing.stanza_pipeline import StanzaPipeline, is_downloaded
 from dbics.etl.readers.blocks import each_paragraph, read_blocks
 from dbics.etl.readers.trees import parse_trees
 from dbics.etl.runtime.files.paths import as_path
@@ -192,3 +196,38 @@ def test_moses_segmenter_splits_and_joins_from_several_threads():
     assert joined == [line.replace("&", " & ") for line in lines]
     assert segmenter.split(" ") == []
     assert segmenter.join([]) == ""
+
+
+@pytest.fixture
+def stanza_copy(stanza, tmp_path):
+    """A copy of the tiny model's folder, and the language's entry in its list of models."""
+    folder = shutil.copytree(stanza["parser_model"], tmp_path / "model")
+    return folder, json.loads((folder / "resources.json").read_text())["zh-hans"]
+
+
+def test_a_stopped_download_of_stanza_is_not_taken_for_a_model(stanza_copy):
+    folder, entry = stanza_copy
+    settings = ParseSettings(language="zh-hans", parser_model=str(folder))
+    entry["pos"]["tiny"]["dependencies"] = [{"model": "pretrain", "package": "vectors"}]
+    entry["pretrain"] = {"vectors": {"md5": hashlib.md5(b"whole").hexdigest()}}
+    listing = write(folder / "resources.json", json.dumps({"zh-hans": entry}))
+    assert not is_downloaded(settings, trees=True)
+    (folder / "zh-hans/pretrain").mkdir()
+    for vectors in ("who", "whole"):
+        write(folder / "zh-hans/pretrain/vectors.pt", vectors)
+        assert is_downloaded(settings, trees=True) == (vectors == "whole")
+    write(listing, listing.read_text()[:-9])
+    assert not is_downloaded(settings, trees=True)
+
+
+@pytest.mark.parametrize("lemma", [{"lemma": "identity"}, {}])
+def test_stanza_parses_a_language_without_a_lemmatiser(stanza_copy, tmp_path, lemma):
+    folder, entry = stanza_copy
+    shutil.rmtree(folder / "zh-hans/lemma")
+    del entry["lemma"], entry["packages"]["default"]["lemma"]
+    entry["packages"]["default"] |= lemma
+    write(folder / "resources.json", json.dumps({"zh-hans": entry}))
+    settings = ParseSettings(language="zh-hans", parser_model=str(folder))
+    assert is_downloaded(settings, trees=True)
+    (tree,) = StanzaPipeline(settings, trees=True).analyse([["他", "来", "了"]])
+    assert [word.head for word in tree].count(0) == 1 and all(word.relation for word in tree)

@@ -1,8 +1,11 @@
 import os
 import re
 
+import pytest
+
 from dbics.etl import extract
-from dbics.jobs.demonstration.demo_job import NEW_SENTENCE
+from dbics.jobs.demonstration.demo_job import NEW_SENTENCE, demo
+from dbics.schemas import DbicsError
 from dbics.scoring import evaluate, rerank, rescore, tune
 from dbics.training import train
 from tests.plain import files
@@ -38,8 +41,7 @@ def test_the_demo_gains_only_through_the_tree(dbics, small, tmp_path):
         "report.html" in printed and f"{tree:.2f}†" in (tmp_path / "demo/report.html").read_text()
     )
 
-
-def test_the_demo_leaves_other_folders_alone(dbics, tmp_path):
-    write(tmp_path / "notes", "mine")
-    assert "not the demo's" in dbics("demo", "--out", tmp_path, fails=True).stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["notes"]
+    edited = write(tmp_path / "demo/recipe.toml", "title = 'Mine'\n")
+    with pytest.raises(DbicsError, match=r"recipe\.toml has been changed"):
+        demo(out=tmp_path / "demo")
+    assert edited.read_text() == "title = 'Mine'\n"

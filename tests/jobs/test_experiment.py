@@ -1,12 +1,15 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from dbics.jobs import experiment
+from dbics.jobs.experiments import stage_defaults
 from dbics.schemas import DbicsError, InputError
+from dbics.schemas.models import MODELS
 from dbics.scoring import evaluate
 from tests import writing
 from tests.plain import files
@@ -187,10 +190,61 @@ def test_a_value_past_pythons_limits_is_refused(tmp_path, value):
         experiment(write(tmp_path / "recipe.toml", f"tuning.runs = {value}"), out=tmp_path / "out")
 
 
-def test_another_report_is_not_replaced(results, folder, tmp_path):
-    write(tmp_path / "report.html", "mine")
-    with pytest.raises(DbicsError, match="is not an experiment's"):
-        experiment(folder / "recipe.toml", out=tmp_path)
+@pytest.fixture
+def copied(results, folder, tmp_path):
+    """A copy of the finished experiment's folder, with its recipe and its inputs."""
+    return shutil.copytree(folder, tmp_path / "copied", symlinks=True)
+
+
+def stage_folder(folder, results, label):
+    (stage,) = (stage for stage in results["stages"] if stage["label"] == label)
+    return folder / "out" / stage["folder"]
+
+
+@pytest.mark.parametrize("name", ["tables.tex", "systems/given/test.1.txt", "models/small"])
+def test_what_a_user_put_in_its_folder_is_not_replaced(copied, name):
+    (copied / "out" / name).unlink()
+    mine = write(copied / "out" / name, "mine")
+    with pytest.raises(DbicsError, match=f"{name} is not an experiment's"):
+        experiment(copied / "recipe.toml", out=copied / "out")
+    assert mine.read_text() == "mine"
+
+
+def test_damaged_stages_are_run_again(results, copied):
+    translations = stage_folder(copied, results, "choose on test for given, seed 1") / "out"
+    write(translations, "".join(translations.read_text().splitlines(True)[:9]))
+    write(stage_folder(copied, results, "score given on test") / "stage.json", "")
+    (stage_folder(copied, results, "phrases of the corpus") / "out/manifest.json").unlink()
+    earlier = writing.contents(copied / "out/systems")
+
+    again = experiment(copied / "recipe.toml", out=copied / "out")
+    assert again["tables"] == results["tables"]
+    assert writing.contents(copied / "out/systems") == earlier
+    assert [stage["label"] for stage in again["stages"] if stage not in results["stages"]] == [
+        "choose on test for given, seed 1",
+        "score given on test",
+        "phrases of the corpus",
+    ]
+
+
+def test_a_changed_default_reruns_the_stages_that_take_it(results, folder, monkeypatch):
+    presets = MODELS["dbicsnnlm"].presets
+    monkeypatch.setitem(presets, "cpu", replace(presets["cpu"], hidden_width=8))
+    assert waiting(folder, RECIPE) == []  # the recipe sets that one itself
+    monkeypatch.setitem(presets, "cpu", replace(presets["cpu"], epochs=1))
+    changed = waiting(folder, RECIPE)
+    assert {"train small", "score + tree on test"} < set(changed)
+    assert not {"train lm", "score given on test"} & set(changed)
+
+
+def test_a_new_release_reruns_every_stage(results, folder, monkeypatch):
+    monkeypatch.setattr(stage_defaults, "version", lambda _: "99.0")
+    assert len(waiting(folder, RECIPE)) == len(results["stages"])
+
+
+def test_a_report_from_before_the_ledger_is_replaced(results, copied):
+    (copied / "out/stages/written.sha256").unlink()
+    assert experiment(copied / "recipe.toml", out=copied / "out") == results
 
 
 def test_the_command_prints_the_plan_and_then_the_tables(dbics, results, folder):

@@ -9,6 +9,7 @@ from dbics.etl import extract
 from dbics.jobs.experiments.stage_functions import train_model
 from dbics.schemas import DbicsError
 from dbics.training import train
+from dbics.training.checkpoints import Checkpoint
 from tests import settings
 from tests.processes import free_ports, running, succeed, wait_for
 from tests.writing import conllu, contents, corpus, flags
@@ -35,6 +36,22 @@ def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, tmp_path, db
     assert "resuming after step" in dbics(*command).stderr
     train(out=tmp_path / "straight", **options)
     assert contents(tmp_path / "resumed") == contents(tmp_path / "straight")
+
+
+def test_a_run_begun_on_a_gpu_resumes_on_a_cpu(toy_data, small, tmp_path, monkeypatch, caplog):
+    def save_and_stop(checkpoint, steps):
+        save(checkpoint, steps)
+        raise KeyboardInterrupt
+
+    options = small | {"data": toy_data, "out": tmp_path / "model", "epochs": 1}
+    options["batch_units"] = 4000
+    save = Checkpoint.save
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoint, "save", save_and_stop)
+        train(**options, preset="gpu", checkpoint_steps=2)  # as `auto` is where there is a GPU
+    made = train(**options, device="cpu")
+    assert "resuming after step 2" in caplog.text and made.settings["noise"] == 20
+    assert train(**options, device="cpu") == made
 
 
 @pytest.fixture(scope="module")

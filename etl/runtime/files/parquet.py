@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from ....schemas.errors import DbicsError
+from ....schemas.errors import DbicsError, StoppedError
 from .outputs import atomic_write
+from .paths import read_failure
 
 ROW_GROUP_PAIRS = 1_000  # sentence pairs in a shard's row group, which is what the trainer shuffles
 
@@ -43,10 +44,23 @@ def open_parquet(path: UPath) -> Iterator[pq.ParquetFile]:
         with path.open("rb") as file:
             yield pq.ParquetFile(file, page_checksum_verification=True)
     except (OSError, pa.ArrowException) as error:
-        raise DbicsError(f"{path} is missing or damaged: {error}") from error
+        raise read_failure(f"{path} is missing or damaged", error) from error
 
 
 def read_batch(path: UPath, columns: Sequence[str] | None = None) -> pa.RecordBatch:
     """Read a Parquet file as one batch: the given columns, or all of them."""
     with open_parquet(path) as file:
         return as_batch(file.read(columns, use_threads=False))
+
+
+def is_whole_parquet(path: UPath) -> bool:
+    """Whether a Parquet file is there, and every page of it reads as it was written."""
+    if not path.is_file():
+        return False
+    try:
+        read_batch(path)
+    except StoppedError:
+        raise
+    except DbicsError:
+        return False
+    return True

@@ -1,5 +1,6 @@
 """Local and remote paths, and what may be read from or written to them."""
 
+import errno
 import hashlib
 import lzma
 import os
@@ -15,7 +16,7 @@ from isal import isal_zlib
 from upath import UPath
 from xopen import xopen
 
-from ....schemas.errors import DbicsError
+from ....schemas.errors import DbicsError, StoppedError
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
@@ -33,6 +34,9 @@ DAMAGED_STREAM_ERRORS: tuple[Any, ...] = (
     lzma.LZMAError,
     ZstdError,
 )
+# The failures to open a file that a second attempt would meet again.
+_LASTING_ERRNOS = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL)
+_OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")  # by protocol
 
 
 def as_path(path: PathLike) -> UPath:
@@ -62,6 +66,22 @@ def is_local(path: UPath) -> bool:
     return path.protocol in ("", "file", "local")
 
 
+def is_object_store(path: UPath) -> bool:
+    """Whether a path is in a store that has no folders or renames, and whose uploads are atomic."""
+    return path.protocol in _OBJECT_STORES
+
+
+def read_failure(message: str, error: Exception) -> DbicsError:
+    """The error for a failed read: a refusal of the file, or a stop if the disk or network failed.
+
+    Only the system's own errors have a number. Those about a file's contents have none.
+    """
+    is_passing = isinstance(error, OSError) and error.errno not in (None, *_LASTING_ERRNOS)
+    if is_passing or isinstance(error, ConnectionError | TimeoutError):
+        return StoppedError(f"{message}: {error}")
+    return DbicsError(f"{message}: {error}")
+
+
 def resolved(path: UPath) -> UPath:
     """The path as any process on this machine would name it, past any symbolic link."""
     return path.resolve() if is_local(path) else path
@@ -78,7 +98,7 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
     except FileNotFoundError as error:
         raise DbicsError(f"{path}: no such file") from error
     except DAMAGED_STREAM_ERRORS as error:
-        raise DbicsError(f"{path} cannot be read: {error}") from error
+        raise read_failure(f"{path} cannot be read", error) from error
 
 
 def fingerprint(path: UPath) -> str:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from ....schemas.protocols import Stage
-from ..files.parquet import ROW_GROUP_PAIRS, read_batch, write_batch
+from ..files.parquet import ROW_GROUP_PAIRS, is_whole_parquet, read_batch, write_batch
 from .progress import with_progress
 from .sums import sum_batches
 from .threads import ordered_map, process_map
@@ -31,10 +31,10 @@ class LocalRunner:
     ) -> list[UPath]:
         """Write each shard's result under its name in the folder, and return those paths.
 
-        A result that is there already is kept. With `processes` the stage runs in worker
+        A whole result that is there already is kept. With `processes` the stage runs in worker
         processes, as one that holds the GIL must.
         """
-        pending = [shard for shard in shards if not (folder / shard.name).is_file()]
+        pending = [shard for shard in shards if not is_whole_parquet(folder / shard.name)]
         workers = self.threads or pa.cpu_count()
         if processes:
             # Only this process writes, so a worker that outlives it does no harm.

@@ -81,12 +81,22 @@ def write_ipc_batches(path: UPath, batches: Batches) -> None:
 def _write_missing(
     runner: Runner, make_batches: Callable[[Any], Batches], items: Sequence[Any], paths: list[UPath]
 ) -> None:
-    """On the runner, write each item's batches to the item's path, unless that file exists."""
+    """On the runner, write each item's batches to the item's path, unless it is there whole."""
     file_system = paths[0].fs
     file_system.invalidate_cache()
-    missing = [(item, path) for item, path in zip(items, paths, strict=True) if not path.is_file()]
+    missing = [(item, path) for item, path in zip(items, paths, strict=True) if not _is_whole(path)]
     runner.each(partial(_write_item, make_batches), missing)
     file_system.invalidate_cache()  # other machines may have written the files
+
+
+def _is_whole(path: UPath) -> bool:
+    """Whether an Arrow file is there, up to the index with which it ends."""
+    try:
+        with path.open("rb") as file:
+            pa.ipc.open_file(file)
+    except (OSError, pa.ArrowException):
+        return False
+    return True
 
 
 def _write_item(make_batches: Callable[[Any], Batches], item_and_path: tuple[Any, UPath]) -> None:

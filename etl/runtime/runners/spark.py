@@ -53,8 +53,8 @@ class SparkRunner:
     ) -> list[UPath]:
         """Write each shard's result under its name in the folder, and return those paths.
 
-        A result that is there already is kept. `processes` changes nothing, since each of Spark's
-        tasks has a process anyway.
+        A whole result that is there already is kept. `processes` changes nothing, since each of
+        Spark's tasks has a process anyway.
         """
         self.each(partial(_map_shard, stage, resolved(folder)), shards)
         folder.fs.invalidate_cache()
@@ -153,7 +153,8 @@ def _run_task(
 ) -> Iterator[pa.RecordBatch]:
     """On an executor, run the broadcast task on those of its items whose indices are given.
 
-    A `DbicsError` is added to the `refusals` accumulator, since Spark would retry a raised one.
+    Spark retries a task that raises. That may mend a `StoppedError`, but no other `DbicsError`, so
+    those are added to the `refusals` accumulator.
     """
     task, items = broadcast.value
     indices = []
@@ -162,6 +163,8 @@ def _run_task(
     try:
         with threadpool_limits(1, "blas"):  # Spark gives a task one core
             result = task([items[index] for index in indices])
+    except StoppedError:
+        raise
     except DbicsError as error:
         refusals.add([(indices[0], error)])
     else:

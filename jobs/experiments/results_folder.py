@@ -1,0 +1,94 @@
+"""An experiment's output folder, in which it replaces only the files and links that it made."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from os.path import relpath
+
+from upath import UPath
+
+from ...etl.runtime.files.outputs import atomic_write, text_output
+from ...etl.runtime.files.paths import fingerprint, is_local, resolved
+from ...schemas.errors import DbicsError
+from ...scoring.reports.report import RESULTS
+from .stages import STAGES_FOLDER
+
+
+class ResultsFolder:
+    """The folder of an experiment's report, translations and links. A user may keep files there.
+
+    A ledger among the stages lists the SHA-256 of every file that an experiment has written.
+    """
+
+    def __init__(self, folder: UPath) -> None:
+        self._folder = folder
+        self._stages = folder / STAGES_FOLDER
+        self._ledger = self._stages / "written.sha256"
+
+    def check_files(self, names: Iterable[str]) -> None:
+        """Refuse if any of these files holds something that no experiment wrote."""
+        if self._is_from_before_ledgers():
+            return
+        written = self._written_hashes()
+        for name in names:
+            path = self._folder / name
+            if not path.exists():
+                continue
+            if not path.is_file() or (path.stat().st_size and fingerprint(path) not in written):
+                raise _in_the_way(path)
+
+    def check_links(self, names: Iterable[str]) -> None:
+        """Refuse if any of these paths is taken by anything but a link to one of the stages."""
+        if not is_local(self._folder):
+            return
+        for name in names:
+            path = self._folder / name
+            if path.is_symlink() and resolved(self._stages) in path.resolve().parents:
+                continue
+            if path.exists() or path.is_symlink():
+                raise _in_the_way(path)
+
+    def write_files(self, contents: dict[str, bytes]) -> None:
+        """Write files by their relative paths. The ledger comes first, in case the job stops."""
+        self.check_files(contents)
+        hashes = self._written_hashes()
+        hashes |= {hashlib.sha256(content).hexdigest() for content in contents.values()}
+        with atomic_write(self._ledger) as file:
+            file.writelines(f"{digest}\n".encode() for digest in sorted(hashes))
+        for name, content in contents.items():
+            with text_output(self._folder / name) as file:
+                file.write(content)
+
+    def write_links(self, folders: dict[str, UPath]) -> None:
+        """Link to stages' folders, on a local disk. The links are relative, so all can move."""
+        if not is_local(self._folder):
+            return
+        self.check_links(folders)
+        for name, folder in folders.items():
+            link = self._folder / name
+            link.parent.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(relpath(folder.path, link.parent.path))
+
+    def _written_hashes(self) -> set[str]:
+        """The hashes in the ledger, if there is one."""
+        if not self._ledger.is_file():
+            return set()
+        return set(self._ledger.read_bytes().decode(errors="replace").split())
+
+    def _is_from_before_ledgers(self) -> bool:
+        """Whether a release that kept no ledger finished here: its results name these stages."""
+        if self._written_hashes() or not (self._folder / RESULTS).is_file():
+            return False
+        try:
+            stages = json.loads((self._folder / RESULTS).read_bytes())["stages"]
+            return any((self._folder / stage["folder"]).is_dir() for stage in stages)
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return False
+
+
+def _in_the_way(path: UPath) -> DbicsError:
+    """The refusal of a path that the experiment would replace, and cannot show to be its own."""
+    return DbicsError(
+        f"{path} is not an experiment's, or has been changed: move it, or choose another folder"
+    )
