@@ -15,6 +15,7 @@ from ..schemas.errors import check_choice
 from ..schemas.ragged import Array
 from ..schemas.settings import METRICS
 from .references import references_by_sentence
+from .ter import CompiledTER
 from .tokenisers import build_bleu, cuts_script, unsegmented_script
 
 BOOTSTRAP_SAMPLES = 1000  # both as in sacrebleu
@@ -134,7 +135,7 @@ def _build_sacrebleu_metric(name: str, tokenize: str, cased: bool) -> base.Metri
         return build_bleu(tokenize, lowercase=not cased, force=True)  # tokenised text is fine
     if name == "TER":
         by_character = tokenize == "zh"
-        return TER(normalized=by_character, asian_support=by_character)
+        return CompiledTER(normalized=by_character, asian_support=by_character)
     return CHRF(lowercase=not cased)
 
 

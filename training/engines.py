@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..schemas.errors import DbicsError, check_choice
+from ..schemas.errors import DbicsError
 
 _NEVER = 10**12  # a number of steps that no run reaches
 
@@ -23,7 +23,6 @@ class PlainEngine:
     ranks = 1
 
     def __init__(self, device: str) -> None:
-        check_choice("device", device, ("auto", "cpu", "cuda"))
         if device == "cuda" and not torch.cuda.is_available():
             raise DbicsError("the device is cuda, but PyTorch sees no GPU")
         on_gpu = device != "cpu" and torch.cuda.is_available()
@@ -78,9 +77,8 @@ class DeepSpeedEngine(PlainEngine):
         """Wrap the model and its optimiser in DeepSpeed's engine, which is the module to call."""
         import deepspeed
 
-        for module in model.modules():
-            if isinstance(module, nn.Embedding):
-                module.sparse = self.device.type == "cpu"  # NCCL has no sparse reduction
+        # The embeddings' gradients stay sparse, as lazy Adam needs. NCCL cannot reduce those, but
+        # DeepSpeed gathers their rows instead, on any backend.
         config = {
             "train_micro_batch_size_per_gpu": 1,  # the stream makes the batches
             "gradient_clipping": 0.0,  # the optimiser clips, for both engines

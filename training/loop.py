@@ -22,7 +22,10 @@ from .optimizers import build_optimizer, set_learning_rates
 log = logging.getLogger(__name__)
 
 _REPORT_SECONDS = 10  # between lines of progress
-_STEP_BITS = 32  # of a step's seed, below the run's seed
+# PyTorch's generator for the CPU reads only 32 bits of a seed. Runs start this far apart among
+# them, which is 2³² over the golden ratio, so that no two runs' steps overlap.
+_SEED_COUNT = 1 << 32
+_RUN_STRIDE = 0x9E3779B9
 
 
 def fit(
@@ -57,7 +60,7 @@ def fit(
 
         set_learning_rates(optimizer, steps_done / stream.steps, settings.decay_share)
         # Each step has its own seed, so that a resumed run samples as an unbroken one does.
-        torch.manual_seed((settings.seed << _STEP_BITS) | steps_done)
+        torch.manual_seed(step_seed(settings.seed, steps_done))
         rank_loss = attached_model(step.examples, mixed_precision).loss / step.units
         loss = engine.sum_over_ranks(rank_loss.detach().clone()).item()
         _check_finite(loss, steps_done + 1)
@@ -74,6 +77,11 @@ def fit(
     _check_finite(weight_sum, steps_done)
     figures = _measure_held_back(model, stream, epochs_done=settings.epochs)
     return {"steps": steps_done} | figures, curve
+
+
+def step_seed(run_seed: int, step: int) -> int:
+    """The seed of one step's dropout and samples. With the default seed it is the step itself."""
+    return ((run_seed - NetworkSettings.seed) * _RUN_STRIDE + step) % _SEED_COUNT
 
 
 def _check_finite(value: float, step: int) -> None:

@@ -1,6 +1,7 @@
 """The neural half of `train`: from a data folder to the folder of a trained network."""
 
 import logging
+import threading
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
@@ -26,6 +27,9 @@ from .vocabularies import Vocabularies
 from .weights import WEIGHTS
 
 log = logging.getLogger(__name__)
+
+# Dropout and new layers draw from PyTorch's one generator, so a process's runs take turns.
+_GENERATOR_LOCK = threading.Lock()
 
 
 def train_neural(
@@ -59,6 +63,7 @@ def train_neural(
 
     with ExitStack() as stack:
         engine.on_first_rank(lambda: stack.enter_context(folder.building()))
+        stack.enter_context(_GENERATOR_LOCK)
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
         vocabularies = Vocabularies.from_dataset(dataset, settings)

@@ -6,7 +6,7 @@ from typing import Any
 from ..etl.extraction.data_folder import DataFolder
 from ..etl.runtime.files.paths import PathLike, as_path, as_paths
 from ..etl.runtime.runners.local import LocalRunner
-from ..schemas.errors import DbicsError
+from ..schemas.errors import DbicsError, check_choice
 from ..schemas.labellings import join_labellings
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS, check_model
@@ -43,6 +43,7 @@ def train(
     options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
     given_options = [name for name, value in options.items() if value]
     check_model(model, preset, [*settings, *given_options])
+    check_choice("device", device, ("auto", "cpu", "cuda"))
 
     if MODELS[model].counted:
         settings.pop("seed", None)  # counting draws nothing at random

@@ -58,6 +58,10 @@ def run_app(app: typer.Typer, arguments: Sequence[str] | None, program: str) -> 
         sys.exit(f"dbics: {error.filename or 'error'}: {error.strerror or error}")
     except MemoryError as error:
         sys.exit(f"dbics: out of memory: {error}")
+    except ImportError as error:  # which is how a library fails that has no room to be mapped
+        sys.exit(
+            f"dbics: a package could not be loaded; is memory short, or is it missing? {error}"
+        )
 
 
 def file_flag(help_text: str, *names: str) -> Any:

@@ -6,7 +6,10 @@ disk, so it is compiled once for each version of its source.
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,7 +21,7 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CACHE_FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dbics"))
+_PRIVATE = 0o700  # the permissions of a folder that only its owner may enter
 _FINGERPRINT_DIGITS = 16
 _LOCATORS_SETTING = "CACHE_LOCATOR_CLASSES"  # Numba tries these classes in turn to place a cache
 # The fast-math flags of LLVM that let it vectorise sums. Infinities and NaNs still work.
@@ -67,11 +70,29 @@ class _FingerprintLocator(UserWideCacheLocator):
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         super().__init__(function, file)
-        self._folder = _CACHE_FOLDER / vars(function)["fingerprint"]
+        self._folder = _cache_folder() / vars(function)["fingerprint"]
 
     def get_cache_path(self) -> str:
         """The folder for the kernel's machine code."""
         return str(self._folder)
+
+
+@cache
+def _cache_folder() -> Path:
+    """The folder for all kernels: in the user's cache, or a temporary one if that is unwritable.
+
+    A user in a container, such as that of Spark's own image, often has no home folder.
+    """
+    with suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("dbics")).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        return folder
+    folder = Path(tempfile.gettempdir(), f"dbics-kernels-{os.getuid()}")
+    folder.mkdir(_PRIVATE, exist_ok=True)
+    if folder.lstat().st_uid == os.getuid():  # what it holds is run, so no other user may own it
+        return folder
+    return Path(tempfile.mkdtemp(prefix=folder.name))
 
 
 def _compile(function: Function, **options: Any) -> Function:

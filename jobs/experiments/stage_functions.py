@@ -1,6 +1,8 @@
 """The functions behind those stages of an experiment that are not simply a command's job."""
 
 import json
+import os
+import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -83,9 +85,24 @@ def check_ranks(ranks: int) -> None:
         raise DbicsError("--deepspeed takes a number of ranks, and needs dbics's `deepspeed` extra")
 
 
+def launcher_flags(ranks: int) -> list[str]:
+    """The flags that start so many ranks on this machine, on a port that no other job has.
+
+    With `--num_gpus` the launcher would pass over CUDA_VISIBLE_DEVICES, so those are named to it.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port_flag = f"--master_port={server.getsockname()[1]}"
+    devices = os.environ.get("CUDA_VISIBLE_DEVICES", "").replace(",", " ").split()
+    if not devices or devices == ["-1"]:  # both hide every GPU
+        return [port_flag, f"--num_gpus={ranks}"]
+    if len(devices) < ranks:
+        raise DbicsError(f"--deepspeed {ranks} needs more GPUs than CUDA_VISIBLE_DEVICES names")
+    return [port_flag, f"--include=localhost:{','.join(devices[:ranks])}"]
+
+
 def _train_with_deepspeed(ranks: int, options: dict[str, Any]) -> None:
     """Run the training script under DeepSpeed's launcher, with the keywords of `train` as flags."""
-    launcher = [sys.executable, "-m", "deepspeed.launcher.runner", f"--num_gpus={ranks}"]
+    launcher = [sys.executable, "-m", "deepspeed.launcher.runner", *launcher_flags(ranks)]
     flags = [_as_flag(keyword, value) for keyword, value in options.items()]
     command = [*launcher, str(script_path("train")), *flags]
     launch = subprocess.run(command, stdout=_STANDARD_ERROR)  # standard output is for the tables

@@ -2,9 +2,13 @@
 
 import resource
 import shutil
+import tempfile
 
 import pytest
 
+from dbics.etl.runtime import kernels
+from dbics.etl.runtime.runners.spark import SparkRunner
+from dbics.schemas import DbicsError
 from tests import settings
 from tests.processes import running, wait_for
 from tests.writing import conllu, contents, corpus, flags, write
@@ -74,3 +78,18 @@ def test_a_folder_with_other_files_is_never_replaced(dbics, toy, toy_data, tmp_p
     write(out / "notes", "mine")
     assert "holds notes" in dbics("extract", *flags(**toy, out=out), fails=True).stderr
     assert (out / "notes").read_text() == "mine"
+
+
+def test_kernels_are_cached_for_a_user_without_a_home(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null/cache")  # which even root cannot make
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    folder = kernels._cache_folder.__wrapped__()
+    assert folder.parent == tmp_path and folder.stat().st_mode & 0o777 == 0o700
+    assert kernels._cache_folder.__wrapped__() == folder
+
+
+def test_spark_connect_is_refused_by_name(monkeypatch):
+    monkeypatch.setenv("SPARK_REMOTE", "sc://127.0.0.1:1")
+    with pytest.raises(DbicsError, match="Spark Connect is not supported"):
+        SparkRunner()

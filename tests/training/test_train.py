@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -10,6 +11,7 @@ from dbics.jobs.experiments.stage_functions import train_model
 from dbics.schemas import DbicsError
 from dbics.training import train
 from dbics.training.checkpoints import Checkpoint
+from dbics.training.loop import step_seed
 from tests import settings
 from tests.processes import free_ports, running, succeed, wait_for
 from tests.writing import conllu, contents, corpus, flags
@@ -108,6 +110,31 @@ def test_the_paper_preset_has_its_sizes_and_learns(toy_data, tmp_path, caplog):
     assert [table.shape[1] for table in tables] == [100, 500]
     assert "word2vec" in caplog.text
     assert made.counts["held_back_loss"] < 1.5
+
+
+def test_each_seed_has_its_own_dropout():
+    def dropped(seed, step):
+        torch.manual_seed(step_seed(seed, step))
+        return tuple(torch.dropout(torch.ones(64), 0.5, train=True).tolist())
+
+    assert len({dropped(seed, step) for seed in range(4) for step in range(4)}) == 16
+
+
+def test_runs_in_threads_equal_lone_ones(tmp_path):
+    def trained(name, seed):
+        options = {"model": "best", "history_width": 8, "hidden_width": 8, "dropout": 0.3}
+        train(data=tmp_path / "data", out=tmp_path / f"{name}{seed}", seed=seed, **options)
+        return contents(tmp_path / f"{name}{seed}")
+
+    extract(**corpus(tmp_path, conllu("a b") * 9, "x y\n" * 9, "0-0\n" * 9), out=tmp_path / "data")
+    alone = [trained("alone", seed) for seed in (1, 2)]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(trained, ["beside"] * 2, (1, 2))) == alone
+
+
+def test_a_counted_model_refuses_an_unknown_device_too(toy_data, tmp_path):
+    with pytest.raises(DbicsError, match="unknown device 'nonsense'"):
+        train(data=toy_data, model="lm", device="nonsense", out=tmp_path / "model")
 
 
 def test_one_pair_is_enough(small, tmp_path):

@@ -73,8 +73,9 @@ class RaggedLSTM(nn.LSTM):
 
     def over_rows(self, inputs: Tensor, rows: Ragged) -> Tensor:
         """The output [items, width] after each item of some rows, from the items' inputs."""
-        with cpu_autocast():
-            outputs, _ = self(padded(inputs, rows))
+        # CUDA's autocast would run cuDNN's LSTM in float16, whose gradients need loss scaling.
+        with cpu_autocast(), torch.autocast("cuda", enabled=False):
+            outputs, _ = self(padded(inputs.to(self.weight_ih_l0.dtype), rows))
         return unpadded(outputs, rows).to(inputs.dtype)
 
     def over_prefixes(self, inputs: Tensor, prefixes: Prefixes) -> Tensor:

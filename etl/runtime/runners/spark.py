@@ -34,6 +34,10 @@ _SHARDS_PER_TASK = 16  # a task adds up this many before Spark shuffles its coun
 _SHARDS_PER_PART = 8  # more shards have more keys, so the number of parts grows with them
 # The JVM holds several copies of a partition's sums, so few parts may share a partition.
 _PARTITIONS_PER_PART = 2
+_NO_CONNECT = (
+    "Spark Connect is not supported, since it has no broadcast variables or accumulators: "
+    "use spark-submit or a classic session, without --remote or SPARK_REMOTE"
+)
 _MAX_ERROR_CHARACTERS = 2000  # Spark's messages end in long Java stack traces
 
 
@@ -42,6 +46,8 @@ class SparkRunner:
 
     def __init__(self, session: Any = None) -> None:
         self.session = session or _start_session()
+        if type(self.session).__module__.startswith("pyspark.sql.connect"):
+            raise DbicsError(_NO_CONNECT)
 
     def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
         """Call a task, which reads and writes its own files, for each item. Spark may repeat it."""
@@ -131,8 +137,10 @@ def _start_session() -> Any:
     if not find_spec("pyspark"):
         raise DbicsError("pyspark is not installed: add dbics's `spark` extra")
     from pyspark.errors import PySparkRuntimeError
-    from pyspark.sql import SparkSession
+    from pyspark.sql import SparkSession, is_remote
 
+    if is_remote() or "SPARK_REMOTE" in os.environ:
+        raise DbicsError(_NO_CONNECT)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_DRIVER_MEMORY", "4g")  # locally it is the executors' too
     builder = (
