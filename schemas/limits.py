@@ -14,6 +14,7 @@ MAX_SENTENCE_ID = 10_000_000  # in an n-best list
 MAX_ORDER = 20  # of an n-gram model
 MAX_NGRAMS = 2**31 - 2  # in one table, whose indices are 32-bit integers
 MAX_PHRASE_WORDS = 7  # on a side of an extracted phrase pair, whose 7 x 7 links fit in 64 bits
+MAX_HYPOTHESIS_TOKENS = MAX_PHRASE_WORDS * MAX_TOKENS  # the most that such pairs make of a sentence
 
 # The decoder, whose hypotheses are records of a fixed size.
 MAX_SOURCE_PHRASE_WORDS = 20  # in a phrase that it looks up

@@ -7,7 +7,7 @@ from ..etl.runtime.files.paths import PathLike, as_paths
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.settings import METRICS, TOKENIZERS
 from .metrics import BOOTSTRAP_SAMPLES, BOOTSTRAP_SEED, Metric
-from .references import read_parallel_lines
+from .references import read_parallel_lines, references_by_sentence, warn_of_blank_references
 from .tokenisers import warn_of_unsegmented_text
 
 _MAX_SAMPLES = 100_000
@@ -66,6 +66,8 @@ def evaluate(
     if metric_names != ["chrF"]:  # which counts characters, and so needs no words
         warn_of_unsegmented_text(files, tokenize)
     references = files[: len(reference_paths)]
+    by_sentence = references_by_sentence(references)
+    warn_of_blank_references([number for number, lines in enumerate(by_sentence) if not any(lines)])
     translations = files[len(reference_paths) :]
     results = [SystemScores(str(path), {}) for path in system_paths]
     for name in metric_names:

@@ -1,10 +1,11 @@
 """The inputs of a job that decodes: source sentences from trees, text or standard input."""
 
+import logging
 import sys
 import time
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from upath import UPath
 from ..etl.parsing.parse_job import parse_file
 from ..etl.parsing.parser import Parser
 from ..etl.readers.blocks import LineBlock, read_blocks
+from ..etl.readers.openings import check_opening
 from ..etl.runtime.files.manifests import read_manifest
 from ..etl.runtime.files.paths import fingerprint
 from ..schemas.errors import DbicsError
@@ -24,6 +26,8 @@ from ..schemas.sentences import Trees
 from ..schemas.settings import ParseSettings
 from .decoding.batches import batch_slices
 from .sources import SourceSentences
+
+log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
 LINE_COLUMN = "line"  # of a batch that was cut from text here: each sentence as it came
@@ -96,9 +100,9 @@ class SourceInput:
 
         parser = Parser(self.parsing) if needs_parser else None
         if is_stream:
-            return ([_trees_of_lines(block, parser)] for block in _arriving_lines())
+            return ([_trees_of_lines(block, parser, is_stream)] for block in _arriving_lines())
         blocks = read_blocks(self.source, _BLOCK_LINES)
-        return [[_trees_of_lines(block, parser) for block in blocks]]
+        return [[_trees_of_lines(block, parser, is_stream) for block in blocks]]
 
 
 def tree_readers(folders: Sequence[UPath], features: Sequence[Feature]) -> list[str]:
@@ -146,14 +150,25 @@ def input_fingerprints(files: dict[str, UPath], folders: Sequence[UPath]) -> dic
     return fingerprints
 
 
-def _trees_of_lines(block: LineBlock, parser: Parser | None) -> pa.RecordBatch:
-    """A table with a tree for each line. Without a parser it is flat, over the line's tokens."""
+def _trees_of_lines(block: LineBlock, parser: Parser | None, is_stream: bool) -> pa.RecordBatch:
+    """A table with a tree for each line. Without a parser it is flat, over the line's tokens.
+
+    In a stream, a line that is too long is reported and counts as blank, so that the rest go on.
+    """
     block.require_utf8()
     if parser:
         trees = parser.parse(block.lines.strings())
     else:
         trees = Trees.from_words(block.lines.tokenised())
-    block.refuse(trees.heads.lengths > MAX_TOKENS, "sentence too long", f"over {MAX_TOKENS} tokens")
+    too_long = trees.heads.lengths > MAX_TOKENS
+    detail = f"over {MAX_TOKENS} tokens"
+    block.note_faults(too_long, block.records, "sentence too long", lambda _: detail)
+    if is_stream and block.faults:
+        for fault in block.faults.values():
+            log.warning("%s; its translation is blank", fault)
+        lines = block.lines._replace(end=np.where(too_long, block.lines.start, block.lines.end))
+        return _trees_of_lines(replace(block, lines=lines, faults={}), parser, is_stream)
+    block.raise_first()
     return trees.to_arrow().append_column(LINE_COLUMN, pa.array(block.lines.strings(), pa.string()))
 
 
@@ -166,6 +181,7 @@ def _arriving_lines() -> Iterator[LineBlock]:
             text += stream.readline(MAX_LINE_BYTES)
         if first_line == 1:
             text = text.removeprefix(BOM_UTF8)
+            check_opening("standard input", text)
         block = LineBlock.of_lines("standard input", first_line, text.removesuffix(b"\n") + b"\n")
         too_long = block.lines.lengths > MAX_LINE_BYTES
         block.refuse(too_long, "line too long", f"over {MAX_LINE_BYTES:,} bytes")

@@ -16,6 +16,7 @@ from ..etl.runtime.runners.threads import ordered_map
 from ..etl.text.subwords import join_subwords
 from ..schemas.limits import MAX_SENTENCE_ID
 from ..schemas.ragged import Array
+from .nbest.implied import with_implied_features
 from .nbest.layout import NbestLayout
 from .nbest.lists import NbestBlock, open_nbest
 from .nbest.values import FeatureValues, read_totals, read_values
@@ -122,7 +123,7 @@ def _choose_in_block(
     entries = NbestBlock(block, layout)
     detail = f"the source has {sentences} lines"
     entries.refuse(entries.ids >= sentences, "no such sentence", detail)
-    features = read_values(entries)
+    features = with_implied_features(read_values(entries), entries, weights or ())
     scores = _weighted_sums(features, weights, len(entries)) if weights else read_totals(entries)
     has_text = entries.field("text").lengths > 0
 

@@ -30,6 +30,8 @@ def read_sides(
     source_count = 0
     target_count = 0
     for source_line, target_line in zip_longest(_lines(source, encoding), _lines(target, encoding)):
+        if None in (source_line, target_line) and not (source_line or target_line or "").strip():
+            continue  # a blank line past the end of the other file
         source_count += source_line is not None
         target_count += target_line is not None
         if source_line is None or target_line is None:

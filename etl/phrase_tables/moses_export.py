@@ -13,8 +13,9 @@ from ...schemas.ragged import Array, Ragged, chunk_bounds, offsets_of
 from ..runtime.files.outputs import text_output
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input
 from ..runtime.runners.threads import ordered_map
-from ..text.columns import as_strings, concatenated_bytes, join_columns, join_rows
-from .table import PhraseTable
+from ..text.columns import as_matrix, as_strings, concatenated_bytes, join_columns, join_rows
+from .layout import TableLayout
+from .table import PhraseTable, all_scores
 
 _SEPARATOR = " ||| "
 
@@ -36,9 +37,11 @@ def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | No
         raise DbicsError(f"{folder} has no reordering table")
 
     order = _moses_order(table.parts)
-    _write_table(out, table.parts, order, _phrase_table_lines)
+    layout = TableLayout.of(table.manifest.counts)
+    _write_table(out, table.parts, order, partial(_phrase_table_lines, layout))
     if reordering:
-        _write_table(as_path(reordering), table.parts, order, _reordering_table_lines)
+        format_lines = partial(_reordering_table_lines, layout)
+        _write_table(as_path(reordering), table.parts, order, format_lines)
 
 
 def _moses_order(parts: Sequence[pa.RecordBatch]) -> Array:
@@ -79,22 +82,23 @@ def _phrase_fields(pairs: pa.RecordBatch) -> list[pa.Array | str]:
     return [pairs["source"], _SEPARATOR, pairs["target"], _SEPARATOR]
 
 
-def _phrase_table_lines(pairs: pa.RecordBatch) -> pa.Array:
+def _phrase_table_lines(layout: TableLayout, pairs: pa.RecordBatch) -> pa.Array:
     """A line for each pair: `source ||| target ||| scores ||| links ||| counts`."""
-    scores = _format_vectors(pairs["scores"])
-    counts = _format_vectors(pairs["counts"])
+    scores = _format_vectors(all_scores(pairs)[:, : layout.score_count])
+    counts = _format_vectors(as_matrix(pairs["counts"]))
     return join_columns(
         *_phrase_fields(pairs), scores, _SEPARATOR, pairs["links"], _SEPARATOR, counts, "\n"
     )
 
 
-def _reordering_table_lines(pairs: pa.RecordBatch) -> pa.Array:
+def _reordering_table_lines(layout: TableLayout, pairs: pa.RecordBatch) -> pa.Array:
     """A line for each pair: `source ||| target ||| orientation probabilities`."""
-    return join_columns(*_phrase_fields(pairs), _format_vectors(pairs["reordering"]), "\n")
+    probabilities = as_matrix(pairs["reordering"])[:, layout.reordering.stored_positions]
+    return join_columns(*_phrase_fields(pairs), _format_vectors(probabilities), "\n")
 
 
-def _format_vectors(vectors: pa.FixedSizeListArray) -> pa.Array:
-    """Each vector as its numbers with a space between. Each distinct number is formatted once."""
-    numbers, codes = np.unique(vectors.flatten().to_numpy(), return_inverse=True)
-    offsets = np.arange(len(vectors) + 1) * vectors.type.list_size
+def _format_vectors(vectors: Array) -> pa.Array:
+    """Each row as its numbers with a space between. Each distinct number is formatted once."""
+    numbers, codes = np.unique(vectors.ravel(), return_inverse=True)
+    offsets = np.arange(len(vectors) + 1) * vectors.shape[1]
     return join_rows(as_strings(numbers), Ragged(codes, offsets), " ")

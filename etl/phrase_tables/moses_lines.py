@@ -16,33 +16,40 @@ from ..text.columns import as_floats, as_vectors, join_columns
 from ..text.spans import ByteSpans
 from ..text.spelling import normalised
 from .columns import COUNTS_WIDTH, REORDERING_WIDTH, SCORES_WIDTH
+from .layout import MORE_SCORES, ReorderingModel
 from .spelling import spell_sentences
 
-_PHRASE_LINE = "source ||| target ||| four probabilities ||| links ||| counts"
-_REORDERING_LINE = "source ||| target ||| eight probabilities, as for hier-mslr-bidirectional-fe"
+_PHRASE_LINE = "source ||| target ||| {} probabilities, as on the first line ||| links ||| counts"
+_REORDERING_LINE = "source ||| target ||| {} probabilities, as for {}"
+_SCORE_FIELD = 2  # in either table
 
 
-def parse_phrase_pairs(blocks: dict[str, LineBlock]) -> tuple[pa.RecordBatch, Text]:
-    """The PHRASE_PAIRS in a block of lines, and the words of their source phrases.
+def count_scores(block: LineBlock) -> int:
+    """The number of probabilities on the first line of either table, which must have some."""
+    first = block.first_records(1)
+    count = len(_split_fields(first, count=3)[_SCORE_FIELD].split()[0].start)
+    detail = "expected source ||| target ||| probabilities"
+    first.refuse(np.array([count == 0]), "malformed table", detail)
+    return count
 
-    `blocks` has the lines of the "phrase_table", and perhaps the same lines of the "reordering"
-    table. Without those the orientations' probabilities are 1, as are the counts in a block where
-    a line lacks them.
+
+def parse_phrase_pairs(score_count: int, block: LineBlock) -> tuple[pa.RecordBatch, Text]:
+    """The PHRASE_PAIRS in a block of lines, with any MORE_SCORES, and their sources' words.
+
+    The orientations' probabilities are 1, as are the counts in a block where a line lacks them.
     """
-    block = blocks["phrase_table"]
     source_field, target_field, score_field, link_field, count_field = _split_fields(block, count=5)
     source = normalised(source_field.tokenised(), keep_case=True)
     target = normalised(target_field.tokenised(), keep_case=True)
-    scores = _parse_numbers(block, score_field, SCORES_WIDTH, _PHRASE_LINE)
+    line_format = _PHRASE_LINE.format(score_count)
+    scores = np.ones((len(block), max(score_count, SCORES_WIDTH)), np.float32)
+    scores[:, :score_count] = _parse_numbers(block, score_field, score_count, line_format)
+    has_both_sides = (source.codes.lengths > 0) & (target.codes.lengths > 0)
+    block.refuse(~has_both_sides, "malformed table", "a phrase is empty")
     links = _parse_links(block, link_field, source.codes.lengths, target.codes.lengths)
 
-    if "reordering" in blocks:
-        reordering = _parse_reordering(blocks["reordering"], block, source_field, target_field)
-    else:
-        reordering = np.ones((len(block), REORDERING_WIDTH), np.float32)
-
-    if count_field.lengths.all():
-        counts = _parse_numbers(block, count_field, COUNTS_WIDTH, _PHRASE_LINE)
+    if (np.diff(count_field.split()[1]) == COUNTS_WIDTH).all():  # old releases write only two
+        counts = _parse_numbers(block, count_field, COUNTS_WIDTH, line_format)
     else:
         counts = np.ones((len(block), COUNTS_WIDTH), np.float32)
 
@@ -53,11 +60,39 @@ def parse_phrase_pairs(blocks: dict[str, LineBlock]) -> tuple[pa.RecordBatch, Te
         "target": spell_sentences(target),
         "tags": pa.repeat("", len(block)),
         "links": format_pharaoh(links),
-        "scores": as_vectors(scores),
-        "reordering": as_vectors(reordering),
+        "scores": as_vectors(np.ascontiguousarray(scores[:, :SCORES_WIDTH])),
+        "reordering": as_vectors(np.ones((len(block), REORDERING_WIDTH), np.float32)),
         "counts": as_vectors(counts),
     }
-    return pa.record_batch(columns, PHRASE_PAIRS), source
+    pairs = pa.record_batch(columns, PHRASE_PAIRS)
+    if score_count > SCORES_WIDTH:
+        more_scores = np.ascontiguousarray(scores[:, SCORES_WIDTH:])
+        pairs = pairs.append_column(MORE_SCORES, as_vectors(more_scores))
+    return pairs, source
+
+
+def parse_reordering(model: ReorderingModel, block: LineBlock) -> pa.RecordBatch:
+    """A block of the reordering table: each line's `key`, `pair` hash and `reordering` column."""
+    source_field, target_field, probability_field = _split_fields(block, count=3)
+    line_format = _REORDERING_LINE.format(model.width, model.name)
+    probabilities = _parse_numbers(block, probability_field, model.width, line_format)
+    reordering = np.ones((len(block), REORDERING_WIDTH), np.float32)
+    for position, score in enumerate(model.score_indices):
+        if score is not None:
+            reordering[:, position] = probabilities[:, score]
+    sources = spell_sentences(normalised(source_field.tokenised(), keep_case=True))
+    targets = spell_sentences(normalised(target_field.tokenised(), keep_case=True))
+    columns = {
+        "key": hash_strings(sources),
+        "pair": hash_pairs(sources, targets),
+        "reordering": as_vectors(reordering),
+    }
+    return pa.record_batch(columns)
+
+
+def hash_pairs(sources: pa.Array, targets: pa.Array) -> Array:
+    """A hash of each phrase pair, by which its lines in the two tables find each other."""
+    return hash_strings(join_columns(sources, "\t", targets))
 
 
 def _split_fields(block: LineBlock, count: int) -> list[ByteSpans]:
@@ -85,31 +120,10 @@ def _parse_numbers(block: LineBlock, field: ByteSpans, width: int, line_format: 
 def _parse_links(
     block: LineBlock, field: ByteSpans, source_lengths: Array, target_lengths: Array
 ) -> Ragged:
-    """A field's links as [links, 2] for each line. It must have some, all within its phrases."""
+    """A field's links as [links, 2] for each line. Any that it has must lie within its phrases."""
     links, malformed = parse_pharaoh(field)
     block.refuse(malformed, *MALFORMED)
-    block.refuse(links.lengths == 0, "no links", f"expected {_PHRASE_LINE}")
     is_stray = links_out_of_range(links, source_lengths, target_lengths)  # [links]
     has_stray = links.with_values(is_stray).sums() > 0  # [lines]
     block.refuse(has_stray, "link out of range", "links are source-target, counting from 0")
     return links
-
-
-def _parse_reordering(
-    block: LineBlock, phrase_block: LineBlock, sources: ByteSpans, targets: ByteSpans
-) -> Array:
-    """The probabilities in a block of the reordering table, as [lines, REORDERING_WIDTH].
-
-    Its phrases must be the `sources` and `targets` that `phrase_block` has on the same lines.
-    """
-    source_field, target_field, probability_field = _split_fields(block, count=3)
-    probabilities = _parse_numbers(block, probability_field, REORDERING_WIDTH, _REORDERING_LINE)
-    detail = f"{phrase_block.path} has another pair on this line"
-    block.refuse(_fields_differ(source_field, sources), "tables differ", detail)
-    block.refuse(_fields_differ(target_field, targets), "tables differ", detail)
-    return probabilities
-
-
-def _fields_differ(field: ByteSpans, other_field: ByteSpans) -> Array:
-    """For each line, whether two fields have different bytes."""
-    return hash_strings(field.to_arrow()) != hash_strings(other_field.to_arrow())

@@ -21,6 +21,7 @@ from ..runtime.hashes import hash_strings
 from ..runtime.runners.shuffle import part_path
 from ..text.columns import as_matrix
 from .columns import DIRECT_PHRASE
+from .layout import MORE_SCORES
 
 PAIRS = "pairs"  # the subfolder of a tables folder that holds the parts
 
@@ -28,6 +29,13 @@ PAIRS = "pairs"  # the subfolder of a tables folder that holds the parts
 def part_of(hashes: Array, part_count: int) -> Array:
     """The part that each phrase belongs to, by its hash."""
     return hashes % part_count
+
+
+def all_scores(pairs: pa.RecordBatch) -> Array:
+    """Each pair's `scores`, and then an imported table's MORE_SCORES: [pairs, scores]."""
+    if MORE_SCORES not in pairs.schema.names:
+        return as_matrix(pairs["scores"])
+    return np.hstack([as_matrix(pairs["scores"]), as_matrix(pairs[MORE_SCORES])])
 
 
 def sort_pairs(pairs: pa.RecordBatch) -> pa.RecordBatch:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from upath import UPath
 
 from ...schemas.arrow import BITEXT
@@ -59,25 +60,20 @@ def _shard(sides: list[Text], reasons: Array) -> tuple[pa.RecordBatch, Counter[s
 def _split_pairs(block: LineBlock) -> list[Text]:
     """The source and the target: the tokens before and after the first `|||` of each line.
 
-    A line that has tokens but no `|||` is noted as a fault in the block.
+    The bars need no spaces around them. A line with tokens but no bars is noted as a fault.
     """
-    text = block.lines.tokenised()
-    token_lines = text.codes.row_ids()  # [tokens]
-    positions = text.codes.positions()  # [tokens]
-    spells_separator = np.array([word == _SEPARATOR for word in text.spellings], bool)
-    is_separator = spells_separator[text.codes.values]  # [tokens]
-    line_lengths = text.codes.lengths
-    source_lengths = line_lengths.copy()  # the whole line, unless a separator cuts it short
-    np.minimum.at(source_lengths, token_lines[is_separator], positions[is_separator])
+    lines = block.lines
+    bars = pc.find_substring(lines.to_arrow(), _SEPARATOR).to_numpy()  # [lines]: or -1
     block.note_faults(
-        (source_lengths == line_lengths) & (line_lengths > 0),
+        (bars < 0) & (lines.stripped().lengths > 0),
         block.records,
         "malformed pair",
         lambda _: "expected source ||| target",
     )
-    source = text.codes.filter(positions < source_lengths[token_lines])
-    target = text.codes.filter(positions > source_lengths[token_lines])
-    return [Text(source, text.spellings), Text(target, text.spellings)]
+    source_ends = np.where(bars < 0, lines.end, lines.start + bars)
+    target_starts = np.minimum(source_ends + len(_SEPARATOR), lines.end)
+    sides = [lines._replace(end=source_ends), lines._replace(start=target_starts)]
+    return [side.tokenised() for side in sides]
 
 
 def _empty_unusable(text: Text, is_usable: Array) -> Text:

@@ -20,6 +20,7 @@ from ...schemas.ragged import Array
 from ..runtime.files.paths import open_input
 from ..runtime.runners.text_blocks import text_batch
 from ..text.spans import CR, LF, ByteSpans
+from .openings import check_opening
 
 _READ_BYTES = 1 << 20  # the least that is asked of a file at once
 _READ_MARGIN_PERCENT = 10  # over a block's estimated size, so that one read usually completes it
@@ -78,6 +79,10 @@ class LineBlock:
         """The number of records."""
         return len(self.records) - 1
 
+    def first_records(self, count: int) -> LineBlock:
+        """A block of only so many records from the start, which has no faults yet."""
+        return _slice_block(self, 0, count)
+
     def record_of(self, lines: Array) -> Array:
         """The record that each of these lines belongs to."""
         return np.searchsorted(self.records, lines, side="right") - 1
@@ -133,11 +138,13 @@ class LineBlock:
                 self.note_fault(line, "invalid UTF-8", f"{bad_byte}; save the file as UTF-8")
 
 
-def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> Iterator[LineBlock]:
+def read_blocks(
+    path: UPath, size: int, record_ends: RecordEnds = each_line, is_test_set: bool = False
+) -> Iterator[LineBlock]:
     """A file's records in blocks of `size`, and then a block of the rest.
 
     The file is read once, in order. A byte order mark is dropped, and the last line may lack its
-    line end.
+    line end. A file that is not lines of text is refused, as `check_opening` says.
     """
     with open_input(path) as file:
         pending = file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8)  # read, but in no block yet
@@ -148,6 +155,8 @@ def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> 
             is_last = not chunk
             rest_of_line = file.readline(_MAX_LINE_WITH_END)
             buffer = bytearray().join([pending, chunk, rest_of_line])
+            if first_line == 1:
+                check_opening(str(path), buffer, is_test_set)
             if buffer and buffer[-1] != LF:
                 buffer.append(LF)
             buffered = _find_records(str(path), first_line, buffer, record_ends, is_last)
@@ -166,9 +175,9 @@ def read_blocks(path: UPath, size: int, record_ends: RecordEnds = each_line) -> 
             read_size = _next_read_size(len(buffer), len(buffered), len(pending), size)
 
 
-def read_lines(path: UPath) -> Iterator[str]:
+def read_lines(path: UPath, is_test_set: bool = False) -> Iterator[str]:
     """A file's lines without their line ends. A line that is not UTF-8 raises an error."""
-    for block in read_blocks(path, _LINES_PER_BLOCK):
+    for block in read_blocks(path, _LINES_PER_BLOCK, is_test_set=is_test_set):
         block.require_utf8()
         yield from block.lines.strings()
 

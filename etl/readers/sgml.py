@@ -30,6 +30,7 @@ _ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _ASCII_WHITE_SPACE = re.compile("[ \t\r\n]+")
 _SIDES = {"src": "source", "ref": "reference", "tst": "system", "hyp": "system"}
+_SIDES["supplemental"] = "neither"  # WMT's notes on a document, which it cuts into segments too
 
 
 class _SgmlElement(NamedTuple):
@@ -43,7 +44,7 @@ class _SgmlElement(NamedTuple):
 
 def is_markup(path: UPath) -> bool:
     """Whether a file opens as a test set in SGML or XML does, rather than as plain text."""
-    first_line = next((line for line in read_lines(path) if line.strip()), "")
+    first_line = next((line for line in read_lines(path, is_test_set=True) if line.strip()), "")
     return bool(_MARKUP_OPENING.match(first_line))
 
 
@@ -52,17 +53,30 @@ def read_segments(path: UPath, side: str) -> Versions:
 
     Documents that stand in no set serve as either side.
     """
-    text = "\n".join(read_lines(path))
-    elements: Iterable[_SgmlElement]
-    if text.lstrip().startswith(_XML_OPENINGS):
-        elements = _xml_elements(str(path), text)
-    else:
-        elements = _sgml_elements(str(path), text)
-    versions = _collect_versions(str(path), elements, side)
+    versions = _collect_versions(str(path), _read_elements(path), side)
     if not versions or (side == "source" and len(versions) > 1):
         detail = f"it holds {len(versions)} {side} texts"
         raise InputError(str(path), 1, f"not a test set's {side}", detail)
     return versions
+
+
+def suite_documents(path: UPath) -> set[str]:
+    """The ids of the documents that are one of WMT's test suites, which may have no reference."""
+    documents = [element for element in _read_elements(path) if element.name == "doc"]
+    return {_document_id(each.attributes) for each in documents if "testsuite" in each.attributes}
+
+
+def _read_elements(path: UPath) -> Iterable[_SgmlElement]:
+    """The sets, documents and segments of a file in SGML or in XML, in order."""
+    text = "\n".join(read_lines(path, is_test_set=True))
+    if text.lstrip().startswith(_XML_OPENINGS):
+        return _xml_elements(str(path), text)
+    return _sgml_elements(str(path), text)
+
+
+def _document_id(attributes: dict[str, str]) -> str:
+    """A document's id, under NIST's name for it or WMT's."""
+    return attributes.get("docid", attributes.get("id", ""))
 
 
 def _collect_versions(path: str, elements: Iterable[_SgmlElement], side: str) -> Versions:
@@ -78,7 +92,7 @@ def _collect_versions(path: str, elements: Iterable[_SgmlElement], side: str) ->
             current_side = opened_side
             set_author = attributes.get("refid", attributes.get("translator", ""))
         elif name == "doc":
-            document_id = attributes.get("docid", attributes.get("id", ""))
+            document_id = _document_id(attributes)
             document_author = attributes.get("sysid", "")
         elif name == "seg" and current_side == side:
             segments = versions.setdefault(f"{set_author} {document_author}".strip(), {})

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+import typer
+
 from ... import etl
 from ...etl.runtime.command_line import (
     RunnerFlag,
@@ -14,7 +16,8 @@ from ...etl.runtime.command_line import (
 from ...schemas.settings import PhraseSettings
 from .shared_flags import TABLES_HELP
 
-_REORDERING_HELP = "The hier-mslr-bidirectional-fe table."
+_REORDERING_HELP = "The lexicalised reordering table."
+_TYPE_HELP = "Its model, as in wbe-msd-bidirectional-fe. By default, the one in its file's name."
 
 
 @with_settings(PhraseSettings)
@@ -36,9 +39,12 @@ def import_phrases(
     phrase_table: Annotated[str, file_flag("Moses's phrase table, as text.")],
     out: Annotated[str, folder_flag("The tables folder.")],
     reordering: Annotated[str | None, file_flag(_REORDERING_HELP)] = None,
+    reordering_type: Annotated[str, typer.Option(help=_TYPE_HELP, metavar="NAME")] = "",
 ) -> None:
     """Turn Moses's text tables into a tables folder."""
-    manifest = etl.import_phrases(phrase_table=phrase_table, out=out, reordering=reordering)
+    manifest = etl.import_phrases(
+        phrase_table=phrase_table, out=out, reordering=reordering, reordering_type=reordering_type
+    )
     print_counts(manifest)
 
 

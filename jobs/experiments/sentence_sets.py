@@ -1,14 +1,18 @@
 """Reads a recipe's dev and test sets, whether they are lines of text, SGML or XML."""
 
+import logging
 from dataclasses import dataclass
 
 from upath import UPath
 
 from ...etl.readers.blocks import read_lines
-from ...etl.readers.sgml import Key, is_markup, read_segments
+from ...etl.readers.parallel import count_without_last_blanks
+from ...etl.readers.sgml import Key, is_markup, read_segments, suite_documents
 from ...schemas.errors import DbicsError
 from ...scoring.sources import SourceSentences
 from .recipe_section import RecipeSection
+
+log = logging.getLogger(__name__)
 
 SetText = UPath | list[str]  # a file with a sentence a line, or the segments of a marked-up file
 
@@ -38,18 +42,20 @@ def read_set(section: RecipeSection, raw_by_default: bool) -> SentenceSet:
     with section.blaming():
         if trees:
             reader.count_trees(trees)
-        source = reader.read_source(source_file) if source_file else None
+        source = reader.read_source(source_file, reference_files) if source_file else None
         references = []
         for file in reference_files:
             references += reader.read_references(file)
 
     counts = reader.sentence_counts
     listed = ", ".join(f"{file} has {count}" for file, count in counts.items())
-    section.require(len(set(counts.values())) == 1, f"the numbers of sentences differ: {listed}")
-    section.require(all(counts.values()), "it has no sentences")
+    count = min(counts.values())
+    section.require(count >= reader.needed_count, f"the numbers of sentences differ: {listed}")
+    section.require(count, "it has no sentences")
+    references = [reader.first_sentences(text, count) for text in references]
     return SentenceSet(
         trees=trees,
-        source=source,
+        source=reader.first_sentences(source, count) if source else None,
         references=references,
         nbest=section.path("nbest"),
         dev=section.get("dev", "dev"),
@@ -65,21 +71,35 @@ class _SetReader:
 
     def __init__(self) -> None:
         self.sentence_counts: dict[UPath, int] = {}
+        self.needed_count = 0  # the most in any file, without the blank lines that end a plain one
         self._segment_order: list[Key] = []
+
+    def first_sentences(self, text: SetText, count: int) -> SetText:
+        """A text that was read, without any blank lines after so many sentences."""
+        if isinstance(text, list) or self.sentence_counts[text] == count:
+            return text
+        return list(read_lines(text))[:count]
 
     def count_trees(self, file: UPath) -> None:
         """Check a file of trees, and count them."""
-        self.sentence_counts[file] = SourceSentences.read(file, None).count
+        self._note_count(file, SourceSentences.read(file, None).count)
 
-    def read_source(self, file: UPath) -> SetText:
-        """The source text: a plain file itself, or the segments of a marked-up one."""
+    def read_source(self, file: UPath, reference_files: list[UPath]) -> SetText:
+        """The source text: a plain file itself, or the segments of a marked-up one.
+
+        Test suites that have no reference are left out.
+        """
         if not is_markup(file):
             self._count_lines(file)
             return file
         (segments,) = read_segments(file, "source").values()
-        self._segment_order = list(segments)
-        self.sentence_counts[file] = len(segments)
-        return list(segments.values())
+        left_out = _suites_without_reference(file, reference_files)
+        self._segment_order = [key for key in segments if key[0] not in left_out]
+        if left_out:
+            count = len(segments) - len(self._segment_order)
+            log.warning("%s: left out %d segments of test suites without a reference", file, count)
+        self._note_count(file, len(self._segment_order))
+        return [segments[key] for key in self._segment_order]
 
     def read_references(self, file: UPath) -> list[SetText]:
         """The references in a file: a plain file itself, or each translator's in a marked-up one.
@@ -102,7 +122,7 @@ class _SetReader:
                 f"segment {segment} of document {document} is in only one of {file} and the set's "
                 "other files"
             )
-        self.sentence_counts[file] = len(self._segment_order)
+        self._note_count(file, len(self._segment_order))
         references: list[SetText] = []
         for translation in translations:
             references.append([translation.get(key, "") for key in self._segment_order])
@@ -110,4 +130,20 @@ class _SetReader:
 
     def _count_lines(self, file: UPath) -> None:
         """Count the sentences of a plain file, which has one a line."""
-        self.sentence_counts[file] = sum(1 for _ in read_lines(file))
+        lines = list(read_lines(file))
+        self.sentence_counts[file] = len(lines)
+        self.needed_count = max(self.needed_count, count_without_last_blanks(lines))
+
+    def _note_count(self, file: UPath, count: int) -> None:
+        """Record the number of sentences in a file of trees or segments, all of which count."""
+        self.sentence_counts[file] = count
+        self.needed_count = max(self.needed_count, count)
+
+
+def _suites_without_reference(source: UPath, reference_files: list[UPath]) -> set[str]:
+    """The ids of a marked-up source's test suites that no marked-up reference translates."""
+    documents = suite_documents(source)
+    for file in filter(is_markup, reference_files):
+        for translation in read_segments(file, "reference").values():
+            documents -= {document for document, _ in translation}
+    return documents

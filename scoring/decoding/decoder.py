@@ -26,7 +26,7 @@ from .derivations import best_derivations
 from .extra_options import ExtraOption, as_options, merge_options
 from .forced_spans import respects_forced_spans
 from .options import OptionFinder, TranslationOptions
-from .phrase_lookup import PhraseLookup, StoredPhraseLookup
+from .phrase_lookup import PhraseLookup, StoredPhraseLookup, layout_of
 from .problem import build_problem
 from .translations import Translations
 from .word_fallback import WordFallback
@@ -57,7 +57,8 @@ class Decoder:
         self.phrases = phrases
         self.features = tuple(features)
         self.settings = settings or SearchSettings()
-        self.columns = FeatureColumns(self.features, phrases.has_reordering)
+        self._layout = layout_of(phrases)
+        self.columns = FeatureColumns(self.features, phrases.has_reordering, self._layout)
         if weights is None:
             weights = self.columns.untuned_weights
         check_weights_match(weights, set(self.columns.untuned_weights) - {UNKNOWN_WORD_NAME})
@@ -133,6 +134,7 @@ class Decoder:
             weights=self._weight_vector,
             longest_phrase=max(finder.longest_phrase, longest_extra),
             has_reordering=self.phrases.has_reordering,
+            is_hierarchical=self._layout.reordering.is_hierarchical,
             bonus_weight=self._bonus_weight,
         )
         derivations = best_derivations(problem, self.settings)
@@ -143,7 +145,7 @@ class Decoder:
             sentence=derivations.sentence,
             scores=derivations.scores,
             bonuses=self._bonus_weight * used_bonuses.sums(),
-            features=derivations.feature_values[:, self.columns.first_used :],
+            features=self.columns.used_values(derivations.feature_values),
             columns=self.columns.used,
             options=options,
             used_options=derivations.options,

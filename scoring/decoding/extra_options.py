@@ -69,6 +69,8 @@ def merge_options(
     tags = None
     if first.hypotheses.tags and second.hypotheses.tags:
         tags = _join_texts(first.hypotheses.tags, second.hypotheses.tags).take(rows)
+    more_scores = first.feature_values.shape[1] - second.feature_values.shape[1]
+    second_values = np.pad(second.feature_values, [(0, 0), (0, more_scores)])
     hypotheses = Hypotheses(
         trees=first.hypotheses.trees,
         sentence=sentence[rows],
@@ -80,7 +82,7 @@ def merge_options(
     return TranslationOptions(
         hypotheses=hypotheses,
         spans=spans[rows],
-        feature_values=np.concatenate([first.feature_values, second.feature_values])[rows],
+        feature_values=np.concatenate([first.feature_values, second_values])[rows],
         reordering=np.concatenate([first.reordering, second.reordering])[rows],
         bonuses=np.concatenate([first.bonuses, second.bonuses])[rows],
     )

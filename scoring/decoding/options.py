@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from ...etl.phrase_tables.spelling import PhraseSpeller
+from ...etl.phrase_tables.table import all_scores
 from ...etl.readers.pharaoh import parse_pharaoh
 from ...etl.text.columns import as_matrix, as_vectors
 from ...etl.text.spans import ByteSpans
 from ...etl.text.spelling import normalised
-from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text, Trees
@@ -39,7 +39,7 @@ class TranslationOptions(NamedTuple):
     # its links' source positions count from the start of the sentence.
     hypotheses: Hypotheses
     spans: Array  # int32 [options, 2]: the source start and end
-    feature_values: Array  # [options, FIRST_MODEL_COLUMN]: those that do not depend on neighbours
+    feature_values: Array  # [options, columns before the models']: those that need no context
     reordering: Array  # [options, 8]: the log probabilities of its orientations
     # [options]: a log probability that is added to its score, outside the tuned features. It is how
     # learnt pairs and near matches are favoured.
@@ -76,7 +76,7 @@ class OptionFinder:
         unknown_spans = np.flatnonzero(has_no_pair & (span_lengths == 1))
         span_phrases[unknown_spans] = pairs_by_phrase.row_count + np.arange(len(unknown_spans))
         pair_counts = np.append(pairs_by_phrase.lengths, np.ones_like(unknown_spans))
-        copy_pairs = self._copy_pairs(trees.words, span_starts[unknown_spans])
+        copy_pairs = self._copy_pairs(trees.words, span_starts[unknown_spans], table_pairs.schema)
         pairs = pa.concat_batches([table_pairs, copy_pairs])
         pairs_by_span = Ragged(np.arange(len(pairs)), offsets_of(pair_counts)).take(span_phrases)
 
@@ -88,11 +88,11 @@ class OptionFinder:
         sentence = source.codes.row_ids()[first_words]
         hypotheses = self._as_hypotheses(trees, sentence, spans, pairs, option_pairs)
 
-        translation_scores = _log_probabilities(pairs["scores"])[option_pairs]
+        translation_scores = _log_probabilities(all_scores(pairs))[option_pairs]
         feature_values = phrase_feature_values(hypotheses.target, translation_scores)
         is_copy = option_pairs >= len(table_pairs)
         feature_values[is_copy, UNKNOWN_WORD_PENALTY] = _LOWEST_LOG_PROBABILITY
-        reordering = _log_probabilities(pairs["reordering"])[option_pairs]
+        reordering = _log_probabilities(as_matrix(pairs["reordering"]))[option_pairs]
         bonuses = np.append(table_bonuses, np.zeros(len(copy_pairs)))[option_pairs]
         return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses)
 
@@ -109,8 +109,9 @@ class OptionFinder:
             bonuses = pairs[BONUS_COLUMN].to_numpy()
             pairs = pairs.drop_columns(BONUS_COLUMN)
         targets = _tokens_of(pairs["target"])
-        feature_values = phrase_feature_values(targets, _log_probabilities(pairs["scores"]))
-        scores = feature_values @ self.weights[:FIRST_MODEL_COLUMN] + self.estimate_targets(targets)
+        feature_values = phrase_feature_values(targets, _log_probabilities(all_scores(pairs)))
+        table_weights = self.weights[: feature_values.shape[1]]
+        scores = feature_values @ table_weights + self.estimate_targets(targets)
         scores += self.bonus_weight * bonuses
         ranking = np.lexsort((-scores, pair_sources))
         ranked = Ragged.from_row_ids(ranking, pair_sources, len(sources))
@@ -118,7 +119,7 @@ class OptionFinder:
         rows = best.values
         return pairs.take(rows), bonuses[rows], best.with_values(np.arange(len(rows)))
 
-    def _copy_pairs(self, source: Text, unknown_words: Array) -> pa.RecordBatch:
+    def _copy_pairs(self, source: Text, unknown_words: Array, schema: pa.Schema) -> pa.RecordBatch:
         """A phrase pair for each of these source words, which translates it as itself.
 
         The copy keeps the word's capitals, and all its probabilities are 1.
@@ -138,10 +139,10 @@ class OptionFinder:
             "tags": tags,
             "links": pa.repeat("0-0", count),
         }
-        for name in ("scores", "reordering", "counts"):
-            width = PHRASE_PAIRS.field(name).type.list_size
+        for name in set(schema.names) - set(columns):
+            width = schema.field(name).type.list_size
             columns[name] = as_vectors(np.ones((count, width), np.float32))
-        return pa.record_batch([columns[name] for name in PHRASE_PAIRS.names], PHRASE_PAIRS)
+        return pa.record_batch([columns[name] for name in schema.names], schema)
 
     def _as_hypotheses(
         self,
@@ -188,16 +189,20 @@ def _tokens_of(phrases: pa.Array) -> Text:
 def phrase_feature_values(targets: Text, translation_scores: Array) -> Array:
     """The word penalty, phrase penalty and translation scores of pairs, in Moses's columns.
 
-    The result is float32 [pairs, FIRST_MODEL_COLUMN], and its other columns are zero.
+    The result is float32 [pairs, FIRST_MODEL_COLUMN], and wider by any scores past the usual ones.
+    Its other columns are zero.
     """
-    values = np.zeros((targets.codes.row_count, FIRST_MODEL_COLUMN), np.float32)
+    usual_scores, more_scores = np.hsplit(translation_scores, [TRANSLATION_SCORES])
+    width = FIRST_MODEL_COLUMN + more_scores.shape[1]
+    values = np.zeros((targets.codes.row_count, width), np.float32)
     values[:, WORD_PENALTY] = -targets.codes.lengths
     values[:, PHRASE_PENALTY] = 1
-    values[:, TRANSLATION_MODEL : TRANSLATION_MODEL + TRANSLATION_SCORES] = translation_scores
+    values[:, TRANSLATION_MODEL : TRANSLATION_MODEL + TRANSLATION_SCORES] = usual_scores
+    values[:, FIRST_MODEL_COLUMN:] = more_scores
     return values
 
 
-def _log_probabilities(probabilities: pa.FixedSizeListArray) -> Array:
-    """The natural logarithms of a column of vectors, as a matrix, with Moses's floor."""
+def _log_probabilities(probabilities: Array) -> Array:
+    """The natural logarithms of a matrix of probabilities, with Moses's floor."""
     with np.errstate(divide="ignore"):
-        return np.fmax(np.log(as_matrix(probabilities)), _LOWEST_LOG_PROBABILITY)
+        return np.fmax(np.log(probabilities), _LOWEST_LOG_PROBABILITY)

@@ -6,6 +6,7 @@ from typing import Protocol
 import pyarrow as pa
 from upath import UPath
 
+from ...etl.phrase_tables.layout import TableLayout
 from ...etl.phrase_tables.table import PhraseTable
 from ...schemas.ragged import Array
 
@@ -39,6 +40,11 @@ class PhraseLookup(Protocol):
         """
 
 
+def layout_of(phrases: PhraseLookup) -> TableLayout:
+    """A source's `layout`, which it needs only if that is not the one of dbics's own tables."""
+    return getattr(phrases, "layout", TableLayout())
+
+
 @dataclass(frozen=True)
 class TableExtension:
     """The base of a `PhraseLookup` that adds pairs to a table's, and spells phrases as it does."""
@@ -65,6 +71,11 @@ class TableExtension:
         """Whether the pairs hold real probabilities of their orientations."""
         return self.table.has_reordering
 
+    @property
+    def layout(self) -> TableLayout:
+        """What the pairs' scores and orientations are."""
+        return layout_of(self.table)
+
 
 class StoredPhraseLookup:
     """The `PhraseLookup` of a folder that `phrases` or `import-phrases` wrote."""
@@ -76,6 +87,7 @@ class StoredPhraseLookup:
         self.cased: bool = counts["cased"]
         self.tagged: bool = counts["tagged"]
         self.has_reordering: bool = counts["reordering"]
+        self.layout = TableLayout.of(counts)
 
     def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
         """The `most` likeliest pairs of each source phrase, and the index of each pair's source."""

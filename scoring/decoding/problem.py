@@ -13,7 +13,6 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNetwork, SearchNgrams, SearchOperations
 from ...schemas.symbols import ORIENTATIONS
 from ...training.counted.trie import ENTRY
-from .columns import FIRST_MODEL_COLUMN
 from .containers import NONE
 from .network_estimates import estimate_network_scores
 from .options import TranslationOptions
@@ -67,6 +66,7 @@ class SearchProblem(NamedTuple):
     option_values: Array  # float32 [options, columns]: what each adds wherever it stands
     weights: Array  # [columns]
     has_reordering: bool
+    is_hierarchical: bool  # whether that model takes orientations to blocks, or to single phrases
     ngram_models: tuple[SearchNgrams, ...]  # the real ones come before the ABSENT
     osm: SearchOperations
     networks: tuple[SearchNetwork, ...]
@@ -78,6 +78,7 @@ def build_problem(
     weights: Array,
     longest_phrase: int,
     has_reordering: bool,
+    is_hierarchical: bool = True,
     bonus_weight: float = 0.0,
 ) -> SearchProblem:
     """Weigh and rank a batch's options, and gather the parts of its models by kind."""
@@ -88,7 +89,7 @@ def build_problem(
     records = _option_records(options, scores)
 
     parts: list[ModelPart] = []
-    first_column = FIRST_MODEL_COLUMN
+    first_column = options.feature_values.shape[1]
     for model in models:
         end_column = first_column + model.values.shape[1]
         records["estimate"] += (model.estimates * weights[first_column:end_column]).sum(axis=1)
@@ -113,6 +114,7 @@ def build_problem(
         option_values=option_values,
         weights=weights,
         has_reordering=has_reordering,
+        is_hierarchical=is_hierarchical,
         ngram_models=ngram_models,
         osm=osm,
         networks=networks,

@@ -3,6 +3,9 @@
 Each phrase has two orientations: backward to what was translated before it, and forward to the
 phrase after it. The backward one is taken to a block: a run of source words that the latest phrases
 cover without a gap. A shift-reduce parser keeps those blocks on a stack.
+
+In Moses's word-based and phrase-based models each block is one phrase, and a phrase's forward
+orientation is the next one's backward orientation.
 """
 
 from ...etl.runtime.kernels import inner_kernel
@@ -66,11 +69,17 @@ def score_reordering(problem: SearchProblem, state: SearchState, hypothesis: Rec
     option = problem.options[hypothesis["option"]]
     previous = state.hypotheses[hypothesis["previous"]]
     backward = _backward_orientation(previous, option)
-    _shift_reduce(state.hypotheses, hypothesis, option["start"], option["end"])
+    if problem.is_hierarchical:
+        _shift_reduce(state.hypotheses, hypothesis, option["start"], option["end"])
+    else:
+        hypothesis["block_start"] = option["start"]
+        hypothesis["block_end"] = option["end"]
     add_feature(problem, state, hypothesis, REORDERING + backward, option["reordering"][backward])
     if hypothesis["previous"] != EMPTY_HYPOTHESIS:
         last_option = problem.options[previous["option"]]
-        forward = ORIENTATIONS + _forward_orientation(hypothesis, last_option, option)
+        forward = ORIENTATIONS + backward
+        if problem.is_hierarchical:
+            forward = ORIENTATIONS + _forward_orientation(hypothesis, last_option, option)
         log_p = last_option["reordering"][forward]
         add_feature(problem, state, hypothesis, REORDERING + forward, log_p)
     key = hypothesis["recombination_key"] ^ hypothesis["blocks_hash"]

@@ -10,6 +10,7 @@ from ...schemas.errors import InputError
 
 # Such as `H-12<tab>-0.5<tab>the text`. H is a hypothesis, and A is its alignment.
 _LOG_ENTRY = re.compile(r"(?P<kind>[STHDPA])-(?P<sentence>\d+)\t(?P<content>.*)", re.DOTALL)
+_LINK = re.compile("[0-9]+(?:-[0-9]+)?")
 _PROBED_LINES = 1000  # the log may open with many lines of settings
 
 
@@ -54,7 +55,7 @@ def as_nbest(blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
             if entry["kind"] == "H":
                 pending.append(_parse_hypothesis(entry, block.path, line_number))
             elif entry["kind"] == "A" and pending and pending[-1].sentence == entry["sentence"]:
-                pending[-1].links = _as_pharaoh(entry["content"])
+                pending[-1].links = _as_pharaoh(entry["content"], block.path, line_number)
         if len(pending) > 1:  # the last one waits, since its links may be in the next block
             yield _as_block(block.path, pending[:-1])
             del pending[:-1]
@@ -72,11 +73,24 @@ def _parse_hypothesis(entry: re.Match[str], path: str, line_number: int) -> _Log
     return _LoggedHypothesis(line_number, entry["sentence"], natural_log, text)
 
 
-def _as_pharaoh(alignment: str) -> str:
-    """An `A-` line's links as `i-j` pairs. It has those, or each target token's source position."""
+def _as_pharaoh(alignment: str, path: str, line_number: int) -> str:
+    """An `A-` line's links as `i-j` pairs.
+
+    It has those; or for each target token its source position, or a row of probabilities. A row
+    gives a link to its likeliest source token, but never to the last, which ends the sentence.
+    """
     links = []
     for target_position, item in enumerate(alignment.split()):
-        links.append(item if "-" in item else f"{item}-{target_position}")
+        if _LINK.fullmatch(item):
+            links.append(item if "-" in item else f"{item}-{target_position}")
+            continue
+        try:
+            of_words = [float(probability) for probability in item.split(",")][:-1]
+        except ValueError:
+            detail = "expected i-j pairs, source positions, or rows of probabilities"
+            raise InputError(path, line_number, "malformed links", detail) from None
+        if of_words:
+            links.append(f"{of_words.index(max(of_words))}-{target_position}")
     return " ".join(links)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...etl.readers.pharaoh import links_out_of_range
+from ...schemas.limits import MAX_PHRASE_WORDS, MAX_TOKENS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from ..sources import SourceSentences
@@ -34,6 +35,7 @@ def read_hypotheses(
         links = Ragged.empty(len(entries), width=2)
     else:
         links = _links_in_words(links, entries, target.codes.lengths, sources)
+    _check_lengths(entries, target.codes.lengths, links, sources)
     return Hypotheses(
         trees=sources.trees(distinct_ids),
         sentence=sentence,
@@ -42,6 +44,19 @@ def read_hypotheses(
         phrases=phrases,
         tags=tags,
     )
+
+
+def _check_lengths(
+    entries: NbestBlock, target_lengths: Array, links: Ragged, sources: SourceSentences
+) -> None:
+    """Refuse a hypothesis that is longer than a sentence may be, unless a decoder could give it.
+
+    It then has links, since the aligner takes no such length, and a source that is long enough.
+    """
+    most_from_source = MAX_PHRASE_WORDS * sources.token_counts(entries.ids)
+    is_decodable = (links.lengths > 0) & (target_lengths <= most_from_source)
+    too_long = (target_lengths > MAX_TOKENS) & ~is_decodable
+    entries.refuse(too_long, "hypothesis too long", f"over {MAX_TOKENS} tokens")
 
 
 def _phrases_in_words(phrases: Ragged, ids: Array, sources: SourceSentences) -> Array:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...etl.readers.blocks import LineBlock
 from ...etl.text.subwords import BPE
 from ...schemas.errors import InputError
+
+END_SYMBOL = "</s>"
+WORD_SCORES = "WordScores"  # Marian's score for each word, which is not a feature
 
 _PROBED_LINES = 100
 _NUMBER = r"(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|[-+]?inf|-?nan)"
@@ -46,6 +49,7 @@ class NbestLayout:
     style: str  # `Name= 1 2` is dense, `name: 1 2` old, `name=1` sparse, `1 2` bare
     has_phrase_markers: bool  # the text holds a source span such as `|0-1|` after each phrase
     subwords: str = BPE  # the scheme by which to join the text's pieces, if it has any
+    writes_end_symbol: bool = False  # the text ends in `</s>`, which is then not a word
 
     @property
     def links_count_the_end(self) -> bool:
@@ -79,7 +83,11 @@ class NbestLayout:
         if layout.style == "sparse" and always_more:
             detail = "there is a field between the id and the features that is not the text"
             raise InputError(block.path, block.first_line, "unknown n-best layout", detail)
-        return layout
+
+        # A hypothesis that reached the decoder's limit on length has no end symbol.
+        texts = [fields[0] for fields in map(_fields_after_id, lines) if fields]
+        ended = sum(text.split()[-1:] == [END_SYMBOL] for text in texts)
+        return replace(layout, writes_end_symbol=2 * ended > len(texts))
 
 
 def _layout_of_line(line: str) -> NbestLayout | None:
@@ -89,9 +97,12 @@ def _layout_of_line(line: str) -> NbestLayout | None:
     if total is None:
         return None
     features = total - 1
+    if _is_word_scores(fields[features]) and features > 1:
+        features -= 1
     kinds = [
         *_kinds_before_features(fields[1:features]),
         "features",
+        *["other"] * (total - 1 - features),
         "total",
         *map(_kind_of_field, fields[total + 1 :]),
     ]
@@ -133,12 +144,17 @@ def _kinds_before_features(fields: list[str]) -> list[str]:
     Marian may write links and then word scores there. Anything before those is more of the text.
     """
     kinds = []
-    if fields and fields[-1].startswith("WordScores="):
+    if fields and _is_word_scores(fields[-1]):
         kinds.append("other")
         fields = fields[:-1]
     if fields and _kind_of_field(fields[-1]) in _LINK_FIELDS:
         kinds.insert(0, _kind_of_field(fields[-1]))
     return kinds
+
+
+def _is_word_scores(field: str) -> bool:
+    """Whether a field holds Marian's word scores, and no feature."""
+    return field.startswith(f"{WORD_SCORES}=") and field.count("=") == 1
 
 
 def _kind_of_field(field: str) -> str:

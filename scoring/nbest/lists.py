@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+import pyarrow.compute as pc
 from upath import UPath
 
 from ...etl.readers.blocks import LineBlock, read_blocks
@@ -16,11 +17,11 @@ from ...etl.runtime.kernels import inner_kernel, kernel
 from ...etl.text.spans import ByteSpans, is_blank
 from ...etl.text.subwords import subword_scheme
 from ...schemas.errors import DbicsError, InputError
-from ...schemas.limits import MAX_SENTENCE_ID, MAX_TOKENS
+from ...schemas.limits import MAX_HYPOTHESIS_TOKENS, MAX_SENTENCE_ID
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from .fairseq import as_nbest, is_fairseq
-from .layout import NbestLayout
+from .layout import END_SYMBOL, NbestLayout
 
 _BLOCK_LINES = 10_000
 _BAR = ord("|")
@@ -77,7 +78,10 @@ class NbestBlock:
         start = self._separators[index] + _SEPARATOR_BYTES
         is_last = index + 1 == len(self._separators)
         end = self.lines.end if is_last else self._separators[index + 1]
-        return ByteSpans(self.lines.data, start, end).stripped()
+        spans = ByteSpans(self.lines.data, start, end).stripped()
+        if name == "text" and self.layout.writes_end_symbol:
+            return _without_end_symbol(spans)
+        return spans
 
     def text(self) -> tuple[Text, Array | None]:
         """The entries' tokens without phrase markers, and the source spans that the markers give.
@@ -85,8 +89,8 @@ class NbestBlock:
         The spans are [tokens, 2], or None if the list has no markers.
         """
         tokens = self.field("text").tokenised()
-        too_long = tokens.codes.lengths > MAX_TOKENS
-        self.refuse(too_long, "hypothesis too long", f"over {MAX_TOKENS} tokens")
+        too_long = tokens.codes.lengths > MAX_HYPOTHESIS_TOKENS
+        self.refuse(too_long, "hypothesis too long", f"over {MAX_HYPOTHESIS_TOKENS} tokens")
         if self.layout.has_phrase_markers:
             return _remove_phrase_markers(tokens)
         return tokens, None
@@ -118,6 +122,13 @@ def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
     subwords = subword_scheme(entries.field("text").tokenised())
     entries.layout = replace(entries.layout, subwords=subwords)
     return entries, chain([first], blocks)
+
+
+def _without_end_symbol(texts: ByteSpans) -> ByteSpans:
+    """Hypotheses' texts, less the end symbol where that is their last token."""
+    is_ended = pc.match_substring_regex(texts.to_arrow(), rf"(^|[ \t]){END_SYMBOL}$")
+    symbol_bytes = len(END_SYMBOL) * is_ended.to_numpy(zero_copy_only=False)
+    return texts._replace(end=texts.end - symbol_bytes).stripped()
 
 
 def _has_text(block: LineBlock) -> bool:

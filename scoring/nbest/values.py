@@ -10,6 +10,7 @@ from ...etl.runtime.kernels import kernel
 from ...etl.text.columns import as_floats, as_strings, concatenated_bytes, join_columns
 from ...etl.text.spans import ByteSpans
 from ...schemas.ragged import Array
+from .layout import WORD_SCORES
 from .lists import NbestBlock
 
 Column = tuple[str, int]  # a feature's name, and which of its values, from 0
@@ -47,6 +48,13 @@ def read_values(entries: NbestBlock) -> FeatureValues:
     names, numbers, rows = _split_features(entries.field("features"))
 
     name_codes, first_uses = distinct_slices(names.data, names.start, names.end)
+    is_feature = np.array([name != WORD_SCORES for name in names.take(first_uses).strings()], bool)
+    if not is_feature.all():
+        kept = is_feature[name_codes]
+        names = names.take(kept)
+        numbers = numbers.take(kept)
+        rows = rows[kept]
+        name_codes, first_uses = distinct_slices(names.data, names.start, names.end)
     distinct_names = [name or _UNNAMED for name in names.take(first_uses).strings()]
     indices = np.empty(len(rows), np.int32)  # [values]: which of its feature's values each is
     _index_within_feature(name_codes, rows, np.full(len(distinct_names), _NOT_SEEN), indices)

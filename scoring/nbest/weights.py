@@ -19,6 +19,7 @@ Weights = dict[str, list[float]]  # by feature name: a weight for each of the fe
 
 _SECTION = "[weight]"
 _NEVER_LISTED = {"UnknownWordPenalty0"}  # a moses.ini weights it, but Moses's lists leave it out
+_MAX_WEIGHT = 1e30  # times any feature value, it must fit the 32 bits of the search's scores
 _MAX_NAMES_SHOWN = 10  # in a message
 
 
@@ -34,6 +35,9 @@ def read_weights(path: UPath) -> Weights:
             name, values = _parse_line(line)
             if not values or not all(map(math.isfinite, values)):
                 detail = "expected a name and finite numbers, as in LM0= 0.5"
+                raise InputError(str(path), line_number, "malformed weights", detail)
+            if max(map(abs, values)) > _MAX_WEIGHT:
+                detail = f"{name} is beyond {_MAX_WEIGHT:g}; scale all the weights down"
                 raise InputError(str(path), line_number, "malformed weights", detail)
             if name in weights:
                 detail = f"{name} is given twice"

@@ -11,6 +11,7 @@ from ...etl.text.spelling import retokenised, unescape
 from ...etl.text.subwords import join_subwords
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
+from ..references import warn_of_blank_references
 from ..tokenisers import LINE_TOKENISERS, build_bleu, warn_of_unsegmented_text
 
 ORDER = 4
@@ -55,6 +56,14 @@ class References:
     def __len__(self) -> int:
         """The number of sentences."""
         return self._lengths.row_count
+
+    def fit(self, sentence_count: int) -> bool:
+        """Whether they are those of so many sentences, bar last blank lines. Logs other blanks."""
+        is_blank = self._lengths.sums() == 0  # [sentences]
+        if len(self) < sentence_count or not is_blank[sentence_count:].all():
+            return False
+        warn_of_blank_references(np.flatnonzero(is_blank[:sentence_count]).tolist())
+        return True
 
     def statistics(self, hypotheses: Text, sentences: Array, subwords: str | None = None) -> Array:
         """The statistics of hypotheses, given the sentence of each: int32 [hypotheses, 10].

@@ -34,7 +34,7 @@ class PoolDecoder:
     def __post_init__(self) -> None:
         """Refuse references that are not as many as the sentences."""
         sentence_count = sum(len(batch) for batch in self.batches)
-        if sentence_count != len(self.references):
+        if not self.references.fit(sentence_count):
             raise DbicsError(
                 f"there are {sentence_count} sentences and {len(self.references)} references"
             )

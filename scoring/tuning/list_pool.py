@@ -14,6 +14,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
+from ..nbest.implied import LENGTH, TOTAL, with_implied_features
 from ..nbest.layout import NbestLayout
 from ..nbest.lists import NbestBlock, open_nbest
 from ..nbest.values import Column, read_totals, read_values
@@ -21,6 +22,11 @@ from .bleu import References
 from .pool import Pool
 
 log = logging.getLogger(__name__)
+
+_MAX_VALUE = 1e100  # tuning adds up the squares of feature values, and those must stay finite
+# Moses's, old Moses's, and cdec's and Joshua's. Those decoders' totals are weighted sums.
+_WORD_PENALTIES = {"WordPenalty0", "w", "WordPenalty"}
+_ROUNDING_SHARE = 0.01  # of the totals' spread: what a list's few digits may leave unexplained
 
 
 class _BlockArrays(NamedTuple):
@@ -34,9 +40,14 @@ class _BlockArrays(NamedTuple):
 
 
 def read_pool(nbest: UPath, references: References) -> Pool:
-    """The pool of a list's hypotheses. A sentence that the list skips gets an empty hypothesis."""
+    """The pool of a list's hypotheses. A sentence that the list skips gets an empty hypothesis.
+
+    It has the implied features too, if the list's own cannot rank as its decoder did.
+    """
     first_block, line_blocks = open_nbest(nbest)
-    read_block = partial(_read_block, nbest, first_block.layout, references)
+    is_log_linear = not _WORD_PENALTIES.isdisjoint(read_values(first_block).sizes())
+    implied = () if is_log_linear else (TOTAL, LENGTH)
+    read_block = partial(_read_block, nbest, first_block.layout, references, implied)
     blocks = []
     column_rows: dict[Column, int] = {}  # in the order in which the list first names them
     hypothesis_count = 0
@@ -46,16 +57,37 @@ def read_pool(nbest: UPath, references: References) -> Pool:
         for column in block.columns:
             column_rows.setdefault(column, len(column_rows))
         _check_size(hypothesis_count, MAX_TUNING_HYPOTHESES, "hypotheses", nbest)
-        _check_size(len(column_rows), MAX_TUNING_FEATURES, "feature values", nbest)
+        _check_size(len(column_rows) - len(implied), MAX_TUNING_FEATURES, "feature values", nbest)
 
-    skipped = _skipped_sentences(blocks, len(references), nbest)
+    skipped = _skipped_sentences(blocks, references, nbest)
     if len(skipped):
         blocks.append(_empty_hypotheses(skipped, references))
-    return _joined(blocks, column_rows)
+    pool = _joined(blocks, column_rows)
+    if is_log_linear:
+        return pool
+    listed = pool.without_features(implied)
+    if _explains_totals(listed):
+        return listed
+    log.info("the totals are no weighted sum of the features, so %s and %s join them", *implied)
+    return pool
+
+
+def _explains_totals(pool: Pool) -> bool:
+    """Whether some weights of a pool's features give its totals, within each sentence."""
+    first = pool.first_of_sentence()
+    features = pool.features - pool.features[:, first]  # [columns, hypotheses]
+    totals = pool.totals - pool.totals[first]
+    weights = np.linalg.lstsq(features @ features.T, features @ totals, rcond=None)[0]
+    unexplained = np.linalg.norm(totals - weights @ features)
+    return bool(unexplained <= _ROUNDING_SHARE * np.linalg.norm(totals))
 
 
 def _read_block(
-    nbest: UPath, layout: NbestLayout, references: References, lines: LineBlock
+    nbest: UPath,
+    layout: NbestLayout,
+    references: References,
+    implied: Sequence[str],
+    lines: LineBlock,
 ) -> _BlockArrays:
     """The features, totals and BLEU statistics of some lines of a list."""
     entries = NbestBlock(lines, layout)
@@ -63,20 +95,26 @@ def _read_block(
     entries.refuse(entries.ids >= len(references), "no such sentence", detail)
     sparse = read_values(entries)
     _check_size(len(sparse.columns), MAX_TUNING_FEATURES, "feature values", nbest)
+    sparse = with_implied_features(sparse, entries, implied)
     features = np.zeros((len(sparse.columns), len(entries)))
     features[sparse.column_indices, sparse.rows] = sparse.values
+    is_huge = np.abs(features).max(axis=0, initial=0) > _MAX_VALUE
+    entries.refuse(is_huge, "malformed features", f"tuning takes no value beyond {_MAX_VALUE:g}")
     target, _ = entries.text()
     statistics = references.statistics(target, entries.ids, layout.subwords)
     return _BlockArrays(sparse.columns, features, read_totals(entries), statistics, entries.ids)
 
 
-def _skipped_sentences(blocks: Sequence[_BlockArrays], sentence_count: int, nbest: UPath) -> Array:
+def _skipped_sentences(
+    blocks: Sequence[_BlockArrays], references: References, nbest: UPath
+) -> Array:
     """The sentences that have no hypothesis, with a warning. A list that ends early is refused."""
     listed = np.unique(np.concatenate([block.sentence_ids for block in blocks]))
-    if listed[-1] + 1 < sentence_count:
+    sentence_count = int(listed[-1]) + 1
+    if not references.fit(sentence_count):
         raise DbicsError(
             f"{nbest} ends at sentence {listed[-1]}, counting from 0, "
-            f"but there are {sentence_count} references; if they are its own, cut off the rest"
+            f"but there are {len(references)} references; if they are its own, cut off the rest"
         )
     skipped = np.setdiff1d(np.arange(sentence_count), listed)
     if len(skipped):

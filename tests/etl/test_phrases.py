@@ -6,6 +6,7 @@ from upath import UPath
 
 from dbics.etl import export_phrases, extract, import_phrases, phrases
 from dbics.etl.phrase_tables import phrases_job
+from dbics.etl.phrase_tables.layout import TableLayout
 from dbics.etl.phrase_tables.spelling import spell_sentences
 from dbics.etl.runtime.files.manifests import read_manifest, write_manifest
 from dbics.schemas import DbicsError, InputError
@@ -96,8 +97,7 @@ def test_a_table_as_windows_saves_it_imports_alike(tmp_path):
         (LINE.replace("0.5", "-0.7"), TURNS, "table:2: .* not logs"),
         (LINE.replace("0.5", "half"), TURNS, "table:2: malformed table"),
         (LINE.replace("1-0", "1-1"), TURNS, "table:2: link out of range"),
-        (LINE.replace("0-0 1-0", ""), TURNS, "table:2: no links"),
-        (LINE, TURNS.replace("x", "y"), "turns:2: tables differ"),
+        (LINE.replace("x", ""), TURNS, "table:2: .* a phrase is empty"),
         (LINE, TURNS.replace(" 0.125", ""), "turns:2: .* hier-mslr"),
     ],
 )
@@ -106,6 +106,26 @@ def test_a_bad_line_is_named(tmp_path, line, turns, message):
     with pytest.raises(InputError, match=message):
         import_phrases(phrase_table=table, reordering=turns, out=tmp_path / "tables")
     assert sorted(tmp_path.iterdir()) == [table, turns]
+
+
+def test_a_reordering_table_of_no_name_is_named_or_guessed_aloud(tmp_path, caplog):
+    def imported(turns, **options):
+        paths = {"phrase_table": write(tmp_path / "table", LINE), "out": tmp_path / "tables"}
+        made = import_phrases(**paths, reordering=write(tmp_path / "turns", turns), **options)
+        return TableLayout.of(made.counts).reordering_type
+
+    assert imported(TURNS) == "hier-mslr-bidirectional-fe"
+    assert "turns is taken for hier-mslr-bidirectional-fe" in caplog.text
+    assert imported(TURNS.replace(" 0.125", "")) == "wbe-msd-bidirectional-fe"
+    assert imported(TURNS, reordering_type="mslr-bidirectional-fe") == "mslr-bidirectional-fe"
+    for turns, name, message in [
+        ("a b ||| x ||| 1 1 1\n", "", "name its model with --reordering-type"),
+        (TURNS, "wbe-msd-bidirectional-fe", "turns:1: .* 6 probabilities"),
+        (TURNS, "wbe-mslr-bidirectional-f", "is not supported"),
+        (TURNS.replace("x", "y"), "", "has none of the pairs"),
+    ]:
+        with pytest.raises(DbicsError, match=message):
+            imported(turns, reordering_type=name)
 
 
 def test_a_token_stays_one_whatever_blanks_it_has():

@@ -9,10 +9,12 @@ from upath import UPath
 
 from dbics.etl import extract, units
 from dbics.etl.readers import blocks
+from dbics.etl.readers.bitext import read_bitext
 from dbics.etl.text.spelling import escape, unescape
 from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.limits import MAX_LINE_BYTES
+from dbics.schemas.settings import CorpusSettings
 from tests.writing import conllu, corpus, write
 
 GOOD = conllu("a b") + conllu("c") + conllu("d e"), "A B\nC\nD E\n", "0-0 1-1\n0-0\n0-1 1-0\n"
@@ -85,6 +87,45 @@ def test_different_line_counts_name_both_files(tmp_path):
     paths = corpus(tmp_path, GOOD[0], "C\nD E\n", GOOD[2])
     with pytest.raises(DbicsError, match=r"trees has 3, .*target has 2"):
         extract(**paths, out=tmp_path / "out", skip_bad=True)
+
+
+@pytest.mark.parametrize("shard_pairs", [1, 2, 3, 9])
+@pytest.mark.parametrize("role", ["target", "alignment", "source"])
+def test_blank_lines_past_the_other_files_end_are_passed_over(tmp_path, role, shard_pairs):
+    paths = corpus(tmp_path, *GOOD, "a b\nc\nd e\n")
+    clean = list(units(**paths))
+    write(paths[role], paths[role].read_text() + "\n \r\n\n\n")
+    assert list(units(**paths, shard_pairs=shard_pairs)) == clean
+    write(paths[role], paths[role].read_text() + "0-0\n")
+    with pytest.raises(DbicsError, match=f"different numbers of sentences: .*{role} has 8"):
+        list(units(**paths, shard_pairs=shard_pairs))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a b\rc\rd e\r", "lines end in CR alone"),
+        ('<?xml version="1.0"?>\n<!DOCTYPE tmx SYSTEM "a">\n<tmx version="1.4">\n', "in TMX"),
+        ("\ufeff<!-- a -->\n<xliff>\n", "in XLIFF"),
+        ('# A catalogue.\nmsgid ""\nmsgstr ""\n', "in PO"),
+        ('<srcset setid="a">\n<doc docid="b">\n', "test set in SGML or XML"),
+    ],
+)
+def test_what_only_passes_for_lines_of_text_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"text:1: .*{message}"):
+        list(blocks.read_lines(UPath(write(tmp_path / "text", text))))
+
+
+@pytest.mark.parametrize("text", ["a b\r", "<?xml ?> opens a file\n", "<dataset> is a tag\n"])
+def test_text_that_only_looks_like_those_is_read(tmp_path, text):
+    assert list(blocks.read_lines(UPath(write(tmp_path / "text", text)))) == [text.strip()]
+
+
+def test_a_bitext_is_split_at_its_first_bars(tmp_path):
+    path = UPath(write(tmp_path / "bitext", "a b||| x y\na|||x ||| y\n\n"))
+    ((pairs, dropped),) = read_bitext({"bitext": path}, CorpusSettings())
+    assert pairs["source"].to_pylist() == [["a", "b"], ["a"], []] and dropped == {"empty": 1}
+    assert pairs["target"].to_pylist() == [["x", "y"], ["x", "|||", "y"], []]
 
 
 FAULTS = [

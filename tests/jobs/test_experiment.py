@@ -1,13 +1,17 @@
 import json
 import os
 import shutil
+import socket
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from upath import UPath
 
 from dbics.jobs import experiment
 from dbics.jobs.experiments import stage_defaults
+from dbics.jobs.experiments.recipe import read_recipe
+from dbics.jobs.experiments.stage_functions import launcher_flags
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.models import MODELS
 from dbics.scoring import evaluate
@@ -331,3 +335,43 @@ def test_each_example_has_a_plan(recipe, folder, tmp_path):
         write(tmp_path / "recipe", "\n".join(lines)), out=tmp_path / "out", dry_run=True
     )
     assert {"extract", "train", "tune", "score"} < {x["label"].split()[0] for x in plan["stages"]}
+
+
+def read_dev_set(tmp_path, source, reference):
+    dev = f'source = "{source}"\nreference = "{reference}"\n'
+    recipe = f'[corpus]\nparser = "none"\nsource = "pairs"\ntarget = "pairs"\n[sets.dev]\n{dev}'
+    recipe += f'[sets.test]\n{dev}[systems.a]\nsearch = ["lm"]\n'
+    write(tmp_path / "pairs", "a\n")
+    return read_recipe(UPath(write(tmp_path / "recipe", recipe))).sets["dev"]
+
+
+def test_wmts_notes_and_untranslated_test_suites_are_left_out(tmp_path, caplog):
+    def part(name, text):
+        return f'<{name}><p><seg id="1">{text}</seg></p></{name}>'
+
+    translated = part("src", "a") + part("ref", "x") + part("supplemental", "a note")
+    documents = f'<doc id="1" testsuite="s">{part("src", "b")}</doc><doc id="2">{translated}</doc>'
+    write(tmp_path / "wmt", f"<dataset><collection>{documents}</collection></dataset>")
+    found = read_dev_set(tmp_path, "wmt", "wmt")
+    assert (found.source, found.references) == (["a"], [["x"]])
+    assert "left out 1 segments of test suites" in caplog.text
+
+    write(tmp_path / "wmt", (tmp_path / "wmt").read_text().replace(' testsuite="s"', ""))
+    with pytest.raises(InputError, match="segment 1 of document 1 is in only one"):
+        read_dev_set(tmp_path, "wmt", "wmt")
+
+
+def test_blank_lines_after_one_file_of_a_set_are_passed_over(tmp_path):
+    write(tmp_path / "source", "a\nb\n\n\n")
+    write(tmp_path / "reference", "x\n\n")
+    assert read_dev_set(tmp_path, "source", "reference").source == ["a", "b"]
+
+
+def test_deepspeed_is_given_the_visible_gpus_and_a_free_port(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5,7")
+    port_flag, *others = launcher_flags(2)
+    assert others == ["--include=localhost:2,5"]
+    with socket.create_server(("127.0.0.1", int(port_flag.removeprefix("--master_port=")))):
+        assert launcher_flags(2)[0] != port_flag
+    with pytest.raises(DbicsError, match="needs more GPUs"):
+        launcher_flags(4)

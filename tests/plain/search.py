@@ -20,8 +20,22 @@ def derivations(words, table, limit, covered=frozenset(), last=0):
                     yield [(start, end, target), *rest]
 
 
-def features(words, table, derivation):
-    reordering, translation, distortion = [0.0] * 8, [0.0] * 4, 0
+def orientation(kind, is_monotone, is_swap, is_rightward):
+    """Which of a direction's scores applies."""
+    if kind == "leftright":
+        return 0 if is_rightward else 1
+    if is_monotone or kind == "monotonicity":
+        return MONOTONE if is_monotone else 1
+    if is_swap or kind == "msd":
+        return SWAP if is_swap else 2
+    return RIGHT if is_rightward else LEFT
+
+
+def features(words, table, derivation, model="hier-mslr-bidirectional-fe"):
+    blocks_are, kind, direction, _ = model.split("-")
+    some_scores, _, _, some_turns = next(iter(table.values()))
+    reordering, translation, distortion = [0.0] * len(some_turns), [0.0] * len(some_scores), 0
+    first_forward = len(some_turns) // 2 if direction == "bidirectional" else 0
     blocks, covered, last = [], set(), None
     for start, end, target in derivation:
         scores, _, _, turns = table[" ".join(words[start:end]), target]
@@ -30,20 +44,21 @@ def features(words, table, derivation):
         covered |= set(range(start, end))
 
         left, right = blocks[-1] if blocks else (-1, 0)
-        back = MONOTONE if start == right else SWAP if end == left else RIGHT
-        back = LEFT if end < left else back
-        reordering[back] += log(turns[back])
+        back = orientation(kind, start == right, end == left, start >= right)
+        if direction != "forward":
+            reordering[back] += log(turns[back])
         block = start, end
-        while blocks and (block[0] == blocks[-1][1] or block[1] == blocks[-1][0]):
+        while blocks_are == "hier" and blocks and {*block} & {*blocks[-1]}:
             block = min(block[0], blocks[-1][0]), max(block[1], blocks.pop()[1])
         blocks.append(block)
 
-        if last and start >= last[1]:
-            onward = MONOTONE if start == last[1] or last[1] not in covered else RIGHT
-        elif last:
-            onward = SWAP if end == last[0] or last[0] - 1 not in covered else LEFT
-        if last:
-            reordering[4 + onward] += log(last[2][4 + onward])
+        if last and direction != "backward":
+            is_rightward = start >= last[1]
+            is_monotone = is_rightward and (start == last[1] or last[1] not in covered)
+            is_swap = not is_rightward and (end == last[0] or last[0] - 1 not in covered)
+            onward = orientation(kind, is_monotone, is_swap, is_rightward)
+            onward = first_forward + (onward if blocks_are == "hier" else back)
+            reordering[onward] += log(last[2][onward])
         last = start, end, turns
     return {
         "LexicalReordering0": reordering,

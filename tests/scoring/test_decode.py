@@ -1,5 +1,6 @@
 """What goes into the decoder, and what comes out."""
 
+import io
 import re
 import subprocess
 
@@ -8,13 +9,14 @@ import pytest
 
 from dbics.etl import extract, import_phrases, phrases
 from dbics.schemas import DbicsError
-from dbics.scoring import decode, evaluate, tune
+from dbics.schemas.limits import MAX_TOKENS
+from dbics.scoring import decode, evaluate, rescore, tune
 from dbics.scoring.tuning import decoder_tuning
 from dbics.training import train
 from tests import settings
 from tests.plain import files
 from tests.processes import running, wait_for
-from tests.writing import flags, write
+from tests.writing import conllu, flags, write
 
 
 @pytest.fixture(scope="module")
@@ -190,3 +192,22 @@ def test_misleading_lists_do_not_throw_tuning_far(system, real_dev, tmp_path, mo
     weights = tune(**task, rounds=2, out=tmp_path / "weights")
     first, second = map(float, re.findall(r"round \d: BLEU ([\d.]+)", caplog.text))
     assert second > 0.7 * first and weights["LM0"][0] > 0
+
+
+def test_an_overlong_line_on_standard_input_does_not_end_the_stream(
+    translate, tmp_path, monkeypatch, caplog
+):
+    translate({"a": "x"}, "a\n")
+    text = f"a\n{'a ' * (MAX_TOKENS + 1)}\na a\n"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(text.encode()))))
+    decode(tables=tmp_path / "t", source="-", out=tmp_path / "answers")
+    assert (tmp_path / "answers").read_text() == "x\n\nx x\n"
+    assert "standard input:2: sentence too long" in caplog.text
+
+
+def test_the_list_of_the_longest_sentence_can_be_rescored(translate, toy_model, real_lm, tmp_path):
+    translate({"a": "x y z"}, "a " * MAX_TOKENS, nbest_size=2, pop_limit=2)
+    trees = write(tmp_path / "trees", conllu(["a"] * MAX_TOKENS))
+    rescore(nbest=tmp_path / "out", trees=trees, model=[real_lm, toy_model], out=tmp_path / "again")
+    ((_, text, values, *_),) = files.entries(tmp_path / "again")
+    assert len(text.split()) == 3 * MAX_TOKENS and values["LM0"][0] < 0

@@ -1,4 +1,6 @@
 import json
+import random
+import time
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
@@ -6,6 +8,7 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 from dbics.etl.text.spelling import unescape
 from dbics.schemas import DbicsError
 from dbics.scoring import evaluate
+from dbics.scoring.ter import CompiledTER
 from tests.plain import files
 from tests.writing import write
 
@@ -77,3 +80,29 @@ def test_cased_scores_are_sacrebleus_defaults_on_the_text_as_written(tmp_path, d
         assert result["scores"][name]["signature"] == str(metric.get_signature())
     (folded,) = evaluate(reference=reference, systems=system, samples=1)
     assert folded.scores["BLEU"].value == pytest.approx(100)
+
+
+def test_a_blank_in_the_only_reference_is_scored_and_reported(tmp_path, caplog):
+    system, reference = saved(tmp_path, a=["a b c d", "e"], b=["a b c d", "", "", ""])
+    (result,) = evaluate(reference=reference, systems=system, metric="TER", samples=1)
+    assert result.scores["TER"].value == 25
+    assert "1 sentence(s) have only a blank reference" in caplog.text and "line 2" in caplog.text
+
+
+@pytest.mark.parametrize("lengths", [(0, 3), (3, 0), (9, 7), (30, 34), (70, 20), (2, 130)])
+def test_the_compiled_ter_is_sacrebleus(lengths):
+    rng = random.Random(0)
+    for _ in range(2):
+        line, *references = (" ".join(rng.choices("abcdefghijkl", k=n)) for n in (*lengths, 5))
+        for some in (references[:1], references):
+            ours, theirs = (kind().sentence_score(line, some) for kind in (CompiledTER, TER))
+            assert (ours.num_edits, ours.ref_length) == (theirs.num_edits, theirs.ref_length)
+
+
+def test_ter_on_a_thousand_words_takes_seconds():
+    rng = random.Random(0)
+    line, reference = (" ".join(map(str, rng.choices(range(50), k=1000))) for _ in range(2))
+    CompiledTER().sentence_score("a b", ["b a"])  # compiles it
+    start = time.process_time()
+    assert CompiledTER().sentence_score(line, [reference]).num_edits > 800
+    assert time.process_time() - start < 4

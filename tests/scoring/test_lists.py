@@ -91,6 +91,12 @@ def test_marians_links_to_the_end_of_the_sentence_are_dropped(toy_model, tmp_pat
         ("0 ||| a b ||| -1 -2.5 ||| -3", ("a b", ["Features0"] * 2, [-1, -2.5])),
         ("0 ||| a ||| x=1 y=2 ||| -3 ||| 0.25", ("a", ["x", "y"], [1, 2])),
         ("0 ||| a ||| b ||| LM0= 1e-3 ||| -3", ("a ||| b", ["LM0"], [0.001])),
+        ("0 ||| a b </s> ||| F0= -1 ||| -1", ("a b", ["F0"], [-1])),
+        ("0 ||| a </s> ||| F0= -1 ||| -1\n0 ||| b ||| F0= -2 ||| -2", ("a </s>", ["F0"], [-1])),
+        ("0 ||| a ||| F0= -1 WordScores= -0.5 -0.5 ||| -1", ("a", ["F0"], [-1])),
+        ("0 ||| a ||| WordScores= -0.5 -0.5 F0= -1 ||| -1", ("a", ["F0"], [-1])),
+        ("0 ||| a ||| 0-0 ||| F0= -1 ||| WordScores= -0.5 -0.5 ||| -1", ("a", ["F0"], [-1])),
+        ("0 ||| a ||| F0= -1 ||| -1 ||| WordScores= -0.5 -0.5", ("a", ["F0"], [-1])),
         ("\ufeff0 ||| a ||| LM0= 1 ||| 1 \r\n\r\n", ("a", ["LM0"], [1])),
     ],
 )
@@ -111,7 +117,9 @@ Generate test with beam=5: BLEU4 = 1.00
 """
 
 
-@pytest.mark.parametrize("links", [("1-0 0-1", "0-0"), ("1 0", "0")])
+@pytest.mark.parametrize(
+    "links", [("1-0 0-1", "0-0"), ("1 0", "0"), ("0.1,0.4,0.5 0.9,1e-05,0.1", "0.9,0.1")]
+)
 def test_fairseq_has_ids_out_of_order_and_scores_in_base_two(tmp_path, links):
     path = write(tmp_path / "log", FAIRSEQ.format(*links))
     entries = entries_of(path)
@@ -123,6 +131,11 @@ def test_fairseq_has_ids_out_of_order_and_scores_in_base_two(tmp_path, links):
     assert read_links(entries).to_lists()[0] == [[1, 0], [0, 1]]
     rerank(nbest=path, weights=write(tmp_path / "weights", "Fairseq0= 1"), out=tmp_path / "out")
     assert (tmp_path / "out").read_text() == "car\nteacher bought\n"
+
+
+def test_fairseq_links_of_another_kind_are_refused(tmp_path):
+    with pytest.raises(InputError, match="log:7: malformed links"):
+        entries_of(write(tmp_path / "log", FAIRSEQ.format("a:b", "0")))
 
 
 def test_the_fairseq_sample(data, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from upath import UPath
 
-from dbics.etl import extract, phrases
+from dbics.etl import export_phrases, extract, import_phrases, phrases
 from dbics.scoring import decode, rescore
 from dbics.scoring.nbest.weights import write_weights
 from dbics.training import train
@@ -36,9 +36,54 @@ def tiny(tmp_path_factory):
 
 @pytest.mark.parametrize("limit", [0, 2, 3, 6])
 def test_the_list_is_that_of_exhaustive_search(tiny, tmp_path, limit):
-    (system, table, lm), rng = tiny, random.Random(limit)
+    check_against_exhaustive_search(*tiny, tmp_path, limit, SIZES, "hier-mslr-bidirectional-fe")
+
+
+@pytest.mark.parametrize(
+    ("model", "turn_count", "score_count"),
+    [
+        ("wbe-msd-bidirectional-fe", 6, 4),
+        ("wbe-mslr-bidirectional-fe", 8, 5),
+        ("hier-msd-bidirectional-fe", 6, 7),
+        ("phrase-msd-backward-fe", 3, 2),
+        ("hier-monotonicity-forward-fe", 2, 4),
+        ("wbe-leftright-bidirectional-fe", 4, 4),
+    ],
+)
+def test_any_of_moses_tables_decodes_as_in_moses(tiny, tmp_path, model, turn_count, score_count):
+    """Each table is pruned apart from the other, in another order, and there are no links."""
+
+    def probabilities(count):
+        return [rng.randint(1, 16) / 16 for _ in range(count)]
+
+    def line(pair, numbers):
+        return " ||| ".join([*pair, " ".join(f"{number:g}" for number in numbers)]) + "\n"
+
+    (system, pairs, lm), rng = tiny, random.Random(0)
+    turns = {pair: probabilities(turn_count) for pair in reversed(pairs) if rng.random() < 0.9}
+    table = {
+        pair: (probabilities(score_count), None, None, turns.get(pair, [1] * turn_count))
+        for pair in pairs
+        if pair[1] == "w" or rng.random() < 0.8
+    }
+    lines = [line(pair, scores) for pair, (scores, *_) in table.items()]
+    phrase_table = write(tmp_path / "phrase-table", "".join(lines))
+    reordering = write(tmp_path / f"table.{model}", "".join(line(*row) for row in turns.items()))
+    import_phrases(phrase_table=phrase_table, reordering=reordering, out=tmp_path / "tables")
+    sizes = SIZES | {"LexicalReordering0": turn_count, "TranslationModel0": score_count}
+    imported = system | {"tables": tmp_path / "tables"}
+    check_against_exhaustive_search(imported, table, lm, tmp_path, 6, sizes, model)
+
+    export_phrases(tables=tmp_path / "tables", out=phrase_table, reordering=reordering)
+    exported = phrase_table.read_text().replace(" |||  ||| 1 1 1", "").splitlines(True)
+    assert set(exported) == set(lines)
+    assert set(reordering.read_text().splitlines(True)) == {line(p, table[p][3]) for p in table}
+
+
+def check_against_exhaustive_search(system, table, lm, tmp_path, limit, sizes, model):
+    rng = random.Random(limit)
     sentences = [rng.choices("abcdefgh", k=length) for length in (1, 2, 3, 4, 4, 3)]
-    weights = {name: [rng.uniform(-0.3, 1) for _ in range(size)] for name, size in SIZES.items()}
+    weights = {name: [rng.uniform(-0.3, 1) for _ in range(size)] for name, size in sizes.items()}
     write_weights(UPath(tmp_path / "weights"), weights)
     source = write(tmp_path / "text", "".join(" ".join(words) + "\n" for words in sentences))
     options = {"distortion_limit": limit, "pop_limit": 20_000, "nbest_size": 30}
@@ -48,7 +93,8 @@ def test_the_list_is_that_of_exhaustive_search(tiny, tmp_path, limit):
         best = {}
         for derivation in search.derivations(words, table, limit):
             text = " ".join(target for _, _, target in derivation)
-            values = search.features(words, table, derivation) | {"LM0": [lm.score(text.split())]}
+            values = search.features(words, table, derivation, model)
+            values["LM0"] = [lm.score(text.split())]
             score = sum(np.dot(values[name], weights[name]) for name in weights)
             best[text] = max(score, best.get(text, -np.inf))
         listed = {text: total for at, text, _, total, *_ in found if at == number}

@@ -149,3 +149,37 @@ def test_any_decoder_is_tuned_in_rounds():
     tuned_weights = tune_by_decoding(decode, start, DecoderTuneSettings())
     assert decode(start).bleu_of_firsts() < 60
     assert decode(tuned_weights).bleu_of_firsts() == pytest.approx(100)
+
+
+def test_tuning_can_keep_the_choices_of_a_decoder_that_normalises_by_length(tmp_path):
+    rng = np.random.default_rng(0)
+    lines, references = [], []
+    for sentence in range(40):
+        lengths = rng.integers(4, 20, 6)
+        totals = np.sort(rng.uniform(-2, -1, 6))[::-1]
+        texts = [" ".join(f"w{rank}x{n}" for n in range(size)) for rank, size in enumerate(lengths)]
+        references.append(f"{texts[0]}\n")
+        for text, length, total in zip(texts, lengths, totals, strict=True):
+            lines.append(f"{sentence} ||| {text} </s> ||| F0= {total * length} ||| {total}\n")
+    nbest = write(tmp_path / "list", "".join(lines))
+    reference = write(tmp_path / "reference", "".join(references))
+    weights = tune(nbest=nbest, reference=reference, out=tmp_path / "weights")
+    assert list(weights) == ["F0", "DecoderTotal0", "HypothesisLength0"]
+    rerank(nbest=nbest, weights=tmp_path / "weights", out=tmp_path / "best")
+    assert (tmp_path / "best").read_text() == reference.read_text()
+
+
+def test_blank_references_are_reported_unless_they_only_end_the_file(tmp_path, caplog):
+    lines = ["0 ||| a b c d e x ||| F= 1", "0 ||| p q r s t u ||| F= 2"]
+    assert tuned(tmp_path, lines, "a b c d e f\n\n\n") == {"F": [-1]}
+    assert "blank" not in caplog.text
+    tuned(tmp_path, [*lines, "1 ||| a ||| F= 1"], "a b c d e f\n\n")
+    assert "1 sentence(s) have only a blank reference" in caplog.text
+
+
+def test_numbers_that_would_overflow_are_refused(tmp_path):
+    with pytest.raises(DbicsError, match=r"list:2: .* no value beyond"):
+        tuned(tmp_path, ["0 ||| a ||| F= 1", "0 ||| b ||| F= 1e200"], "a\n")
+    weights = write(tmp_path / "weights", "F= 1e39")
+    with pytest.raises(DbicsError, match=r"weights:1: .* scale all the weights down"):
+        rerank(nbest=tmp_path / "list", weights=weights, out=tmp_path / "best")
