@@ -8,6 +8,7 @@ MAX_DOCUMENT_BYTES = 64 << 20  # of an HTML, PO or XLIFF file to translate, whic
 MAX_TOKENS = 2_000  # in a sentence that is scored or aligned
 MAX_LEARNT_PAIRS = 200_000  # in a system, which holds their phrases in memory
 MAX_LEARNT_CHARACTERS = 100_000  # on a side of a pair that `learn` takes
+MAX_CANDIDATES = 1_000  # that another engine gives for one sentence
 MAX_SENTENCE_ID = 10_000_000  # in an n-best list
 
 # Stored models and tables.

@@ -64,7 +64,7 @@ class Decoder:
         check_weights_match(weights, set(self.columns.untuned_weights) - {UNKNOWN_WORD_NAME})
         self.weights: Weights = {UNKNOWN_WORD_NAME: [1.0]} | weights
         self._weight_vector = self.columns.weight_vector(self.weights)
-        self._bonus_weight = self.columns.bonus_weight(self._weight_vector)
+        self.bonus_weight = self.columns.bonus_weight(self._weight_vector)
 
     @classmethod
     def load(
@@ -119,7 +119,7 @@ class Decoder:
             phrases=self.phrases,
             table_limit=self.settings.table_limit,
             weights=self._weight_vector,
-            bonus_weight=self._bonus_weight,
+            bonus_weight=self.bonus_weight,
             estimate_targets=self._estimate_targets,
             tagger=self._target_tagger(),
         )
@@ -135,7 +135,7 @@ class Decoder:
             longest_phrase=max(finder.longest_phrase, longest_extra),
             has_reordering=self.phrases.has_reordering,
             is_hierarchical=self._layout.reordering.is_hierarchical,
-            bonus_weight=self._bonus_weight,
+            bonus_weight=self.bonus_weight,
         )
         derivations = best_derivations(problem, self.settings)
         if self.span_classes:
@@ -144,7 +144,7 @@ class Decoder:
         return Translations(
             sentence=derivations.sentence,
             scores=derivations.scores,
-            bonuses=self._bonus_weight * used_bonuses.sums(),
+            bonuses=used_bonuses.sums(),
             features=self.columns.used_values(derivations.feature_values),
             columns=self.columns.used,
             options=options,

@@ -30,7 +30,7 @@ class ExtraOption(NamedTuple):
     # A source and a target position, each from the option's own start. A protected span's class
     # needs one link, to the source token that it copies. A forced option links each target word.
     links: Sequence[tuple[int, int]]
-    probability: float  # stands for each of a phrase pair's four
+    probability: float | Sequence[float]  # a phrase pair's four, or one that stands for each
     is_forced: bool = False
 
 
@@ -50,9 +50,11 @@ def as_options(
         phrases=np.repeat(spans, target.codes.lengths, axis=0),
         tags=tagger.likeliest_tags(normalised(target, keep_case=True)) if tagger else None,
     )
-    log_probabilities = np.log([[extra.probability] * TRANSLATION_SCORES for extra in extras])
+    probabilities = np.empty((len(extras), TRANSLATION_SCORES))
+    for row, extra in enumerate(extras):
+        probabilities[row] = extra.probability
     reordering = np.full((len(extras), 2 * ORIENTATIONS), -math.log(ORIENTATIONS), np.float32)
-    feature_values = phrase_feature_values(target, log_probabilities)
+    feature_values = phrase_feature_values(target, np.log(probabilities))
     return TranslationOptions(hypotheses, spans, feature_values, reordering, np.zeros(len(extras)))
 
 

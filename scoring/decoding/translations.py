@@ -21,7 +21,7 @@ class Translations:
 
     sentence: Array  # [translations]: the index of the sentence that each translates
     scores: Array  # [translations]: the weighted sum of each one's features, and its bonus
-    bonuses: Array  # [translations]: that of each one's options, weighted
+    bonuses: Array  # [translations]: the sum of its options', as a log probability
     features: Array  # float32 [translations, columns]
     columns: list[Column]
     options: TranslationOptions  # all that the search could choose from

@@ -14,8 +14,8 @@ from ...schemas.manifest import NO_PARSER, Preprocessing
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import DecodeSettings
 from ..inputs import LINE_COLUMN
-from ..translation.engine import Engine
 from ..translation.finishing import WrittenFinisher
+from ..translation.rescored_search import RescoredSearch
 from ..translation.source import SourceSentence, WrittenSource
 from .decoder import Decoder
 
@@ -42,7 +42,7 @@ class WrittenStage:
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """Translate a batch as `SourceInput.read` gives it."""
         sentences, trees = self._prepare(batch)
-        results = Engine(self.decoder, rescorer=None).translate(trees)
+        results = RescoredSearch(self.decoder, rescorer=None).translate(trees)
         translations = [result.translations[0] for result in results]
         finished = map(self.finisher.tokens, sentences, translations)
         return text_batch("".join(f"{self._line(tokens)}\n" for tokens in finished).encode())

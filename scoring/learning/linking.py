@@ -51,13 +51,16 @@ class PairLinker:
             pairs = self._segment_written(sources, targets)
         else:
             pairs = self._segment_tokenised(sources, targets)
-        pairs = [pair if _is_usable(pair) else SegmentedPair([], [], []) for pair in pairs]
+        return self.link_segmented(pairs)
 
-        if self._aligner is None:
+    def link_segmented(self, pairs: Sequence[SegmentedPair]) -> list[LinkedSentence]:
+        """What `link` gives, for pairs that are in tokens already."""
+        if self.aligner is None or not pairs:
             return [LinkedSentence([], [], []) for _ in pairs]
+        pairs = [pair if _is_usable(pair) else SegmentedPair([], [], []) for pair in pairs]
         source_words = Text.from_lists([[token.word for token in pair.source] for pair in pairs])
         target_words = Text.from_lists([[token.word for token in pair.target] for pair in pairs])
-        word_links = self._aligner.align(source_words, target_words).to_lists()
+        word_links = self.aligner.align(source_words, target_words).to_lists()
         return list(map(_with_links, pairs, word_links))
 
     def _segment_written(
@@ -109,7 +112,7 @@ class PairLinker:
         return TokenisedSource(self.preprocessing)
 
     @cached_property
-    def _aligner(self) -> Aligner | None:
+    def aligner(self) -> Aligner | None:
         """The aligner of the system's corpus. A system of imported models has none."""
         folder = self._files.aligner
         return Aligner.load(folder) if folder else None

@@ -14,9 +14,10 @@ from ..decoding.translations import joined_tokens
 from ..translation.memory import NearMatch, TranslationMemory
 from ..translation.source import SourceSentence
 
-# These were chosen on the dev set of the English-French benchmark.
+# These were chosen on English-French dev and held-back pairs. A larger bonus gains no more there,
+# and overrules the word order of a small system.
 _LEAST_SIMILARITY = 0.6  # of a match that counts. Its bonus rises from nothing at this point.
-_WORD_BONUS = 3.0  # a log probability, for each word of an option, from a match that is exact
+_WORD_BONUS = 1.0  # a log probability, for each word of an option, from a match that is exact
 _PHRASE_COST = 0.5  # in words, so that one long phrase gains more than its parts do
 
 
@@ -54,7 +55,7 @@ class NearMatchGuide:
         phrases = zip(numbers.tolist(), joined_tokens(targets).to_pylist(), strict=True)
         has_target = [f" {phrase.lower()} " in translations[number] for number, phrase in phrases]
         source_lengths = options.spans[rows, 1] - options.spans[rows, 0]
-        words = (source_lengths + targets.codes.lengths) / 2
+        words = np.minimum(source_lengths, targets.codes.lengths)  # a word that is added earns none
         bonuses[rows] = _WORD_BONUS * closeness[numbers] * has_target * (words - _PHRASE_COST)
         return bonuses
 

@@ -15,7 +15,7 @@ from ...etl.phrase_tables.recasing import load_cases, recase
 from ...etl.segmentation.labels import place_accelerator
 from ...etl.segmentation.protected import PLACEHOLDER
 from ...etl.segmentation.segmenter import Segmenter, Token, join_tokens, without_blanks
-from ...etl.segmentation.tags import restore_tags
+from ...etl.segmentation.tags import restore_tags, strip_tags
 from ...etl.text.moses_segmenter import MosesSegmenter
 from ...etl.text.spelling import escape, unescape
 from ...schemas.manifest import GIVEN, UNICODE, Preprocessing
@@ -49,6 +49,9 @@ class Finisher(Protocol):
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
         """A glossary's form for a term, in the tokens that the corpus would have had for it."""
+
+    def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
+        """Another engine's translation of a sentence, in the tokens that the search would give."""
 
 
 def load_finisher(tables: UPath, preprocessing: Preprocessing, escapes: bool) -> Finisher:
@@ -84,11 +87,20 @@ class WrittenFinisher:
         return _with_markup(self._written_tokens(pair, terms=[]), source, pair)
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
-        """A form's tokens. As in training, a span stays protected only if the term has it too."""
+        """A form's tokens."""
+        return self._with_spans_of(term, Segmenter(self.orthography.language).split(form).tokens)
+
+    def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
+        """A translation's tokens, without its paired tags."""
+        tokens, _ = strip_tags(Segmenter(self.orthography.language).split(text).tokens)
+        return self._with_spans_of(source, tokens)
+
+    def _with_spans_of(self, source: Sequence[Token], target: list[Token]) -> list[Token]:
+        """The target. As in training, a span stays protected only if the source has it too."""
         segmenter = Segmenter(self.orthography.language)
-        spans = [(token.text, token.word) for token in term if token.is_protected]
+        spans = [(token.text, token.word) for token in source if token.is_protected]
         tokens = []
-        for token in segmenter.split(form).tokens:
+        for token in target:
             if not token.is_protected:
                 tokens.append(token)
             elif (token.text, token.word) in spans:
@@ -163,6 +175,11 @@ class MosesFinisher:
         tokens = Segmenter(self.segmenter.language).split(form).tokens
         return [token._replace(word=without_blanks(token.text.lower())) for token in tokens]
 
+    def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
+        """A translation's tokens by Moses's rules."""
+        texts = map(unescape, self.segmenter.split(text))
+        return [Token(each, " ", each.lower()) for each in texts]
+
 
 @dataclass(frozen=True)
 class TokenFinisher:
@@ -185,3 +202,7 @@ class TokenFinisher:
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
         """A form's tokens, which its glossary has spaces between."""
         return [Token(word, " ", word) for word in split_at_blanks(unescape(form))]
+
+    def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
+        """A translation's tokens, which its engine has put spaces between."""
+        return self.cut_form(text, source)

@@ -16,7 +16,8 @@ from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
 from ..decoding.batches import batch_slices
 from ..decoding.decoder import Decoder
-from ..glossaries.forms import CutTerm, cut_forms, forced_options
+from ..decoding.extra_options import ExtraOption
+from ..glossaries.forms import cut_forms, forced_options
 from ..glossaries.glossary import Glossary
 from ..glossaries.matching import Term, searchable_terms
 from ..learning.learnt_pair import LearntPair
@@ -24,10 +25,11 @@ from ..learning.lessons import Lessons
 from ..learning.near_matches import NearMatchGuide
 from ..nbest.weights import read_weights
 from ..scorers import Scorers
-from .engine import Engine, Rescorer, SearchResult
 from .finishing import WrittenFinisher, load_finisher
 from .memory import TranslationMemory
+from .rescored_search import RescoredSearch, Rescorer, SearchResult
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
+from .search_task import PreparedSentence, SearchTask
 from .source import SourceSentence, WrittenSource, load_source_preparer
 from .system_files import SystemFiles
 
@@ -43,21 +45,13 @@ class Request(NamedTuple):
     threads: int | None = None
 
 
-class _Input(NamedTuple):
-    """A sentence that is ready for the search."""
-
-    line: str
-    sentence: SourceSentence
-    terms: list[CutTerm]
-
-
 class SentenceTranslator:
-    """A system's preparer, engine and finisher. Several threads may share one."""
+    """A system's preparer, search and finisher. Several threads may share one."""
 
     def __init__(self, files: SystemFiles, memory: TranslationMemory) -> None:
         self.preprocessing = files.preprocessing()
         self._preparer = load_source_preparer(files.tables, self.preprocessing)
-        self._finisher = load_finisher(files.tables, self.preprocessing, files.escapes)
+        self.finisher = load_finisher(files.tables, self.preprocessing, files.escapes)
         decoder = Decoder.load(
             files.tables,
             list(files.search_models.values()),
@@ -68,23 +62,23 @@ class SentenceTranslator:
         if files.rescoring_weights:
             scorers = Scorers.load(list(files.rescoring_models.values()))
             rescorer = Rescorer(scorers, read_weights(files.rescoring_weights))
-        self._engine = Engine(decoder, rescorer)
+        self.search = RescoredSearch(decoder, rescorer)
         self._guide = NearMatchGuide(memory, self.preprocessing)
 
     def with_learnt(
         self, pairs: Sequence[LearntPair], memory: TranslationMemory
     ) -> "SentenceTranslator":
         """A translator with the same models that has learnt these pairs, which `memory` holds."""
-        lessons = Lessons(pairs, self._engine.decoder)
+        lessons = Lessons(pairs, self.search.decoder)
         translator = copy(self)
-        translator._engine = replace(self._engine, decoder=lessons.decoder)
+        translator.search = replace(self.search, decoder=lessons.decoder)
         translator._guide = replace(self._guide, memory=memory)
         if isinstance(self._preparer, WrittenSource):
             translator._preparer = self._preparer.with_new_words(lessons.new_words)
-        if isinstance(self._finisher, WrittenFinisher):
-            built = self._finisher.orthography
+        if isinstance(self.finisher, WrittenFinisher):
+            built = self.finisher.orthography
             orthography = replace(built, choices=lessons.orthography | built.choices)
-            translator._finisher = replace(self._finisher, orthography=orthography)
+            translator.finisher = replace(self.finisher, orthography=orthography)
         return translator
 
     def find_terms(
@@ -97,34 +91,53 @@ class SentenceTranslator:
 
     def translate(self, lines: Sequence[str], request: Request) -> list[TranslatedSentence]:
         """The translation of each sentence."""
-        if self._engine.needs_trees and self.preprocessing.parser == GIVEN:
-            raise DbicsError(
-                "this system was built from given trees, and has no parser: give --trees"
-            )
-        results = {}
-        inputs = {}
-        for number, sentence in enumerate(self._preparer.split(lines, request.glossaries)):
-            if len(sentence.tokens) > MAX_TOKENS:
-                problem = f"a sentence has over {MAX_TOKENS:,} tokens"
-                results[number] = TranslatedSentence.unchanged(lines[number], problem)
-            elif sentence.terms or self._has_words(sentence):
-                inputs[number] = self._as_input(lines[number], sentence)
-            else:
-                results[number] = TranslatedSentence.unchanged(lines[number])
-        trees = self._preparer.parse([each.sentence for each in inputs.values()])
-        has_heads = self.preprocessing.runs_parser
-        searched = self._translate_all(list(inputs.values()), trees, has_heads, request)
-        results.update(zip(inputs, searched, strict=True))
+        results, tasks = self.prepare(lines, request.glossaries)
+        results |= self._translate_tasks(tasks, request)
         return [results[number] for number in range(len(lines))]
 
     def translate_trees(self, trees: Trees, request: Request) -> list[TranslatedSentence]:
         """The translation of each sentence that is parsed already."""
-        inputs = [
-            self._as_input(" ".join(words), self._preparer.from_words(words, request.glossaries))
-            for words in trees.words.to_lists()
-        ]
-        words = Text.from_lists([each.sentence.words for each in inputs])
-        return self._translate_all(inputs, trees._replace(words=words), True, request)
+        sentences = []
+        for number, words in enumerate(trees.words.to_lists()):
+            source = self._preparer.from_words(words, request.glossaries)
+            sentences.append(self._with_cut_terms(number, " ".join(words), source))
+        model_words = Text.from_lists([sentence.source.words for sentence in sentences])
+        tasks = self._cut_into_tasks(sentences, trees._replace(words=model_words))
+        results = self._translate_tasks(tasks, request).values()
+        all_heads = trees.heads.to_lists()
+        return [replace(each, heads=heads) for each, heads in zip(results, all_heads, strict=True)]
+
+    def prepare(
+        self, lines: Sequence[str], glossaries: Sequence[Glossary]
+    ) -> tuple[dict[int, TranslatedSentence], list[SearchTask]]:
+        """The sentences that stay as they are, by their numbers, and the tasks for the others."""
+        if self.search.needs_trees and self.preprocessing.parser == GIVEN:
+            raise DbicsError(
+                "this system was built from given trees, and has no parser: give --trees"
+            )
+        unchanged = {}
+        sentences = []
+        for number, source in enumerate(self._preparer.split(lines, glossaries)):
+            if len(source.tokens) > MAX_TOKENS:
+                problem = f"a sentence has over {MAX_TOKENS:,} tokens"
+                unchanged[number] = TranslatedSentence.unchanged(lines[number], problem)
+            elif source.terms or self._has_words(source):
+                sentences.append(self._with_cut_terms(number, lines[number], source))
+            else:
+                unchanged[number] = TranslatedSentence.unchanged(lines[number])
+        trees = self._preparer.parse([sentence.source for sentence in sentences])
+        return unchanged, self._cut_into_tasks(sentences, trees)
+
+    def finish(
+        self, task: SearchTask, results: Sequence[SearchResult]
+    ) -> dict[int, TranslatedSentence]:
+        """The finished translation of each of a task's sentences, by its number."""
+        all_heads = task.trees.heads.to_lists()
+        finished = {}
+        for sentence, result, heads in zip(task.sentences, results, all_heads, strict=True):
+            parsed_heads = heads if self.preprocessing.runs_parser else None
+            finished[sentence.number] = self._finish_sentence(sentence, result, parsed_heads)
+        return finished
 
     def _has_words(self, sentence: SourceSentence) -> bool:
         """Whether there is anything to translate. Spans and marks alone stay as they are."""
@@ -133,42 +146,48 @@ class SentenceTranslator:
         texts = (token.text for token in sentence.tokens if not token.is_protected)
         return any(letter.isalpha() for text in texts for letter in text)
 
-    def _as_input(self, line: str, sentence: SourceSentence) -> _Input:
+    def _with_cut_terms(self, number: int, line: str, source: SourceSentence) -> PreparedSentence:
         """A sentence with the forms of its terms in tokens."""
-        terms = searchable_terms(sentence.terms)
-        cut_terms = cut_forms(sentence.tokens, terms, self._finisher.cut_form)
-        return _Input(line, sentence._replace(terms=terms), cut_terms)
+        terms = searchable_terms(source.terms)
+        cut_terms = cut_forms(source.tokens, terms, self.finisher.cut_form)
+        return PreparedSentence(number, line, source._replace(terms=terms), cut_terms)
 
-    def _translate_all(
-        self, inputs: list[_Input], trees: Trees, has_heads: bool, request: Request
-    ) -> list[TranslatedSentence]:
-        """The finished translation of each sentence, a batch on each thread."""
+    def _cut_into_tasks(self, sentences: list[PreparedSentence], trees: Trees) -> list[SearchTask]:
+        """The sentences, which have these trees, as batches of consecutive ones."""
         table = trees.to_arrow()
+        tasks = []
+        for rows in batch_slices(trees.heads.lengths, _BATCH_WORDS):
+            batch = sentences[rows]
+            options: list[ExtraOption] = []
+            for row, sentence in enumerate(batch):
+                options += forced_options(row, sentence.source.tokens, sentence.terms)
+            guide = partial(self._guide.bonuses, [sentence.source for sentence in batch])
+            tasks.append(SearchTask(batch, Trees.from_arrow(table[rows]), options, guide))
+        return tasks
 
-        def translate_batch(rows: slice) -> list[TranslatedSentence]:
-            """The finished translations of some consecutive sentences."""
-            batch = Trees.from_arrow(table[rows])
-            extra_options = [
-                option
-                for number, each in enumerate(inputs[rows])
-                for option in forced_options(number, each.sentence.tokens, each.terms)
-            ]
-            guide = partial(self._guide.bonuses, [each.sentence for each in inputs[rows]])
-            results = self._engine.translate(batch, extra_options, 1 + request.alternatives, guide)
-            heads = batch.heads.to_lists() if has_heads else [None] * len(results)
-            return list(map(self._finish, inputs[rows], results, heads))
+    def _translate_tasks(
+        self, tasks: list[SearchTask], request: Request
+    ) -> dict[int, TranslatedSentence]:
+        """The finished translation of each sentence by its number, a task on each thread."""
 
-        batches = batch_slices(trees.heads.lengths, _BATCH_WORDS)
-        finished = ordered_map(translate_batch, batches, request.threads)
-        return [sentence for sentences in finished for sentence in sentences]
+        def translate_task(task: SearchTask) -> dict[int, TranslatedSentence]:
+            """The finished translations of one task."""
+            most = 1 + request.alternatives
+            results = self.search.translate(task.trees, task.forced_options, most, task.guide)
+            return self.finish(task, results)
 
-    def _finish(
-        self, given: _Input, result: SearchResult, heads: list[int] | None
+        translations: dict[int, TranslatedSentence] = {}
+        for finished in ordered_map(translate_task, tasks, request.threads):
+            translations |= finished
+        return translations
+
+    def _finish_sentence(
+        self, prepared: PreparedSentence, result: SearchResult, heads: list[int] | None
     ) -> TranslatedSentence:
         """A sentence's translations as text, with what is known of the best."""
-        line, sentence, terms = given
+        _, line, sentence, terms = prepared
         best, *others = [
-            self._finisher.finish(sentence, translation, terms)
+            self.finisher.finish(sentence, translation, terms)
             for translation in result.translations
         ]
         distinct_texts = dict.fromkeys(finished.text for finished in [best, *others])

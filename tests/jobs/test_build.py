@@ -4,15 +4,18 @@ import json
 import os
 import re
 import shutil
+from dataclasses import replace
 from xml.sax.saxutils import escape
 
 import polib
 import pytest
+from upath import UPath
 
 from dbics.etl import tokenize
 from dbics.jobs import build, experiment
 from dbics.schemas import DbicsError
 from dbics.scoring import Translator, decode, rerank, rescore, translate
+from dbics.scoring.translation.system_files import SystemFiles
 from tests import settings
 from tests.plain import files
 from tests.processes import running, wait_for
@@ -32,6 +35,11 @@ def lines(path, texts):
     return write(path, "".join(f"{text}\n" for text in texts))
 
 
+def without_memory(system):
+    """The models alone, which no near match guides."""
+    return Translator(replace(SystemFiles.open(UPath(system)), memory=None))
+
+
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     assert NEW_SOURCE not in dict(written_pairs(300))
@@ -49,7 +57,7 @@ def test_a_full_system_is_decode_rescore_and_rerank_in_one_step(full_system, tmp
     assert layout["rescore"] == ["best"]
     known = dict(written_pairs(300))
     sources = [source for source, _ in written_pairs(30, seed=1) if source not in known]
-    found = Translator(full_system).translate(sources)
+    found = without_memory(full_system).translate(sources)
 
     source = tmp_path / "source"
     tokenize(
@@ -205,9 +213,9 @@ def test_an_experiment_on_a_corpus_file_exports_a_system(corpus, tmp_path):
     ]
     shutil.rmtree(tmp_path / "run")
 
-    translator, known = Translator(system), dict(written_pairs(300))
-    for source, tokens in zip(sources, tested, strict=True):
-        assert source in known or translator.translate(source).lower().replace(" ", "") == tokens
+    found = without_memory(system).translate(sources)
+    assert [text.lower().replace(" ", "") for text in found] == tested
+    translator = Translator(system)
     assert re.fullmatch(NEW_TARGET, translator.translate(NEW_SOURCE))
     first_source, first_target = written_pairs(1)[0]
     assert translator.translate(first_source) == first_target

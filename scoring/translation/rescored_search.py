@@ -15,7 +15,7 @@ from ..decoding.columns import UNKNOWN_WORD_PENALTY
 from ..decoding.decoder import Decoder, Guide
 from ..decoding.extra_options import ExtraOption
 from ..decoding.translations import Translations
-from ..nbest.values import number_feature_names
+from ..nbest.values import Column, number_feature_names
 from ..nbest.weights import Weights, weights_to_vector
 from ..scorers import Scorers
 from .confidence import Evidence, gather_evidence
@@ -39,17 +39,23 @@ class Rescorer:
     scorers: Scorers
     weights: Weights
 
-    def scores(self, translations: Translations, hypotheses: Hypotheses, bonuses: Array) -> Array:
+    def bonus_weight(self, decoder: Decoder) -> float:
+        """What a unit of log probability is worth under these weights, whose scale is their own."""
+        decoder_part = decoder.columns.bonus_weight(decoder.columns.weight_vector(self.weights))
+        return decoder_part + float(self._added_weights(decoder).clip(min=0).mean())
+
+    def scores(
+        self, decoder: Decoder, translations: Translations, hypotheses: Hypotheses, skipped: Array
+    ) -> Array:
         """The weighted total of each translation, as `rerank` would find it, and its bonus.
 
-        If `best` alone rescores, it reads only the translations that stay near the lead. The others
-        get minus infinity.
+        Those that the mask marks as `skipped` get minus infinity. So do those that fall behind,
+        if `best` alone rescores: it reads only the translations that stay near the lead.
         """
-        decoder_names = {name for name, _ in translations.columns}
-        added_names = number_feature_names(self.scorers.names, decoder_names)
-        added_weights = weights_to_vector(self.weights, [(name, 0) for name in added_names], {})
+        added_weights = self._added_weights(decoder)
         totals = translations.features @ weights_to_vector(self.weights, translations.columns, {})
-        totals = totals + bonuses
+        totals = totals + self.bonus_weight(decoder) * translations.bonuses
+        totals[skipped] = -np.inf
         first_feature, *other_features = self.scorers.features
         if other_features or not isinstance(first_feature, PrunableFeature):
             return totals + self.scorers.score(hypotheses) @ added_weights
@@ -57,9 +63,18 @@ class Rescorer:
         values = first_feature.score_in_beam(self.scorers.masked(hypotheses), beam)
         return np.where(np.isnan(values[:, 0]), -np.inf, totals + values @ added_weights)
 
+    def added_columns(self, decoder: Decoder) -> list[Column]:
+        """The models' columns, numbered so that the decoder has none of their names."""
+        decoder_names = {name for name, _ in decoder.columns.used}
+        return [(name, 0) for name in number_feature_names(self.scorers.names, decoder_names)]
+
+    def _added_weights(self, decoder: Decoder) -> Array:
+        """The weights of the models' columns."""
+        return weights_to_vector(self.weights, self.added_columns(decoder), {})
+
 
 @dataclass(frozen=True)
-class Engine:
+class RescoredSearch:
     """A decoder, and perhaps a rescorer for its lists. Several threads may share one."""
 
     decoder: Decoder
@@ -91,8 +106,7 @@ class Engine:
         lists = Ragged.from_row_ids(scores, translations.sentence, trees.heads.row_count)
         is_past_list = lists.positions() >= list_size
         if self.rescorer:
-            bonuses = np.where(is_past_list, -np.inf, translations.bonuses)
-            scores = self.rescorer.scores(translations, hypotheses, bonuses)
+            scores = self.rescorer.scores(decoder, translations, hypotheses, is_past_list)
         ranked = lists.with_values(np.lexsort((-scores, is_past_list, translations.sentence)))
         chosen = ranked.filter(ranked.positions() < most)
         best = ranked.values[ranked.offsets[:-1]]

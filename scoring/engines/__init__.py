@@ -1,0 +1,1 @@
+"""Improves another engine's translations: reranks its candidates, or combines them."""

@@ -1,0 +1,83 @@
+"""System combination: a search over the system's phrase pairs and those of an engine's output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from ...etl.runtime.runners.threads import ordered_map
+from ..decoding.decoder import Decoder
+from ..decoding.extra_options import ExtraOption
+from ..translation.rescored_search import RescoredSearch
+from ..translation.results import TranslatedSentence
+from ..translation.search_task import SearchTask
+from ..translation.sentence_translator import Request, SentenceTranslator
+from .candidates import Candidate
+from .engine_phrases import EnginePhrases
+from .engine_weights import CombiningWeights, SystemWeights
+from .linked_candidates import CandidateLinker, LinkedCandidate
+
+
+class CombiningTask(NamedTuple):
+    """A batch of the decoder, with its sentences' candidates."""
+
+    task: SearchTask
+    candidates: list[list[LinkedCandidate]]
+    phrases: EnginePhrases
+
+    @property
+    def extra_options(self) -> list[ExtraOption]:
+        """The options that the phrase table lacks: the glossary's, and the engine's."""
+        return [*self.task.forced_options, *self.phrases.options]
+
+
+@dataclass(frozen=True)
+class Combiner:
+    """Translates sentences with the help of their candidates. Several threads may share one."""
+
+    sentences: SentenceTranslator
+    linker: CandidateLinker
+    weights: CombiningWeights
+
+    def translate(
+        self, lines: Sequence[str], candidates: Sequence[list[Candidate]], request: Request
+    ) -> list[TranslatedSentence]:
+        """The translation of each sentence."""
+        results, tasks = self.sentences.prepare(lines, request.glossaries)
+        translate_task = partial(self._translate_task, candidates=candidates, request=request)
+        for finished in ordered_map(translate_task, tasks, request.threads):
+            results |= finished
+        return [results[number] for number in range(len(lines))]
+
+    def prepare(self, task: SearchTask, candidates: Sequence[list[Candidate]]) -> CombiningTask:
+        """Link a task's candidates, given by sentence number, and extract their phrases."""
+        linked = self.linker.link(task, candidates)
+        span_classes = self.sentences.search.decoder.span_classes
+        known_words = span_classes.known_words if span_classes else None
+        sources = [sentence.source for sentence in task.sentences]
+        return CombiningTask(task, linked, EnginePhrases(sources, linked, known_words))
+
+    def search(self, combining: CombiningTask) -> RescoredSearch:
+        """The system's search for one task, with agreement among its features."""
+        system = self.sentences.search
+        decoder = Decoder(
+            system.decoder.phrases,
+            [*system.decoder.features, combining.phrases],
+            SystemWeights.of_search(system).with_added(self.weights.search),
+            system.decoder.settings,
+            system.decoder.span_classes,
+        )
+        if system.rescorer is None:
+            return RescoredSearch(decoder, rescorer=None)
+        weights = SystemWeights.of_rescoring(system).with_added(self.weights.rescoring)
+        return RescoredSearch(decoder, replace(system.rescorer, weights=weights))
+
+    def _translate_task(
+        self, task: SearchTask, candidates: Sequence[list[Candidate]], request: Request
+    ) -> dict[int, TranslatedSentence]:
+        """The finished translations of one task, by their sentences' numbers."""
+        combining = self.prepare(task, candidates)
+        search = self.search(combining)
+        most = 1 + request.alternatives
+        results = search.translate(task.trees, combining.extra_options, most, task.guide)
+        return self.sentences.finish(task, results)
