@@ -15,6 +15,7 @@ SCRIPTS = {
     "phrases": "jobs/build_phrases.py",
     "decode": "jobs/decode_source.py",
     "rescore": "jobs/rescore_nbest.py",
+    "rerank": "jobs/rerank_candidates.py",
 }
 
 

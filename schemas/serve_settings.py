@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from .settings import Settings, option
+from .engine_settings import EngineSettings
+from .settings import option
 
 API_KEY_VARIABLE = "DBICS_API_KEY"  # not a flag, which every user of the machine could read
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServeSettings(Settings):
+class ServeSettings(EngineSettings):
     """Where the server listens, whether it learns, and how much it takes on."""
 
     host: str = option("127.0.0.1", "The address to listen on.")

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 from .errors import DbicsError, check_choice
 from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
+DEVICES = ("auto", "cpu", "cuda")
 METRICS = ("BLEU", "TER", "chrF")
 # sacrebleu's, for BLEU
 TOKENIZERS = (

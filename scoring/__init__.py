@@ -1,6 +1,8 @@
 """Features over hypotheses, decoding, tuning, reranking, evaluation and reports."""
 
 from .decoding.decode_job import decode
+from .engines.adapters import CTranslate2Engine, TransformersEngine
+from .engines.candidates import Candidate
 from .evaluate_job import Score, SystemScores, evaluate
 from .explaining.explain_job import explain
 from .explaining.units import Explanation
@@ -14,10 +16,13 @@ from .translation.translator import Translator
 from .tuning.tune_job import tune
 
 __all__ = [
+    "CTranslate2Engine",
+    "Candidate",
     "Explanation",
     "Glossary",
     "Score",
     "SystemScores",
+    "TransformersEngine",
     "Translator",
     "decode",
     "evaluate",

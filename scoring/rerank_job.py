@@ -11,11 +11,14 @@ from upath import UPath
 
 from ..etl.readers.blocks import LineBlock, read_lines
 from ..etl.runtime.files.outputs import text_output
-from ..etl.runtime.files.paths import PathLike, as_path, check_not_an_input
+from ..etl.runtime.files.paths import PathLike, as_path, check_not_an_input, given_paths
 from ..etl.runtime.runners.threads import ordered_map
 from ..etl.text.subwords import join_subwords
+from ..schemas.errors import DbicsError
 from ..schemas.limits import MAX_SENTENCE_ID
+from ..schemas.protocols import Runner
 from ..schemas.ragged import Array
+from .engines.candidates_job import CandidatesJob
 from .nbest.implied import with_implied_features
 from .nbest.layout import NbestLayout
 from .nbest.lists import NbestBlock, open_nbest
@@ -46,17 +49,41 @@ class BestHypothesis(NamedTuple):
 
 def rerank(
     *,
-    nbest: PathLike,
-    weights: PathLike,
+    nbest: PathLike | None = None,
+    weights: PathLike | None = None,
     out: PathLike,
     source: PathLike | None = None,
     whole_words: bool = False,
+    system: PathLike | None = None,
+    candidates: PathLike | None = None,
+    combine: bool = False,
+    glossary: PathLike | None = None,
+    device: str = "auto",
+    runner: Runner | None = None,
 ) -> dict[str, int]:
-    """Write each source sentence's best hypothesis, a line each and in order.
+    """Write each source sentence's best hypothesis or candidate, a line each and in order.
+
+    Give an `nbest` list and its `weights`, or a `system` and another engine's `candidates`. Returns
+    the numbers of `sentences`, and of those that are `absent` because nothing translates them.
+    """
+    if system and candidates and not (nbest or whole_words):
+        files = given_paths(source=source, weights=weights, glossary=glossary)
+        job = CandidatesJob(
+            system=as_path(system), candidates=as_path(candidates), out=as_path(out), **files
+        )
+        return job.rerank(combine, device, runner)
+    if nbest and weights and not (system or candidates or combine or glossary or runner):
+        return _rerank_list(nbest, weights, out, source, whole_words)
+    raise DbicsError("give either --nbest and --weights, or --system and --candidates")
+
+
+def _rerank_list(
+    nbest: PathLike, weights: PathLike, out: PathLike, source: PathLike | None, whole_words: bool
+) -> dict[str, int]:
+    """`rerank` for an n-best list, where a sentence that is absent gets a blank line.
 
     Without `source`, the last sentence is the last that has a hypothesis. `whole_words` joins
-    subword pieces; otherwise a hypothesis is written as it came. Returns the numbers of
-    `sentences`, and of those that are `absent` from the list and so get a blank line.
+    subword pieces; otherwise a hypothesis is written as it came.
     """
     nbest_path = as_path(nbest)
     weights_path = as_path(weights)

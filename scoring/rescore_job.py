@@ -20,6 +20,7 @@ from ..etl.runtime.runners.text_blocks import text_batch
 from ..schemas.errors import DbicsError
 from ..schemas.manifest import Manifest
 from ..schemas.protocols import Runner
+from .engines.candidates_job import CandidatesJob
 from .fit_check import warn_of_misfit
 from .nbest.hypotheses import read_hypotheses
 from .nbest.layout import NbestLayout
@@ -33,14 +34,17 @@ log = logging.getLogger(__name__)
 
 def rescore(
     *,
-    nbest: PathLike,
+    nbest: PathLike | None = None,
     trees: PathLike | None = None,
-    model: PathLike | Iterable[PathLike],
+    model: PathLike | Iterable[PathLike] = (),
     out: PathLike,
     source: PathLike | None = None,
     realign: bool = False,
     target_language: str | None = None,
     runner: Runner | None = None,
+    system: PathLike | None = None,
+    candidates: PathLike | None = None,
+    device: str = "auto",
 ) -> list[str]:
     """Append the features of one model or several to each line. Returns their names.
 
@@ -48,9 +52,19 @@ def rescore(
     Beside `trees` it is checked against them, and is needed if the list's links count its
     subwords. `realign` ignores the list's links. `target_language` is for a list that is not
     tokenised: by default the model's own, or else English.
+
+    A `system` and another engine's `candidates` may stand for the models and the list.
     """
     folders = as_paths(model)
     out = as_path(out)
+    if system and candidates and not (nbest or folders or trees):
+        plain = given_paths(source=source)
+        job = CandidatesJob(
+            system=as_path(system), candidates=as_path(candidates), out=out, **plain
+        )
+        return job.rescore(device, runner)
+    if not nbest or system or candidates:
+        raise DbicsError("give either --nbest and --model, or --system and --candidates")
     files = given_paths(nbest=nbest, trees=trees, source=source)
     if not folders:
         raise DbicsError("rescoring needs at least one model")
@@ -64,7 +78,7 @@ def rescore(
         first_entries, blocks = open_nbest(files["nbest"])
         groups = [
             _prepare_group(scorers, first_entries, files.get("trees"), files.get("source"))
-            for scorers in Scorers.load_groups(folders, target_language)
+            for scorers in Scorers.load_groups(folders, target_language, device)
         ]
         stage = _build_stage(first_entries, groups, realign)
 

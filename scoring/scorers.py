@@ -54,13 +54,17 @@ class Scorers:
 
     @classmethod
     def load(
-        cls, folders: PathLike | Iterable[PathLike], target_language: str | None = None
+        cls,
+        folders: PathLike | Iterable[PathLike],
+        target_language: str | None = None,
+        device: str = "cpu",
     ) -> Scorers:
         """Load model folders. The aligner and words of the first that has them serve for all.
 
         `target_language` is for tokenising translations. By default it is that model's own.
+        `best` runs on the `device`.
         """
-        groups = cls.load_groups(folders, target_language)
+        groups = cls.load_groups(folders, target_language, device)
         if len(groups) > 1:
             first, second = (group.folders[0] for group in groups[:2])
             raise DbicsError(f"{first} and {second} read different subwords: load them apart")
@@ -68,11 +72,14 @@ class Scorers:
 
     @classmethod
     def load_groups(
-        cls, folders: PathLike | Iterable[PathLike], target_language: str | None = None
+        cls,
+        folders: PathLike | Iterable[PathLike],
+        target_language: str | None = None,
+        device: str = "cpu",
     ) -> list[Scorers]:
         """Load model folders in order, as one object for each run that reads the same subwords."""
         paths = as_paths(folders)
-        features = {path: load_feature(path) for path in paths}
+        features = {path: load_feature(path, device) for path in paths}
         groups = []
         for subwords, run in groupby(paths, key=read_model_subwords):
             run_paths = tuple(run)

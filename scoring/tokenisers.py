@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sacrebleu.metrics import BLEU
 from sacrebleu.utils import SACREBLEU_DIR
 
+from ..etl.segmentation.languages import is_unspaced, primary_language
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.settings import TOKENIZERS
 
@@ -106,3 +107,12 @@ def warn_of_unsegmented_text(files: Iterable[Iterable[str]], tokenize: str) -> N
                 f"give --tokenize {script.tokeniser}"
             )
             return
+
+
+def bleu_tokenizer(language: str, tokenized: bool) -> str:
+    """sacrebleu's tokeniser for a target language. Without spaces, BLEU counts characters."""
+    if tokenized:
+        return "none"
+    if primary_language(language) == "zh":
+        return "zh"
+    return "char" if is_unspaced(language) else "13a"

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ..schemas.errors import DbicsError
+from .devices import choose_device
 
 _NEVER = 10**12  # a number of steps that no run reaches
 
@@ -23,10 +24,7 @@ class PlainEngine:
     ranks = 1
 
     def __init__(self, device: str) -> None:
-        if device == "cuda" and not torch.cuda.is_available():
-            raise DbicsError("the device is cuda, but PyTorch sees no GPU")
-        on_gpu = device != "cpu" and torch.cuda.is_available()
-        self.device = torch.device("cuda" if on_gpu else "cpu")
+        self.device = choose_device(device)
 
     def attach(self, model: nn.Module, optimizer: torch.optim.Optimizer) -> nn.Module:
         """Take on the model that `step` will update, and give the module to call for its loss."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics import BLEU, CHRF
 
-from ...etl.segmentation.languages import is_unspaced, primary_language
 from ...scoring.reports.build_report import Assessment, Example
+from ...scoring.tokenisers import bleu_tokenizer
 
 _EXAMPLES = 30
 
@@ -39,12 +39,3 @@ def assess(
         signature=str(bleu.get_signature()),
         examples=ranked[:: max(1, len(ranked) // _EXAMPLES)],
     )
-
-
-def bleu_tokenizer(language: str, tokenized: bool) -> str:
-    """sacrebleu's tokeniser for a target language. Without spaces, BLEU counts characters."""
-    if tokenized:
-        return "none"
-    if primary_language(language) == "zh":
-        return "zh"
-    return "char" if is_unspaced(language) else "13a"

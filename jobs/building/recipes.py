@@ -9,8 +9,8 @@ from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import NO_PARSER
 from ...scoring.nbest.weights import write_weights
+from ...scoring.tokenisers import bleu_tokenizer
 from . import defaults
-from .assessment import bleu_tokenizer
 from .defaults import Table
 
 SYSTEM = "system"  # the name of the recipe's one system

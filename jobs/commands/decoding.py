@@ -11,7 +11,14 @@ from ...etl.runtime.command_line import (
     with_settings,
 )
 from ...schemas.settings import DecoderTuneSettings, DecodeSettings, TuneSettings
-from .shared_flags import TABLES_HELP, ExtraValues, ReferencesFlag
+from .shared_flags import (
+    TABLES_HELP,
+    CandidatesFlag,
+    CandidatesSystemFlag,
+    CombineFlag,
+    ExtraValues,
+    ReferencesFlag,
+)
 
 TreesFlag = Annotated[str | None, file_flag("The trees of the sentences to translate.")]
 SourceFlag = Annotated[str | None, file_flag("Or their text; - is standard input.")]
@@ -53,6 +60,9 @@ def tune(
     out: Annotated[str, file_flag("The weights, as in a moses.ini.")],
     nbest: Annotated[str | None, file_flag("An n-best list.")] = None,
     init: Annotated[str | None, file_flag("Weights to start from.", "--init", "--weights")] = None,
+    candidates: CandidatesFlag = None,
+    system: CandidatesSystemFlag = None,
+    combine: CombineFlag = False,
     tables: Annotated[str | None, folder_flag("Or tables to decode with.")] = None,
     trees: TreesFlag = None,
     source: SourceFlag = None,
@@ -61,7 +71,7 @@ def tune(
     more: ExtraValues = None,
     **settings: Any,
 ) -> None:
-    """Find the feature weights that give the best BLEU, for a list or for the decoder."""
+    """Find the weights that give the best BLEU, for a list, candidates or the decoder."""
     from ... import scoring
 
     references = list(reference)
@@ -76,6 +86,9 @@ def tune(
         out=out,
         nbest=nbest,
         init=init,
+        candidates=candidates,
+        system=system,
+        combine=combine,
         tables=tables,
         trees=trees,
         source=source,

@@ -1,35 +1,48 @@
-"""The commands that add features to an n-best list, and choose from it."""
+"""The commands that add features to an n-best list or to candidates, and choose from them."""
 
 from typing import Annotated
 
 import typer
 
 from ...etl.runtime.command_line import RunnerFlag, file_flag, folder_flag, runner_named
-from .shared_flags import ExtraValues
+from .shared_flags import (
+    CandidatesFlag,
+    CandidatesSystemFlag,
+    CombineFlag,
+    ExtraValues,
+    GlossaryFlag,
+)
 
-NbestFlag = Annotated[str, file_flag("An n-best list.")]
+NbestFlag = Annotated[str | None, file_flag("Or an n-best list.")]
+DeviceFlag = Annotated[str, typer.Option(help="For best: auto, cpu or cuda.")]
 
 
 def rescore(
-    nbest: NbestFlag,
-    model: Annotated[list[str], folder_flag("A trained model. Repeat it for several.")],
-    out: Annotated[str, file_flag("The list with the models' features.")],
+    out: Annotated[str, file_flag("The list or the candidates, with the models' features.")],
+    candidates: CandidatesFlag = None,
+    system: CandidatesSystemFlag = None,
+    nbest: NbestFlag = None,
+    model: Annotated[list[str] | None, folder_flag("With --nbest: a model. It repeats.")] = None,
     trees: Annotated[str | None, file_flag("The source's trees, if a model reads them.")] = None,
     source: Annotated[str | None, file_flag("The text that the decoder read.")] = None,
     realign: Annotated[bool, typer.Option("--realign", help="Ignore the list's links.")] = False,
     target_language: Annotated[
         str | None, typer.Option(help="For an untokenised list; by default the model's.")
     ] = None,
+    device: DeviceFlag = "auto",
     runner: RunnerFlag = "local",
     more: ExtraValues = None,
 ) -> None:
-    """Append models' features to each line of an n-best list."""
+    """Append models' features to each line of an n-best list, or to each candidate."""
     from ... import scoring
 
     scoring.rescore(
         nbest=nbest,
         trees=trees,
-        model=model + (more or []),
+        model=(model or []) + (more or []),
+        system=system,
+        candidates=candidates,
+        device=device,
         out=out,
         source=source,
         realign=realign,
@@ -39,13 +52,35 @@ def rescore(
 
 
 def rerank(
-    nbest: NbestFlag,
-    weights: Annotated[str, file_flag("Weights from tune, or a moses.ini.")],
     out: Annotated[str, file_flag("The best translations.")],
-    source: Annotated[str | None, file_flag("The source text, for its number of lines.")] = None,
+    candidates: CandidatesFlag = None,
+    system: CandidatesSystemFlag = None,
+    combine: CombineFlag = False,
+    glossary: GlossaryFlag = None,
+    nbest: NbestFlag = None,
+    weights: Annotated[
+        str | None, file_flag("Weights from tune, or a moses.ini. Candidates need none.")
+    ] = None,
+    source: Annotated[
+        str | None, file_flag("The source of candidates in plain text, or of a list.")
+    ] = None,
     whole_words: Annotated[bool, typer.Option("--whole-words", help="Join subwords.")] = False,
+    device: DeviceFlag = "auto",
+    runner: RunnerFlag = "local",
 ) -> None:
-    """Write each sentence's best hypothesis."""
+    """Improve another engine's translations, or write the best of an n-best list."""
     from ... import scoring
 
-    scoring.rerank(nbest=nbest, weights=weights, out=out, source=source, whole_words=whole_words)
+    scoring.rerank(
+        out=out,
+        candidates=candidates,
+        system=system,
+        combine=combine,
+        glossary=glossary,
+        nbest=nbest,
+        weights=weights,
+        source=source,
+        whole_words=whole_words,
+        device=device,
+        runner=runner_named(runner),
+    )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...etl.runtime.command_line import file_flag
+from ...etl.runtime.command_line import file_flag, folder_flag
 
 TABLES_HELP = "A folder that phrases or import-phrases wrote."
 
@@ -20,4 +20,13 @@ CorpusArgument = Annotated[
         help="Files with both sides, or folders of them: TMX, XLIFF, PO, TSV, CSV, JSONL, Parquet.",
         show_default=False,
     ),
+]
+SYSTEM_HELP = "A folder that build wrote."
+GlossaryFlag = Annotated[str | None, file_flag("Terms that must be used: two columns, or TBX.")]
+CandidatesFlag = Annotated[
+    str | None, file_flag("Another engine's translations: JSONL, Parquet, or text with --source.")
+]
+CandidatesSystemFlag = Annotated[str | None, folder_flag(f"With --candidates. {SYSTEM_HELP}")]
+CombineFlag = Annotated[
+    bool, typer.Option("--combine", help="Build translations from the candidates' phrases.")
 ]

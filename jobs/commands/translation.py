@@ -12,10 +12,10 @@ from ...etl.runtime.command_line import (
     with_settings,
 )
 from ...schemas.build_settings import BuildSettings
-from .shared_flags import CorpusArgument
+from ...schemas.engine_settings import EngineSettings
+from .shared_flags import SYSTEM_HELP, CorpusArgument, GlossaryFlag
 
-SystemFlag = Annotated[str, folder_flag("A folder that build wrote.")]
-GlossaryFlag = Annotated[str | None, file_flag("Terms that must be used: two columns, or TBX.")]
+SystemFlag = Annotated[str, folder_flag(SYSTEM_HELP)]
 
 
 @with_settings(BuildSettings)
@@ -56,6 +56,7 @@ def build(
     print(f"The report is {out}/report.html. Translate with: dbics translate --system {out}")
 
 
+@with_settings(EngineSettings)
 def translate(
     system: SystemFlag,
     source: Annotated[str | None, file_flag("The text; by default standard input.")] = None,
@@ -73,6 +74,7 @@ def translate(
         bool, typer.Option("--json", help="JSON with origins, links and confidences.")
     ] = False,
     runner: RunnerFlag = "local",
+    **settings: Any,
 ) -> None:
     """Translate text, a line out for each line in, or an HTML, PO or XLIFF file."""
     from ...scoring.translation import translate_job
@@ -87,4 +89,5 @@ def translate(
         alternatives=alternatives,
         as_json=as_json,
         runner=runner_named(runner),
+        **settings,
     )

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from typing import Any
 
 from ...etl.runtime.files.paths import PathLike
+from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
 from ...schemas.serve_settings import API_KEY_VARIABLE, ServeSettings
 
@@ -38,7 +39,8 @@ def serve(systems: Sequence[PathLike], **options: Any) -> None:
                     f"set a key in {API_KEY_VARIABLE}"
                 )
             log.warning("without %s, anyone on the network is answered", API_KEY_VARIABLE)
-        run_server(ServedSystems.load(systems), settings, Access(api_key, on_loopback), listener)
+        served = ServedSystems.load(systems, settings.subset(EngineSettings))
+        run_server(served, settings, Access(api_key, on_loopback), listener)
 
 
 def listen(settings: ServeSettings) -> socket.socket:

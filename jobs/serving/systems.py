@@ -11,7 +11,9 @@ from fastapi import HTTPException
 
 from ...etl.corpora.languages import is_compatible, normalised
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
+from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
+from ...scoring.engines.adapters import load_engine
 from ...scoring.translation.language_detection import (
     DetectedLanguage,
     LanguageDetector,
@@ -39,15 +41,19 @@ class ServedSystems:
         self.languages = list(dict.fromkeys(code for pair in self.translators for code in pair))
 
     @classmethod
-    def load(cls, folders: Sequence[PathLike]) -> ServedSystems:
-        """Load the systems in some folders, and warm them."""
+    def load(cls, folders: Sequence[PathLike], engine: EngineSettings) -> ServedSystems:
+        """Load the systems in some folders, and any engine, and warm them."""
+        if engine.engine and len(folders) > 1:
+            raise DbicsError("an engine has one pair of languages: serve it with one system")
         systems = [SystemFiles.open(resolved(as_path(folder))) for folder in folders]
         _refuse_repeated_pairs(folders, systems)
         word_counts = count_words(systems)
         translators = []
         for folder, files in zip(folders, systems, strict=True):
             log.info("loading %s", folder)
-            translator = Translator(files)
+            translator = Translator(
+                files, engine=load_engine(engine), weights=engine.weights or None
+            )
             try:
                 _warm(translator, word_counts[translator.source_language])
             except DbicsError as error:

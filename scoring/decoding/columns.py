@@ -58,6 +58,7 @@ class FeatureColumns:
             for name, weight in zip(names, feature.untuned_weights, strict=True):
                 self.untuned_weights[name] = [float(weight)]
                 in_search.append((name, 0))
+        self.of_models = in_search[FIRST_MODEL_COLUMN:]
 
         self.used: list[Column] = []  # those that lists and weights have
         for name, weights in self.untuned_weights.items():

@@ -36,6 +36,14 @@ def as_candidates(given: Any) -> list[Candidate]:
     return candidates
 
 
+def as_candidate_lists(given: Iterable[Any], sentence_count: int) -> list[list[Candidate]]:
+    """The candidates of each of so many sentences, checked."""
+    lists = [as_candidates(each) for each in given]
+    if len(lists) != sentence_count:
+        raise DbicsError(f"there are {sentence_count} sentences, and candidates for {len(lists)}")
+    return lists
+
+
 def _as_candidate(given: Any) -> Candidate:
     """One candidate, checked. A score that is not finite counts as none."""
     text, score = given, None

@@ -14,8 +14,9 @@ from ..translation.search_task import SearchTask
 from ..translation.sentence_translator import Request, SentenceTranslator
 from .candidates import Candidate
 from .engine_phrases import EnginePhrases
-from .engine_weights import CombiningWeights, SystemWeights
+from .engine_weights import CombiningWeights
 from .linked_candidates import CandidateLinker, LinkedCandidate
+from .system_weights import SystemWeights
 
 
 class CombiningTask(NamedTuple):

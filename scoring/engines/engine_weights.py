@@ -4,35 +4,41 @@
 of the feature with its name. So there are few to tune, and the defaults suit any system.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from ...etl.runtime.files.paths import PathLike, as_path
 from ...schemas.errors import DbicsError
-from ...schemas.ragged import Array
-from ..decoding.columns import UNKNOWN_WORD_NAME
-from ..nbest.values import Column
-from ..nbest.weights import Weights, weights_to_vector
-from ..translation.rescored_search import RescoredSearch
+from ..nbest.weights import Weights, read_weights
 
 SYSTEM_NAME = "System0"
 _RESCORING_PREFIX = "Rescoring"  # of the second set's names, where one file holds two sets
-_LEAST_UNIT = 0.01  # tuning on very few pairs can leave no model with a positive weight
 
 # The defaults are rounded weights that were tuned for t5-small on the English-French dev set.
+DEFAULT_RERANKING: Weights = {
+    SYSTEM_NAME: [1.0],
+    "BestOrder0": [0.0],
+    "BestWords0": [0.0],
+    "SystemAgreement0": [0.8],
+    "EngineAgreement0": [2.2],
+    "EngineScore0": [6.0],
+    "EngineRank0": [0.2],
+    "Length0": [0.2],
+    "InverseLexical0": [0.35],
+    "DirectLexical0": [-0.1],
+    "LostSpans0": [0.0],
+}
 DEFAULT_SEARCH: Weights = {
     SYSTEM_NAME: [1.0],
-    "WordPenalty0": [0.15],
-    "PhrasePenalty0": [0.0],
+    "WordPenalty0": [-0.1],
+    "PhrasePenalty0": [0.15],
     "LM0": [0.0],
-    "LMUnknown0": [0.0],
-    "Agreement1gram0": [0.25],
-    "Agreement2gram0": [0.3],
-    "Agreement3gram0": [0.15],
-    "Agreement4gram0": [0.05],
-    "EnginePairs0": [0.1],
-    "EngineNewWords0": [2.0],
+    "LMUnknown0": [0.4],
+    "Agreement1gram0": [0.2],
+    "Agreement2gram0": [0.6],
+    "Agreement3gram0": [0.17],
+    "Agreement4gram0": [0.1],
+    "EnginePairs0": [0.05],
+    "EngineNewWords0": [4.0],
 }
 DEFAULT_RESCORING: Weights = DEFAULT_SEARCH | {"BestOrder0": [0.0], "BestWords0": [0.0]}
 
@@ -44,8 +50,10 @@ class CombiningWeights(NamedTuple):
     rescoring: Weights = DEFAULT_RESCORING
 
     @classmethod
-    def from_joined(cls, weights: Weights) -> "CombiningWeights":
-        """From what `joined` gives. Weights that were tuned for anything else are refused."""
+    def from_joined(cls, weights: Weights | None) -> "CombiningWeights":
+        """From what `joined` gives, or else the defaults. Any other weights are refused."""
+        if weights is None:
+            return cls()
         search = {}
         rescoring = {}
         for name, values in weights.items():
@@ -53,10 +61,14 @@ class CombiningWeights(NamedTuple):
                 rescoring[name.removeprefix(_RESCORING_PREFIX)] = values
             else:
                 search[name] = values
-        check_weights(search, DEFAULT_SEARCH, "combining", "--combine")
+        _check_names(
+            search, DEFAULT_SEARCH, "combining: make some with tune --candidates --combine"
+        )
         if not rescoring:
             return cls(search)
-        check_weights(rescoring, DEFAULT_RESCORING, "combining", "--combine")
+        _check_names(
+            rescoring, DEFAULT_RESCORING, "combining: make some with tune --candidates --combine"
+        )
         return cls(search, rescoring)
 
     def joined(self) -> Weights:
@@ -65,51 +77,22 @@ class CombiningWeights(NamedTuple):
         return self.search | prefixed
 
 
-def check_weights(weights: Weights, defaults: Weights, purpose: str, flags: str) -> None:
+def reranking_weights(weights: Weights | None) -> Weights:
+    """These weights, or else the defaults. Weights for anything but reranking are refused."""
+    if weights is None:
+        return DEFAULT_RERANKING
+    _check_names(weights, DEFAULT_RERANKING, "reranking: make some with tune --candidates")
+    return weights
+
+
+def _check_names(weights: Weights, defaults: Weights, purpose: str) -> None:
     """Refuse weights unless they have one number for each name of the defaults, and no others."""
     if {name: len(values) for name, values in weights.items()} != dict.fromkeys(defaults, 1):
-        raise DbicsError(
-            f"these weights are not for {purpose}: make some with tune --candidates {flags}".strip()
-        )
+        raise DbicsError(f"these weights are not for {purpose}")
 
 
-class SystemWeights(NamedTuple):
-    """A system's tuned weights for its search or its rescoring."""
-
-    tuned: Weights
-    unit: float  # what they give for a unit of log probability
-
-    @classmethod
-    def of_search(cls, system: RescoredSearch) -> "SystemWeights":
-        """Those of a system's search."""
-        return cls(system.decoder.weights, max(system.decoder.bonus_weight, _LEAST_UNIT))
-
-    @classmethod
-    def of_rescoring(cls, system: RescoredSearch) -> "SystemWeights":
-        """Those of a system's rescoring, which are its search's if it has no such models."""
-        if system.rescorer is None:
-            return cls.of_search(system)
-        unit = system.rescorer.bonus_weight(system.decoder)
-        return cls(system.rescorer.weights, max(unit, _LEAST_UNIT))
-
-    def with_added(self, added: Weights) -> Weights:
-        """The weight of every feature, once these stand on top."""
-        share = added[SYSTEM_NAME][0] / self.unit
-        weights = {name: [share * value for value in values] for name, values in self.tuned.items()}
-        for name, (value,) in added.items():
-            weights[name] = [value + weights.get(name, [0.0])[0]]
-        del weights[SYSTEM_NAME]
-        if UNKNOWN_WORD_NAME in self.tuned:
-            weights[UNKNOWN_WORD_NAME] = self.tuned[UNKNOWN_WORD_NAME]
-        return weights
-
-    def project(self, features: Array, columns: Sequence[Column], names: Sequence[str]) -> Array:
-        """From [hypotheses, columns], the values that the weights of these names multiply."""
-        tuned = self.tuned | {UNKNOWN_WORD_NAME: [0.0]}
-        values = np.zeros((len(features), len(names)))
-        for place, name in enumerate(names):
-            if name == SYSTEM_NAME:
-                values[:, place] = features @ weights_to_vector(tuned, columns, {}) / self.unit
-            elif (name, 0) in columns:
-                values[:, place] = features[:, columns.index((name, 0))]
-        return values
+def as_weights(given: PathLike | Weights | None) -> Weights | None:
+    """Weights that a caller gave as they are, or as their file."""
+    if given is None or isinstance(given, dict):
+        return given
+    return read_weights(as_path(given))

@@ -48,9 +48,9 @@ def find_flaws(
     `translated_words` are those of the source that should not be copied, and `expected_length` is
     in tokens.
     """
-    if not any(letter.isalnum() for letter in text):
-        return [EMPTY]
-    flaws = []
+    flaws = find_text_flaws(sentence.line, text)
+    if EMPTY in flaws:
+        return flaws
     copied_count = len(translated_words.intersection(words))
     if copied_count > _COPIED_SHARE * len(translated_words):
         flaws.append(UNTRANSLATED)
@@ -60,11 +60,18 @@ def find_flaws(
         flaws.append(CUT_OFF)
     if len(words) > _LONGEST * (expected_length + _SPARE_TOKENS):
         flaws.append(TOO_LONG)
-    wanted = _strict_spans(sentence.line)
-    found = _strict_spans(text)
-    flaws += [WRONG_SPAN] * ((wanted - found) | (found - wanted)).total()
     flaws += [LOST_TERM for term in sentence.source.terms if not find_form(text, term, language)]
     return flaws
+
+
+def find_text_flaws(source: str, text: str) -> list[str]:
+    """Those of a candidate's flaws that show without its words."""
+    has_letters = any(letter.isalnum() for letter in text)
+    if text.strip() != source.strip() and not has_letters:
+        return [EMPTY]
+    wanted = _strict_spans(source)
+    found = _strict_spans(text)
+    return [WRONG_SPAN] * ((wanted - found) | (found - wanted)).total()
 
 
 def _is_looping(words: Sequence[str], source_words: Sequence[str]) -> bool:

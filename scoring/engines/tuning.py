@@ -12,7 +12,7 @@ from ...etl.segmentation.segmenter import as_file_token
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, offsets_of
 from ...schemas.sentences import Text
-from ...schemas.settings import DecoderTuneSettings
+from ...schemas.settings import DecoderTuneSettings, TuneSettings
 from ..decoding.moses_list import FEATURE_DECIMALS
 from ..nbest.weights import Weights
 from ..translation.search_task import PreparedSentence
@@ -20,9 +20,43 @@ from ..tuning.bleu import References
 from ..tuning.decoder_tuning import tune_by_decoding
 from ..tuning.optimising import tune_pool
 from ..tuning.pool import Pool
+from .candidate_features import FEATURE_NAMES
 from .candidates import Candidate
 from .combining import Combiner, CombiningTask
-from .engine_weights import CombiningWeights, SystemWeights
+from .engine_weights import CombiningWeights
+from .reranking import ScoredCandidate
+from .system_weights import SystemWeights
+
+
+def tune_reranking(
+    lists: Sequence[list[ScoredCandidate]],
+    references: Sequence[Sequence[str]],
+    start: Weights,
+    settings: TuneSettings,
+) -> Weights:
+    """The weights that give the best BLEU. Only a sentence's least flawed candidates can win."""
+    numbers = [number for number, scored in enumerate(lists) if scored]
+    if not numbers:
+        raise DbicsError("nothing to tune: no sentence has a candidate")
+    contenders = []
+    sentence_ids = []
+    for sentence_id, number in enumerate(numbers):
+        least_penalty = min(each.penalty for each in lists[number])
+        own = [each for each in lists[number] if each.penalty == least_penalty]
+        contenders += own
+        sentence_ids += [sentence_id] * len(own)
+
+    ids = np.array(sentence_ids)
+    texts = Text.from_lists([each.candidate.text.split() for each in contenders])
+    own_references = References([references[number] for number in numbers], settings.tokenize)
+    pool = Pool.from_arrays(
+        columns=[(name, 0) for name in FEATURE_NAMES],
+        features=np.array([each.features for each in contenders]).round(FEATURE_DECIMALS),
+        totals=np.zeros(len(contenders)),
+        statistics=own_references.statistics(texts, ids),
+        sentence_ids=ids,
+    )
+    return tune_pool(pool, start, settings, origin="the candidates")
 
 
 def tune_combining(

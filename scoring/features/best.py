@@ -5,15 +5,20 @@ small and slow. Here each step takes the prefixes of that length of a whole grou
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import cached_property
 
 import numpy as np
+from upath import UPath
 
 from ...etl.runtime.distinct import distinct_rows
 from ...etl.text.spelling import normalised_hypotheses
+from ...schemas.manifest import Manifest
 from ...schemas.protocols import Beam
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Trees
 from ...schemas.symbols import END
+from ...training.devices import choose_device
 from ...training.networks.best.model import Best
 from ...training.networks.best.stepper import BestStepper
 from ...training.networks.windows import affiliations
@@ -30,6 +35,16 @@ class BestFeature(NeuralFeature):
     """A `best` folder as a `Feature`. Its scores are the network's own, to rounding."""
 
     network: Best
+
+    def __init__(self, folder: UPath, manifest: Manifest, device: str) -> None:
+        super().__init__(folder, manifest)
+        self._device = device
+
+    @cached_property
+    def _placed_network(self) -> Best:
+        """The network on its device. Each process chooses, since a driver may have no GPU."""
+        device = choose_device(self._device)
+        return self.network if device.type == "cpu" else deepcopy(self.network).to(device)
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """`BestOrder` and `BestWords` of each hypothesis: [hypotheses, 2]."""
@@ -57,7 +72,7 @@ class BestFeature(NeuralFeature):
     ) -> Array:
         """The scores of the hypotheses in these rows, which translate these sorted sentences."""
         trees = Trees._make(part.take(sentences) for part in hypotheses.trees)
-        stepper = BestStepper(self.network, trees)
+        stepper = BestStepper(self._placed_network, trees)
         sentence = np.searchsorted(sentences, hypotheses.sentence[rows])
         target = hypotheses.target.take(rows)
         words = target.map_tokens(stepper.word_ids(target.spellings))

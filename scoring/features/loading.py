@@ -6,13 +6,18 @@ from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.models import MODELS
 from ...schemas.protocols import Feature, SearchFeature
+from ...schemas.settings import DEVICES
 from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 from .nnjm import NNJMFeature
 
 
-def load_feature(folder: UPath) -> Feature:
-    """Load a trained model for scoring, once its files have been checked against its manifest."""
+def load_feature(folder: UPath, device: str = "cpu") -> Feature:
+    """Load a trained model for scoring, once its files have been checked against its manifest.
+
+    The `device` is for `best`. The other models are too light to gain from a GPU.
+    """
+    check_choice("device", device, DEVICES)
     manifest = verify_folder(folder, "model")
     model = manifest.settings["model"]
     check_choice(f"model in {folder}:", model, MODELS)
@@ -30,7 +35,7 @@ def load_feature(folder: UPath) -> Feature:
     from .neural import NeuralFeature, NeuralSearchFeature
 
     if model == "best" and has_fast_path:
-        return BestFeature(folder, manifest)
+        return BestFeature(folder, manifest, device)
     if MODELS[model].in_search:
         return NeuralSearchFeature(folder, manifest)
     return NeuralFeature(folder, manifest)

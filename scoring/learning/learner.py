@@ -22,10 +22,10 @@ class SystemState(NamedTuple):
 class Learner:
     """Learns and withdraws pairs, and gives the system as it stands. Threads may share one."""
 
-    def __init__(self, files: SystemFiles) -> None:
+    def __init__(self, files: SystemFiles, device: str = "cpu") -> None:
         self._file = LearntFile(files.learnt, PairAnalyser(files)) if files.learnt else None
         memory = TranslationMemory.load(files.memory)
-        self._built = SystemState(memory, SentenceTranslator(files, memory))
+        self._built = SystemState(memory, SentenceTranslator(files, memory, device))
         self._current = self._built
         self._version: tuple[int, ...] | None = None  # of the file, when it was last read
         self._reading = Lock()

@@ -48,7 +48,7 @@ class Request(NamedTuple):
 class SentenceTranslator:
     """A system's preparer, search and finisher. Several threads may share one."""
 
-    def __init__(self, files: SystemFiles, memory: TranslationMemory) -> None:
+    def __init__(self, files: SystemFiles, memory: TranslationMemory, device: str) -> None:
         self.preprocessing = files.preprocessing()
         self._preparer = load_source_preparer(files.tables, self.preprocessing)
         self.finisher = load_finisher(files.tables, self.preprocessing, files.escapes)
@@ -60,7 +60,7 @@ class SentenceTranslator:
         )
         rescorer = None
         if files.rescoring_weights:
-            scorers = Scorers.load(list(files.rescoring_models.values()))
+            scorers = Scorers.load(list(files.rescoring_models.values()), device=device)
             rescorer = Rescorer(scorers, read_weights(files.rescoring_weights))
         self.search = RescoredSearch(decoder, rescorer)
         self._guide = NearMatchGuide(memory, self.preprocessing)

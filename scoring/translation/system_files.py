@@ -11,6 +11,7 @@ from ...etl.alignment.aligner import ALIGNER_FOLDER
 from ...etl.parsing.stored_parser import store_parser
 from ...etl.runtime.files.manifests import read_manifest, verify_folder
 from ...etl.runtime.files.outputs import copy_path
+from ...etl.runtime.files.paths import fingerprint
 from ...schemas.manifest import Preprocessing
 
 _TABLES = "tables"
@@ -95,3 +96,11 @@ class SystemFiles:
             "limits": self.limits,
             "escapes": self.escapes,
         }
+
+
+def system_fingerprints(folder: UPath) -> dict[str, str]:
+    """The fingerprints of all that a system folder's translations depend on."""
+    fingerprints = {"system": read_manifest(folder, "system").fingerprint}
+    if (folder / LEARNT_PAIRS).is_file():
+        fingerprints["learnt"] = fingerprint(folder / LEARNT_PAIRS)
+    return fingerprints

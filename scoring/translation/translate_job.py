@@ -6,7 +6,7 @@ import sys
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import IO, Any
 
@@ -14,24 +14,25 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.corpora.terms import glossary_files
-from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import text_output
-from ...etl.runtime.files.paths import PathLike, as_path, fingerprint, open_input
+from ...etl.runtime.files.paths import PathLike, as_path, given_paths, open_input
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
 from ...etl.runtime.runners.text_blocks import text_batch
+from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError, InputError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
 from ..documents.document import Languages
 from ..documents.formats import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
+from ..engines.adapters import load_engine
 from ..glossaries.glossary import Glossary
 from ..inputs import STANDARD_INPUT, input_fingerprints
 from ..sources import SourceSentences
 from .results import TranslatedText
-from .system_files import LEARNT_PAIRS
+from .system_files import system_fingerprints
 from .translator import Translator, check_alternatives
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ def translate(
     alternatives: int = 0,
     as_json: bool = False,
     runner: Runner | None = None,
+    **engine_options: Any,
 ) -> dict[str, int]:
     """Write a line for each line of `source`, or for each of the `trees`. Returns the counts.
 
@@ -59,7 +61,8 @@ def translate(
     says how it was translated. Without, `alternatives` makes it a JSON list of translations.
 
     A `format` other than "text", by default that of the source's name, makes the source a document.
-    It is written whole, and its segments count as lines.
+    It is written whole, and its segments count as lines. Other keywords are fields of
+    `EngineSettings`.
     """
     if source and trees:
         raise DbicsError("give either --source or --trees")
@@ -72,11 +75,13 @@ def translate(
     if format != TEXT and (trees or alternatives or as_json):
         raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {format}")
     files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
-    inputs = input_fingerprints(files, [])
-    inputs["system"] = read_manifest(folder, "system").fingerprint
-    if (folder / LEARNT_PAIRS).is_file():
-        inputs["learnt"] = fingerprint(folder / LEARNT_PAIRS)
+    engine_settings = EngineSettings().with_overrides(engine_options)
+    if engine_settings.engine and trees:
+        raise DbicsError("an engine reads text, not --trees")
+    files |= given_paths(weights=engine_settings.weights or None)
+    inputs = input_fingerprints(files, []) | system_fingerprints(folder)
     settings = {"alternatives": alternatives, "json": as_json, "format": format}
+    settings |= asdict(engine_settings)
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner or LocalRunner()
 
@@ -85,7 +90,12 @@ def translate(
         file_workspace(out, plan, [*files.values(), folder]) as workspace,
         text_output(out) as file,
     ):
-        translator = Translator(folder, threads=1)  # the runner has the threads
+        translator = Translator(
+            folder,
+            threads=1,  # the runner has the threads
+            engine=load_engine(engine_settings),
+            weights=files.get("weights"),
+        )
         languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None
         stages = _TranslationStages(translator, terms, alternatives, as_json)

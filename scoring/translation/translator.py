@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
+from itertools import compress
 from typing import Any, overload
 
 from threadpoolctl import ThreadpoolController
@@ -16,10 +17,19 @@ from ...schemas.errors import DbicsError, check_choice
 from ...schemas.limits import MAX_ALTERNATIVES
 from ...schemas.manifest import GIVEN
 from ...schemas.sentences import Trees
+from ...schemas.settings import DEVICES
 from ..documents.html import translate_html
+from ..engines.candidates import Candidate, Engine, as_candidate_lists
+from ..engines.combining import Combiner
+from ..engines.engine_weights import CombiningWeights, as_weights, reranking_weights
+from ..engines.linked_candidates import CandidateLinker
+from ..engines.passages import cut_with_candidates
+from ..engines.reranking import Reranker, ScoredCandidate, ranked
 from ..glossaries.glossary import Glossary, check_glossary
 from ..glossaries.matching import find_form
 from ..learning.learner import Learner
+from ..nbest.weights import Weights
+from ..scorers import check_encodable
 from .pieces import (
     Piece,
     assemble,
@@ -42,15 +52,32 @@ class Translator:
         translator = Translator("system")
         translator.translate("One sentence. Or several.")
 
-    Each call uses up to `threads` cores, by default all of them.
+    Each call uses up to `threads` cores, by default all of them, and `best` runs on the `device`.
+    An `engine` is any function from a list of sentences to the candidates of each. With one, every
+    sentence that the memory lacks is combined with its candidates, under the `weights` if given.
     """
 
-    def __init__(self, system: PathLike | SystemFiles, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        system: PathLike | SystemFiles,
+        threads: int | None = None,
+        *,
+        engine: Engine | None = None,
+        weights: PathLike | Weights | None = None,
+        device: str = "cpu",
+    ) -> None:
+        check_choice("device", device, DEVICES)
+        if weights and not engine:
+            raise DbicsError("a translator's weights are for an engine, and it has none")
+        self._engine = engine
+        self._weights = as_weights(weights)
+        CombiningWeights.from_joined(self._weights)  # refuses any others
+        self._device = device
         if not isinstance(system, SystemFiles):
             system = SystemFiles.open(resolved(as_path(system)))
         self._files = system
         self._threads = threads
-        self._learner = Learner(system)
+        self._learner = Learner(system, device)
         self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
         self.source_language = self._sentences.preprocessing.source_language
         self.target_language = self._sentences.preprocessing.target_language
@@ -61,7 +88,8 @@ class Translator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the paths alone: the process that receives them loads the system itself."""
-        return Translator, (self._files, self._threads)
+        load = partial(Translator, engine=self._engine, weights=self._weights, device=self._device)
+        return load, (self._files, self._threads)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -107,13 +135,11 @@ class Translator:
             documents = [cut_into_sentences(each, self.source_language) for each in documents]
             self._recall(untranslated(documents), request.glossaries)
 
-        open_pieces = untranslated(documents)
-        with self._blas.limit(limits=1):  # the batches already keep every core busy
-            sources = [piece.source for piece in open_pieces]
-            translations = self._sentences.translate(sources, request)
-        for piece, translation in zip(open_pieces, translations, strict=True):
-            piece.translation = translation
-        return [assemble(pieces, self.target_language) for pieces in documents]
+        candidates = None
+        if self._engine:
+            sources = [piece.source for piece in untranslated(documents)]
+            candidates = as_candidate_lists(self._engine(sources) if sources else [], len(sources))
+        return self._complete(documents, request, candidates, self._weights)
 
     def translate_trees(self, trees: Trees) -> list[str]:
         """The translation of each sentence that is parsed already."""
@@ -128,6 +154,68 @@ class Translator:
         pieces = [Piece(sentence.source, translation=sentence) for sentence in searched]
         self._recall(pieces, request.glossaries)
         return [assemble([piece], self.target_language) for piece in pieces]
+
+    def rerank(
+        self,
+        source: str | Sequence[str],
+        candidates: Any,
+        *,
+        weights: PathLike | Weights | None = None,
+        glossary: Glossary | None = None,
+    ) -> Any:
+        """A sentence's candidates with dbics's scores, best first. Their text is untouched.
+
+        A candidate is a string, a `Candidate`, or a mapping with `text` and `score`. Given a list
+        of sources and a list of candidates for each, it gives a list of such rankings.
+        """
+        if isinstance(source, str):
+            return self.rerank([source], [candidates], weights=weights, glossary=glossary)[0]
+        checked_weights = reranking_weights(as_weights(weights))
+        lists = self.score_candidates(source, candidates, glossary=glossary)
+        return [ranked(scored, checked_weights) for scored in lists]
+
+    def score_candidates(
+        self, sources: Sequence[str], candidates: Any, *, glossary: Glossary | None = None
+    ) -> list[list[ScoredCandidate]]:
+        """Each source's candidates, from the engine's best, with their features and flaws."""
+        lists = as_candidate_lists(candidates, len(sources))
+        for number, source in enumerate(sources, 1):
+            check_encodable(source, "source", number)
+        reranker = Reranker(self._sentences, self._candidate_linker)
+        with self._blas.limit(limits=1):
+            return reranker.score(sources, lists, self._request(glossary, alternatives=0))
+
+    def combine(
+        self,
+        source: str | Sequence[str],
+        candidates: Any,
+        *,
+        weights: PathLike | Weights | None = None,
+        glossary: Glossary | None = None,
+    ) -> Any:
+        """A text's translation, from the phrases of its candidates and the system's own.
+
+        It takes what `rerank` takes, and a list of sources gives a list of translations.
+        """
+        if isinstance(source, str):
+            return self.combine([source], [candidates], weights=weights, glossary=glossary)[0]
+        request = self._request(glossary, alternatives=0)
+        whole_texts = [whole_text(text) for text in source]
+        self._recall(untranslated(whole_texts), request.glossaries)
+        languages = (self.source_language, self.target_language)
+        documents = []
+        lists = []
+        for pieces, own in zip(
+            whole_texts, as_candidate_lists(candidates, len(source)), strict=True
+        ):
+            pieces, own_lists = cut_with_candidates(pieces, own, *languages)
+            documents.append(pieces)
+            lists += own_lists
+        sentences = untranslated(documents)
+        self._recall(sentences, request.glossaries)
+        open_lists = list(compress(lists, [piece.translation is None for piece in sentences]))
+        results = self._complete(documents, request, open_lists, as_weights(weights))
+        return [result.text for result in results]
 
     def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         """Add pairs to the system's folder. They count at once, and the newest translation wins.
@@ -144,6 +232,32 @@ class Translator:
     def _sentences(self) -> SentenceTranslator:
         """The system's models, with all that they have learnt by now."""
         return self._learner.current().sentences
+
+    @cached_property
+    def _candidate_linker(self) -> CandidateLinker:
+        """The linker of candidates, which is loaded when there first are any."""
+        return CandidateLinker(self._files, self._sentences.finisher)
+
+    def _complete(
+        self,
+        documents: list[list[Piece]],
+        request: Request,
+        candidates: list[list[Candidate]] | None,
+        weights: Weights | None,
+    ) -> list[TranslatedText]:
+        """The documents, once the models have translated each open piece with any candidates."""
+        open_pieces = untranslated(documents)
+        sources = [piece.source for piece in open_pieces]
+        with self._blas.limit(limits=1):  # the batches already keep every core busy
+            if candidates is None:
+                translations = self._sentences.translate(sources, request)
+            else:
+                combining = CombiningWeights.from_joined(weights)
+                combiner = Combiner(self._sentences, self._candidate_linker, combining)
+                translations = combiner.translate(sources, candidates, request)
+        for piece, translation in zip(open_pieces, translations, strict=True):
+            piece.translation = translation
+        return [assemble(pieces, self.target_language) for pieces in documents]
 
     def _translate_with_warnings(self, texts: list[str], glossary: Glossary | None) -> list[str]:
         """The translation of each text. Its problems are logged."""

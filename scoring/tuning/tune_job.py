@@ -14,6 +14,7 @@ from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.settings import DecoderTuneSettings, ParseSettings, TuneSettings
 from ..decoding.decoder import Decoder
+from ..engines.candidates_job import CandidatesJob
 from ..inputs import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
 from ..nbest.weights import Weights, check_weights_match, read_weights, write_weights
 from ..references import read_parallel_lines, references_by_sentence
@@ -35,6 +36,9 @@ def tune(
     source: PathLike | None = None,
     model: PathLike | Iterable[PathLike] = (),
     runner: Runner | None = None,
+    system: PathLike | None = None,
+    candidates: PathLike | None = None,
+    combine: bool = False,
     **settings: Any,
 ) -> Weights:
     """Write weights for a list, or for the decoder with these tables and models, and return them.
@@ -42,20 +46,41 @@ def tune(
     The search starts from `init`; or else from weights that give the list's own totals, or from
     the decoder's untuned ones. Other keywords are fields of `TuneSettings` or, with `tables`, of
     `DecoderTuneSettings`.
+
+    Given a `system` and another engine's `candidates`, the weights are for reranking those, or
+    with `combine` for combining them.
     """
     reference_files = as_paths(reference)
     models = as_paths(model)
     out = as_path(out)
-    files = given_paths(nbest=nbest, init=init, trees=trees, source=source)
+    files = given_paths(nbest=nbest, init=init, trees=trees, source=source, candidates=candidates)
     files |= {f"reference{number}": path for number, path in enumerate(reference_files)}
-    if bool(nbest) == bool(tables) or (nbest and (trees or source or models or runner)):
-        raise DbicsError("give either --nbest, or --tables with the decoder's other inputs")
+    if system or candidates or combine:
+        is_clear = bool(system and candidates) and not any([nbest, tables, trees, models, runner])
+    elif nbest:
+        is_clear = not any([tables, trees, source, models, runner])
+    else:
+        is_clear = bool(tables)
+    if not is_clear:
+        raise DbicsError(
+            "give either --nbest, or --tables with the decoder's other inputs, "
+            "or --system and --candidates"
+        )
     if not reference_files:
         raise DbicsError("tuning needs at least one reference")
     check_not_an_input(out, files.values())
     initial_weights = read_weights(files["init"]) if init else {}
     reference_lines = references_by_sentence(read_parallel_lines(reference_files))
 
+    if system:
+        job = CandidatesJob(
+            system=as_path(system),
+            candidates=files["candidates"],
+            out=out,
+            source=files.get("source"),
+            weights=files.get("init"),
+        )
+        return job.tune(reference_lines, combine, settings)
     if tables:
         return _tune_decoder(
             tables=as_path(tables),

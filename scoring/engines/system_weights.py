@@ -1,0 +1,57 @@
+"""A system's tuned weights as one feature, on which the weights for candidates stand."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...schemas.ragged import Array
+from ..decoding.columns import UNKNOWN_WORD_NAME
+from ..nbest.values import Column
+from ..nbest.weights import Weights, weights_to_vector
+from ..translation.rescored_search import RescoredSearch
+from .engine_weights import SYSTEM_NAME
+
+_LEAST_UNIT = 0.01  # tuning on very few pairs can leave no model with a positive weight
+
+
+class SystemWeights(NamedTuple):
+    """A system's tuned weights for its search or its rescoring."""
+
+    tuned: Weights
+    unit: float  # what they give for a unit of log probability
+
+    @classmethod
+    def of_search(cls, system: RescoredSearch) -> "SystemWeights":
+        """Those of a system's search."""
+        return cls(system.decoder.weights, max(system.decoder.bonus_weight, _LEAST_UNIT))
+
+    @classmethod
+    def of_rescoring(cls, system: RescoredSearch) -> "SystemWeights":
+        """Those of a system's rescoring, which are its search's if it has no such models."""
+        if system.rescorer is None:
+            return cls.of_search(system)
+        unit = system.rescorer.bonus_weight(system.decoder)
+        return cls(system.rescorer.weights, max(unit, _LEAST_UNIT))
+
+    def with_added(self, added: Weights) -> Weights:
+        """The weight of every feature, once these stand on top."""
+        share = added[SYSTEM_NAME][0] / self.unit
+        weights = {name: [share * value for value in values] for name, values in self.tuned.items()}
+        for name, (value,) in added.items():
+            weights[name] = [value + weights.get(name, [0.0])[0]]
+        del weights[SYSTEM_NAME]
+        if UNKNOWN_WORD_NAME in self.tuned:
+            weights[UNKNOWN_WORD_NAME] = self.tuned[UNKNOWN_WORD_NAME]
+        return weights
+
+    def project(self, features: Array, columns: Sequence[Column], names: Sequence[str]) -> Array:
+        """From [hypotheses, columns], the values that the weights of these names multiply."""
+        tuned = self.tuned | {UNKNOWN_WORD_NAME: [0.0]}
+        values = np.zeros((len(features), len(names)))
+        for place, name in enumerate(names):
+            if name == SYSTEM_NAME:
+                values[:, place] = features @ weights_to_vector(tuned, columns, {}) / self.unit
+            elif (name, 0) in columns:
+                values[:, place] = features[:, columns.index((name, 0))]
+        return values
