@@ -28,7 +28,7 @@ class WeightedTranslation(NamedTuple):
 
     sentence: int  # in the batch
     words: Sequence[str]
-    probability: float  # those of a sentence's translations sum to 1
+    probability: float
 
 
 class NgramAgreement:

@@ -5,18 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from fastchrf import aggregate_chrf
 
-from ...etl.segmentation.protected import CLASSES
 from ...etl.text.spelling import unescape
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array, Ragged
-from ...schemas.sentences import Hypotheses, Text
+from ...schemas.sentences import Hypotheses, Text, Trees
 from ..nbest.values import Column
 from ..translation.rescored_search import RescoredSearch
 from ..translation.search_task import SearchTask
-from ..translation.source import SourceSentence
 from .agreement import NgramAgreement, WeightedTranslation
-from .engine_weights import DEFAULT_RERANKING
-from .linked_candidates import LinkedCandidate
+from .engine_weights import DEFAULT_RERANKING, SYSTEM_NAME
+from .linked_candidates import LinkedCandidate, LinkedList
 from .system_weights import SystemWeights
 
 FEATURE_NAMES = tuple(DEFAULT_RERANKING)
@@ -28,43 +26,42 @@ _POSTERIOR_SHARPNESS = 0.3  # its log probabilities are too sure of themselves, 
 
 
 def compute_features(
-    system: RescoredSearch, task: SearchTask, lists: Sequence[list[LinkedCandidate]]
+    system: RescoredSearch, task: SearchTask, lists: Sequence[LinkedList]
 ) -> Array:
-    """The features of all of a task's candidates, in order: [candidates, len(FEATURE_NAMES)]."""
-    own_features = []
-    for sentence, linked in zip(task.sentences, lists, strict=True):
-        if linked:
-            own_features.append(_list_features(sentence.source, linked))
-    if not own_features:
-        return np.zeros((0, len(FEATURE_NAMES)))
-    columns = {
-        name: np.concatenate([each[name] for each in own_features]) for name in own_features[0]
-    }
+    """The features of all of a task's candidates, in order: [candidates, len(FEATURE_NAMES)].
 
-    hypotheses = _as_hypotheses(task, lists)
-    columns["SystemAgreement0"] = _system_agreement(system, task, hypotheses)
-    model_names = [name for name in FEATURE_NAMES if name not in columns]
-    columns.update(
-        zip(model_names, _model_features(system, hypotheses, model_names).T, strict=True)
-    )
+    What the system says of a candidate is scaled by the trust in it on that sentence.
+    """
+    by_list = [_engine_features(linked) for linked in lists if linked.candidates]
+    if not by_list:
+        return np.zeros((0, len(FEATURE_NAMES)))
+    columns = {name: np.concatenate([each[name] for each in by_list]) for name in by_list[0]}
+
+    candidates = [each for linked in lists for each in linked.candidates]
+    sentence = np.repeat(np.arange(len(lists)), [len(linked.candidates) for linked in lists])
+    hypotheses = _as_hypotheses(task.trees, sentence, candidates)
+    system_columns = _model_features(system, hypotheses) | {
+        "SystemAgreement0": _system_agreement(system, task, hypotheses),
+        "InverseLexical0": np.array([each.word_scores.inverse.sum() for each in candidates]),
+        "DirectLexical0": np.array([each.word_scores.direct.sum() for each in candidates]),
+        "Length0": hypotheses.target.codes.lengths,
+    }
+    trust = np.array([linked.trust for linked in lists])[sentence]
+    columns |= {name: trust * values for name, values in system_columns.items()}
     return np.column_stack([columns[name] for name in FEATURE_NAMES])
 
 
-def _list_features(source: SourceSentence, linked: list[LinkedCandidate]) -> dict[str, Array]:
+def _engine_features(linked: LinkedList) -> dict[str, Array]:
     """The features that one sentence's candidates have without the system's models."""
-    texts = [" ".join(each.words) for each in linked]
+    candidates = linked.candidates
+    texts = [" ".join(each.words) for each in candidates]
     (chrf,) = aggregate_chrf([texts], [texts], beta=1.0)
-    span_count = sum(token.is_protected for token in source.tokens)
-    kept_spans = np.array([sum(word in CLASSES for word in each.words) for each in linked])
     return {
-        "EngineScore0": _relative_scores([each.candidate.score for each in linked]),
-        "EngineRank0": -np.log1p(np.arange(len(linked))),
-        "Length0": np.array([len(each.words) for each in linked]),
+        "EngineScore0": _relative_scores([each.candidate.score for each in candidates]),
+        "EngineRank0": -np.log1p(np.arange(len(candidates))),
         # It grows with the sentence, as the models' log probabilities do.
-        "EngineAgreement0": np.array(chrf) / 100 * len(source.tokens),
-        "InverseLexical0": np.array([each.word_scores.inverse.sum() for each in linked]),
-        "DirectLexical0": np.array([each.word_scores.direct.sum() for each in linked]),
-        "LostSpans0": span_count - kept_spans,
+        "EngineAgreement0": np.array(chrf) / 100 * len(linked.source.tokens),
+        "LostSpans0": np.array([each.lost_spans for each in candidates]),
     }
 
 
@@ -80,17 +77,15 @@ def _relative_scores(scores: Sequence[float | None]) -> Array:
     return (values - values.max()) / np.abs(values).mean()
 
 
-def _as_hypotheses(task: SearchTask, lists: Sequence[list[LinkedCandidate]]) -> Hypotheses:
-    """All of a task's candidates, as models read them."""
-    candidates = [each for linked in lists for each in linked]
-    sentence = np.repeat(np.arange(len(lists)), [len(linked) for linked in lists])
+def _as_hypotheses(trees: Trees, sentence: Array, candidates: list[LinkedCandidate]) -> Hypotheses:
+    """Candidates as models read them, given the row of `trees` that each translates."""
     target = Text.from_lists([each.words[:MAX_TOKENS] for each in candidates])
     return Hypotheses(
-        trees=task.trees,
+        trees=trees,
         sentence=sentence,
         target=target,
         links=Ragged.from_lists([each.links for each in candidates], width=2),
-        phrases=Hypotheses.unsegmented_phrases(task.trees.heads.lengths[sentence], target.codes),
+        phrases=Hypotheses.unsegmented_phrases(trees.heads.lengths[sentence], target.codes),
     )
 
 
@@ -108,12 +103,14 @@ def _system_agreement(system: RescoredSearch, task: SearchTask, hypotheses: Hypo
     return NgramAgreement(list(translations)).score(hypotheses).sum(axis=1)
 
 
-def _model_features(system: RescoredSearch, hypotheses: Hypotheses, names: list[str]) -> Array:
-    """The system's tuned sum of its models' scores, and those of single models, by these names."""
+def _model_features(system: RescoredSearch, hypotheses: Hypotheses) -> dict[str, Array]:
+    """The system's tuned sum of its models' scores, and the scores of `best` by themselves."""
     decoder = system.decoder
     values = [feature.score(hypotheses) for feature in decoder.features]
     columns: list[Column] = decoder.columns.of_models
     if system.rescorer:
         values.append(system.rescorer.scorers.score(hypotheses))
         columns = columns + system.rescorer.added_columns(decoder)
-    return SystemWeights.of_rescoring(system).project(np.hstack(values), columns, names)
+    names = [SYSTEM_NAME, "BestOrder0", "BestWords0"]
+    projected = SystemWeights.of_rescoring(system).project(np.hstack(values), columns, names)
+    return dict(zip(names, projected.T, strict=True))

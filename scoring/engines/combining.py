@@ -9,13 +9,13 @@ from ...etl.runtime.runners.threads import ordered_map
 from ..decoding.decoder import Decoder
 from ..decoding.extra_options import ExtraOption
 from ..translation.rescored_search import RescoredSearch
-from ..translation.results import TranslatedSentence
+from ..translation.results import ENGINE, TranslatedSentence
 from ..translation.search_task import SearchTask
 from ..translation.sentence_translator import Request, SentenceTranslator
 from .candidates import Candidate
 from .engine_phrases import EnginePhrases
 from .engine_weights import CombiningWeights
-from .linked_candidates import CandidateLinker, LinkedCandidate
+from .linked_candidates import CandidateLinker, LinkedList
 from .system_weights import SystemWeights
 
 
@@ -23,7 +23,7 @@ class CombiningTask(NamedTuple):
     """A batch of the decoder, with its sentences' candidates."""
 
     task: SearchTask
-    candidates: list[list[LinkedCandidate]]
+    lists: list[LinkedList]
     phrases: EnginePhrases
 
     @property
@@ -55,8 +55,7 @@ class Combiner:
         linked = self.linker.link(task, candidates)
         span_classes = self.sentences.search.decoder.span_classes
         known_words = span_classes.known_words if span_classes else None
-        sources = [sentence.source for sentence in task.sentences]
-        return CombiningTask(task, linked, EnginePhrases(sources, linked, known_words))
+        return CombiningTask(task, linked, EnginePhrases(linked, known_words))
 
     def search(self, combining: CombiningTask) -> RescoredSearch:
         """The system's search for one task, with agreement among its features."""
@@ -81,4 +80,25 @@ class Combiner:
         search = self.search(combining)
         most = 1 + request.alternatives
         results = search.translate(task.trees, combining.extra_options, most, task.guide)
-        return self.sentences.finish(task, results)
+        finished = self.sentences.finish(task, results)
+        for sentence, linked in zip(task.sentences, combining.lists, strict=True):
+            searched = finished[sentence.number]
+            if not any(each.is_evidence for each in linked.candidates):
+                # These weights expect agreement, and without any would give a short translation.
+                (finished[sentence.number],) = self.sentences.translate([sentence.line], request)
+            elif linked.trust == 0:
+                finished[sentence.number] = _left_to_engine(searched, linked, request.alternatives)
+        return finished
+
+
+def _left_to_engine(
+    searched: TranslatedSentence, linked: LinkedList, most: int
+) -> TranslatedSentence:
+    """The engine's best flawless candidate and up to `most` others, or else the search's."""
+    flawless = [each for each in linked.candidates if not each.flaws and not each.lost_spans]
+    if not flawless:
+        return searched
+    best, *others = dict.fromkeys(each.candidate.text.strip() for each in flawless)
+    return replace(
+        searched, text=best, origin=ENGINE, target_tokens=(), links=(), alternatives=others[:most]
+    )

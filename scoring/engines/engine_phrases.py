@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from itertools import accumulate
 from math import exp
-from typing import NamedTuple
 
 import numpy as np
 
 from ...etl.phrase_tables.phrase_spans import extract_phrase_spans
-from ...etl.segmentation.protected import CODE
 from ...etl.text.spelling import escape
 from ...schemas.limits import MAX_PHRASE_WORDS
 from ...schemas.ragged import Array, Ragged, offsets_of
@@ -17,25 +15,13 @@ from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ..decoding.extra_options import ExtraOption
 from ..decoding.translations import joined_tokens
-from ..translation.source import SourceSentence
 from .agreement import ORDERS, NgramAgreement, WeightedTranslation
-from .linked_candidates import LinkedCandidate
+from .evidence import Evidence, find_new_words, gather_candidates
+from .linked_candidates import LinkedList
 
-_MOST_CANDIDATES = 16  # of a sentence. Later ones add time, and hardly any phrases.
-_RANK_OFFSET = 2  # the candidate of rank r, from 0, counts in proportion to 1 / (r + this)
 _PHRASE_PROBABILITY = 0.05  # for both of an option's phrase probabilities
 
 PhraseKey = tuple[int, int, int, str]  # a sentence, a source start and end, and the target phrase
-
-
-class _Evidence(NamedTuple):
-    """A candidate that counts, in the words that the search has for it."""
-
-    sentence: int
-    source: SourceSentence
-    linked: LinkedCandidate
-    words: list[str]
-    probability: float
 
 
 class EnginePhrases:
@@ -48,21 +34,11 @@ class EnginePhrases:
     untuned_weights = (0.0,) * len(names)
     needs_trees = False
 
-    def __init__(
-        self,
-        sources: Sequence[SourceSentence],
-        candidates: Sequence[list[LinkedCandidate]],
-        known_words: Container[str] | None,
-    ) -> None:
-        self._is_new = [_find_new_words(source, known_words) for source in sources]
-        evidence = []
-        for sentence, source in enumerate(sources):
-            sound = [each for each in candidates[sentence] if each.is_evidence][:_MOST_CANDIDATES]
-            for linked, probability in zip(sound, rank_probabilities(len(sound)), strict=True):
-                words = _with_copies_as_code(source, linked, self._is_new[sentence])
-                evidence.append(_Evidence(sentence, source, linked, words, probability))
+    def __init__(self, lists: Sequence[LinkedList], known_words: Container[str] | None) -> None:
+        self._is_new = [find_new_words(each.source, known_words) for each in lists]
+        evidence = gather_candidates(lists, self._is_new)
         self._agreement = NgramAgreement(
-            [WeightedTranslation(each.sentence, each.words, each.probability) for each in evidence]
+            [WeightedTranslation(each.sentence, each.words, each.weight) for each in evidence]
         )
         self._posteriors = defaultdict[PhraseKey, float](float)
         self.options: list[ExtraOption] = []
@@ -83,7 +59,7 @@ class EnginePhrases:
         all_estimates = np.hstack([estimates, np.zeros_like(pair_values)])
         return SearchArrays(np.hstack([values, pair_values]), all_estimates, parts)
 
-    def _add_pairs(self, evidence: _Evidence, spans: list[list[int]]) -> None:
+    def _add_pairs(self, evidence: Evidence, spans: list[list[int]]) -> None:
         """Count a candidate's phrase pairs, and make an option of each that is new."""
         is_blocked = _blocked_positions(evidence)
         inverse = [0.0, *accumulate(evidence.linked.word_scores.inverse.tolist())]
@@ -92,7 +68,7 @@ class EnginePhrases:
             words = evidence.words[target_start:target_end]
             key = (evidence.sentence, start, end, escape(" ".join(words)).lower())
             is_new = key not in self._posteriors
-            self._posteriors[key] += evidence.probability
+            self._posteriors[key] += evidence.weight
             if not is_new or any(is_blocked[start:end]):
                 continue
             links = [
@@ -136,32 +112,7 @@ class EnginePhrases:
         return np.column_stack(columns)
 
 
-def rank_probabilities(count: int) -> list[float]:
-    """How much each of an engine's candidates counts. Ranks decide, since scores have no scale."""
-    weights = 1 / (np.arange(count) + _RANK_OFFSET)
-    return (weights / weights.sum()).tolist()
-
-
-def _find_new_words(source: SourceSentence, known_words: Container[str] | None) -> list[bool]:
-    """Whether each source token is one that the search sees as code, although it is a word."""
-    if known_words is None or CODE not in known_words:
-        return [False] * len(source.tokens)
-    return [word not in known_words for word in source.words]
-
-
-def _with_copies_as_code(
-    source: SourceSentence, linked: LinkedCandidate, is_new: list[bool]
-) -> list[str]:
-    """A candidate's words, where one that copies a new word is code, as its source is."""
-    words = list(linked.words)
-    for i, j in linked.links:
-        is_copy = is_new[i] and source.tokens[i].word == words[j]
-        if is_copy and sum(source == i or target == j for source, target in linked.links) == 1:
-            words[j] = CODE
-    return words
-
-
-def _blocked_positions(evidence: _Evidence) -> list[bool]:
+def _blocked_positions(evidence: Evidence) -> list[bool]:
     """Whether each source token is in a term, or is a protected span that the candidate lost."""
     linked_positions = {i for i, _ in evidence.linked.links}
     in_terms = evidence.source.term_positions
@@ -171,7 +122,7 @@ def _blocked_positions(evidence: _Evidence) -> list[bool]:
     ]
 
 
-def _phrase_spans(evidence: Sequence[_Evidence]) -> list[list[list[int]]]:
+def _phrase_spans(evidence: Sequence[Evidence]) -> list[list[list[int]]]:
     """Each candidate's phrase pairs, as a source start and end and a target start and end."""
     source_offsets = offsets_of([len(each.source.tokens) for each in evidence]).astype(np.int64)
     target_offsets = offsets_of([len(each.words) for each in evidence]).astype(np.int64)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from itertools import compress, islice
+from itertools import compress
 from typing import NamedTuple
 
+from ...etl.runtime.files.manifests import read_manifest
 from ...etl.segmentation.labels import without_accelerators
 from ...etl.segmentation.pairs import SegmentedPair
 from ...etl.segmentation.segmenter import Token, without_blanks
@@ -13,9 +14,11 @@ from ...schemas.errors import DbicsError
 from ..learning.linking import Link, PairLinker
 from ..translation.finishing import Finisher
 from ..translation.search_task import PreparedSentence, SearchTask
+from ..translation.source import SourceSentence
 from ..translation.system_files import SystemFiles
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_flaws
+from .trust import Trust
 from .word_probabilities import WordProbabilities, WordScores
 
 _MOST_CHARACTERS = 20_000  # of a candidate that are read. One that is longer is too long anyway.
@@ -29,11 +32,28 @@ class LinkedCandidate(NamedTuple):
     links: list[Link]  # none if either side is too long to link
     word_scores: WordScores
     flaws: list[str]
+    lost_spans: int  # how many of its source's protected spans it lacks, of any class
 
     @property
     def is_evidence(self) -> bool:
         """Whether its words and links say how its sentence may be translated."""
         return bool(self.links) and GRAVE_FLAWS.isdisjoint(self.flaws)
+
+
+class LinkedList(NamedTuple):
+    """One sentence's candidates, from the engine's best."""
+
+    source: SourceSentence
+    candidates: list[LinkedCandidate]
+    trust: float  # in the system on this sentence, from 0 to 1
+
+
+class _Analysis(NamedTuple):
+    """What the segmenter and the aligner say of a sentence and one candidate."""
+
+    pair: SegmentedPair
+    links: list[Link]
+    word_scores: WordScores
 
 
 class CandidateLinker:
@@ -45,43 +65,56 @@ class CandidateLinker:
         if files.aligner is None or self._linker.aligner is None:
             raise DbicsError("this system has no aligner, and so cannot read candidates")
         self._probabilities = WordProbabilities(self._linker.aligner)
-        source_tokens = Vocabulary.load(files.aligner.parent, "source").entries["count"]
-        target_tokens = Vocabulary.load(files.aligner.parent, "target").entries["count"]
-        self._length_ratio = target_tokens.sum().as_py() / source_tokens.sum().as_py()
+        model = files.aligner.parent
+        source = Vocabulary.load(model, "source")
+        target = Vocabulary.load(model, "target")
+        self._trust = Trust(source, read_manifest(model, "model").settings["keep_case"])
+        self._length_ratio = _token_count(target) / _token_count(source)
 
-    def link(
-        self, task: SearchTask, candidates: Sequence[list[Candidate]]
-    ) -> list[list[LinkedCandidate]]:
-        """The candidates of each of a task's sentences, from the engine's best.
-
-        `candidates` has those of all the call's sentences, by their numbers.
-        """
+    def link(self, task: SearchTask, candidates: Sequence[list[Candidate]]) -> list[LinkedList]:
+        """The candidates of each of a task's sentences, given all the call's by their numbers."""
         lists = [in_engine_order(candidates[sentence.number]) for sentence in task.sentences]
         pairs = []
         for sentence, own_candidates in zip(task.sentences, lists, strict=True):
             pairs += [self._segment(sentence, candidate.text) for candidate in own_candidates]
         linked_pairs = self._linker.link_segmented(pairs)
-        all_scores = self._probabilities.word_scores(linked_pairs)
-        analyses = zip(pairs, linked_pairs, all_scores, strict=False)
+        all_links = [pair.links for pair in linked_pairs]
+        analyses = map(_Analysis, pairs, all_links, self._probabilities.word_scores(linked_pairs))
 
         masks = self._probabilities.is_translated(task.trees.words).to_lists()
-        language = self._linker.preprocessing.target_language
+        trusts = self._trust.rate(task.trees.words).tolist()
         results = []
-        for sentence, own_candidates, mask in zip(task.sentences, lists, masks, strict=True):
-            source_words = sentence.source.words
-            translated = {word for word in compress(source_words, mask) if word.isalpha()}
-            expected_length = self._length_ratio * len(source_words)
-            own_analyses = islice(analyses, len(own_candidates))
-            linked = []
-            for candidate, (pair, linked_pair, scores) in zip(
-                own_candidates, own_analyses, strict=True
-            ):
-                words = [without_blanks(token.word) for token in pair.target]
-                text = _readable(candidate.text)
-                flaws = find_flaws(sentence, text, words, translated, expected_length, language)
-                linked.append(LinkedCandidate(candidate, words, linked_pair.links, scores, flaws))
-            results.append(linked)
+        for row, sentence in enumerate(task.sentences):
+            translated_words = set(filter(str.isalpha, compress(sentence.source.words, masks[row])))
+            linked = [
+                self._as_linked(sentence, translated_words, candidate, next(analyses))
+                for candidate in lists[row]
+            ]
+            results.append(LinkedList(sentence.source, linked, trusts[row]))
         return results
+
+    def _as_linked(
+        self,
+        sentence: PreparedSentence,
+        translated_words: set[str],
+        candidate: Candidate,
+        analysis: _Analysis,
+    ) -> LinkedCandidate:
+        """A candidate with its analysis and its flaws."""
+        source, target, span_links = analysis.pair
+        words = [without_blanks(token.word) for token in target]
+        flaws = find_flaws(
+            sentence,
+            text=_readable(candidate.text),
+            words=words,
+            translated_words=translated_words,
+            expected_length=self._length_ratio * len(source),
+            language=self._linker.preprocessing.target_language,
+        )
+        lost_spans = sum(token.is_protected for token in source) - len(span_links)
+        return LinkedCandidate(
+            candidate, words, analysis.links, analysis.word_scores, flaws, lost_spans
+        )
 
     def _segment(self, sentence: PreparedSentence, text: str) -> SegmentedPair:
         """A sentence and a candidate in tokens, with a link to each span that is copied."""
@@ -106,3 +139,8 @@ def _span_links(source: Sequence[Token], target: Sequence[Token]) -> list[Link]:
             origins[token.text].append(position)
     spans = [(position, token) for position, token in enumerate(target) if token.is_protected]
     return [(origins[token.text].popleft(), position) for position, token in spans]
+
+
+def _token_count(vocabulary: Vocabulary) -> int:
+    """The number of tokens in a vocabulary's corpus."""
+    return int(vocabulary.entries["count"].to_numpy().sum())

@@ -75,7 +75,8 @@ class Reranker:
         scored = {}
         for sentence, linked in zip(task.sentences, lists, strict=True):
             scored[sentence.number] = [
-                ScoredCandidate(each.candidate, next(rows), each.flaws) for each in linked
+                ScoredCandidate(each.candidate, next(rows), each.flaws)
+                for each in linked.candidates
             ]
         return scored
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 MEMORY = "memory"
 GLOSSARY = "glossary"  # all its words are terms
 SEARCH = "search"
+ENGINE = "engine"  # it lies outside the corpus's domain, and another engine's candidate stands
 UNCHANGED = "unchanged"  # it has nothing to translate, or it has a problem
 
 _CONFIDENCE_DIGITS = 3
