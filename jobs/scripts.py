@@ -7,6 +7,7 @@ from ..schemas.errors import check_choice
 SCRIPTS = {
     "build": "jobs/build_system.py",
     "translate": "jobs/translate_text.py",
+    "filter": "jobs/filter_corpus.py",
     "parse": "jobs/parse_source.py",
     "align": "jobs/align_words.py",
     "extract": "jobs/extract_dbics.py",

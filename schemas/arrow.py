@@ -113,3 +113,14 @@ MEMORY_ENTRIES = pa.schema(
         ("whole", pa.bool_()),
     ]
 )
+
+# A corpus that is scored or filtered. An entry that gives no pair has empty texts.
+CORPUS_ENTRIES = pa.schema(
+    [
+        ("file", pa.int32()),  # its index among the corpus's files
+        ("place", pa.int64()),  # of its record in that file
+        *TEXT_PAIRS,
+        ("omission", pa.string()),  # why it gives no pair, or ""
+    ]
+)
+PAIR_SCORES = pa.schema([("score", pa.float64()), ("reason", pa.string())])

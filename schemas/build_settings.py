@@ -20,4 +20,5 @@ class BuildSettings(CorpusFileSettings):
     )
     parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")
     tokenized: bool = option(False, "The text is in tokens, which stay as they are, in and out.")
+    filter: bool = option(False, "Leave out the pairs that the command filter would reject.")
     seed: int = seed_option()

@@ -15,3 +15,10 @@ class CorpusFileSettings(Settings):
     target_column: str = option("", "A table's target column: its name, or its number from 1.")
     encoding: str = option("", "Of text files that are not UTF-8 and do not say so, as cp1252.")
     skip_bad: bool = option(False, "Drop and count faulty pairs instead of stopping.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterSettings(CorpusFileSettings):
+    """The settings of `filter`."""
+
+    threshold: float = option(0.5, "A pair with a lower score is rejected.", (0, 1))

@@ -13,6 +13,8 @@ from .settings import ExtractSettings
 
 def stored_settings(manifest: Manifest) -> dict[str, Any]:
     """The settings with which the present version would make the folder of this manifest."""
+    if manifest.kind == "system":
+        return {"filter": False} | manifest.settings
     if manifest.format_version > 1:
         return manifest.settings
     if manifest.kind == "data":

@@ -6,6 +6,9 @@ from .engines.candidates import Candidate
 from .evaluate_job import Score, SystemScores, evaluate
 from .explaining.explain_job import explain
 from .explaining.units import Explanation
+from .filtering.filter_job import filter_corpus
+from .filtering.score_job import score
+from .filtering.verdicts import PairScore
 from .glossaries.glossary import Glossary
 from .learning.learn_job import learn
 from .perplexity_job import perplexity
@@ -20,6 +23,7 @@ __all__ = [
     "Candidate",
     "Explanation",
     "Glossary",
+    "PairScore",
     "Score",
     "SystemScores",
     "TransformersEngine",
@@ -27,10 +31,12 @@ __all__ = [
     "decode",
     "evaluate",
     "explain",
+    "filter_corpus",
     "learn",
     "perplexity",
     "rerank",
     "rescore",
+    "score",
     "translate",
     "tune",
 ]

@@ -5,7 +5,7 @@ jumps under negative keys, then the pairs of stems. The M-step makes a model of 
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -42,19 +42,39 @@ def train_aligner(
     """Train an aligner by EM on shards of BITEXT: first as IBM-1, and then as HMMs."""
     stems = count_stems(runner, shards, settings)
     encoded = runner.map(partial(_encode_usable_pairs, stems, settings), shards, scratch / "stems")
-    counts = Lexicon.from_counts(KEYED_COUNTS.empty_table(), stems.size, stems.size)
+
+    def sum_counts(model: AlignmentModel) -> pa.Table:
+        """The E-step over all the shards."""
+        return runner.sum_by_key(partial(expected_counts, model), encoded, KEYED_COUNTS)
+
+    model = run_em(sum_counts, stems.size, settings, report=log.info)
+    return Aligner(stems, settings.stem, model)
+
+
+def run_em(
+    sum_counts: Callable[[AlignmentModel], pa.Table],
+    id_count: int,
+    settings: AlignSettings,
+    report: Callable[..., None] = log.debug,
+) -> AlignmentModel:
+    """Estimate a model by EM, given the E-step that sums `expected_counts` over the corpus."""
+    counts = Lexicon.from_counts(KEYED_COUNTS.empty_table(), id_count, id_count)
     jump_weights = _NO_JUMPS
     iterations = settings.ibm1_iterations + settings.hmm_iterations
     for iteration in range(iterations):
-        log.info("aligner: round %d of %d", iteration + 1, iterations)
+        report("aligner: round %d of %d", iteration + 1, iterations)
         if iteration == settings.ibm1_iterations:
             jump_weights = _initial_jump_weights()
-        model = AlignmentModel(counts, jump_weights)
-        sums = runner.sum_by_key(partial(_expected_counts, model), encoded, KEYED_COUNTS)
-        counts = _estimate_lexicon(sums, stems.size)
+        sums = sum_counts(AlignmentModel(counts, jump_weights))
+        counts = _estimate_lexicon(sums, id_count)
         if iteration >= settings.ibm1_iterations:
             jump_weights = _estimate_jump_weights(sums)
-    return Aligner(stems, settings.stem, AlignmentModel(counts, jump_weights))
+    return AlignmentModel(counts, jump_weights)
+
+
+def estimate_model(sums: pa.Table, id_count: int) -> AlignmentModel:
+    """The M-step: the model of some summed counts of jumps and of links."""
+    return AlignmentModel(_estimate_lexicon(sums, id_count), _estimate_jump_weights(sums))
 
 
 def aligner_from_links(runner: Runner, shards: Sequence[UPath]) -> Aligner:
@@ -62,8 +82,7 @@ def aligner_from_links(runner: Runner, shards: Sequence[UPath]) -> Aligner:
     settings = AlignSettings()
     stems = count_stems(runner, shards, settings)
     sums = runner.sum_by_key(partial(_observed_counts, stems, settings.stem), shards, KEYED_COUNTS)
-    model = AlignmentModel(_estimate_lexicon(sums, stems.size), _estimate_jump_weights(sums))
-    return Aligner(stems, settings.stem, model)
+    return Aligner(stems, settings.stem, estimate_model(sums, stems.size))
 
 
 def _initial_jump_weights() -> Array:
@@ -108,7 +127,7 @@ def _encode_usable_pairs(
     return pa.record_batch([source.to_arrow(), target.to_arrow()], ENCODED_BITEXT).filter(usable)
 
 
-def _expected_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
+def expected_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
     """The E-step for a shard of ENCODED_BITEXT: the expected counts of jumps and of links."""
     source = Ragged.from_arrow(pairs["source"])
     target = Ragged.from_arrow(pairs["target"])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 import polars as pl
@@ -13,7 +13,7 @@ from ...schemas.errors import DbicsError, InputError
 from .characters import encoding_fault, numbered_lines, open_text
 from .columns import choose_columns
 from .files import CorpusFile
-from .omissions import Omissions, Pair
+from .omissions import CorpusEntry, Omissions
 from .records import Record, in_blocks
 
 _TRANSLATION = "translation"  # Hugging Face's column, which has a field for each language
@@ -23,14 +23,15 @@ _SAMPLE_LINES = 200  # of JSONL, whose keys are the table's columns
 
 def read_parquet(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[Pair]:
+) -> Iterator[CorpusEntry]:
     """The pairs of a Parquet file."""
     with file.on_disk() as path:
         try:
             table = pl.scan_parquet(path, glob=False)
             sides = table.select(_side_columns(file, table.collect_schema(), settings))
-            for rows in sides.collect_batches(chunk_size=_PARQUET_ROWS):
-                yield from rows.iter_rows()
+            numbered = sides.with_row_index(offset=1)
+            for rows in numbered.collect_batches(chunk_size=_PARQUET_ROWS):
+                yield from starmap(CorpusEntry, rows.iter_rows())
         except (PolarsError, PanicException, OSError) as error:
             cause = str(error).partition("\n")[0]
             raise DbicsError(f"{file} is damaged, or is not Parquet: {cause}") from error
@@ -38,7 +39,7 @@ def read_parquet(
 
 def read_jsonl(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[Pair]:
+) -> Iterator[CorpusEntry]:
     """The pairs of a file with a JSON object on each line."""
     records = _read_records(file, settings.encoding, omissions)
     sample = list(islice(records, _SAMPLE_LINES))
@@ -51,9 +52,10 @@ def read_jsonl(
             for record, pair in zip(parsed, rows.select(sides).iter_rows(), strict=True):
                 if any(_is_nested(text, record) for text in pair):
                     detail = "the source or the target is a list or an object"
-                    omissions.reject(InputError(str(file), record.line, "not text", detail))
+                    fault = InputError(str(file), record.line, "not text", detail)
+                    omissions.reject(fault, record.line)
                 else:
-                    yield pair
+                    yield CorpusEntry(record.line, *pair)
 
 
 def _side_columns(
@@ -87,11 +89,13 @@ def _read_records(file: CorpusFile, encoding: str, omissions: Omissions) -> Iter
         for number, line in numbered_lines(file, text):
             record = Record(number, line.strip())
             if fault := encoding_fault(file, number, line):
-                omissions.reject(fault)
+                omissions.reject(fault, number)
             elif record.text.startswith("{"):
                 yield record
             elif record.text:
-                omissions.reject(_json_fault(file, record))
+                omissions.reject(_json_fault(file, record), number)
+            else:
+                omissions.note_blank_line(number)
 
 
 def _text_schema(file: CorpusFile, sample: Sequence[Record]) -> pl.Schema:
@@ -133,7 +137,7 @@ def _parse_objects(
         yield records, pl.read_ndjson(text.encode(), schema=schema)
     except PolarsError:
         if len(records) == 1:
-            omissions.reject(_json_fault(file, records[0]))
+            omissions.reject(_json_fault(file, records[0]), records[0].line)
             return
         middle = len(records) // 2
         yield from _parse_objects(file, records[:middle], schema, omissions)

@@ -13,7 +13,7 @@ from ...schemas.errors import DbicsError, InputError
 from .characters import encoding_fault, numbered_lines, open_text, without_controls
 from .columns import choose_columns, is_header
 from .files import CorpusFile
-from .omissions import Omissions, Pair
+from .omissions import EMPTY_SIDE, CorpusEntry, Omissions
 from .records import Quoting, Record, in_blocks, is_quoted_tsv
 
 _SEPARATORS = ("\t", ";", ",")  # the rarer in text, the earlier, which settles a tie
@@ -42,7 +42,7 @@ class _Layout(NamedTuple):
 
 def read_delimited(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[Pair]:
+) -> Iterator[CorpusEntry]:
     """The pairs of a TSV or CSV file. A row with more cells than the table has is a fault."""
     dialect = _find_dialect(file, settings.encoding)
     records = _read_records(file, settings.encoding, dialect, omissions)
@@ -51,8 +51,10 @@ def read_delimited(
         return
     find_layout = _glossary_layout if omissions.keeps_empty_targets else _corpus_layout
     layout = find_layout(file, sample, dialect, settings)
-    for _ in range(layout.title_rows):
-        omissions.count("empty")
+    for record in sample[: layout.title_rows]:
+        omissions.count(EMPTY_SIDE, record.line)
+    if layout.start > layout.title_rows:  # what stands above a header belongs to it
+        omissions.take_until(sample[layout.title_rows].line)
 
     for block in in_blocks(chain(sample[layout.start :], records)):
         cells = _read_cells(block, dialect, layout.width + 1)
@@ -62,9 +64,10 @@ def read_delimited(
         for record, source_text, target_text, surplus in rows:
             if surplus.strip():
                 detail = f"over {layout.width} cells; quote a cell that holds {dialect.separator!r}"
-                omissions.reject(InputError(str(file), record.line, "too many cells", detail))
+                fault = InputError(str(file), record.line, "too many cells", detail)
+                omissions.reject(fault, record.line)
             else:
-                yield source_text, target_text
+                yield CorpusEntry(record.line, source_text, target_text)
 
 
 def _corpus_layout(
@@ -133,8 +136,10 @@ def _read_records(
         records = quoting.records(str(file), lines) if dialect.is_quoted else starmap(Record, lines)
         for record in records:
             if fault := encoding_fault(file, record.line, record.text):
-                omissions.reject(fault)
-            elif record.text.strip() and not _SEPARATOR_LINE.fullmatch(record.text):
+                omissions.reject(fault, record.line)
+            elif not record.text.strip():
+                omissions.note_blank_line(record.line)
+            elif not _SEPARATOR_LINE.fullmatch(record.text):
                 if dialect.is_quoted:
                     record = Record(record.line, quoting.strictly_quoted(record.text))
                 yield record

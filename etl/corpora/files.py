@@ -30,7 +30,7 @@ FORMAT_OF_SUFFIX = {
     ".parquet": "Parquet",
     ".zip": "zip",
 }
-_COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _FORMATS = "TMX, XLIFF, PO, TSV, CSV, JSONL or Parquet"  # as messages list them
 
 
@@ -68,7 +68,7 @@ class CorpusFile:
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
         """A local path that holds the file's bytes, decompressed: its own, or a temporary one."""
-        is_compressed = self.path.suffix.lower() in _COMPRESSION_SUFFIXES
+        is_compressed = self.path.suffix.lower() in COMPRESSION_SUFFIXES
         if is_local(self.path) and not self.member and not is_compressed:
             yield Path(self.path.path)
             return
@@ -87,7 +87,7 @@ def format_of(name: str) -> str:
 def format_suffix(name: str) -> str:
     """A name's suffix in small letters, before any of compression: ".tmx" for `a.TMX.gz`."""
     path = PurePosixPath(name.lower())
-    if path.suffix in _COMPRESSION_SUFFIXES:
+    if path.suffix in COMPRESSION_SUFFIXES:
         path = PurePosixPath(path.stem)
     return path.suffix
 

@@ -13,7 +13,7 @@ from .characters import encoding_fault, numbered_lines, open_text
 from .direction import MESSAGE_LANGUAGE, Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .languages import OtherLanguagesError, primary_language
-from .omissions import Omissions, Pair
+from .omissions import CorpusEntry, Omissions, Pair
 
 # A template says CHARSET, and a file that says ASCII may have gained UTF-8 since.
 PO_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]+)")
@@ -37,7 +37,9 @@ def declared_languages(file: CorpusFile, encoding: str) -> Declared:
     return Declared(fields.get("X-Source-Language", ""), fields.get("Language", ""))
 
 
-def read_po(file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions) -> Iterator[Pair]:
+def read_po(
+    file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
+) -> Iterator[CorpusEntry]:
     """The pairs of a catalogue's translated entries. An entry with a plural gives two."""
     declared = declared_languages(file, settings.encoding)
     languages = with_target_from_path(file, declared, settings)
@@ -49,18 +51,19 @@ def read_po(file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
         raise OtherLanguagesError(str(file), settings, languages)
     plural_forms = _plural_forms(catalogue)
     for entry in catalogue:
+        line = entry.linenum or 1  # polib gives 0 for an entry that starts the file
         if entry.obsolete:
-            omissions.count("obsolete")
+            omissions.count("obsolete", line)
         elif "fuzzy" in entry.flags:
-            omissions.count("fuzzy")
+            omissions.count("fuzzy", line)
         else:
             for message, translation in _entry_pairs(entry, *plural_forms):
                 if not translation:
-                    omissions.count("untranslated")
+                    omissions.count("untranslated", line)
                 elif direction == "reversed":
-                    yield translation, message
+                    yield CorpusEntry(line, translation, message)
                 else:
-                    yield message, translation
+                    yield CorpusEntry(line, message, translation)
 
 
 def _parse(file: CorpusFile, encoding: str) -> polib.POFile:

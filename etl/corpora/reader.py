@@ -1,10 +1,11 @@
 """`CorpusReader`: the pairs of a corpus in any format, as batches of text."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
-from itertools import islice
+from itertools import islice, repeat
 from types import ModuleType
 from typing import Self
 
@@ -13,12 +14,15 @@ from upath import UPath
 
 from ...schemas.arrow import TEXT_PAIRS
 from ...schemas.corpus_settings import CorpusFileSettings
+from ...schemas.errors import DbicsError
 from .characters import without_controls
 from .direction import Declared, files_to_pass_over
 from .files import CorpusFile, find_corpus_files
 from .languages import OtherLanguagesError
-from .omissions import Omissions, Pair
+from .omissions import EMPTY_SIDE, CorpusEntry, Omissions, Pair
 from .sides import check_side, read_sides
+
+FileEntry = tuple[CorpusFile, CorpusEntry]
 
 # Each format's module and function. A module is imported when a file needs it, as Polars is slow
 # to load.
@@ -53,7 +57,7 @@ class CorpusReader:
         check_side(source_file)
         check_side(target_file)
         reader = cls.__new__(cls)
-        read = partial(read_sides, source_file, target_file, settings.encoding)
+        read = partial(_read_two_files, source_file, target_file, settings.encoding)
         reader._set_up([source_file, target_file], settings, read)
         return reader
 
@@ -72,57 +76,96 @@ class CorpusReader:
         """The pairs of a glossary, in which a table's row may have an empty target."""
         return self._clean_pairs(keeps_empty_targets=True)
 
+    def entries(self, keeps_empty_targets: bool = False) -> Iterator[FileEntry]:
+        """Every entry in file order, those that give no pair included, each after its file.
+
+        Two sides go by the source's file. Each reading counts `left_out` afresh.
+        """
+        self.left_out.clear()
+        omissions = Omissions(self.settings.skip_bad, self.left_out, keeps_empty_targets)
+        return self._read(omissions)
+
     def _set_up(
         self,
         files: Sequence[CorpusFile],
         settings: CorpusFileSettings,
-        read: Callable[[Omissions], Iterator[Pair]],
+        read: Callable[[Omissions], Iterator[FileEntry]],
     ) -> None:
-        """Set the reader's attributes. `read` gives the pairs of the files as they are written."""
+        """Set the reader's attributes. `read` gives the entries of the files."""
+        self.files = list(files)
         self.paths: list[UPath] = list(dict.fromkeys(file.path for file in files))
         self.left_out: Counter[str] = Counter()
-        self._skip_bad = settings.skip_bad
+        self.settings = settings
         self._read = read
 
     def _clean_pairs(self, keeps_empty_targets: bool = False) -> Iterator[Pair]:
-        """The pairs that have text on both sides. Each reading counts the others afresh."""
-        self.left_out.clear()
-        omissions = Omissions(self._skip_bad, self.left_out, keeps_empty_targets)
-        for source, target in self._read(omissions):
-            source = without_controls(source).strip()
-            target = without_controls(target).strip()
-            if source and (target or keeps_empty_targets):
-                yield source, target
-            else:
-                omissions.count("empty")
+        """The pairs that have text on both sides."""
+        for _, entry in self.entries(keeps_empty_targets):
+            if not entry.omission:
+                yield entry.source, entry.target
+
+
+def open_corpus(
+    corpus: Sequence[UPath], sides: Mapping[str, UPath], settings: CorpusFileSettings
+) -> CorpusReader:
+    """The reader of a CORPUS, or of the `source` and `target` among `sides`. A mix is refused."""
+    if corpus and not sides:
+        return CorpusReader(corpus, settings)
+    if corpus or sides.keys() != {"source", "target"}:
+        raise DbicsError("give either a corpus, or --source and --target")
+    return CorpusReader.from_sides(sides["source"], sides["target"], settings)
+
+
+def _read_two_files(
+    source: CorpusFile, target: CorpusFile, encoding: str, omissions: Omissions
+) -> Iterator[FileEntry]:
+    """The entries of a corpus that is two text files."""
+    return _with_omissions(source, read_sides(source, target, encoding, omissions), omissions)
 
 
 def _read_files(
     files: Sequence[CorpusFile], settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[Pair]:
-    """The pairs of each file in turn.
+) -> Iterator[FileEntry]:
+    """The entries of each file in turn.
 
-    A file in other languages is refused if the user named it, or if all the files are.
+    A file in other languages has none. It is refused if the user named it, or if all the files are.
     """
     passed_over = files_to_pass_over(_declared_languages(files, settings.encoding), settings)
     found_languages: set[str] = set()
     has_languages = False
     for file in files:
         if file in passed_over:
-            omissions.count("file in other languages")
+            omissions.counts["file in other languages"] += 1
             continue
         _, function = _READERS[file.format]
         read = getattr(_reader_module(file), function)
         try:
-            yield from read(file, settings, omissions)
+            yield from _with_omissions(file, read(file, settings, omissions), omissions)
             has_languages = True
         except OtherLanguagesError as error:
             if file.is_named:
                 raise
-            omissions.count("file in other languages")
+            omissions.waiting.clear()
+            omissions.counts["file in other languages"] += 1
             found_languages.update(error.found)
     if not has_languages:
         raise OtherLanguagesError("the corpus", settings, found_languages)
+
+
+def _with_omissions(
+    file: CorpusFile, pairs: Iterable[CorpusEntry], omissions: Omissions
+) -> Iterator[FileEntry]:
+    """A file's pairs with their text cleaned, and in between the entries that give none."""
+    for place, source, target, _ in pairs:
+        source = without_controls(source).strip()
+        target = without_controls(target).strip()
+        if source and (target or omissions.keeps_empty_targets):
+            if omissions.waiting:
+                yield from zip(repeat(file), omissions.take_until(place))
+            yield file, CorpusEntry(place, source, target)
+        else:
+            omissions.count(EMPTY_SIDE, place)
+    yield from zip(repeat(file), omissions.take_until(math.inf))
 
 
 def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[CorpusFile, Declared]:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from ...schemas.errors import DbicsError
 from .characters import encoding_fault, numbered_lines, open_text
 from .files import CorpusFile
-from .omissions import Omissions, Pair
+from .omissions import CorpusEntry, Omissions
 
 _FORMATS_WITHOUT_LINES = ("TMX", "XLIFF", "PO", "Parquet", "zip")
 
@@ -25,11 +25,12 @@ def check_side(file: CorpusFile) -> None:
 
 def read_sides(
     source: CorpusFile, target: CorpusFile, encoding: str, omissions: Omissions
-) -> Iterator[Pair]:
+) -> Iterator[CorpusEntry]:
     """The lines of two files, side by side. Files of different lengths are refused at the end."""
     source_count = 0
     target_count = 0
-    for source_line, target_line in zip_longest(_lines(source, encoding), _lines(target, encoding)):
+    lines = zip_longest(side_lines(source, encoding), side_lines(target, encoding))
+    for source_line, target_line in lines:
         if None in (source_line, target_line) and not (source_line or target_line or "").strip():
             continue  # a blank line past the end of the other file
         source_count += source_line is not None
@@ -39,15 +40,15 @@ def read_sides(
         fault = encoding_fault(source, source_count, source_line)
         fault = fault or encoding_fault(target, target_count, target_line)
         if fault:
-            omissions.reject(fault)
+            omissions.reject(fault, source_count)
         else:
-            yield source_line, target_line
+            yield CorpusEntry(source_count, source_line, target_line)
     if source_count != target_count:
         lengths = f"{source} has {source_count}, {target} has {target_count}"
         raise DbicsError(f"the files hold different numbers of sentences: {lengths}")
 
 
-def _lines(file: CorpusFile, encoding: str) -> Iterator[str]:
+def side_lines(file: CorpusFile, encoding: str) -> Iterator[str]:
     """A file's lines, without their line ends."""
     with open_text(file, encoding) as text:
         for _, line in numbered_lines(file, text):

@@ -8,31 +8,36 @@ from ...schemas.errors import DbicsError
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
 from .languages import OtherLanguagesError, is_compatible, match_languages, normalised
-from .omissions import Omissions, Pair
+from .omissions import CorpusEntry, Omissions
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
 log = logging.getLogger(__name__)
 
+UNITS = ("tu",)
 _ANY_SOURCE = "*all*"  # as a header's `srclang`
 
 
 def read_tmx(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[Pair]:
+) -> Iterator[CorpusEntry]:
     """The pair in each translation unit that has both languages."""
     languages = _UnitLanguages(file, settings)
-    for element in stream_elements(file, settings.encoding, ["tmx"], ("header", "tu")):
+    place = 0
+    for element in stream_elements(file, settings.encoding, ["tmx"], ("header", *UNITS)):
         if local_name(element) == "header":
             languages.declare_source(element.get("srclang", ""))
             continue
+        place += 1
         segments = _segments(element)
         chosen = languages.choose(tuple(segments), element.sourceline)
         if chosen is None:
-            omissions.count("other language" if len(segments) > 1 else "untranslated")
+            omissions.count("other language" if len(segments) > 1 else "untranslated", place)
             continue
         source, target = chosen
         codes = InlineCodes()
-        yield inline_text(segments[source], codes), inline_text(segments[target], codes)
+        source_text = inline_text(segments[source], codes)
+        target_text = inline_text(segments[target], codes)
+        yield CorpusEntry(place, source_text, target_text)
     languages.check_choices()
 
 

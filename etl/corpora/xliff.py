@@ -8,10 +8,10 @@ from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
 from .languages import OtherLanguagesError
-from .omissions import Omissions, Pair
+from .omissions import CorpusEntry, Omissions, Pair
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
-_UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
+UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
 GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
 # In these states, a target that repeats its source was copied there and is no translation.
 _UNSTARTED_STATES = ("new", "initial", "needs-translation")
@@ -30,30 +30,34 @@ class _Segment(NamedTuple):
 
 def declared_languages(file: CorpusFile, encoding: str) -> Declared:
     """The languages of a file's first unit."""
-    for unit in stream_elements(file, encoding, ["xliff"], _UNITS):
+    for unit in stream_elements(file, encoding, ["xliff"], UNITS):
         return _unit_languages(unit)
     return Declared("", "")
 
 
 def read_xliff(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[Pair]:
+) -> Iterator[CorpusEntry]:
     """The pair in each translated segment. Suggestions, such as `alt-trans`, are not read."""
     found: set[str] = set()
     directions = {}  # one document may hold files in several languages
-    for unit in stream_elements(file, settings.encoding, ["xliff"], _UNITS):
+    units = stream_elements(file, settings.encoding, ["xliff"], UNITS)
+    for place, unit in enumerate(units, start=1):
         languages = _unit_languages(unit)
         if languages not in directions:
             completed = with_target_from_path(file, languages, settings)
             directions[languages] = direction_of(completed, settings)
             found.update(completed)
         if directions[languages] is None:
-            omissions.count("other language")
+            omissions.count("other language", place)
         elif not _is_translatable(unit):
-            omissions.count("not translatable")
+            omissions.count("not translatable", place)
         else:
-            for source, target in _unit_pairs(unit, omissions):
-                yield (target, source) if directions[languages] == "reversed" else (source, target)
+            for source, target in _unit_pairs(unit, place, omissions):
+                if directions[languages] == "reversed":
+                    yield CorpusEntry(place, target, source)
+                else:
+                    yield CorpusEntry(place, source, target)
     if directions and not any(directions.values()):
         raise OtherLanguagesError(str(file), settings, found)
 
@@ -80,7 +84,7 @@ def _inherited(unit: Element, attribute: str) -> str:
     return "" if element is None else str(element.get(attribute))
 
 
-def _unit_pairs(unit: Element, omissions: Omissions) -> Iterator[Pair]:
+def _unit_pairs(unit: Element, place: int, omissions: Omissions) -> Iterator[Pair]:
     """The pairs of a unit's segments that have a finished translation."""
     original_data = {data.get("id"): data.text or "" for data in unit.iterfind("{*}originalData/*")}
     segments = _segments_v2(unit) if local_name(unit) == "unit" else _segments_v1(unit)
@@ -90,9 +94,9 @@ def _unit_pairs(unit: Element, omissions: Omissions) -> Iterator[Pair]:
         target = "" if segment.target is None else inline_text(segment.target, codes)
         is_copy = segment.state in _UNSTARTED_STATES and target == source
         if is_copy or not target.strip():
-            omissions.count("untranslated")
+            omissions.count("untranslated", place)
         elif segment.state in (*_FUZZY_STATES, NEEDS_REVIEW_SUBSTATE):
-            omissions.count("fuzzy")
+            omissions.count("fuzzy", place)
         else:
             yield source, target
 

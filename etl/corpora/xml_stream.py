@@ -71,7 +71,7 @@ def _parse(
 ) -> Iterator[tuple[str, Element]]:
     """The start and the end of every element. XML that is not well formed is refused."""
     try:
-        for chunk in _allowed_text(file, encoding):
+        for chunk in allowed_text(file, encoding):
             parser.feed(chunk.encode())
             for error in parser.feed_error_log.filter_types(_UNDECLARED_ENTITY):
                 raise InputError(str(file), error.line, "malformed XML", error.message)
@@ -84,7 +84,7 @@ def _parse(
         raise InputError(str(file), error.lineno or 1, "malformed XML", error.msg) from error
 
 
-def _allowed_text(file: CorpusFile, encoding: str) -> Iterator[str]:
+def allowed_text(file: CorpusFile, encoding: str) -> Iterator[str]:
     """A file's text in chunks, without the control characters that XML forbids and tools write."""
     with open_text(file, encoding, XML_ENCODING) as text:
         line = 1

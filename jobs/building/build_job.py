@@ -136,7 +136,8 @@ class _Build:
             lines = list(map(len, read_lines(self._request.files["target"])))
             return {"pairs": len(lines), "left_out": {}, "source_bytes": sum(lines)}
         needs_dev = "dev_target" not in self._request.files
-        split = partial(split_corpus, self._request.open_corpus(), self._parts, needs_dev)
+        pairs = self._request.read_pairs(self._folder.scratch / "filter", self._runner)
+        split = partial(split_corpus, pairs, self._parts, needs_dev)
         counts = self._folder.run_once("reading the corpus", split)
         reasons = ", ".join(f"{reason}: {count}" for reason, count in counts["left_out"].items())
         log.info("read %d pairs; left out %s", counts["pairs"], reasons or "none")

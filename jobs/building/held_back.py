@@ -16,6 +16,7 @@ from ...etl.runtime.files.parquet import shard_name, write_batch
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MIN_BUILD_PAIRS
+from ...scoring.filtering.scored_corpus import FilteredCorpus
 from ...scoring.translation.memory import memory_keys
 from .novelty import familiar_shares
 
@@ -58,7 +59,9 @@ class CorpusParts:
         return CorpusReader([self.as_read], settings)
 
 
-def split_corpus(corpus: CorpusReader, parts: CorpusParts, needs_dev: bool) -> dict[str, Any]:
+def split_corpus(
+    corpus: CorpusReader | FilteredCorpus, parts: CorpusParts, needs_dev: bool
+) -> dict[str, Any]:
     """Write each part's two sides. Returns the numbers of pairs read, left out and in each part.
 
     A pair is held back only if no other has its source, and which ones are depends on their text

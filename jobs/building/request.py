@@ -17,7 +17,9 @@ from ...schemas.build_settings import AUTOMATIC, BuildSettings
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import NO_PARSER
+from ...schemas.protocols import Runner
 from ...schemas.settings import ParseSettings
+from ...scoring.filtering.scored_corpus import FilteredCorpus
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,8 @@ class BuildRequest:
             raise DbicsError("a dev set needs --dev-target, and --dev-source or --dev-trees")
         if self.has_trees and self.settings.parser != AUTOMATIC:
             raise DbicsError("--trees leaves nothing to parse, so give no --parser")
+        if self.has_trees and self.settings.filter:
+            raise DbicsError("--filter needs the source as text, so it cannot go with --trees")
 
     @property
     def has_trees(self) -> bool:
@@ -60,6 +64,11 @@ class BuildRequest:
         if self.corpus:
             return CorpusReader(self.corpus, settings)
         return CorpusReader.from_sides(self.files["source"], self.files["target"], settings)
+
+    def read_pairs(self, scratch: UPath, runner: Runner | None) -> CorpusReader | FilteredCorpus:
+        """The reader of the pairs to learn from: all of them, or those that pass the filter."""
+        corpus = self.open_corpus()
+        return FilteredCorpus(corpus, scratch, runner) if self.settings.filter else corpus
 
     def input_files(self) -> dict[str, UPath]:
         """Every file that the build reads, by its role."""

@@ -44,7 +44,7 @@ def learn(
     if withdraw_all:
         return {"withdrawn": learnt_file.withdraw_all()}
 
-    corpus_settings = _corpus_settings(settings, files.preprocessing())
+    corpus_settings = system_corpus_settings(settings, files.preprocessing())
     if paths:
         reader = CorpusReader(paths, corpus_settings)
     elif source is not None and target is not None:
@@ -58,7 +58,9 @@ def learn(
     return counts | {"stored": learnt_file.add(pairs)}
 
 
-def _corpus_settings(given: dict[str, Any], preprocessing: Preprocessing) -> CorpusFileSettings:
+def system_corpus_settings(
+    given: dict[str, Any], preprocessing: Preprocessing
+) -> CorpusFileSettings:
     """The settings for reading the corpus. A language may be a variety of the system's own."""
     settings = CorpusFileSettings().with_overrides(given)
     languages = {}

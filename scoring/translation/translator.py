@@ -25,6 +25,8 @@ from ..engines.engine_weights import CombiningWeights, as_weights, reranking_wei
 from ..engines.linked_candidates import CandidateLinker
 from ..engines.passages import cut_with_candidates
 from ..engines.reranking import Reranker, ScoredCandidate, ranked
+from ..filtering.scorer import PairScorer
+from ..filtering.verdicts import PairScore
 from ..glossaries.glossary import Glossary, check_glossary
 from ..glossaries.matching import find_form
 from ..learning.learner import Learner
@@ -217,6 +219,13 @@ class Translator:
         results = self._complete(documents, request, open_lists, as_weights(weights))
         return [result.text for result in results]
 
+    def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[PairScore]:
+        """How likely each pair is to be a good translation, with the reason if that is low.
+
+        The first call takes some seconds to learn from the system's memory.
+        """
+        return self._pair_scorer.score(sources, targets)
+
     def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         """Add pairs to the system's folder. They count at once, and the newest translation wins.
 
@@ -227,6 +236,11 @@ class Translator:
     def withdraw(self, sources: Sequence[str], targets: Sequence[str]) -> int:
         """Remove learnt pairs from the system's folder. Returns how many of these were there."""
         return self._learner.withdraw(sources, targets)
+
+    @cached_property
+    def _pair_scorer(self) -> PairScorer:
+        """The scorer of pairs."""
+        return PairScorer.for_system(self._files)
 
     @property
     def _sentences(self) -> SentenceTranslator:

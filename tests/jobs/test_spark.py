@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from dbics.etl import SparkRunner, align, extract, parse
 from dbics.jobs import experiment
-from dbics.scoring import decode, rescore, translate
+from dbics.scoring import decode, filter_corpus, rescore, translate
 from dbics.training import train
 from tests import settings
 from tests.processes import free_ports, running, wait_for
@@ -118,6 +118,25 @@ def test_rescore_gives_the_local_list(script, real_list, real_model, tmp_path):
     assert not script("rescore", **real_list, model=real_model, out=tmp_path / "spark")
     rescore(**real_list, model=real_model, out=tmp_path / "local")
     assert (tmp_path / "spark").read_bytes() == (tmp_path / "local").read_bytes()
+
+
+def test_filter_gives_the_local_files(script, memory_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("dbics.scoring.filtering.scored_corpus._SHARD_ENTRIES", 200)
+    pairs = [line.split("\t") for line in memory_file.read_text().splitlines()]
+    sources, targets = zip(*pairs, strict=True)
+    options = {
+        "source": write(tmp_path / "en", "\n".join(sources)),
+        "target": write(tmp_path / "fr", "\n".join(targets[19::-1] + targets[20:])),
+        "source_language": "en",
+        "target_language": "fr",
+    }
+
+    def outputs(runner):
+        return {flag: tmp_path / runner / flag for flag in ("out", "rejected", "scores")}
+
+    assert not script("filter", **options, **outputs("spark"))
+    assert filter_corpus(**options, **outputs("local"))["rejected"]
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
 
 
 def test_a_fault_on_an_executor_is_one_line(script, real_list, real_model, tmp_path):

@@ -1,0 +1,8 @@
+"""`dbics filter` on Spark: give this file and that command's flags to `spark-submit`."""
+
+import sys
+
+from dbics.jobs.cli import main
+
+if __name__ == "__main__":
+    main(["filter", "--runner", "spark", *sys.argv[1:]])

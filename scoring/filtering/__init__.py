@@ -1,0 +1,1 @@
+"""Finds the bad pairs of a corpus: `score` and `filter`."""

@@ -1,0 +1,165 @@
+"""`filter`: divides a corpus into the records that are kept and those that are rejected."""
+
+from __future__ import annotations
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from upath import UPath
+
+from ...etl.corpora.copying import ChosenRecords, copy_records, copy_sides_as_tsv
+from ...etl.corpora.reader import CorpusReader, open_corpus
+from ...etl.runtime.files.paths import (
+    PathLike,
+    as_paths,
+    check_not_an_input,
+    fingerprint,
+    given_paths,
+    resolved,
+)
+from ...etl.runtime.files.workspace import file_workspace
+from ...schemas.corpus_settings import CorpusFileSettings, FilterSettings
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import Manifest
+from ...schemas.protocols import Runner
+from .outputs import corpus_outputs, open_output, side_outputs
+from .scored_corpus import ScoredCorpus
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Entries that are left out for these reasons are no pairs of the two languages, good or bad.
+_NOT_TO_BE_JUDGED = ["other language", "not translatable", "obsolete"]
+_BELOW_THRESHOLD = "below the threshold"  # the reason of a score that is not low, but too low
+
+
+def filter_corpus(
+    corpus: PathLike | Iterable[PathLike] = (),
+    *,
+    out: PathLike,
+    rejected: PathLike | None = None,
+    scores: PathLike | None = None,
+    source: PathLike | None = None,
+    target: PathLike | None = None,
+    runner: Runner | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Write a corpus without its bad pairs to `out`, and those to `rejected`, in its own format.
+
+    `scores` gets the lines that `score` writes. Returns the number of records that are kept, and
+    of the rejected ones by reason. Other keywords are fields of `FilterSettings`.
+    """
+    filter_settings = FilterSettings().with_overrides(settings)
+    if not filter_settings.source_language or not filter_settings.target_language:
+        raise DbicsError("give --source-language and --target-language, such as en and fr")
+    file_settings = filter_settings.subset(CorpusFileSettings)
+    paths = as_paths(corpus)
+    reader = open_corpus(paths, given_paths(source=source, target=target), file_settings)
+    flags = given_paths(out=out, rejected=rejected, scores=scores)
+    outputs = _plan_outputs(paths, reader, flags)
+
+    inputs = {f"corpus {number}": fingerprint(path) for number, path in enumerate(reader.paths, 1)}
+    plan = Manifest(kind="scores", settings=asdict(file_settings), inputs=inputs)
+    beside = flags["out"]
+    if outputs["out"] != [beside]:  # a workspace lies beside one file
+        beside = resolved(beside).with_name(f"{resolved(beside).name}.scores")
+    with file_workspace(beside, plan, reader.paths) as workspace:
+        scored = ScoredCorpus.make(reader, workspace.scratch, runner)
+        records = _judge_records(scored, filter_settings.threshold)
+        write = _write_corpus if paths else _write_sides
+        if "rejected" in outputs:
+            write(reader, records, outputs["rejected"], kept=False)
+        write(reader, records, outputs["out"], kept=True)
+        if "scores" in flags:
+            scored.write_scores(flags["scores"])
+    reasons = Counter(dict(records["reason"].value_counts().sort("reason").iter_rows()))
+    return {"kept": reasons.pop("", 0), "rejected": dict(reasons.most_common())}
+
+
+def _plan_outputs(
+    corpus: Sequence[UPath], reader: CorpusReader, flags: dict[str, UPath]
+) -> dict[str, list[UPath]]:
+    """The files that each output flag stands for. No two may be the same, and none an input."""
+    for path in reader.paths:
+        if not path.is_file():
+            raise DbicsError(f"{path} is not a file, and filter must read its corpus twice")
+    outputs = {}
+    for flag, path in flags.items():
+        if flag == "scores":
+            outputs[flag] = [path]
+        elif corpus:
+            outputs[flag] = corpus_outputs(corpus, reader.files, path, f"--{flag}")
+        else:
+            outputs[flag] = side_outputs(path, reader.settings, f"--{flag}")
+    seen = set()
+    for paths in outputs.values():
+        for path in paths:
+            check_not_an_input(path, corpus or reader.paths)
+            if path.is_dir():
+                raise DbicsError(f"the output {path} is a folder")
+            if resolved(path) in seen:
+                raise DbicsError(f"two outputs would be written to {path}")
+            seen.add(resolved(path))
+    return outputs
+
+
+def _judge_records(scored: ScoredCorpus, threshold: float) -> pl.DataFrame:
+    """The `file` and `place` of each record, with the `reason` to reject it or "".
+
+    A record with several entries goes by its worst pair, and without a pair by its first entry.
+    """
+    import polars as pl
+
+    is_pair = pl.col("omission") == ""
+    is_good_pair = is_pair & (pl.col("score") >= threshold)
+    passes = is_good_pair | pl.col("omission").is_in(_NOT_TO_BE_JUDGED)
+    fault = pl.col("reason").replace("", _BELOW_THRESHOLD)
+    reason = pl.when(passes).then(pl.lit("")).otherwise(fault).cast(pl.Categorical)
+    columns = ["file", "place", "score", is_pair.alias("is_pair"), reason.alias("reason")]
+    entries = pl.concat(pl.DataFrame(batch).select(columns) for batch in scored.batches())
+    ordered = entries.sort("file", "place", ~pl.col("is_pair"), "score", maintain_order=True)
+    return ordered.unique(["file", "place"], keep="first", maintain_order=True)
+
+
+def _write_corpus(
+    reader: CorpusReader, records: pl.DataFrame, outs: list[UPath], kept: bool
+) -> None:
+    """Write the kept records of each file of a CORPUS, or else the rejected ones.
+
+    A file without records, such as one in other languages, is kept whole.
+    """
+    records_by_file = records.partition_by("file", as_dict=True)
+    for number, (file, out) in enumerate(zip(reader.files, outs, strict=True)):
+        own_records = records_by_file.get((number,))
+        if own_records is not None:
+            with open_output(out) as output:
+                copy_records(file, reader.settings.encoding, _chosen(own_records, kept), output)
+        elif kept:
+            with open_output(out) as output, file.open() as original:
+                shutil.copyfileobj(original, output)
+
+
+def _write_sides(
+    reader: CorpusReader, records: pl.DataFrame, outs: list[UPath], kept: bool
+) -> None:
+    """Write the kept lines of two text files, or else the rejected ones, to one output or two."""
+    chosen = _chosen(records, kept)
+    source, target = reader.files
+    encoding = reader.settings.encoding
+    with ExitStack() as stack:  # so that one side never appears without the other
+        outputs = [stack.enter_context(open_output(out)) for out in outs]
+        if len(outputs) == 1:
+            copy_sides_as_tsv(source, target, encoding, chosen, outputs[0])
+        else:
+            copy_records(source, encoding, chosen, outputs[0])
+            copy_records(target, encoding, chosen, outputs[1])
+
+
+def _chosen(records: pl.DataFrame, kept: bool) -> ChosenRecords:
+    """The kept ones among a file's judged records, or else the rejected ones."""
+    is_kept = (records["reason"] == "").to_numpy()
+    return ChosenRecords(records["place"].to_numpy(), is_kept == kept)

@@ -1,0 +1,49 @@
+"""`score`: how likely each pair of a corpus is to be a good translation, as a system sees it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from ...etl.corpora.reader import open_corpus
+from ...etl.runtime.files.manifests import read_manifest
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
+from ...etl.runtime.files.workspace import file_workspace
+from ...schemas.manifest import Manifest
+from ...schemas.protocols import Runner
+from ..learning.learn_job import system_corpus_settings
+from ..translation.system_files import SystemFiles
+from .scored_corpus import ScoredCorpus
+
+
+def score(
+    corpus: PathLike | Iterable[PathLike] = (),
+    *,
+    system: PathLike,
+    out: PathLike,
+    source: PathLike | None = None,
+    target: PathLike | None = None,
+    runner: Runner | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Write a line for each pair of a corpus, or of its two sides: a score, a tab, any reason.
+
+    Returns the number of pairs, and of the low ones by reason. Other keywords are fields of
+    `CorpusFileSettings`, whose languages are the system's by default.
+    """
+    folder = as_path(system)
+    out = as_path(out)
+    files = SystemFiles.open(folder)
+    corpus_settings = system_corpus_settings(settings, files.preprocessing())
+    reader = open_corpus(
+        as_paths(corpus), given_paths(source=source, target=target), corpus_settings
+    )
+    inputs = {f"corpus {number}": fingerprint(path) for number, path in enumerate(reader.paths, 1)}
+    inputs["system"] = read_manifest(folder, "system").fingerprint
+    plan = Manifest(kind="scores", settings=asdict(corpus_settings), inputs=inputs)
+    with file_workspace(out, plan, [folder, *reader.paths]) as workspace:
+        scored = ScoredCorpus.make(reader, workspace.scratch, runner, files)
+        scored.write_scores(out)
+        reasons = scored.count_reasons()
+    pair_count = reasons.total()
+    del reasons[""]
+    return {"pairs": pair_count, "low": dict(reasons.most_common())}
