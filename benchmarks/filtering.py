@@ -1,4 +1,4 @@
-"""How well `score` and `filter` find spoilt English-French pairs, and what that is worth in BLEU."""
+"""How well `score` and `filter` find spoilt English-French pairs, and its worth in BLEU."""
 
 import json
 import os

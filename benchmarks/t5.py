@@ -13,11 +13,11 @@ BATCH_TOKENS = 1024
 MOST_TOKENS = 256
 
 
-def converted(work):
-    """The model's folder. The first call downloads and converts it, which needs transformers."""
+def converted(work, model=MODEL):
+    """The model's folder in `work`. The first call downloads and converts it."""
     folder = work / "t5-small"
     if not folder.exists():
-        ctranslate2.converters.TransformersConverter(MODEL).convert(folder, quantization="int8")
+        ctranslate2.converters.TransformersConverter(model).convert(folder, quantization="int8")
         shutil.copy(hf_hub_download(MODEL, "spiece.model"), folder)
     return folder
 
@@ -31,12 +31,21 @@ class T5:
         )
 
     def translate(self, lines):
+        return [candidates[0]["text"] for candidates in self.candidates(lines, BEAM, count=1)]
+
+    def candidates(self, lines, beam, count):
         inputs = [[*self.pieces.encode(PREFIX + line, out_type=str), "</s>"] for line in lines]
         results = self.model.translate_batch(
             inputs,
-            beam_size=BEAM,
+            beam_size=beam,
+            num_hypotheses=count,
+            return_scores=True,
             max_batch_size=BATCH_TOKENS,
             batch_type="tokens",
             max_decoding_length=MOST_TOKENS,
         )
-        return [self.pieces.decode(result.hypotheses[0]) for result in results]
+        lists = []
+        for result in results:
+            scored = zip(self.pieces.decode(result.hypotheses), result.scores, strict=True)
+            lists.append([{"text": text, "score": score} for text, score in scored])
+        return lists

@@ -33,8 +33,15 @@ def sides():
 def built(out, **options):
     """The system folder. A build is timed and printed only when it is run."""
     if not out.exists():
-        row(f"Building {out.name}", cost_in_words(dbics("build", out=out, **options)))
+        cost = dbics("build", out=out, **options)
+        row(f"Building {out.name}", cost_in_words(cost))
+        write(out.with_suffix(".seconds"), str(cost.processor_seconds))
     return out
+
+
+def build_seconds(folder):
+    """The processor time that a system took to build."""
+    return float(folder.with_suffix(".seconds").read_text())
 
 
 def cost_in_words(cost):

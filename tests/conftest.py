@@ -206,3 +206,11 @@ def small_system(memory_file, tmp_path_factory):
     languages = {"source_language": "en", "target_language": "fr"}
     build(memory_file, out=out, effort="quick", parser="none", **languages)
     return out
+
+
+@pytest.fixture(scope="session")
+def t5_candidates(data, tmp_path_factory):
+    """t5-small's eight candidates for each of the English-French dev set's first 60 sentences."""
+    lines = islice(files.lines(data / "en-fr/dev.t5.jsonl.gz"), 60)
+    path = tmp_path_factory.mktemp("candidates") / "dev.jsonl"
+    return writing.write(path, "".join(f"{line}\n" for line in lines))

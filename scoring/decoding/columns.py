@@ -51,6 +51,7 @@ class FeatureColumns:
         self.untuned_weights[UNKNOWN_WORD_NAME] = [1.0]
 
         in_search = _table_columns(layout)
+        self.of_models: list[Column] = []
         self.model_starts: list[int] = []  # each model's first column in the search
         for feature in features:
             self.model_starts.append(len(in_search))
@@ -58,7 +59,7 @@ class FeatureColumns:
             for name, weight in zip(names, feature.untuned_weights, strict=True):
                 self.untuned_weights[name] = [float(weight)]
                 in_search.append((name, 0))
-        self.of_models = in_search[FIRST_MODEL_COLUMN:]
+                self.of_models.append((name, 0))
 
         self.used: list[Column] = []  # those that lists and weights have
         for name, weights in self.untuned_weights.items():

@@ -9,7 +9,6 @@ from ...etl.text.spelling import unescape
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text, Trees
-from ..nbest.values import Column
 from ..translation.rescored_search import RescoredSearch
 from ..translation.search_task import SearchTask
 from .agreement import NgramAgreement, WeightedTranslation
@@ -107,7 +106,7 @@ def _model_features(system: RescoredSearch, hypotheses: Hypotheses) -> dict[str,
     """The system's tuned sum of its models' scores, and the scores of `best` by themselves."""
     decoder = system.decoder
     values = [feature.score(hypotheses) for feature in decoder.features]
-    columns: list[Column] = decoder.columns.of_models
+    columns = decoder.columns.of_models
     if system.rescorer:
         values.append(system.rescorer.scorers.score(hypotheses))
         columns = columns + system.rescorer.added_columns(decoder)

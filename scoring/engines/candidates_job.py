@@ -184,10 +184,9 @@ def _with_features(
     candidates: list[Any],
 ) -> list[str]:
     """Each sentence as a line of JSON, with its candidates from the engine's best."""
+    scored_lists = translator.score_candidates(sources, candidates, glossary=glossary)
     lines = []
-    for source, scored in zip(
-        sources, translator.score_candidates(sources, candidates), strict=True
-    ):
+    for source, scored in zip(sources, scored_lists, strict=True):
         records = [each.to_json() for each in scored]
         lines.append(json.dumps({"source": source, "candidates": records}, ensure_ascii=False))
     return lines

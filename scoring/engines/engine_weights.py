@@ -61,14 +61,11 @@ class CombiningWeights(NamedTuple):
                 rescoring[name.removeprefix(_RESCORING_PREFIX)] = values
             else:
                 search[name] = values
-        _check_names(
-            search, DEFAULT_SEARCH, "combining: make some with tune --candidates --combine"
-        )
+        purpose = "combining: make some with tune --candidates --combine"
+        _check_names(search, DEFAULT_SEARCH, purpose)
         if not rescoring:
             return cls(search)
-        _check_names(
-            rescoring, DEFAULT_RESCORING, "combining: make some with tune --candidates --combine"
-        )
+        _check_names(rescoring, DEFAULT_RESCORING, purpose)
         return cls(search, rescoring)
 
     def joined(self) -> Weights:

@@ -205,11 +205,10 @@ class Translator:
         whole_texts = [whole_text(text) for text in source]
         self._recall(untranslated(whole_texts), request.glossaries)
         languages = (self.source_language, self.target_language)
+        given_lists = as_candidate_lists(candidates, len(source))
         documents = []
         lists = []
-        for pieces, own in zip(
-            whole_texts, as_candidate_lists(candidates, len(source)), strict=True
-        ):
+        for pieces, own in zip(whole_texts, given_lists, strict=True):
             pieces, own_lists = cut_with_candidates(pieces, own, *languages)
             documents.append(pieces)
             lists += own_lists

@@ -29,6 +29,11 @@ WRITE_A_FILE = [
     "tune --nbest {nbest} --reference {en} --restarts 1 --out OUT",
     "tune --source {zh} --tables {tables} --reference {en} --rounds 1 --restarts 1 --out OUT",
     "rerank --nbest {nbest} --weights {weights} --out OUT",
+    "rerank --candidates {candidates} --system {system} --out OUT",
+    "rerank --candidates {candidates} --system {system} --combine --out OUT",
+    "rescore --candidates {candidates} --system {system} --out OUT",
+    "score {pairs} --system {system} --out OUT",
+    "filter {pairs} --source-language en --target-language fr --out OUT",
     "explain --source {zh} --model {lm} --candidate 'the car' --out OUT",
 ]
 WRITE_A_FOLDER = [
@@ -67,6 +72,9 @@ def inputs(tmp_path_factory, memory_file):
     export_arpa(model=files["lm"], out=files["arpa"])
     phrases(data=files["data"], out=files["tables"])
     export_phrases(tables=files["tables"], out=files["phrase_table"])
+    files["pairs"] = write(folder / "pairs.tsv", "Open the file.\tOuvrez le fichier.\n")
+    line = '{"source": "Open the file.", "candidates": ["Ouvrez le fichier."]}'
+    files["candidates"] = write(folder / "candidates.jsonl", line)
     return files | {"weights": write(folder / "weights", "TM0= 1\n"), "memory": memory_file}
 
 

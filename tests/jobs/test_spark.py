@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from dbics.etl import SparkRunner, align, extract, parse
 from dbics.jobs import experiment
-from dbics.scoring import decode, filter_corpus, rescore, translate
+from dbics.scoring import decode, filter_corpus, rerank, rescore, translate
 from dbics.training import train
 from tests import settings
 from tests.processes import free_ports, running, wait_for
@@ -118,6 +118,16 @@ def test_rescore_gives_the_local_list(script, real_list, real_model, tmp_path):
     assert not script("rescore", **real_list, model=real_model, out=tmp_path / "spark")
     rescore(**real_list, model=real_model, out=tmp_path / "local")
     assert (tmp_path / "spark").read_bytes() == (tmp_path / "local").read_bytes()
+
+
+def test_candidates_give_the_local_rows(script, small_system, t5_candidates, tmp_path, monkeypatch):
+    monkeypatch.setattr("dbics.scoring.engines.candidates_job._BLOCK_SENTENCES", 25)
+    given = {"system": small_system, "candidates": t5_candidates}
+    assert not script("rescore", **given, out=tmp_path / "spark/features")
+    rescore(**given, out=tmp_path / "local/features")
+    assert not script("rerank", **given, combine=True, out=tmp_path / "spark/combined")
+    rerank(**given, combine=True, out=tmp_path / "local/combined")
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
 
 
 def test_filter_gives_the_local_files(script, memory_file, tmp_path, monkeypatch):
