@@ -18,6 +18,7 @@ from ..translation.source import SourceSentence
 from ..translation.system_files import SystemFiles
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_flaws
+from .localised_numbers import with_source_numbers
 from .trust import Trust
 from .word_probabilities import WordProbabilities, WordScores
 
@@ -122,7 +123,7 @@ class CandidateLinker:
         if sentence.source.accelerator:
             _, text = without_accelerators(sentence.line, text)
         source = sentence.source.tokens
-        target = self._finisher.cut_translation(text, source)
+        target = self._finisher.cut_translation(with_source_numbers(text, source), source)
         return SegmentedPair(source, target, _span_links(source, target))
 
 

@@ -19,8 +19,8 @@ _PSEUDO_COUNT = 0.5
 _SPARE_WORDS = 2  # common ones that each sentence gains, so that one rare word decides no label
 # Trust falls from 1 to 0 between these mean rarities. They were chosen on the English-French dev
 # set, and on every other sentence of the PUD treebank.
-_TRUSTED_RARITY = 0.45
-_DISTRUSTED_RARITY = 0.8
+_TRUSTED_RARITY = 0.4
+_DISTRUSTED_RARITY = 0.6
 
 
 class Trust:

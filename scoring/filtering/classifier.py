@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+import scipy  # it loads its slow subpackages when they are first used
 
 from ...schemas.ragged import Array
 
@@ -119,7 +119,7 @@ def _minimise(loss: _MixtureLoss) -> Array:
     def loss_and_gradient(parameters: Array) -> tuple[float, Array]:
         """The loss at a point of the search, and its gradient there."""
         rows = parameters.reshape(start.shape)
-        shares = softmax(share_scale * rows[-1])
+        shares = scipy.special.softmax(share_scale * rows[-1])
         value, weight_gradient, share_gradient = loss.at(basis @ rows[:-1], shares)
         return value, np.vstack([basis.T @ weight_gradient, share_scale * share_gradient]).ravel()
 
@@ -141,7 +141,7 @@ def even_priors(bad_share: float, fault_count: int) -> Array:
 def estimate_priors(log_likelihoods: Array) -> Array:
     """Each class's share of some unlabelled rows, by EM (Saerens et al. 2002): [classes]."""
     priors = even_priors(_STARTING_BAD_SHARE, log_likelihoods.shape[1] - 1)
-    likelihoods = softmax(log_likelihoods, axis=1)
+    likelihoods = scipy.special.softmax(log_likelihoods, axis=1)
     for _ in range(_SHARE_ROUNDS):
         counts = priors * (likelihoods.T @ (1 / (likelihoods @ priors)))
         counts += _pseudo_counts(len(priors))

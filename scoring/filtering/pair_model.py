@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import softmax
+import scipy  # it loads its slow subpackages when they are first used
 
 from ...etl.runtime.hashes import hash_strings
 from ...etl.text.vocabulary import Vocabulary
@@ -88,7 +88,10 @@ class PairModel:
             priors = estimate_priors(log_likelihoods)
             model = cls(languages, stems, fold_counts, classifier, priors)
 
-            is_good = softmax(log_likelihoods + np.log(priors), axis=1)[:, GOOD] >= LOW_SCORE
+            is_good = (
+                scipy.special.softmax(log_likelihoods + np.log(priors), axis=1)[:, GOOD]
+                >= LOW_SCORE
+            )
             log.info("learning from %d pairs: %d look bad", len(is_good), (~is_good).sum())
             was_trusted = is_trusted
             is_trusted = is_good & corpus.is_in_languages

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import softmax
+import scipy  # it loads its slow subpackages when they are first used
 from threadpoolctl import threadpool_limits
 
 from ...etl.corpora.characters import without_controls
@@ -86,7 +86,9 @@ class PairScorer:
         if self.model is None:
             return [PairScore(1.0, "")] * len(sources)
         log_likelihoods = self.model.log_likelihoods(sources, targets)
-        posteriors = softmax(log_likelihoods + np.log(self.priors), axis=1)  # [pairs, classes]
+        posteriors = scipy.special.softmax(
+            log_likelihoods + np.log(self.priors), axis=1
+        )  # [pairs, classes]
         by_reason = posteriors[:, GOOD + 1 :] @ _HAS_REASON  # [pairs, reasons]
         reasons = [_REASONS[index] for index in by_reason.argmax(axis=1)]
         return list(map(PairScore, posteriors[:, GOOD].tolist(), reasons))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+import scipy  # it loads its slow subpackages when they are first used
 
 from ...etl.segmentation.protected import CLASSES
 from ...etl.segmentation.segmenter import Segmenter
@@ -77,7 +77,7 @@ class LanguageDetector:
             log_scores.append(log_prior + sum(map(model.log_probability, words)))
             known_words = sum(word in model.word_counts for word in words)
             known_shares.append(known_words / max(len(words), 1))
-        confidences = 100 * softmax(log_scores) * known_shares  # [languages]
+        confidences = 100 * scipy.special.softmax(log_scores) * known_shares  # [languages]
         detected = list(map(DetectedLanguage, self._models, confidences.round(1).tolist()))
         return [detected[index] for index in np.argsort(np.negative(log_scores), kind="stable")]
 

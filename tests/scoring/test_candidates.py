@@ -185,6 +185,13 @@ def test_text_from_another_domain_is_left_to_the_engine(translator):
     assert translator.combine(f"{source} {source}", [f"{target} {target}"]) == f"{target} {target}"
 
 
+def test_a_localised_number_is_not_a_lost_one(translator):
+    source = "Grandmother baked 35,000 wonderful cherry pies during those 1.5 rainy summers."
+    target = "Grand-mère a fait 35 000 merveilleuses tartes aux cerises durant 1,5 été pluvieux."
+    assert translator.combine(source, [target]) == target
+    assert "35,000" in translator.combine(source, [target.replace("35 000", "135 000")])
+
+
 def test_a_live_engine_is_asked_only_for_what_the_memory_lacks(small_system, memory_file):
     asked = []
 
