@@ -17,7 +17,7 @@ from tests.writing import write
 SPOILT_SHARE = 0.3
 ASSUMED_BAD_SHARE = 0.2  # as a system's scores assume
 BINS = [0, 0.1, 0.5, 0.9, 1.01]
-LENGTHS = [1, 6, 16, 31, 1000]  # of the source, in words
+LENGTHS = [1, 16, 31, 1000]  # of the source, in words
 GOOD = "good"
 
 

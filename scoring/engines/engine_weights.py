@@ -13,7 +13,7 @@ from ..nbest.weights import Weights, read_weights
 SYSTEM_NAME = "System0"
 _RESCORING_PREFIX = "Rescoring"  # of the second set's names, where one file holds two sets
 
-# The defaults are rounded weights that were tuned for t5-small on the English-French dev set.
+# The defaults are rounded weights that were chosen for t5-small on the English-French dev set.
 DEFAULT_RERANKING: Weights = {
     SYSTEM_NAME: [1.0],
     "BestOrder0": [0.0],
@@ -40,7 +40,21 @@ DEFAULT_SEARCH: Weights = {
     "EnginePairs0": [0.05],
     "EngineNewWords0": [4.0],
 }
-DEFAULT_RESCORING: Weights = DEFAULT_SEARCH | {"BestOrder0": [0.0], "BestWords0": [0.0]}
+DEFAULT_RESCORING: Weights = {
+    SYSTEM_NAME: [1.0],
+    "WordPenalty0": [-0.8],
+    "PhrasePenalty0": [0.5],
+    "LM0": [0.3],
+    "LMUnknown0": [2.4],
+    "Agreement1gram0": [0.35],
+    "Agreement2gram0": [1.65],
+    "Agreement3gram0": [0.55],
+    "Agreement4gram0": [-0.2],
+    "EnginePairs0": [0.3],
+    "EngineNewWords0": [2.7],
+    "BestOrder0": [0.65],
+    "BestWords0": [0.55],
+}
 
 
 class CombiningWeights(NamedTuple):
