@@ -16,7 +16,7 @@ from ...schemas.sentences import Hypotheses
 from ..decoding.extra_options import ExtraOption
 from ..decoding.translations import joined_tokens
 from .agreement import ORDERS, NgramAgreement, WeightedTranslation
-from .evidence import Evidence, find_new_words, gather_candidates
+from .evidence import WeightedCandidate, find_new_words, gather_candidates
 from .linked_candidates import LinkedList
 
 _PHRASE_PROBABILITY = 0.05  # for both of an option's phrase probabilities
@@ -59,7 +59,7 @@ class EnginePhrases:
         all_estimates = np.hstack([estimates, np.zeros_like(pair_values)])
         return SearchArrays(np.hstack([values, pair_values]), all_estimates, parts)
 
-    def _add_pairs(self, evidence: Evidence, spans: list[list[int]]) -> None:
+    def _add_pairs(self, evidence: WeightedCandidate, spans: list[list[int]]) -> None:
         """Count a candidate's phrase pairs, and make an option of each that is new."""
         is_blocked = _blocked_positions(evidence)
         inverse = [0.0, *accumulate(evidence.linked.word_scores.inverse.tolist())]
@@ -112,7 +112,7 @@ class EnginePhrases:
         return np.column_stack(columns)
 
 
-def _blocked_positions(evidence: Evidence) -> list[bool]:
+def _blocked_positions(evidence: WeightedCandidate) -> list[bool]:
     """Whether each source token is in a term, or is a protected span that the candidate lost."""
     linked_positions = {i for i, _ in evidence.linked.links}
     in_terms = evidence.source.term_positions
@@ -122,7 +122,7 @@ def _blocked_positions(evidence: Evidence) -> list[bool]:
     ]
 
 
-def _phrase_spans(evidence: Sequence[Evidence]) -> list[list[list[int]]]:
+def _phrase_spans(evidence: Sequence[WeightedCandidate]) -> list[list[list[int]]]:
     """Each candidate's phrase pairs, as a source start and end and a target start and end."""
     source_offsets = offsets_of([len(each.source.tokens) for each in evidence]).astype(np.int64)
     target_offsets = offsets_of([len(each.words) for each in evidence]).astype(np.int64)

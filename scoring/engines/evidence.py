@@ -14,7 +14,7 @@ _RANK_OFFSET = 2  # the candidate of rank r, from 0, counts in proportion to 1 /
 _LEAST_TRUST = 0.2  # with less, the search would repeat the engine's words to gain by them
 
 
-class Evidence(NamedTuple):
+class WeightedCandidate(NamedTuple):
     """A candidate that counts, in the words that the search has for it."""
 
     sentence: int
@@ -24,7 +24,9 @@ class Evidence(NamedTuple):
     weight: float  # those of a sentence sum to 1, or to more where the system is not trusted
 
 
-def gather_candidates(lists: Sequence[LinkedList], is_new: Sequence[list[bool]]) -> list[Evidence]:
+def gather_candidates(
+    lists: Sequence[LinkedList], is_new: Sequence[list[bool]]
+) -> list[WeightedCandidate]:
     """Each sentence's best candidates without grave flaws. `is_new` is from `find_new_words`."""
     evidence = []
     for sentence, (source, candidates, trust) in enumerate(lists):
@@ -34,7 +36,7 @@ def gather_candidates(lists: Sequence[LinkedList], is_new: Sequence[list[bool]])
         weights /= weights.sum() * max(trust, _LEAST_TRUST)
         for linked, weight in zip(sound, weights.tolist(), strict=True):
             words = _with_copies_as_code(source, linked, is_new[sentence])
-            evidence.append(Evidence(sentence, source, linked, words, weight))
+            evidence.append(WeightedCandidate(sentence, source, linked, words, weight))
     return evidence
 
 

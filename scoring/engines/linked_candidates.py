@@ -49,7 +49,7 @@ class LinkedList(NamedTuple):
     trust: float  # in the system on this sentence, from 0 to 1
 
 
-class _Analysis(NamedTuple):
+class _AlignedPair(NamedTuple):
     """What the segmenter and the aligner say of a sentence and one candidate."""
 
     pair: SegmentedPair
@@ -80,7 +80,9 @@ class CandidateLinker:
             pairs += [self._segment(sentence, candidate.text) for candidate in own_candidates]
         linked_pairs = self._linker.link_segmented(pairs)
         all_links = [pair.links for pair in linked_pairs]
-        analyses = map(_Analysis, pairs, all_links, self._probabilities.word_scores(linked_pairs))
+        analyses = map(
+            _AlignedPair, pairs, all_links, self._probabilities.word_scores(linked_pairs)
+        )
 
         masks = self._probabilities.is_translated(task.trees.words).to_lists()
         trusts = self._trust.rate(task.trees.words).tolist()
@@ -99,7 +101,7 @@ class CandidateLinker:
         sentence: PreparedSentence,
         translated_words: set[str],
         candidate: Candidate,
-        analysis: _Analysis,
+        analysis: _AlignedPair,
     ) -> LinkedCandidate:
         """A candidate with its analysis and its flaws."""
         source, target, span_links = analysis.pair

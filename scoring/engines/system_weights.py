@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.ragged import Array
-from ..decoding.columns import UNKNOWN_WORD_NAME
+from ..decoding.columns import TRANSLATION_NAME, UNKNOWN_WORD_NAME
 from ..nbest.values import Column
 from ..nbest.weights import Weights, weights_to_vector
 from ..translation.rescored_search import RescoredSearch
@@ -24,7 +24,8 @@ class SystemWeights(NamedTuple):
     @classmethod
     def of_search(cls, system: RescoredSearch) -> "SystemWeights":
         """Those of a system's search."""
-        return cls(system.decoder.weights, max(system.decoder.bonus_weight, _LEAST_UNIT))
+        unit = system.decoder.bonus_weight
+        return cls(_without_rewards_for_rarity(system.decoder.weights), max(unit, _LEAST_UNIT))
 
     @classmethod
     def of_rescoring(cls, system: RescoredSearch) -> "SystemWeights":
@@ -32,7 +33,7 @@ class SystemWeights(NamedTuple):
         if system.rescorer is None:
             return cls.of_search(system)
         unit = system.rescorer.bonus_weight(system.decoder)
-        return cls(system.rescorer.weights, max(unit, _LEAST_UNIT))
+        return cls(_without_rewards_for_rarity(system.rescorer.weights), max(unit, _LEAST_UNIT))
 
     def with_added(self, added: Weights) -> Weights:
         """The weight of every feature, once these stand on top."""
@@ -55,3 +56,12 @@ class SystemWeights(NamedTuple):
             elif (name, 0) in columns:
                 values[:, place] = features[:, columns.index((name, 0))]
         return values
+
+
+def _without_rewards_for_rarity(weights: Weights) -> Weights:
+    """The weights, with none of the phrase table's below 0.
+
+    Tuning on few pairs can leave one so. An engine's phrases are far less likely than the table's,
+    and the search would then seek out the least likely.
+    """
+    return weights | {TRANSLATION_NAME: [max(weight, 0.0) for weight in weights[TRANSLATION_NAME]]}

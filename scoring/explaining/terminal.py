@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from .units import Candidate, Explanation, Influence
+from .units import ExplainedCandidate, Explanation, Influence
 
 _INDENT = "   "  # what follows a candidate's number lines up under its text
 _UNIT_HEADER = ("unit", "source", "score", "moved most by")
@@ -27,7 +27,7 @@ def as_text(explanation: Explanation) -> str:
     return "\n".join(lines)
 
 
-def _verdict(candidate: Candidate, best_score: float, source_words: Sequence[str]) -> str:
+def _verdict(candidate: ExplainedCandidate, best_score: float, source_words: Sequence[str]) -> str:
     """A candidate's score, how far it is behind the best, and the word most to blame."""
     deficit = best_score - (candidate.score or 0)
     standing = f"{deficit:.2f} behind the best" if deficit else "the best"
@@ -38,7 +38,7 @@ def _verdict(candidate: Candidate, best_score: float, source_words: Sequence[str
     return verdict
 
 
-def _unit_rows(candidate: Candidate, source_words: Sequence[str]) -> list[list[str]]:
+def _unit_rows(candidate: ExplainedCandidate, source_words: Sequence[str]) -> list[list[str]]:
     """The cells under `_UNIT_HEADER` for each of a candidate's units."""
     rows = []
     for unit in candidate.units:

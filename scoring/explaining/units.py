@@ -41,7 +41,7 @@ class ScoredUnit:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ExplainedCandidate:
     """One translation of the sentence, and how the model scores it."""
 
     words: list[str]
@@ -58,7 +58,7 @@ class Explanation:
     words: list[str]
     heads: list[int]  # from 1, and 0 for a root; all 0 if the sentence has no tree
     relations: list[str]
-    candidates: list[Candidate]
+    candidates: list[ExplainedCandidate]
 
 
 def explain_sentence(hypotheses: Hypotheses, rows: Array, feature: Feature | None) -> Explanation:
@@ -87,7 +87,7 @@ def explain_sentence(hypotheses: Hypotheses, rows: Array, feature: Feature | Non
     links = selected.links.to_lists()
     candidates = []
     for row, target_words in enumerate(selected.target.to_lists()):
-        candidate = Candidate(
+        candidate = ExplainedCandidate(
             words=[unescape(word) for word in target_words],
             links=links[row],
             score=None if totals is None else float(totals[row]),

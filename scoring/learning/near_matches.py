@@ -14,10 +14,10 @@ from ..decoding.translations import joined_tokens
 from ..translation.memory import NearMatch, TranslationMemory
 from ..translation.source import SourceSentence
 
-# These were chosen on English-French dev and held-back pairs. A larger bonus gains no more there,
-# and overrules the word order of a small system.
+# These were chosen on English-French dev and held-back pairs.
 _LEAST_SIMILARITY = 0.6  # of a match that counts. Its bonus rises from nothing at this point.
-_WORD_BONUS = 1.0  # a log probability, for each word of an option, from a match that is exact
+_WORD_BONUS = 3.5  # a log probability, for each word of an option, from a match that is exact
+_CLOSENESS_POWER = 3  # so that only a very close match overrules the models
 _PHRASE_COST = 0.5  # in words, so that one long phrase gains more than its parts do
 
 
@@ -56,7 +56,8 @@ class NearMatchGuide:
         has_target = [f" {phrase.lower()} " in translations[number] for number, phrase in phrases]
         source_lengths = options.spans[rows, 1] - options.spans[rows, 0]
         words = np.minimum(source_lengths, targets.codes.lengths)  # a word that is added earns none
-        bonuses[rows] = _WORD_BONUS * closeness[numbers] * has_target * (words - _PHRASE_COST)
+        word_bonuses = _WORD_BONUS * closeness[numbers] ** _CLOSENESS_POWER
+        bonuses[rows] = word_bonuses * has_target * (words - _PHRASE_COST)
         return bonuses
 
     def _has_source(self, match: NearMatch, sentence: SourceSentence, spans: Array) -> Array:

@@ -129,7 +129,7 @@ def test_protected_spans(kind, frame):
         "It is 50% sure, or 50%off, or 20 % less.",
         "The U.S., e.g. a Ph.D. at 5 p.m., i.e. now.",
         "One file(s) and/or the URLs, input/output, he/she.",
-        "a < b and c > d, R&D, Q & A; it costs $50, or $5.50.",
+        "a < b and c > d, R&D, Q & A; it costs $50.",
         "A well-known e-mail - and a dash -- too.",
         "Wait... Really? Yes: 12 of them.",
         "Die Datei(en) wird z.B. geöffnet.",

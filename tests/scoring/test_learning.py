@@ -94,9 +94,8 @@ def test_a_learnt_near_match_lends_its_wording(translator):
 
 
 def test_near_matches_in_the_built_memory_guide_the_search(translator, memory_file, monkeypatch):
-    lines = [line for line in memory_file.read_text().splitlines() if line.count("Python") == 2]
-    pairs = [line.replace("Python", "Ruby").split("\t") for line in lines]
-    sources, references = zip(*pairs, strict=True)
+    pairs = [line.split("\t") for line in memory_file.read_text().splitlines()]
+    sources, references = ([f"7 {text}" for text in side] for side in zip(*pairs, strict=True))
     guided = corpus_chrf(translator.translate(sources), [references]).score
     monkeypatch.setattr(near_matches, "_WORD_BONUS", 0.0)
     assert guided > corpus_chrf(translator.translate(sources), [references]).score

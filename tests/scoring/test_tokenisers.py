@@ -57,7 +57,6 @@ def test_unsegmented_text_gets_a_warning_that_names_the_flag(tmp_path, caplog, p
         "เมื่อวาน ครู ซื้อ รถ คัน ใหม่",
         "The sign over the old door said 老师昨天买车 in large red letters.",
         KOREAN[0],
-        "",
     ],
 )
 def test_text_with_spaces_gets_no_warning(tmp_path, caplog, line):

@@ -22,4 +22,5 @@ def test_a_function_has_its_commands_flags_as_keywords():
     for name, function in public():
         if inspect.isfunction(function):
             command = name.rpartition(".")[2].replace("_", "-")
+            command = command.replace("filter-corpus", "filter")  # Python has a filter already
             assert names(keywords(function)) <= names(flags[command]), name

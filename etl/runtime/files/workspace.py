@@ -181,6 +181,7 @@ def files_in(folder: UPath) -> dict[str, int]:
 
     Those that a killed writer left are not listed, and nor are those of macOS's Finder.
     """
+    folder = resolved(folder)  # a file system lists whole paths
     folder.fs.invalidate_cache()
     entries = folder.fs.find(folder.path, detail=True)
     sizes = {}
