@@ -10,7 +10,7 @@ from functools import partial
 from benchmarks.measuring import row, work_and_names
 from benchmarks.t5 import T5
 from benchmarks.translation import build_seconds, file, scores, system, timed
-from dbics.scoring import Translator, tune
+from dbics.scoring import Translator, evaluate, tune
 from tests import settings
 from tests.plain import files
 from tests.writing import write
@@ -94,12 +94,18 @@ def news(work):
         for mark in ("# text_en = ", "# text = ")
     )
     _, lists = read_lists(translated(work / "pud.jsonl", work, sources, LIST_SIZE))
-    row("PUD: t5-small", *scores(firsts(lists), references))
+    outputs = {"t5-small": firsts(lists)}
     for effort in ("quick", "full"):
         translator = loaded(system(work, effort))
         for improve, size in [(reranked, LIST_SIZE), (combined, LIST_SIZE), (combined, 1)]:
             output = improve(translator, sources, [candidates[:size] for candidates in lists], None)
-            row(f"PUD: {effort}-{improve.__name__}-{size}", *scores(output, references))
+            outputs[f"{effort}-{improve.__name__}-{size}"] = output
+    paths = [write(work / f"pud.{name}", "\n".join(output)) for name, output in outputs.items()]
+    reference = write(work / "pud.fr", "\n".join(references))
+    results = evaluate(reference=reference, systems=paths, cased=True, metric="BLEU")
+    for (name, output), result in zip(outputs.items(), results, strict=True):
+        p = result.scores["BLEU"].p
+        row(f"PUD: {name}", *scores(output, references), f"p = {p:.2f}" if p else "")
 
 
 def beside_fine_tuning(work):

@@ -11,8 +11,8 @@ from ...scoring.nbest.weights import Weights
 Table = dict[str, Any]  # one table of a recipe
 
 SEARCH_LIMITS = {
-    "quick": {"pop_limit": 80, "table_limit": 12, "distortion_limit": 6},
-    "full": {"pop_limit": 100, "table_limit": 12, "distortion_limit": 6, "nbest_size": 100},
+    "quick": {"pop_limit": 60, "table_limit": 20, "distortion_limit": 6},
+    "full": {"pop_limit": 200, "table_limit": 30, "distortion_limit": 6, "nbest_size": 300},
 }
 TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 4}
 
