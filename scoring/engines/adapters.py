@@ -120,13 +120,17 @@ class TransformersEngine(NeuralEngine):
 
     def _search(self, sources: list[list[int]]) -> list[list[tuple[list[int], float]]]:
         """The beam search of transformers, a few sentences at a time."""
+        import torch
+
+        padding = self._tokenizer.pad_token_id
         lists = []
         for start in range(0, len(sources), _BATCH_SENTENCES):
             batch = sources[start : start + _BATCH_SENTENCES]
-            with self._lock:
-                inputs = self._tokenizer.pad({"input_ids": batch}, return_tensors="pt")
+            rows = [torch.tensor(ids, device=self._model.device) for ids in batch]
+            padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
             output = self._model.generate(
-                **inputs.to(self._model.device),
+                input_ids=padded,
+                attention_mask=padded != padding,
                 num_beams=self._beam,
                 num_return_sequences=self._beam,
                 do_sample=False,
