@@ -3,6 +3,7 @@
 import json
 import os
 from collections import defaultdict
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from benchmarks.measuring import dbics, measure, row, work_and_names
 from benchmarks.spoiling import KINDS, pairs_of, spoilt_sets, spoilt_train
 from benchmarks.translation import ENGLISH_FRENCH, built, file, scores, sides, system, timed
 from dbics.scoring import Translator
+from tests.plain import files
 from tests.writing import write
 
 SPOILT_SHARE = 0.3
@@ -120,9 +122,19 @@ def rejected(work):
         row(f"Rejected of {kind or GOOD}", f"{flagged[pair_kinds == kind].mean():.2%}")
 
 
+def unspoilt_sides(work, pair_kinds):
+    """What a filter that made no mistake would leave."""
+    paths = {}
+    for side, path in sides().items():
+        lines = compress(files.lines(path), pair_kinds == "")
+        paths[side] = write(work / f"unspoilt.{side}", "".join(f"{line}\n" for line in lines))
+    return paths
+
+
 def recovery(work):
-    paths, _ = spoilt_sides(work)
+    paths, pair_kinds = spoilt_sides(work)
     corpora = {"clean": sides(), "spoilt": paths, "filtered": paths | {"filter": True}}
+    corpora["unspoilt"] = unspoilt_sides(work, pair_kinds)
     dev = {"dev_source": file("dev.en"), "dev_target": file("dev.fr")}
     sources, references = map(list, zip(*pairs_of("test"), strict=True))
     bleu = {}
