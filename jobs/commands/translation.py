@@ -87,7 +87,7 @@ def translate(
         format=format,
         glossary=glossary,
         alternatives=alternatives,
-        as_json=as_json,
+        json=as_json,
         runner=runner_named(runner),
         **settings,
     )

@@ -50,14 +50,14 @@ def translate(
     format: str | None = None,
     glossary: PathLike | None = None,
     alternatives: int = 0,
-    as_json: bool = False,
+    json: bool = False,
     runner: Runner | None = None,
     **engine_options: Any,
 ) -> dict[str, int]:
     """Write a line for each line of `source`, or for each of the `trees`. Returns the counts.
 
     The source is standard input by default, and is then answered as it arrives. A line that cannot
-    be translated is written as it came, and reported. With `as_json` a line is a JSON object that
+    be translated is written as it came, and reported. With `json` a line is a JSON object that
     says how it was translated. Without, `alternatives` makes it a JSON list of translations.
 
     A `format` other than "text", by default that of the source's name, makes the source a document.
@@ -72,7 +72,7 @@ def translate(
     out = as_path(out)
     format = format or (TEXT if trees else format_from_name(path))
     check_choice("format", format, [TEXT, *DOCUMENT_FORMATS])
-    if format != TEXT and (trees or alternatives or as_json):
+    if format != TEXT and (trees or alternatives or json):
         raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {format}")
     files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
     engine_settings = EngineSettings().with_overrides(engine_options)
@@ -80,7 +80,7 @@ def translate(
         raise DbicsError("an engine reads text, not --trees")
     files |= given_paths(weights=engine_settings.weights or None)
     inputs = input_fingerprints(files, []) | system_fingerprints(folder)
-    settings = {"alternatives": alternatives, "json": as_json, "format": format}
+    settings = {"alternatives": alternatives, "json": json, "format": format}
     settings |= asdict(engine_settings)
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner or LocalRunner()
@@ -98,7 +98,7 @@ def translate(
         )
         languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None
-        stages = _TranslationStages(translator, terms, alternatives, as_json)
+        stages = _TranslationStages(translator, terms, alternatives, json)
         if format != TEXT:
             segments = partial(_translate_segments, stages, runner, workspace.scratch, counts)
             file.write(translate_document(path, format, languages, segments))

@@ -141,5 +141,5 @@ def test_the_job_uses_the_glossary_and_writes_nothing_for_a_refused_file(small_s
     with pytest.raises(InputError, match="xlf:1: malformed PO"):
         translate_job.translate(system=small_system, source=source, format="po", out=out)
     with pytest.raises(DbicsError, match="--json are for --format text, not xliff"):
-        translate_job.translate(system=small_system, source=source, as_json=True, out=out)
+        translate_job.translate(system=small_system, source=source, json=True, out=out)
     assert out.read_bytes() == written
