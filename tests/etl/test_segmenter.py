@@ -139,6 +139,10 @@ def test_prose_is_not_protected(line):
     assert spans(line) == []
 
 
+def test_a_price_is_a_number_and_no_placeholder():
+    assert spans("It costs $50, or $5.50.") == [("5.50", NUMBER)]
+
+
 def test_no_line_makes_a_pattern_backtrack_without_end():
     """A pattern that does needs minutes for such a line, and the program is stopped."""
     program = r"""

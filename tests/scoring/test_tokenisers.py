@@ -64,6 +64,12 @@ def test_text_with_spaces_gets_no_warning(tmp_path, caplog, line):
     assert "WARNING" not in caplog.text
 
 
+def test_a_blank_text_is_not_taken_for_one_without_spaces(tmp_path, caplog):
+    scores(tmp_path, ("", ""))
+    (warning,) = [record for record in caplog.records if record.levelname == "WARNING"]
+    assert "only a blank reference" in warning.getMessage()
+
+
 def test_chinese_ter_counts_characters(tmp_path):
     theirs = TER(normalized=True, asian_support=True).corpus_score([CHINESE[1]], [[CHINESE[0]]])
     assert scores(tmp_path, CHINESE, tokenize="zh")["TER"] == theirs.score == 10
