@@ -106,14 +106,15 @@ class CorpusReader:
 
 
 def open_corpus(
-    corpus: Sequence[UPath], sides: Mapping[str, UPath], settings: CorpusFileSettings
+    corpus: Sequence[UPath], files: Mapping[str, UPath], settings: CorpusFileSettings
 ) -> CorpusReader:
-    """The reader of a CORPUS, or of the `source` and `target` among `sides`. A mix is refused."""
+    """The reader of a CORPUS, or of the `source` and `target` among `files`. A mix is refused."""
+    sides = files.keys() & {"source", "target"}
     if corpus and not sides:
         return CorpusReader(corpus, settings)
-    if corpus or sides.keys() != {"source", "target"}:
+    if corpus or sides != {"source", "target"}:
         raise DbicsError("give either a corpus, or --source and --target")
-    return CorpusReader.from_sides(sides["source"], sides["target"], settings)
+    return CorpusReader.from_sides(files["source"], files["target"], settings)
 
 
 def _read_two_files(

@@ -1,6 +1,6 @@
 """`extract`: from a corpus to a data folder, with whatever steps the corpus still needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.manifest import GIVEN, MOSES, NO_PARSER, UNICODE, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, ParseSettings
-from ..corpora.reader import CorpusReader
+from ..corpora.reader import open_corpus
 from ..parsing.parse_job import parse_file, tokenise_file
 from ..readers.annotated_corpus import CorpusFiles
 from ..readers.blocks import each_line
@@ -64,7 +64,7 @@ def extract(
     )
     written = None
     if preprocessing.source_segmenter == UNICODE:
-        written = open_written_corpus(corpus_paths, paths, file_settings)
+        written = open_corpus(corpus_paths, paths, file_settings)
     if written and corpus_paths:
         paths = {f"corpus {number}": path for number, path in enumerate(written.paths, 1)}
 
@@ -110,15 +110,6 @@ def read_extract_settings(
         skip_bad=settings.skip_bad,
     )
     return settings, file_settings.with_overrides(file_keywords)
-
-
-def open_written_corpus(
-    corpus: Sequence[UPath], sides: dict[str, UPath], settings: CorpusFileSettings
-) -> CorpusReader:
-    """The reader of some corpus files or, without any, of the `source` and `target` sides."""
-    if corpus:
-        return CorpusReader(corpus, settings)
-    return CorpusReader.from_sides(sides["source"], sides["target"], settings)
 
 
 def uses_unicode_segmenter(settings: ExtractSettings, trees_given: bool) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from upath import UPath
 
-from ...etl.corpora.reader import CorpusReader
+from ...etl.corpora.reader import CorpusReader, open_corpus
 from ...etl.corpora.terms import glossary_files
 from ...etl.parsing.pipelines import load_pipeline, parser_language, prepare_parser
 from ...etl.parsing.stored_parser import find_installed_parser
@@ -60,10 +60,7 @@ class BuildRequest:
 
     def open_corpus(self) -> CorpusReader:
         """The reader of the corpus's pairs. The source must not come as trees."""
-        settings = self.settings.subset(CorpusFileSettings)
-        if self.corpus:
-            return CorpusReader(self.corpus, settings)
-        return CorpusReader.from_sides(self.files["source"], self.files["target"], settings)
+        return open_corpus(self.corpus, self.files, self.settings.subset(CorpusFileSettings))
 
     def read_pairs(self, scratch: UPath, runner: Runner | None) -> CorpusReader | FilteredCorpus:
         """The reader of the pairs to learn from: all of them, or those that pass the filter."""

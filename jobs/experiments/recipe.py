@@ -5,10 +5,9 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.corpora.reader import CorpusReader
+from ...etl.corpora.reader import CorpusReader, open_corpus
 from ...etl.extraction.extract_job import (
     FILE_KEYWORDS,
-    open_written_corpus,
     read_extract_settings,
     uses_unicode_segmenter,
 )
@@ -64,7 +63,7 @@ class Recipe:
         if "trees" in self.corpus:
             return None
         _, file_settings = _extract_settings(self.corpus)
-        return open_written_corpus(self.corpus.get("corpus", []), self.corpus, file_settings)
+        return open_corpus(self.corpus.get("corpus", []), self.corpus, file_settings)
 
 
 def read_recipe(file: UPath) -> Recipe:

@@ -2,11 +2,10 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 from upath import UPath
@@ -30,7 +29,6 @@ from ..translation.system_files import SystemFiles, system_fingerprints
 from ..translation.translator import Translator
 from .candidate_features import FEATURE_NAMES
 from .candidate_files import read_candidates
-from .candidates import as_candidates
 from .combining import Combiner
 from .engine_weights import CombiningWeights, as_weights, reranking_weights
 from .linked_candidates import CandidateLinker
@@ -41,6 +39,8 @@ log = logging.getLogger(__name__)
 
 _BLOCK_SENTENCES = 100  # that one task takes: about one batch of the decoder
 _TUNING_DEFAULTS = {"method": "expected-bleu", "rounds": 5}
+
+_Output = Literal["best", "combined", "features"]  # what a sentence's line holds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +56,7 @@ class CandidatesJob:
 
     def rerank(self, combine: bool, device: str, runner: Runner | None) -> dict[str, int]:
         """Write a line for each sentence: its best candidate, or with `combine` a translation."""
-        weights = as_weights(self.weights)
-        counts = self._run(_combined if combine else _best, weights, device, runner)
+        counts = self._run("combined" if combine else "best", device, runner)
         if counts["absent"]:
             outcome = "the system translates them alone" if combine else "their lines are blank"
             total = counts["sentences"]
@@ -68,7 +67,7 @@ class CandidatesJob:
 
     def rescore(self, device: str, runner: Runner | None) -> list[str]:
         """Write the candidates as JSONL, with their features and flaws. Returns the names."""
-        self._run(_with_features, None, device, runner)
+        self._run("features", device, runner)
         return list(FEATURE_NAMES)
 
     def tune(
@@ -101,15 +100,14 @@ class CandidatesJob:
         write_weights(self.out, weights)
         return weights
 
-    def _run(
-        self, to_lines: "_ToLines", weights: Weights | None, device: str, runner: Runner | None
-    ) -> dict[str, int]:
+    def _run(self, output: _Output, device: str, runner: Runner | None) -> dict[str, int]:
         """Write the lines of each block of sentences, and count the sentences."""
+        weights = as_weights(self.weights)
         given = {"candidates": self.candidates, "source": self.source, "weights": self.weights}
         files = {role: path for role, path in given.items() if path}
         files |= glossary_files(self.glossary) if self.glossary else {}
         inputs = input_fingerprints(files, []) | system_fingerprints(self.system)
-        plan = Manifest(kind="translations", settings={"job": to_lines.__name__}, inputs=inputs)
+        plan = Manifest(kind="translations", settings={"job": output}, inputs=inputs)
 
         counts = {"sentences": 0, "absent": 0}
         with (
@@ -119,7 +117,7 @@ class CandidatesJob:
             translator = Translator(self.system, threads=1, device=device)  # the runner has threads
             languages = (translator.source_language, translator.target_language)
             glossary = Glossary.read(self.glossary, *languages) if self.glossary else None
-            stage = partial(_run_stage, partial(to_lines, translator, glossary, weights))
+            stage = _CandidatesStage(translator, output, glossary, weights)
             blocks = self._blocks(counts)
             for result in (runner or LocalRunner()).stream(stage, blocks, workspace.scratch):
                 file.write("".join(f"{line}\n" for line in result["line"].to_pylist()).encode())
@@ -136,57 +134,46 @@ class CandidatesJob:
             yield pa.record_batch({"source": sources, "candidates": candidates})
 
 
-_ToLines = Callable[[Translator, Glossary | None, Weights | None, list[str], list[Any]], list[str]]
+@dataclass(frozen=True)
+class _CandidatesStage:
+    """The stage from a block of sentences and their candidates to a line for each."""
 
+    translator: Translator
+    output: _Output
+    glossary: Glossary | None
+    weights: Weights | None
 
-def _run_stage(
-    to_lines: Callable[[list[str], list[Any]], list[str]], block: pa.RecordBatch
-) -> pa.RecordBatch:
-    """The stage from sentences and their candidates to a line for each."""
-    candidates = [as_candidates(json.loads(text)) for text in block["candidates"].to_pylist()]
-    lines = to_lines(block["source"].to_pylist(), candidates)
-    return pa.record_batch({"line": [_on_one_line(line) for line in lines]})
+    def __call__(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The lines of a block as `CandidatesJob` cuts it."""
+        sources = block["source"].to_pylist()
+        candidates = [json.loads(text) for text in block["candidates"].to_pylist()]
+        writers = {"best": self._best, "combined": self._combined, "features": self._with_features}
+        lines = writers[self.output](sources, candidates)
+        return pa.record_batch({"line": [_on_one_line(line) for line in lines]})
+
+    def _best(self, sources: list[str], candidates: list[Any]) -> list[str]:
+        """Each sentence's best candidate, or nothing if it has none."""
+        rankings = self.translator.rerank(
+            sources, candidates, weights=self.weights, glossary=self.glossary
+        )
+        return [ranking[0].text if ranking else "" for ranking in rankings]
+
+    def _combined(self, sources: list[str], candidates: list[Any]) -> list[str]:
+        """Each sentence's translation with the help of its candidates."""
+        return self.translator.combine(
+            sources, candidates, weights=self.weights, glossary=self.glossary
+        )
+
+    def _with_features(self, sources: list[str], candidates: list[Any]) -> list[str]:
+        """Each sentence as a line of JSON, with its candidates from the engine's best."""
+        scored_lists = self.translator.score_candidates(sources, candidates, glossary=self.glossary)
+        lines = []
+        for source, scored in zip(sources, scored_lists, strict=True):
+            records = [each.to_json() for each in scored]
+            lines.append(json.dumps({"source": source, "candidates": records}, ensure_ascii=False))
+        return lines
 
 
 def _on_one_line(text: str) -> str:
     """A text with a space for each line break, so that no later line shifts."""
     return text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ")
-
-
-def _best(
-    translator: Translator,
-    glossary: Glossary | None,
-    weights: Weights | None,
-    sources: list[str],
-    candidates: list[Any],
-) -> list[str]:
-    """Each sentence's best candidate, or nothing if it has none."""
-    rankings = translator.rerank(sources, candidates, weights=weights, glossary=glossary)
-    return [ranking[0].text if ranking else "" for ranking in rankings]
-
-
-def _combined(
-    translator: Translator,
-    glossary: Glossary | None,
-    weights: Weights | None,
-    sources: list[str],
-    candidates: list[Any],
-) -> list[str]:
-    """Each sentence's translation with the help of its candidates."""
-    return translator.combine(sources, candidates, weights=weights, glossary=glossary)
-
-
-def _with_features(
-    translator: Translator,
-    glossary: Glossary | None,
-    weights: Weights | None,
-    sources: list[str],
-    candidates: list[Any],
-) -> list[str]:
-    """Each sentence as a line of JSON, with its candidates from the engine's best."""
-    scored_lists = translator.score_candidates(sources, candidates, glossary=glossary)
-    lines = []
-    for source, scored in zip(sources, scored_lists, strict=True):
-        records = [each.to_json() for each in scored]
-        lines.append(json.dumps({"source": source, "candidates": records}, ensure_ascii=False))
-    return lines

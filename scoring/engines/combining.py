@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ...etl.runtime.runners.threads import ordered_map
 from ..decoding.decoder import Decoder
 from ..decoding.extra_options import ExtraOption
 from ..translation.rescored_search import RescoredSearch
 from ..translation.results import ENGINE, TranslatedSentence
-from ..translation.search_task import SearchTask
+from ..translation.search_task import SearchTask, run_tasks
 from ..translation.sentence_translator import Request, SentenceTranslator
 from .candidates import Candidate
 from .engine_phrases import EnginePhrases
@@ -46,8 +45,7 @@ class Combiner:
         """The translation of each sentence."""
         results, tasks = self.sentences.prepare(lines, request.glossaries)
         translate_task = partial(self._translate_task, candidates=candidates, request=request)
-        for finished in ordered_map(translate_task, tasks, request.threads):
-            results |= finished
+        results |= run_tasks(translate_task, tasks, request.threads)
         return [results[number] for number in range(len(lines))]
 
     def prepare(self, task: SearchTask, candidates: Sequence[list[Candidate]]) -> CombiningTask:

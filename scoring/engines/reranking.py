@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...etl.runtime.runners.threads import ordered_map
 from ...schemas.ragged import Array
 from ..decoding.moses_list import FEATURE_DECIMALS
 from ..nbest.weights import Weights
-from ..translation.search_task import SearchTask
+from ..translation.search_task import SearchTask, run_tasks
 from ..translation.sentence_translator import Request, SentenceTranslator
 from .candidate_features import FEATURE_NAMES, compute_features
 from .candidates import Candidate, in_engine_order
@@ -62,8 +61,7 @@ class Reranker:
         unread, tasks = self.sentences.prepare(lines, request.glossaries)
         scored = {number: _unscored(lines[number], candidates[number]) for number in unread}
         score_task = partial(self._score_task, candidates=candidates)
-        for scored_in_task in ordered_map(score_task, tasks, request.threads):
-            scored |= scored_in_task
+        scored |= run_tasks(score_task, tasks, request.threads)
         return [scored[number] for number in range(len(lines))]
 
     def _score_task(

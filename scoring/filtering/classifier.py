@@ -104,12 +104,9 @@ def _minimise(loss: _MixtureLoss) -> Array:
 
     The inputs are correlated, so the search runs in their principal axes, in far fewer steps.
     """
-    from scipy.optimize import minimize  # slow to load
-
     input_count = len(loss.inputs)
-    curvature = _TYPICAL_VARIANCE * (loss.inputs @ loss.inputs.T) + _WEIGHT_DECAY * np.eye(
-        input_count
-    )
+    curvature = _TYPICAL_VARIANCE * (loss.inputs @ loss.inputs.T)
+    curvature = curvature + _WEIGHT_DECAY * np.eye(input_count)
     variances, axes = np.linalg.eigh(curvature)
     basis = axes / np.sqrt(variances)  # [inputs, inputs]
     share_scale = 1 / np.sqrt(_TYPICAL_VARIANCE * loss.sizes[GOOD])
@@ -124,7 +121,9 @@ def _minimise(loss: _MixtureLoss) -> Array:
         return value, np.vstack([basis.T @ weight_gradient, share_scale * share_gradient]).ravel()
 
     options = {"maxiter": _MAX_ITERATIONS}
-    best = minimize(loss_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    best = scipy.optimize.minimize(
+        loss_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options
+    )
     return basis @ best.x.reshape(start.shape)[:-1]
 
 
@@ -136,6 +135,11 @@ def _pseudo_counts(class_count: int) -> Array:
 def even_priors(bad_share: float, fault_count: int) -> Array:
     """The priors by which a share of pairs is bad, with each fault as likely: [classes]."""
     return np.array([1 - bad_share] + [bad_share / fault_count] * fault_count)
+
+
+def class_posteriors(log_likelihoods: Array, priors: Array) -> Array:
+    """The probability of each class for each row, under these priors: [rows, classes]."""
+    return scipy.special.softmax(log_likelihoods + np.log(priors), axis=1)
 
 
 def estimate_priors(log_likelihoods: Array) -> Array:

@@ -14,12 +14,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import scipy  # it loads its slow subpackages when they are first used
 
 from ...etl.runtime.hashes import hash_strings
 from ...etl.text.vocabulary import Vocabulary
 from ...schemas.ragged import Array, Ragged
-from .classifier import GOOD, LogisticClassifier, estimate_priors
+from .classifier import GOOD, LogisticClassifier, class_posteriors, estimate_priors
 from .evidence import CorpusCounts, count_folds
 from .features import pair_features
 from .other_languages import in_other_languages
@@ -88,10 +87,7 @@ class PairModel:
             priors = estimate_priors(log_likelihoods)
             model = cls(languages, stems, fold_counts, classifier, priors)
 
-            is_good = (
-                scipy.special.softmax(log_likelihoods + np.log(priors), axis=1)[:, GOOD]
-                >= LOW_SCORE
-            )
+            is_good = class_posteriors(log_likelihoods, priors)[:, GOOD] >= LOW_SCORE
             log.info("learning from %d pairs: %d look bad", len(is_good), (~is_good).sum())
             was_trusted = is_trusted
             is_trusted = is_good & corpus.is_in_languages

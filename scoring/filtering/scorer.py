@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import scipy  # it loads its slow subpackages when they are first used
 from threadpoolctl import threadpool_limits
 
 from ...etl.corpora.characters import without_controls
@@ -20,7 +19,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, chunk_bounds
 from ..translation.system_files import SystemFiles
 from .checks import check_pair
-from .classifier import GOOD, even_priors
+from .classifier import GOOD, class_posteriors, even_priors
 from .pair_model import PairModel
 from .sample import sample_pairs, without_parts
 from .spoiling import FAULTS
@@ -86,9 +85,7 @@ class PairScorer:
         if self.model is None:
             return [PairScore(1.0, "")] * len(sources)
         log_likelihoods = self.model.log_likelihoods(sources, targets)
-        posteriors = scipy.special.softmax(
-            log_likelihoods + np.log(self.priors), axis=1
-        )  # [pairs, classes]
+        posteriors = class_posteriors(log_likelihoods, self.priors)  # [pairs, classes]
         by_reason = posteriors[:, GOOD + 1 :] @ _HAS_REASON  # [pairs, reasons]
         reasons = [_REASONS[index] for index in by_reason.argmax(axis=1)]
         return list(map(PairScore, posteriors[:, GOOD].tolist(), reasons))

@@ -100,8 +100,7 @@ def _copy_source(pairs: EncodedPairs, random: Random) -> EncodedPairs:
 
 def _make_foreign(pairs: EncodedPairs, random: Random) -> EncodedPairs:
     """Replace the targets' own words with unknown ones, and with chance ones of either language."""
-    own_words = pairs.target.with_values(is_own_word(pairs.target, pairs.source)).sums()
-    source, target = pairs.take(np.flatnonzero(own_words))
+    source, target = _with_own_target_words(pairs)
     rows = target.row_ids()
     is_kept = random.random(len(rows)) < random.uniform(*_KEPT_WORD_SHARES, target.row_count)[rows]
     is_unknown = random.random(len(rows)) < random.uniform(*_FOREIGN_SHARES, target.row_count)[rows]
@@ -115,9 +114,14 @@ def _make_foreign(pairs: EncodedPairs, random: Random) -> EncodedPairs:
 
 def _swap_sides(pairs: EncodedPairs, random: Random) -> EncodedPairs:
     """Put each side in the other's place, if the two differ in any word."""
-    own_words = pairs.target.with_values(is_own_word(pairs.target, pairs.source)).sums()
-    source, target = pairs.take(np.flatnonzero(own_words))
+    source, target = _with_own_target_words(pairs)
     return EncodedPairs(target, source)
+
+
+def _with_own_target_words(pairs: EncodedPairs) -> EncodedPairs:
+    """The pairs whose target has a word that its source lacks."""
+    own_words = pairs.target.with_values(is_own_word(pairs.target, pairs.source)).sums()
+    return pairs.take(np.flatnonzero(own_words))
 
 
 FOREIGN_TARGET = Fault(WRONG_LANGUAGE, _make_foreign)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...etl.corpora.reader import CorpusReader
-from ...etl.runtime.files.paths import PathLike, as_path, as_paths
+from ...etl.corpora.reader import CorpusReader, open_corpus
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.segmentation.languages import primary_language
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
@@ -33,11 +33,9 @@ def learn(
     Other keywords are fields of `CorpusFileSettings`, whose languages are the system's by default.
     """
     paths = as_paths(corpus)
-    has_any_side = source is not None or target is not None
-    if withdraw_all and (paths or has_any_side):
+    sides = given_paths(source=source, target=target)
+    if withdraw_all and (paths or sides):
         raise DbicsError("--withdraw-all takes no pairs; withdraw a corpus's with --withdraw")
-    if paths and has_any_side:
-        raise DbicsError("give either a corpus, or --source and --target")
     folder = as_path(system)
     files = SystemFiles.open(folder)
     learnt_file = LearntFile(folder / LEARNT_PAIRS, PairAnalyser(files))
@@ -45,12 +43,7 @@ def learn(
         return {"withdrawn": learnt_file.withdraw_all()}
 
     corpus_settings = system_corpus_settings(settings, files.preprocessing())
-    if paths:
-        reader = CorpusReader(paths, corpus_settings)
-    elif source is not None and target is not None:
-        reader = CorpusReader.from_sides(as_path(source), as_path(target), corpus_settings)
-    else:
-        raise DbicsError("give either a corpus, or --source and --target")
+    reader = open_corpus(paths, sides, corpus_settings)
     pairs = _read_pairs(reader)
     counts = {"pairs": len(pairs), "left_out": dict(reader.left_out)}
     if withdraw:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from ...etl.orthography.linked_pair import is_punctuation
-from ...etl.runtime.runners.threads import ordered_map
 from ...etl.segmentation.segmenter import join_tokens
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
@@ -29,7 +28,7 @@ from .finishing import WrittenFinisher, load_finisher
 from .memory import TranslationMemory
 from .rescored_search import RescoredSearch, Rescorer, SearchResult
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
-from .search_task import PreparedSentence, SearchTask
+from .search_task import PreparedSentence, SearchTask, run_tasks
 from .source import SourceSentence, WrittenSource, load_source_preparer
 from .system_files import SystemFiles
 
@@ -176,10 +175,7 @@ class SentenceTranslator:
             results = self.search.translate(task.trees, task.forced_options, most, task.guide)
             return self.finish(task, results)
 
-        translations: dict[int, TranslatedSentence] = {}
-        for finished in ordered_map(translate_task, tasks, request.threads):
-            translations |= finished
-        return translations
+        return run_tasks(translate_task, tasks, request.threads)
 
     def _finish_sentence(
         self, prepared: PreparedSentence, result: SearchResult, heads: list[int] | None
