@@ -15,6 +15,7 @@ from .network_settings import (
     NNJM_PRESETS,
     NNLM_PRESETS,
     SOUL_PRESETS,
+    SWAPS_PRESETS,
     DBiCSNNLMSettings,
     EmbeddingSettings,
     NetworkSettings,
@@ -22,7 +23,7 @@ from .network_settings import (
 from .settings import CountSettings, Settings
 
 # The keywords of `train` that every counted model takes. The seed changes nothing for them.
-_COUNTED_KEYWORDS = ("order", "prune", "runner", "seed")
+_COUNTED_KEYWORDS = ("order", "prune", "like", "runner", "seed")
 
 
 def _never(settings: Settings) -> bool:
@@ -79,12 +80,13 @@ class ModelSpec:
         names = [option.name for option in fields(self.settings)]
         if issubclass(self.settings, EmbeddingSettings):
             names.append("history_width")  # another name for embedding_width
-        return [*names, "deepspeed"]
+        return [*names, "like", "deepspeed"]
 
 
 MODELS = {
     "best": ModelSpec(presets=BEST_PRESETS, in_search=False),
     "dbicsnnlm": ModelSpec(presets=DBICSNNLM_PRESETS, needs_trees=_context_needs_trees),
+    "swaps": ModelSpec(presets=SWAPS_PRESETS),
     "nnjm": ModelSpec(presets=NNJM_PRESETS),
     "nnlm": ModelSpec(presets=NNLM_PRESETS),
     "dbicsffnn": ModelSpec(presets=DBICSFFNN_PRESETS, needs_trees=_always),

@@ -116,6 +116,8 @@ class BestSettings(SelfNormalisedSettings):
 
     tree_layers: int = option(1, "best: layers of attention over the tree.", (0, 24))
     dropout: float = option(0.0, "best: share of values hidden in training.", (0, 0.9))
+    near_words: int = option(0, "best: distances that kinship tells apart.", (0, 8))
+    coverage: bool = option(False, "best: let untranslated words vote on the next one.")
 
 
 DBICSNNLM_PRESETS = {
@@ -160,6 +162,17 @@ BEST_PRESETS = {
         clip_norm=5,
     ),
 }
+
+_SWAPS_SETTINGS = EmbeddingSettings(
+    embedding_width=64,
+    hidden_width=48,
+    vocabulary=20_000,
+    epochs=1,
+    batch_units=1024,
+    learning_rate=5e-3,
+    embedding_rate=1e-2,
+)
+SWAPS_PRESETS = {"cpu": _SWAPS_SETTINGS, "gpu": _SWAPS_SETTINGS}  # it must stay quick to run
 
 MTURNN_PRESETS = {
     "cpu": EmbeddingSettings(

@@ -5,13 +5,13 @@ batch. A runner decides where stages run, so the same job works on one machine a
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
 from upath import UPath
 
 from .ragged import Array, Ragged
-from .search import SearchArrays
+from .search import Beam, Paths, SearchArrays, SearchGraph
 from .sentences import Hypotheses
 
 # A stage must pickle: a module-level function, or a `partial` of one.
@@ -78,17 +78,12 @@ class SearchFeature(Feature, Protocol):
         """
 
 
-class Beam(NamedTuple):
-    """What lets scoring give up on a hypothesis that cannot win, before it has read all of it."""
-
-    width: int  # the most distinct prefixes of one length that a sentence keeps
-    other_scores: Array  # [hypotheses]: the weighted sum of each one's other features
-    weights: Array  # [names]: of the feature's own scores
-
-
 @runtime_checkable
-class PrunableFeature(Feature, Protocol):
-    """A feature that reads a hypothesis from the left, and so can stop early."""
+class GraphFeature(Feature, Protocol):
+    """A feature that reads a translation from the left, and so can search the decoder's graph."""
 
-    def score_in_beam(self, hypotheses: Hypotheses, beam: Beam) -> Array:
-        """As `score`, with NaN for a hypothesis that it gave up on. Each sentence keeps one."""
+    def best_paths(self, graph: SearchGraph, options: Hypotheses, beam: Beam) -> Paths:
+        """Some good paths for each sentence, with its values for each, as `score` would give them.
+
+        `options` are the translation options that the graph's edges name.
+        """

@@ -2,8 +2,10 @@
 
 The decoder shows a model every translation option of a batch, each as a hypothesis of one phrase.
 The model answers with `SearchArrays`. The scores that depend on what precedes an option come from
-parts of three kinds: n-gram models, an operation sequence model, and feed-forward networks.
+parts of four kinds: n-gram models, operation sequences, feed-forward networks, and word order.
 A part's `column` says which of its model's feature names it scores.
+
+A model that reads all of a translation so far cannot join so. It gets the search's graph instead.
 """
 
 from collections.abc import Sequence
@@ -15,6 +17,10 @@ from .ragged import Array, Ragged
 HISTORY_ROW = 0  # the token's row of `rows` when it precedes the predicted token
 PREDICTED_ROW = 1  # its row of `rows` when it is the predicted token
 OUTPUT_ROW = 2  # its row of `output` and `bias`
+
+# The orders of a pair of source words, in `SearchOrder.scores`.
+KEPT = 0
+SWAPPED = 1
 
 
 class SearchNgrams(NamedTuple):
@@ -52,6 +58,21 @@ class SearchNetwork(NamedTuple):
     tokens: Ragged  # int32 [tokens, 3] for each option: HISTORY_ROW, PREDICTED_ROW and OUTPUT_ROW
 
 
+class SearchOrder(NamedTuple):
+    """A model that scores pairs of source words by which of the two is translated first.
+
+    The search scores the pairs whose words lie in different options.
+    """
+
+    column: int
+    # float32 [source words, reach, KEPT or SWAPPED]: for each word with each after it. They are 0
+    # past the end of a sentence.
+    scores: Array
+
+
+ModelPart = SearchNgrams | SearchOperations | SearchNetwork | SearchOrder
+
+
 class SearchArrays(NamedTuple):
     """All that the search needs of one model, for the options of one batch."""
 
@@ -59,4 +80,34 @@ class SearchArrays(NamedTuple):
     # [options, feature names]: what the parts are likely to add, for the future cost. The decoder
     # makes its own estimates for networks.
     estimates: Array
-    parts: Sequence[SearchNgrams | SearchOperations | SearchNetwork]
+    parts: Sequence[ModelPart]
+
+
+class SearchGraph(NamedTuple):
+    """The graphs of a batch of sentences. Every edge lies on a path from a start to an end.
+
+    Edges are sorted by the node that they leave, and lead to a node of a higher number. A node
+    that no edge leaves is the end of its sentence.
+    """
+
+    start_nodes: Array  # [sentences]
+    next_nodes: Ragged  # for each node, the node that each of its edges leads to
+    options: Array  # [edges]: the translation option that each adds
+    feature_values: Array  # float32 [edges, columns of the search]
+
+
+class Beam(NamedTuple):
+    """How a model is to search a graph. Scores and weights are in units of log probability."""
+
+    width: int  # the most distinct prefixes of one length that a sentence keeps
+    weights: Array  # [names]: of the model's own scores
+    edge_scores: Array  # the weighted sum of each edge's other features
+    search_scores: Array  # each edge's score in the search that made the graph
+
+
+class Paths(NamedTuple):
+    """Paths through a `SearchGraph`, each from a sentence's start to its end."""
+
+    sentence: Array  # [paths]
+    edges: Ragged
+    model_values: Array  # [paths, names]: of the model that chose them

@@ -34,6 +34,7 @@ SYMMETRISATIONS = (
     "forward",
     "reverse",
 )
+USUAL_BEAM_WIDTH = 12
 _MAX_SEED = 2**32 - 1  # the largest that every generator of random numbers in use accepts
 
 BaseSettings = TypeVar("BaseSettings", bound="Settings")
@@ -175,6 +176,8 @@ class PhraseSettings(Settings):
     """The settings of `phrases`."""
 
     phrase_length: int = option(MAX_PHRASE_WORDS, "Most words on a side.", (1, MAX_PHRASE_WORDS))
+    prune: bool = option(False, "Drop most of the pairs that occur once.")
+    compact: bool = option(False, "Store the pairs in a tenth of the bytes, with rounded scores.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,6 +188,9 @@ class SearchSettings(ParseSettings):
     distortion_limit: int = option(6, "The longest jump in the source.", (0, MAX_DISTORTION))
     table_limit: int = option(20, "Translations tried for a source phrase.", (1, 1000))
     nbest_size: int = option(1, "Over 1: a list of so many distinct translations.", (1, 1000))
+    beam_width: int = option(
+        0, f"Prefixes that --rescore follows; 0 for {USUAL_BEAM_WIDTH}.", (0, 1000)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,17 +8,17 @@ from typing import Any
 
 from .manifest import MOSES, Manifest
 from .models import MODELS
-from .settings import ExtractSettings
+from .settings import ExtractSettings, PhraseSettings
 
 
 def stored_settings(manifest: Manifest) -> dict[str, Any]:
     """The settings with which the present version would make the folder of this manifest."""
-    if manifest.kind == "system":
-        return {"filter": False} | manifest.settings
     if manifest.format_version > 1:
         return manifest.settings
     if manifest.kind == "data":
         return _version_1_data_settings(manifest.settings)
+    if manifest.kind == "tables" and "phrase_length" in manifest.settings:  # and not imported
+        return asdict(PhraseSettings.from_stored(manifest.settings))
     if manifest.kind == "model" and not MODELS[manifest.settings["model"]].counted:
         return _version_1_network_settings(manifest.settings)
     return manifest.settings

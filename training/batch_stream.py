@@ -5,6 +5,8 @@ the pairs in the buffer, cuts their units into steps, and takes those steps in a
 
 The order follows from the seed alone. So a run can resume at any step, and each rank can read the
 same batch and take its share, whatever the shards' sizes.
+
+Given a domain, the first epoch takes all the pairs, and the later ones only the domain's.
 """
 
 import math
@@ -17,13 +19,12 @@ from ..etl.alignment.lexicon import Lexicon
 from ..etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
 from ..schemas.arrow import ENCODED_PAIRS
 from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
-from ..schemas.sentences import Hypotheses
+from .domain import Domain
 from .noise_source import NoiseSource
 from .row_ranges import RowRange, count_units, read_ranges, split_pairs
 from .shuffle_buffer import ShuffleBuffer
 
 _BUFFER_GROUPS = 20  # the most row groups in a buffer, which bounds the memory that it takes
-_SAMPLE_GROUPS = 100  # the most row groups in a sample of the corpus
 _BUFFER_SEED = 1  # ends a buffer's seed, which would otherwise equal that of some epoch
 _HELD_BACK_SEED = 0  # the same for every measurement, so that their losses can be compared
 
@@ -66,7 +67,9 @@ class BatchStream:
         make_table: Callable[[ShuffleBuffer], ExampleTable],
         settings: NetworkSettings,
         ibm1: Lexicon | None = None,
+        domain: Domain | None = None,
     ) -> None:
+        self._domain = domain
         self._dataset = dataset
         self._make_table = make_table
         self._settings = settings
@@ -80,7 +83,10 @@ class BatchStream:
                 self._unit_columns = _unit_columns(settings, self._noise_source)
 
         self._training, self._held_back = split_pairs(dataset)
-        self._unit_counts = count_units(self._training + self._held_back)
+        self._unit_counts = count_units(self._training + self._held_back, None)
+        self._later_unit_counts = self._unit_counts
+        if domain:
+            self._later_unit_counts = count_units(self._training, domain.select)
         self.steps = sum(plan.steps for plan in self._plan_buffers())
 
     def batches(self, done: int = 0, rank: int = 0, ranks: int = 1) -> Iterator[Step]:
@@ -91,7 +97,7 @@ class BatchStream:
                 to_skip -= plan.steps
                 continue
             rng = np.random.default_rng([self._settings.seed, index, _BUFFER_SEED])
-            table = self._read_table(plan.ranges, rng)
+            table = self._read_table(plan.ranges, rng, self._domain if plan.epoch else None)
             for step in rng.permutation(plan.steps)[to_skip:].tolist():
                 start, end = _even_part(0, plan.units, step, plan.steps)
                 rank_start, rank_end = _even_part(start, end, rank, ranks)
@@ -104,7 +110,7 @@ class BatchStream:
         if not self._held_back:
             return
         table = self._read_table(self._held_back, np.random.default_rng(_HELD_BACK_SEED))
-        unit_count = self._units_in(self._held_back)
+        unit_count = sum(self._unit_counts[rows] for rows in self._held_back)
         for start in range(0, unit_count, self._settings.batch_units):
             end = min(start + self._settings.batch_units, unit_count)
             yield Step(epoch=0, examples=table.examples(start, end), units=end - start)
@@ -115,18 +121,17 @@ class BatchStream:
         for epoch in range(self._settings.epochs):
             rng = np.random.default_rng([self._settings.seed, epoch])
             order = rng.permutation(len(self._training))
+            unit_counts = self._later_unit_counts if epoch else self._unit_counts
             for indices in np.array_split(order, buffer_count):
                 ranges = [self._training[index] for index in indices]
-                units = self._units_in(ranges)
+                units = sum(unit_counts[rows] for rows in ranges)
                 steps = math.ceil(units / self._settings.batch_units)
                 yield _BufferPlan(epoch=epoch, ranges=ranges, units=units, steps=steps)
 
-    def _units_in(self, ranges: Sequence[RowRange]) -> int:
-        """The number of units in these ranges of pairs."""
-        return sum(self._unit_counts[rows] for rows in ranges)
-
-    def _read_table(self, ranges: Sequence[RowRange], rng: np.random.Generator) -> ExampleTable:
-        """Read these pairs into a buffer, shuffle them, and make the network's examples."""
+    def _read_table(
+        self, ranges: Sequence[RowRange], rng: np.random.Generator, domain: Domain | None = None
+    ) -> ExampleTable:
+        """Read these pairs, or the domain's among them, into a shuffled table of examples."""
         pairs = read_ranges(ranges, ENCODED_PAIRS.names)
         if self._unit_columns:
             unit_ranges = [
@@ -136,16 +141,10 @@ class BatchStream:
             for name in self._unit_columns:
                 pairs = pairs.append_column(name, units[name])
             del units  # so that the shuffled copy replaces them in memory
+        if domain:
+            pairs = domain.select(pairs)
         pairs = pairs.take(rng.permutation(len(pairs)))
         return self._make_table(ShuffleBuffer(pairs, self._reader, rng, self._noise_source))
-
-
-def sample_pairs(dataset: DataFolder) -> Hypotheses:
-    """Training pairs from evenly spaced row groups of the corpus: enough to count words by."""
-    training, _ = split_pairs(dataset)
-    stride = math.ceil(len(training) / _SAMPLE_GROUPS)
-    pairs = read_ranges(training[::stride], PAIR_COLUMNS)
-    return dataset.reader(PAIR_COLUMNS).decoded(pairs)
 
 
 def _unit_columns(settings: DBiCSNNLMSettings, noise_source: NoiseSource) -> list[str]:

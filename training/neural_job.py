@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
@@ -12,11 +13,13 @@ from upath import UPath
 
 from ..etl.extraction.data_folder import DataFolder
 from ..etl.runtime.files.folders import OutputFolder
+from ..etl.runtime.files.paths import fingerprint
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS
 from ..schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from .batch_stream import BatchStream
 from .checkpoints import save_tensors
+from .domain import find_domain
 from .engines import DeepSpeedEngine, PlainEngine
 from .loop import fit
 from .loss_curve import LossCurve
@@ -39,6 +42,7 @@ def train_neural(
     *,
     preset: str,
     overrides: dict[str, Any],
+    like: UPath | None,
     device: str,
     deepspeed: bool,
     checkpoint_steps: int,
@@ -51,15 +55,17 @@ def train_neural(
     engine = DeepSpeedEngine(device) if deepspeed else PlainEngine(device)
     if engine.rank > 0:
         logging.getLogger("dbics").setLevel(logging.ERROR)
+    output_folder = partial(_output_folder, name, dataset, like, out)
     if preset == "auto":
-        choose_preset = partial(_automatic_preset, name, dataset, out, overrides, engine.device)
+        choose_preset = partial(_automatic_preset, name, output_folder, overrides, engine.device)
         preset = engine.on_first_rank(choose_preset)
     settings = MODELS[name].presets[preset].with_overrides(overrides)
     NETWORKS[name].check_data(dataset, settings)
-    folder = OutputFolder(out, _plan_manifest(name, dataset, settings), [dataset.folder])
+    folder = output_folder(settings)
     finished = engine.on_first_rank(folder.finished)
     if finished:
         return finished
+    domain = find_domain(dataset, like) if like else None
 
     with ExitStack() as stack:
         engine.on_first_rank(lambda: stack.enter_context(folder.building()))
@@ -75,37 +81,45 @@ def train_neural(
         ibm1 = None
         if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
             ibm1 = estimate_ibm1(dataset, folder, engine)
-        stream = BatchStream(dataset, model.example_table, settings, ibm1)
+        stream = BatchStream(dataset, model.example_table, settings, ibm1, domain)
         log.info("training on %s: %d steps, %d rank(s)", engine.device, stream.steps, engine.ranks)
         counts, curve = fit(model, stream, settings, engine, checkpoint, checkpoint_steps)
         return engine.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
 
 
 def _automatic_preset(
-    name: str, dataset: DataFolder, out: UPath, overrides: dict[str, Any], device: torch.device
+    name: str,
+    output_folder: Callable[[NetworkSettings], OutputFolder],
+    overrides: dict[str, Any],
+    device: torch.device,
 ) -> str:
-    """The preset for the device, unless the same command has begun `out` on the other kind.
+    """The preset for the device, unless the same command has begun its output on the other kind.
 
     A run that moves between a GPU and a CPU thus keeps its sizes, and its checkpoint or model.
     """
     own, other = ("cpu", "gpu") if device.type == "cpu" else ("gpu", "cpu")
     settings = MODELS[name].presets[other].with_overrides(overrides)
-    folder = OutputFolder(out, _plan_manifest(name, dataset, settings), [dataset.folder])
+    folder = output_folder(settings)
     if folder.is_resumable or folder.finished():
-        log.info("keeping the %s preset, with which %s was begun", other, out)
+        log.info("keeping the %s preset, with which %s was begun", other, folder.out)
         return other
     return own
 
 
-def _plan_manifest(name: str, dataset: DataFolder, settings: NetworkSettings) -> Manifest:
-    """The part of a model's manifest that is known before training: what it is made from."""
+def _output_folder(
+    name: str, dataset: DataFolder, like: UPath | None, out: UPath, settings: NetworkSettings
+) -> OutputFolder:
+    """A model's folder, with the part of its manifest that is known before training."""
     keep_case = dataset.manifest.settings["keep_case"]
-    return Manifest(
+    texts = {"like": like} if like else {}
+    fingerprints = {role: fingerprint(path) for role, path in texts.items()}
+    plan = Manifest(
         kind="model",
         settings={"model": name, "keep_case": keep_case} | asdict(settings),
-        inputs={"data": dataset.manifest.fingerprint},
+        inputs={"data": dataset.manifest.fingerprint} | fingerprints,
         preprocessing=dataset.manifest.preprocessing,
     )
+    return OutputFolder(out, plan, [dataset.folder, *texts.values()])
 
 
 def _publish(

@@ -3,7 +3,8 @@
 A shard is stored in row groups of about a thousand pairs, and Parquet can read each one alone.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,13 +12,17 @@ from typing import NamedTuple
 import pyarrow as pa
 from upath import UPath
 
-from ..etl.extraction.data_folder import SHARDS, DataFolder
+from ..etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from ..etl.extraction.units import find_pair_units
 from ..etl.runtime.files.parquet import ROW_GROUP_PAIRS, as_batch, open_parquet
+from ..schemas.sentences import Hypotheses
 
 # The last twentieth of about twenty row groups is held back: at most about a thousand pairs.
 _HELD_BACK_GROUPS = 20
 _HELD_BACK_DIVISOR = 20
+_SAMPLE_GROUPS = 100  # the most row groups in a sample of the corpus
+
+PairFilter = Callable[[pa.RecordBatch], pa.RecordBatch]  # gives some of the rows that it takes
 
 
 class RowRange(NamedTuple):
@@ -47,16 +52,30 @@ def split_pairs(dataset: DataFolder) -> tuple[list[RowRange], list[RowRange]]:
     return training, held_back
 
 
+def sample_ranges(dataset: DataFolder) -> list[RowRange]:
+    """Training pairs from evenly spaced row groups of the corpus: enough to count words by."""
+    training, _ = split_pairs(dataset)
+    stride = math.ceil(len(training) / _SAMPLE_GROUPS)
+    return training[::stride]
+
+
+def sample_pairs(dataset: DataFolder) -> Hypotheses:
+    """The pairs of the corpus's `sample_ranges`, in words."""
+    pairs = read_ranges(sample_ranges(dataset), PAIR_COLUMNS)
+    return dataset.reader(PAIR_COLUMNS).decoded(pairs)
+
+
 def read_ranges(ranges: Sequence[RowRange], columns: Sequence[str]) -> pa.RecordBatch:
     """These columns of the ranges' rows, end to end in one batch."""
     return as_batch(pa.concat_tables(_read_each(ranges, columns)))
 
 
-def count_units(ranges: Sequence[RowRange]) -> dict[RowRange, int]:
-    """The number of DBiCS units in each range of a shard's pairs, found from their links."""
+def count_units(ranges: Sequence[RowRange], select: PairFilter | None) -> dict[RowRange, int]:
+    """The number of DBiCS units in each range's pairs, or in those that are selected."""
     counts = {}
     for rows, pairs in zip(ranges, _read_each(ranges, ["target", "links"]), strict=True):
-        counts[rows] = len(find_pair_units(as_batch(pairs)).start)
+        counted = select(as_batch(pairs)) if select else as_batch(pairs)
+        counts[rows] = len(find_pair_units(counted).start)
     return counts
 
 

@@ -32,6 +32,7 @@ def train(
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
     checkpoint_steps: Annotated[int, typer.Option(help="Steps between checkpoints.")] = 1000,
     text: Annotated[list[str] | None, file_flag("lm: more target text. It repeats.")] = None,
+    like: Annotated[str | None, file_flag("Target text: favour the pairs like it.")] = None,
     labelling: Annotated[list[str] | None, typer.Option(help=_LABELLING_HELP)] = None,
     runner: RunnerFlag = "local",
     # DeepSpeed's launcher passes this flag. The rank is read from the environment instead.
@@ -55,6 +56,7 @@ def train(
         deepspeed=deepspeed,
         checkpoint_steps=checkpoint_steps,
         text=text or (),
+        like=like,
         labelling=labelling or (),
         runner=runner_named(runner),
         **settings,

@@ -25,6 +25,7 @@ def train(
     deepspeed: bool = False,
     checkpoint_steps: int = 1000,
     text: PathLike | Iterable[PathLike] = (),
+    like: PathLike | None = None,
     labelling: str | Iterable[str] = (),
     runner: Runner | None = None,
     **settings: Any,
@@ -33,10 +34,12 @@ def train(
 
     Other keywords are fields of `CountSettings` for a counted model. For a neural one they are
     fields of its class in `schemas.network_settings`, and override the preset. `text` is
-    monolingual text for `lm`. With `deepspeed`, every rank that the DeepSpeed launcher started
-    must make the same call.
+    monolingual text for `lm`. With `like`, a sample of target text, a counted model learns only
+    from the pairs that are like it, and a network does so after its first epoch. With `deepspeed`,
+    every rank that the DeepSpeed launcher started must make the same call.
     """
     texts = as_paths(text)
+    like = as_path(like) if like else None
     if labelling:
         settings["labelling"] = join_labellings(labelling)
     # Like the settings, these suit only some models, and are refused for the others.
@@ -50,7 +53,7 @@ def train(
         count_settings = CountSettings().with_overrides(settings)
         dataset = DataFolder(as_path(data))
         runner = runner or LocalRunner()
-        return train_counted(model, dataset, as_path(out), count_settings, texts, runner)
+        return train_counted(model, dataset, as_path(out), count_settings, texts, like, runner)
 
     if checkpoint_steps < 1:
         raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
@@ -65,6 +68,7 @@ def train(
         as_path(out),
         preset=preset,
         overrides=settings,
+        like=like,
         device=device,
         deepspeed=deepspeed,
         checkpoint_steps=checkpoint_steps,

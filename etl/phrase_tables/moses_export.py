@@ -15,7 +15,7 @@ from ..runtime.files.paths import PathLike, as_path, check_not_an_input
 from ..runtime.runners.threads import ordered_map
 from ..text.columns import as_matrix, as_strings, concatenated_bytes, join_columns, join_rows
 from .layout import TableLayout
-from .table import PhraseTable, all_scores
+from .table import PhraseTable, TablePart, all_scores
 
 _SEPARATOR = " ||| "
 
@@ -44,14 +44,14 @@ def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | No
         _write_table(as_path(reordering), table.parts, order, format_lines)
 
 
-def _moses_order(parts: Sequence[pa.RecordBatch]) -> Array:
+def _moses_order(parts: Sequence[TablePart]) -> Array:
     """The rows of all the parts, numbered end to end, in the byte order of their lines."""
-    line_starts = [join_columns(*_phrase_fields(part)) for part in parts]
+    line_starts = [join_columns(*_phrase_fields(part.take(np.arange(len(part))))) for part in parts]
     return pc.sort_indices(pa.chunked_array(line_starts)).to_numpy()
 
 
 def _write_table(
-    path: UPath, parts: Sequence[pa.RecordBatch], order: Array, format_lines: _LineFormat
+    path: UPath, parts: Sequence[TablePart], order: Array, format_lines: _LineFormat
 ) -> None:
     """Write a line for each of the parts' rows in `order`, formatting chunks of them in threads."""
     chunks = [order[start:end] for start, end in chunk_bounds(0, len(order))]
@@ -60,12 +60,12 @@ def _write_table(
             file.write(text.data)
 
 
-def _format_rows(parts: Sequence[pa.RecordBatch], format_lines: _LineFormat, rows: Array) -> Array:
+def _format_rows(parts: Sequence[TablePart], format_lines: _LineFormat, rows: Array) -> Array:
     """The bytes of the lines for some rows of the parts."""
     return concatenated_bytes(format_lines(_take_rows(parts, rows)))
 
 
-def _take_rows(parts: Sequence[pa.RecordBatch], rows: Array) -> pa.RecordBatch:
+def _take_rows(parts: Sequence[TablePart], rows: Array) -> pa.RecordBatch:
     """Some rows of the parts, which are numbered end to end, without joining the whole parts."""
     part_offsets = offsets_of([len(part) for part in parts]).astype(rows.dtype)
     ascending_rows = np.sort(rows)

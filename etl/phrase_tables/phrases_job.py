@@ -25,12 +25,14 @@ from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths, r
 from ..runtime.hashes import hash_strings
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, merge, scatter
+from .compact import compacted
 from .counting import count_pairs
 from .lexical import WordTranslations
 from .occurrences import SHARD_COLUMNS, PhraseExtractor
+from .pruning import pruned
 from .recasing import save_cases
 from .scoring import counts_of_counts, good_turing_discounts, score_pairs
-from .table import PAIRS, part_of, sort_pairs
+from .table import PAIRS, open_part, part_of, sort_pairs
 
 PART_TOKENS = 250_000  # of the corpus's target side for each part, which bounds a task's memory
 
@@ -87,13 +89,16 @@ def _build_tables(
 
     count_files = [scratch / _COUNTS_OF_COUNTS / shard_name(part) for part in range(part_count)]
     pairs_by_count = runner.sum_by_key(_unchanged, count_files, KEYED_COUNTS)["count"].to_numpy()
-    score_part = partial(_score_part, good_turing_discounts(pairs_by_count))
-    output.run_once(
-        "scoring",
-        lambda: len(merge(runner, score_part, pair_spills, part_count, output.work / PAIRS)),
-    )
+    score_part = partial(_score_part, good_turing_discounts(pairs_by_count), settings)
+    score = partial(merge, runner, score_part, pair_spills, part_count, output.work / PAIRS)
+    output.run_once("scoring", lambda: len(score(compress=settings.compact)))
+    pair_count = int(pairs_by_count.sum())
+    if settings.prune:
+        pair_count = sum(
+            len(open_part(output.work, part, settings.compact)) for part in range(part_count)
+        )
     return {
-        "pairs": int(pairs_by_count.sum()),
+        "pairs": pair_count,
         "parts": part_count,
         "longest": settings.phrase_length,
         "cased": dataset.manifest.settings["keep_case"],
@@ -149,6 +154,10 @@ def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
     return counts
 
 
-def _score_part(discounts: Array, pairs: pa.RecordBatch) -> list[pa.RecordBatch]:
+def _score_part(
+    discounts: Array, settings: PhraseSettings, pairs: pa.RecordBatch
+) -> list[pa.RecordBatch]:
     """A finished part of the table: all the pairs of some source phrases, scored and sorted."""
-    return [sort_pairs(score_pairs(discounts, pairs))]
+    scored = score_pairs(discounts, pairs)
+    kept = pruned(scored) if settings.prune else sort_pairs(scored)
+    return [compacted(kept) if settings.compact else kept]

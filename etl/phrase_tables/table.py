@@ -1,7 +1,7 @@
-"""A stored phrase table: Arrow files of PHRASE_PAIRS, called parts, that load by memory map.
+"""A stored phrase table: Arrow files that are called parts.
 
 A pair's key, the hash of its source, chooses its part. A part is sorted by key, and a source's
-likeliest translations come first.
+likeliest translations come first. It holds PHRASE_PAIRS, which load by memory map, or is compact.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from ..runtime.hashes import hash_strings
 from ..runtime.runners.shuffle import part_path
 from ..text.columns import as_matrix
 from .columns import DIRECT_PHRASE
+from .compact import CompactPart
 from .layout import MORE_SCORES
 
 PAIRS = "pairs"  # the subfolder of a tables folder that holds the parts
@@ -54,6 +55,29 @@ def sort_pairs(pairs: pa.RecordBatch) -> pa.RecordBatch:
     return pairs.take(order)
 
 
+class PlainPart:
+    """A part that holds PHRASE_PAIRS as they are. `CompactPart` has the same methods."""
+
+    def __init__(self, pairs: pa.RecordBatch) -> None:
+        self._pairs = pairs
+        self._keys = pairs["key"].to_numpy()
+
+    def __len__(self) -> int:
+        """The number of pairs."""
+        return len(self._pairs)
+
+    def find(self, keys: Array) -> tuple[Array, Array]:
+        """The first row of each key's pairs, and the row after its last."""
+        return np.searchsorted(self._keys, keys, "left"), np.searchsorted(self._keys, keys, "right")
+
+    def take(self, rows: Array) -> pa.RecordBatch:
+        """These rows of the pairs."""
+        return self._pairs.take(rows)
+
+
+TablePart = PlainPart | CompactPart
+
+
 class PhraseTable:
     """The phrase and reordering table in a tables folder, open for looking source phrases up.
 
@@ -65,8 +89,8 @@ class PhraseTable:
         self.folder = resolved(folder)
         self.manifest = checked or verify_folder(folder, "tables")
         part_count = self.manifest.counts["parts"]
-        self.parts = [_open_part(part_path(folder / PAIRS, index)) for index in range(part_count)]
-        self._keys_by_part = [part["key"].to_numpy() for part in self.parts]
+        is_compact = self.manifest.settings.get("compact", False)
+        self.parts = [open_part(folder, index, is_compact) for index in range(part_count)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the table as its path and manifest, so that a worker need not verify it again."""
@@ -84,15 +108,16 @@ class PhraseTable:
         source_of_pair = []
         for index, part in enumerate(self.parts):
             sources_in_part = np.flatnonzero(part_of_source == index)
-            starts = np.searchsorted(self._keys_by_part[index], keys[sources_in_part], "left")
-            ends = np.searchsorted(self._keys_by_part[index], keys[sources_in_part], "right")
+            starts, ends = part.find(keys[sources_in_part])
             pair_counts = np.clip(ends - starts, 0, most)
             pairs.append(part.take(concat_ranges(starts, pair_counts)))
             source_of_pair.append(np.repeat(sources_in_part, pair_counts))
         return pa.concat_batches(pairs), np.concatenate(source_of_pair)
 
 
-def _open_part(path: UPath) -> pa.RecordBatch:
-    """The pairs in a part's file: memory-mapped if it is local, and otherwise read whole."""
+def open_part(folder: UPath, index: int, is_compact: bool) -> TablePart:
+    """A part of a tables folder. Its file is memory-mapped if it is local, and else read whole."""
+    path = part_path(folder / PAIRS, index)
     file = pa.memory_map(path.path) if is_local(path) else pa.py_buffer(path.read_bytes())
-    return pa.ipc.open_file(file).get_batch(0)
+    stored = pa.ipc.open_file(file).get_batch(0)
+    return CompactPart(stored) if is_compact else PlainPart(stored)

@@ -8,6 +8,7 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.extraction.data_folder import DataFolder
 from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.outputs import copy_path
@@ -21,15 +22,17 @@ from ...scoring.reports.build_report import REPORT_PAGE, Assessment, write_build
 from ...scoring.sources import SourceSentences
 from ...scoring.translation.system_files import LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
 from ...scoring.translation.translator import Translator
+from ...training.domain import find_domain
 from ..experiments.planning import ExperimentPlanner
 from ..experiments.recipe import read_recipe
 from ..experiments.stages import Stages
 from .assessment import HeldBackPairs, assess
 from .held_back import DEV, EVERYTHING, TEST, TRAIN, CorpusParts, split_corpus
-from .progress import run_with_time_left
+from .progress import run_first_stages, run_with_time_left, without_steps_in_the_log
 from .rebuilding import check_learnt_languages, learning_paused
 from .recipes import SYSTEM, RecipeFiles, write_recipe
 from .request import BuildRequest
+from .traits import CorpusTraits, bears_pruning, long_jump
 
 log = logging.getLogger(__name__)
 
@@ -101,16 +104,17 @@ class _Build:
         """Learn the system, assess it, and publish the folder."""
         glossary = self._store_glossary()
         counts = self._read_corpus()
-        planner = self._plan(TRAIN, counts)
+        corpus = self._find_traits(counts.get(TRAIN, counts["pairs"]))
+        planner = self._plan(TRAIN, corpus)
         tuned = planner.system_files(SYSTEM)
-        final = tuned if self._request.has_trees else self._final_system(tuned, planner, counts)
+        final = tuned if self._request.has_trees else self._final_system(tuned, planner, corpus)
         run_with_time_left(self._stages.planned(), counts["source_bytes"])
 
         log.info("scoring the system")
         assessment = self._assess(tuned)
         final = replace(final, glossary=glossary)
         work = self._folder.work
-        counts |= {"system": final.copy_into(work), "scores": assessment.scores()}
+        counts |= {"system": final.copy_into(work, compact=True), "scores": assessment.scores()}
         copy_path(self._folder.scratch / f"{TRAIN}.toml", work / _RECIPE)
         preprocessing = final.preprocessing()
         stages = self._stages.summaries()
@@ -143,7 +147,24 @@ class _Build:
         log.info("read %d pairs; left out %s", counts["pairs"], reasons or "none")
         return counts
 
-    def _plan(self, part: str, counts: dict[str, Any]) -> ExperimentPlanner:
+    def _find_traits(self, pair_count: int) -> CorpusTraits:
+        """Run the stages that no trait affects, and measure the aligned corpus that they give."""
+        planner = self._plan(TRAIN, CorpusTraits(pair_count))
+        run_first_stages(self._stages.planned())
+        dataset = DataFolder(planner.data)
+        dev_target = planner.sets[DEV].references[0]
+        # Pairs that were held back are a sample of the whole corpus, and single nothing out.
+        has_own_dev = "dev_target" in self._request.files
+        scratch = self._folder.scratch / "pruning"
+        with without_steps_in_the_log():
+            return CorpusTraits(
+                pair_count=pair_count,
+                has_domain=has_own_dev and find_domain(dataset, dev_target) is not None,
+                long_jump=long_jump(dataset),
+                bears_pruning=bears_pruning(dataset, dev_target, scratch, self._runner),
+            )
+
+    def _plan(self, part: str, traits: CorpusTraits) -> ExperimentPlanner:
         """Write the recipe that learns from this part of the corpus, and give its planner."""
         given = {flag: resolved(path) for flag, path in self._request.files.items()}
         if self._request.has_trees:
@@ -158,18 +179,18 @@ class _Build:
         path = self._folder.scratch / f"{part}.toml"
         test = dev if self._request.has_trees else test
         files = RecipeFiles(corpus=corpus, dev=dev, test=test, texts=texts)
-        write_recipe(path, files, self._request.settings, counts.get(TRAIN, counts["pairs"]))
+        write_recipe(path, files, self._request.settings, traits)
         return ExperimentPlanner(read_recipe(path), self._stages, self._runner, ranks=0)
 
     def _final_system(
-        self, tuned: SystemFiles, planner: ExperimentPlanner, counts: dict[str, Any]
+        self, tuned: SystemFiles, planner: ExperimentPlanner, corpus: CorpusTraits
     ) -> SystemFiles:
         """Plan the system that is shipped: the tuned one, with all of the corpus in its memory.
 
         A small corpus's tables and search models learn the held-back pairs too.
         """
-        if counts[TRAIN] <= _MAX_RELEARNT_PAIRS:
-            planner = self._plan(EVERYTHING, counts)
+        if corpus.pair_count <= _MAX_RELEARNT_PAIRS:
+            planner = self._plan(EVERYTHING, corpus)
             tables, search_models = planner.search_files(planner.recipe.systems[SYSTEM])
             tuned = replace(tuned, tables=tables, search_models=search_models)
         return replace(tuned, memory=planner.memory(self._parts.open_as_read()))

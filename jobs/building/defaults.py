@@ -7,63 +7,104 @@ docs/translating.md gives.
 from typing import Any
 
 from ...scoring.nbest.weights import Weights
+from .traits import PRUNED_NGRAMS, CorpusTraits
 
 Table = dict[str, Any]  # one table of a recipe
 
-SEARCH_LIMITS = {
-    "quick": {"pop_limit": 60, "table_limit": 20, "distortion_limit": 6},
-    "full": {"pop_limit": 200, "table_limit": 30, "distortion_limit": 6, "nbest_size": 300},
+_SEARCH_LIMITS = {
+    "quick": {"pop_limit": 60, "table_limit": 20},
+    "full": {"pop_limit": 200, "table_limit": 30, "nbest_size": 300, "beam_width": 12},
 }
-TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 4}
+_SHORT_DISTORTION = 6
+_LONG_DISTORTION = 24  # as far as `swaps` sees
+_WIDENED_LIMITS = (
+    "pop_limit",
+    "beam_width",
+)  # which are doubled for the many orders that it allows
+# Weights that suit a narrow search suit a wide one too, and are found sooner.
+TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 20}
 
 # Tuning takes short steps, and so ends better the nearer it starts. These are typical tuned
 # weights, rounded.
-STARTING_WEIGHTS: Weights = {
+_STARTING_WEIGHTS: Weights = {
     "LexicalReordering0": [0.06, 0.05, 0.07, 0.07, 0.03, 0.02, 0.03, 0.0],
     "Distortion0": [0.01],
     "WordPenalty0": [-0.12],
     "PhrasePenalty0": [0.045],
     "TranslationModel0": [0.02, 0.022, 0.022, 0.014],
-    "LM0": [0.03],
     "OSM0": [0.02],
     "OSMGapWidth0": [-0.025],
     "OSMGaps0": [0.1],
     "EndLM0": [0.02],
     "NNJM0": [0.035],
+    "Swaps0": [0.02],
 }
+_LANGUAGE_MODEL_WEIGHT = 0.03  # which the language models share
 
 _SMALL_CORPUS_PAIRS = 5_000  # with fewer, a network in the search learns too little to pay
 _LARGE_CORPUS_PAIRS = 150_000  # with more, fewer passes over the pairs are enough
+_MORE_EPOCHS = 2  # where a pass is short
+_LIKE_DEV = {"like": "dev"}
 _PAIRS_PER_KNOWN_WORD = 4  # a network's vocabulary grows with the corpus, between these limits
 _LEAST_VOCABULARY = 12_000
 _MOST_VOCABULARY = 50_000
 
 
-def search_models(pair_count: int) -> dict[str, Table]:
-    """The models in the search, each with its settings, for a corpus of so many pairs."""
+def search_limits(effort: str, corpus: CorpusTraits) -> Table:
+    """The limits of the search, whose jumps are as long as the pair of languages needs."""
+    limits = _SEARCH_LIMITS[effort]
+    if corpus.long_jump <= _SHORT_DISTORTION:
+        return limits | {"distortion_limit": _SHORT_DISTORTION}
+    widened = {name: 2 * limits[name] for name in _WIDENED_LIMITS if name in limits}
+    return limits | widened | {"distortion_limit": _LONG_DISTORTION}
+
+
+def search_models(corpus: CorpusTraits) -> dict[str, Table]:
+    """The models in the search, each with its settings."""
+    pair_count = corpus.pair_count
     models: dict[str, Table] = {"lm": {}, "osm": {}, "endlm": {"order": 6}}
+    if corpus.has_domain:
+        models["lm-of-domain"] = {"model": "lm"} | _LIKE_DEV
+    if corpus.bears_pruning:
+        models = {name: table | {"prune": PRUNED_NGRAMS} for name, table in models.items()}
     if pair_count >= _SMALL_CORPUS_PAIRS:
         models["nnjm"] = {
             "embedding_width": 64,
             "hidden_width": 128,
             "vocabulary": _vocabulary_size(pair_count),
             "samples": 300,
-            "epochs": 2 if pair_count > _LARGE_CORPUS_PAIRS else 4,
             "learning_rate": 0.003,
             "embedding_rate": 0.01,
-        }
+        } | _passes(corpus, fewest=2)
+        models["swaps"] = _passes(corpus, fewest=1)
     return models
 
 
-def rescoring_models(pair_count: int) -> dict[str, Table]:
+def rescoring_models(corpus: CorpusTraits) -> dict[str, Table]:
     """The models that a full system rescores with, each with its settings."""
     best = {
-        "vocabulary": _vocabulary_size(pair_count),
+        "vocabulary": _vocabulary_size(corpus.pair_count),
         "samples": 400,
-        "epochs": 3 if pair_count > _LARGE_CORPUS_PAIRS else 5,
         "dropout": 0.1,
+        "near_words": 2,
+        "coverage": True,
     }
-    return {"best": best}
+    return {"best": best | _passes(corpus, fewest=3)}
+
+
+def starting_weights(models: dict[str, Table]) -> Weights:
+    """The weights from which a search with these models is tuned."""
+    count = sum(table.get("model", name) == "lm" for name, table in models.items())
+    shares = {f"LM{number}": [_LANGUAGE_MODEL_WEIGHT / count] for number in range(count)}
+    return _STARTING_WEIGHTS | shares
+
+
+def _passes(corpus: CorpusTraits, fewest: int) -> Table:
+    """A network's epochs: the fewest for a large corpus, unless most of them take only a domain."""
+    if corpus.has_domain:
+        return {"epochs": fewest + _MORE_EPOCHS} | _LIKE_DEV
+    is_large = corpus.pair_count > _LARGE_CORPUS_PAIRS
+    return {"epochs": fewest if is_large else fewest + _MORE_EPOCHS}
 
 
 def _vocabulary_size(pair_count: int) -> int:

@@ -16,6 +16,7 @@ _COSTS = {
     "phrases": (1.0, 3.0),
     "train best": (10.0, 120.0),
     "train nnjm": (4.0, 15.0),
+    "train swaps": (2.0, 6.0),
     "train": (0.5, 0.5),
     "tune the search": (10.0, 6.0),
     "decode": (2.0, 1.0),
@@ -28,6 +29,7 @@ _ACTIVITIES = {
     "phrases": "building the phrase tables",
     "train best": "training the network that rescores",
     "train nnjm": "training the search's network",
+    "train swaps": "training the model of word order",
     "train": "counting n-grams",
     "tune the search": "tuning the search",
     "decode": "tuning the rescoring",
@@ -36,6 +38,16 @@ _ACTIVITIES = {
 _RELEARNING = "learning the held-back pairs too"
 _STEP_LOGGERS = ("dbics.etl.runtime.files", "dbics.etl.alignment", "dbics.scoring")
 _PRIOR_SECONDS = 30  # the first stages may compile kernels, so their pace counts for little
+
+
+def run_first_stages(stages: Sequence[PlannedStage]) -> None:
+    """Run the unfinished stages of the first step, before the later ones are known."""
+    unfinished = [stage for stage in stages if not stage.done]
+    if unfinished:
+        log.info("step 1: %s", _ACTIVITIES["extract"])
+    with without_steps_in_the_log():
+        for stage in unfinished:
+            stage.run()
 
 
 def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int) -> None:
@@ -55,7 +67,7 @@ def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int) -> Non
             announced = activities[index]
             step = steps.index(announced) + 1
             log.info("step %d of %d: %s; about %s left", step, len(steps), announced, left)
-        with _without_steps_in_the_log():
+        with without_steps_in_the_log():
             stage.run()
 
 
@@ -74,7 +86,7 @@ def _activities(stages: Sequence[PlannedStage]) -> list[str]:
 
 
 @contextmanager
-def _without_steps_in_the_log() -> Iterator[None]:
+def without_steps_in_the_log() -> Iterator[None]:
     """Keep a stage's inner steps out of the log. Warnings and a long stage's progress stay."""
     loggers = [logging.getLogger(name) for name in _STEP_LOGGERS]
     levels = [logger.level for logger in loggers]

@@ -12,6 +12,7 @@ from ...scoring.nbest.weights import write_weights
 from ...scoring.tokenisers import bleu_tokenizer
 from . import defaults
 from .defaults import Table
+from .traits import CorpusTraits
 
 SYSTEM = "system"  # the name of the recipe's one system
 
@@ -30,18 +31,20 @@ class RecipeFiles:
     texts: list[UPath]  # monolingual
 
 
-def write_recipe(path: UPath, files: RecipeFiles, settings: BuildSettings, pair_count: int) -> None:
+def write_recipe(
+    path: UPath, files: RecipeFiles, settings: BuildSettings, corpus: CorpusTraits
+) -> None:
     """Write the recipe of a build's one system, whose `settings.parser` is settled."""
     has_given_trees = "trees" in files.corpus
-    search = defaults.search_models(pair_count)
+    search = defaults.search_models(corpus)
     if has_given_trees or settings.parser != NO_PARSER:
         search[_TREE_MODEL] = {}
     if files.texts:
         search[_TEXT_MODEL] = {"model": "lm", "text": files.texts}
-    rescore = defaults.rescoring_models(pair_count) if settings.effort == "full" else {}
+    rescore = defaults.rescoring_models(corpus) if settings.effort == "full" else {}
 
     starting_weights = path.with_name(_STARTING_WEIGHTS)
-    write_weights(starting_weights, defaults.STARTING_WEIGHTS)
+    write_weights(starting_weights, defaults.starting_weights(search))
     tokenizer = bleu_tokenizer(settings.target_language, settings.tokenized or has_given_trees)
     tuning = {"init": starting_weights, "tokenize": tokenizer, "seed": settings.seed}
     system: Table = {"search": list(search), "rescore": list(rescore)}
@@ -49,8 +52,9 @@ def write_recipe(path: UPath, files: RecipeFiles, settings: BuildSettings, pair_
         "corpus": files.corpus | _corpus_keys(files, settings),
         "sets.dev": files.dev,
         "sets.test": files.test,
+        "phrases": {"prune": corpus.bears_pruning, "compact": True},
         "tuning": defaults.TUNING | tuning,
-        f"systems.{SYSTEM}": system | defaults.SEARCH_LIMITS[settings.effort],
+        f"systems.{SYSTEM}": system | defaults.search_limits(settings.effort, corpus),
     }
     for name, model in (search | rescore).items():
         tables[f"models.{name}"] = model | {"seed": settings.seed}

@@ -32,6 +32,8 @@ def decode(
     source: SourceFlag = None,
     model: SearchModelsFlag = None,
     weights: Annotated[str | None, file_flag("Weights from tune, or a moses.ini.")] = None,
+    rescore: Annotated[str | None, folder_flag("A best model, to search the graph.")] = None,
+    rescoring_weights: Annotated[str | None, file_flag("The weights of that search.")] = None,
     out: Annotated[
         str, file_flag("The translations or the list; by default standard output.")
     ] = "-",
@@ -48,6 +50,8 @@ def decode(
         source=source,
         model=(model or []) + (more or []),
         weights=weights,
+        rescore=rescore,
+        rescoring_weights=rescoring_weights,
         out=out,
         runner=runner_named(runner),
         **settings,

@@ -162,7 +162,7 @@ class _Experiment:
             signatures |= {f"{metric}: {system_scores.signatures[metric]}" for metric in metrics}
         curves = {name: load_curve(folder) for name, folder in self._planner.models.items()}
         changes = [
-            Changes(test, baseline, system, model, _read_json(file))
+            Changes(test, baseline, system, model, **_read_json(file))
             for (baseline, system, test, model), file in self._change_files.items()
         ]
         return Report(

@@ -15,7 +15,7 @@ from ...scoring.overlap import count_overlap
 from ...scoring.reports.scores import score_runs
 from ...scoring.translation.system_files import SystemFiles
 from .exporting import has_moses_escapes, remember_corpus
-from .recipe import Recipe
+from .recipe import SEARCH_TUNING_KEYS, Recipe
 from .stage_functions import (
     choose_translations,
     compare_translations,
@@ -27,6 +27,8 @@ from .system_specs import SystemSpec
 from .text_planning import TextPlanner
 
 _RESCORED_NBEST_SIZE = 300  # translations a sentence, unless the system sets `nbest_size`
+_LIST_LIMITS = ("nbest_size", "beam_width")  # which only the second pass has
+_SHOWN_CHANGES = 15  # of the greatest gains, and as many of the greatest losses
 _SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without their links
 
 
@@ -107,11 +109,14 @@ class ExperimentPlanner:
             model=self._model(model_name) if model_name else None,
             tokenize=self.recipe.tuning["tokenize"],
             language=self.recipe.target_language,
+            most=_SHOWN_CHANGES,
         )
 
     def search_files(self, system: SystemSpec) -> tuple[UPath, dict[str, UPath]]:
         """The phrase tables, and the folders of the models in a system's search, by name."""
-        self.tables = self._add_on_runner("phrases of the corpus", etl.phrases, data=self.data)
+        self.tables = self._add_on_runner(
+            "phrases of the corpus", etl.phrases, data=self.data, **self.recipe.phrases
+        )
         return self.tables, {name: self._model(name) for name in system.search or []}
 
     def system_files(self, system_name: str) -> SystemFiles:
@@ -148,6 +153,8 @@ class ExperimentPlanner:
         if "text" in options:
             texts = [self._texts.monolingual_text(name, text) for text in options["text"]]
             options = options | {"text": texts}
+        if "like" in options:
+            options = options | {"like": self.sets[options["like"]].references[0]}
         if "folder" in options:
             self.models[name] = options["folder"]
         else:
@@ -169,11 +176,11 @@ class ExperimentPlanner:
             weights["search"] = self._add_on_runner(
                 f"tune the search of {run_name}, on {dev_name}",
                 tune,
-                **self._decoder_options(system, dev_name),
-                **tune_options,
+                **self._decoder_options(system, dev_name) | tune_options,
             )
         if system.tune and (system.rescore or system.search is None):
-            tune_options.pop("rounds", None)  # a fixed list is tuned in one go
+            for key in SEARCH_TUNING_KEYS:
+                tune_options.pop(key, None)
             if system.search is not None:
                 tune_options.pop("init", None)  # it has served the search
             dev_nbest = self._final_nbest(system, run_name, dev_name, weights.get("search"))
@@ -187,10 +194,14 @@ class ExperimentPlanner:
         system = self.recipe.systems[system_name]
         run_name = f"{system_name}, seed {seed}"
         weights = self._tuned_weights(system_name, self.recipe.sets[test_name].dev, seed)
+        if system.searches_graph:
+            nbest: UPath | None = self._graph_nbest(system, run_name, test_name, weights)
+        else:
+            nbest = self._final_nbest(system, run_name, test_name, weights.get("search"))
         translations = self._stages.add(
             f"choose on {test_name} for {run_name}",
             choose_translations,
-            nbest=self._final_nbest(system, run_name, test_name, weights.get("search")),
+            nbest=nbest,
             weights=weights.get("rescoring"),
             reference=self.sets[test_name].references[0],
         )
@@ -226,9 +237,24 @@ class ExperimentPlanner:
             target_language=self.recipe.target_language,
         )
 
+    def _graph_nbest(
+        self, system: SystemSpec, run_name: str, set_name: str, weights: dict[str, UPath]
+    ) -> UPath:
+        """A system's best translations of a set, as its rescoring model finds them in the graph."""
+        return self._add_on_runner(
+            f"decode {set_name} in both passes with {run_name}",
+            decode,
+            nbest_size=_SMALLEST_NBEST_SIZE,
+            beam_width=system.limits["beam_width"],
+            weights=weights["search"],
+            rescore=self._model(system.rescore[0]),
+            rescoring_weights=weights["rescoring"],
+            **self._decoder_options(system, set_name),
+        )
+
     def _decoder_options(self, system: SystemSpec, set_name: str) -> dict[str, Any]:
         """The keywords that `tune` and `decode` share, for a system's search over a set."""
-        limits = {key: value for key, value in system.limits.items() if key != "nbest_size"}
+        limits = {key: value for key, value in system.limits.items() if key not in _LIST_LIMITS}
         tables, models = self.search_files(system)
         return {
             "tables": tables,

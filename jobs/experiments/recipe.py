@@ -15,7 +15,13 @@ from ...etl.readers.annotated_corpus import CorpusFiles
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
-from ...schemas.settings import METRICS, DecoderTuneSettings, ExtractSettings, TuneSettings
+from ...schemas.settings import (
+    METRICS,
+    DecoderTuneSettings,
+    ExtractSettings,
+    PhraseSettings,
+    TuneSettings,
+)
 from ...scoring.reports.tables import AVERAGE, Comparison
 from ...scoring.tokenisers import build_bleu
 from .comparisons import read_comparisons
@@ -23,7 +29,19 @@ from .recipe_section import RecipeSection
 from .sentence_sets import SentenceSet, read_set
 from .system_specs import ModelOptions, SystemSpec, read_models, read_systems
 
-_KEYS = ("title", "metrics", "corpus", "sets", "models", "search", "systems", "tuning", "tables")
+_KEYS = (
+    "title",
+    "metrics",
+    "corpus",
+    "phrases",
+    "sets",
+    "models",
+    "search",
+    "systems",
+    "tuning",
+    "tables",
+)
+SEARCH_TUNING_KEYS = ("rounds", "pop_limit", "table_limit")  # a fixed list has no use for these
 _DEFAULT_METRICS = ("BLEU", "TER")
 _DEFAULT_TUNING = {"runs": 3, "tokenize": "13a"}
 _MAX_NAME_BYTES = 200  # leaves room for suffixes within a file name's 255
@@ -37,6 +55,7 @@ class Recipe:
     metrics: list[str]
     tuning: dict[str, Any]  # keywords of `tune`, always with `runs` and `tokenize`
     corpus: dict[str, Any]  # keywords of `extract`
+    phrases: dict[str, Any]  # keywords of `phrases`
     sets: dict[str, SentenceSet]
     models: dict[str, ModelOptions]
     systems: dict[str, SystemSpec]
@@ -74,7 +93,7 @@ def read_recipe(file: UPath) -> Recipe:
     tuning = _read_tuning(recipe.child("tuning"))
     corpus = _read_corpus(recipe.child("corpus"))
     sets = _read_sets(recipe, corpus)
-    models = read_models(recipe)
+    models = read_models(recipe, sets)
     systems = read_systems(recipe, models, has_trees=_has_trees(corpus))
     metrics = recipe.names("metrics", METRICS) or list(_DEFAULT_METRICS)
     comparisons = read_comparisons(recipe, systems, sets)
@@ -83,6 +102,7 @@ def read_recipe(file: UPath) -> Recipe:
         metrics=metrics,
         tuning=tuning,
         corpus=corpus,
+        phrases=recipe.child("phrases").settings(PhraseSettings()),
         sets=sets,
         models=models,
         systems=systems,
@@ -106,7 +126,9 @@ def _is_file_name(name: str) -> bool:
 
 def _read_tuning(section: RecipeSection) -> dict[str, Any]:
     """Read `[tuning]` as keywords of `tune`."""
-    section.allow_only([*(field.name for field in fields(TuneSettings)), "rounds", "init"])
+    section.allow_only(
+        [*(field.name for field in fields(TuneSettings)), *SEARCH_TUNING_KEYS, "init"]
+    )
     tuning: dict[str, Any] = _DEFAULT_TUNING | section.settings(DecoderTuneSettings(), "init")
     if "init" in section.values:
         tuning["init"] = section.path("init")

@@ -56,7 +56,7 @@ def choose_translations(nbest: UPath, weights: UPath | None, reference: UPath, o
     write_lines(translations, out)
 
 
-def compare_translations(translations: list[UPath], **arguments: Any) -> list[dict[str, Any]]:
+def compare_translations(translations: list[UPath], **arguments: Any) -> dict[str, Any]:
     """The sentences that differ most between a baseline's and a system's translations.
 
     Both files come from `choose_translations`. Other keywords are those of `find_changes`.

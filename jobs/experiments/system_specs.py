@@ -1,5 +1,6 @@
 """Reads a recipe's `[models.NAME]`, and the `[systems.NAME]` that are made of those models."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from .recipe_section import RecipeSection
 # already, the only other key is "folder".
 ModelOptions = dict[str, Any]
 
-_SEARCH_LIMITS = ("pop_limit", "distortion_limit", "table_limit", "nbest_size")
+_SEARCH_LIMITS = ("pop_limit", "distortion_limit", "table_limit", "nbest_size", "beam_width")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,19 +28,24 @@ class SystemSpec:
     limits: dict[str, int]  # those of the decoder's limits that the recipe sets
 
     @property
+    def searches_graph(self) -> bool:
+        """Whether its one rescoring model searches the decoder's graph, and not a list."""
+        return self.search is not None and bool(self.rescore and self.limits.get("beam_width"))
+
+    @property
     def models(self) -> list[str]:
         """All its models: those of the search, then those that rescore."""
         return [*(self.search or []), *self.rescore]
 
 
-def read_models(recipe: RecipeSection) -> dict[str, ModelOptions]:
+def read_models(recipe: RecipeSection, set_names: Collection[str]) -> dict[str, ModelOptions]:
     """Every model that a system may name: the recipe's own, and each kind with its defaults."""
     models: dict[str, ModelOptions] = {kind: {"model": kind} for kind in MODELS}
     for name, section in recipe.children("models").items():
         if "folder" in section.values:
             models[name] = _read_trained_model(section)
         else:
-            models[name] = _read_model_to_train(section, name)
+            models[name] = _read_model_to_train(section, name, set_names)
     return models
 
 
@@ -72,8 +78,13 @@ def _read_trained_model(section: RecipeSection) -> ModelOptions:
     return {"folder": folder, "model": manifest.settings["model"]}
 
 
-def _read_model_to_train(section: RecipeSection, name: str) -> ModelOptions:
-    """Read a `[models.NAME]` that holds keywords of `train`. Its kind is by default its name."""
+def _read_model_to_train(
+    section: RecipeSection, name: str, set_names: Collection[str]
+) -> ModelOptions:
+    """Read a `[models.NAME]` that holds keywords of `train`. Its kind is by default its name.
+
+    `like` names a set, whose reference is the sample.
+    """
     kind = section.get("model", name)
     with section.blaming("model"):
         check_model(kind)
@@ -85,6 +96,9 @@ def _read_model_to_train(section: RecipeSection, name: str) -> ModelOptions:
             section.require(key not in ("runner", "deepspeed"), f"give it as --{key}", key)
             if key == "labelling":
                 parse_labellings(join_labellings(section.names(key)))
+            elif key == "like":
+                section.names(key, set_names)
+                section.get(key, "")  # refuses a list
             elif key != "text":
                 MODELS[kind].settings.from_stored({key: value})  # refuses a wrong value
     options = section.values | {"model": kind}
@@ -109,6 +123,9 @@ def _read_system(
         section.require(MODELS[kind].in_search, message, "search")
     if not decodes:
         section.require(not limits, "the decoder's limits need a search")
+    if decodes and rescore and (default_limits | limits).get("beam_width"):
+        is_best = [models[name]["model"] for name in rescore] == ["best"]
+        section.require(is_best, "with a beam_width, rescore with one best model alone", "rescore")
     if decodes or rescore:
         section.require(tune, "a system with models must be tuned", "tune")
     return SystemSpec(

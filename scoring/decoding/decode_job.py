@@ -17,11 +17,14 @@ from ...etl.text.moses_segmenter import MosesSegmenter
 from ...etl.text.spelling import escape, unescape
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
-from ...schemas.protocols import Runner, Stage
-from ...schemas.settings import DecodeSettings, ParseSettings
+from ...schemas.protocols import Feature, Runner, Stage
+from ...schemas.settings import USUAL_BEAM_WIDTH, DecodeSettings, ParseSettings
 from ..inputs import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
 from ..nbest.weights import read_weights, warn_of_unmatched_weights
+from ..scorers import Scorers
+from ..translation.rescored_search import RescoredSearch
 from .decoder import Decoder
+from .rescorer import Rescorer
 from .stages import decode_to_text, run_on_batches
 from .written_stage import WrittenStage
 
@@ -36,12 +39,15 @@ def decode(
     source: PathLike | None = None,
     model: PathLike | Iterable[PathLike] = (),
     weights: PathLike | None = None,
+    rescore: PathLike | None = None,
+    rescoring_weights: PathLike | None = None,
     runner: Runner | None = None,
     **settings: Any,
 ) -> None:
     """Write a translation for each sentence, or an n-best list if `nbest_size` is over 1.
 
     `source` is text, or `-` for standard input; it is parsed if it is raw or a model reads trees.
+    `rescore` is a `best` model, which then searches the graph with the `rescoring_weights`.
     Other keywords are fields of `DecodeSettings`. The languages and the parser default to those
     that the tables record.
     """
@@ -52,21 +58,33 @@ def decode(
     finishes_text = job_settings.detokenize or job_settings.recase
     if finishes_text and job_settings.nbest_size > 1:
         raise DbicsError("a list's links count its tokens, so it is not detokenised or recased")
-    files = given_paths(trees=trees, source=source, weights=weights)
+    if bool(rescore) != bool(rescoring_weights):
+        raise DbicsError("--rescore and --rescoring-weights go together")
+    if rescore and not job_settings.beam_width:
+        job_settings = replace(job_settings, beam_width=USUAL_BEAM_WIDTH)
+    files = given_paths(
+        trees=trees, source=source, weights=weights, rescoring_weights=rescoring_weights
+    )
     job_settings = with_recorded_preprocessing(job_settings, tables, named=settings)
 
     decoder = Decoder.load(tables, models, settings=job_settings)
+    features: list[Feature] = list(decoder.features)
+    rescorer = None
+    if rescore:
+        rescorer = _load_rescorer(as_path(rescore), files["rescoring_weights"], decoder)
+        models += rescorer.scorers.folders
+        features += rescorer.scorers.features
     source_input = SourceInput(
         trees=files.get("trees"),
         source=files.get("source"),
         parsing=job_settings.subset(ParseSettings),
-        tree_readers=tree_readers(models, decoder.features),
+        tree_readers=tree_readers(models, features),
     )
-    decoder = _with_weights_file(decoder, files.get("weights"))
-    stage: Stage = partial(decode_to_text, decoder)
+    search = RescoredSearch(_with_weights_file(decoder, files.get("weights")), rescorer)
+    stage: Stage = partial(decode_to_text, search)
     finisher = None
     if finishes_text and decoder.span_classes:
-        stage = WrittenStage.load(decoder, tables, job_settings)
+        stage = WrittenStage.load(search, tables, job_settings)
         if job_settings.raw:  # the stage cuts and parses the lines itself
             source_input = replace(source_input, parsing=ParseSettings(), tree_readers=[])
     elif finishes_text:
@@ -85,6 +103,16 @@ def decode(
                 else:
                     file.write(block["text"][0].as_buffer())
                 file.flush()  # whoever writes to standard input may be waiting for this answer
+
+
+def _load_rescorer(model: UPath, weights: UPath, decoder: Decoder) -> Rescorer:
+    """The second pass of a decoder. It warns if the weights do not fit the features of both."""
+    rescorer = Rescorer(Scorers.load(model), read_weights(weights))
+    if not rescorer.searches_graph:
+        raise DbicsError(f"{model} cannot search the graph, as best can: give it as --model")
+    names = {name for name, _ in decoder.columns.used + rescorer.added_columns(decoder)}
+    warn_of_unmatched_weights(rescorer.weights, names)
+    return rescorer
 
 
 def _with_weights_file(decoder: Decoder, path: UPath | None) -> Decoder:

@@ -14,6 +14,7 @@ from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS, MAX_TOKENS
 from ...schemas.manifest import UNICODE, Preprocessing
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
+from ...schemas.search import SearchGraph
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import SearchSettings
 from ...training.sequences.tagging import FROM_TAGGER, Tagger
@@ -22,16 +23,19 @@ from ..features.loading import load_search_feature
 from ..nbest.weights import Weights, check_weights_match
 from ..span_classes import SpanClasses, unmask
 from .columns import UNKNOWN_WORD_NAME, FeatureColumns
-from .derivations import best_derivations
+from .derivations import Derivations, best_derivations
 from .extra_options import ExtraOption, as_options, merge_options
 from .forced_spans import respects_forced_spans
+from .graph import search_graph
 from .options import OptionFinder, TranslationOptions
 from .phrase_lookup import PhraseLookup, StoredPhraseLookup, layout_of
-from .problem import build_problem
+from .problem import SearchProblem, build_problem
 from .translations import Translations
 from .word_fallback import WordFallback
 
 Guide = Callable[[TranslationOptions], Array]  # gives a further bonus to each option of a batch
+
+_GRAPH_MARGIN = 12.0  # in log probability: how far behind the best a path of the graph may fall
 
 
 class Decoder:
@@ -110,6 +114,33 @@ class Decoder:
         The sentences are one batch, whose memory grows with its words: pass a long text through
         `cut_into_batches` first. The `extra_options` join the phrase table's.
         """
+        options, problem = self._prepare_search(trees, extra_options, guide)
+        return self.translations(options, best_derivations(problem, self.settings))
+
+    def search_graph(
+        self, trees: Trees, extra_options: Sequence[ExtraOption] = (), guide: Guide | None = None
+    ) -> tuple[TranslationOptions, SearchGraph]:
+        """The options of a batch, which is given as to `decode`, and the graph of its search."""
+        options, problem = self._prepare_search(trees, extra_options, guide)
+        return options, search_graph(problem, self.settings, _GRAPH_MARGIN * self.bonus_weight)
+
+    def translations(self, options: TranslationOptions, derivations: Derivations) -> Translations:
+        """Some derivations from these options, as translations."""
+        used_bonuses = derivations.options.with_values(options.bonuses[derivations.options.values])
+        return Translations(
+            sentence=derivations.sentence,
+            scores=derivations.scores,
+            bonuses=used_bonuses.sums(),
+            features=self.columns.used_values(derivations.feature_values),
+            columns=self.columns.used,
+            options=options,
+            used_options=derivations.options,
+        )
+
+    def _prepare_search(
+        self, trees: Trees, extra_options: Sequence[ExtraOption], guide: Guide | None
+    ) -> tuple[TranslationOptions, SearchProblem]:
+        """A batch's options, spelt as they will be written, and what the search needs of them."""
         if trees.heads.lengths.max(initial=0) > MAX_TOKENS:
             raise DbicsError(f"sentence too long: over {MAX_TOKENS} tokens")
         longest_extra = max((extra.end - extra.start for extra in extra_options), default=0)
@@ -137,19 +168,9 @@ class Decoder:
             is_hierarchical=self._layout.reordering.is_hierarchical,
             bonus_weight=self.bonus_weight,
         )
-        derivations = best_derivations(problem, self.settings)
         if self.span_classes:
             options = options._replace(hypotheses=unmask(options.hypotheses, trees))
-        used_bonuses = derivations.options.with_values(options.bonuses[derivations.options.values])
-        return Translations(
-            sentence=derivations.sentence,
-            scores=derivations.scores,
-            bonuses=used_bonuses.sums(),
-            features=self.columns.used_values(derivations.feature_values),
-            columns=self.columns.used,
-            options=options,
-            used_options=derivations.options,
-        )
+        return options, problem
 
     def _with_extra_options(
         self, options: TranslationOptions, extras: Sequence[ExtraOption], trees: Trees

@@ -7,6 +7,7 @@ from .model_scores import score_networks, score_ngrams, score_operations
 from .problem import ABSENT, SearchProblem
 from .reordering import score_reordering
 from .search_state import POSITION_BITS, SearchState, add_feature
+from .word_order import score_word_order
 
 # The recombination key of every complete hypothesis, so that all of them lie in one chain.
 _COMPLETE_KEY = 1
@@ -60,5 +61,7 @@ def extend(
     if problem.osm.column != ABSENT:
         score_operations(problem, state, hypothesis)
     score_networks(problem, state, hypothesis)
+    if problem.word_order.column != ABSENT:
+        score_word_order(problem, state, hypothesis)
     if is_complete:
         hypothesis["recombination_key"] = _COMPLETE_KEY

@@ -10,18 +10,25 @@ from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
 from ...schemas.ragged import Array, Ragged
-from ...schemas.search import SearchArrays, SearchNetwork, SearchNgrams, SearchOperations
+from ...schemas.search import (
+    ModelPart,
+    SearchArrays,
+    SearchNetwork,
+    SearchNgrams,
+    SearchOperations,
+    SearchOrder,
+)
 from ...schemas.symbols import ORIENTATIONS
 from ...training.counted.trie import ENTRY
 from .containers import NONE
 from .network_estimates import estimate_network_scores
 from .options import TranslationOptions
 
-ModelPart = SearchNgrams | SearchOperations | SearchNetwork
-PartKind = TypeVar("PartKind", SearchNgrams, SearchOperations, SearchNetwork)
+PartKind = TypeVar("PartKind", SearchNgrams, SearchOperations, SearchNetwork, SearchOrder)
 
 OPTION = np.dtype(
     [
+        ("sentence", np.int32),
         ("start", np.int32),  # of its source span, in the sentence
         ("end", np.int32),
         ("next_for_span", np.int32),  # the next best option of its span, or NONE
@@ -53,6 +60,7 @@ _ABSENT_NETWORK = SearchNetwork(
     bias=np.zeros(0, np.float32),
     tokens=Ragged.empty(0, width=3),
 )
+_ABSENT_ORDER = SearchOrder(column=ABSENT, scores=np.zeros((0, 0, 0), np.float32))
 
 
 class SearchProblem(NamedTuple):
@@ -70,6 +78,7 @@ class SearchProblem(NamedTuple):
     ngram_models: tuple[SearchNgrams, ...]  # the real ones come before the ABSENT
     osm: SearchOperations
     networks: tuple[SearchNetwork, ...]
+    word_order: SearchOrder
 
 
 def build_problem(
@@ -97,6 +106,7 @@ def build_problem(
         first_column = end_column
     ngram_models = _padded(parts, _ABSENT_NGRAMS, MAX_SEARCH_NGRAM_MODELS)
     (osm,) = _padded(parts, _ABSENT_OSM, 1)
+    (word_order,) = _padded(parts, _ABSENT_ORDER, 1)
     networks = _padded(parts, _ABSENT_NETWORK, MAX_SEARCH_NETWORKS)
     for network in networks:
         if network.column != ABSENT:
@@ -118,12 +128,14 @@ def build_problem(
         ngram_models=ngram_models,
         osm=osm,
         networks=networks,
+        word_order=word_order,
     )
 
 
 def _option_records(options: TranslationOptions, scores: Array) -> Array:
     """The options as OPTION records: not yet ranked, and with their scores for estimates."""
     records = np.zeros(len(scores), OPTION)
+    records["sentence"] = options.hypotheses.sentence
     records["start"] = options.spans[:, 0]
     records["end"] = options.spans[:, 1]
     records["next_for_span"] = NONE
@@ -159,6 +171,6 @@ def _padded(parts: Sequence[ModelPart], placeholder: PartKind, size: int) -> tup
     if len(of_kind) > size:
         raise DbicsError(
             f"the search takes at most {MAX_SEARCH_NGRAM_MODELS} n-gram tables, "
-            f"{MAX_SEARCH_NETWORKS} networks and one osm: rescore with the others"
+            f"{MAX_SEARCH_NETWORKS} networks, one osm and one swaps: rescore with the others"
         )
     return tuple(of_kind + [placeholder] * (size - len(of_kind)))

@@ -15,19 +15,20 @@ from ...etl.runtime.runners.text_blocks import text_batch
 from ...etl.text.columns import concatenated_bytes, join_columns
 from ...schemas.protocols import Runner, Stage
 from ...schemas.sentences import Trees
-from .decoder import Decoder
+from ..translation.rescored_search import RescoredSearch
 from .moses_list import format_moses_list
 from .translations import joined_tokens
 
 
-def decode_to_text(decoder: Decoder, batch: pa.RecordBatch) -> pa.RecordBatch:
+def decode_to_text(search: RescoredSearch, batch: pa.RecordBatch) -> pa.RecordBatch:
     """The stage from sentences to a block of lines.
 
-    A line is a bare translation if the decoder gives one for each sentence. If it gives several,
-    the lines are those of an n-best list.
+    A line is a bare translation if the decoder is to give one for each sentence. If it is to give
+    several, the lines are those of an n-best list.
     """
-    translations = decoder.decode(Trees.from_arrow(batch))
-    if decoder.settings.nbest_size > 1:
+    list_size = search.decoder.settings.nbest_size
+    translations = search.decode(Trees.from_arrow(batch)).firsts(list_size)
+    if list_size > 1:
         lines = format_moses_list(translations, first_id=batch["id"][0].as_py())
     else:
         lines = joined_tokens(translations.target())

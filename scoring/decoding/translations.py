@@ -1,10 +1,11 @@
 """What the decoder gives for a batch: translations with their links, phrases and scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
+from ...etl.runtime.distinct import distinct_rows
 from ...etl.text.columns import join_rows
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text
@@ -34,6 +35,27 @@ class Translations:
     def best_indices(self) -> Array:
         """The index of each sentence's best translation: [sentences]."""
         return np.flatnonzero(np.diff(self.sentence, prepend=-1))
+
+    def take(self, rows: Array) -> "Translations":
+        """The translations at these indices."""
+        return replace(
+            self,
+            sentence=self.sentence[rows],
+            scores=self.scores[rows],
+            bonuses=self.bonuses[rows],
+            features=self.features[rows],
+            used_options=self.used_options.take(rows),
+        )
+
+    def firsts(self, most: int) -> "Translations":
+        """Only the `most` best translations of each sentence."""
+        ranks = np.arange(len(self)) - self.best_indices()[self.sentence]
+        return self.take(np.flatnonzero(ranks < most))
+
+    def distinct(self) -> "Translations":
+        """Only the first translation of each sentence with each text."""
+        texts = pa.array(self.lines(), pa.string()).dictionary_encode().indices
+        return self.take(distinct_rows(np.column_stack([self.sentence, texts])).first)
 
     def lines(self) -> list[str]:
         """Each translation as its tokens with a space between."""

@@ -17,32 +17,33 @@ from ..inputs import LINE_COLUMN
 from ..translation.finishing import WrittenFinisher
 from ..translation.rescored_search import RescoredSearch
 from ..translation.source import SourceSentence, WrittenSource
-from .decoder import Decoder
 
 
 @dataclass(frozen=True)
 class WrittenStage:
     """The stage from sentences to a block of lines, which are finished as a translator's are."""
 
-    decoder: Decoder
+    search: RescoredSearch
     preparer: WrittenSource
     finisher: WrittenFinisher
     settings: DecodeSettings
 
     @classmethod
-    def load(cls, decoder: Decoder, tables: UPath, settings: DecodeSettings) -> "WrittenStage":
-        """The stage for a decoder, with the orthography and the morphology of its tables."""
+    def load(
+        cls, search: RescoredSearch, tables: UPath, settings: DecodeSettings
+    ) -> "WrittenStage":
+        """The stage for a search, with the orthography and the morphology of its tables."""
         recorded = Preprocessing.of(read_manifest(tables, "tables"))
         parser = settings.parser if settings.raw and recorded.runs_parser else NO_PARSER
         preprocessing = replace(recorded, parser=parser, parser_model=settings.parser_model)
         preparer = WrittenSource(preprocessing, Morphology.load(tables))
         finisher = WrittenFinisher(Orthography.load(tables, recorded.target_language))
-        return cls(decoder, preparer, finisher, settings)
+        return cls(search, preparer, finisher, settings)
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """Translate a batch as `SourceInput.read` gives it."""
         sentences, trees = self._prepare(batch)
-        results = RescoredSearch(self.decoder, rescorer=None).translate(trees)
+        results = self.search.translate(trees)
         translations = [result.translations[0] for result in results]
         finished = map(self.finisher.tokens, sentences, translations)
         return text_batch("".join(f"{self._line(tokens)}\n" for tokens in finished).encode())

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from .units import ExplainedCandidate, Explanation, Influence
 
 _INDENT = "   "  # what follows a candidate's number lines up under its text
-_UNIT_HEADER = ("unit", "source", "score", "moved most by")
+_UNIT_HEADER = ("unit", "source", "score", "change if hidden")
 
 
 def as_text(explanation: Explanation) -> str:
@@ -31,10 +31,12 @@ def _verdict(candidate: ExplainedCandidate, best_score: float, source_words: Seq
     """A candidate's score, how far it is behind the best, and the word most to blame."""
     deficit = best_score - (candidate.score or 0)
     standing = f"{deficit:.2f} behind the best" if deficit else "the best"
-    verdict = f"score {candidate.score:.2f}, {standing}"
+    verdict = f"score {candidate.score:z.2f}, {standing}"
     if candidate.decider:
         word = _name_word(candidate.decider, source_words)
-        verdict += f"; {word} makes {candidate.decider.effect:.2f} of that"
+        gap = deficit - candidate.decider.effect
+        side = "ahead" if gap < 0 else "behind"
+        verdict += f"; with {word} hidden it would be {abs(gap):.2f} {side}"
     return verdict
 
 
@@ -43,10 +45,10 @@ def _unit_rows(candidate: ExplainedCandidate, source_words: Sequence[str]) -> li
     rows = []
     for unit in candidate.units:
         target_words = _printable(" ".join(candidate.words[unit.start : unit.end]))
-        score = "" if unit.score is None else f"{unit.score:+.2f}"
+        score = "" if unit.score is None else f"{unit.score:+z.2f}"
         context = ""
         if unit.context:
-            context = f"{_name_word(unit.context, source_words)} {unit.context.effect:+.2f}"
+            context = f"{_name_word(unit.context, source_words)} {-unit.context.effect:+z.2f}"
         rows.append([target_words, source_words[unit.source], score, context])
     return rows
 

@@ -10,6 +10,7 @@ from ...schemas.settings import DEVICES
 from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 from .nnjm import NNJMFeature
+from .swaps import SwapsFeature
 
 
 def load_feature(folder: UPath, device: str = "cpu") -> Feature:
@@ -25,6 +26,8 @@ def load_feature(folder: UPath, device: str = "cpu") -> Feature:
         return CountedFeature(folder, manifest)
     if model == "dbicsnnlm":
         return DBiCSNNLMFeature(folder, manifest)
+    if model == "swaps":
+        return SwapsFeature(folder, manifest)
     # A model of format version 1 is scored as it was trained, and so keeps every digit of its sums.
     has_fast_path = manifest.format_version > 1
     if model == "nnjm" and has_fast_path:
@@ -45,5 +48,7 @@ def load_search_feature(folder: UPath) -> SearchFeature:
     """Load a trained model for the decoder, or refuse one that cannot score a phrase at a time."""
     feature = load_feature(folder)
     if not isinstance(feature, SearchFeature):
-        raise DbicsError(f"{folder} scores whole translations only: decode a list, and rescore it")
+        raise DbicsError(
+            f"{folder} scores whole translations only: give best as --rescore, or rescore a list"
+        )
     return feature

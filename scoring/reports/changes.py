@@ -19,8 +19,6 @@ from ..scorers import Scorers
 from ..sources import SourceSentences
 from ..tokenisers import build_bleu
 
-_SHOWN = 15  # of the greatest gains, and as many of the greatest losses
-
 
 def find_changes(
     trees: UPath | None,
@@ -31,20 +29,30 @@ def find_changes(
     model: UPath | None,
     tokenize: str,
     language: str,
-) -> list[dict[str, Any]]:
-    """The most changed sentences as JSON, from the greatest gain in BLEU to the greatest loss.
+    most: int,
+) -> dict[str, Any]:
+    """As JSON: the `counts` of changed sentences, and the greatest `gains` and `losses` in BLEU.
 
     `translations` are the baseline's file and the system's, and `lists` hold the n-best lines that
     they came from. The model, if any, explains each change. `tokenize` names BLEU's tokeniser,
-    and `language` is the target's.
+    and `language` is the target's. Each of the two lists has up to `most` sentences.
     """
     *reference_files, before, after = read_parallel_lines([*references, *translations])
     sentence_references = references_by_sentence(reference_files)
     gains = _sentence_gains(before, after, sentence_references, tokenize)
-    shown_ids = sorted(gains, key=gains.__getitem__, reverse=True)
-    del shown_ids[_SHOWN:-_SHOWN]
+    by_size = sorted(gains, key=lambda sentence_id: -abs(gains[sentence_id]))
+    gain_ids = [sentence_id for sentence_id in by_size if gains[sentence_id] > 0]
+    loss_ids = [sentence_id for sentence_id in by_size if gains[sentence_id] < 0]
+    counts = {
+        "sentences": len(before),
+        "changed": len(gains),
+        "gains": len(gain_ids),
+        "losses": len(loss_ids),
+    }
+    changes: dict[str, Any] = {"counts": counts, "gains": [], "losses": []}
+    shown_ids = gain_ids[:most] + loss_ids[:most]
     if not shown_ids:
-        return []
+        return changes
 
     scorers = Scorers.load([model] if model else [], language)
     sources = scorers.read_sources(trees, source)
@@ -54,7 +62,6 @@ def find_changes(
         [_select_hypotheses(path, sorted_ids, sources, scorers.preparer) for path in lists]
     )
 
-    changes = []
     for sentence_id in shown_ids:
         rows = np.flatnonzero(sorted_ids[hypotheses.sentence] == sentence_id)
         change = {
@@ -64,7 +71,7 @@ def find_changes(
             "pieces": _word_differences(before[sentence_id], after[sentence_id]),
             "explanation": asdict(explain_sentence(hypotheses, rows, feature)),
         }
-        changes.append(change)
+        changes["gains" if gains[sentence_id] > 0 else "losses"].append(change)
     return changes
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...schemas.ragged import Array, Ragged
 from ..tuning.bleu import bleu
 
-_GROUPS = 4  # a gain chart cuts the test set into quarters
+_GROUPS = 4  # a gain chart cuts the test set into quarters, which merge where many sentences tie
 _GROUP_MARGIN = 0.4  # of the space between two groups, left free at each end of the x axis
 _EPOCH_TICKS = 5
 _MAX_Y_STEPS = 5
@@ -28,6 +28,7 @@ class Chart:
     y_name: str
     x_ticks: list[tuple[float, str]]  # position and label; the first and the last end the axis
     lines: dict[str, list[tuple[float, float]]]  # each line's points, by its name
+    sentence_counts: Sequence[int] = ()  # behind each point, if it stands for a part of a test set
 
     @property
     def y_ticks(self) -> list[float]:
@@ -99,6 +100,7 @@ def _gain_chart(
         y_name="BLEU gain",
         x_ticks=ticks,
         lines=lines,
+        sentence_counts=[int(group.sum()) for group in groups],
     )
 
 

@@ -24,7 +24,10 @@ class Changes:
     baseline: str
     system: str
     model: str  # that scores the units; empty if the system has none
-    sentences: list[dict[str, Any]]  # as `find_changes` gives them
+    # The rest is as `find_changes` gives it.
+    counts: dict[str, int]
+    gains: list[dict[str, Any]]
+    losses: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

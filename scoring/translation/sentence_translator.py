@@ -16,6 +16,7 @@ from ...schemas.settings import SearchSettings
 from ..decoding.batches import batch_slices
 from ..decoding.decoder import Decoder
 from ..decoding.extra_options import ExtraOption
+from ..decoding.rescorer import Rescorer
 from ..glossaries.forms import cut_forms, forced_options
 from ..glossaries.glossary import Glossary
 from ..glossaries.matching import Term, searchable_terms
@@ -26,7 +27,7 @@ from ..nbest.weights import read_weights
 from ..scorers import Scorers
 from .finishing import WrittenFinisher, load_finisher
 from .memory import TranslationMemory
-from .rescored_search import RescoredSearch, Rescorer, SearchResult
+from .rescored_search import RescoredSearch, SearchResult
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .search_task import PreparedSentence, SearchTask, run_tasks
 from .source import SourceSentence, WrittenSource, load_source_preparer

@@ -13,6 +13,7 @@ from ...etl.runtime.files.manifests import read_manifest, verify_folder
 from ...etl.runtime.files.outputs import copy_path
 from ...etl.runtime.files.paths import fingerprint
 from ...schemas.manifest import Preprocessing
+from ...training.weights import WEIGHTS, compact_weights
 
 _TABLES = "tables"
 _MODELS = "models"
@@ -75,11 +76,16 @@ class SystemFiles:
             return recorded
         return replace(recorded, parser_model=self.parser_folder.path)
 
-    def copy_into(self, folder: UPath) -> dict[str, Any]:
-        """Copy every part into an unfinished system folder. Gives its manifest's record."""
+    def copy_into(self, folder: UPath, compact: bool = False) -> dict[str, Any]:
+        """Copy every part into an unfinished system folder. Gives its manifest's record.
+
+        With `compact`, the networks' embeddings are rounded to bytes.
+        """
         copy_path(self.tables, folder / _TABLES)
         for name, model in (self.search_models | self.rescoring_models).items():
             copy_path(model, folder / _MODELS / name)
+            if compact and (model / WEIGHTS).is_file():
+                compact_weights(folder / _MODELS / name)
         copy_path(self.search_weights, folder / _SEARCH_WEIGHTS)
         if self.rescoring_weights:
             copy_path(self.rescoring_weights, folder / _RESCORING_WEIGHTS)

@@ -1,8 +1,9 @@
 """Tuning a decoder: decode, merge the n-best lists and optimise, until the weights settle."""
 
 import logging
+from collections import deque
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...etl.runtime.files.workspace import Workspace
 from ...schemas.settings import DecoderTuneSettings
 from ..decoding.columns import UNKNOWN_WORD_NAME
 from ..nbest.weights import Weights, vector_to_weights
+from .expected_bleu import Penalties
 from .optimising import optimise, scaled_for_tuning
 from .pool import Pool
 
@@ -21,8 +23,12 @@ DecodeToPool = Callable[[Weights], Pool]
 # Distances between two rounds' points, each scaled to length 1. The lists say nothing of weights
 # far from those that made them: a longer step can turn even the language model's negative.
 _TRUSTED_STEP = 0.35
-_SETTLED_STEP = 0.05
-_NEARLY_BEST = 0.98  # settled weights must come this near the best BLEU that any round decoded
+_SETTLED_STEP = 0.02
+_NEARLY_BEST = 0.98  # the last round must come this near the best BLEU that any round decoded
+_POOLED_ROUNDS = 3  # earlier lists are dropped, so that the result does not depend on the start
+# A softer optimum moves less from round to round. Where few words match, BLEU hardly falls as
+# translations grow too long, and only a penalty settles their length.
+_PENALTIES = Penalties(l2=0.01, longest_ratio=1.01)
 
 _DEFAULT_SEED = 1  # the one that starts from the given weights as they are
 _SHAKE_FACTORS = (0.5, 1.5)  # with any other, each is multiplied by a factor in this range
@@ -41,34 +47,31 @@ def tune_by_decoding(
     settings: DecoderTuneSettings,
     workspace: Workspace | None = None,
 ) -> Weights:
-    """The weights that settle, if they do so near the best BLEU; or else the best that decoded.
+    """The last weights, if the last round was near the best BLEU; or else the best that decoded.
 
     `decode` gives the development set's n-best lists under some weights, best first, and `start`
     must weigh all their columns. A `workspace` keeps each round, so that a stopped run can go on.
     """
     weights = start if settings.seed == _DEFAULT_SEED else _shaken(start, settings.seed)
-    pool: Pool | None = None
+    pools: deque[Pool] = deque(maxlen=_POOLED_ROUNDS)
     rounds: list[_DecodedRound] = []
     for number in range(1, settings.rounds + 1):
-        latest = _decode_once(decode, weights, number, workspace)
-        rounds.append(_DecodedRound(weights, latest.bleu_of_firsts()))
-        pool = latest if pool is None else pool.merged_with(latest)
+        pools.append(_decode_once(decode, weights, number, workspace))
+        rounds.append(_DecodedRound(weights, pools[-1].bleu_of_firsts()))
+        pool = reduce(Pool.merged_with, pools)
         log.info("round %d: BLEU %.2f, %d hypotheses", number, rounds[-1].bleu, len(pool.totals))
-        if number == settings.rounds and number > 1:
-            break  # no round is left to try new weights
 
-        # Each round finds another local optimum. With these falling shares the weights are the
-        # mean of those after the first round.
-        share = 1 / max(1, number - 1)
+        # Each round finds another optimum. With these falling shares the weights are a mean of
+        # those after the first round, in which a later one counts for more.
+        share = min(1, 2 / number)
         step = partial(_step_towards_optimum, pool, weights, share, settings)
         weights, distance = (
             workspace.run_once(f"optimising {number}", step) if workspace else step()
         )
-        if distance < _SETTLED_STEP or settings.rounds == 1:
-            if rounds[-1].bleu >= _NEARLY_BEST * max(decoded.bleu for decoded in rounds):
-                return weights
+        if distance < _SETTLED_STEP:
             break
-    return max(rounds, key=lambda decoded: decoded.bleu).weights
+    best_round = max(rounds, key=lambda decoded: decoded.bleu)
+    return weights if rounds[-1].bleu >= _NEARLY_BEST * best_round.bleu else best_round.weights
 
 
 def _shaken(weights: Weights, seed: int) -> Weights:
@@ -108,7 +111,7 @@ def _step_towards_optimum(
     old_vector = np.array([weights[name][index] for name, index in tuned.columns])
     old_point = scaled.to_point(old_vector)
     old_length = np.linalg.norm(old_point) or 1
-    best_point = optimise(scaled, old_point, settings)
+    best_point = optimise(scaled, old_point, settings, _PENALTIES)
 
     step = best_point / np.linalg.norm(best_point) - old_point / old_length
     step *= share / max(1, float(np.linalg.norm(step)) / _TRUSTED_STEP)

@@ -12,7 +12,7 @@ from ...schemas.ragged import Array
 from ...schemas.settings import TuneSettings
 from ..nbest.weights import Weights, check_weights_match, vector_to_weights, weights_to_vector
 from .bleu import UNIGRAM_MATCHES
-from .expected_bleu import maximise_expected_bleu
+from .expected_bleu import LIST_PENALTIES, Penalties, maximise_expected_bleu
 from .mert import Mert
 from .pool import Pool
 from .scaled_pool import ScaledPool
@@ -45,12 +45,14 @@ def scaled_for_tuning(pool: Pool, origin: str) -> ScaledPool:
     return scaled
 
 
-def optimise(pool: ScaledPool, start: Array, settings: TuneSettings) -> Array:
+def optimise(
+    pool: ScaledPool, start: Array, settings: TuneSettings, penalties: Penalties = LIST_PENALTIES
+) -> Array:
     """The best point that the settings' method finds: by expected BLEU, or the mean of MERT runs.
 
     MERT climbs from the best expected BLEU, since alone it stalls among many features.
     """
-    expected_best = maximise_expected_bleu(pool, start)
+    expected_best = maximise_expected_bleu(pool, start, penalties)
     log.info("BLEU %.2f at the best expected BLEU", pool.bleu(expected_best))
     if settings.method == "expected-bleu" and expected_best.any():
         return expected_best

@@ -111,7 +111,7 @@ systems = ["a", "b"]
 against = "a"
 """
 
-READERS = {
+RESEARCH_READERS = {
     "conll": Reader(_PAIRS | {"trees": _TREES}, _units),
     "stanford and giza": Reader(_PAIRS | {"trees": _STANFORD, "alignment": _GIZA}, _units),
     "tags": Reader(_PAIRS | {"trees": _TREES, "target_tags": "A B C\nA B\n"}, _extract),

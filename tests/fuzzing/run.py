@@ -18,10 +18,12 @@ from pathlib import Path
 
 from dbics.schemas import DbicsError
 from tests.fuzzing.mutation import mutated
-from tests.fuzzing.readers import READERS
+from tests.fuzzing.readers import RESEARCH_READERS
+from tests.fuzzing.user_files import USER_READERS
 from tests.stored.samples import ARCHIVES, unpacked
 from tests.writing import write
 
+READERS = RESEARCH_READERS | USER_READERS
 _MOST_BYTES, _MOST_SECONDS = 6 << 30, 300
 
 

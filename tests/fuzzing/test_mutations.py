@@ -1,7 +1,6 @@
 import pytest
 
-from tests.fuzzing.readers import READERS
-from tests.fuzzing.run import try_case
+from tests.fuzzing.run import READERS, try_case
 from tests.stored.samples import ARCHIVES, unpacked
 
 
@@ -13,4 +12,4 @@ def sample(tmp_path_factory):
 @pytest.mark.parametrize("name", READERS)
 def test_whole_files_are_read_and_mutated_ones_read_or_refused(name, sample):
     whole, *others = (try_case(name, seed, sample) for seed in range(8))
-    assert whole and not all(others)
+    assert whole and (name.endswith(".html") or not all(others))  # any text is HTML

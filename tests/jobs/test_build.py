@@ -12,9 +12,12 @@ import pytest
 from upath import UPath
 
 from dbics.etl import tokenize
+from dbics.etl.extraction.data_folder import DataFolder
+from dbics.etl.text.spelling import unescape
 from dbics.jobs import build, experiment
+from dbics.jobs.building import traits
 from dbics.schemas import DbicsError
-from dbics.scoring import Translator, decode, rerank, rescore, translate
+from dbics.scoring import Translator, decode, translate
 from dbics.scoring.translation.system_files import SystemFiles
 from tests import settings
 from tests.plain import files
@@ -52,7 +55,7 @@ def full_system(corpus):
     return corpus.with_name("full")
 
 
-def test_a_full_system_is_decode_rescore_and_rerank_in_one_step(full_system, tmp_path):
+def test_a_full_system_gives_what_decode_does_in_two_passes(full_system, tmp_path):
     layout = json.loads((full_system / "manifest.json").read_text())["counts"]["system"]
     assert layout["rescore"] == ["best"]
     known = dict(written_pairs(300))
@@ -65,11 +68,10 @@ def test_a_full_system_is_decode_rescore_and_rerank_in_one_step(full_system, tmp
     )
     models = [full_system / "models" / name for name in layout["search"]]
     system = {"tables": full_system / "tables", "weights": full_system / "search.weights"}
-    decode(**system, model=models, **layout["limits"], source=source, out=tmp_path / "list")
-    best = full_system / "models/best"
-    rescore(nbest=tmp_path / "list", source=source, model=best, out=tmp_path / "rescored")
-    weights = full_system / "rescoring.weights"
-    rerank(nbest=tmp_path / "rescored", weights=weights, out=tmp_path / "out")
+    system |= {"rescore": full_system / "models/best"}
+    system |= {"rescoring_weights": full_system / "rescoring.weights"}
+    limits = layout["limits"] | {"nbest_size": 1}
+    decode(**system, model=models, **limits, source=source, out=tmp_path / "out")
     wanted = ["".join(files.words(line)) for line in files.lines(tmp_path / "out")]
     assert [text.lower().replace(" ", "") for text in found] == wanted
     assert re.fullmatch(NEW_TARGET, Translator(full_system).translate(NEW_SOURCE))
@@ -219,3 +221,32 @@ def test_an_experiment_on_a_corpus_file_exports_a_system(corpus, tmp_path):
     assert re.fullmatch(NEW_TARGET, translator.translate(NEW_SOURCE))
     first_source, first_target = written_pairs(1)[0]
     assert translator.translate(first_source) == first_target
+
+
+def test_a_recipe_searches_the_graph_as_its_exported_system_does(toy, toy_list, tmp_path):
+    given = f'{{trees = "{toy_list["conllu"]}", reference = "{toy_list["en"]}"}}'
+    recipe = f"""
+    corpus = {{trees = "{toy["trees"]}", target = "{toy["target"]}", no_units = true}}
+    phrases = {{prune = true, compact = true}}
+    sets = {{dev = {given}, test = {given}}}
+    tuning = {{runs = 1, rounds = 1, pop_limit = 5, method = "expected-bleu"}}
+    models.best = {{embedding_width = 8, hidden_width = 8, epochs = 1, like = "dev"}}
+    systems.a = {{search = ["lm"], rescore = "best", pop_limit = 9, nbest_size = 5, beam_width = 3}}
+    """
+    experiment(write(tmp_path / "recipe", recipe), out=tmp_path / "run", export=["a"])
+    translate(system=tmp_path / "run/exported/a", trees=toy_list["conllu"], out=tmp_path / "out")
+    expected = (tmp_path / "run/systems/a/test.1.txt").read_text()
+    assert unescape((tmp_path / "out").read_text()) == unescape(expected)
+    with pytest.raises(DbicsError, match=r"recipe:7: .*one best model alone"):
+        experiment(write(tmp_path / "recipe", recipe.replace('= "best"', '= "osm"')), out=tmp_path)
+
+
+@pytest.mark.parametrize(("new_every", "bears"), [(1, True), (2, False)])
+def test_pruning_is_for_a_dev_set_that_does_not_repeat_the_corpus(
+    real, real_data, data, tmp_path, monkeypatch, new_every, bears
+):
+    monkeypatch.setattr(traits, "_LEAST_PRUNED_PAIRS", 100)
+    pairs = zip(files.lines(data / "zh-en/news-dev.en"), files.lines(real["target"]), strict=False)
+    dev = lines(tmp_path / "dev", [pair[at % new_every] for at, pair in enumerate(pairs)])
+    dataset = DataFolder(UPath(real_data))
+    assert traits.bears_pruning(dataset, UPath(dev), UPath(tmp_path), None) == bears

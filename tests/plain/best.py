@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 COPY, UNKNOWN, END, START, FIRST_WORD = range(5)
-HEADS, KINSHIPS, LONGEST_JUMP = 4, 14, 8
+HEADS, TREE_KINSHIPS, LONGEST_JUMP, KEY_WIDTH = 4, 14, 8, 16
 
 
 class Sentence(NamedTuple):
@@ -27,7 +27,7 @@ def log_softmax(scores):
     return scores - np.log(np.exp(scores).sum())
 
 
-def kinship(parents, i, j):
+def kinship(parents, i, j, near_words):
     """What word j is to word i. A root's parent is None."""
 
     def parent(word):
@@ -42,13 +42,15 @@ def kinship(parents, i, j):
         parent(parent(j)) == i,
     ]
     kind = tests.index(True) + 1 if any(tests) else 0
-    return 2 * kind + (j < i)
+    distance = abs(i - j) if abs(i - j) <= near_words else 0
+    return TREE_KINSHIPS * distance + 2 * kind + (j < i)
 
 
 class PlainBest:
     """`vocabularies` has the list of words for each of source, target, tags and relations."""
 
-    def __init__(self, weights, vocabularies):
+    def __init__(self, weights, vocabularies, near_words=0):
+        self.near_words, self.kinships = near_words, TREE_KINSHIPS * (1 + near_words)
         self.weights = {name: np.asarray(array, np.float64) for name, array in weights.items()}
         self.vocabularies = vocabularies
 
@@ -97,7 +99,7 @@ class PlainBest:
     def attend(self, layer, states, parents):
         inputs = [self.norm(f"{layer}.attention_input.0", x) for x in states]
         parts = [np.split(self.linear(f"{layer}.attention_input.1", x), HEADS) for x in inputs]
-        size = (len(parts[0][0]) - KINSHIPS) // 3
+        size = (len(parts[0][0]) - self.kinships) // 3
         outputs = []
         for i, x in enumerate(states):
             gathered = []
@@ -106,7 +108,7 @@ class PlainBest:
                 keys = [part[head][size : 2 * size] for part in parts]
                 values = [part[head][2 * size : 3 * size] for part in parts]
                 scores = [
-                    query @ key / np.sqrt(size) + bias[kinship(parents, i, j)]
+                    query @ key / np.sqrt(size) + bias[kinship(parents, i, j, self.near_words)]
                     for j, key in enumerate(keys)
                 ]
                 gathered.extend(np.exp(log_softmax(scores)) @ np.array(values))
@@ -126,6 +128,19 @@ class PlainBest:
             layer += 1
         return [self.norm("encoder.output_norm", x) for x in states]
 
+    def vote(self, states, parents, candidate, voter):
+        """What an untranslated word adds to a position's score."""
+        if "decoder.coverage.projection.weight" not in self.weights:
+            return 0
+        bounds = [*range(KEY_WIDTH, 4 * KEY_WIDTH + 1, KEY_WIDTH), -self.kinships]
+        own, other = (
+            np.split(self.linear("decoder.coverage.projection", states[word]), bounds)
+            for word in (candidate, voter)
+        )
+        content = own[0] @ other[1] if voter < candidate else own[2] @ other[3]
+        kin = kinship(parents, candidate, voter, self.near_words)
+        return (content / np.sqrt(KEY_WIDTH) + own[4][kin] + other[5][kin]) / 4
+
     def steps(self, sentence, target, positions):
         """For each target word and then the end: its position's log probability, its output, and
         the raw scores of all outputs."""
@@ -144,13 +159,19 @@ class PlainBest:
         for t, h in enumerate(self.lstm("decoder.lstm", inputs)):
             origin, last = (positions[t - 1], positions[t - 1]) if t else (-1, end)
             pointer = self.linear("decoder.pointer_query", 2 * h)
-            query, by_jump, by_kinship = np.split(pointer, [width, -KINSHIPS])
+            query, by_jump, by_kinship = np.split(pointer, [width, -self.kinships])
             jumps, scores = [], []
             for j, state in enumerate(states):
                 distance = max(-LONGEST_JUMP, min(LONGEST_JUMP, j - origin))
                 jumps.append(2 * (distance + LONGEST_JUMP) + (j in positions[:t]))
                 content = query @ state / np.sqrt(width)
-                scores.append(content + by_jump[jumps[j]] + by_kinship[kinship(parents, last, j)])
+                uncovered = set(range(end + 1)) - set(positions[:t])
+                content += sum(self.vote(states, parents, j, voter) for voter in uncovered)
+                scores.append(
+                    content
+                    + by_jump[jumps[j]]
+                    + by_kinship[kinship(parents, last, j, self.near_words)]
+                )
 
             if t == len(target):
                 position, output = end, END

@@ -56,6 +56,10 @@ def test_it_prefers_a_pair_to_its_words_shuffled(real_networks, real_data, name)
     shuffled = pairs._replace(
         target=pairs.target._replace(codes=codes.with_values(codes.values[order]))
     )
+    if name == "swaps":  # it reads only the links
+        turned = pairs.links.values.copy()
+        turned[:, 1] = codes.lengths[pairs.links.row_ids()] - 1 - turned[:, 1]
+        shuffled = pairs._replace(links=pairs.links.with_values(turned))
     if name == "dbicsffnn":  # an unknown unit is likelier than a known one
         assert (feature.score(pairs) != feature.score(shuffled)).any()
     else:
@@ -112,7 +116,9 @@ def test_it_trains_from_plain_text_and_ignores_trees(
     assert not reads_trees(tmp_path / "model", toy_data)
 
 
-@pytest.mark.parametrize(("name", "settings"), [*TREE_MODELS, ("best", {}), ("nnjm", {})])
+@pytest.mark.parametrize(
+    ("name", "settings"), [*TREE_MODELS, ("best", {}), ("swaps", {}), ("nnjm", {})]
+)
 def test_it_says_whether_it_needs_the_trees_that_its_data_had(toy_data, tmp_path, name, settings):
     train(data=toy_data, model=name, out=tmp_path / "model", **TINY, **settings)
     assert reads_trees(tmp_path / "model", toy_data) == (name != "nnjm")

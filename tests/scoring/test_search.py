@@ -111,11 +111,11 @@ def test_each_models_total_is_what_rescoring_gives(
     for name in ("bilm", "dbilm", "osm", "dbicslm"):
         train(data=real_data, model=name, out=tmp_path / name)
         models.append(tmp_path / name)
-    models += [real_networks(name) for name in ("nnjm", "nnlm", "dbicsffnn")]
+    models += [real_networks(name) for name in ("nnjm", "nnlm", "dbicsffnn", "swaps")]
     decode(tables=real_tables, model=models, trees=trees, nbest_size=40, out=tmp_path / "list")
     names = rescore(nbest=tmp_path / "list", trees=trees, model=models, out=tmp_path / "again")
     rows = [values for _, _, values, *_ in files.entries(tmp_path / "again")]
-    assert len(rows) > 2000 and len(names) == 22
+    assert len(rows) > 2000 and len(names) == 23
     for name in names:
         searched, rescored = ([row[each][0] for row in rows] for each in (name[:-1] + "0", name))
         assert searched == pytest.approx(rescored, abs=5e-3), name

@@ -56,13 +56,15 @@ def test_the_line_search_is_exact(seed):
     assert found == pytest.approx(bleu_at(step))
 
 
-def test_expected_bleu_has_the_gradient_of_its_value():
+@pytest.mark.parametrize("longest_ratio", [np.inf, 0.5])
+def test_expected_bleu_has_the_gradient_of_its_value(longest_ratio):
     rng = np.random.default_rng(0)
     statistics = np.hstack([rng.integers(5, 9, (40, 6)), np.full((40, 4), 9)])
     features, point = rng.standard_normal((3, 40)), rng.standard_normal(3)
     pool = ScaledPool(Pool([], features, features[0], statistics, np.arange(0, 41, 8)))
-    slopes = approx_fprime(point, lambda at: expected_bleu.loss(at, pool, statistics)[0], 2e-3)
-    np.testing.assert_allclose(expected_bleu.loss(point, pool, statistics)[1], slopes, atol=3e-4)
+    given = pool, statistics, expected_bleu.Penalties(longest_ratio=longest_ratio)
+    slopes = approx_fprime(point, lambda at: expected_bleu.loss(at, *given)[0], 2e-3)
+    np.testing.assert_allclose(expected_bleu.loss(point, *given)[1], slopes, atol=3e-4)
 
 
 def test_tuning_raises_bleu_to_what_it_reports_and_repeats(real_list, data, tmp_path, caplog):

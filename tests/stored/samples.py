@@ -8,13 +8,16 @@ import shutil
 import tarfile
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
+
+from upath import UPath
 
 from dbics.etl import align, export_phrases, extract, import_phrases, phrases
 from dbics.jobs import build
 from dbics.schemas.manifest import FORMAT_VERSION
 from dbics.schemas.models import MODELS
 from dbics.scoring import decode, rescore, translate, tune
-from dbics.training import export_arpa, import_arpa, train
+from dbics.training import export_arpa, import_arpa, train, weights
 from tests.plain import files
 from tests.writing import generated, write, written_pairs
 
@@ -44,6 +47,10 @@ def make(folder):
     align(source=corpus["zh"], target=corpus["en"], out=folder / "x", save_model=folder / "aligner")
     for name in MODELS:
         train(data=data, model=name, out=models / name, **model_options(name))
+    options = _TINY | {"coverage": True, "near_words": 2}
+    train(data=data, model="best", out=models / "in-bytes", **options)
+    with patch.object(weights, "_LEAST_ROWS", 100):
+        weights.compact_weights(UPath(models / "in-bytes"))
     export_arpa(model=models / "lm", out=folder / "arpa")
     import_arpa(arpa=folder / "arpa", out=models / "imported")
     cased = write(folder / "x", "a Car")

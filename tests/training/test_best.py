@@ -68,12 +68,14 @@ def hypotheses(sentences, translations):
     return Hypotheses(trees, sentence, target, Ragged.from_lists(links, 2), phrases)
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["trees", "plain text"])
+@pytest.fixture(scope="module", params=["trees", "plain text", "coverage"])
 def network(request):
     torch.manual_seed(0)
     batches = {kind: {"word": words, "count": [1] * len(words)} for kind, words in KNOWN.items()}
     words = Vocabularies(**{kind: Vocabulary(pa.record_batch(x)) for kind, x in batches.items()})
-    network = Best(words, SETTINGS, has_trees=request.param).eval().requires_grad_(False)
+    more = {"coverage": True, "near_words": 2} if request.param == "coverage" else {}
+    network = Best(words, SETTINGS.with_overrides(more), has_trees=request.param != "plain text")
+    network.eval().requires_grad_(False)
     for weight in network.parameters():
         weight += 0.3 * torch.randn_like(weight)
     return network
@@ -81,7 +83,8 @@ def network(request):
 
 @pytest.fixture(scope="module")
 def plain(network):
-    return PlainBest({name: x.numpy() for name, x in network.state_dict().items()}, KNOWN)
+    weights = {name: x.numpy() for name, x in network.state_dict().items()}
+    return PlainBest(weights, KNOWN, network.settings.near_words)
 
 
 @pytest.fixture(scope="module")

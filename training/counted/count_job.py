@@ -21,6 +21,7 @@ from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
 from ...schemas.settings import CountSettings
+from ..domain import Domain, find_domain
 from ..sequences.catalogue import SEQUENCERS
 from ..sequences.labels import Labels
 from ..sequences.sequencer import Sequencer, Sequences
@@ -40,12 +41,14 @@ def train_counted(
     out: UPath,
     settings: CountSettings,
     texts: Sequence[UPath],
+    like: UPath | None,
     runner: Runner,
 ) -> Manifest:
     """Estimate a table for each of a model's sequencers, and publish them as the folder `out`.
 
     `texts` are files of tokenised monolingual text, which `lm` counts beside the corpus's target
-    side. A stopped run resumes after its last finished stage.
+    side. With `like`, only the pairs that are like that text are counted. A stopped run resumes
+    after its last finished stage.
     """
     prune_thresholds = parse_thresholds(settings.prune, settings.order)
     labellings = parse_labellings(settings.labelling) if model == "dbilm" else []
@@ -58,10 +61,15 @@ def train_counted(
     needs_target_tags = any(labelling.target == "Pos" for labelling in labellings)
     tag_origin = Tagger.origin_in(dataset) if needs_target_tags else None
     plan = _planned_manifest(model, dataset, settings, texts, tag_origin)
-    folder = OutputFolder(out, plan, [dataset.folder, *texts])
+    inputs = [dataset.folder, *texts]
+    if like:
+        plan.inputs["like"] = fingerprint(like)
+        inputs.append(like)
+    folder = OutputFolder(out, plan, inputs)
     finished = folder.finished()
     if finished:
         return finished
+    domain = find_domain(dataset, like) if like else None
 
     with folder.building():
         tagger = None
@@ -76,7 +84,7 @@ def train_counted(
             can_back_off = sequencer.form_count > 1  # only then may a rare token be left out
             estimate = partial(
                 estimate_table,
-                loaders=_corpus_loaders(dataset, sequencer) + text_loaders,
+                loaders=_corpus_loaders(dataset, sequencer, domain) + text_loaders,
                 out=folder.work / sequencer.name,
                 scratch=folder.scratch / sequencer.name,
                 prune_thresholds=prune_thresholds,
@@ -135,16 +143,22 @@ def _save_tagger(dataset: DataFolder, settings: CountSettings, out: UPath, runne
     Tagger.learn(dataset, settings.classes, runner).save(out)
 
 
-def _corpus_loaders(dataset: DataFolder, sequencer: Sequencer) -> list[SequenceLoader]:
+def _corpus_loaders(
+    dataset: DataFolder, sequencer: Sequencer, domain: Domain | None
+) -> list[SequenceLoader]:
     """A loader of the sequencer's sequences for each shard of the parallel corpus."""
     reader = dataset.reader(sequencer.columns)
     shards = [resolved(shard) for shard in dataset.files(SHARDS)]
-    return [partial(_load_corpus_shard, sequencer, reader, shard) for shard in shards]
+    return [partial(_load_corpus_shard, sequencer, reader, domain, shard) for shard in shards]
 
 
-def _load_corpus_shard(sequencer: Sequencer, reader: ShardReader, shard: UPath) -> Sequences:
-    """The sequences of the pairs in one shard of a data folder."""
-    return sequencer(reader(shard))
+def _load_corpus_shard(
+    sequencer: Sequencer, reader: ShardReader, domain: Domain | None, shard: UPath
+) -> Sequences:
+    """The sequences of the pairs in one shard of a data folder, or of the domain's among them."""
+    if domain is None:
+        return sequencer(reader(shard))
+    return sequencer(reader.decoded(domain.select(read_batch(shard))))
 
 
 def _monolingual_loaders(

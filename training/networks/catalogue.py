@@ -9,10 +9,12 @@ from .rivals.mturnn import MTURNN
 from .rivals.nnjm import NNJM
 from .rivals.nnlm import NNLM
 from .rivals.soul import SOUL
+from .swaps.model import Swaps
 
 NETWORKS: dict[str, type[Network]] = {
     "dbicsnnlm": DBiCSNNLM,
     "best": Best,
+    "swaps": Swaps,
     "nnjm": NNJM,
     "nnlm": NNLM,
     "dbicsffnn": DBiCSFFNN,

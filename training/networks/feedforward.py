@@ -14,7 +14,7 @@ from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
-from ..batch_stream import sample_pairs
+from ..row_ranges import sample_pairs
 from ..shuffle_buffer import ShuffleBuffer
 from .network import Losses, ScoringNetwork
 from .output_layers import OutputLayer

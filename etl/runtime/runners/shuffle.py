@@ -21,6 +21,8 @@ from ..files.paths import resolved
 Batches = Sequence[pa.RecordBatch]
 Split = Callable[[Any], tuple[pa.RecordBatch, Array]]  # gives an item's rows, and each row's part
 
+_COMPRESSION_LEVEL = 9  # of zstd; higher ones take much longer, and save little
+
 
 def scatter(
     runner: Runner, split: Split, items: Sequence[Any], parts: int, folder: UPath
@@ -37,10 +39,11 @@ def merge(
     spills: Sequence[UPath],
     parts: int,
     folder: UPath,
+    compress: bool = False,
 ) -> list[UPath]:
     """Write the batches that `combine` makes of each part's rows, and return each part's path."""
     paths = [part_path(resolved(folder), part) for part in range(parts)]
-    _write_missing(runner, partial(_combine_part, combine, spills), range(parts), paths)
+    _write_missing(runner, partial(_combine_part, combine, spills), range(parts), paths, compress)
     return paths
 
 
@@ -71,21 +74,30 @@ def read_ipc_batch(path: UPath, index: int = 0) -> pa.RecordBatch:
         return pa.ipc.open_file(file).get_batch(index)
 
 
-def write_ipc_batches(path: UPath, batches: Batches) -> None:
+def write_ipc_batches(path: UPath, batches: Batches, compress: bool = False) -> None:
     """Write batches of one schema as an Arrow file, from which `read_ipc_batch` reads any one."""
-    with atomic_write(path) as file, pa.ipc.new_file(file, batches[0].schema) as writer:
+    codec = pa.Codec("zstd", _COMPRESSION_LEVEL) if compress else None
+    options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
+    with (
+        atomic_write(path) as file,
+        pa.ipc.new_file(file, batches[0].schema, options=options) as writer,
+    ):
         for batch in batches:
             writer.write_batch(batch)
 
 
 def _write_missing(
-    runner: Runner, make_batches: Callable[[Any], Batches], items: Sequence[Any], paths: list[UPath]
+    runner: Runner,
+    make_batches: Callable[[Any], Batches],
+    items: Sequence[Any],
+    paths: list[UPath],
+    compress: bool = False,
 ) -> None:
     """On the runner, write each item's batches to the item's path, unless it is there whole."""
     file_system = paths[0].fs
     file_system.invalidate_cache()
     missing = [(item, path) for item, path in zip(items, paths, strict=True) if not _is_whole(path)]
-    runner.each(partial(_write_item, make_batches), missing)
+    runner.each(partial(_write_item, make_batches, compress), missing)
     file_system.invalidate_cache()  # other machines may have written the files
 
 
@@ -99,10 +111,12 @@ def _is_whole(path: UPath) -> bool:
     return True
 
 
-def _write_item(make_batches: Callable[[Any], Batches], item_and_path: tuple[Any, UPath]) -> None:
+def _write_item(
+    make_batches: Callable[[Any], Batches], compress: bool, item_and_path: tuple[Any, UPath]
+) -> None:
     """Make one item's batches, and write them to its path."""
     item, path = item_and_path
-    write_ipc_batches(path, make_batches(item))
+    write_ipc_batches(path, make_batches(item), compress)
 
 
 def _rows_by_part(split: Split, parts: int, item: Any) -> Batches:

@@ -12,7 +12,11 @@ function add(parent, name, attributes = {}, ...children) {
   return element;
 }
 
-const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
+function signed(value) {
+  const size = Math.abs(value).toFixed(2);
+  return Number(size) === 0 ? size : (value < 0 ? "−" : "+") + size;
+}
+
 const tone = (value) => (value < 0 ? "bad" : "good");
 const isRightToLeft = (words) => words.filter((w) => RIGHT_TO_LEFT.test(w)).length > words.length / 3;
 
@@ -56,19 +60,20 @@ function drawArc(svg, arc, xs, base) {
   add(svg, "text", { class: "small relation", x: (start + end) / 2, y: top + 3 }, arc.relation);
 }
 
-function drawUnit(svg, unit, words, xs, y) {
+// A unit that is `deciding` holds a changed word, and stands out from the others.
+function drawUnit(svg, unit, words, xs, y, deciding) {
+  const group = add(svg, "g", { class: deciding ? "unit deciding" : "unit" });
   const ends = [xs[unit.start], xs[unit.end - 1]], x = (ends[0] + ends[1]) / 2;
   const d = `M${Math.min(...ends) - 12} ${y + 6} v4 H${Math.max(...ends) + 12} v-4`;
-  add(svg, "path", { class: "brace", d });
+  add(group, "path", { class: "brace", d });
   if (unit.score === null) return;
-  add(svg, "text", { class: "small", x, y: y + 24 }, signed(unit.score));
+  add(group, "text", { class: "small score", x, y: y + 24 }, signed(unit.score));
   if (!unit.context) return;
-  const kind = `small ${tone(unit.context.effect)}`;
-  add(svg, "text", { class: kind, x, y: y + 41 }, words[unit.context.word]);
-  add(svg, "text", { class: kind, x, y: y + 54 }, signed(unit.context.effect));
+  add(group, "text", { class: "small", x, y: y + 41 }, words[unit.context.word]);
+  add(group, "text", { class: "small", x, y: y + 54 }, signed(-unit.context.effect));
 }
 
-function drawCandidate(parent, explanation, candidate, decider) {
+function drawCandidate(parent, explanation, candidate, isChanged) {
   const { words, relations } = explanation, reversed = isRightToLeft(words);
   const frame = add(parent, "div", { class: "wide", dir: reversed ? "rtl" : "ltr" });
   const svg = add(frame, "svg", { class: "drawing", direction: "ltr" });
@@ -87,18 +92,29 @@ function drawCandidate(parent, explanation, candidate, decider) {
   // Both rows run the source's way, so that a monotone translation has no crossing links.
   const [above, below] = [source, target].map((row) => spread(row, width, reversed));
 
-  if (decider) source.texts[decider.word].classList.add("decider");
+  if (candidate.decider) source.texts[candidate.decider.word].classList.add("decider");
+  target.texts.forEach((text, at) => text.classList.toggle("changed", Boolean(isChanged[at])));
   for (const arc of arcs) drawArc(svg, arc, above, base);
   for (const [i, j] of candidate.links) {
     add(svg, "line", { class: "link", x1: above[i], y1: sourceY + 7, x2: below[j], y2: targetY - 16 });
   }
-  for (const unit of candidate.units) drawUnit(svg, unit, words, below, targetY);
+  for (const unit of candidate.units) {
+    drawUnit(svg, unit, words, below, targetY, isChanged.slice(unit.start, unit.end).includes(true));
+  }
   svg.setAttribute("width", width);
   svg.setAttribute("height", targetY + 62);
 }
 
-function explain(parent, explanation, names, model) {
+// For each candidate, which of its words some other candidate lacks.
+function unsharedWords(candidates) {
+  return candidates.map(({ words }) =>
+    words.map((word) => candidates.some((other) => !other.words.includes(word))));
+}
+
+// `changedWords` has a mask for each candidate, which is used if it fits the model's words.
+function explain(parent, explanation, names, model, changedWords = []) {
   const { candidates, words } = explanation, best = Math.max(...candidates.map((c) => c.score));
+  const unshared = unsharedWords(candidates);
   candidates.forEach((candidate, at) => {
     const { score, decider } = candidate;
     add(parent, "h3", { dir: "auto" }, names[at]);
@@ -106,14 +122,20 @@ function explain(parent, explanation, names, model) {
       const behind = score < best ? `${(best - score).toFixed(2)} behind the best` : "the best";
       const verdict = add(parent, "p", { class: "note" }, `${model} gives ${signed(score)}, ${behind}. `);
       if (decider) {
+        const gap = best - score - decider.effect;
+        verdict.append("With ");
         add(verdict, "bdi", {}, words[decider.word]);
-        verdict.append(` (word ${decider.word + 1}) makes ${decider.effect.toFixed(2)} of that.`);
+        verdict.append(` (word ${decider.word + 1}) hidden from the model, it would be ` +
+          `${Math.abs(gap).toFixed(2)} ${gap < 0 ? "ahead" : "behind"}.`);
       }
     }
-    drawCandidate(parent, explanation, candidate, decider);
+    const fits = changedWords[at]?.length === candidate.words.length;
+    drawCandidate(parent, explanation, candidate, fits ? changedWords[at] : unshared[at]);
   });
+  const note = add(parent, "p", { class: "note" }, "A bracket marks a unit: the target words " +
+    "that translate one source word. The words that differ, and their units, are in bold.");
   if (candidates.some((candidate) => candidate.units.some((unit) => unit.score !== null))) {
-    add(parent, "p", { class: "note" }, "Under each unit: its score, the other source word that " +
-      "moves it most, and how much higher the score is than if that word were unknown.");
+    note.append(" Under a unit are its score, the other source word that matters most to it, " +
+      "and how the score changes when that word is hidden from the model.");
   }
 }

@@ -12,12 +12,8 @@ from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
 from ..padding import padded, unpadded
 from ..precision import Linear
 from ..recurrent import RaggedLSTM
-from .kinship import KINSHIP_CLASSES, SELF, kinships
-from .sources import SourceBatch
-
-# An LSTM's outputs lie between -1 and 1, and are mostly far smaller. This brings them nearer to
-# the size of the layer-normalised vectors that they are added to or joined with.
-LSTM_SCALE = 2
+from .kinship import SELF, kinship_classes, kinships
+from .sources import LSTM_SCALE, SourceBatch
 
 _ATTENTION_HEADS = 4
 _FEED_FORWARD_EXPANSION = 2  # its inner width, as a multiple of the layer's
@@ -39,10 +35,10 @@ class TreeAttention(nn.Module):
     Beside its query, key and value, each word gives each head a bias for each class of kinship.
     """
 
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, width: int, classes: int, dropout: float) -> None:
         super().__init__()
         self.head_width = math.ceil(width / _ATTENTION_HEADS)
-        self.head_parts = [self.head_width, self.head_width, self.head_width, KINSHIP_CLASSES]
+        self.head_parts = [self.head_width, self.head_width, self.head_width, classes]
         projection = Linear(width, _ATTENTION_HEADS * sum(self.head_parts))
         self.attention_input = nn.Sequential(nn.LayerNorm(width), projection)
         self.attention_output = nn.Sequential(
@@ -56,7 +52,7 @@ class TreeAttention(nn.Module):
             nn.Dropout(dropout),
         )
         with torch.no_grad():
-            relation_bias = projection.bias.view(_ATTENTION_HEADS, -1)[:, -KINSHIP_CLASSES:]
+            relation_bias = projection.bias.view(_ATTENTION_HEADS, -1)[:, -classes:]
             relation_bias[:, 2 * SELF :] += _INITIAL_RELATIVE_BIAS  # all but the unrelated
 
     def forward(self, source: EncodedSource) -> Tensor:
@@ -91,8 +87,10 @@ class SourceEncoder(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
         self.forward_lstm = RaggedLSTM(width, width // 2)
         self.backward_lstm = RaggedLSTM(width, width - width // 2)
+        self.near_words = settings.near_words
+        classes = kinship_classes(settings.near_words)
         self.layers = nn.ModuleList(
-            TreeAttention(width, settings.dropout) for _ in range(settings.tree_layers)
+            TreeAttention(width, classes, settings.dropout) for _ in range(settings.tree_layers)
         )
         self.input_norm = nn.LayerNorm(width)
         self.output_norm = nn.LayerNorm(width)
@@ -106,7 +104,7 @@ class SourceEncoder(nn.Module):
         source = EncodedSource(
             states=inputs + LSTM_SCALE * self._read_both_ways(inputs, rows),
             rows=rows,
-            kinship=kinships(sentences.heads),
+            kinship=kinships(sentences.heads, self.near_words),
             padding_mask=is_token.log(),
         )
         for layer in self.layers:

@@ -5,12 +5,17 @@ import numpy as np
 from ....schemas.ragged import Array, Ragged
 
 UNRELATED, SELF, PARENT, CHILD, SIBLING, GRANDPARENT, GRANDCHILD = range(7)
-KINSHIP_CLASSES = 2 * 7  # a class is twice the kind, plus 1 for a relative on the left
+TREE_CLASSES = 2 * 7  # a class is twice the kind, plus 1 for a relative on the left
 
 _NO_PARENT = -1
 
 
-def kinships(heads: Ragged) -> Array:
+def kinship_classes(near_words: int) -> int:
+    """The number of classes, if each distance up to `near_words` has its own."""
+    return TREE_CLASSES * (1 + near_words)
+
+
+def kinships(heads: Ragged, near_words: int) -> Array:
     """The class of what word j is to word i: [sentences, i, j], padded to the longest sentence.
 
     Roots count as siblings of one another.
@@ -38,4 +43,6 @@ def kinships(heads: Ragged) -> Array:
         GRANDCHILD: word == others_grandparent,
     }
     kinds = np.select(list(conditions.values()), np.array(list(conditions), np.int8), UNRELATED)
-    return 2 * kinds + (other < word)
+    distances = np.abs(other - word).astype(np.int16)
+    near_distances = np.where(distances <= near_words, distances, 0).astype(np.int8)
+    return TREE_CLASSES * near_distances + 2 * kinds + (other < word)

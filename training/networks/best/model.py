@@ -9,7 +9,7 @@ from ....etl.extraction.data_folder import DataFolder
 from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ...batch_stream import sample_pairs
+from ...row_ranges import sample_pairs
 from ...shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor
 from ..network import Losses, ScoringNetwork
@@ -117,9 +117,9 @@ class Best(ScoringNetwork):
         positions = pairs.target.values[tokens, POSITION]
 
         source = self.encoder(pairs.source)
-        projected_states = decoder.source_projection(source.states)
-        inputs = decoder.lstm_inputs(source, projected_states, histories, self.output.vectors)
+        memory = decoder.memorise(source)
+        inputs = decoder.lstm_inputs(memory, histories, self.output.vectors)
         lstm_outputs = run_lstm(inputs)
-        all_positions = decoder.position_scores(source, histories, lstm_outputs)
+        all_positions = decoder.position_scores(memory, histories, lstm_outputs)
         position_scores = all_positions.gather(1, index_tensor(inputs, positions[:, None]))[:, 0]
         return position_scores, decoder.word_queries(source, histories, lstm_outputs, positions)

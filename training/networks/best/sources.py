@@ -12,6 +12,10 @@ from ....schemas.sentences import Text, Trees
 from ....schemas.symbols import END
 from ...vocabularies import Vocabularies
 
+# An LSTM's outputs lie between -1 and 1, and are mostly far smaller. This brings them nearer to
+# the size of the layer-normalised vectors that they are added to or joined with.
+LSTM_SCALE = 2
+
 # A word's first and last one and two characters, which say something of an unknown word too.
 _AFFIXES = (slice(1), slice(-1, None), slice(2), slice(-2, None))
 # Affixes are hashed to ids. A small vocabulary gets few ids, so that its model stays small.

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ....etl.runtime.distinct import distinct_rows
 from ....schemas.ragged import Array
 from ....schemas.sentences import Trees
 from ....schemas.symbols import END, UNKNOWN
@@ -56,11 +57,12 @@ class BestStepper:
 
     @torch.inference_mode()
     def __init__(self, network: Best, trees: Trees) -> None:
+        self.sentence_count = trees.heads.row_count
         self._network = network
         self._source = network.encoder(
             source_sentences(trees, network.vocabularies, network.needs_trees)
         )
-        self._projected_states = network.decoder.source_projection(self._source.states)
+        self._memory = network.decoder.memorise(self._source)
         self._source_lengths = trees.words.codes.lengths
 
         self._vocabulary = network.vocabularies.target
@@ -102,20 +104,30 @@ class BestStepper:
         return positions, np.full(len(positions), END)
 
     @torch.inference_mode()
-    def scores(self, states: BestStates, positions: Array, words: Array) -> Array:
-        """What one more step adds to `BestOrder` and `BestWords`: [hypotheses, 2].
+    def scores(
+        self, states: BestStates, positions: Array, words: Array, rows: Array | None = None
+    ) -> Array:
+        """What one more step adds to `BestOrder` and `BestWords`: [steps, 2].
 
         `positions` count from 0 in each hypothesis's own sentence, and `words` are `word_ids`.
+        There is a step for each state or, given `rows`, for the state in each of those.
         """
-        histories = states.histories
-        tokens = self._copy_ids.offsets[histories.sentence] + positions
+        if rows is None:
+            rows = np.arange(len(positions))
+        tokens = self._copy_ids.offsets[states.histories.sentence[rows]] + positions
         is_copy = words == self._copy_ids.values[tokens]
         outputs = np.where(is_copy, COPY, self._vocabulary_ids(words))
-        decoder = self._network.decoder
-        queries = decoder.word_queries(self._source, histories, states.lstm.output, positions)
-        word_scores = self._network.output.score(queries, outputs).cpu().numpy()
-        position_scores = states.position_scores[np.arange(len(positions)), positions]
-        return np.column_stack([position_scores, word_scores])
+
+        # All the words that one state may put for one position are predicted from one query.
+        query_rows, first = distinct_rows(np.column_stack([rows, positions]))
+        queries = self._network.decoder.word_queries(
+            self._source,
+            states.histories.take(rows[first]),
+            select_rows(states.lstm.output, rows[first]),
+            positions[first],
+        )
+        word_scores = self._network.output.score(select_rows(queries, query_rows), outputs)
+        return np.column_stack([states.position_scores[rows, positions], word_scores.cpu().numpy()])
 
     @torch.inference_mode()
     def advance(self, states: BestStates, positions: Array, words: Array) -> BestStates:
@@ -127,12 +139,12 @@ class BestStepper:
         """The states after the LSTM, from its `previous` state, reads each history's last word."""
         decoder = self._network.decoder
         embedding = self._network.output.vectors
-        inputs = decoder.lstm_inputs(self._source, self._projected_states, histories, embedding)
+        inputs = decoder.lstm_inputs(self._memory, histories, embedding)
         lstm = decoder.lstm.step(previous, inputs)
 
         by_sentence = np.argsort(histories.sentence, kind="stable")
         sorted_scores = decoder.position_scores(
-            self._source, histories.take(by_sentence), select_rows(lstm.output, by_sentence)
+            self._memory, histories.take(by_sentence), select_rows(lstm.output, by_sentence)
         )
         position_scores = sorted_scores.cpu().numpy()[np.argsort(by_sentence)]
         return BestStates(histories, lstm, position_scores)

@@ -1,0 +1,79 @@
+"""What trees add to `swaps`, by the direction, the parser and the size of the corpus.
+
+Each system has `lm` and the distortion limit of 24, and each score is the mean of three tuning
+runs. The trees are all that differs between the rows of one corpus.
+"""
+
+from itertools import islice
+
+from benchmarks import corpus
+from benchmarks.measuring import work_and_names
+from benchmarks.systems import SEEDS, report
+from dbics.etl import extract, parse, phrases
+from dbics.scoring import decode, tune
+from dbics.training import train
+from tests import settings
+from tests.plain import files
+from tests.writing import write
+
+SMALL = 20_000  # pairs
+# Each corpus's languages, its pairs, and the settings that name its parsers' folders.
+CORPORA = {
+    "zh-en-small": ("zh", "en", SMALL, ["DBICS_SPACY_MODEL", "DBICS_SPACY_LARGER_MODEL"]),
+    "en-zh-small": ("en", "zh", SMALL, ["DBICS_SPACY_ENGLISH_MODEL"]),
+    "en-zh": ("en", "zh", None, ["DBICS_SPACY_ENGLISH_MODEL"]),
+}
+SEARCH = {"pop_limit": 60, "distortion_limit": 24}
+
+
+def parsed(folder, texts, language, setting):
+    """The trees of each part's source."""
+    trees = {part: folder / f"{part}.{setting}.conllu" for part in texts}
+    parser = {"language": language, "parser": "spacy", "parser_model": settings.folder(setting)}
+    for part, out in trees.items():
+        if not out.exists():
+            parse(source=texts[part], **parser, out=out)
+    return {part: {"trees": out} for part, out in trees.items()}
+
+
+def runs(folder, name, models, sentences, target):
+    """The test translations of each tuning run."""
+    system = {"tables": folder / "tables", "model": models, **SEARCH}
+    for seed in SEEDS:
+        weights, out = folder / f"{name}.{seed}.weights", folder / f"{name}.{seed}.out"
+        if not out.exists():
+            dev = sentences["dev"] | {"reference": corpus.file(f"dev.{target}")}
+            tune(**system, **dev, rounds=6, seed=seed, out=weights)
+            decode(**system, **sentences["test"], weights=weights, out=out)
+        yield out
+
+
+def compare(folder, source, target, pair_count, parsers):
+    folder.mkdir(parents=True, exist_ok=True)
+    sides = {}
+    for language in (source, target):
+        lines = islice(files.lines(corpus.file(f"train.{language}")), pair_count)
+        sides[language] = write(folder / language, "".join(f"{line}\n" for line in lines))
+    texts = {"train": sides[source]} | {x: corpus.file(f"{x}.{source}") for x in ("dev", "test")}
+    plain = {part: {"source": text} for part, text in texts.items()}
+    views = {"none": plain} | {name: parsed(folder, texts, source, name) for name in parsers}
+
+    for name, sentences in views.items():
+        data, swaps = folder / f"{name}.data", folder / f"{name}.swaps"
+        options = {"parser": "none"} if name == "none" else {}
+        extract(**sentences["train"], target=sides[target], no_units=True, out=data, **options)
+        train(data=data, model="swaps", epochs=3 if pair_count else 1, out=swaps)
+        systems = {f"swaps with {name}": [folder / "lm", swaps]}
+        if name == "none":
+            phrases(data=data, out=folder / "tables")
+            train(data=data, model="lm", out=folder / "lm")
+            systems = {"lm": [folder / "lm"]} | systems
+        for system, models in systems.items():
+            translations = list(runs(folder, system, models, sentences, target))
+            report(f"{folder.name}: {system}", translations, corpus.file(f"test.{target}"))
+
+
+if __name__ == "__main__":
+    work, names = work_and_names(__doc__, CORPORA)
+    for name in names or CORPORA:
+        compare(work / "trees" / name, *CORPORA[name])
