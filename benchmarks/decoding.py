@@ -17,7 +17,7 @@ SYSTEMS = {
     "Limit 10 and dbilm": ([DBILM], 10),
     "Six models": (["bilm", "osm", "dbicslm", DBILM, "dbicsnnlm", "nnjm"], 10),
 }
-STRONGEST = "Six models, and then best"
+RESCORED = "Six models, and then best"
 
 
 def tuned(work, name):
@@ -46,7 +46,7 @@ def lists(work):
 
 def translations(work, name):
     folder = work / "decoders" / name
-    if name != STRONGEST:
+    if name != RESCORED:
         return decoded(tuned(work, name), "test", folder / "test.en")
     if not (folder / "test.en").exists():
         rescored = quality.rescored(folder, lists(work), corpus.model(work, "best"))
@@ -79,8 +79,8 @@ def tuning_methods(work):
 
 
 if __name__ == "__main__":
-    work, names = work_and_names(__doc__, [*SYSTEMS, STRONGEST])
-    found = {name: translations(work, name) for name in names or [*SYSTEMS, STRONGEST]}
+    work, names = work_and_names(__doc__, [*SYSTEMS, RESCORED])
+    found = {name: translations(work, name) for name in names or [*SYSTEMS, RESCORED]}
     compare({"Moses": corpus.file("test.moses.en")} | found)
     if not names:
         for first in ("Baseline", "Limit 5", "Limit 10"):

@@ -11,7 +11,7 @@ from statistics import mean
 from upath import UPath
 
 from benchmarks import corpus, transformer
-from benchmarks.measuring import dbics, row, work_and_names
+from benchmarks.measuring import Cost, dbics, row, work_and_names
 from benchmarks.translation import build_seconds, built
 from dbics.jobs.building import defaults
 from dbics.scoring import decode, evaluate, rescore, tune
@@ -85,6 +85,23 @@ def translations(work, name, seed):
     return out
 
 
+def from_list(work, name, seed):
+    """The translations if `best` rescores the 300 best, and does not search the graph."""
+    out, parts = work / "runs" / f"{name}-list-{seed}.en", tuned(work, name, seed)
+    if not out.exists():
+        test, nbest, rescored = sentences(name, "test"), work / "runs/list", work / "runs/rescored"
+        search = search_of(parts) | {"weights": parts.search_weights}
+        cost = Cost.in_turn(
+            dbics("decode", **search, **test, nbest_size=parts.limits["nbest_size"], out=nbest),
+            dbics(
+                "rescore", nbest=nbest, **test, model=parts.rescoring_models["best"], out=rescored
+            ),
+            dbics("rerank", nbest=rescored, weights=parts.rescoring_weights, out=out),
+        )
+        row("Translating by a list", f"{cost.processor_seconds:.0f} s of processor time")
+    return out
+
+
 def report(name, runs, reference):
     """Prints the runs' mean BLEU and TER, each run's BLEU, and their ratios of length."""
     scored = [
@@ -99,12 +116,14 @@ def report(name, runs, reference):
 
 
 if __name__ == "__main__":
-    work, names = work_and_names(__doc__, [*SYSTEMS, "transformer"])
-    for name in names or [*SYSTEMS, "transformer"]:
+    work, names = work_and_names(__doc__, [*SYSTEMS, "list", "transformer"])
+    for name in names or [*SYSTEMS, "list", "transformer"]:
         if name == "transformer":
             out, *times = transformer.translations(work, build_seconds(system(work, "full-none")))
             row("Training and translating", *(f"{seconds:.0f} s" for seconds in times))
             runs = [out]
+        elif name == "list":
+            runs = [from_list(work, "full-none", SEEDS[0])]
         else:
             runs = [translations(work, name, seed) for seed in SEEDS]
         report(name, runs, corpus.file("test.en"))

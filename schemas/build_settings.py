@@ -15,7 +15,7 @@ class BuildSettings(CorpusFileSettings):
     effort: str = option("full", "quick leaves the slow network out.", ("quick", "full"))
     parser: str = option(
         AUTOMATIC,
-        "auto takes one that is installed for the source language.",
+        "auto is none, unless --parser-model names one.",
         (AUTOMATIC, "spacy", "stanza", "none"),
     )
     parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")

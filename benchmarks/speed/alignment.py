@@ -15,17 +15,18 @@ from tests import settings
 from tests.plain import files
 from tests.writing import write
 
-GOLD_PAIRS = 200
+TUNING_PAIRS = 200  # the first pairs chose the aligner's settings, and so are not scored
 
 
 def gold(suffix):
-    return islice(files.lines(settings.folder("DBICS_GOLD_LINKS") / f"zhen.{suffix}"), GOLD_PAIRS)
+    return files.lines(settings.folder("DBICS_GOLD_LINKS") / f"zhen.{suffix}")
 
 
 def error_rate(path):
     """AER (Och and Ney 2003) of the file's first lines."""
     right = total = 0
-    for marked, line in zip(gold("gold"), files.lines(path), strict=False):
+    pairs = zip(gold("gold"), files.lines(path), strict=False)
+    for marked, line in islice(pairs, TUNING_PAIRS, None):
         links = [(int(i) - 1, k, int(j) - 1) for i, k, j in re.findall(r"(\d+)(.)(\d+)", marked)]
         sure, possible = {(i, j) for i, k, j in links if k == "-"}, {(i, j) for i, _, j in links}
         found = set(files.links(line))

@@ -1,31 +1,17 @@
-"""Parsers on this machine: finding one for a language, and copying its model into a folder."""
+"""Copies a parser's model from this machine into a folder."""
 
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from upath import UPath
 
-from ...schemas.manifest import NO_PARSER, Preprocessing
+from ...schemas.manifest import Preprocessing
 from ...schemas.settings import ParseSettings
 from ..runtime.files.outputs import copy_path
 from .pipelines import parser_language
 from .spacy_pipeline import default_pipeline_name
-from .stanza_pipeline import is_downloaded, model_folder
-
-
-def find_installed_parser(language: str) -> str:
-    """The parser that has a model of this language here, spaCy before Stanza; or NO_PARSER.
-
-    Nothing is downloaded.
-    """
-    if find_spec("spacy") and find_spec(default_pipeline_name(parser_language("spacy", language))):
-        return "spacy"
-    settings = ParseSettings(language=parser_language("stanza", language))
-    if find_spec("stanza") and is_downloaded(settings, trees=True):
-        return "stanza"
-    return NO_PARSER
+from .stanza_pipeline import model_folder
 
 
 def store_parser(preprocessing: Preprocessing, folder: UPath) -> None:

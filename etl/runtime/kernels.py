@@ -5,6 +5,7 @@ disk, so it is compiled once for each version of its source.
 """
 
 import hashlib
+import logging
 import os
 import tempfile
 from collections.abc import Callable
@@ -15,9 +16,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.caching import UserWideCacheLocator
 from numba.core.dispatcher import Dispatcher
 from platformdirs import user_cache_path
+
+log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,6 +63,25 @@ def inner_kernel(function: Function) -> Function:
         no_cfunc_wrapper=True,
         no_cpython_wrapper=True,
     )
+
+
+class _CompilingNotice(event.Listener):
+    """Tells the user why a run waits, when it first needs a kernel that is not in the cache."""
+
+    def __init__(self) -> None:
+        self._has_told = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        """Log the notice, if this is the first of dbics's kernels to be compiled."""
+        if not self._has_told and "fingerprint" in vars(compiling.data["dispatcher"]):
+            self._has_told = True
+            log.info("compiling for this machine, which can take a minute; later runs reuse it")
+
+    def on_end(self, compiling: event.Event) -> None:
+        """Say nothing: more may follow."""
+
+
+event.register("numba:compile", _CompilingNotice())
 
 
 class _FingerprintLocator(UserWideCacheLocator):

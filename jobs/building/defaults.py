@@ -1,7 +1,6 @@
 """`build`'s choice of models, search limits and starting weights.
 
-They were chosen on the dev set of the English-French benchmark, within the times that
-docs/translating.md gives.
+They were chosen on the dev sets of both benchmarks, within the times that docs/translating.md gives.
 """
 
 from typing import Any
@@ -17,10 +16,7 @@ _SEARCH_LIMITS = {
 }
 _SHORT_DISTORTION = 6
 _LONG_DISTORTION = 24  # as far as `swaps` sees
-_WIDENED_LIMITS = (
-    "pop_limit",
-    "beam_width",
-)  # which are doubled for the many orders that it allows
+_WIDENED_LIMITS = ("pop_limit", "beam_width")  # doubled for the many orders that it allows
 # Weights that suit a narrow search suit a wide one too, and are found sooner.
 TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 20}
 

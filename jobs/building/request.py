@@ -10,7 +10,6 @@ from upath import UPath
 from ...etl.corpora.reader import CorpusReader, open_corpus
 from ...etl.corpora.terms import glossary_files
 from ...etl.parsing.pipelines import load_pipeline, parser_language, prepare_parser
-from ...etl.parsing.stored_parser import find_installed_parser
 from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.paths import as_path, fingerprint, resolved
 from ...schemas.build_settings import AUTOMATIC, BuildSettings
@@ -98,7 +97,7 @@ class BuildRequest:
             load_pipeline(settings, trees=True)
 
     def with_parser_chosen(self) -> BuildRequest:
-        """The request with a parser or NO_PARSER in the place of AUTOMATIC. The user is told."""
+        """The request with a parser or NO_PARSER in the place of AUTOMATIC."""
         settings = self.settings
         if self.has_trees:
             return self
@@ -106,15 +105,10 @@ class BuildRequest:
         model = settings.parser_model
         if model and as_path(model).is_dir():
             model = str(resolved(as_path(model)))
-        language = settings.source_language
         if parser == AUTOMATIC and model:
             parser = "stanza" if (as_path(model) / "resources.json").is_file() else "spacy"
         elif parser == AUTOMATIC:
-            parser = find_installed_parser(language)
-            if parser == NO_PARSER:
-                log.info("no parser for %s is installed: building without trees", language)
-        elif parser == NO_PARSER:
-            log.info("building without a parser, and so without trees")
+            parser = NO_PARSER  # trees gain too little for their time: see docs/results.md
         if parser != NO_PARSER:
-            log.info("parsing the source with %s; --parser none is quicker", parser)
+            log.info("parsing the source with %s", parser)
         return replace(self, settings=replace(settings, parser=parser, parser_model=model))

@@ -62,13 +62,15 @@ class Rescorer:
         )
         paths = feature.best_paths(graph, self.scorers.masked(options.hypotheses), beam)
 
-        feature_values = np.zeros((len(paths.sentence), len(weights)), np.float32)
-        np.add.at(feature_values, paths.edges.row_ids(), graph.feature_values[paths.edges.values])
-        used_options = paths.edges.with_values(graph.options[paths.edges.values])
-        scores = (
-            search_unit * paths.edges.with_values(beam.search_scores[paths.edges.values]).sums()
+        edges = paths.edges
+        feature_values = np.zeros((edges.row_count, len(weights)), np.float32)
+        np.add.at(feature_values, edges.row_ids(), graph.feature_values[edges.values])
+        derivations = Derivations(
+            sentence=paths.sentence,
+            options=edges.with_values(graph.options[edges.values]),
+            feature_values=feature_values,
+            scores=np.zeros(edges.row_count),  # `_ranked` finds them
         )
-        derivations = Derivations(paths.sentence, used_options, feature_values, scores)
         translations = decoder.translations(options, derivations)
         return self._ranked(decoder, translations, paths.model_values).distinct()
 

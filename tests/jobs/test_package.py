@@ -1,5 +1,6 @@
 import ast
 import importlib
+import os
 import shutil
 import sys
 import zipfile
@@ -146,3 +147,10 @@ def test_it_installs_from_git_and_runs_elsewhere(repository, toy, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     assert succeed("bin/dbics", "script", "extract") == f"{tmp_path}/dbics/jobs/extract_dbics.py\n"
     assert len(succeed("bin/dbics", "units", *flags(**toy)).splitlines()) == 2500
+
+
+def test_a_run_that_compiles_says_so_once(dbics, real_lm, real_dev, tmp_path):
+    command = "perplexity", "--model", real_lm, "--text", real_dev["en"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (dbics(*command, env=environment).stderr for _ in range(2))
+    assert (first.count("compiling"), second.count("compiling")) == (1, 0)
