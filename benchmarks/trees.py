@@ -1,7 +1,6 @@
-"""What trees add to `swaps`, by the direction, the parser and the size of the corpus.
+"""What trees add to `swaps`, by the direction and the parser; and what better links add.
 
-Each system has `lm` and the distortion limit of 24, and each score is the mean of three tuning
-runs. The trees are all that differs between the rows of one corpus.
+Each system has `lm`, and each score is the mean of three tuning runs.
 """
 
 from itertools import islice
@@ -36,9 +35,9 @@ def parsed(folder, texts, language, setting):
     return {part: {"trees": out} for part, out in trees.items()}
 
 
-def runs(folder, name, models, sentences, target):
+def runs(folder, name, models, sentences, target, **limits):
     """The test translations of each tuning run."""
-    system = {"tables": folder / "tables", "model": models, **SEARCH}
+    system = {"tables": folder / "tables", "model": models, **SEARCH | limits}
     for seed in SEEDS:
         weights, out = folder / f"{name}.{seed}.weights", folder / f"{name}.{seed}.out"
         if not out.exists():
@@ -73,7 +72,27 @@ def compare(folder, source, target, pair_count, parsers):
             report(f"{folder.name}: {system}", translations, corpus.file(f"test.{target}"))
 
 
+def compare_links(work):
+    """The baseline with fast_align's links and with dbics's, and then with DBiCSNNLM."""
+    sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
+    for links in ("fast_align", "dbics"):
+        folder, given = work / "trees" / links, corpus.training_files()
+        if links == "dbics":
+            del given["alignment"]
+        extract(**given, no_units=links != "dbics", out=folder / "data")
+        phrases(data=folder / "data", out=folder / "tables")
+        models = []
+        for name in ["lm", "dbicsnnlm"] if links == "dbics" else ["lm"]:
+            train(data=folder / "data", model=name, out=folder / name)
+            models.append(folder / name)
+            translations = list(runs(folder, name, models, sentences, "en", distortion_limit=10))
+            report(f"{links}'s links: {name}", translations, corpus.file("test.en"))
+
+
 if __name__ == "__main__":
-    work, names = work_and_names(__doc__, CORPORA)
-    for name in names or CORPORA:
-        compare(work / "trees" / name, *CORPORA[name])
+    work, names = work_and_names(__doc__, [*CORPORA, "links"])
+    for name in names or [*CORPORA, "links"]:
+        if name == "links":
+            compare_links(work)
+        else:
+            compare(work / "trees" / name, *CORPORA[name])

@@ -64,6 +64,8 @@ def tune_by_decoding(
         # Each round finds another optimum. With these falling shares the weights are a mean of
         # those after the first round, in which a later one counts for more.
         share = min(1, 2 / number)
+        if share == 1 and number == settings.rounds and number > 1:
+            break  # a whole step can go too far, and no round is left to show that
         step = partial(_step_towards_optimum, pool, weights, share, settings)
         weights, distance = (
             workspace.run_once(f"optimising {number}", step) if workspace else step()

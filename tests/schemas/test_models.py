@@ -14,7 +14,8 @@ def test_the_table_says_what_the_code_has():
     assert set(NETWORKS) == set(MODELS) - set(SEQUENCERS)
     for name, network in NETWORKS.items():
         assert {type(preset) for preset in MODELS[name].presets.values()} == {MODELS[name].settings}
-        assert MODELS[name].in_search == (name == "dbicsnnlm" or hasattr(network, "for_search"))
+        has_own_feature = name in ("dbicsnnlm", "swaps")
+        assert MODELS[name].in_search == (has_own_feature or hasattr(network, "for_search"))
 
 
 @pytest.mark.parametrize(

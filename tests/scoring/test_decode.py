@@ -186,7 +186,7 @@ def test_tuning_raises_bleu_and_resumes(dbics, system, real_dev, tmp_path):
 def test_misleading_lists_do_not_throw_tuning_far(system, real_dev, tmp_path, monkeypatch, caplog):
     """Out of domain, the lists' best point can have negative weights for the main models."""
     monkeypatch.setattr(
-        decoder_tuning, "optimise", lambda pool, start, _: np.append(start[:9], -start[9:])
+        decoder_tuning, "optimise", lambda pool, start, *_: np.append(start[:9], -start[9:])
     )
     task = system | {"source": real_dev["zh"], "reference": real_dev["en"], "pop_limit": 50}
     weights = tune(**task, rounds=2, out=tmp_path / "weights")

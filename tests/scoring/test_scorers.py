@@ -172,9 +172,8 @@ def test_the_report_needs_no_trees(treeless, toy, toy_data, paths, tmp_path):
         file("moses", f"0 ||| {BAD} ||| F= 0 ||| 0"),
         file("bare", f"0 ||| {GOOD} ||| 0 ||| 0"),
     ]
-    (change,) = find_changes(
-        None, paths["source"], translations[1:], translations, lists, treeless[1], "13a", "en"
-    )
+    given = None, paths["source"], translations[1:], translations, lists, treeless[1]
+    (change,) = find_changes(*given, "13a", "en", most=15)["gains"]
     before, after = change["explanation"]["candidates"]
     assert change["gain"] > 0 and after["score"] > before["score"]
     assert (before["words"], after["words"]) == (BAD.split(), GOOD.split())

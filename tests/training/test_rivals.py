@@ -102,7 +102,7 @@ def test_each_kind_of_context(words, pairs, kind, wanted):
 
 def test_best_knows_kinship_and_copies(words, pairs):
     kinds = ["other", "self", "parent", "child", "sibling", "grandparent", "grandchild"]
-    found = kinships(pairs.trees.heads)[0]
+    found = kinships(pairs.trees.heads, near_words=0)[0]
     assert " ".join(kinds[at // 2] for at in found[6, 2:]) == "parent sibling child grandchild self"
     assert [kinds[at // 2] for at in found[4]][1:4] == ["other", "grandparent", "other"]
     outputs = encode_pairs(pairs, words, use_trees=True).target.values[:, OUTPUT]

@@ -73,7 +73,7 @@ function drawUnit(svg, unit, words, xs, y, deciding) {
   add(group, "text", { class: "small", x, y: y + 54 }, signed(-unit.context.effect));
 }
 
-function drawCandidate(parent, explanation, candidate, isChanged) {
+function drawCandidate(parent, explanation, candidate, isChanged = []) {
   const { words, relations } = explanation, reversed = isRightToLeft(words);
   const frame = add(parent, "div", { class: "wide", dir: reversed ? "rtl" : "ltr" });
   const svg = add(frame, "svg", { class: "drawing", direction: "ltr" });
