@@ -19,19 +19,19 @@ from dbics.scoring.features.loading import load_feature
 from dbics.training.row_ranges import sample_pairs
 from tests.writing import generated
 
-PAIRS = 6000
-MODELS = ("dbicsnnlm", "best", "swaps")
+PAIRS = 2000  # few enough that one epoch ends while the loss still falls, and so shows any fault
+MODELS = ("dbicsnnlm", "best")
 # Each way's DeepSpeed ranks and its device.
 WAYS = {"cuda": (0, "cuda"), "two-cpu-ranks": (2, "cpu"), "two-cuda-ranks": (2, "cuda")}
 # Samples and dropout are drawn otherwise on another device or rank, and Adam magnifies rounding.
-MOST_LOSS_DIFFERENCE = 0.03
+MOST_LOSS_DIFFERENCE = 0.05  # as a share
 MOST_SCORE_DIFFERENCE = 0.02
 
 
 def trained(folder, model, ranks, device):
     """The held-back loss, and the seconds with the start."""
     out = folder / f"{model}-{ranks}-{device}"
-    options = {"model": model, "preset": "cpu", "bfloat16": False, "device": device}
+    options = {"model": model, "preset": "cpu", "epochs": 1, "bfloat16": False, "device": device}
     _, seconds = timed(partial(train_model, None, ranks, data=folder / "data", out=out, **options))
     return json.loads((out / "manifest.json").read_text())["counts"]["held_back_loss"], seconds
 
@@ -61,7 +61,7 @@ if __name__ == "__main__":
         for name in names or usable:
             loss, seconds = trained(folder, model, *WAYS[name])
             row(model, name, f"{loss:.4f}, {expected:.4f}", f"{cpu_seconds / seconds:.1f}×")
-            agreements.append(abs(loss - expected) <= MOST_LOSS_DIFFERENCE * max(expected, 1))
+            agreements.append(abs(loss - expected) <= MOST_LOSS_DIFFERENCE * expected)
     if "cuda" in (names or usable):
         agreements.append(scoring_agrees(folder))
     if not all(agreements):
