@@ -20,6 +20,7 @@ from dbics.scoring.translation.system_files import SystemFiles
 from tests.plain import files
 
 SEEDS = (1, 2, 3)
+SECOND_PASS = ("nbest_size", "beam_width")  # limits that the search itself lacks
 SYSTEMS = [f"{effort}-{source}" for effort in ("quick", "full") for source in ("trees", "none")]
 
 
@@ -39,7 +40,7 @@ def system(work, name):
 
 
 def search_of(parts):
-    limits = {key: value for key, value in parts.limits.items() if key != "nbest_size"}
+    limits = {key: value for key, value in parts.limits.items() if key not in SECOND_PASS}
     return {"tables": parts.tables, "model": [*parts.search_models.values()], **limits}
 
 
@@ -55,7 +56,7 @@ def tuned(work, name, seed):
     parts = replace(parts, search_weights=folder / "search.weights")
     if not parts.search_weights.exists():
         write_weights(UPath(folder / "start"), defaults.starting_weights(recipe["models"]))
-        options = search | {"beam_width": 0} | tuning | {"init": folder / "start"}
+        options = search | tuning | {"init": folder / "start"}
         tune(**options, **dev, out=parts.search_weights)
     if not parts.rescoring_models:
         return parts
@@ -81,6 +82,7 @@ def translations(work, name, seed):
     if parts.rescoring_models:
         options["rescore"] = parts.rescoring_models["best"]
         options["rescoring_weights"] = parts.rescoring_weights
+        options["beam_width"] = parts.limits["beam_width"]
     decode(**options, **sentences(name, "test"), out=out)
     return out
 

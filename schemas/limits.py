@@ -23,6 +23,7 @@ MAX_DISTORTION = 40  # source words in one jump
 MAX_SEARCH_NGRAM_MODELS = 8  # n-gram tables in the search
 MAX_SEARCH_NETWORKS = 4  # networks in the search
 MAX_SEARCH_HISTORY = 4  # tokens that a network in the search looks back on
+MAX_BEAM_WIDTH = 1_000  # prefixes that `best` follows through the search graph
 MAX_ALTERNATIVES = 100  # other translations of a text
 
 # Tuning, which holds every hypothesis's feature values in memory.

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any, Self, TypeVar
 
 from .errors import DbicsError, check_choice
-from .limits import MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
+from .limits import MAX_BEAM_WIDTH, MAX_DISTORTION, MAX_ORDER, MAX_PHRASE_WORDS, MAX_TOKENS
 
 DEVICES = ("auto", "cpu", "cuda")
 METRICS = ("BLEU", "TER", "chrF")
@@ -34,7 +34,6 @@ SYMMETRISATIONS = (
     "forward",
     "reverse",
 )
-USUAL_BEAM_WIDTH = 12
 _MAX_SEED = 2**32 - 1  # the largest that every generator of random numbers in use accepts
 
 BaseSettings = TypeVar("BaseSettings", bound="Settings")
@@ -188,15 +187,13 @@ class SearchSettings(ParseSettings):
     distortion_limit: int = option(6, "The longest jump in the source.", (0, MAX_DISTORTION))
     table_limit: int = option(20, "Translations tried for a source phrase.", (1, 1000))
     nbest_size: int = option(1, "Over 1: a list of so many distinct translations.", (1, 1000))
-    beam_width: int = option(
-        0, f"Prefixes that --rescore follows; 0 for {USUAL_BEAM_WIDTH}.", (0, 1000)
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class DecodeSettings(SearchSettings):
-    """The settings of `decode`: those of the search, and how its output is finished."""
+    """The settings of `decode`: those of the search and its second pass, and of finishing."""
 
+    beam_width: int = option(12, "Prefixes that --rescore follows.", (1, MAX_BEAM_WIDTH))
     detokenize: bool = option(False, "Join punctuation to its words, and undo the escapes.")
     recase: bool = option(False, "Restore capitals.")
     target_language: str = option("en", "The target's language, for --detokenize.")

@@ -3,6 +3,8 @@
 Nothing here loads NumPy, Arrow or Numba, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import inspect
 import json
 import logging
@@ -29,6 +31,8 @@ Command = Callable[..., None]
 RunnerFlag = Annotated[str, typer.Option("--runner", help="Where it runs.", metavar="local|spark")]
 
 _SIGNAL_STATUS_BASE = 128  # shells report a signal's victim with this status plus its number
+# Python's own 700 has the collector walk the libraries' modules again and again while they load.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def new_app() -> typer.Typer:
@@ -50,6 +54,8 @@ def run_app(app: typer.Typer, arguments: Sequence[str] | None, program: str) -> 
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
     _log_to_standard_error()
     signal.signal(signal.SIGTERM, _exit_on_signal)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares a last walk through all that the exit will free anyway
     try:
         app(arguments, prog_name=program)
     except DbicsError as error:

@@ -6,6 +6,7 @@ They were chosen on both benchmarks' dev sets, within the times that docs/transl
 from typing import Any
 
 from ...scoring.nbest.weights import Weights
+from ...training.networks.swaps.word_pairs import REACH
 from .traits import PRUNED_NGRAMS, CorpusTraits
 
 Table = dict[str, Any]  # one table of a recipe
@@ -15,7 +16,7 @@ _SEARCH_LIMITS = {
     "full": {"pop_limit": 200, "table_limit": 30, "nbest_size": 300, "beam_width": 12},
 }
 _SHORT_DISTORTION = 6
-_LONG_DISTORTION = 24  # as far as `swaps` sees
+_LONG_DISTORTION = REACH  # as far as `swaps` sees
 _WIDENED_LIMITS = ("pop_limit", "beam_width")  # doubled for the many orders that it allows
 # Weights that suit a narrow search suit a wide one too, and are found sooner.
 TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 20}

@@ -6,8 +6,9 @@ from typing import Any
 
 from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.labellings import join_labellings, parse_labellings
+from ...schemas.limits import MAX_BEAM_WIDTH
 from ...schemas.models import MODELS, check_model
-from ...schemas.settings import DecoderTuneSettings
+from ...schemas.settings import DecoderTuneSettings, option
 from ...scoring.features.loading import load_feature
 from .recipe_section import RecipeSection
 
@@ -16,6 +17,13 @@ from .recipe_section import RecipeSection
 ModelOptions = dict[str, Any]
 
 _SEARCH_LIMITS = ("pop_limit", "distortion_limit", "table_limit", "nbest_size", "beam_width")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LimitSettings(DecoderTuneSettings):
+    """The settings that a recipe's limits are checked as."""
+
+    beam_width: int = option(0, "0 rescores a list, and not the graph.", (0, MAX_BEAM_WIDTH))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +66,7 @@ def read_systems(
     """
     search = recipe.child("search")
     search.allow_only(_SEARCH_LIMITS)
-    default_limits = search.settings(DecoderTuneSettings())
+    default_limits = search.settings(_LimitSettings())
     systems = {}
     for name, section in recipe.children("systems").items():
         systems[name] = _read_system(section, models, default_limits)
@@ -112,7 +120,7 @@ def _read_system(
 ) -> SystemSpec:
     """Read one `[systems.NAME]`, and check that its models can do what it asks of them."""
     section.allow_only(["search", "rescore", "tune", *_SEARCH_LIMITS])
-    limits = section.settings(DecoderTuneSettings(), "search", "rescore", "tune")
+    limits = section.settings(_LimitSettings(), "search", "rescore", "tune")
     search = section.names("search", models)
     rescore = section.names("rescore", models)
     tune = section.get("tune", True)

@@ -31,6 +31,8 @@ _UNTUNED_REORDERING = 0.06
 _UNTUNED_TRANSLATION = 0.04
 _UNTUNED_PENALTIES = {"Distortion0": 0.06, "WordPenalty0": -0.2, "PhrasePenalty0": 0.04}
 
+_LEAST_BONUS_WEIGHT = 0.01  # tuning on very few pairs can leave no model with a positive weight
+
 
 class FeatureColumns:
     """The names and the untuned weights of a decoder's features, and their columns in the search.
@@ -79,7 +81,8 @@ class FeatureColumns:
         Tuning fixes no scale for those, so a bonus must follow theirs.
         """
         translation_columns = range(TRANSLATION_MODEL, TRANSLATION_MODEL + TRANSLATION_SCORES)
-        return float(weights[[*translation_columns, *self.model_starts]].clip(min=0).sum())
+        total = weights[[*translation_columns, *self.model_starts]].clip(min=0).sum()
+        return max(float(total), _LEAST_BONUS_WEIGHT)
 
     def weight_vector(self, weights: Weights) -> Array:
         """The weight of each column of the search: 0 for a feature that the weights leave out.

@@ -18,7 +18,7 @@ from ...etl.text.spelling import escape, unescape
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Feature, Runner, Stage
-from ...schemas.settings import USUAL_BEAM_WIDTH, DecodeSettings, ParseSettings
+from ...schemas.settings import DecodeSettings, ParseSettings
 from ..inputs import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
 from ..nbest.weights import read_weights, warn_of_unmatched_weights
 from ..scorers import Scorers
@@ -60,8 +60,6 @@ def decode(
         raise DbicsError("a list's links count its tokens, so it is not detokenised or recased")
     if bool(rescore) != bool(rescoring_weights):
         raise DbicsError("--rescore and --rescoring-weights go together")
-    if rescore and not job_settings.beam_width:
-        job_settings = replace(job_settings, beam_width=USUAL_BEAM_WIDTH)
     files = given_paths(
         trees=trees, source=source, weights=weights, rescoring_weights=rescoring_weights
     )
@@ -71,7 +69,10 @@ def decode(
     features: list[Feature] = list(decoder.features)
     rescorer = None
     if rescore:
-        rescorer = _load_rescorer(as_path(rescore), files["rescoring_weights"], decoder)
+        rescorer = Rescorer(
+            Scorers.load(rescore), read_weights(files["rescoring_weights"]), job_settings.beam_width
+        )
+        _check_rescorer(rescorer, decoder)
         models += rescorer.scorers.folders
         features += rescorer.scorers.features
     source_input = SourceInput(
@@ -105,14 +106,13 @@ def decode(
                 file.flush()  # whoever writes to standard input may be waiting for this answer
 
 
-def _load_rescorer(model: UPath, weights: UPath, decoder: Decoder) -> Rescorer:
-    """The second pass of a decoder. It warns if the weights do not fit the features of both."""
-    rescorer = Rescorer(Scorers.load(model), read_weights(weights))
+def _check_rescorer(rescorer: Rescorer, decoder: Decoder) -> None:
+    """Refuse a model that cannot search, and warn if the weights do not fit both passes."""
     if not rescorer.searches_graph:
+        (model,) = rescorer.scorers.folders
         raise DbicsError(f"{model} cannot search the graph, as best can: give it as --model")
     names = {name for name, _ in decoder.columns.used + rescorer.added_columns(decoder)}
     warn_of_unmatched_weights(rescorer.weights, names)
-    return rescorer
 
 
 def _with_weights_file(decoder: Decoder, path: UPath | None) -> Decoder:

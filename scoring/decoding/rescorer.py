@@ -16,8 +16,6 @@ from .derivations import Derivations
 from .options import TranslationOptions
 from .translations import Translations
 
-_LEAST_UNIT = 0.01  # tuning on very few pairs can leave no model with a positive weight
-
 
 @dataclass(frozen=True)
 class Rescorer:
@@ -25,6 +23,7 @@ class Rescorer:
 
     scorers: Scorers
     weights: Weights
+    beam_width: int = 0  # the prefixes that it follows through the graph; 0 rescores a list
 
     def bonus_weight(self, decoder: Decoder) -> float:
         """What a unit of log probability is worth under these weights, whose scale is their own."""
@@ -33,9 +32,9 @@ class Rescorer:
 
     @property
     def searches_graph(self) -> bool:
-        """Whether it has just one model, which can search the decoder's graph."""
+        """Whether it has a beam, and just one model, which can search the decoder's graph."""
         first, *others = self.scorers.features
-        return isinstance(first, GraphFeature) and not others
+        return self.beam_width > 0 and isinstance(first, GraphFeature) and not others
 
     def rescore(self, decoder: Decoder, translations: Translations) -> Translations:
         """The decoder's translations with the models' features, and ranked by these weights."""
@@ -47,15 +46,14 @@ class Rescorer:
         """The translations that the model's beam finds in the graph, as `rescore` gives them."""
         (feature,) = self.scorers.features
         assert isinstance(feature, GraphFeature)
-        unit = max(self.bonus_weight(decoder), _LEAST_UNIT)
-        search_unit = max(decoder.bonus_weight, _LEAST_UNIT)
+        unit = self.bonus_weight(decoder)
         weights = decoder.columns.weight_vector(self.weights) / unit
-        search_weights = decoder.columns.weight_vector(decoder.weights) / search_unit
+        search_weights = decoder.columns.weight_vector(decoder.weights) / decoder.bonus_weight
         # That penalty is never tuned, so its two weights say nothing of the model.
         search_weights[UNKNOWN_WORD_PENALTY] = weights[UNKNOWN_WORD_PENALTY]
         bonuses = options.bonuses[graph.options]
         beam = Beam(
-            width=decoder.settings.beam_width,
+            width=self.beam_width,
             weights=self._added_weights(decoder) / unit,
             edge_scores=graph.feature_values @ weights + bonuses,
             search_scores=graph.feature_values @ search_weights + bonuses,

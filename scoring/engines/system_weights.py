@@ -12,8 +12,6 @@ from ..nbest.weights import Weights, weights_to_vector
 from ..translation.rescored_search import RescoredSearch
 from .engine_weights import SYSTEM_NAME
 
-_LEAST_UNIT = 0.01  # tuning on very few pairs can leave no model with a positive weight
-
 
 class SystemWeights(NamedTuple):
     """A system's tuned weights for its search or its rescoring."""
@@ -25,7 +23,7 @@ class SystemWeights(NamedTuple):
     def of_search(cls, system: RescoredSearch) -> "SystemWeights":
         """Those of a system's search."""
         unit = system.decoder.bonus_weight
-        return cls(_without_rewards_for_rarity(system.decoder.weights), max(unit, _LEAST_UNIT))
+        return cls(_without_rewards_for_rarity(system.decoder.weights), unit)
 
     @classmethod
     def of_rescoring(cls, system: RescoredSearch) -> "SystemWeights":
@@ -33,7 +31,7 @@ class SystemWeights(NamedTuple):
         if system.rescorer is None:
             return cls.of_search(system)
         unit = system.rescorer.bonus_weight(system.decoder)
-        return cls(_without_rewards_for_rarity(system.rescorer.weights), max(unit, _LEAST_UNIT))
+        return cls(_without_rewards_for_rarity(system.rescorer.weights), unit)
 
     def with_added(self, added: Weights) -> Weights:
         """The weight of every feature, once these stand on top."""

@@ -43,12 +43,12 @@ class RescoredSearch:
     ) -> Translations:
         """The translations of one batch after both passes, as `Decoder.decode` gives the first's.
 
-        With a `beam_width`, a rescorer that can do so searches the graph, and no list is made.
+        If the rescorer searches the graph, no list is made.
         """
         decoder = self.decoder
         if self.rescorer is None:
             return decoder.decode(trees, extra_options, guide)
-        if decoder.settings.beam_width and self.rescorer.searches_graph and trees.heads.row_count:
+        if self.rescorer.searches_graph and trees.heads.row_count:
             options, graph = decoder.search_graph(trees, extra_options, guide)
             return self.rescorer.search(decoder, options, graph)
         return self.rescorer.rescore(decoder, decoder.decode(trees, extra_options, guide))
@@ -65,12 +65,15 @@ class RescoredSearch:
         The best is the same however many are asked for. If the second pass leaves too few, the
         first's next best follow them.
         """
-        longer_lists = self.decoder.with_settings(nbest_size=most)
-        search = self if self.rescorer else RescoredSearch(longer_lists, None)
-        translations = search.decode(trees, extra_options, guide)
+
+        def first_pass() -> Translations:
+            """The decoder's own list of so many."""
+            return self.decoder.with_settings(nbest_size=most).decode(trees, extra_options, guide)
+
+        translations = self.decode(trees, extra_options, guide) if self.rescorer else first_pass()
         by_sentence = _first_translations(translations, most)
         if self.rescorer and any(len(found) < most for found in by_sentence):
-            further = _first_translations(longer_lists.decode(trees, extra_options, guide), most)
+            further = _first_translations(first_pass(), most)
             for found, others in zip(by_sentence, further, strict=True):
                 texts = [each.words for each in found]
                 found += [each for each in others if each.words not in texts][: most - len(found)]

@@ -52,16 +52,18 @@ class SentenceTranslator:
         self.preprocessing = files.preprocessing()
         self._preparer = load_source_preparer(files.tables, self.preprocessing)
         self.finisher = load_finisher(files.tables, self.preprocessing, files.escapes)
+        limits = dict(files.limits)
+        beam_width = limits.pop("beam_width", 0)
         decoder = Decoder.load(
             files.tables,
             list(files.search_models.values()),
             read_weights(files.search_weights),
-            SearchSettings().with_overrides(files.limits),
+            SearchSettings().with_overrides(limits),
         )
         rescorer = None
         if files.rescoring_weights:
             scorers = Scorers.load(list(files.rescoring_models.values()), device=device)
-            rescorer = Rescorer(scorers, read_weights(files.rescoring_weights))
+            rescorer = Rescorer(scorers, read_weights(files.rescoring_weights), beam_width)
         self.search = RescoredSearch(decoder, rescorer)
         self._guide = NearMatchGuide(memory, self.preprocessing)
 

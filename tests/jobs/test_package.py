@@ -78,7 +78,7 @@ def test_imports_run_one_way():
                 assert LAYERS.index(name[1]) <= LAYERS.index(module.parts[0]), module
 
 
-@pytest.mark.parametrize("layer", ["etl", "training", "jobs"])
+@pytest.mark.parametrize("layer", LAYERS[1:])
 def test_a_lazy_package_gives_the_names_that_type_checkers_see(layer):
     package = importlib.import_module(f"dbics.{layer}")
     homes = {name[-1]: name[:-1] for name, _ in absolute_imports(Path(layer, "__init__.py"))}
@@ -107,7 +107,7 @@ def test_every_public_name_is_in_the_manual():
 
 
 def test_scoring_and_the_command_need_no_heavy_package():
-    code = "import sys, dbics.jobs.cli, dbics.scoring, dbics.training; print(*sys.modules)"
+    code = "import sys, dbics.jobs.cli; from dbics.scoring import *; print(*sys.modules)"
     loaded = set(succeed(sys.executable, "-c", code).split())
     assert not loaded & {
         "torch",

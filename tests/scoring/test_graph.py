@@ -1,5 +1,7 @@
 """The search graph, and `best`'s beam through it, against lists that are rescored whole."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from upath import UPath
@@ -28,12 +30,12 @@ def trees(real_dev):
 @pytest.fixture(scope="module")
 def decoder(real_tables, real_lm, real_networks):
     models = [real_lm, real_networks("swaps")]
-    return Decoder.load(real_tables, models).with_settings(pop_limit=40, beam_width=8)
+    return Decoder.load(real_tables, models).with_settings(pop_limit=40)
 
 
 @pytest.fixture(scope="module")
 def rescorer(decoder, real_networks):
-    return Rescorer(Scorers.load(real_networks("best")), decoder.weights | BEST)
+    return Rescorer(Scorers.load(real_networks("best")), decoder.weights | BEST, beam_width=8)
 
 
 def all_paths(graph, node):
@@ -65,8 +67,8 @@ def test_a_wide_beam_finds_the_best_of_all_paths(decoder, rescorer, trees, monke
     monkeypatch.setattr(graph_beam, "_MARGIN", np.inf)
     monkeypatch.setattr(graph_beam, "_TRIED_MARGIN", np.inf)
     trees = short(trees, 3)
-    decoder = decoder.with_settings(table_limit=3, pop_limit=8, nbest_size=1000, beam_width=1000)
-    found = RescoredSearch(decoder, rescorer).decode(trees)
+    decoder = decoder.with_settings(table_limit=3, pop_limit=8, nbest_size=1000)
+    found = RescoredSearch(decoder, replace(rescorer, beam_width=1000)).decode(trees)
     listed = rescorer.rescore(decoder, decoder.decode(trees))
     leads = found.scores[found.best_indices()] - listed.scores[listed.best_indices()]
     assert len(leads) == 13 and leads[1:].min() > -1e-3
@@ -90,14 +92,12 @@ def test_a_paths_values_are_those_of_rescoring(decoder, rescorer, trees):
 
 def test_the_beam_beats_a_list_by_their_own_measure(decoder, rescorer, trees):
     found = RescoredSearch(decoder, rescorer).decode(trees)
-    listed = RescoredSearch(decoder.with_settings(beam_width=0, nbest_size=20), rescorer).decode(
-        trees
-    )
+    listed = rescorer.rescore(decoder, decoder.with_settings(nbest_size=20).decode(trees))
     assert found.scores[found.best_indices()].sum() > listed.scores[listed.best_indices()].sum()
 
 
 def test_alternatives_leave_the_best_as_it_is(decoder, rescorer, trees):
-    search = RescoredSearch(decoder.with_settings(beam_width=1), rescorer)
+    search = RescoredSearch(decoder, replace(rescorer, beam_width=1))
     for one, many in zip(search.translate(trees), search.translate(trees, most=9), strict=True):
         assert many.translations[:1] == one.translations
         assert len({(*each.words,) for each in many.translations}) == len(many.translations) > 3

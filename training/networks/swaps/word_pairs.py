@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....etl.extraction.units import find_parents
 from ....etl.runtime.kernels import kernel
 from ....schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 
@@ -72,10 +73,8 @@ def hidden_rows(pairs: WordPairs, heads: Ragged, use_trees: bool) -> Array:
 
 def _parents(heads: Ragged) -> Array:
     """The token above each token: its head, or for a root its sentence's end token."""
-    sentence = heads.row_ids()
     end_tokens = heads.offsets[1:] - 1
-    head_tokens = heads.offsets[sentence] + heads.values - 1
-    parents = np.where(heads.values > 0, head_tokens, end_tokens[sentence])
+    parents = np.where(heads.values > 0, find_parents(heads), end_tokens[heads.row_ids()])
     parents[end_tokens] = _NO_PARENT
     return parents
 
