@@ -22,6 +22,7 @@ from .forward_backward import (
 )
 from .grid import AlignmentGrid
 from .lexicon import COUNT_SCALE
+from .products import LANES, padded_width
 
 FORWARD = 0
 REVERSE = 1
@@ -63,12 +64,13 @@ def expectation_step(grid: AlignmentGrid, cells: Array, parameters: HmmParameter
 
     On entry a cell holds the model's count for its two words.
     """
-    largest_matrix = np.diff(grid.offsets).max(initial=0)
+    most_positions = max(grid.source.lengths.max(initial=0), grid.target.lengths.max(initial=0))
+    largest_matrix = most_positions * (most_positions + LANES)
     buffers = _PairBuffers(
         forward=np.empty(largest_matrix, np.float32),
         reverse=np.empty(largest_matrix, np.float32),
         target_scales=np.empty(MAX_POSITIONS, np.float32),
-        trellis=Trellis.allocate(largest_matrix),
+        trellis=Trellis.allocate(most_positions),
     )
     expectation = Expectation(
         best_source=np.zeros(len(grid.target.values), np.int32),
@@ -90,6 +92,7 @@ def _expect_pairs(
     """The E-step for each pair of a grid: fill `expectation`, and overwrite the cells' counts."""
     jump_weights = parameters.jump_weights
     jump_counts = expectation.jump_counts
+    trellis = buffers.trellis
     for pair in range(len(grid.offsets) - 1):
         source_tokens = slice(grid.source.offsets[pair], grid.source.offsets[pair + 1])
         target_tokens = slice(grid.target.offsets[pair], grid.target.offsets[pair + 1])
@@ -97,15 +100,17 @@ def _expect_pairs(
         target = grid.target.values[target_tokens]
         pair_cells = cells[grid.offsets[pair] : grid.offsets[pair + 1]]
         matrix = pair_cells.reshape(len(source), len(target))
-        forward = buffers.forward[: matrix.size].reshape(len(target), len(source))
-        reverse = buffers.reverse[: matrix.size].reshape(len(source), len(target))
+        source_width = padded_width(len(source))
+        target_width = padded_width(len(target))
+        forward = buffers.forward[: len(target) * source_width].reshape(len(target), source_width)
+        reverse = buffers.reverse[: len(source) * target_width].reshape(len(source), target_width)
 
         _emissions(source, target, matrix, parameters, buffers.target_scales, forward, reverse)
         if jump_weights.size:  # without jumps, as in IBM-1, the posteriors follow the emissions
-            _run_hmm(forward, jump_weights[FORWARD], buffers.trellis, jump_counts[FORWARD])
-            _run_hmm(reverse, jump_weights[REVERSE], buffers.trellis, jump_counts[REVERSE])
-        _normalise_and_decode(forward, expectation.best_source[target_tokens])
-        _normalise_and_decode(reverse, expectation.best_target[source_tokens])
+            _run_hmm(forward, len(source), jump_weights[FORWARD], trellis, jump_counts[FORWARD])
+            _run_hmm(reverse, len(target), jump_weights[REVERSE], trellis, jump_counts[REVERSE])
+        _normalise_and_decode(forward, len(source), expectation.best_source[target_tokens])
+        _normalise_and_decode(reverse, len(target), expectation.best_target[source_tokens])
         _multiply_posteriors(forward, reverse, matrix)
 
 
@@ -116,13 +121,15 @@ def _emissions(
     counts: Array,  # [source, target]
     parameters: HmmParameters,
     target_scales: Array,  # a buffer
-    forward: Array,  # [target, source]
-    reverse: Array,  # [source, target]
+    forward: Array,  # [target, source and padding]
+    reverse: Array,  # [source, target and padding]
 ) -> None:
     """Write a pair's smoothed t(target | source) to `forward`, and t(source | target) to `reverse`.
 
     The two sides share their ids, so words with equal ids are spelt the same.
     """
+    forward.fill(0)
+    reverse.fill(0)
     for j, target_word in enumerate(target):
         target_scales[j] = 1 / _smoothed_total(parameters.target_totals, target_word)
     for i, source_word in enumerate(source):
@@ -140,29 +147,32 @@ def _smoothed_total(totals: Array, word: int) -> float:
 
 
 @inner_kernel
-def _run_hmm(emissions: Array, jump_weights: Array, trellis: Trellis, jump_counts: Array) -> None:
+def _run_hmm(
+    emissions: Array, positions: int, jump_weights: Array, trellis: Trellis, jump_counts: Array
+) -> None:
     """Overwrite one direction's emissions with posteriors, and add its jumps to `jump_counts`."""
-    forward_backward(emissions, jump_weights, trellis)
-    positions = emissions.shape[1]
+    forward_backward(emissions, positions, jump_weights, trellis)
     for jump in range(ZERO_JUMP - positions + 1, ZERO_JUMP + positions):
         jump_counts[jump] += np.int64(trellis.expected_jumps[jump] * COUNT_SCALE)
         trellis.expected_jumps[jump] = 0
 
 
 @vector_kernel
-def _normalise_and_decode(posteriors: Array, best_positions: Array) -> None:
+def _normalise_and_decode(posteriors: Array, positions: int, best_positions: Array) -> None:
     """Make each emitted word's posteriors sum to 1, and write its likeliest emitting position.
 
-    `posteriors` is [1 + emitted words, 1 + emitting words]. Row 0, for NULL, is left alone.
+    `posteriors` is [1 + emitted words, padded positions]. Row 0, for NULL, is left alone.
     """
     for step in range(1, len(posteriors)):
         row = posteriors[step]
         scale = np.float32(1 / vector_sum(row, 0.0))
+        best = 0
+        best_posterior = row[0]
+        for position in range(positions):
+            best = position if row[position] > best_posterior else best
+            best_posterior = max(best_posterior, row[position])
         for position in range(len(row)):
             row[position] *= scale
-        best = 0
-        for position in range(len(row)):
-            best = position if row[position] > row[best] else best
         best_positions[step] = best
 
 
