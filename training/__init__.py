@@ -1,8 +1,13 @@
 """Models, and how they are learnt from a data folder."""
 
+import os
 from typing import TYPE_CHECKING
 
 from ..etl.runtime.lazy_exports import LazyExports
+
+# PyTorch's threads would spin while they wait, and so starve the one that they wait for whenever
+# another program takes a core. OpenMP reads this when torch is first imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 __all__ = ["export_arpa", "import_arpa", "train"]
 
