@@ -1,6 +1,7 @@
 """A network's stored weights, without torch, which is slow to import.
 
-A compact model stores each row of a long table, such as its embeddings, as bytes and one scale.
+A compact model stores each row of a long table, such as its embeddings, as bytes and one scale,
+and its other matrices in half precision.
 """
 
 from dataclasses import replace
@@ -21,26 +22,31 @@ _LARGEST_BYTE = 127
 
 
 def load_arrays(path: UPath) -> dict[str, Array]:
-    """The tensors of a safetensors file by name, as writable NumPy arrays, with bytes scaled."""
+    """The tensors of a safetensors file by name, as writable NumPy arrays at full precision."""
     stored = load(path.read_bytes())
     arrays = {}
     for name, array in stored.items():
         if name + _SCALES in stored:
             arrays[name] = array * stored[name + _SCALES]
+        elif array.dtype == np.float16:
+            arrays[name] = array.astype(np.float32)
         elif not name.endswith(_SCALES):
             arrays[name] = array.copy()
     return arrays
 
 
 def compact_weights(model: UPath) -> None:
-    """Store the long tables of a copy of a neural model's folder in a quarter of the bytes."""
+    """Store the weights in a copy of a neural model's folder in about a quarter of the bytes."""
     stored = {}
     for name, array in load_arrays(model / WEIGHTS).items():
-        if array.ndim == 2 and len(array) >= _LEAST_ROWS and array.shape[1] > 1:
+        is_matrix = array.ndim == 2 and array.shape[1] > 1 and array.dtype == np.float32
+        if is_matrix and len(array) >= _LEAST_ROWS:
             largest = np.abs(array).max(axis=1, keepdims=True)
             scales = np.where(largest > 0, largest / _LARGEST_BYTE, 1)
             stored[name] = (array / scales).round().astype(np.int8)
             stored[name + _SCALES] = scales
+        elif is_matrix:
+            stored[name] = array.astype(np.float16)
         else:
             stored[name] = array
     data = save(stored)

@@ -15,7 +15,7 @@ from ...etl.runtime.files.parquet import as_batch, read_batch, write_batch
 from ...etl.runtime.hashes import hash_strings
 from ...etl.segmentation.layout import split_layout
 from ...etl.segmentation.sentences import split_pair
-from ...etl.text.columns import as_matrix
+from ...etl.text.columns import as_matrix, as_vectors
 from ...schemas.arrow import MEMORY_ENTRIES
 from ...schemas.manifest import GIVEN, Preprocessing
 from ...schemas.protocols import Runner
@@ -125,8 +125,7 @@ def write_memory(
     best = translations.sort("key", *ranks).unique("key", keep="last", maintain_order=True)
     stored = as_batch(best.select("key", "source", "target").to_arrow())
     buckets = SimilarTexts.index(stored["source"]).buckets
-    bucket_rows = pa.FixedSizeListArray.from_arrays(buckets.T.reshape(-1), len(buckets))
-    write_batch(out, stored.append_column(_BUCKETS, bucket_rows))
+    write_batch(out, stored.append_column(_BUCKETS, as_vectors(buckets.T)), small=True)
 
 
 def _memory_entries(preprocessing: Preprocessing, pairs: pa.RecordBatch) -> pa.RecordBatch:

@@ -34,7 +34,7 @@ class SystemFiles:
     tables: UPath
     search_models: dict[str, UPath]  # by name, in the order of their features
     search_weights: UPath
-    limits: dict[str, int]  # fields of `SearchSettings`
+    limits: dict[str, int]  # fields of `SearchSettings`, and the rescorer's `beam_width`
     rescoring_models: dict[str, UPath]
     rescoring_weights: UPath | None  # None if there are no such models
     memory: UPath | None
@@ -79,7 +79,7 @@ class SystemFiles:
     def copy_into(self, folder: UPath, compact: bool = False) -> dict[str, Any]:
         """Copy every part into an unfinished system folder. Gives its manifest's record.
 
-        With `compact`, the networks' embeddings are rounded to bytes.
+        With `compact`, the networks' weights are rounded to fewer bits.
         """
         copy_path(self.tables, folder / _TABLES)
         for name, model in (self.search_models | self.rescoring_models).items():

@@ -13,6 +13,10 @@ from .paths import read_failure
 
 ROW_GROUP_PAIRS = 1_000  # sentence pairs in a shard's row group, which is what the trainer shuffles
 
+_QUICK = {"compression": "zstd"}
+# For text this takes three times as long to write, and a quarter less room.
+_SMALL = _QUICK | {"compression_level": 9, "use_dictionary": False, "data_page_size": 1 << 24}
+
 
 def shard_name(index: int) -> str:
     """The file name of the shard with this index. Such names sort in the shards' order."""
@@ -24,16 +28,21 @@ def as_batch(table: pa.Table) -> pa.RecordBatch:
     return pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
 
 
-def write_batch(path: UPath, batch: pa.RecordBatch, group_rows: int | None = None) -> None:
-    """Write a batch as a compressed Parquet file, in row groups of `group_rows` if given."""
+def write_batch(
+    path: UPath, batch: pa.RecordBatch, group_rows: int | None = None, *, small: bool = False
+) -> None:
+    """Write a batch as a compressed Parquet file, in row groups of `group_rows` if given.
+
+    `small` is for a file that users will ship.
+    """
     with atomic_write(path) as file:
         pq.write_table(
             pa.table(batch),
             file,
             row_group_size=group_rows,
-            compression="zstd",
             write_statistics=False,
             write_page_checksum=True,
+            **(_SMALL if small else _QUICK),
         )
 
 
