@@ -39,10 +39,18 @@ def rescored(work, name):
         given = {"nbest": moses_lists()[part], "trees": corpus.file(f"{part}.conllu")}
         return dbics("rescore", **given, model=model, out=lists[part])
 
-    training = once(folder / "train", lambda: dbics("train", data=data, out=model, **MODELS[name]))
+    options = settings_of(name)
+    training = once(folder / "train", lambda: dbics("train", data=data, out=model, **options))
     once(folder / "dev", lambda: rescore("dev"))
     scoring = once(folder / "test", lambda: rescore("test"))
     return lists, {"training_seconds": training, "scoring_seconds": scoring}
+
+
+def settings_of(name):
+    """What a record says of its system. The preset's values are those of the record's commit."""
+    if name in DROPPED:
+        return settings_of("best") | {"without_feature": DROPPED[name]}
+    return MODELS[name] | {"preset": "cpu"}
 
 
 def run(work, name):
@@ -55,7 +63,7 @@ def run(work, name):
             lists[part] = folder / nbest.name
             with lists[part].open("w") as out:
                 out.writelines(feature.sub("", line) + "\n" for line in files.lines(nbest))
-    records.write(name, translations(folder, lists), **costs)
+    records.write(name, translations(folder, lists), settings_of(name), costs)
 
 
 def compare(work, names, shortest=0):
@@ -75,8 +83,8 @@ def compare(work, names, shortest=0):
     paths = {"reference": chosen("reference"), "systems": [*map(chosen, names)]}
     results = evaluate(**paths, tokenize="none", metric=["BLEU", "TER"])
     for name, result in zip(names, results, strict=True):
-        costs = [f"{v:.0f} s" for k, v in (records.read(name) or {}).items() if k != "ranks"]
-        row(name, *result.scores.values(), *costs)
+        costs = {} if name in given else records.read(name)["costs"]
+        row(name, *result.scores.values(), *(f"{seconds:.0f} s" for seconds in costs.values()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Results of long runs, kept in the repository so that none is needed twice.
 
-A record holds a system's costs, and the rank in Moses's test list of each translation it chose.
+A record holds the commit and the settings that made it, the system's costs, and the rank in Moses's
+test list of each translation that it chose.
 """
 
 import json
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import corpus
 from tests.plain import files
+from tests.processes import succeed
 
 FOLDER = Path(__file__).with_name("recorded")
 
@@ -27,9 +29,11 @@ def read(name):
     return json.loads(path.read_text()) if path.exists() else None
 
 
-def write(name, translations, **figures):
+def write(name, translations, settings, costs):
     pairs = zip(_candidates(), files.lines(translations), strict=True)
-    record = figures | {"ranks": [texts.index(text) for texts, text in pairs]}
+    commit = succeed("git", "describe", "--always", "--dirty", cwd=FOLDER.parent).strip()
+    record = {"commit": commit, "settings": settings, "costs": costs}
+    record["ranks"] = [texts.index(text) for texts, text in pairs]
     FOLDER.mkdir(exist_ok=True)
     (FOLDER / f"{name}.json").write_text(json.dumps(record, separators=",:") + "\n")
 
