@@ -4,7 +4,6 @@ import shutil
 
 import ctranslate2
 import sentencepiece
-from huggingface_hub import hf_hub_download
 
 MODEL = "google-t5/t5-small"
 PREFIX = "translate English to French: "
@@ -17,6 +16,8 @@ def converted(work, model=MODEL):
     """The model's folder in `work`. The first call downloads and converts it."""
     folder = work / "t5-small"
     if not folder.exists():
+        from huggingface_hub import hf_hub_download  # here, so that the peer's start is not slowed
+
         ctranslate2.converters.TransformersConverter(model).convert(folder, quantization="int8")
         shutil.copy(hf_hub_download(MODEL, "spiece.model"), folder)
     return folder

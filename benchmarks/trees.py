@@ -1,4 +1,5 @@
-"""What trees add to `swaps`, by the direction and the parser; and what better links add.
+"""What trees add to `swaps`, by the direction and the parser; and what better links and
+the paper's own sizes add.
 
 Each system has `lm`, and each score is the mean of three tuning runs.
 """
@@ -89,10 +90,27 @@ def compare_links(work):
             report(f"{links}'s links: {name}", translations, corpus.file("test.en"))
 
 
+def compare_presets(work):
+    """DBiCSNNLM in the search with two presets. Each learns mostly from the manuals."""
+    sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
+    folder, given = work / "trees/dbics", corpus.training_files()
+    del given["alignment"]
+    extract(**given, out=folder / "data")
+    phrases(data=folder / "data", out=folder / "tables")
+    train(data=folder / "data", model="lm", out=folder / "lm")
+    for preset in ("cpu", "paper"):
+        train(data=folder / "data", preset=preset, like=corpus.file("dev.en"), out=folder / preset)
+        models = [folder / "lm", folder / preset]
+        translations = list(runs(folder, preset, models, sentences, "en", distortion_limit=10))
+        report(f"dbicsnnlm's {preset} preset", translations, corpus.file("test.en"))
+
+
 if __name__ == "__main__":
-    work, names = work_and_names(__doc__, [*CORPORA, "links"])
-    for name in names or [*CORPORA, "links"]:
+    work, names = work_and_names(__doc__, [*CORPORA, "links", "presets"])
+    for name in names or [*CORPORA, "links", "presets"]:
         if name == "links":
             compare_links(work)
+        elif name == "presets":
+            compare_presets(work)
         else:
             compare(work / "trees" / name, *CORPORA[name])

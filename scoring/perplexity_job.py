@@ -4,6 +4,8 @@ import math
 from functools import partial
 from typing import NamedTuple
 
+from upath import UPath
+
 from ..etl.readers.blocks import LineBlock, read_blocks
 from ..etl.runtime.files.manifests import verify_folder
 from ..etl.runtime.files.paths import PathLike, as_path
@@ -33,9 +35,12 @@ def perplexity(*, model: PathLike, text: PathLike) -> dict[str, float]:
     manifest = verify_folder(folder, "model")
     if manifest.settings["model"] != "lm":
         raise DbicsError(f"{folder} holds {manifest.settings['model']}, and perplexity needs an lm")
-    feature = CountedFeature(folder, manifest)
+    return text_perplexity(CountedFeature(folder, manifest), as_path(text))
 
-    blocks = read_blocks(as_path(text), _BLOCK_LINES)
+
+def text_perplexity(feature: CountedFeature, text: UPath) -> dict[str, float]:
+    """What `perplexity` gives, for an `lm` that is loaded already."""
+    blocks = read_blocks(text, _BLOCK_LINES)
     block_totals = list(ordered_map(partial(_score_block, feature), blocks))
     if not block_totals:
         raise DbicsError(f"{text} is empty")

@@ -16,12 +16,12 @@ def free_ports(count):
     return ports
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=180, pause=0.005):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited too long"
-        time.sleep(0.005)
+        time.sleep(pause)
     return value
 
 
@@ -32,11 +32,15 @@ def running(*command, **options):
     try:
         yield process
     finally:
-        with suppress(psutil.NoSuchProcess):
-            for member in [process, *process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-        process.wait()
+        kill(process)
+
+
+def kill(process):
+    with suppress(psutil.NoSuchProcess):
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+    process.wait()
 
 
 def succeed(*command, **options):

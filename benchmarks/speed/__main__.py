@@ -2,6 +2,7 @@ from benchmarks import speed
 from benchmarks.measuring import work_and_names
 from benchmarks.speed import (
     alignment,
+    cores,
     decoding,
     language_model,
     phrases,
@@ -27,6 +28,10 @@ ROWS = {
     "spark": spark.beside_local,
     "help": starting.beside_python,
     "compiling": starting.beside_compiled,
+    "one-line": starting.beside_ctranslate2,
+    "cores-translate": cores.translating,
+    "cores-build": cores.building,
+    "busy-core": cores.beside_a_busy_core,
 }
 
 if __name__ == "__main__":

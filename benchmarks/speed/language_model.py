@@ -5,24 +5,28 @@ from itertools import islice
 import kenlm
 import numpy as np
 import pyarrow as pa
+from upath import UPath
 
 from benchmarks import corpus
 from benchmarks.measuring import Cost, apart, compiled, measure, timed
 from benchmarks.speed.rows import beside
-from dbics.scoring import perplexity
+from dbics.scoring.features.loading import load_feature
+from dbics.scoring.perplexity_job import text_perplexity
 from tests import settings
 from tests.plain import files
 from tests.writing import write
 
 
 def our_perplexity(model, text):
+    """Loading is not counted."""
     pa.set_cpu_count(1)
-    perplexity(model=model, text=corpus.file("dev.en"))  # this may compile kernels
-    return timed(lambda: perplexity(model=model, text=text))
+    language_model = load_feature(UPath(model))
+    text_perplexity(language_model, UPath(corpus.file("dev.en")))  # this may compile kernels
+    return timed(lambda: text_perplexity(language_model, UPath(text)))
 
 
 def their_total(arpa, text):
-    """KenLM's loading is not counted."""
+    """Loading is not counted."""
     model = kenlm.Model(str(arpa))
     return timed(lambda: sum(map(model.score, files.lines(text))))
 

@@ -5,12 +5,15 @@ import sys
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks import corpus
+from benchmarks import corpus, t5, translation
 from benchmarks.measuring import dbics, measure
 from benchmarks.speed.rows import beside
 from tests.writing import write
 
-TRIES = 9
+TRIES = 5
+LINE = "Open the file and read its first line."
+# CTranslate2 imports torch and transformers, for its converters, wherever they are installed.
+HIDING = "import sys; sys.modules.update(torch=None, transformers=None)"
 
 
 def beside_python(work):
@@ -26,3 +29,16 @@ def beside_compiled(work):
         with TemporaryDirectory(dir=work) as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
             first, later = (dbics(command, **options, out=f"{empty}/{run}") for run in (1, 2))
         beside(f"The first `{command}`", first, "A later one", later, "")
+
+
+def beside_ctranslate2(work):
+    """From the start of the process to one line's translation, once all is compiled and cached."""
+    given = {"system": translation.system(work, "quick"), "source": write(work / "line.en", LINE)}
+    ours = min(dbics("translate", **given) for _ in range(TRIES))
+    folder = str(t5.converted(work).parent)
+    program = (
+        f"import pathlib, benchmarks.t5 as t; t.T5(pathlib.Path({folder!r})).translate([{LINE!r}])"
+    )
+    for peer, first in {"CTranslate2": "", "CTranslate2, without torch": HIDING}.items():
+        theirs = min(measure(sys.executable, "-c", f"{first}\n{program}") for _ in range(TRIES))
+        beside("Translating one line", ours, peer, theirs, "")

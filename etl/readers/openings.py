@@ -13,14 +13,19 @@ _TEST_SET_ROOT = re.compile(
 _PO_HEADER = re.compile(rb'(?:#.*\n|\s)*+msgid ""\r?\nmsgstr "')
 
 
+def check_line_ends(path: str, text: bytes | bytearray) -> None:
+    """Refuse a file, by its first lines, if they end in CR alone."""
+    if b"\n" not in text and b"\r" in text.rstrip(b"\r"):
+        detail = "lines must end in LF or CRLF; convert the file with tr '\\r' '\\n'"
+        raise InputError(path, 1, "lines end in CR alone", detail)
+
+
 def check_opening(path: str, text: bytes | bytearray, is_test_set: bool = False) -> None:
     """Refuse a file, by its first lines, if it is a corpus file or its lines end in CR alone.
 
     A test set in SGML or XML is refused too, unless the caller reads those.
     """
-    if b"\n" not in text and b"\r" in text.rstrip(b"\r"):
-        detail = "lines must end in LF or CRLF; convert the file with tr '\\r' '\\n'"
-        raise InputError(path, 1, "lines end in CR alone", detail)
+    check_line_ends(path, text)
     opening = bytes(text[:_PROBED_BYTES])
     root = _CORPUS_ROOT.match(opening)
     if root or _PO_HEADER.match(opening):

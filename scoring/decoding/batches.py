@@ -5,7 +5,6 @@ from itertools import pairwise
 import numpy as np
 
 from ...schemas.ragged import Array
-from ...schemas.sentences import Trees
 
 BATCH_WORDS = 600  # a network's rows for the options of so many source words take about 50 MB
 
@@ -22,13 +21,3 @@ def batch_slices(sentence_lengths: Array, batch_words: int = BATCH_WORDS) -> lis
     cuts = np.flatnonzero(np.diff(batch_numbers)) + 1
     bounds = [0, *cuts.tolist(), len(sentence_lengths)]
     return [slice(start, end) for start, end in pairwise(bounds)]
-
-
-def cut_into_batches(trees: Trees, batch_words: int = BATCH_WORDS) -> list[Trees]:
-    """The sentences in order, as batches of about `batch_words` words.
-
-    Each batch holds only its own spellings, since models do some work for every spelling.
-    """
-    table = trees.to_arrow()
-    slices = batch_slices(trees.heads.lengths, batch_words)
-    return [Trees.from_arrow(table[rows]) for rows in slices]

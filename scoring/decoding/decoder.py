@@ -111,8 +111,8 @@ class Decoder:
     ) -> Translations:
         """The best distinct translations of each sentence, up to the settings' `nbest_size`.
 
-        The sentences are one batch, whose memory grows with its words: pass a long text through
-        `cut_into_batches` first. The `extra_options` join the phrase table's.
+        The sentences are one batch, whose memory grows with its words: cut a long text by
+        `batch_slices` first. The `extra_options` join the phrase table's.
         """
         options, problem = self._prepare_search(trees, extra_options, guide)
         return self.translations(options, best_derivations(problem, self.settings))

@@ -3,6 +3,7 @@
 import logging
 from functools import partial
 
+from ...etl.readers.openings import check_line_ends
 from .document import Document, Languages
 from .format_strings import (
     only_omits_arguments,
@@ -27,6 +28,7 @@ Translations = dict[str, str]  # of one entry, by keyword, such as msgstr[1]
 
 def translate_po(document: Document, languages: Languages, translate: TranslateSegments) -> str:
     """A catalogue with its empty entries filled. Its other lines are as they were."""
+    check_line_ends(document.name, document.text.encode())
     newline = "\r\n" if "\r\n" in document.text else "\n"
     entries = read_entries(document)
     empty_entries = [entry for entry in entries if _needs_translation(entry)]

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from dataclasses import replace
 from xml.sax.saxutils import escape
 
@@ -21,7 +22,7 @@ from dbics.scoring import Translator, decode, translate
 from dbics.scoring.translation.system_files import SystemFiles
 from tests import settings
 from tests.plain import files
-from tests.processes import running, wait_for
+from tests.processes import running, succeed, wait_for
 from tests.writing import flags, generated, write, written_pairs
 
 FRENCH = {"source_language": "en", "target_language": "fr", "effort": "quick", "parser": "none"}
@@ -250,3 +251,19 @@ def test_pruning_is_for_a_dev_set_that_does_not_repeat_the_corpus(
     dev = lines(tmp_path / "dev", [pair[at % new_every] for at, pair in enumerate(pairs)])
     dataset = DataFolder(UPath(real_data))
     assert traits.bears_pruning(dataset, UPath(dev), UPath(tmp_path), None) == bears
+
+
+def test_a_build_leaves_nothing_to_compile(dbics, corpus, tmp_path):
+    def kernels(*arguments, **options):
+        done = dbics(*arguments, env=os.environ | {"NUMBA_DEBUG_CACHE": "1"}, **options)
+        return set(re.findall(r"data (?:loaded from|saved to) (.+)", done.stdout))
+
+    built = kernels("build", corpus, *flags(**CHINESE, out=tmp_path / "system"))
+    used = kernels("translate", "--system", tmp_path / "system", input=NEW_SOURCE)
+    assert used and used <= built
+
+
+def test_a_quick_system_translates_without_torch(small_system):
+    code = "import sys; from dbics.scoring import Translator as T; T(sys.argv[1]).translate('A b.')"
+    loaded = succeed(sys.executable, "-c", f"{code}; print(*sys.modules)", small_system).split()
+    assert "numba" in loaded and "torch" not in loaded

@@ -1,11 +1,10 @@
 """The scripts for spark-submit: on a standalone cluster on loopback, and in one local session."""
 
 import logging
-import os
 import re
 import runpy
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -19,7 +18,8 @@ from dbics.jobs import experiment
 from dbics.scoring import decode, filter_corpus, rerank, rescore, translate
 from dbics.training import train
 from tests import settings
-from tests.processes import free_ports, running, wait_for
+from tests.processes import running, wait_for
+from tests.servers import spark_master, spark_worker
 from tests.writing import contents, flags, write
 
 ENVIRONMENT = {
@@ -32,23 +32,12 @@ ENVIRONMENT = {
 @pytest.fixture(scope="module")
 def cluster(java, tmp_path_factory):
     """The master's address, and the worker that starts the executors."""
-    folder, (port,) = tmp_path_factory.mktemp("cluster"), free_ports(1)
-    address, home = f"spark://127.0.0.1:{port}", Path(pyspark.__file__).parent
-
-    def start(name, ready, *arguments):
-        command = home / "bin/spark-class", f"org.apache.spark.deploy.{name}", *arguments
-        log = stack.enter_context((folder / name).open("w"))
-        environment = os.environ | {"SPARK_HOME": str(home)}
-        environment["SPARK_MASTER_OPTS"] = "-Dspark.master.rest.enabled=false"
-        where = "--host", "127.0.0.1", "--webui-port", 0
-        process = stack.enter_context(running(*command, *where, env=environment, stderr=log))
-        wait_for(lambda: ready in (folder / name).read_text())
-        return process
-
-    with ExitStack() as stack:
-        start("master.Master", "ALIVE", "--port", port)
-        room = "--cores", 2, "--memory", "2g", "--work-dir", folder
-        yield address, start("worker.Worker", "Successfully registered", address, *room)
+    folder, home = tmp_path_factory.mktemp("cluster"), Path(pyspark.__file__).parent
+    with (
+        spark_master(home, folder / "master.log") as master,
+        spark_worker(home, folder / "worker.log", master, cores=2) as worker,
+    ):
+        yield master, worker
 
 
 @pytest.fixture(scope="module", autouse=True)

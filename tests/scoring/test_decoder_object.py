@@ -11,7 +11,7 @@ from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text, Trees
 from dbics.schemas.settings import SearchSettings
 from dbics.scoring import decode
-from dbics.scoring.decoding.batches import batch_slices, cut_into_batches
+from dbics.scoring.decoding.batches import batch_slices
 from dbics.scoring.decoding.decoder import Decoder
 from dbics.scoring.decoding.moses_list import format_moses_list
 from dbics.training import train
@@ -59,7 +59,8 @@ def test_features_score_its_hypotheses_as_the_search_did(decoder, sentences):
 
 
 def test_threads_and_a_pickled_copy_give_the_same_as_one(decoder, sentences):
-    batches = cut_into_batches(flat(sentences), batch_words=100)
+    slices = batch_slices(flat(sentences).heads.lengths, batch_words=100)
+    batches = [flat(sentences[rows]) for rows in slices]
     assert len(batches) > 4
     assert [words for batch in batches for words in batch.words.to_lists()] == sentences
     alone = [format_moses_list(decoder.decode(batch)) for batch in batches]
@@ -81,7 +82,7 @@ def test_other_weights_leave_the_decoder_as_it_was(decoder, sentences):
 def test_no_sentences_and_too_long_a_one(decoder):
     assert decoder.decode(flat([])).lines() == []
     assert decoder.decode(flat([[]])).lines() == [""]
-    assert cut_into_batches(flat([])) == []
+    assert batch_slices([]) == []
     with pytest.raises(DbicsError, match="sentence too long"):
         decoder.decode(flat([["a"] * 2001]))
 

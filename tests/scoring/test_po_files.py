@@ -185,6 +185,7 @@ def test_an_older_charset_stays_and_what_it_cannot_hold_is_left_empty(caplog):
     ("catalogue", "message"),
     [
         (b'msgid ""\nmsgstr ""\n"Language: de\\n"', ":3: wrong language: .* is de, .* is fr"),
+        (b'msgid "a"\rmsgstr ""\r', ":1: lines end in CR alone"),
         (b'msgid "a\nmsgstr ""', ":1: malformed PO: a string must end"),
         (b'msgid "a"\nmsgid "b"\nmsgstr ""', ":2: malformed PO: msgid stands where msgid_plural"),
         (b'msgid "a"\nmsgstr ""\nmsgstr ""', ":3: malformed PO: msgstr stands where msgid should"),

@@ -1,0 +1,65 @@
+"""What a second core gives, and what it costs when another program takes one."""
+
+import os
+import shutil
+import sys
+from contextlib import contextmanager
+
+from benchmarks import corpus, translation
+from benchmarks.measuring import apart, dbics
+from benchmarks.speed import training
+from benchmarks.speed.rows import beside
+from tests.plain import files
+from tests.processes import running
+from tests.writing import write
+
+
+@contextmanager
+def on_cores(count):
+    """The programs that start in the block see only so many cores."""
+    cores = os.sched_getaffinity(0)
+    if len(cores) < count or "OMP_NUM_THREADS" in os.environ:
+        raise SystemExit(f"this needs {count} cores, and OMP_NUM_THREADS unset")
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def two_beside_one(stage, run):
+    costs = {}
+    for count in (1, 2):
+        with on_cores(count):
+            costs[count] = run()
+    beside(f"{stage} on two cores", costs[2], "One core", costs[1], "")
+
+
+def translating(work):
+    """The text is the English of the other benchmark, of which the memory holds little."""
+    lines = [
+        *files.lines(corpus.file("test.raw.en")),
+        *files.lines(corpus.file("news-test.raw.en")),
+    ]
+    given = {"source": write(work / "cores.en", "".join(f"{line}\n" for line in lines))}
+    given["system"] = translation.system(work, "quick")
+    two_beside_one("`translate`", lambda: dbics("translate", **given))
+
+
+def building(work):
+    def build():
+        shutil.rmtree(work / "cores", ignore_errors=True)
+        options = translation.sides() | translation.ENGLISH_FRENCH
+        return dbics("build", **options, effort="quick", out=work / "cores")
+
+    translation.system(work, "quick")  # this may compile kernels
+    two_beside_one("A quick `build`", build)
+
+
+def beside_a_busy_core(work):
+    data = corpus.data(work)
+    with on_cores(2):
+        _, alone = apart(training.train, training.Trainer, data)
+        with running(sys.executable, "-c", "while True: pass"):
+            _, sharing = apart(training.train, training.Trainer, data)
+    beside("Training while another program takes a core", sharing, "With both cores", alone, "")
