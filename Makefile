@@ -1,19 +1,29 @@
 # Each target sets up what it needs in $(VENV).
 VENV ?= .venv
 PYTHON ?= python3
-INSTALL = $(VENV)/bin/uv pip install --quiet --python $(VENV) --constraint constraints.txt --editable
+CONSTRAINTS ?= constraints.txt
+INSTALL = $(VENV)/bin/uv pip install --quiet --python $(VENV) --constraint $(CONSTRAINTS) --editable
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE  # uv leaves it to the first import to compile a module
 
-.PHONY: demo test lint
+.PHONY: demo test pytest test-lowest lint
 
 demo: $(VENV)/installed
 	$(VENV)/bin/dbics demo --out demo
 
+test: lint pytest
+
 # Idle matrix threads spin, which slows the other worker tenfold.
-test: lint
+pytest: $(VENV)/installed-for-tests
 	MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE \
 		$(VENV)/bin/pytest --numprocesses 2 --dist worksteal --durations 10
+
+# The tests again, with the lowest version that setup.cfg allows of each package.
+test-lowest:
+	mkdir -p build
+	sed -nE 's/^ +([a-z0-9-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' setup.cfg > build/lowest.txt
+	NUMBA_CACHE_DIR=$(abspath build/lowest/kernels) \
+		$(MAKE) pytest VENV=build/lowest CONSTRAINTS=build/lowest.txt
 
 lint: $(VENV)/installed-for-tests
 	$(VENV)/bin/ruff check .
@@ -25,12 +35,12 @@ lint: $(VENV)/installed-for-tests
 # uv is several times quicker than pip. pip gets torch, since its settings may name a smaller build.
 $(VENV)/bin/uv:
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --no-deps --no-compile --constraint constraints.txt torch uv
+	$(VENV)/bin/pip install --quiet --no-deps --no-compile --constraint $(CONSTRAINTS) torch uv
 
-$(VENV)/installed: setup.cfg constraints.txt | $(VENV)/bin/uv
+$(VENV)/installed: setup.cfg $(CONSTRAINTS) | $(VENV)/bin/uv
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/installed-for-tests: setup.cfg constraints.txt | $(VENV)/bin/uv
+$(VENV)/installed-for-tests: setup.cfg $(CONSTRAINTS) | $(VENV)/bin/uv
 	$(INSTALL) '.[test]'
 	touch $@
