@@ -2,12 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from itertools import islice, repeat
 from types import ModuleType
-from typing import Self
 
 import pyarrow as pa
 from upath import UPath
@@ -46,20 +44,10 @@ class CorpusReader:
     """
 
     def __init__(self, paths: Sequence[UPath], settings: CorpusFileSettings) -> None:
-        files = find_corpus_files(paths)
-        self._set_up(files, settings, partial(_read_files, files, settings))
-
-    @classmethod
-    def from_sides(cls, source: UPath, target: UPath, settings: CorpusFileSettings) -> Self:
-        """A reader of two text files, in which each line translates the same line of the other."""
-        source_file = CorpusFile(source)
-        target_file = CorpusFile(target)
-        check_side(source_file)
-        check_side(target_file)
-        reader = cls.__new__(cls)
-        read = partial(_read_two_files, source_file, target_file, settings.encoding)
-        reader._set_up([source_file, target_file], settings, read)
-        return reader
+        self.files = self._find_files(paths)
+        self.paths: list[UPath] = list(dict.fromkeys(file.path for file in self.files))
+        self.left_out: Counter[str] = Counter()
+        self.settings = settings
 
     def batches(self, size: int) -> Iterator[pa.RecordBatch]:
         """The pairs in file order, as `TEXT_PAIRS` of `size` rows and then one of the rest.
@@ -85,24 +73,39 @@ class CorpusReader:
         omissions = Omissions(self.settings.skip_bad, self.left_out, keeps_empty_targets)
         return self._read(omissions)
 
-    def _set_up(
-        self,
-        files: Sequence[CorpusFile],
-        settings: CorpusFileSettings,
-        read: Callable[[Omissions], Iterator[FileEntry]],
-    ) -> None:
-        """Set the reader's attributes. `read` gives the entries of the files."""
-        self.files = list(files)
-        self.paths: list[UPath] = list(dict.fromkeys(file.path for file in files))
-        self.left_out: Counter[str] = Counter()
-        self.settings = settings
-        self._read = read
+    def _find_files(self, paths: Sequence[UPath]) -> Sequence[CorpusFile]:
+        """The corpus files that the paths name or hold."""
+        return find_corpus_files(paths)
+
+    def _read(self, omissions: Omissions) -> Iterator[FileEntry]:
+        """The entries of each file in turn."""
+        return _read_files(self.files, self.settings, omissions)
 
     def _clean_pairs(self, keeps_empty_targets: bool = False) -> Iterator[Pair]:
         """The pairs that have text on both sides."""
         for _, entry in self.entries(keeps_empty_targets):
             if not entry.omission:
                 yield entry.source, entry.target
+
+
+class SidesReader(CorpusReader):
+    """A reader of two text files, in which each line translates the same line of the other.
+
+    Its paths are the source's and then the target's.
+    """
+
+    def _find_files(self, paths: Sequence[UPath]) -> Sequence[CorpusFile]:
+        """The two sides. One in a format that holds both is refused."""
+        sides = [CorpusFile(path) for path in paths]
+        for side in sides:
+            check_side(side)
+        return sides
+
+    def _read(self, omissions: Omissions) -> Iterator[FileEntry]:
+        """An entry for each line."""
+        source, target = self.files
+        pairs = read_sides(source, target, self.settings.encoding, omissions)
+        return _with_omissions(source, pairs, omissions)
 
 
 def open_corpus(
@@ -114,14 +117,7 @@ def open_corpus(
         return CorpusReader(corpus, settings)
     if corpus or sides != {"source", "target"}:
         raise DbicsError("give either a corpus, or --source and --target")
-    return CorpusReader.from_sides(files["source"], files["target"], settings)
-
-
-def _read_two_files(
-    source: CorpusFile, target: CorpusFile, encoding: str, omissions: Omissions
-) -> Iterator[FileEntry]:
-    """The entries of a corpus that is two text files."""
-    return _with_omissions(source, read_sides(source, target, encoding, omissions), omissions)
+    return SidesReader([files["source"], files["target"]], settings)
 
 
 def _read_files(

@@ -20,7 +20,7 @@ from upath import UPath
 
 from dbics.etl import align
 from dbics.etl.corpora.files import CorpusFile
-from dbics.etl.corpora.reader import CorpusReader
+from dbics.etl.corpora.reader import CorpusReader, SidesReader
 from dbics.etl.corpora.xml_stream import stream_elements
 from dbics.schemas.arrow import TEXT_PAIRS
 from dbics.schemas.corpus_settings import CorpusFileSettings
@@ -284,7 +284,7 @@ def test_faulty_rows_can_be_skipped(read):
 def test_sides_are_paired_by_line(tmp_path):
     source = write(tmp_path / "a.en", "\ufeff one\rstill\u2028one \r\n\r\nthree")
     target = write(tmp_path / "a.fr.gz", gzip.compress("un\ndeux\ntro\0is\n".encode("utf-16")))
-    reader = CorpusReader.from_sides(source, target, settings())
+    reader = SidesReader([source, target], settings())
     assert pairs_of(reader) == [("one\rstill\u2028one", "un"), ("three", "trois")]
     assert (reader.paths, reader.left_out) == ([source, target], {"empty": 1})
 
@@ -292,10 +292,10 @@ def test_sides_are_paired_by_line(tmp_path):
 def test_sides_must_be_equally_long_text_files(tmp_path):
     source = write(tmp_path / "a.en", "a\nb\nc\n")
     with pytest.raises(DbicsError, match=r"a\.en has 3, .*a\.fr has 1"):
-        pairs_of(CorpusReader.from_sides(source, write(tmp_path / "a.fr", "a\n"), settings()))
+        pairs_of(SidesReader([source, write(tmp_path / "a.fr", "a\n")], settings()))
     for name in ["a.tmx", "a.xlf", "a.po"]:
         with pytest.raises(DbicsError, match=f"{name} is in .* give it as a CORPUS"):
-            CorpusReader.from_sides(source, write(tmp_path / name, FILES[name]), settings())
+            SidesReader([source, write(tmp_path / name, FILES[name])], settings())
 
 
 # Tables.
