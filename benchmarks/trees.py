@@ -17,6 +17,7 @@ from tests.plain import files
 from tests.writing import write
 
 SMALL = 20_000  # pairs
+PRESET_PAIRS = 40_000  # on all of them, the paper's preset takes a core five hours or more
 # Each corpus's languages, its pairs, and the settings that name its parsers' folders.
 CORPORA = {
     "zh-en-small": ("zh", "en", SMALL, ["DBICS_SPACY_MODEL", "DBICS_SPACY_LARGER_MODEL"]),
@@ -90,19 +91,30 @@ def compare_links(work):
             report(f"{links}'s links: {name}", translations, corpus.file("test.en"))
 
 
-def compare_presets(work):
-    """DBiCSNNLM in the search with two presets. Each learns mostly from the manuals."""
+def first_pairs(folder, count):
+    """The first training pairs, as a file of trees and a file of their translations."""
+    blocks = "\n".join(files.lines(corpus.file("train.conllu"))).split("\n\n")
+    targets = islice(files.lines(corpus.file("train.en")), count)
+    return {
+        "trees": write(folder / "conllu", "".join(f"{block}\n\n" for block in blocks[:count])),
+        "target": write(folder / "en", "".join(f"{line}\n" for line in targets)),
+    }
+
+
+def compare_presets(folder):
+    """The baseline, and DBiCSNNLM in the search with the default preset and with the paper's."""
+    folder.mkdir(parents=True, exist_ok=True)
     sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
-    folder, given = work / "trees/dbics", corpus.training_files()
-    del given["alignment"]
-    extract(**given, out=folder / "data")
+    extract(**first_pairs(folder, PRESET_PAIRS), out=folder / "data")
     phrases(data=folder / "data", out=folder / "tables")
     train(data=folder / "data", model="lm", out=folder / "lm")
-    for preset in ("cpu", "paper"):
-        train(data=folder / "data", preset=preset, like=corpus.file("dev.en"), out=folder / preset)
-        models = [folder / "lm", folder / preset]
-        translations = list(runs(folder, preset, models, sentences, "en", distortion_limit=10))
-        report(f"dbicsnnlm's {preset} preset", translations, corpus.file("test.en"))
+    systems = {"lm": [folder / "lm"]}
+    for preset in ("paper", "cpu"):
+        train(data=folder / "data", model="dbicsnnlm", preset=preset, out=folder / preset)
+        systems[preset] = [folder / "lm", folder / preset]
+    for name, models in systems.items():
+        translations = list(runs(folder, name, models, sentences, "en", distortion_limit=10))
+        report(f"presets: {name}", translations, corpus.file("test.en"))
 
 
 if __name__ == "__main__":
@@ -111,6 +123,6 @@ if __name__ == "__main__":
         if name == "links":
             compare_links(work)
         elif name == "presets":
-            compare_presets(work)
+            compare_presets(work / "trees/presets")
         else:
             compare(work / "trees" / name, *CORPORA[name])

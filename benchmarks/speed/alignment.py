@@ -1,7 +1,7 @@
 """Aligning both directions of the training text, and joining them by grow-diag-final-and.
 
-DBICS_GOLD_LINKS names a folder with awesome-align's `zhen.src-tgt` and `zhen.gold`. Their first
-200 pairs are aligned together with the training text, and give the error rate.
+DBICS_GOLD_LINKS names a folder with awesome-align's `zhen.src-tgt` and `zhen.gold`. Their pairs
+are aligned together with the training text, and the last 250 give the error rate.
 """
 
 import re
