@@ -17,7 +17,7 @@ from tests.plain import files
 from tests.writing import write
 
 SMALL = 20_000  # pairs
-PRESET_PAIRS = 40_000  # on all of them, the paper's preset takes a core five hours or more
+PRESET_PAIRS = 40_000  # on all of them, the paper's preset takes a core three hours or more
 # Each corpus's languages, its pairs, and the settings that name its parsers' folders.
 CORPORA = {
     "zh-en-small": ("zh", "en", SMALL, ["DBICS_SPACY_MODEL", "DBICS_SPACY_LARGER_MODEL"]),
