@@ -52,7 +52,8 @@ def optimise(
 
     MERT climbs from the best expected BLEU, since alone it stalls among many features.
     """
-    expected_best = maximise_expected_bleu(pool, start, penalties)
+    with threadpool_limits(1, "blas"):  # the sums must not depend on the number of cores
+        expected_best = maximise_expected_bleu(pool, start, penalties)
     log.info("BLEU %.2f at the best expected BLEU", pool.bleu(expected_best))
     if settings.method == "expected-bleu" and expected_best.any():
         return expected_best
@@ -90,4 +91,5 @@ def _imitating_weights(pool: Pool) -> Array:
     first = pool.first_of_sentence()
     features = pool.features - pool.features[:, first]
     totals = pool.totals - pool.totals[first]
-    return np.linalg.lstsq(features @ features.T, features @ totals, rcond=None)[0]
+    with threadpool_limits(1, "blas"):  # the sums must not depend on the number of cores
+        return np.linalg.lstsq(features @ features.T, features @ totals, rcond=None)[0]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 from scipy.optimize import approx_fprime
+from threadpoolctl import threadpool_limits
 
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
@@ -65,6 +66,22 @@ def test_expected_bleu_has_the_gradient_of_its_value(longest_ratio):
     given = pool, statistics, expected_bleu.Penalties(longest_ratio=longest_ratio)
     slopes = approx_fprime(point, lambda at: expected_bleu.loss(at, *given)[0], 2e-3)
     np.testing.assert_allclose(expected_bleu.loss(point, *given)[1], slopes, atol=3e-4)
+
+
+@pytest.mark.parametrize("method", ["expected-bleu", "mert"])
+def test_the_weights_do_not_depend_on_the_number_of_threads(method):
+    """The pool is large enough for BLAS to share its products among threads."""
+    rng, size = np.random.default_rng(0), 30_011
+    statistics = np.hstack([rng.integers(5, 9, (size, 6)), np.full((size, 4), 9)])
+    features = rng.standard_normal((23, size))
+    columns = [("F", index) for index in range(len(features))]
+    offsets = np.append(np.arange(0, size, 300), size)
+    pool = Pool(columns, features, features.sum(axis=0), statistics, offsets)
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            found.append(tune_pool(pool, None, TuneSettings(method=method, runs=1, restarts=1)))
+    assert found[0] == found[1]
 
 
 def test_tuning_raises_bleu_to_what_it_reports_and_repeats(real_list, data, tmp_path, caplog):
