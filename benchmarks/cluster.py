@@ -28,6 +28,7 @@ SHARDS, SHARD_PAIRS = 12, 2000
 MEMORY_PAIRS = 3000
 NOBODY = 65534
 LONGEST_WAIT = 1800  # seconds
+PASSED_ON = ("AWS_", "OPENBLAS_")  # OPENBLAS_CORETYPE changes how sums round, and so the weights
 
 
 def pack_environment(folder):
@@ -46,7 +47,7 @@ def pack_environment(folder):
 
 def homeless_user(folder):
     """The options that start a process in this folder, without a home or a cache of kernels."""
-    variables = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
+    variables = {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)}
     variables |= {"HOME": "/nonexistent", "TMPDIR": folder, "SPARK_LOCAL_IP": "127.0.0.1"}
     variables |= {"SPARK_LOCAL_DIRS": folder, "NO_PROXY": "127.0.0.1", "LANG": "C.UTF-8"}
     variables |= {"PATH": os.defpath, "JAVA_HOME": Path(settings.program("java")).parents[1]}
