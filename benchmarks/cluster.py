@@ -9,7 +9,6 @@ import shutil
 import subprocess
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -19,10 +18,9 @@ from dbics.etl import extract
 from dbics.jobs import build
 from dbics.scoring import translate
 from tests import settings
-from tests.plain import files
 from tests.processes import kill, running, succeed, wait_for
 from tests.servers import object_store, spark_master, spark_worker
-from tests.writing import contents, flags, write
+from tests.writing import contents, flags
 
 SHARDS, SHARD_PAIRS = 12, 2000
 MEMORY_PAIRS = 3000
@@ -92,10 +90,6 @@ class Cluster:
         return running(*command, script, *flags(**options), stdout=subprocess.DEVNULL, **user)
 
 
-def first_lines(path, count, out):
-    return write(out, "".join(f"{line}\n" for line in islice(files.lines(path), count)))
-
-
 def uploaded(store, paths):
     for path in paths.values():
         store.put(str(path), f"work/in/{path.name}")
@@ -110,7 +104,7 @@ def downloaded(store, name, folder):
 def check_extract(cluster, store, folder):
     """From text that has no links, so that the aligner's rounds run too."""
     sides = {
-        role: first_lines(corpus.file(f"train.{side}"), SHARDS * SHARD_PAIRS, folder / side)
+        role: corpus.first_lines(corpus.file(f"train.{side}"), SHARDS * SHARD_PAIRS, folder / side)
         for role, side in {"source": "zh", "target": "en"}.items()
     }
     options = {"parser": "none", "shard_pairs": SHARD_PAIRS}
@@ -133,7 +127,9 @@ def check_build(cluster, store, folder):
     """`build` runs every kind of stage: cutting, aligning, counting, phrases and decoding."""
     memory = settings.data() / "en-fr"
     sides = {
-        role: first_lines(memory / f"train.{side}.gz", MEMORY_PAIRS, folder / f"memory.{side}")
+        role: corpus.first_lines(
+            memory / f"train.{side}.gz", MEMORY_PAIRS, folder / f"memory.{side}"
+        )
         for role, side in {"source": "en", "target": "fr"}.items()
     }
     options = {"source_language": "en", "target_language": "fr", "effort": "quick"}

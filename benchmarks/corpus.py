@@ -1,5 +1,7 @@
 """The Chinese-English benchmark, and what is made from it once for all the benchmarks."""
 
+from itertools import islice
+
 from dbics.etl import extract, phrases
 from dbics.training import train
 from tests import settings
@@ -10,6 +12,11 @@ from tests.writing import write
 def file(name):
     path = settings.data() / "zh-en" / name
     return path if path.exists() else path.with_name(f"{name}.gz")
+
+
+def first_lines(path, count, out):
+    """A file of so many of another's lines, or of them all if `count` is None."""
+    return write(out, "".join(f"{line}\n" for line in islice(files.lines(path), count)))
 
 
 def unpacked(folder, name):

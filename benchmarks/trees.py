@@ -4,8 +4,6 @@ the paper's own sizes add.
 Each system has `lm`, and each score is the mean of three tuning runs.
 """
 
-from itertools import islice
-
 from benchmarks import corpus
 from benchmarks.measuring import work_and_names
 from benchmarks.systems import SEEDS, report
@@ -53,8 +51,8 @@ def compare(folder, source, target, pair_count, parsers):
     folder.mkdir(parents=True, exist_ok=True)
     sides = {}
     for language in (source, target):
-        lines = islice(files.lines(corpus.file(f"train.{language}")), pair_count)
-        sides[language] = write(folder / language, "".join(f"{line}\n" for line in lines))
+        side = corpus.file(f"train.{language}")
+        sides[language] = corpus.first_lines(side, pair_count, folder / language)
     texts = {"train": sides[source]} | {x: corpus.file(f"{x}.{source}") for x in ("dev", "test")}
     plain = {part: {"source": text} for part, text in texts.items()}
     views = {"none": plain} | {name: parsed(folder, texts, source, name) for name in parsers}
@@ -94,10 +92,9 @@ def compare_links(work):
 def first_pairs(folder, count):
     """The first training pairs, as a file of trees and a file of their translations."""
     blocks = "\n".join(files.lines(corpus.file("train.conllu"))).split("\n\n")
-    targets = islice(files.lines(corpus.file("train.en")), count)
     return {
         "trees": write(folder / "conllu", "".join(f"{block}\n\n" for block in blocks[:count])),
-        "target": write(folder / "en", "".join(f"{line}\n" for line in targets)),
+        "target": corpus.first_lines(corpus.file("train.en"), count, folder / "en"),
     }
 
 
