@@ -18,6 +18,16 @@ def split_layout(text: str) -> list[str]:
     return _LAYOUT_SPACE.split(text)
 
 
+def is_one_paragraph(text: str) -> bool:
+    """Whether a text has no line break, no tab, and no white space at either end."""
+    return len(split_layout(text)) == 1
+
+
+def on_one_line(text: str) -> str:
+    """A text's paragraphs, with one space between each and the next."""
+    return " ".join(split_layout(text)[::2])
+
+
 def gap_between_sentences(source_gap: str, translation: str, target_language: str) -> str:
     """The white space after a translated sentence that another follows.
 

@@ -87,7 +87,7 @@ class WrittenFinisher:
         return _with_markup(self._written_tokens(pair, terms=[]), source, pair)
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
-        """A form's tokens."""
+        """A form's tokens, which keep the protected spans of its term."""
         return self._with_spans_of(term, Segmenter(self.orthography.language).split(form).tokens)
 
     def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
@@ -96,7 +96,7 @@ class WrittenFinisher:
         return self._with_spans_of(source, tokens)
 
     def _with_spans_of(self, source: Sequence[Token], target: list[Token]) -> list[Token]:
-        """The target. As in training, a span stays protected only if the source has it too."""
+        """The target's tokens. As in training, a span is protected only if the source has it."""
         segmenter = Segmenter(self.orthography.language)
         spans = [(token.text, token.word) for token in source if token.is_protected]
         tokens = []

@@ -13,7 +13,7 @@ from upath import UPath
 
 from ...etl.runtime.files.parquet import as_batch, read_batch, write_batch
 from ...etl.runtime.hashes import hash_strings
-from ...etl.segmentation.layout import split_layout
+from ...etl.segmentation.layout import is_one_paragraph, on_one_line
 from ...etl.segmentation.sentences import split_pair
 from ...etl.text.columns import as_matrix, as_vectors
 from ...schemas.arrow import MEMORY_ENTRIES
@@ -147,5 +147,5 @@ def remembered_parts(sentences: list[tuple[str, str]]) -> Iterator[tuple[str, st
     """The entries that a pair's sentences give, if it has several. Each is on one line."""
     if len(sentences) > 1:
         for source_sentence, target_sentence in sentences:
-            if len(split_layout(source_sentence)) == 1:
-                yield source_sentence, " ".join(split_layout(target_sentence)[::2])
+            if is_one_paragraph(source_sentence):
+                yield source_sentence, on_one_line(target_sentence)

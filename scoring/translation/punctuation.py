@@ -20,9 +20,8 @@ class LinkedWords(NamedTuple):
         """The translation less one word, and that word's links."""
         words = self.words[:position] + self.words[position + 1 :]
         kept = [link for link in self.links if link[1] != position]
-        return LinkedWords(
-            words, [[source, target - (target > position)] for source, target in kept]
-        )
+        moved = [[source, target - (target > position)] for source, target in kept]
+        return LinkedWords(words, moved)
 
     def with_word(self, position: int, word: str, source_position: int) -> "LinkedWords":
         """The translation with one more word at this position, linked to a source word."""
@@ -46,7 +45,7 @@ def _with_paired_brackets(sentence: SourceSentence, translation: LinkedWords) ->
     if lone_in_source or sentence.term_positions:  # a term's brackets are the glossary's affair
         return translation
     _, lone = _match_brackets(translation.words)
-    for _ in range(len(lone)):
+    for _ in range(len(lone)):  # mending one bracket may also pair another
         if lone:
             translation = _with_partner(translation, lone[0], source_partners)
             _, lone = _match_brackets(translation.words)

@@ -191,8 +191,10 @@ class SentenceTranslator:
         ]
         distinct_texts = dict.fromkeys(finished.text for finished in [best, *others])
         unknown_words = _unknown_words(sentence, result.copied_words)
-        confidence = result.evidence.confidence(len(unknown_words) / max(len(sentence.tokens), 1))
+        unknown_share = len(unknown_words) / max(len(sentence.tokens), 1)
+        confidence = result.evidence.confidence(unknown_share)
         is_from_glossary = bool(terms) and _is_all_terms(sentence)
+        used = [UsedTerm(each.term.text, join_tokens(each.form).lstrip()) for each in best.terms]
         return TranslatedSentence(
             source=line,
             text=best.text,
@@ -203,9 +205,7 @@ class SentenceTranslator:
             links=best.links,
             heads=heads,
             unknown_words=unknown_words,
-            terms=[
-                UsedTerm(each.term.text, join_tokens(each.form).lstrip()) for each in best.terms
-            ],
+            terms=used,
             alternatives=list(distinct_texts)[1:],
         )
 

@@ -48,10 +48,13 @@ class SourceSentence(NamedTuple):
     def retokenised(self, parts: list[list[Token]]) -> "SourceSentence":
         """The sentence with some parts in the place of each token. Tags and terms follow them."""
         starts = [0, *accumulate(map(len, parts))]
+        terms = [
+            term._replace(start=starts[term.start], end=starts[term.end]) for term in self.terms
+        ]
         return self._replace(
             tokens=list(chain.from_iterable(parts)),
             tag_pairs=_moved_pairs(self.tag_pairs, starts),
-            terms=[t._replace(start=starts[t.start], end=starts[t.end]) for t in self.terms],
+            terms=terms,
         )
 
 
@@ -77,7 +80,7 @@ class SourcePreparer(Protocol):
         """The tokens of each sentence, and its terms."""
 
     def parse(self, sentences: Sequence[SourceSentence]) -> Trees:
-        """Their trees, which are flat if the system has no parser."""
+        """The sentences' trees, which are flat if the system has no parser."""
 
     def from_words(
         self, words: Sequence[str], glossaries: Sequence[Glossary] = ()
@@ -93,7 +96,7 @@ def load_source_preparer(folder: UPath, preprocessing: Preprocessing) -> SourceP
 
 
 class WrittenSource:
-    """For a corpus that the Unicode segmenter cut.
+    """The preparer for a corpus that the Unicode segmenter cut.
 
     Paired tags are set aside, and an unknown word gives way to known ones where it can.
     """
@@ -127,7 +130,7 @@ class WrittenSource:
         return sentences
 
     def parse(self, sentences: Sequence[SourceSentence]) -> Trees:
-        """Their trees, which are flat if the system has no parser."""
+        """The sentences' trees, which are flat if the system has no parser."""
         return self._segmenter.parse([sentence.tokens for sentence in sentences])
 
     def from_words(
@@ -195,7 +198,7 @@ class WrittenSource:
 
 
 class TokenisedSource:
-    """For a corpus that came in tokens, or that Moses's rules or a parser cut."""
+    """The preparer for a corpus that came in tokens, or that Moses's rules or a parser cut."""
 
     def __init__(self, preprocessing: Preprocessing) -> None:
         raw = preprocessing.source_segmenter != GIVEN
@@ -212,7 +215,7 @@ class TokenisedSource:
         return [self.from_words(words, glossaries) for words in self._parser.tokenise(lines)]
 
     def parse(self, sentences: Sequence[SourceSentence]) -> Trees:
-        """Their trees, which are flat if the system has no parser."""
+        """The sentences' trees, which are flat if the system has no parser."""
         words = [sentence.words for sentence in sentences]
         return self._parser.parse_tokens(words)._replace(words=Text.from_lists(words))
 

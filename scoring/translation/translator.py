@@ -5,17 +5,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from itertools import compress
 from typing import Any, overload
 
 from threadpoolctl import ThreadpoolController
 
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
-from ...etl.segmentation.layout import split_layout
-from ...etl.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.limits import MAX_ALTERNATIVES
-from ...schemas.manifest import GIVEN
 from ...schemas.sentences import Trees
 from ...schemas.settings import DEVICES
 from ..documents.html import translate_html
@@ -23,25 +19,16 @@ from ..engines.candidates import Candidate, Engine, as_candidate_lists
 from ..engines.combining import Combiner
 from ..engines.engine_weights import CombiningWeights, as_weights, reranking_weights
 from ..engines.linked_candidates import CandidateLinker
-from ..engines.passages import cut_with_candidates
 from ..engines.reranking import Reranker, ScoredCandidate, ranked
 from ..filtering.scorer import PairScorer
 from ..filtering.verdicts import PairScore
 from ..glossaries.glossary import Glossary, check_glossary
-from ..glossaries.matching import find_form
 from ..learning.learner import Learner
 from ..nbest.weights import Weights
 from ..scorers import check_encodable
-from .pieces import (
-    Piece,
-    assemble,
-    cut_into_paragraphs,
-    cut_into_sentences,
-    cut_out_of_tags,
-    untranslated,
-    whole_text,
-)
-from .results import TranslatedSentence, TranslatedText, UsedTerm
+from .pieces import Piece, assemble, untranslated
+from .recall import Recall
+from .results import TranslatedText
 from .sentence_translator import Request, SentenceTranslator
 from .system_files import SystemFiles
 
@@ -120,23 +107,10 @@ class Translator:
     ) -> list[TranslatedText]:
         """The translation of each text, with how it was made and up to so many `alternatives`.
 
-        The memory is asked for the whole text, then for its paragraphs, and then for their
-        sentences, with any tags around them and without. The models translate what is left.
+        The models translate the sentences that the memory lacks.
         """
         request = self._request(glossary, alternatives)
-        documents = [whole_text(text) for text in texts]
-        self._recall(untranslated(documents), request.glossaries)
-        documents = [cut_into_paragraphs(pieces) for pieces in documents]
-        self._recall(untranslated(documents), request.glossaries)
-        if self._sentences.preprocessing.source_segmenter != GIVEN:
-            documents = [cut_into_sentences(each, self.source_language) for each in documents]
-            self._recall(untranslated(documents), request.glossaries)
-        while any(unwrap(piece.source) for piece in untranslated(documents)):
-            documents = [cut_out_of_tags(pieces) for pieces in documents]
-            self._recall(untranslated(documents), request.glossaries)
-            documents = [cut_into_sentences(each, self.source_language) for each in documents]
-            self._recall(untranslated(documents), request.glossaries)
-
+        documents = self._recall(request).cut_texts(texts)
         candidates = None
         if self._engine:
             sources = [piece.source for piece in untranslated(documents)]
@@ -154,7 +128,7 @@ class Translator:
         request = self._request(glossary, alternatives)
         searched = self._sentences.translate_trees(trees, request)
         pieces = [Piece(sentence.source, translation=sentence) for sentence in searched]
-        self._recall(pieces, request.glossaries)
+        self._recall(request).fill(pieces)
         return [assemble([piece], self.target_language) for piece in pieces]
 
     def rerank(
@@ -202,19 +176,8 @@ class Translator:
         if isinstance(source, str):
             return self.combine([source], [candidates], weights=weights, glossary=glossary)[0]
         request = self._request(glossary, alternatives=0)
-        whole_texts = [whole_text(text) for text in source]
-        self._recall(untranslated(whole_texts), request.glossaries)
-        languages = (self.source_language, self.target_language)
-        given_lists = as_candidate_lists(candidates, len(source))
-        documents = []
-        lists = []
-        for pieces, own in zip(whole_texts, given_lists, strict=True):
-            pieces, own_lists = cut_with_candidates(pieces, own, *languages)
-            documents.append(pieces)
-            lists += own_lists
-        sentences = untranslated(documents)
-        self._recall(sentences, request.glossaries)
-        open_lists = list(compress(lists, [piece.translation is None for piece in sentences]))
+        lists = as_candidate_lists(candidates, len(source))
+        documents, open_lists = self._recall(request).cut_texts_with_candidates(source, lists)
         results = self._complete(documents, request, open_lists, as_weights(weights))
         return [result.text for result in results]
 
@@ -288,19 +251,9 @@ class Translator:
         glossaries = [each for each in (glossary, self._glossary) if each]
         return Request(glossaries, alternatives, self._threads)
 
-    def _recall(self, pieces: list[Piece], glossaries: Sequence[Glossary]) -> None:
-        """Give each piece the memory's translation, if it has one that keeps to the glossaries."""
-        remembered = self._learner.current().memory.look_up([piece.source for piece in pieces])
-        hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
-        all_terms = self._sentences.find_terms([piece.source for piece, _ in hits], glossaries)
-        for (piece, text), terms in zip(hits, all_terms, strict=True):
-            forms = [find_form(text, term, self.target_language) for term in terms]
-            if not all(forms):
-                continue
-            if len(split_layout(piece.source)) == 1:  # one line in must give one line out
-                text = " ".join(split_layout(text)[::2])
-            used = [UsedTerm(term.text, form) for term, form in zip(terms, forms, strict=True)]
-            piece.translation = TranslatedSentence.remembered(piece.source, text, used)
+    def _recall(self, request: Request) -> Recall:
+        """The memory as one call uses it, with all that has been learnt by now."""
+        return Recall(self._learner.current(), request.glossaries)
 
 
 def check_alternatives(count: int) -> None:
