@@ -8,7 +8,7 @@ from ...schemas.ragged import Array
 from .kernels import inner_kernel, kernel
 
 # 2^64 over the golden ratio. Multiplying by it spreads neighbouring values over the high bits.
-_FIBONACCI_MULTIPLIER = 0x9E3779B97F4A7C15
+FIBONACCI_MULTIPLIER = 0x9E3779B97F4A7C15
 _HALF_BITS = 32  # of a 64-bit hash, whose upper half is the better mixed
 
 
@@ -45,7 +45,7 @@ def _home_slot(data: Array, start: int, end: int, table_size: int) -> np.int64:
     length = np.uint64(end - start)
     digest = length
     for offset in range(length):
-        digest = (digest + np.uint64(data[begin + offset])) * np.uint64(_FIBONACCI_MULTIPLIER)
+        digest = (digest + np.uint64(data[begin + offset])) * np.uint64(FIBONACCI_MULTIPLIER)
     upper_half = digest >> np.uint64(_HALF_BITS)
     return np.int64((upper_half * np.uint64(table_size)) >> np.uint64(_HALF_BITS))
 

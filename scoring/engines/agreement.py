@@ -79,10 +79,9 @@ class NgramAgreement:
 
     def _sum_posteriors(self, ids: Ragged, is_whole: bool) -> Array:
         """Each row's agreement, with that of its two ends if it is a whole translation."""
-        totals = np.zeros((len(ORDERS), ids.row_count))
-        for trie, order_totals in zip(self._tries, totals, strict=True):
-            score_rows(trie, ids, START if is_whole else EMPTY_CONTEXT, is_whole, order_totals)
-        return totals.T
+        first_state = START if is_whole else EMPTY_CONTEXT
+        totals = [score_rows(trie, ids, first_state, is_whole) for trie in self._tries]
+        return np.column_stack(totals)
 
 
 def _distinct_ngrams(ids: list[int]) -> set[Ngram]:

@@ -189,4 +189,5 @@ class CountedFeature:
 
 def _count_unknown(ids: Ragged) -> Array:
     """The number of unknown tokens in each row of ids."""
-    return ids.with_values(ids.values == UNKNOWN).sums()
+    unknown_tokens = np.flatnonzero(ids.values == UNKNOWN)
+    return np.diff(np.searchsorted(unknown_tokens, ids.offsets))

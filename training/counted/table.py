@@ -59,12 +59,8 @@ class NgramTable:
 
     def score(self, ids: Ragged, with_end: bool = True) -> Array:
         """The natural log of each row's probability after <s>, with that of </s> if `with_end`."""
-        totals = np.empty(ids.row_count)
-        score_rows(self.trie, ids, START, with_end, totals)
-        return totals
+        return score_rows(self.trie, ids, START, with_end)
 
     def score_without_context(self, ids: Ragged) -> Array:
         """The natural log of each row's probability as a phrase alone, with no <s> or </s>."""
-        totals = np.empty(ids.row_count)
-        score_rows(self.trie, ids, EMPTY_CONTEXT, False, totals)
-        return totals
+        return score_rows(self.trie, ids, EMPTY_CONTEXT, with_end=False)

@@ -16,7 +16,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...etl.runtime.kernels import allocating_kernel, inner_kernel, kernel
+from ...etl.runtime.distinct import FIBONACCI_MULTIPLIER
+from ...etl.runtime.kernels import inner_kernel, kernel
 from ...etl.runtime.runners.threads import ordered_map
 from ...schemas.ragged import Array, Ragged, chunk_bounds
 from ...schemas.symbols import END
@@ -34,6 +35,12 @@ ENTRY = np.dtype(
 EMPTY_CONTEXT = 0
 _FIRST_UNIGRAM = 1
 _NO_CHILD = 0  # the empty context is nobody's child
+_FEW_CHILDREN = 16  # among so many, a first guess is already within a few entries
+
+_PREFIX = np.dtype([("state", np.int64), ("log_p", np.float64)])  # after a row's first words
+# A step's key holds a state and a word. No word has id 0, so an unused slot matches no step.
+_STEP = np.dtype([("key", np.uint64), ("next_state", np.int64), ("log_p", np.float64)])
+_RECENT_STEP_BITS = 12  # room for the distinct steps of one sentence's hypotheses
 
 EntryRange = tuple[int, int]  # a first entry, and the one after the last
 
@@ -67,20 +74,26 @@ def link_suffixes(trie: Array, ranges: Sequence[EntryRange]) -> None:
 def _find_child(trie: Array, context: int, word: int) -> int:
     """The entry that extends a context by a word, or _NO_CHILD.
 
-    The binary search has no branch on its comparison, and its unsigned indices spare Numba's test
-    for negative ones.
+    A stored table numbers its words by their hashes, so a context's children spread evenly over the
+    ids. An interpolation search then lands near the word, and reads less memory than a binary one.
+    Unsigned indices spare Numba's test for negative ones.
     """
     if context == EMPTY_CONTEXT:
         return word
-    low = np.uint64(trie[np.uint64(context)]["children"])
-    size = np.uint64(trie[np.uint64(context + 1)]["children"]) - low
-    while size > 1:
-        half = size >> np.uint64(1)
-        low = low + half if trie[low + half]["word"] <= word else low
-        size -= half
-    if size and trie[low]["word"] == word:
-        return np.int64(low)  # type: ignore[return-value]
-    return _NO_CHILD
+    first = np.int64(trie[np.uint64(context)]["children"])
+    last = np.int64(trie[np.uint64(context + 1)]["children"]) - 1
+    if last < first:
+        return _NO_CHILD
+    children_per_id = np.float32(last - first + 1) / np.float32(trie[EMPTY_CONTEXT]["children"])
+    entry = min(first + np.int64(children_per_id * np.float32(word)), last)
+    if last - first > _FEW_CHILDREN:
+        ids_away = word - trie[np.uint64(entry)]["word"]
+        entry = max(first, min(entry + np.int64(children_per_id * np.float32(ids_away)), last))
+    while entry < last and trie[np.uint64(entry)]["word"] < word:
+        entry += 1
+    while entry > first and trie[np.uint64(entry)]["word"] > word:
+        entry -= 1
+    return entry if trie[np.uint64(entry)]["word"] == word else _NO_CHILD  # type: ignore[return-value]
 
 
 @inner_kernel
@@ -117,28 +130,53 @@ def _shared_prefix_length(words: Array, other_words: Array) -> int:
     return length
 
 
-@allocating_kernel
-def score_rows(trie: Array, ids: Ragged, first_state: int, with_end: bool, totals: Array) -> None:
-    """Write the log probability of each row of ids into `totals`, with that of </s> if `with_end`.
+def score_rows(trie: Array, ids: Ragged, first_state: int, with_end: bool) -> Array:
+    """The log probability of each row of ids after a state, with that of </s> if `with_end`.
 
-    A row reuses the prefix that it shares with the row before, which in an n-best list is most of
-    it.
+    The rows of an n-best list differ in few words. So a row reuses the prefix that it shares with
+    the row before, and after that most of its steps are among the recent ones.
     """
-    longest = np.diff(ids.offsets).max() if len(totals) else 0
-    # The state and the log probability after each prefix of the last row, by its length.
-    prefix_states = np.full(longest + 1, first_state)
-    prefix_log_p = np.zeros(longest + 1)
+    longest = ids.lengths.max(initial=0)
+    prefixes = np.zeros(longest + 1, _PREFIX)
+    prefixes["state"] = first_state
+    recent_steps = np.zeros(1 << _RECENT_STEP_BITS, _STEP)
+    totals = np.empty(ids.row_count)
+    _score_rows(trie, ids, with_end, prefixes, recent_steps, totals)
+    return totals
+
+
+@inner_kernel
+def _take_step(trie: Array, recent_steps: Array, state: int, word: int) -> tuple[float, int]:
+    """What `score_token` gives. It stays in `recent_steps` until another needs its slot."""
+    key = (np.uint64(state) << np.uint64(32)) | np.uint64(word)
+    slot = (key * np.uint64(FIBONACCI_MULTIPLIER)) >> np.uint64(64 - _RECENT_STEP_BITS)
+    step = recent_steps[slot]
+    if step["key"] != key:
+        step["key"] = key
+        step["log_p"], step["next_state"] = score_token(trie, state, word)
+    return step["log_p"], step["next_state"]
+
+
+@kernel
+def _score_rows(
+    trie: Array, ids: Ragged, with_end: bool, prefixes: Array, recent_steps: Array, totals: Array
+) -> None:
+    """Write each row's log probability into `totals`. `prefixes` are the last row's, by length."""
     previous_words = ids.values[:0]
     for row in range(len(totals)):
         words = ids.values[ids.offsets[row] : ids.offsets[row + 1]]
-        for position in range(_shared_prefix_length(words, previous_words), len(words)):
-            log_p, state = score_token(trie, prefix_states[position], words[position])
-            prefix_states[position + 1] = state
-            prefix_log_p[position + 1] = prefix_log_p[position] + log_p
-        end_log_p = 0.0
+        shared = _shared_prefix_length(words, previous_words)
+        state = prefixes[shared]["state"]
+        total = prefixes[shared]["log_p"]
+        for position in range(shared, len(words)):
+            log_p, state = _take_step(trie, recent_steps, state, words[position])
+            total += log_p
+            prefixes[position + 1]["state"] = state
+            prefixes[position + 1]["log_p"] = total
         if with_end:
-            end_log_p, _ = score_token(trie, prefix_states[len(words)], END)
-        totals[row] = prefix_log_p[len(words)] + end_log_p
+            log_p, _ = _take_step(trie, recent_steps, state, END)
+            total += log_p
+        totals[row] = total
         previous_words = words
 
 
