@@ -16,6 +16,7 @@ _ENCODING_OF_MARK = {BOM_UTF8: "utf-8-sig", BOM_UTF16_LE: "utf-16", BOM_UTF16_BE
 _ADVICE = "save the file as UTF-8, or name a corpus's encoding with --encoding"
 
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # as Python's `surrogateescape` leaves one
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _COLOUR_CODE = r"\x1b\[[0-9;]*m"  # a terminal's, which is dropped whole
 # Unicode's controls but tab, LF and CR; a stray byte order mark; and XML's two non-characters.
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]"
@@ -28,6 +29,11 @@ def without_controls(text: str) -> str:
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda control: " " if control[0] in _SPACING_CONTROLS else "", text)
+
+
+def is_unicode(text: str) -> bool:
+    """Whether UTF-8 can hold a text: it has no undecoded byte, and no half of a surrogate pair."""
+    return not _SURROGATE.search(text)
 
 
 @contextmanager

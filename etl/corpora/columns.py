@@ -9,8 +9,8 @@ from .files import CorpusFile
 from .languages import (
     KNOWN_LANGUAGES,
     OtherLanguagesError,
+    language_of_code,
     match_languages,
-    primary_language,
     wanted_languages,
 )
 
@@ -115,7 +115,7 @@ def _language_columns(names: Sequence[str], settings: CorpusFileSettings) -> dic
         words = [word for word in _words(name) if word not in _HEADER_WORDS]
         if not words:
             continue
-        language = primary_language(words[0])
+        language = language_of_code(words[0])
         is_word = words[0] == language and name.istitle()  # as "No" and "Hi" are
         if language not in wanted and (is_word or language not in KNOWN_LANGUAGES):
             continue

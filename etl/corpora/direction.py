@@ -12,8 +12,8 @@ from .languages import (
     KNOWN_LANGUAGES,
     best_match,
     is_compatible,
-    normalised,
-    primary_language,
+    language_of_code,
+    normalised_code,
     wanted_languages,
 )
 
@@ -58,7 +58,7 @@ def files_to_pass_over(
     catalogue for the language in which the messages already are.
     """
     found = {file: with_target_from_path(file, declared[file], settings) for file in declared}
-    targets = {primary_language(languages.target) for languages in found.values()} - {""}
+    targets = {language_of_code(languages.target) for languages in found.values()} - {""}
     if len(targets) > 1 and not settings.target_language:
         raise DbicsError(
             f"the corpus has translations into {', '.join(sorted(targets))}; "
@@ -97,7 +97,7 @@ def _agreement(found: Declared, source: str, target: str) -> int | None:
             continue
         if not is_compatible(code, wanted):
             return None
-        score += 2 if normalised(code) == normalised(wanted) else 1
+        score += 2 if normalised_code(code) == normalised_code(wanted) else 1
     return score
 
 
@@ -115,8 +115,8 @@ def with_target_from_path(
     known = wanted if file.is_named else wanted | KNOWN_LANGUAGES
     folder = path.parent.parent if path.parent.name == _GETTEXT_FOLDER else path.parent
     for name in [*reversed(path.stem.split(".")), folder.name]:
-        is_source = declared.source and normalised(name) == normalised(declared.source)
-        if _CODE.fullmatch(name) and primary_language(name) in known and not is_source:
+        is_source = declared.source and normalised_code(name) == normalised_code(declared.source)
+        if _CODE.fullmatch(name) and language_of_code(name) in known and not is_source:
             return Declared(declared.source, name)
     return declared
 
@@ -127,18 +127,18 @@ def _in_other_variants(codes: Mapping[CorpusFile, str], wanted: str, flag: str) 
     if not codes or not wanted:
         return set()
     place = "the corpus has files in several variants"
-    best = normalised(best_match(wanted, set(codes.values()), place, flag) or wanted)
+    best = normalised_code(best_match(wanted, set(codes.values()), place, flag) or wanted)
     at_home = f"{best}-{_HOME_REGIONS.get(best, best)}"
-    return {file for file in codes if normalised(codes[file]) not in (best, at_home)}
+    return {file for file in codes if normalised_code(codes[file]) not in (best, at_home)}
 
 
 def _in_message_language(
     forward: set[CorpusFile], backward: set[CorpusFile], settings: CorpusFileSettings
 ) -> set[CorpusFile]:
     """Of the catalogues for the two wanted languages, those for the messages' own language."""
-    if primary_language(settings.source_language) == MESSAGE_LANGUAGE:
+    if language_of_code(settings.source_language) == MESSAGE_LANGUAGE:
         return backward
-    if primary_language(settings.target_language) == MESSAGE_LANGUAGE:
+    if language_of_code(settings.target_language) == MESSAGE_LANGUAGE:
         return forward
     raise DbicsError(
         f"the corpus has catalogues for both {settings.source_language} and "

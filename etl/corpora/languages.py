@@ -76,7 +76,7 @@ class OtherLanguagesError(DbicsError):
         )
 
 
-def normalised(code: str) -> str:
+def normalised_code(code: str) -> str:
     """A language code in one spelling: `en-us` for `EN_us` and `en_US.UTF-8`, `fr` for `French`."""
     code = re.sub(r"\.[\w-]+", "", code.strip().lower())
     language, *subtags = re.split("[-_@]", code)
@@ -84,20 +84,20 @@ def normalised(code: str) -> str:
     return _SAME_VARIANT.get(code, code)
 
 
-def primary_language(code: str) -> str:
-    """A code's language without its region or script: `en` for `en-US`."""
-    return normalised(code).partition("-")[0]
+def language_of_code(code: str) -> str:
+    """The language that a code or a name stands for: `en` for `en-US`, and for `English`."""
+    return normalised_code(code).partition("-")[0]
 
 
 def wanted_languages(settings: CorpusFileSettings) -> set[str]:
     """The languages that the user named, without their regions and scripts."""
     codes = (settings.source_language, settings.target_language)
-    return {primary_language(code) for code in codes if code}
+    return {language_of_code(code) for code in codes if code}
 
 
 def is_compatible(code: str, other: str) -> bool:
     """Whether two codes are one, or one is a variant of the other, as `en-US` is of `en`."""
-    shorter, longer = sorted([normalised(code), normalised(other)], key=len)
+    shorter, longer = sorted([normalised_code(code), normalised_code(other)], key=len)
     return f"{longer}-".startswith(f"{shorter}-")
 
 
@@ -107,9 +107,9 @@ def best_match(wanted: str, codes: Collection[str], place: str, flag: str) -> st
     The same code wins over a variant. A choice among variants is refused, with a message that
     starts with `place` and names the `flag` that settles it.
     """
-    matches = {normalised(code): code for code in codes if is_compatible(code, wanted)}
-    if normalised(wanted) in matches:
-        return matches[normalised(wanted)]
+    matches = {normalised_code(code): code for code in codes if is_compatible(code, wanted)}
+    if normalised_code(wanted) in matches:
+        return matches[normalised_code(wanted)]
     if len(matches) > 1:
         variants = " or ".join(sorted(matches.values()))
         raise DbicsError(f"{place}: {wanted} could be {variants}; choose one with {flag}")
@@ -123,7 +123,7 @@ def match_languages(
 
     The two may be variants of one language, so a code that is exactly one is not the other.
     """
-    source_codes = [code for code in codes if normalised(code) != normalised(target)]
+    source_codes = [code for code in codes if normalised_code(code) != normalised_code(target)]
     source_code = best_match(source, source_codes, place, "--source-language")
     target_codes = [code for code in codes if code != source_code]
     return source_code, best_match(target, target_codes, place, "--target-language")

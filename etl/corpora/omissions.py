@@ -2,6 +2,7 @@
 
 from bisect import bisect_right, insort
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,7 +11,14 @@ from ...schemas.errors import InputError
 
 Pair = tuple[str, str]  # a source text and its translation
 
-EMPTY_SIDE = "empty"  # the reason for leaving out a pair of which a side is blank
+# The reasons for leaving out an entry that is sound. docs/corpora.md defines them.
+EMPTY_SIDE = "empty"
+NO_TRANSLATION = "untranslated"
+FUZZY = "fuzzy"
+OBSOLETE = "obsolete"
+NOT_TRANSLATABLE = "not translatable"
+OTHER_LANGUAGE = "other language"
+FILE_IN_OTHER_LANGUAGES = "file in other languages"
 
 _PLACE = attrgetter("place")
 
@@ -59,3 +67,8 @@ class Omissions:
         due = self.waiting[:end]
         del self.waiting[:end]
         return due
+
+
+def describe_omissions(counts: Mapping[str, int]) -> str:
+    """The counts of what was left out, for a message: `empty: 2, fuzzy: 1`, or `none`."""
+    return ", ".join(f"{reason}: {count}" for reason, count in counts.items()) or "none"

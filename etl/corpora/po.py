@@ -12,8 +12,8 @@ from ...schemas.errors import InputError
 from .characters import encoding_fault, numbered_lines, open_text
 from .direction import MESSAGE_LANGUAGE, Declared, direction_of, with_target_from_path
 from .files import CorpusFile
-from .languages import OtherLanguagesError, primary_language
-from .omissions import CorpusEntry, Omissions, Pair
+from .languages import OtherLanguagesError, language_of_code
+from .omissions import FUZZY, NO_TRANSLATION, OBSOLETE, CorpusEntry, Omissions, Pair
 
 # A template says CHARSET, and a file that says ASCII may have gained UTF-8 since.
 PO_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]+)")
@@ -47,19 +47,19 @@ def read_po(
     if direction is None:
         raise OtherLanguagesError(str(file), settings, languages)
     catalogue = _parse(file, settings.encoding)
-    if primary_language(languages.target) == MESSAGE_LANGUAGE and _repeats_messages(catalogue):
+    if language_of_code(languages.target) == MESSAGE_LANGUAGE and _repeats_messages(catalogue):
         raise OtherLanguagesError(str(file), settings, languages)
     plural_forms = _plural_forms(catalogue)
     for entry in catalogue:
         line = entry.linenum or 1  # polib gives 0 for an entry that starts the file
         if entry.obsolete:
-            omissions.count("obsolete", line)
+            omissions.count(OBSOLETE, line)
         elif "fuzzy" in entry.flags:
-            omissions.count("fuzzy", line)
+            omissions.count(FUZZY, line)
         else:
             for message, translation in _entry_pairs(entry, *plural_forms):
                 if not translation:
-                    omissions.count("untranslated", line)
+                    omissions.count(NO_TRANSLATION, line)
                 elif direction == "reversed":
                     yield CorpusEntry(line, translation, message)
                 else:

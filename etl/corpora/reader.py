@@ -17,7 +17,7 @@ from .characters import without_controls
 from .direction import Declared, files_to_pass_over
 from .files import CorpusFile, find_corpus_files
 from .languages import OtherLanguagesError
-from .omissions import EMPTY_SIDE, CorpusEntry, Omissions, Pair
+from .omissions import EMPTY_SIDE, FILE_IN_OTHER_LANGUAGES, CorpusEntry, Omissions, Pair
 from .sides import check_side, read_sides
 
 FileEntry = tuple[CorpusFile, CorpusEntry]
@@ -48,6 +48,11 @@ class CorpusReader:
         self.paths: list[UPath] = list(dict.fromkeys(file.path for file in self.files))
         self.left_out: Counter[str] = Counter()
         self.settings = settings
+
+    @property
+    def paths_by_role(self) -> dict[str, UPath]:
+        """Its `paths`, by their roles among a job's inputs."""
+        return {f"corpus {number}": path for number, path in enumerate(self.paths, 1)}
 
     def batches(self, size: int) -> Iterator[pa.RecordBatch]:
         """The pairs in file order, as `TEXT_PAIRS` of `size` rows and then one of the rest.
@@ -132,7 +137,7 @@ def _read_files(
     has_languages = False
     for file in files:
         if file in passed_over:
-            omissions.counts["file in other languages"] += 1
+            omissions.counts[FILE_IN_OTHER_LANGUAGES] += 1
             continue
         _, function = _READERS[file.format]
         read = getattr(_reader_module(file), function)
@@ -143,7 +148,7 @@ def _read_files(
             if file.is_named:
                 raise
             omissions.waiting.clear()
-            omissions.counts["file in other languages"] += 1
+            omissions.counts[FILE_IN_OTHER_LANGUAGES] += 1
             found_languages.update(error.found)
     if not has_languages:
         raise OtherLanguagesError("the corpus", settings, found_languages)

@@ -7,8 +7,8 @@ from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
-from .languages import OtherLanguagesError, is_compatible, match_languages, normalised
-from .omissions import CorpusEntry, Omissions
+from .languages import OtherLanguagesError, is_compatible, match_languages, normalised_code
+from .omissions import NO_TRANSLATION, OTHER_LANGUAGE, CorpusEntry, Omissions
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def read_tmx(
         segments = _segments(element)
         chosen = languages.choose(tuple(segments), element.sourceline)
         if chosen is None:
-            omissions.count("other language" if len(segments) > 1 else "untranslated", place)
+            omissions.count(OTHER_LANGUAGE if len(segments) > 1 else NO_TRANSLATION, place)
             continue
         source, target = chosen
         codes = InlineCodes()
@@ -85,7 +85,9 @@ class _UnitLanguages:
             found = [code for codes in self._choices for code in codes]
             raise OtherLanguagesError(str(self._file), self._settings, found)
         for side, codes in zip(("source", "target"), zip(*chosen, strict=True), strict=False):
-            variants = {normalised(code): code for code in codes if "-" in normalised(code)}
+            variants = {
+                normalised_code(code): code for code in codes if "-" in normalised_code(code)
+            }
             if len(variants) > 1:
                 mixed = " and ".join(sorted(variants.values()))
                 log.warning("%s mixes %s; --%s-language can choose one", self._file, mixed, side)

@@ -8,7 +8,15 @@ from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
 from .languages import OtherLanguagesError
-from .omissions import CorpusEntry, Omissions, Pair
+from .omissions import (
+    FUZZY,
+    NO_TRANSLATION,
+    NOT_TRANSLATABLE,
+    OTHER_LANGUAGE,
+    CorpusEntry,
+    Omissions,
+    Pair,
+)
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
 UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
@@ -49,9 +57,9 @@ def read_xliff(
             directions[languages] = direction_of(completed, settings)
             found.update(completed)
         if directions[languages] is None:
-            omissions.count("other language", place)
+            omissions.count(OTHER_LANGUAGE, place)
         elif not _is_translatable(unit):
-            omissions.count("not translatable", place)
+            omissions.count(NOT_TRANSLATABLE, place)
         else:
             for source, target in _unit_pairs(unit, place, omissions):
                 if directions[languages] == "reversed":
@@ -94,9 +102,9 @@ def _unit_pairs(unit: Element, place: int, omissions: Omissions) -> Iterator[Pai
         target = "" if segment.target is None else inline_text(segment.target, codes)
         is_copy = segment.state in _UNSTARTED_STATES and target == source
         if is_copy or not target.strip():
-            omissions.count("untranslated", place)
+            omissions.count(NO_TRANSLATION, place)
         elif segment.state in (*_FUZZY_STATES, NEEDS_REVIEW_SUBSTATE):
-            omissions.count("fuzzy", place)
+            omissions.count(FUZZY, place)
         else:
             yield source, target
 

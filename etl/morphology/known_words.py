@@ -51,7 +51,7 @@ def count_known_words(
 
 
 def _count_linked_words(pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """KEYED_COUNTS: how often each source word is linked to each target word."""
+    """How often each source word is linked to each target word, as KEYED_COUNTS."""
     source = Ragged.from_arrow(pairs["source"])
     target = Ragged.from_arrow(pairs["target"])
     links = Ragged.from_arrow(pairs["links"], width=2)
@@ -63,7 +63,7 @@ def _count_linked_words(pairs: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def save_known_words(folder: UPath, known: KnownWords) -> None:
-    """Write them into a folder."""
+    """Write the known words into a folder."""
     uses = [entry.uses for entry in known.values()]
     translations = [entry.translation for entry in known.values()]
     table = pa.record_batch([list(known), uses, translations], KNOWN_WORDS)
@@ -71,7 +71,7 @@ def save_known_words(folder: UPath, known: KnownWords) -> None:
 
 
 def load_known_words(folder: UPath) -> KnownWords:
-    """Read them from a data or tables folder."""
+    """Read the known words from a data or tables folder."""
     columns = read_batch(folder / KNOWN_WORDS_FILE).to_pydict()
     entries = map(KnownWord, columns["uses"], columns["translation"])
     return dict(zip(columns["word"], entries, strict=True))

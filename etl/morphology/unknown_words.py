@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from upath import UPath
 
@@ -37,11 +36,12 @@ class Morphology:
 
     @classmethod
     def learn(cls, known: KnownWords) -> Morphology:
-        """From the known words, commonest first."""
+        """The morphology that a corpus's known words show. They come commonest first."""
         morphology = cls(known, learn_endings(known), splits_compounds=True)
         rare_words = (word for word, entry in known.items() if entry.uses == 1)
         compounds = []
-        for word in islice(sorted(rare_words, key=lambda word: word[::-1]), _TRIED_RARE_WORDS):
+        by_ending = sorted(rare_words, key=lambda word: word[::-1])
+        for word in by_ending[:_TRIED_RARE_WORDS]:
             if not morphology._regular_form(word) and morphology._compound_parts(word):
                 compounds.append(word)
         copied = sum(known[word].translation == word for word in compounds)

@@ -22,11 +22,12 @@ from ..segmentation.protected import CLASSES
 from ..segmentation.segmenter import Token
 from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
 
-# Two more kinds of source word, whose capital says nothing about the word itself.
+# Further cases of a source word. In the first two, its capital says nothing about the word itself.
 _SENTENCE_START = "first"
 _IN_HEADLINE = "headline"
 _PROTECTED = "protected"
 _UNLINKED = "unlinked"
+# How the corpus opens a sentence.
 _CAPITAL = "capital"
 _NO_CAPITAL = "no capital"
 
@@ -57,6 +58,7 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
     source_cases = _source_cases(pair.source)
     openings = _sentence_openings(pair)
     in_capitals = _is_in_capitals(pair)
+    capitalised = _with_opening_capital(pair, openings, choices)
     texts = []
     for position, word in enumerate(pair.words):
         original = pair.copied_from[position]
@@ -66,9 +68,7 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
         text = _inner_form(pair, position, source_cases, choices, language)
         if in_capitals and original is None:
             text = upper_case(text, language)
-        elif position in openings and _starts_with_capital(
-            pair, position, openings[position], choices
-        ):
+        elif position in capitalised:
             text = capitalise(text, language)
         texts.append(text)
     return texts
@@ -76,10 +76,16 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
 
 def capitalised_openings(pair: LinkedPair, choices: Choices) -> set[int]:
     """The positions of the target words that open a sentence, and get a capital for that."""
-    openings = _sentence_openings(pair).items()
+    return _with_opening_capital(pair, _sentence_openings(pair), choices)
+
+
+def _with_opening_capital(
+    pair: LinkedPair, openings: dict[int, int | None], choices: Choices
+) -> set[int]:
+    """The positions among a pair's `_sentence_openings` that get a capital."""
     return {
         position
-        for position, source in openings
+        for position, source in openings.items()
         if _starts_with_capital(pair, position, source, choices)
     }
 
@@ -92,9 +98,8 @@ def _inner_form(
     usual_form = choices.get(_word_context(pair, position, source_cases))
     original = pair.copied_from[position]
     if original is None:
-        return (
-            usual_form or choices.get(f"case {word}") or _form_by_openings(word, choices, language)
-        )
+        inner_form = usual_form or choices.get(f"case {word}")
+        return inner_form or _form_by_openings(word, choices, language)
     source_text = pair.source[original].text
     if source_cases[original] in (UPPER, MIXED):
         return source_text
@@ -141,7 +146,7 @@ def _opening_context(pair: LinkedPair, position: int, opening: int | None) -> st
 def _starts_with_capital(
     pair: LinkedPair, position: int, opening: int | None, choices: Choices
 ) -> bool:
-    """Whether a sentence does, given the source word that opens it."""
+    """Whether a sentence starts with a capital, given the source word that opens it."""
     context = _opening_context(pair, position, opening)
     if context == f"opening {LOWER}":  # a fragment stays one, whatever most of the corpus does
         return False
@@ -192,7 +197,7 @@ def _source_cases(source: Sequence[Token]) -> list[str]:
 
 
 def _is_headline(source: Sequence[Token]) -> bool:
-    """Whether All The Longer Words Have Capitals."""
+    """Whether a source is a headline, in which all the longer words have capitals."""
     for token in source:
         if len(token.text) > _MINOR_WORD_LETTERS and token.text == token.word:
             return False
@@ -200,7 +205,7 @@ def _is_headline(source: Sequence[Token]) -> bool:
 
 
 def _is_in_capitals(pair: LinkedPair) -> bool:
-    """Whether THE WHOLE SOURCE IS, and not only because it holds acronyms."""
+    """Whether the whole source is in capitals, and not only because it holds acronyms."""
     letters = "".join(token.text for token in pair.source if not token.is_protected)
     if not all(letter.isupper() for letter in letters if letter.isalpha()):
         return False

@@ -21,7 +21,7 @@ class LinkedPair(NamedTuple):
     def from_links(
         cls, source: Sequence[Token], words: Sequence[str], links: Iterable[Sequence[int]]
     ) -> "LinkedPair":
-        """From links that are each a source position and a target position."""
+        """The pair with these links, which are each a source position and a target position."""
         linked_sources: list[list[int]] = [[] for _ in words]
         copied_from: list[int | None] = [None] * len(words)
         for source_position, target_position in sorted(map(tuple, links)):

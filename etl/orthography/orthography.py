@@ -42,7 +42,7 @@ class Orthography:
 
     @classmethod
     def from_counts(cls, counts: pa.Table, language: str) -> Orthography:
-        """From the observations' WORD_COUNTS, in which `column` is the context."""
+        """The commonest choices among observed WORD_COUNTS, in which `column` is the context."""
         rising = counts.sort_by([("count", "ascending"), ("word", "ascending")])
         observations = zip(rising["column"].to_pylist(), rising["word"].to_pylist(), strict=True)
         return cls(dict(observations), language)  # a context's last observation is its commonest

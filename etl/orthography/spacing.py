@@ -41,6 +41,7 @@ _UNSPACED_SCRIPTS = (
 _STRAIGHT_QUOTES = frozenset("\"'`")
 _SPACED_AS_IN_SOURCE = frozenset([ESCAPE, TAG, PLACEHOLDER])
 _FOLLOWS_ITS_WORD = frozenset(".,;:!?%…،؛؟।")
+_CACHE_SIZE = 1 << 16  # enough for a language's common words
 
 
 class _Gap(NamedTuple):
@@ -81,7 +82,10 @@ def usual_gaps(words: Sequence[str]) -> list[str]:
 
 
 def _is_spaced(gap: _Gap, choices: Choices) -> bool:
-    """By the corpus's habit after such a source; or else by the source; or else by any habit."""
+    """Whether a gap has a space.
+
+    The corpus's habit after such a source decides, then the source itself, then any habit.
+    """
     hinted, unhinted = _contexts(gap.left, gap.right, _hint(gap))
     for context in hinted:
         if context in choices:
@@ -102,7 +106,7 @@ def _hint(gap: _Gap) -> str:
     return f"{spacing} between copies" if gap.between_copies else spacing
 
 
-@lru_cache(1 << 16)
+@lru_cache(_CACHE_SIZE)
 def _contexts(left: str, right: str, hint: str) -> tuple[list[str], list[str]]:
     """A gap's contexts with its hint and without, each from the most specific."""
     sides = [f"{left} {right}"]
@@ -168,7 +172,7 @@ def _token_kinds(words: Sequence[str], texts: Sequence[str]) -> list[str]:
     return kinds
 
 
-@lru_cache(1 << 16)
+@lru_cache(_CACHE_SIZE)
 def _kind_of(word: str) -> str:
     """The kind of a token that is not a straight quotation mark."""
     if word == "...":

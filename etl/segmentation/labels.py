@@ -75,24 +75,36 @@ def place_accelerator(tokens: list[Token], accelerator: Accelerator) -> list[Tok
 
     Chinese, Japanese and Korean labels name the key after their last word, as in 開く(&O).
     """
-    marker, letter = accelerator
-    places = []
-    for position, token in enumerate(tokens):
-        if not token.is_protected:
-            places += [(position, at) for at, each in enumerate(token.text) if each.isalnum()]
-    if not places:
+    marker, key = accelerator
+    letters = _unprotected_letters(tokens)
+    if not letters:
         return tokens
-
-    def letter_at(place: tuple[int, int]) -> str:
-        """The letter at a token's position and an offset in that token."""
-        return tokens[place[0]].text[place[1]]
-
-    if any(unicodedata.east_asian_width(letter_at(place)) == "W" for place in places):
-        position = max(at for at, token in enumerate(tokens) if token.text not in LABEL_ENDINGS)
-        text = f"{tokens[position].text}({marker}{letter.upper()})"
+    if any(unicodedata.east_asian_width(each.letter) == "W" for each in letters):
+        position = max(
+            position for position, token in enumerate(tokens) if token.text not in LABEL_ENDINGS
+        )
+        text = f"{tokens[position].text}({marker}{key.upper()})"
     else:
-        same_letters = [place for place in places if letter_at(place).lower() == letter.lower()]
-        word_starts = [(position, offset) for position, offset in same_letters if offset == 0]
-        position, offset = (word_starts or same_letters or places)[0]
+        same_letters = [each for each in letters if each.letter.lower() == key.lower()]
+        word_starts = [each for each in same_letters if each.offset == 0]
+        _, position, offset = (word_starts or same_letters or letters)[0]
         text = tokens[position].text[:offset] + marker + tokens[position].text[offset:]
     return [*tokens[:position], tokens[position]._replace(text=text), *tokens[position + 1 :]]
+
+
+class _PlacedLetter(NamedTuple):
+    """A letter or a digit of a translation, and where it stands."""
+
+    letter: str
+    position: int  # of its token
+    offset: int  # in that token
+
+
+def _unprotected_letters(tokens: list[Token]) -> list[_PlacedLetter]:
+    """The letters and digits that a marker may go before, from the left."""
+    return [
+        _PlacedLetter(letter, position, offset)
+        for position, token in enumerate(tokens)
+        for offset, letter in enumerate(token.text)
+        if letter.isalnum() and not token.is_protected
+    ]

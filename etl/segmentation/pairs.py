@@ -1,6 +1,7 @@
 """A sentence pair as training sees it, with its protected spans matched across the two sides."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .segmenter import Segmenter, Token
@@ -28,8 +29,8 @@ def match_spans(
     """
     source, _ = strip_tags(source)
     target, _ = strip_tags(target)
-    source = _unprotect_unmatched(source, target, source_segmenter)
-    target = _unprotect_unmatched(target, source, target_segmenter)
+    source = unprotect_unmatched(source, target, source_segmenter)
+    target = unprotect_unmatched(target, source, target_segmenter)
     copies = _positions_of_spans(target)
     links = []
     for position, token in enumerate(source):
@@ -38,7 +39,7 @@ def match_spans(
     return SegmentedPair(source, target, links)
 
 
-def _positions_of_spans(tokens: list[Token]) -> dict[tuple[str, str], deque[int]]:
+def _positions_of_spans(tokens: Sequence[Token]) -> dict[tuple[str, str], deque[int]]:
     """Where each protected span stands, by its text and class."""
     positions = defaultdict[tuple[str, str], deque[int]](deque)
     for position, token in enumerate(tokens):
@@ -47,8 +48,8 @@ def _positions_of_spans(tokens: list[Token]) -> dict[tuple[str, str], deque[int]
     return positions
 
 
-def _unprotect_unmatched(
-    side: list[Token], other: list[Token], segmenter: Segmenter
+def unprotect_unmatched(
+    side: Sequence[Token], other: Sequence[Token], segmenter: Segmenter
 ) -> list[Token]:
     """One side's tokens, with only those spans protected that have a copy on the other side."""
     copies = _positions_of_spans(other)

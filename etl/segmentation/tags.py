@@ -9,6 +9,7 @@ from .segmenter import Token, join_tokens
 
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
 MAX_TAG_DEPTH = 50  # tags that are nested more deeply count as unpaired
+_INSIDE_WEIGHT = 2  # of a link into a pair, so that one stray word does not cut its words in two
 _PROTECTED_WEIGHT = 1000  # in words, so that an image or a variable stays in its own pair
 
 
@@ -175,7 +176,7 @@ def _best_span(
         if position in taken:
             score = 0
         elif any(pair.start <= source < pair.end for source in sources):
-            score += 2 * weight  # so that one stray word does not cut a translation in two
+            score += _INSIDE_WEIGHT * weight
         elif sources:
             score -= weight
         if score > best_score:

@@ -8,6 +8,7 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.corpora.omissions import describe_omissions
 from ...etl.extraction.data_folder import DataFolder
 from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
@@ -143,8 +144,8 @@ class _Build:
         pairs = self._request.read_pairs(self._folder.scratch / "filter", self._runner)
         split = partial(split_corpus, pairs, self._parts, needs_dev)
         counts = self._folder.run_once("reading the corpus", split)
-        reasons = ", ".join(f"{reason}: {count}" for reason, count in counts["left_out"].items())
-        log.info("read %d pairs; left out %s", counts["pairs"], reasons or "none")
+        left_out = describe_omissions(counts["left_out"])
+        log.info("read %d pairs; left out %s", counts["pairs"], left_out)
         return counts
 
     def _find_traits(self, pair_count: int) -> CorpusTraits:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from upath import UPath
 
+from ...etl.corpora.omissions import describe_omissions
 from ...etl.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import atomic_write
 from ...etl.runtime.files.parquet import shard_name, write_batch
@@ -78,10 +79,10 @@ def split_corpus(
     distinct_count = 0 if distinct is None else len(distinct)
     left_out += Counter(duplicate=read_count - left_out.total() - distinct_count)
     if distinct is None or distinct_count < MIN_BUILD_PAIRS:
-        reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(left_out.items()))
+        reasons = describe_omissions(dict(sorted(left_out.items())))
         raise DbicsError(
             f"a system needs at least {MIN_BUILD_PAIRS} different pairs, and {corpus.paths[0]} "
-            f"gives {distinct_count}" + (f" (left out: {reasons})" if reasons else "")
+            f"gives {distinct_count}" + (f" (left out: {reasons})" if left_out else "")
         )
 
     chosen = _choose_parts(distinct, [DEV, TEST] if needs_dev else [TEST])
@@ -89,8 +90,8 @@ def split_corpus(
         _write_side(pairs["source"], parts.source(part))
         _write_side(pairs["target"], parts.target(part))
     sizes = {part: len(pairs) for part, pairs in chosen.items()}
-    letters = int(chosen[TRAIN]["source"].str.len_bytes().sum())
-    return {"pairs": read_count, "left_out": dict(left_out), **sizes, "source_bytes": letters}
+    source_bytes = int(chosen[TRAIN]["source"].str.len_bytes().sum())
+    return {"pairs": read_count, "left_out": dict(left_out), **sizes, "source_bytes": source_bytes}
 
 
 def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.DataFrame]:

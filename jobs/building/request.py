@@ -68,8 +68,7 @@ class BuildRequest:
 
     def input_files(self) -> dict[str, UPath]:
         """Every file that the build reads, by its role."""
-        corpus_files = self.open_corpus().paths if self.corpus else []
-        files = {f"corpus {number}": path for number, path in enumerate(corpus_files, 1)}
+        files = self.open_corpus().paths_by_role if self.corpus else {}
         files |= {f"text {number}": path for number, path in enumerate(self.texts, 1)}
         if self.glossary:
             files |= glossary_files(self.glossary)

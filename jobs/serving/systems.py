@@ -9,7 +9,7 @@ from http import HTTPStatus
 from babel import Locale
 from fastapi import HTTPException
 
-from ...etl.corpora.languages import is_compatible, normalised
+from ...etl.corpora.languages import is_compatible, normalised_code
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
@@ -91,8 +91,8 @@ class ServedSystems:
 
         def exactness(pair: tuple[str, str]) -> tuple[bool, bool]:
             """Whether a system has the very target that was named, and the very source."""
-            same_target = normalised(pair[1]) == normalised(target)
-            same_source = normalised(pair[0]) == normalised(source)
+            same_target = normalised_code(pair[1]) == normalised_code(target)
+            same_source = normalised_code(pair[0]) == normalised_code(source)
             return same_target, same_source
 
         return self.translators[max(matches, key=exactness)]
@@ -100,7 +100,7 @@ class ServedSystems:
     def is_copy(self, source: str, target: str) -> bool:
         """Whether a client named one served language twice, so that its texts stay as they are."""
         self._check_served(target)
-        return normalised(source) == normalised(target)
+        return normalised_code(source) == normalised_code(target)
 
     def _check_served(self, language: str) -> None:
         """Refuse a language that no system has on either side."""
@@ -110,7 +110,7 @@ class ServedSystems:
 
 def language_name(code: str) -> str:
     """A language's English name, such as "French (CA)" for `fr-CA`, or else its code."""
-    language, _, variant = normalised(code).partition("-")
+    language, _, variant = normalised_code(code).partition("-")
     name = Locale("en").languages.get(language)
     if name is None:
         return code
@@ -122,8 +122,8 @@ def _refuse_repeated_pairs(folders: Sequence[PathLike], systems: Sequence[System
     folder_of_pair: dict[tuple[str, str], PathLike] = {}
     for folder, files in zip(folders, systems, strict=True):
         preprocessing = files.preprocessing()
-        source = normalised(preprocessing.source_language)
-        target = normalised(preprocessing.target_language)
+        source = normalised_code(preprocessing.source_language)
+        target = normalised_code(preprocessing.target_language)
         if (source, target) in folder_of_pair:
             raise DbicsError(
                 f"{folder_of_pair[source, target]} and {folder} both translate {source} into "

@@ -29,7 +29,7 @@ class Document(NamedTuple):
 
     @classmethod
     def decode(cls, name: str, content: bytes, declaration: re.Pattern[bytes]) -> Document:
-        """From bytes in the encoding of their byte order mark, of their declaration, or UTF-8."""
+        """A file's bytes, decoded as their byte order mark or declaration says, or as UTF-8."""
         mark = next(filter(content.startswith, _ENCODING_OF_MARK), b"")
         declared = declaration.search(content)
         encoding = _ENCODING_OF_MARK.get(mark) or (declared[1].decode() if declared else "utf-8")

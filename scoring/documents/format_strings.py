@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .inline import InlineCode, Piece, TextRun
+from .inline import InlineCode, InlinePiece, TextRun
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
 
@@ -94,7 +94,7 @@ def translate_format_string(
 
 def _translate_between_directives(message: str, syntax: Syntax, translate: TranslateSegment) -> str:
     """A message's translation, with its directives as codes and the sequential ones in order."""
-    pieces: list[Piece] = []
+    pieces: list[InlinePiece] = []
     for position, part in enumerate(syntax.directive.split(message)):
         pieces.append(InlineCode(part) if position % 2 else TextRun(part, part))
     parts = syntax.directive.split(translate_passage(pieces, translate, syntax.escape))

@@ -9,11 +9,11 @@ from .html_tokens import BLOCK_ELEMENTS, HtmlToken, html_tokens
 from .inline import (
     Boundary,
     InlineCode,
-    Piece,
+    InlinePiece,
+    InlineToken,
     Span,
     Tag,
     TextRun,
-    Token,
     markup_of,
     split_passages,
 )
@@ -60,7 +60,7 @@ def _rewrite_document(tokens: Sequence[HtmlToken], translate: TranslateSegment) 
     return "".join(parts)
 
 
-def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Token]:
+def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[InlineToken]:
     """What a token is to the sentences around it. A tag has its attributes translated."""
     markup = token.markup
     if not markup:
@@ -109,7 +109,7 @@ def _rewrite_attribute(translate: TranslateSegment, attribute: re.Match[str]) ->
     return attribute[0].removesuffix(value) + quote + translation + quote
 
 
-def _rewrite_passage(pieces: list[Piece], translate: TranslateSegment) -> str:
+def _rewrite_passage(pieces: list[InlinePiece], translate: TranslateSegment) -> str:
     """A passage translated. What only stands around its sentences stays where it is."""
     pieces = [_with_islands_translated(piece, translate) for piece in pieces]
     read = [position for position, piece in enumerate(pieces) if _is_read(piece)]
@@ -125,14 +125,14 @@ def _rewrite_passage(pieces: list[Piece], translate: TranslateSegment) -> str:
     return markup_of(pieces[:start]) + translation + markup_of(pieces[end:])
 
 
-def _rewrite_element(piece: Piece, translate: TranslateSegment) -> str:
+def _rewrite_element(piece: InlinePiece, translate: TranslateSegment) -> str:
     """A span with its content translated on its own, or any other piece as it is."""
     if isinstance(piece, Span):
         return piece.opening + _rewrite_passage(piece.content, translate) + piece.closing
     return piece.markup
 
 
-def _with_islands_translated(piece: Piece, translate: TranslateSegment) -> Piece:
+def _with_islands_translated(piece: InlinePiece, translate: TranslateSegment) -> InlinePiece:
     """A piece in which each protected element is one code, with its translate="yes" parts done."""
     if not isinstance(piece, Span):
         return piece
@@ -142,20 +142,20 @@ def _with_islands_translated(piece: Piece, translate: TranslateSegment) -> Piece
     return piece._replace(content=content)
 
 
-def _is_protected(pieces: Sequence[Piece]) -> bool:
+def _is_protected(pieces: Sequence[InlinePiece]) -> bool:
     """Whether some pieces are protected words and elements, with no text of their own."""
     has_words = any(isinstance(piece, InlineCode) and piece.is_word for piece in pieces)
     return has_words and not any(isinstance(piece, TextRun) for piece in pieces)
 
 
-def _is_read(piece: Piece) -> bool:
+def _is_read(piece: InlinePiece) -> bool:
     """Whether a piece is a part of a sentence, unlike white space, a comment or an icon."""
     if isinstance(piece, TextRun):
         return bool(piece.text.strip())
     return isinstance(piece, Span) or piece.is_word
 
 
-def _is_row_of_elements(pieces: Sequence[Piece]) -> bool:
+def _is_row_of_elements(pieces: Sequence[InlinePiece]) -> bool:
     """Whether a passage is one element, or several such as links with no words between them."""
     if len(pieces) == 1:
         return isinstance(pieces[0], Span)

@@ -26,7 +26,7 @@ class Span(NamedTuple):
     """A pair of tags, and the pieces that they wrap, among which is some text."""
 
     opening: str
-    content: list[Piece]
+    content: list[InlinePiece]
     closing: str
     name: str
 
@@ -45,17 +45,17 @@ class Tag(NamedTuple):
     is_opening: bool
 
 
-Piece = TextRun | InlineCode | Span
-Token = TextRun | InlineCode | Tag | Boundary
+InlinePiece = TextRun | InlineCode | Span
+InlineToken = TextRun | InlineCode | Tag | Boundary
 
 
-def split_passages(tokens: Iterable[Token]) -> Iterator[list[Piece] | Boundary]:
+def split_passages(tokens: Iterable[InlineToken]) -> Iterator[list[InlinePiece] | Boundary]:
     """The boundaries among some tokens, and the passages between them with their tags paired.
 
     A tag is a boundary too if it has no partner in its passage, or crosses another pair.
     """
     open_tags: list[Tag] = []
-    levels: list[list[Piece]] = [[]]  # the pieces outside the open tags, and those after each
+    levels: list[list[InlinePiece]] = [[]]  # the pieces outside the open tags, and those after each
     for token in [*tokens, Boundary("")]:
         if isinstance(token, TextRun | InlineCode):
             levels[-1].append(token)
@@ -73,7 +73,7 @@ def split_passages(tokens: Iterable[Token]) -> Iterator[list[Piece] | Boundary]:
             levels = [[]]
 
 
-def markup_of(pieces: Sequence[Piece]) -> str:
+def markup_of(pieces: Sequence[InlinePiece]) -> str:
     """Some pieces as the document spells them."""
     parts = []
     for piece in pieces:
@@ -84,7 +84,7 @@ def markup_of(pieces: Sequence[Piece]) -> str:
     return "".join(parts)
 
 
-def has_text(piece: Piece) -> bool:
+def has_text(piece: InlinePiece) -> bool:
     """Whether a piece holds more than white space and codes."""
     return isinstance(piece, Span) or (isinstance(piece, TextRun) and bool(piece.text.strip()))
 
@@ -94,7 +94,7 @@ def _closes(tag: Tag, opening: Tag) -> bool:
     return not tag.is_opening and tag.name == opening.name
 
 
-def _wrap(opening: Tag, content: list[Piece], closing: Tag) -> Span | InlineCode:
+def _wrap(opening: Tag, content: list[InlinePiece], closing: Tag) -> Span | InlineCode:
     """The piece for a pair of tags. With no text between them, they are a single code."""
     if any(map(has_text, content)):
         return Span(opening.markup, content, closing.markup, opening.name)

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from .inline import InlineCode, Piece, Span, TextRun, has_text, markup_of
+from .inline import InlineCode, InlinePiece, Span, TextRun, has_text, markup_of
 from .segments import TranslateSegment
 
 # <g1> and <x2/> are also what a memory has for the inline codes of TMX and XLIFF. Models see
@@ -21,7 +21,7 @@ _WORD = re.compile(r"\S+")
 
 
 def translate_passage(
-    pieces: Sequence[Piece], translate: TranslateSegment, escape: Callable[[str], str]
+    pieces: Sequence[InlinePiece], translate: TranslateSegment, escape: Callable[[str], str]
 ) -> str:
     """A passage's translation as markup, in which each code and tag stands once, nested as it was.
 
@@ -46,13 +46,13 @@ def translate_passage(
 class _NeutralSegment:
     """A passage as the translator gets it, and the markup that each neutral tag stands for."""
 
-    def __init__(self, pieces: Sequence[Piece], escape: Callable[[str], str]) -> None:
+    def __init__(self, pieces: Sequence[InlinePiece], escape: Callable[[str], str]) -> None:
         self.markup_of_tag: dict[str, str] = {}
         self._escape = escape
         self._last_number = 0
         self.text = self._spell(pieces)
 
-    def _spell(self, pieces: Sequence[Piece]) -> str:
+    def _spell(self, pieces: Sequence[InlinePiece]) -> str:
         """Some pieces with neutral tags."""
         parts = []
         for is_text, group in groupby(pieces, lambda piece: isinstance(piece, TextRun)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from babel import Locale, UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from ...etl.corpora.languages import primary_language
+from ...etl.corpora.languages import language_of_code
 from ...schemas.errors import InputError
 from .document import Document, Languages
 from .po_entries import Entry
@@ -77,7 +77,7 @@ def new_header(newline: str) -> Entry:
 def _usual_plural_forms(language: str) -> str:
     """A language's Plural-Forms by Babel, or else gettext's default, which is that of English."""
     try:
-        locale = Locale.parse(primary_language(language))
+        locale = Locale.parse(language_of_code(language))
     except (ValueError, UnknownLocaleError):
         locale = Locale("en")
     return get_plural(locale).plural_forms

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
 from ...etl.corpora.characters import without_controls
-from .inline import Boundary, InlineCode, Tag, TextRun, Token, split_passages
+from .inline import Boundary, InlineCode, InlineToken, Tag, TextRun, split_passages
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
 from .xml_spans import XmlElement
@@ -34,7 +34,7 @@ def is_segment_mark(element: XmlElement) -> bool:
     return element.name == "mrk" and element.attributes.get("mtype") == "seg"
 
 
-def _protect_marked_runs(source: XmlElement) -> Iterator[Token]:
+def _protect_marked_runs(source: XmlElement) -> Iterator[InlineToken]:
     """A source's tokens, with codes for the text from an <sm translate="no"/> to its <em/>."""
     marks = [mark for mark in source.descendants("sm") if _is_protected(mark)]
     protected_names = {_pair_name(mark) for mark in marks}
@@ -48,7 +48,7 @@ def _protect_marked_runs(source: XmlElement) -> Iterator[Token]:
             yield token
 
 
-def _tokens(parent: XmlElement) -> Iterator[Token]:
+def _tokens(parent: XmlElement) -> Iterator[InlineToken]:
     """The text, the codes and the tags inside an element."""
     keeps_lines = parent.inherited("xml:space") == "preserve"
     for child in parent.content:

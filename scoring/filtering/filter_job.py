@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from upath import UPath
 
 from ...etl.corpora.copying import ChosenRecords, copy_records, copy_sides_as_tsv
+from ...etl.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE
 from ...etl.corpora.reader import CorpusReader, open_corpus
 from ...etl.runtime.files.paths import (
     PathLike,
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 # Entries that are left out for these reasons are no pairs of the two languages, good or bad.
-_NOT_TO_BE_JUDGED = ["other language", "not translatable", "obsolete"]
+_NOT_TO_BE_JUDGED = [OTHER_LANGUAGE, NOT_TRANSLATABLE, OBSOLETE]
 _BELOW_THRESHOLD = "below the threshold"  # the reason of a score that is not low, but too low
 
 
@@ -62,7 +63,7 @@ def filter_corpus(
     flags = given_paths(out=out, rejected=rejected, scores=scores)
     outputs = _plan_outputs(paths, reader, flags)
 
-    inputs = {f"corpus {number}": fingerprint(path) for number, path in enumerate(reader.paths, 1)}
+    inputs = {role: fingerprint(path) for role, path in reader.paths_by_role.items()}
     plan = Manifest(kind="scores", settings=asdict(file_settings), inputs=inputs)
     beside = flags["out"]
     if outputs["out"] != [beside]:  # a workspace lies beside one file

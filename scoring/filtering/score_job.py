@@ -37,7 +37,7 @@ def score(
     reader = open_corpus(
         as_paths(corpus), given_paths(source=source, target=target), corpus_settings
     )
-    inputs = {f"corpus {number}": fingerprint(path) for number, path in enumerate(reader.paths, 1)}
+    inputs = {role: fingerprint(path) for role, path in reader.paths_by_role.items()}
     inputs["system"] = read_manifest(folder, "system").fingerprint
     plan = Manifest(kind="scores", settings=asdict(corpus_settings), inputs=inputs)
     with file_workspace(out, plan, [folder, *reader.paths]) as workspace:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.corpora.languages import primary_language
+from ...etl.corpora.characters import is_unicode
+from ...etl.corpora.languages import language_of_code
 from ...etl.corpora.omissions import Pair
 from ...etl.corpora.terms import read_terms
 from ...etl.runtime.files.parquet import read_batch, write_batch
@@ -23,7 +24,6 @@ from .keys import term_key
 _FORM_SEPARATOR = "|"
 _DO_NOT_TRANSLATE = "do not translate"
 _LINE_BREAK = re.compile(r"\s*[\t-\r\x85\u2028\u2029]\s*")  # or a tab; a form must stay on its line
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
 class Glossary:
@@ -105,7 +105,7 @@ def check_glossary(glossary: object, source_language: str, target_language: str)
         raise DbicsError("a glossary must come from Glossary.read or Glossary.from_pairs")
     own = (glossary.source_language, glossary.target_language)
     wanted = (source_language, target_language)
-    if list(map(primary_language, own)) != list(map(primary_language, wanted)):
+    if list(map(language_of_code, own)) != list(map(language_of_code, wanted)):
         raise DbicsError(f"the glossary is from {' to '.join(own)}, not from {' to '.join(wanted)}")
 
 
@@ -113,6 +113,6 @@ def _checked_pair(number: int, entry: object) -> Pair:
     """An entry that a caller gave, without the white space around its two texts."""
     match entry:
         case (str(source), str(target)) if source.strip():
-            if not _NOT_UNICODE.search(source + target):
+            if is_unicode(source + target):
                 return source.strip(), target.strip()
     raise DbicsError(f"glossary entry {number} is not a source term and a target, both as text")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ...etl.corpora.omissions import Pair, describe_omissions
 from ...etl.corpora.reader import CorpusReader, open_corpus
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.segmentation.languages import primary_language
@@ -11,7 +12,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LEARNT_PAIRS
 from ...schemas.manifest import Preprocessing
 from ..translation.system_files import LEARNT_PAIRS, SystemFiles
-from .learnt_file import LearntFile, TextPair, clean_pairs
+from .learnt_file import LearntFile, clean_pairs
 from .learnt_pair import PairAnalyser
 
 _BATCH_PAIRS = 10_000
@@ -66,7 +67,7 @@ def system_corpus_settings(
     return settings.with_overrides(languages)
 
 
-def _read_pairs(reader: CorpusReader) -> list[TextPair]:
+def _read_pairs(reader: CorpusReader) -> list[Pair]:
     """All of a corpus's pairs. One that is empty, or that only `build` can take, is refused."""
     sources: list[str] = []
     targets: list[str] = []
@@ -76,6 +77,6 @@ def _read_pairs(reader: CorpusReader) -> list[TextPair]:
         if len(sources) > MAX_LEARNT_PAIRS:
             raise DbicsError(f"learn takes at most {MAX_LEARNT_PAIRS:,} pairs: give them to build")
     if not sources:
-        reasons = ", ".join(f"{reason}: {count}" for reason, count in reader.left_out.items())
-        raise DbicsError(f"{reader.paths[0]} gives no pairs (left out: {reasons or 'none'})")
+        reasons = describe_omissions(reader.left_out)
+        raise DbicsError(f"{reader.paths[0]} gives no pairs (left out: {reasons})")
     return clean_pairs(sources, targets)

@@ -14,6 +14,7 @@ from filelock import FileLock
 from upath import UPath
 
 from ...etl.corpora.characters import without_controls
+from ...etl.corpora.omissions import Pair
 from ...etl.runtime.files.outputs import PARTIAL_SUFFIX, atomic_write, remove
 from ...etl.runtime.files.paths import is_local
 from ...schemas.errors import DbicsError, InputError
@@ -21,8 +22,6 @@ from ...schemas.limits import MAX_LEARNT_CHARACTERS, MAX_LEARNT_PAIRS
 from ..translation.memory import normalised_source
 from ..translation.system_files import LEARNT_LOCK
 from .learnt_pair import LearntPair, PairAnalyser
-
-TextPair = tuple[str, str]  # a source and its target
 
 
 class LearntFile:
@@ -62,14 +61,14 @@ class LearntFile:
         self._by_line = by_line
         return [by_line[line] for _, line in lines]
 
-    def add(self, pairs: Sequence[TextPair]) -> int:
+    def add(self, pairs: Sequence[Pair]) -> int:
         """Store pairs as the newest, moving any that are there already. Gives how many there are.
 
         They must be as `clean_pairs` gives them.
         """
         added = self._analyser.analyse(pairs)
         with locked(self.path):
-            newest_first: dict[TextPair, LearntPair] = {}
+            newest_first: dict[Pair, LearntPair] = {}
             for pair in reversed([*self.read(), *added]):
                 newest_first.setdefault(_identity(pair.source, pair.target), pair)
             if len(newest_first) > MAX_LEARNT_PAIRS:
@@ -80,7 +79,7 @@ class LearntFile:
             self._write(list(reversed(newest_first.values())))
         return len(newest_first)
 
-    def withdraw(self, pairs: Sequence[TextPair]) -> int:
+    def withdraw(self, pairs: Sequence[Pair]) -> int:
         """Remove those of these pairs that were learnt. Gives how many it removed."""
         unwanted = {_identity(source, target) for source, target in pairs}
         with locked(self.path):
@@ -108,7 +107,7 @@ class LearntFile:
         lines = map(str.strip, text.split("\n"))
         return [(number, line) for number, line in enumerate(lines, 1) if line]
 
-    def _parse_edited(self, number: int, line: str) -> TextPair:
+    def _parse_edited(self, number: int, line: str) -> Pair:
         """The source and the target on a line, whatever else it holds."""
         try:
             fields = json.loads(line)
@@ -138,7 +137,7 @@ def locked(learnt: UPath) -> Iterator[None]:
         yield
 
 
-def clean_pairs(sources: Sequence[str], targets: Sequence[str]) -> list[TextPair]:
+def clean_pairs(sources: Sequence[str], targets: Sequence[str]) -> list[Pair]:
     """Texts as pairs, stripped as a corpus's are. If any cannot be learnt, all are refused."""
     if isinstance(sources, str) or isinstance(targets, str):
         raise DbicsError("give the sources and the targets as lists of strings")
@@ -166,6 +165,6 @@ def _clean_text(text: object) -> str:
     return text
 
 
-def _identity(source: str, target: str) -> TextPair:
+def _identity(source: str, target: str) -> Pair:
     """What two spellings of one pair have in common."""
     return normalised_source(source), normalised_source(target)

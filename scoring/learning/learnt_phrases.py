@@ -31,7 +31,7 @@ class LinkedCorpus(NamedTuple):
 
     @classmethod
     def of(cls, sentences: Sequence[AnalysedSentence]) -> "LinkedCorpus":
-        """From the form in which they are stored."""
+        """The corpus of some sentence pairs, given as they are stored."""
         columns = pa.RecordBatch.from_pylist(list(sentences))
         links, _ = parse_pharaoh(ByteSpans.from_arrow(columns["links"]))
         source = ByteSpans.from_arrow(columns["source"]).tokenised()

@@ -13,6 +13,7 @@ from ...etl.orthography.orthography import Orthography
 from ...etl.parsing.analyser import split_at_blanks
 from ...etl.phrase_tables.recasing import load_cases, recase
 from ...etl.segmentation.labels import place_accelerator
+from ...etl.segmentation.pairs import unprotect_unmatched
 from ...etl.segmentation.protected import PLACEHOLDER
 from ...etl.segmentation.segmenter import Segmenter, Token, join_tokens, without_blanks
 from ...etl.segmentation.tags import restore_tags, strip_tags
@@ -87,28 +88,15 @@ class WrittenFinisher:
         return _with_markup(self._written_tokens(pair, terms=[]), source, pair)
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
-        """A form's tokens, which keep the protected spans of its term."""
-        return self._with_spans_of(term, Segmenter(self.orthography.language).split(form).tokens)
+        """A form's tokens. As in training, a span stays protected only if the term has it too."""
+        segmenter = Segmenter(self.orthography.language)
+        return unprotect_unmatched(segmenter.split(form).tokens, term, segmenter)
 
     def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
-        """A translation's tokens, without its paired tags."""
-        tokens, _ = strip_tags(Segmenter(self.orthography.language).split(text).tokens)
-        return self._with_spans_of(source, tokens)
-
-    def _with_spans_of(self, source: Sequence[Token], target: list[Token]) -> list[Token]:
-        """The target's tokens. As in training, a span is protected only if the source has it."""
+        """A translation's tokens without paired tags. Only the source's spans stay protected."""
         segmenter = Segmenter(self.orthography.language)
-        spans = [(token.text, token.word) for token in source if token.is_protected]
-        tokens = []
-        for token in target:
-            if not token.is_protected:
-                tokens.append(token)
-            elif (token.text, token.word) in spans:
-                spans.remove((token.text, token.word))
-                tokens.append(token)
-            else:
-                tokens += segmenter.unprotect(token)
-        return tokens
+        tokens, _ = strip_tags(segmenter.split(text).tokens)
+        return unprotect_unmatched(tokens, source, segmenter)
 
     def _written_tokens(self, pair: LinkedPair, terms: Sequence[PlacedTerm]) -> list[Token]:
         """A translation's tokens without paired tags. A term is spelt as its glossary has it."""

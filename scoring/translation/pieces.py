@@ -1,16 +1,14 @@
 """A text in pieces, which are cut ever smaller until each has a translation, and then joined."""
 
-import re
 from dataclasses import dataclass
 
+from ...etl.corpora.characters import is_unicode
 from ...etl.segmentation.layout import gap_between_sentences, split_layout
 from ...etl.segmentation.sentences import split_sentences
 from ...etl.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES
 from .results import TranslatedSentence, TranslatedText
-
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")  # where decoding with surrogateescape met a bad byte
 
 
 @dataclass
@@ -27,7 +25,7 @@ def whole_text(text: str) -> list[Piece]:
     """A text as the white space that starts it, and one piece for the rest."""
     if not isinstance(text, str):
         raise DbicsError(f"only a string can be translated, not {type(text).__name__}")
-    if _NOT_UNICODE.search(text):
+    if not is_unicode(text):
         return [Piece(text, translation=TranslatedSentence.unchanged(text, "it is not UTF-8"))]
     if len(text) > MAX_LINE_BYTES:
         problem = f"it has over {MAX_LINE_BYTES:,} characters"
