@@ -7,7 +7,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from ...scoring.reports.build_report import Assessment, Example
 from ...scoring.tokenisers import bleu_tokenizer
 
-_EXAMPLES = 30
+_EXAMPLES = 30  # about as many as the report shows, evenly spaced from the best to the worst
 
 
 @dataclass(frozen=True)

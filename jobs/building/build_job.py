@@ -105,10 +105,10 @@ class _Build:
         """Learn the system, assess it, and publish the folder."""
         glossary = self._store_glossary()
         counts = self._read_corpus()
-        corpus = self._find_traits(counts.get(TRAIN, counts["pairs"]))
-        planner = self._plan(TRAIN, corpus)
+        traits = self._find_traits(counts.get(TRAIN, counts["pairs"]))
+        planner = self._plan(TRAIN, traits)
         tuned = planner.system_files(SYSTEM)
-        final = tuned if self._request.has_trees else self._final_system(tuned, planner, corpus)
+        final = tuned if self._request.has_trees else self._final_system(tuned, planner, traits)
         run_with_time_left(self._stages.planned(), counts["source_bytes"])
 
         log.info("scoring the system")
@@ -138,8 +138,9 @@ class _Build:
     def _read_corpus(self) -> dict[str, Any]:
         """Split the corpus into its parts, unless its source is trees, and give its counts."""
         if self._request.has_trees:
-            lines = list(map(len, read_lines(self._request.files["target"])))
-            return {"pairs": len(lines), "left_out": {}, "source_bytes": sum(lines)}
+            # The target's size stands in for the source's, which the trees' own would overstate.
+            lengths = list(map(len, read_lines(self._request.files["target"])))
+            return {"pairs": len(lengths), "left_out": {}, "source_bytes": sum(lengths)}
         needs_dev = "dev_target" not in self._request.files
         pairs = self._request.read_pairs(self._folder.scratch / "filter", self._runner)
         split = partial(split_corpus, pairs, self._parts, needs_dev)
@@ -175,23 +176,23 @@ class _Build:
             corpus = {"source": self._parts.source(part), "target": self._parts.target(part)}
             dev = {"source": given.get("dev_source", self._parts.source(DEV))}
         dev["reference"] = given.get("dev_target", self._parts.target(DEV))
-        test = {"source": self._parts.source(TEST), "reference": self._parts.target(TEST)}
+        held_back = {"source": self._parts.source(TEST), "reference": self._parts.target(TEST)}
+        test = dev if self._request.has_trees else held_back
         texts = [resolved(path) for path in self._request.texts]
         path = self._folder.scratch / f"{part}.toml"
-        test = dev if self._request.has_trees else test
         files = RecipeFiles(corpus=corpus, dev=dev, test=test, texts=texts)
         write_recipe(path, files, self._request.settings, traits)
         return ExperimentPlanner(read_recipe(path), self._stages, self._runner, ranks=0)
 
     def _final_system(
-        self, tuned: SystemFiles, planner: ExperimentPlanner, corpus: CorpusTraits
+        self, tuned: SystemFiles, planner: ExperimentPlanner, traits: CorpusTraits
     ) -> SystemFiles:
         """Plan the system that is shipped: the tuned one, with all of the corpus in its memory.
 
         A small corpus's tables and search models learn the held-back pairs too.
         """
-        if corpus.pair_count <= _MAX_RELEARNT_PAIRS:
-            planner = self._plan(EVERYTHING, corpus)
+        if traits.pair_count <= _MAX_RELEARNT_PAIRS:
+            planner = self._plan(EVERYTHING, traits)
             tables, search_models = planner.search_files(planner.recipe.systems[SYSTEM])
             tuned = replace(tuned, tables=tables, search_models=search_models)
         return replace(tuned, memory=planner.memory(self._parts.open_as_read()))

@@ -17,7 +17,8 @@ _SEARCH_LIMITS = {
 }
 _SHORT_DISTORTION = 6
 _LONG_DISTORTION = REACH  # as far as `swaps` sees
-_WIDENED_LIMITS = ("pop_limit", "beam_width")  # doubled for the many orders that it allows
+_WIDENED_LIMITS = ("pop_limit", "beam_width")
+_WIDENING = 2  # of those limits, for the many orders that long jumps allow
 # Weights that suit a narrow search suit a wide one too, and are found sooner.
 TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 20}
 
@@ -47,22 +48,22 @@ _LEAST_VOCABULARY = 12_000
 _MOST_VOCABULARY = 50_000
 
 
-def search_limits(effort: str, corpus: CorpusTraits) -> Table:
+def search_limits(effort: str, traits: CorpusTraits) -> Table:
     """The limits of the search, whose jumps are as long as the pair of languages needs."""
     limits = _SEARCH_LIMITS[effort]
-    if corpus.long_jump <= _SHORT_DISTORTION:
+    if traits.long_jump <= _SHORT_DISTORTION:
         return limits | {"distortion_limit": _SHORT_DISTORTION}
-    widened = {name: 2 * limits[name] for name in _WIDENED_LIMITS if name in limits}
+    widened = {name: _WIDENING * limits[name] for name in _WIDENED_LIMITS if name in limits}
     return limits | widened | {"distortion_limit": _LONG_DISTORTION}
 
 
-def search_models(corpus: CorpusTraits) -> dict[str, Table]:
+def search_models(traits: CorpusTraits) -> dict[str, Table]:
     """The models in the search, each with its settings."""
-    pair_count = corpus.pair_count
+    pair_count = traits.pair_count
     models: dict[str, Table] = {"lm": {}, "osm": {}, "endlm": {"order": 6}}
-    if corpus.has_domain:
+    if traits.has_domain:
         models["lm-of-domain"] = {"model": "lm"} | _LIKE_DEV
-    if corpus.bears_pruning:
+    if traits.bears_pruning:
         models = {name: table | {"prune": PRUNED_NGRAMS} for name, table in models.items()}
     if pair_count >= _SMALL_CORPUS_PAIRS:
         models["nnjm"] = {
@@ -72,21 +73,21 @@ def search_models(corpus: CorpusTraits) -> dict[str, Table]:
             "samples": 300,
             "learning_rate": 0.003,
             "embedding_rate": 0.01,
-        } | _passes(corpus, fewest=2)
-        models["swaps"] = _passes(corpus, fewest=1)
+        } | _passes(traits, fewest=2)
+        models["swaps"] = _passes(traits, fewest=1)
     return models
 
 
-def rescoring_models(corpus: CorpusTraits) -> dict[str, Table]:
+def rescoring_models(traits: CorpusTraits) -> dict[str, Table]:
     """The models that a full system rescores with, each with its settings."""
     best = {
-        "vocabulary": _vocabulary_size(corpus.pair_count),
+        "vocabulary": _vocabulary_size(traits.pair_count),
         "samples": 400,
         "dropout": 0.1,
         "near_words": 2,
         "coverage": True,
     }
-    return {"best": best | _passes(corpus, fewest=3)}
+    return {"best": best | _passes(traits, fewest=3)}
 
 
 def starting_weights(models: dict[str, Table]) -> Weights:
@@ -96,11 +97,11 @@ def starting_weights(models: dict[str, Table]) -> Weights:
     return _STARTING_WEIGHTS | shares
 
 
-def _passes(corpus: CorpusTraits, fewest: int) -> Table:
+def _passes(traits: CorpusTraits, fewest: int) -> Table:
     """A network's epochs: the fewest for a large corpus, unless most of them take only a domain."""
-    if corpus.has_domain:
+    if traits.has_domain:
         return {"epochs": fewest + _MORE_EPOCHS} | _LIKE_DEV
-    is_large = corpus.pair_count > _LARGE_CORPUS_PAIRS
+    is_large = traits.pair_count > _LARGE_CORPUS_PAIRS
     return {"epochs": fewest if is_large else fewest + _MORE_EPOCHS}
 
 

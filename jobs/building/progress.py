@@ -38,6 +38,9 @@ _ACTIVITIES = {
 _RELEARNING = "learning the held-back pairs too"
 _STEP_LOGGERS = ("dbics.etl.runtime.files", "dbics.etl.alignment", "dbics.scoring")
 _PRIOR_SECONDS = 30  # the first stages may compile kernels, so their pace counts for little
+_SECONDS_STEP = 10  # to which a short time is rounded
+_MOST_SECONDS_SHOWN = 90  # a longer time is given in minutes
+_MOST_MINUTES_SHOWN = 120  # and then in hours
 
 
 def run_first_stages(stages: Sequence[PlannedStage]) -> None:
@@ -107,9 +110,11 @@ def _expected_seconds(stage: PlannedStage, source_bytes: int) -> float:
 
 
 def _in_words(seconds: float) -> str:
-    """A time, no more exactly than an estimate deserves."""
-    if seconds < 90:
-        return f"{max(10, round(seconds, -1)):.0f} s"
-    if seconds < 2 * 3600:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h"
+    """A time as the user reads it, no more exact than an estimate deserves."""
+    if seconds < _MOST_SECONDS_SHOWN:
+        steps = max(1, round(seconds / _SECONDS_STEP))
+        return f"{steps * _SECONDS_STEP} s"
+    minutes = seconds / 60
+    if minutes < _MOST_MINUTES_SHOWN:
+        return f"{minutes:.0f} min"
+    return f"{minutes / 60:.1f} h"

@@ -32,16 +32,16 @@ class RecipeFiles:
 
 
 def write_recipe(
-    path: UPath, files: RecipeFiles, settings: BuildSettings, corpus: CorpusTraits
+    path: UPath, files: RecipeFiles, settings: BuildSettings, traits: CorpusTraits
 ) -> None:
     """Write the recipe of a build's one system, whose `settings.parser` is settled."""
     has_given_trees = "trees" in files.corpus
-    search = defaults.search_models(corpus)
+    search = defaults.search_models(traits)
     if has_given_trees or settings.parser != NO_PARSER:
         search[_TREE_MODEL] = {}
     if files.texts:
         search[_TEXT_MODEL] = {"model": "lm", "text": files.texts}
-    rescore = defaults.rescoring_models(corpus) if settings.effort == "full" else {}
+    rescore = defaults.rescoring_models(traits) if settings.effort == "full" else {}
 
     starting_weights = path.with_name(_STARTING_WEIGHTS)
     write_weights(starting_weights, defaults.starting_weights(search))
@@ -52,9 +52,9 @@ def write_recipe(
         "corpus": files.corpus | _corpus_keys(files, settings),
         "sets.dev": files.dev,
         "sets.test": files.test,
-        "phrases": {"prune": corpus.bears_pruning, "compact": True},
+        "phrases": {"prune": traits.bears_pruning, "compact": True},
         "tuning": defaults.TUNING | tuning,
-        f"systems.{SYSTEM}": system | defaults.search_limits(settings.effort, corpus),
+        f"systems.{SYSTEM}": system | defaults.search_limits(settings.effort, traits),
     }
     for name, model in (search | rescore).items():
         tables[f"models.{name}"] = model | {"seed": settings.seed}

@@ -40,7 +40,8 @@ class BuildRequest:
             raise DbicsError("give --source-language and --target-language, such as en and fr")
         has_sides = "target" in given and not given.isdisjoint(["source", "trees"])
         has_any_side = not given.isdisjoint(["source", "target", "trees"])
-        if has_any_side if self.corpus else not has_sides:
+        has_one_input = not has_any_side if self.corpus else has_sides
+        if not has_one_input:
             raise DbicsError("give either a corpus, or --source and --target")
         if ("trees" in given) != ("dev_trees" in given):
             raise DbicsError("--trees and --dev-trees go together, with --dev-target")

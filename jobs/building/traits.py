@@ -13,7 +13,7 @@ from ...training.networks.windows import affiliations
 from ...training.row_ranges import sample_pairs
 
 _USUAL_JUMPS = 0.998  # the share of target words whose jump the distortion limit should allow
-PRUNED_NGRAMS = "0 0 1"
+PRUNED_NGRAMS = "0 0 1"  # as --prune: drops what occurs once, from order 3 up
 _LEAST_PRUNED_PAIRS = 25_000  # a smaller corpus has little but what is rare, and little to save
 # Pruning raises the perplexity of the English-French dev set by 7%, and costs no BLEU there. For
 # Chinese-English, whose dev set repeats more of the corpus, that is 17% and nearly 2 BLEU.

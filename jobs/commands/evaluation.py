@@ -6,15 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ...etl.runtime.command_line import (
-    file_flag,
-    folder_flag,
-    with_settings,
-)
-from ...schemas.settings import (
-    METRICS,
-    ParseSettings,
-)
+from ...etl.runtime.command_line import file_flag, folder_flag, with_settings
+from ...schemas.settings import METRICS, ParseSettings
 from .shared_flags import ExtraValues, ReferencesFlag
 
 

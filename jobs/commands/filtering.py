@@ -5,11 +5,7 @@ from typing import Annotated, Any
 
 from ...etl.runtime.command_line import RunnerFlag, file_flag, runner_named, with_settings
 from ...schemas.corpus_settings import CorpusFileSettings, FilterSettings
-from .shared_flags import CorpusArgument
-from .translation import SystemFlag
-
-SourceSideFlag = Annotated[str | None, file_flag("Or the source side, a sentence a line.")]
-TargetSideFlag = Annotated[str | None, file_flag("And the target side.")]
+from .shared_flags import CorpusArgument, SourceSideFlag, SystemFlag, TargetSideFlag
 
 
 @with_settings(CorpusFileSettings)

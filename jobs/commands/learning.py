@@ -4,18 +4,17 @@ from typing import Annotated, Any
 
 import typer
 
-from ...etl.runtime.command_line import file_flag, with_settings
+from ...etl.runtime.command_line import with_settings
 from ...schemas.corpus_settings import CorpusFileSettings
-from .shared_flags import CorpusArgument
-from .translation import SystemFlag
+from .shared_flags import CorpusArgument, SourceSideFlag, SystemFlag, TargetSideFlag
 
 
 @with_settings(CorpusFileSettings)
 def learn(
     system: SystemFlag,
     corpus: CorpusArgument = None,
-    source: Annotated[str | None, file_flag("Or the source side, a sentence a line.")] = None,
-    target: Annotated[str | None, file_flag("And the target side.")] = None,
+    source: SourceSideFlag = None,
+    target: TargetSideFlag = None,
     withdraw: Annotated[
         bool, typer.Option("--withdraw", help="Remove these pairs from the learnt ones.")
     ] = False,

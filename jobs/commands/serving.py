@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from ...etl.runtime.command_line import folder_flag, with_settings
 from ...schemas.serve_settings import ServeSettings
-from .shared_flags import ExtraValues
+from .shared_flags import SYSTEM_HELP, ExtraValues
 
 
 @with_settings(ServeSettings)
 def serve(
-    system: Annotated[list[str], folder_flag("A folder that build wrote. It repeats.")],
+    system: Annotated[list[str], folder_flag(f"{SYSTEM_HELP} It repeats.")],
     more: ExtraValues = None,
     **settings: Any,
 ) -> None:

@@ -7,6 +7,7 @@ import typer
 from ...etl.runtime.command_line import file_flag, folder_flag
 
 TABLES_HELP = "A folder that phrases or import-phrases wrote."
+SYSTEM_HELP = "A folder that build wrote."
 
 ReferencesFlag = Annotated[
     list[str], file_flag("Reference translations. Repeat it for several sets.")
@@ -21,7 +22,9 @@ CorpusArgument = Annotated[
         show_default=False,
     ),
 ]
-SYSTEM_HELP = "A folder that build wrote."
+SourceSideFlag = Annotated[str | None, file_flag("Or the source side, a sentence a line.")]
+TargetSideFlag = Annotated[str | None, file_flag("And the target side.")]
+SystemFlag = Annotated[str, folder_flag(SYSTEM_HELP)]
 GlossaryFlag = Annotated[str | None, file_flag("Terms that must be used: two columns, or TBX.")]
 CandidatesFlag = Annotated[
     str | None, file_flag("Another engine's translations: JSONL, Parquet, or text with --source.")

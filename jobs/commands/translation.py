@@ -13,17 +13,15 @@ from ...etl.runtime.command_line import (
 )
 from ...schemas.build_settings import BuildSettings
 from ...schemas.engine_settings import EngineSettings
-from .shared_flags import SYSTEM_HELP, CorpusArgument, GlossaryFlag
-
-SystemFlag = Annotated[str, folder_flag(SYSTEM_HELP)]
+from .shared_flags import CorpusArgument, GlossaryFlag, SourceSideFlag, SystemFlag, TargetSideFlag
 
 
 @with_settings(BuildSettings)
 def build(
     out: Annotated[str, folder_flag("The system folder.")],
     corpus: CorpusArgument = None,
-    source: Annotated[str | None, file_flag("Or the source side, a sentence a line.")] = None,
-    target: Annotated[str | None, file_flag("And the target side.")] = None,
+    source: SourceSideFlag = None,
+    target: TargetSideFlag = None,
     trees: Annotated[str | None, file_flag("The source side as trees, with its tokens.")] = None,
     dev_source: Annotated[str | None, file_flag("Tune on this, not on pairs set aside.")] = None,
     dev_target: Annotated[str | None, file_flag("The dev set's translations.")] = None,

@@ -11,7 +11,7 @@ from .system_specs import SystemSpec
 def read_comparisons(
     recipe: RecipeSection, systems: dict[str, SystemSpec], sets: dict[str, SentenceSet]
 ) -> list[Comparison]:
-    """The tables of the report. Systems that none names get one more, beside the first system."""
+    """The report's tables. Systems that no table names get one more, beside the first system."""
     dev_names = {sentence_set.dev for sentence_set in sets.values()}
     test_names = [name for name in sets if name not in dev_names]
     message = "give a set to tune on, [sets.dev], and at least one to test on"

@@ -19,11 +19,12 @@ from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.sources import SourceSentences
 from ...scoring.translation.system_files import SystemFiles
 from ...training.loss_curve import load_curve
+from .deepspeed_launch import check_ranks
 from .exporting import export_system
 from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe
+from .report_planning import ReportPlanner
 from .results_folder import ResultsFolder
-from .stage_functions import check_ranks
 from .stages import Stages
 
 log = logging.getLogger(__name__)
@@ -87,7 +88,8 @@ class _Experiment:
         self.results_folder = ResultsFolder(out)
         self._recipe = recipe
         self._planner = ExperimentPlanner(recipe, self.stages, runner, ranks)
-        self._overlap_files = {name: self._planner.overlap(name) for name in recipe.sets}
+        self._report_planner = ReportPlanner(self._planner, self.stages)
+        self._overlap_files = {name: self._report_planner.overlap(name) for name in recipe.sets}
         self._score_files = self._plan_scores()
         self._change_files = self._plan_changes()
 
@@ -182,7 +184,7 @@ class _Experiment:
         for comparison in self._recipe.comparisons:
             for test in comparison.sets:
                 for system in comparison.systems:
-                    files[system, test] = self._planner.scores(system, test)
+                    files[system, test] = self._report_planner.scores(system, test)
         return files
 
     def _plan_changes(self) -> dict[_Contrast, UPath]:
@@ -194,7 +196,7 @@ class _Experiment:
                 for system in systems:
                     model = self._explaining_model(baseline, system)
                     contrast = _Contrast(baseline=baseline, system=system, test=test, model=model)
-                    files[contrast] = self._planner.changes(baseline, system, test, model)
+                    files[contrast] = self._report_planner.changes(baseline, system, test, model)
         return files
 
     def _explaining_model(self, baseline: str, system: str) -> str:

@@ -1,4 +1,4 @@
-"""Turns a recipe into stages."""
+"""Plans the stages that train and tune a recipe's systems, and translate its sets."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,16 +11,12 @@ from ...etl.corpora.reader import CorpusReader
 from ...schemas.protocols import Runner
 from ...schemas.settings import TuneSettings
 from ...scoring import decode, rescore, tune
-from ...scoring.overlap import count_overlap
-from ...scoring.reports.scores import score_runs
 from ...scoring.translation.system_files import SystemFiles
 from .exporting import has_moses_escapes, remember_corpus
 from .recipe import SEARCH_TUNING_KEYS, Recipe
 from .stage_functions import (
     choose_translations,
-    compare_translations,
     train_model,
-    write_json_result,
 )
 from .stages import Stages
 from .system_specs import SystemSpec
@@ -28,7 +24,6 @@ from .text_planning import TextPlanner
 
 _RESCORED_NBEST_SIZE = 300  # translations a sentence, unless the system sets `nbest_size`
 _LIST_LIMITS = ("nbest_size", "beam_width")  # which only the second pass has
-_SHOWN_CHANGES = 15  # of the greatest gains, and as many of the greatest losses
 _SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without their links
 
 
@@ -52,102 +47,23 @@ class ExperimentPlanner:
         self._stages = stages
         self._runner = runner
         self._ranks = ranks  # of DeepSpeed, or 0
+        self._first_seed = recipe.tuning.get("seed", TuneSettings.seed)
         self.data = self._add_on_runner("extract the corpus", etl.extract, **recipe.corpus)
         self._texts = TextPlanner(recipe, stages, runner, self.data)
         self.sets = {name: self._texts.sentence_set(name) for name in recipe.sets}
         self.models: dict[str, UPath] = {}  # the folders of those that some system has needed
         self.tables: UPath | None = None  # the phrase tables, once some system has needed them
 
-    def overlap(self, set_name: str) -> UPath:
-        """The JSON file that counts a set's sentences which the training corpus holds too."""
-        prepared = self.sets[set_name]
-        return self._add_json(
-            f"check {set_name} against the corpus",
-            count_overlap,
-            data=self.data,
-            references=prepared.references,
-            **prepared.sentences,
-        )
-
     def tuning_runs(self, system_name: str, test_name: str) -> list[TuningRun]:
         """A system's runs on a test set, one for each seed. An untuned system repeats one run."""
         run_count = self.recipe.tuning["runs"]
-        first_seed = self.recipe.tuning.get("seed", TuneSettings.seed)
+        first_seed = self._first_seed
         if not self.recipe.systems[system_name].tune:
             return [self._tuning_run(system_name, test_name, first_seed)] * run_count
         seeds = range(first_seed, first_seed + run_count)
         return [self._tuning_run(system_name, test_name, seed) for seed in seeds]
 
-    def scores(self, system_name: str, test_name: str) -> UPath:
-        """The JSON file with the metrics' statistics for each of a system's runs on a test set."""
-        return self._add_json(
-            f"score {system_name} on {test_name}",
-            score_runs,
-            references=self.sets[test_name].references,
-            translations=[run.translations for run in self.tuning_runs(system_name, test_name)],
-            metrics=self.recipe.metrics,
-            tokenize=self.recipe.tuning["tokenize"],
-        )
-
-    def changes(
-        self, baseline_name: str, system_name: str, test_name: str, model_name: str
-    ) -> UPath:
-        """The JSON file with the sentences that a system changed most from the baseline.
-
-        Their first runs are compared. The named model explains the changes, unless it is "".
-        """
-        baseline_run = self.tuning_runs(baseline_name, test_name)[0]
-        system_run = self.tuning_runs(system_name, test_name)[0]
-        prepared = self.sets[test_name]
-        return self._add_json(
-            f"compare {system_name} with {baseline_name} on {test_name}",
-            compare_translations,
-            trees=prepared.trees,
-            source=prepared.source,
-            references=prepared.references,
-            translations=[baseline_run.translations, system_run.translations],
-            model=self._model(model_name) if model_name else None,
-            tokenize=self.recipe.tuning["tokenize"],
-            language=self.recipe.target_language,
-            most=_SHOWN_CHANGES,
-        )
-
-    def search_files(self, system: SystemSpec) -> tuple[UPath, dict[str, UPath]]:
-        """The phrase tables, and the folders of the models in a system's search, by name."""
-        self.tables = self._add_on_runner(
-            "phrases of the corpus", etl.phrases, data=self.data, **self.recipe.phrases
-        )
-        return self.tables, {name: self._model(name) for name in system.search or []}
-
-    def system_files(self, system_name: str) -> SystemFiles:
-        """All that a system with a search translates with, as its first tuning run leaves it.
-
-        It is tuned on the dev set of the recipe's first test set, and has no memory.
-        """
-        system = self.recipe.systems[system_name]
-        first_test = self.recipe.comparisons[0].sets[0]
-        seed = self.recipe.tuning.get("seed", TuneSettings.seed)
-        weights = self._tuned_weights(system_name, self.recipe.sets[first_test].dev, seed)
-        tables, search_models = self.search_files(system)
-        list_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE) if system.rescore else 1
-        corpus = self.recipe.corpus
-        return SystemFiles(
-            tables=tables,
-            search_models=search_models,
-            search_weights=weights["search"],
-            limits=system.limits | {"nbest_size": list_size},
-            rescoring_models={name: self._model(name) for name in system.rescore},
-            rescoring_weights=weights.get("rescoring"),
-            memory=None,
-            escapes=not corpus.get("raw") and has_moses_escapes(corpus["target"]),
-        )
-
-    def memory(self, corpus: CorpusReader) -> UPath:
-        """The translation memory of the recipe's corpus, whose pairs this reader gives."""
-        remember = partial(remember_corpus, corpus, self._runner)
-        return self._stages.add("remember the corpus", remember, data=self.data)
-
-    def _model(self, name: str) -> UPath:
+    def model(self, name: str) -> UPath:
         """The folder of one of the recipe's models, which is trained unless it was given."""
         options = self.recipe.models[name]
         if "text" in options:
@@ -161,6 +77,41 @@ class ExperimentPlanner:
             train = partial(train_model, self._runner, self._ranks)
             self.models[name] = self._stages.add(f"train {name}", train, data=self.data, **options)
         return self.models[name]
+
+    def search_files(self, system: SystemSpec) -> tuple[UPath, dict[str, UPath]]:
+        """The phrase tables, and the folders of the models in a system's search, by name."""
+        self.tables = self._add_on_runner(
+            "phrases of the corpus", etl.phrases, data=self.data, **self.recipe.phrases
+        )
+        return self.tables, {name: self.model(name) for name in system.search or []}
+
+    def system_files(self, system_name: str) -> SystemFiles:
+        """All that a system with a search translates with, as its first tuning run leaves it.
+
+        It is tuned on the dev set of the recipe's first test set, and has no memory.
+        """
+        system = self.recipe.systems[system_name]
+        first_test = self.recipe.comparisons[0].sets[0]
+        dev_name = self.recipe.sets[first_test].dev
+        weights = self._tuned_weights(system_name, dev_name, self._first_seed)
+        tables, search_models = self.search_files(system)
+        list_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE) if system.rescore else 1
+        corpus = self.recipe.corpus
+        return SystemFiles(
+            tables=tables,
+            search_models=search_models,
+            search_weights=weights["search"],
+            limits=system.limits | {"nbest_size": list_size},
+            rescoring_models={name: self.model(name) for name in system.rescore},
+            rescoring_weights=weights.get("rescoring"),
+            memory=None,
+            escapes=not corpus.get("raw") and has_moses_escapes(corpus["target"]),
+        )
+
+    def memory(self, corpus: CorpusReader) -> UPath:
+        """The translation memory of the recipe's corpus, whose pairs this reader gives."""
+        remember = partial(remember_corpus, corpus, self._runner)
+        return self._stages.add("remember the corpus", remember, data=self.data)
 
     def _tuned_weights(self, system_name: str, dev_name: str, seed: int) -> dict[str, UPath]:
         """Tune a system's search and then its rescoring with one seed, as in `TuningRun`."""
@@ -233,7 +184,7 @@ class ExperimentPlanner:
             nbest=nbest,
             trees=prepared.trees,
             source=prepared.source if list_is_of_source else None,
-            model=[self._model(name) for name in system.rescore],
+            model=[self.model(name) for name in system.rescore],
             target_language=self.recipe.target_language,
         )
 
@@ -247,7 +198,7 @@ class ExperimentPlanner:
             nbest_size=_SMALLEST_NBEST_SIZE,
             beam_width=system.limits["beam_width"],
             weights=weights["search"],
-            rescore=self._model(system.rescore[0]),
+            rescore=self.model(system.rescore[0]),
             rescoring_weights=weights["rescoring"],
             **self._decoder_options(system, set_name),
         )
@@ -266,7 +217,3 @@ class ExperimentPlanner:
     def _add_on_runner(self, label: str, job: Callable[..., Any], **arguments: Any) -> UPath:
         """Add a stage whose job takes a runner. Where it runs is no part of the stage's name."""
         return self._stages.add(label, partial(job, runner=self._runner), **arguments)
-
-    def _add_json(self, label: str, function: Callable[..., Any], **arguments: Any) -> UPath:
-        """Add a stage that stores what a function returns, as JSON."""
-        return self._stages.add(label, partial(write_json_result, function), **arguments)

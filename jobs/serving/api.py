@@ -18,6 +18,7 @@ from .systems import ServedSystems, language_name
 from .tasks import LearningTask, TranslationTask, bare_translation
 
 _AUTO = "auto"  # the source language that asks for detection
+_RETRY_SECONDS = 1  # after which a client that found the queue full should ask again
 _TYPING_PAUSE_MILLISECONDS = 400  # after which a page should translate what was typed
 
 
@@ -131,7 +132,7 @@ class Api:
         return JSONResponse(settings)
 
     async def health(self, request: Request) -> JSONResponse:
-        """That the server answers, which it does only once its systems are warm."""
+        """The sign of life, which the server gives only once its systems are warm."""
         return JSONResponse({"status": "ok"})
 
     async def _admit(self, request: Request) -> Parameters:
@@ -148,9 +149,8 @@ class Api:
             results = self._batcher.submit(task, items, characters)
         except QueueFullError:
             reason = "Slowdown: too many requests are waiting"
-            raise HTTPException(
-                HTTPStatus.TOO_MANY_REQUESTS, reason, {"Retry-After": "1"}
-            ) from None
+            headers = {"Retry-After": str(_RETRY_SECONDS)}
+            raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, reason, headers) from None
         hang_up = asyncio.ensure_future(request.receive())  # after the body, nothing else can come
         events: list[asyncio.Future[Any]] = [results, hang_up]
         await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)

@@ -29,7 +29,7 @@ class QueueFullError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class _QueuedRequest:
     """A request in the queue."""
 
     task: Task
@@ -51,22 +51,24 @@ class Batcher:
         self._max_workers = workers
         self._max_queue = max_queue
         self._workers: set[asyncio.Task[None]] = set()
-        self._queue: list[_Job] = []
+        self._queue: list[_QueuedRequest] = []
 
     def submit(
         self, task: Task, items: Sequence[Any], characters: int
     ) -> asyncio.Future[Sequence[Any]]:
         """Queue a request of so many characters. Cancelling its results gives up its place."""
         self._drop_cancelled()
-        queued_characters = sum(job.characters for job in self._queue)
+        queued_characters = sum(request.characters for request in self._queue)
         if len(self._queue) >= self._max_queue or queued_characters >= MAX_QUEUE_CHARACTERS:
             raise QueueFullError
-        job = _Job(task, items, characters, asyncio.get_running_loop().create_future())
-        self._queue.append(job)
+        request = _QueuedRequest(
+            task, items, characters, asyncio.get_running_loop().create_future()
+        )
+        self._queue.append(request)
         self._workers = {worker for worker in self._workers if not worker.done()}
         if len(self._workers) < self._max_workers:
             self._workers.add(asyncio.create_task(self._work()))
-        return job.results
+        return request.results
 
     async def _work(self) -> None:
         """Run batches until the queue is empty."""
@@ -75,39 +77,39 @@ class Batcher:
 
     def _drop_cancelled(self) -> None:
         """Take the requests out of the queue whose results nobody waits for any more."""
-        self._queue = [job for job in self._queue if not job.results.cancelled()]
+        self._queue = [request for request in self._queue if not request.results.cancelled()]
 
-    def _take_batch(self) -> list[_Job]:
+    def _take_batch(self) -> list[_QueuedRequest]:
         """Take the oldest request out of the queue, and the others with its task that fit."""
         self._drop_cancelled()
-        batch: list[_Job] = []
+        batch: list[_QueuedRequest] = []
         left = []
         characters = 0
-        for job in self._queue:
-            fits = characters + job.characters <= _BATCH_CHARACTERS
-            if not batch or (fits and job.task == batch[0].task):
-                batch.append(job)
-                characters += job.characters
+        for request in self._queue:
+            fits = characters + request.characters <= _BATCH_CHARACTERS
+            if not batch or (fits and request.task == batch[0].task):
+                batch.append(request)
+                characters += request.characters
             else:
-                left.append(job)
+                left.append(request)
         self._queue = left
         return batch
 
-    async def _run(self, batch: list[_Job]) -> None:
+    async def _run(self, batch: list[_QueuedRequest]) -> None:
         """Give each request its results. If the batch fails, each of them is tried alone."""
-        items = [item for job in batch for item in job.items]
+        items = [item for request in batch for item in request.items]
         try:
             results = await asyncio.wrap_future(self._threads.submit(batch[0].task.run, items))
         except Exception as error:
             if len(batch) > 1:
-                for job in batch:
-                    await self._run([job])
+                for request in batch:
+                    await self._run([request])
             elif not batch[0].results.cancelled():
                 batch[0].results.set_exception(error)
             return
         start = 0
-        for job in batch:
-            end = start + len(job.items)
-            if not job.results.cancelled():
-                job.results.set_result(results[start:end])
+        for request in batch:
+            end = start + len(request.items)
+            if not request.results.cancelled():
+                request.results.set_result(results[start:end])
             start = end

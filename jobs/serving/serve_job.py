@@ -15,7 +15,7 @@ from ...schemas.serve_settings import API_KEY_VARIABLE, ServeSettings
 
 log = logging.getLogger(__name__)
 
-_EXTRA_PACKAGES = ("fastapi", "uvicorn", "python_multipart", "babel")
+_EXTRA_PACKAGES = ("fastapi", "uvicorn", "python_multipart")
 _BACKLOG = 2048  # connections that may wait to be accepted, as while the systems load
 
 

@@ -17,8 +17,8 @@ from ...schemas.errors import DbicsError
 from ...schemas.serve_settings import ServeSettings
 from .access import Access
 from .api import Api
+from .bodies import BodyRefusal
 from .page import page_router
-from .parameters import BodyRefusal
 from .refusals import LingeringResponse
 from .systems import ServedSystems
 

@@ -102,7 +102,10 @@ class CTranslate2Engine(NeuralEngine):
         )
         with self._lock:
             as_ids = self._tokenizer.convert_tokens_to_ids
-            return [list(zip(map(as_ids, r.hypotheses), r.scores, strict=True)) for r in results]
+            return [
+                list(zip(map(as_ids, result.hypotheses), result.scores, strict=True))
+                for result in results
+            ]
 
 
 class TransformersEngine(NeuralEngine):
@@ -140,7 +143,8 @@ class TransformersEngine(NeuralEngine):
             )
             scores = output.sequences_scores.tolist()
             scored = list(zip(output.sequences.tolist(), scores, strict=True))
-            lists += [scored[at : at + self._beam] for at in range(0, len(scored), self._beam)]
+            firsts = range(0, len(scored), self._beam)
+            lists += [scored[first : first + self._beam] for first in firsts]
         return lists
 
 

@@ -18,6 +18,7 @@ from .system_weights import SystemWeights
 
 FEATURE_NAMES = tuple(DEFAULT_RERANKING)
 
+_FULL_CHRF = 100  # that of two equal texts
 # The system's own search, whose translations need only say which n-grams are likely.
 _OWN_LIST_SIZE = 30
 _OWN_POP_LIMIT = 40
@@ -59,7 +60,7 @@ def _engine_features(linked: LinkedList) -> dict[str, Array]:
         "EngineScore0": _relative_scores([each.candidate.score for each in candidates]),
         "EngineRank0": -np.log1p(np.arange(len(candidates))),
         # It grows with the sentence, as the models' log probabilities do.
-        "EngineAgreement0": np.array(chrf) / 100 * len(linked.source.tokens),
+        "EngineAgreement0": np.array(chrf) / _FULL_CHRF * len(linked.source.tokens),
         "LostSpans0": np.array([each.lost_spans for each in candidates]),
     }
 

@@ -149,7 +149,7 @@ class _CandidatesStage:
         candidates = [json.loads(text) for text in block["candidates"].to_pylist()]
         writers = {"best": self._best, "combined": self._combined, "features": self._with_features}
         lines = writers[self.output](sources, candidates)
-        return pa.record_batch({"line": [_on_one_line(line) for line in lines]})
+        return pa.record_batch({"line": [_without_line_breaks(line) for line in lines]})
 
     def _best(self, sources: list[str], candidates: list[Any]) -> list[str]:
         """Each sentence's best candidate, or nothing if it has none."""
@@ -174,6 +174,6 @@ class _CandidatesStage:
         return lines
 
 
-def _on_one_line(text: str) -> str:
+def _without_line_breaks(text: str) -> str:
     """A text with a space for each line break, so that no later line shifts."""
     return text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ")

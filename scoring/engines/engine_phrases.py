@@ -16,8 +16,8 @@ from ...schemas.sentences import Hypotheses
 from ..decoding.extra_options import ExtraOption
 from ..decoding.translations import joined_tokens
 from .agreement import ORDERS, NgramAgreement, WeightedTranslation
-from .evidence import WeightedCandidate, find_new_words, gather_candidates
 from .linked_candidates import LinkedList
+from .weighted_candidates import WeightedCandidate, find_new_words, gather_candidates
 
 _PHRASE_PROBABILITY = 0.05  # for both of an option's phrase probabilities
 
@@ -36,13 +36,13 @@ class EnginePhrases:
 
     def __init__(self, lists: Sequence[LinkedList], known_words: Container[str] | None) -> None:
         self._is_new = [find_new_words(each.source, known_words) for each in lists]
-        evidence = gather_candidates(lists, self._is_new)
+        candidates = gather_candidates(lists, self._is_new)
         self._agreement = NgramAgreement(
-            [WeightedTranslation(each.sentence, each.words, each.weight) for each in evidence]
+            [WeightedTranslation(each.sentence, each.words, each.weight) for each in candidates]
         )
         self._posteriors = defaultdict[PhraseKey, float](float)
         self.options: list[ExtraOption] = []
-        for each, spans in zip(evidence, _phrase_spans(evidence), strict=True):
+        for each, spans in zip(candidates, _phrase_spans(candidates), strict=True):
             self._add_pairs(each, spans)
 
     def score(self, hypotheses: Hypotheses) -> Array:
@@ -50,7 +50,7 @@ class EnginePhrases:
         return np.hstack([self._agreement.score(hypotheses), self._pair_values(hypotheses)])
 
     def part_scores(self, hypotheses: Hypotheses) -> None:
-        """None, since agreement does not split over words."""
+        """Give no scores for parts, since agreement does not split over words."""
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
         """The arrays from which the search scores these options."""
@@ -59,20 +59,20 @@ class EnginePhrases:
         all_estimates = np.hstack([estimates, np.zeros_like(pair_values)])
         return SearchArrays(np.hstack([values, pair_values]), all_estimates, parts)
 
-    def _add_pairs(self, evidence: WeightedCandidate, spans: list[list[int]]) -> None:
+    def _add_pairs(self, candidate: WeightedCandidate, spans: list[list[int]]) -> None:
         """Count a candidate's phrase pairs, and make an option of each that is new."""
-        is_blocked = _blocked_positions(evidence)
-        inverse = [0.0, *accumulate(evidence.linked.word_scores.inverse.tolist())]
-        direct = [0.0, *accumulate(evidence.linked.word_scores.direct.tolist())]
+        is_blocked = _blocked_positions(candidate)
+        inverse = [0.0, *accumulate(candidate.linked.word_scores.inverse.tolist())]
+        direct = [0.0, *accumulate(candidate.linked.word_scores.direct.tolist())]
         for start, end, target_start, target_end in spans:
-            words = evidence.words[target_start:target_end]
-            key = (evidence.sentence, start, end, escape(" ".join(words)).lower())
+            words = candidate.words[target_start:target_end]
+            key = (candidate.sentence, start, end, escape(" ".join(words)).lower())
             is_new = key not in self._posteriors
-            self._posteriors[key] += evidence.weight
+            self._posteriors[key] += candidate.weight
             if not is_new or any(is_blocked[start:end]):
                 continue
             links = [
-                (i - start, j - target_start) for i, j in evidence.linked.links if start <= i < end
+                (i - start, j - target_start) for i, j in candidate.linked.links if start <= i < end
             ]
             probabilities = (
                 _PHRASE_PROBABILITY,
@@ -80,11 +80,11 @@ class EnginePhrases:
                 _PHRASE_PROBABILITY,
                 exp(direct[target_end] - direct[target_start]),
             )
-            option = ExtraOption(evidence.sentence, start, end, words, links, probabilities)
+            option = ExtraOption(candidate.sentence, start, end, words, links, probabilities)
             self.options.append(option)
 
     def _pair_values(self, hypotheses: Hypotheses) -> Array:
-        """`EnginePairs` and `EngineNewWords`: [hypotheses, 2].
+        """The values of `EnginePairs` and `EngineNewWords`: [hypotheses, 2].
 
         Each phrase pair adds its posterior for each of its source words, and for each new one.
         """
@@ -112,21 +112,21 @@ class EnginePhrases:
         return np.column_stack(columns)
 
 
-def _blocked_positions(evidence: WeightedCandidate) -> list[bool]:
+def _blocked_positions(candidate: WeightedCandidate) -> list[bool]:
     """Whether each source token is in a term, or is a protected span that the candidate lost."""
-    linked_positions = {i for i, _ in evidence.linked.links}
-    in_terms = evidence.source.term_positions
+    linked_positions = {i for i, _ in candidate.linked.links}
+    in_terms = candidate.source.term_positions
     return [
         position in in_terms or (token.is_protected and position not in linked_positions)
-        for position, token in enumerate(evidence.source.tokens)
+        for position, token in enumerate(candidate.source.tokens)
     ]
 
 
-def _phrase_spans(evidence: Sequence[WeightedCandidate]) -> list[list[list[int]]]:
+def _phrase_spans(candidates: Sequence[WeightedCandidate]) -> list[list[list[int]]]:
     """Each candidate's phrase pairs, as a source start and end and a target start and end."""
-    source_offsets = offsets_of([len(each.source.tokens) for each in evidence]).astype(np.int64)
-    target_offsets = offsets_of([len(each.words) for each in evidence]).astype(np.int64)
-    links = Ragged.from_lists([each.linked.links for each in evidence], width=2)
+    source_offsets = offsets_of([len(each.source.tokens) for each in candidates]).astype(np.int64)
+    target_offsets = offsets_of([len(each.words) for each in candidates]).astype(np.int64)
+    links = Ragged.from_lists([each.linked.links for each in candidates], width=2)
     spans = extract_phrase_spans(source_offsets, target_offsets, links, MAX_PHRASE_WORDS)
     rows = np.searchsorted(source_offsets, spans["source_start"], "right") - 1
     bounds = [
@@ -135,4 +135,4 @@ def _phrase_spans(evidence: Sequence[WeightedCandidate]) -> list[list[list[int]]
         spans["target_start"] - target_offsets[rows],
         spans["target_end"] - target_offsets[rows],
     ]
-    return Ragged.from_row_ids(np.column_stack(bounds), rows, len(evidence)).to_lists()
+    return Ragged.from_row_ids(np.column_stack(bounds), rows, len(candidates)).to_lists()

@@ -65,7 +65,7 @@ class CombiningWeights(NamedTuple):
 
     @classmethod
     def from_joined(cls, weights: Weights | None) -> "CombiningWeights":
-        """From what `joined` gives, or else the defaults. Any other weights are refused."""
+        """The two sets in what `joined` gives, or the defaults for None. Others are refused."""
         if weights is None:
             return cls()
         search = {}

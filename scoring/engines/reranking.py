@@ -58,8 +58,8 @@ class Reranker:
         self, lines: Sequence[str], candidates: Sequence[list[Candidate]], request: Request
     ) -> list[list[ScoredCandidate]]:
         """Each sentence's candidates, from the engine's best."""
-        unread, tasks = self.sentences.prepare(lines, request.glossaries)
-        scored = {number: _unscored(lines[number], candidates[number]) for number in unread}
+        unchanged, tasks = self.sentences.prepare(lines, request.glossaries)
+        scored = {number: _unscored(lines[number], candidates[number]) for number in unchanged}
         score_task = partial(self._score_task, candidates=candidates)
         scored |= run_tasks(score_task, tasks, request.threads)
         return [scored[number] for number in range(len(lines))]

@@ -21,13 +21,13 @@ class SystemWeights(NamedTuple):
 
     @classmethod
     def of_search(cls, system: RescoredSearch) -> "SystemWeights":
-        """Those of a system's search."""
+        """The weights of a system's search."""
         unit = system.decoder.bonus_weight
         return cls(_without_rewards_for_rarity(system.decoder.weights), unit)
 
     @classmethod
     def of_rescoring(cls, system: RescoredSearch) -> "SystemWeights":
-        """Those of a system's rescoring, which are its search's if it has no such models."""
+        """The weights of a system's rescoring, or of its search if it has no second pass."""
         if system.rescorer is None:
             return cls.of_search(system)
         unit = system.rescorer.bonus_weight(system.decoder)
@@ -45,7 +45,7 @@ class SystemWeights(NamedTuple):
         return weights
 
     def project(self, features: Array, columns: Sequence[Column], names: Sequence[str]) -> Array:
-        """From [hypotheses, columns], the values that the weights of these names multiply."""
+        """The values that these names' weights multiply, from features [hypotheses, columns]."""
         tuned = self.tuned | {UNKNOWN_WORD_NAME: [0.0]}
         values = np.zeros((len(features), len(names)))
         for place, name in enumerate(names):

@@ -66,7 +66,7 @@ def tune_combining(
     references: Sequence[Sequence[str]],
     settings: DecoderTuneSettings,
 ) -> CombiningWeights:
-    """The weights that give the best BLEU, from the combiner's own: the search's, then the rest."""
+    """The weights that give the best BLEU. The search's are tuned first, from the combiner's."""
     dev = _CombiningDevSet(combiner, lines, candidates, references, settings)
     search = tune_by_decoding(dev.decode, combiner.weights.search, settings)
     if combiner.sentences.search.rescorer is None:

@@ -4,7 +4,17 @@ import numpy as np
 
 from ...schemas.ragged import Array, Ragged
 from .evidence import CorpusCounts, TokenEvidence
-from .tokens import CAPITALISED, LETTERS, SHAPE, STOP, WORD, EncodedPairs, column, is_copied
+from .tokens import (
+    CAPITALISED,
+    LETTERS,
+    SHAPE,
+    STOP,
+    WORD,
+    EncodedPairs,
+    column,
+    is_any_word,
+    is_copied,
+)
 
 _MAX_EVIDENCE = 3.0  # of one token, so that one shared name cannot vouch for a whole sentence
 _NEUTRAL_EVIDENCE = 0.5  # a stretch counts as untranslated if its tokens have less, on average
@@ -55,9 +65,8 @@ def _translation_features(evidence: Ragged) -> list[Array]:
     total = evidence.sums()
     against = evidence.with_values(np.minimum(evidence.values, 0)).sums()
     surplus = evidence.with_values(evidence.values - _NEUTRAL_EVIDENCE)
-    lowest, highest = _running_sum_range(surplus)
-    worst_start = lowest
-    worst_end = surplus.sums() - highest
+    worst_start, best_start = _running_sum_range(surplus)
+    worst_end = surplus.sums() - best_start
     return [
         total / lengths,
         _compressed(total),
@@ -83,8 +92,7 @@ def _running_sum_range(rows: Ragged) -> tuple[Array, Array]:
 
 def _language_features(side: Ragged, copied: Array, evidence: TokenEvidence) -> list[Array]:
     """How much a side's words look like its language, the other side's, or neither."""
-    shapes = side.values[:, SHAPE]
-    is_word = shapes <= CAPITALISED
+    is_word = is_any_word(side)
     is_own = is_word & ~copied
     log_odds = np.log(evidence.other_frequency / evidence.own_frequency)
     log_odds = log_odds.clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS)

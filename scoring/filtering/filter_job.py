@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -14,10 +14,10 @@ from upath import UPath
 from ...etl.corpora.copying import ChosenRecords, copy_records, copy_sides_as_tsv
 from ...etl.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE
 from ...etl.corpora.reader import CorpusReader, open_corpus
+from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import (
     PathLike,
     as_paths,
-    check_not_an_input,
     fingerprint,
     given_paths,
     resolved,
@@ -27,7 +27,7 @@ from ...schemas.corpus_settings import CorpusFileSettings, FilterSettings
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
-from .outputs import corpus_outputs, open_output, side_outputs
+from .outputs import plan_outputs
 from .scored_corpus import ScoredCorpus
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def filter_corpus(
     paths = as_paths(corpus)
     reader = open_corpus(paths, given_paths(source=source, target=target), file_settings)
     flags = given_paths(out=out, rejected=rejected, scores=scores)
-    outputs = _plan_outputs(paths, reader, flags)
+    outputs = plan_outputs(paths, reader, flags)
 
     inputs = {role: fingerprint(path) for role, path in reader.paths_by_role.items()}
     plan = Manifest(kind="scores", settings=asdict(file_settings), inputs=inputs)
@@ -79,33 +79,6 @@ def filter_corpus(
             scored.write_scores(flags["scores"])
     reasons = Counter(dict(records["reason"].value_counts().sort("reason").iter_rows()))
     return {"kept": reasons.pop("", 0), "rejected": dict(reasons.most_common())}
-
-
-def _plan_outputs(
-    corpus: Sequence[UPath], reader: CorpusReader, flags: dict[str, UPath]
-) -> dict[str, list[UPath]]:
-    """The files that each output flag stands for. No two may be the same, and none an input."""
-    for path in reader.paths:
-        if not path.is_file():
-            raise DbicsError(f"{path} is not a file, and filter must read its corpus twice")
-    outputs = {}
-    for flag, path in flags.items():
-        if flag == "scores":
-            outputs[flag] = [path]
-        elif corpus:
-            outputs[flag] = corpus_outputs(corpus, reader.files, path, f"--{flag}")
-        else:
-            outputs[flag] = side_outputs(path, reader.settings, f"--{flag}")
-    seen = set()
-    for paths in outputs.values():
-        for path in paths:
-            check_not_an_input(path, corpus or reader.paths)
-            if path.is_dir():
-                raise DbicsError(f"the output {path} is a folder")
-            if resolved(path) in seen:
-                raise DbicsError(f"two outputs would be written to {path}")
-            seen.add(resolved(path))
-    return outputs
 
 
 def _judge_records(scored: ScoredCorpus, threshold: float) -> pl.DataFrame:
@@ -137,10 +110,10 @@ def _write_corpus(
     for number, (file, out) in enumerate(zip(reader.files, outs, strict=True)):
         own_records = records_by_file.get((number,))
         if own_records is not None:
-            with open_output(out) as output:
+            with text_output(out) as output:
                 copy_records(file, reader.settings.encoding, _chosen(own_records, kept), output)
         elif kept:
-            with open_output(out) as output, file.open() as original:
+            with text_output(out) as output, file.open() as original:
                 shutil.copyfileobj(original, output)
 
 
@@ -152,7 +125,7 @@ def _write_sides(
     source, target = reader.files
     encoding = reader.settings.encoding
     with ExitStack() as stack:  # so that one side never appears without the other
-        outputs = [stack.enter_context(open_output(out)) for out in outs]
+        outputs = [stack.enter_context(text_output(out)) for out in outs]
         if len(outputs) == 1:
             copy_sides_as_tsv(source, target, encoding, chosen, outputs[0])
         else:

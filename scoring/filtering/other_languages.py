@@ -16,6 +16,7 @@ _SMOOTHING = 0.1  # the weight, in the cluster's model, of the words of the whol
 _MIN_LOG_ODDS = 0.3  # for each word of a sentence, on average. Another subject mostly gives less.
 _MIN_SHORT_LOG_ODDS = 2.0  # for all the words of a short sentence, which joins the cluster last
 _ABSENT_RATIO = 0.2  # a common word that is this much rarer in the cluster is absent from it
+_ABSENT_SHARE = 0.5  # of the common words: another language lacks more
 
 
 def in_other_languages(words: Ragged) -> Array:
@@ -48,7 +49,7 @@ def in_other_languages(words: Ragged) -> Array:
     is_inside = in_cluster[rows]
     inside_counts = np.bincount(words.values[is_inside], minlength=len(counts))
     is_absent = inside_counts[common] < _ABSENT_RATIO * is_inside.mean() * counts[common]
-    if is_absent.mean() <= 0.5:
+    if is_absent.mean() <= _ABSENT_SHARE:
         return nothing
     return in_cluster | (~is_long & (words.with_values(log_odds).sums() > _MIN_SHORT_LOG_ODDS))
 

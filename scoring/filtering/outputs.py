@@ -1,22 +1,47 @@
 """Where `filter` writes: a file for a file, a folder for several, and two files for two sides."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import IO
 
 from upath import UPath
-from xopen import xopen
 
 from ...etl.corpora.files import COMPRESSION_SUFFIXES, CorpusFile, format_of
-from ...etl.runtime.files.outputs import atomic_write, is_stream, text_output
-from ...etl.runtime.files.paths import resolved
+from ...etl.corpora.reader import CorpusReader
+from ...etl.runtime.files.outputs import is_stream
+from ...etl.runtime.files.paths import check_not_an_input, resolved
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 
 
-def corpus_outputs(
+def plan_outputs(
+    corpus: Sequence[UPath], reader: CorpusReader, flags: dict[str, UPath]
+) -> dict[str, list[UPath]]:
+    """The files that each output flag stands for. No two may be the same, and none an input."""
+    for path in reader.paths:
+        if not path.is_file():
+            raise DbicsError(f"{path} is not a file, and filter must read its corpus twice")
+    outputs = {}
+    for flag, path in flags.items():
+        if flag == "scores":
+            outputs[flag] = [path]
+        elif corpus:
+            outputs[flag] = _corpus_outputs(corpus, reader.files, path, f"--{flag}")
+        else:
+            outputs[flag] = _side_outputs(path, reader.settings, f"--{flag}")
+    seen = set()
+    for paths in outputs.values():
+        for path in paths:
+            check_not_an_input(path, corpus or reader.paths)
+            if path.is_dir():
+                raise DbicsError(f"the output {path} is a folder")
+            if resolved(path) in seen:
+                raise DbicsError(f"two outputs would be written to {path}")
+            seen.add(resolved(path))
+    return outputs
+
+
+def _corpus_outputs(
     given: Sequence[UPath], files: Sequence[CorpusFile], out: UPath, flag: str
 ) -> list[UPath]:
     """The output for each file of a CORPUS, of which the user named the paths `given`."""
@@ -32,7 +57,7 @@ def corpus_outputs(
     return [out / _relative_name(file, root) for file in files]
 
 
-def side_outputs(out: UPath, settings: CorpusFileSettings, flag: str) -> list[UPath]:
+def _side_outputs(out: UPath, settings: CorpusFileSettings, flag: str) -> list[UPath]:
     """The outputs for two text files: one TSV file, or else a file for each language.
 
     `clean` gives `clean.en` and `clean.fr`, and `clean.gz` gives `clean.en.gz` and `clean.fr.gz`.
@@ -45,18 +70,6 @@ def side_outputs(out: UPath, settings: CorpusFileSettings, flag: str) -> list[UP
     start = out.name.removesuffix(compression)
     languages = (settings.source_language, settings.target_language)
     return [out.with_name(f"{start}.{language}{compression}") for language in languages]
-
-
-@contextmanager
-def open_output(path: UPath) -> Iterator[IO[bytes]]:
-    """Open a file that appears whole, compressed as its name says."""
-    if path.suffix.lower() in COMPRESSION_SUFFIXES:
-        compression = path.suffix.lower().removeprefix(".")
-        with atomic_write(path) as raw, xopen(raw, "wb", format=compression, threads=0) as file:
-            yield file
-    else:
-        with text_output(path) as file:
-            yield file
 
 
 def _is_pipe(out: UPath) -> bool:

@@ -27,10 +27,10 @@ from .verdicts import DECIMALS, LOW_SCORE, PairScore
 
 log = logging.getLogger(__name__)
 
-BATCH_PAIRS = 20_000  # that are scored at once
+_BATCH_PAIRS = 20_000  # that are scored at once
 
-# A system is asked about pairs from anywhere. Its scores take one in five to be bad.
-_SYSTEM_PRIORS = even_priors(0.2, len(FAULTS))
+_SYSTEM_BAD_SHARE = 0.2  # that a system expects, since it is asked about pairs from anywhere
+_SYSTEM_PRIORS = even_priors(_SYSTEM_BAD_SHARE, len(FAULTS))
 _REASONS = sorted({fault.reason for fault in FAULTS})
 _HAS_REASON = np.array([[fault.reason == reason for reason in _REASONS] for fault in FAULTS])
 
@@ -73,7 +73,7 @@ class PairScorer:
         targets = [without_controls(target).strip() for target in targets]
         rows = [row for row, source in enumerate(sources) if source and targets[row]]
         scores = [PairScore(0.0, EMPTY_SIDE)] * len(sources)
-        for start, end in chunk_bounds(0, len(rows), BATCH_PAIRS):
+        for start, end in chunk_bounds(0, len(rows), _BATCH_PAIRS):
             batch = rows[start:end]
             judged = self._judge([sources[row] for row in batch], [targets[row] for row in batch])
             for row, judgement in zip(batch, judged, strict=True):
@@ -115,7 +115,6 @@ def _combined(findings: list[PairScore]) -> PairScore:
     score = round(math.prod(finding.score for finding in findings), DECIMALS)
     if score >= LOW_SCORE:
         return PairScore(score, "")
-    judgement = findings[0]
-    return PairScore(
-        score, judgement.reason if judgement.score < LOW_SCORE else min(findings).reason
-    )
+    of_model = findings[0]
+    cause = of_model if of_model.score < LOW_SCORE else min(findings)
+    return PairScore(score, cause.reason)

@@ -12,6 +12,7 @@ from .verdicts import CUT_SHORT, MISALIGNED, PADDED, UNTRANSLATED, WRONG_LANGUAG
 
 _KEPT_SHARES = (0.2, 0.75)  # of a side that is cut short. A smaller loss may be a free translation.
 _MIN_CUT_TOKENS = 4
+_KEPT_STOP_SHARE = 0.5  # of the sides that are cut short, those that keep their final stop
 _MIN_PADDING_SHARE = 0.25  # of the side that is padded, for the same reason
 _FOREIGN_SHARES = (0.3, 1.0)  # of a foreign side's words, those that the corpus has never seen
 _KEPT_WORD_SHARES = (0.0, 0.3)  # of its words, those that a related language has in common
@@ -52,10 +53,10 @@ def _with_neighbours(pairs: EncodedPairs, order: Array) -> EncodedPairs:
 
 
 def _cut_end(pairs: EncodedPairs, random: Random) -> EncodedPairs:
-    """Drop each target's end. Half keep their final stop."""
+    """Drop each target's end. Some keep their final stop."""
     source, target = pairs.take(np.flatnonzero(pairs.target.lengths >= _MIN_CUT_TOKENS))
     kept_lengths = np.ceil(target.lengths * random.uniform(*_KEPT_SHARES, target.row_count))
-    keeps_stop = random.random(target.row_count) < 0.5
+    keeps_stop = random.random(target.row_count) < _KEPT_STOP_SHARE
     rows = target.row_ids()
     positions = target.positions()
     is_final_stop = (positions == target.lengths[rows] - 1) & (target.values[:, SHAPE] == STOP)

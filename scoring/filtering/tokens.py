@@ -26,7 +26,6 @@ from ...schemas.sentences import Text
 STEM = 0
 LETTERS = 1
 SHAPE = 2
-TOKEN_WIDTH = 3
 
 # A token's shapes.
 WORD = 0  # in small letters, or in a script without capitals
@@ -42,10 +41,13 @@ _IDENTIFIER = re.compile(r"[\d_]|[a-z][A-Z]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _STEM_LETTERS = 5  # as the aligner's. Related languages then share many stems, too.
 _CACHED_WORDS = 1 << 18
+# A token's key is its pair, its stem and its length, from the high bits to the low.
+_STEM_BITS = 32
+_LENGTH_BITS = 8
 
 
 class EncodedPairs(NamedTuple):
-    """Both sides of some pairs, each with a row of [tokens, TOKEN_WIDTH] for a pair."""
+    """Both sides of some pairs, each with a row of [tokens, columns] for a pair."""
 
     source: Ragged
     target: Ragged
@@ -85,9 +87,15 @@ def column(tokens: Ragged, index: int) -> Ragged:
     return tokens.with_values(np.ascontiguousarray(tokens.values[:, index]))
 
 
+def is_any_word(side: Ragged) -> Array:
+    """Whether each token of a side is a word, with a capital or without: [tokens]."""
+    shapes = side.values[:, SHAPE]
+    return (shapes == WORD) | (shapes == CAPITALISED)
+
+
 def is_own_word(side: Ragged, other: Ragged) -> Array:
     """Whether each token of a side is a word that the other side lacks: [tokens]."""
-    return (side.values[:, SHAPE] <= CAPITALISED) & ~is_copied(side, other)
+    return is_any_word(side) & ~is_copied(side, other)
 
 
 def is_copied(side: Ragged, other: Ragged) -> Array:
@@ -100,7 +108,8 @@ def is_copied(side: Ragged, other: Ragged) -> Array:
 def _token_keys(side: Ragged) -> Array:
     """A number for each token that tells its pair, its stem and the last byte of its length."""
     stems = side.values[:, STEM].astype(np.int64)
-    return (side.row_ids() << 40) | (stems << 8) | (side.values[:, LETTERS] & 0xFF)
+    lengths = side.values[:, LETTERS] % (1 << _LENGTH_BITS)
+    return (side.row_ids() << (_STEM_BITS + _LENGTH_BITS)) | (stems << _LENGTH_BITS) | lengths
 
 
 def _encode_side(text: Text, stem_ids: Ragged) -> Ragged:

@@ -23,6 +23,8 @@ Link = tuple[int, int]  # a source position and a target position
 _MAX_TOKENS = 200  # on a side. A longer pair is several sentences, whose links are unreliable.
 # A shorter word is mostly an article or a particle, which is often rightly without a link.
 MIN_CONTENT_BYTES = 4
+# From a link to the words beside it: first those that keep their order, then those that swap sides.
+_NEIGHBOUR_STEPS = [(1, 1), (-1, -1), (1, -1), (-1, 1)]
 
 
 class LinkedSentence(NamedTuple):
@@ -54,7 +56,7 @@ class PairLinker:
         return self.link_segmented(pairs)
 
     def link_segmented(self, pairs: Sequence[SegmentedPair]) -> list[LinkedSentence]:
-        """What `link` gives, for pairs that are in tokens already."""
+        """The tokens and links of each pair that is in tokens already."""
         if self.aligner is None or not pairs:
             return [LinkedSentence([], [], []) for _ in pairs]
         pairs = [pair if _is_usable(pair) else SegmentedPair([], [], []) for pair in pairs]
@@ -143,8 +145,7 @@ def _links_by_position(pair: SegmentedPair, links: list[Link]) -> list[Link]:
     free_targets = _content_positions(pair.target) - {j for _, j in links}
     anchors = {*links, (-1, -1), (len(pair.source), len(pair.target))}
     added = []
-    # Words that keep their order come first, and then those that changed sides with the anchor.
-    for source_step, target_step in [(1, 1), (-1, -1), (1, -1), (-1, 1)]:
+    for source_step, target_step in _NEIGHBOUR_STEPS:
         for anchor_source, anchor_target in sorted(anchors):
             i = anchor_source + source_step
             j = anchor_target + target_step

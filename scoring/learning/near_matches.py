@@ -64,7 +64,7 @@ class NearMatchGuide:
         """Whether the words of each of a sentence's spans occur together in the match's source."""
         source = self._phrase(match.source, self.preprocessing.source_language)
         words = [_spelt(word) for word in sentence.words]
-        shared_ends = []  # for each start, the end of the longest span that does
+        shared_ends = []  # for each start, the end of the longest span that the match has
         end = 0
         for start in range(len(words)):
             end = max(end, start)

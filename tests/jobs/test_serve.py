@@ -12,7 +12,7 @@ import pytest
 from libretranslatepy import LibreTranslateAPI
 
 from dbics.jobs import build
-from dbics.jobs.serving.parameters import MAX_BODY_BYTES
+from dbics.jobs.serving.bodies import MAX_BODY_BYTES
 from dbics.jobs.serving.serve_job import serve
 from dbics.schemas.errors import DbicsError
 from dbics.scoring import Translator

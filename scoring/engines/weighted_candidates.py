@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...etl.segmentation.protected import CODE
+from ..learning.linking import Link
 from ..translation.source import SourceSentence
 from .linked_candidates import LinkedCandidate, LinkedList
 
@@ -28,7 +29,7 @@ def gather_candidates(
     lists: Sequence[LinkedList], is_new: Sequence[list[bool]]
 ) -> list[WeightedCandidate]:
     """Each sentence's best candidates without grave flaws. `is_new` is from `find_new_words`."""
-    evidence = []
+    weighted = []
     for sentence, (source, candidates, trust) in enumerate(lists):
         sound = [each for each in candidates if each.is_evidence][:_MOST_CANDIDATES]
         # Ranks decide how much each counts, since an engine's scores have no known scale.
@@ -36,8 +37,8 @@ def gather_candidates(
         weights /= weights.sum() * max(trust, _LEAST_TRUST)
         for linked, weight in zip(sound, weights.tolist(), strict=True):
             words = _with_copies_as_code(source, linked, is_new[sentence])
-            evidence.append(WeightedCandidate(sentence, source, linked, words, weight))
-    return evidence
+            weighted.append(WeightedCandidate(sentence, source, linked, words, weight))
+    return weighted
 
 
 def find_new_words(source: SourceSentence, known_words: Container[str] | None) -> list[bool]:
@@ -54,6 +55,12 @@ def _with_copies_as_code(
     words = list(linked.words)
     for i, j in linked.links:
         is_copy = is_new[i] and source.tokens[i].word == words[j]
-        if is_copy and sum(source == i or target == j for source, target in linked.links) == 1:
+        if is_copy and _is_one_to_one((i, j), linked.links):
             words[j] = CODE
     return words
+
+
+def _is_one_to_one(link: Link, links: Sequence[Link]) -> bool:
+    """Whether a link is the only one at both of its words."""
+    i, j = link
+    return sum(source == i or target == j for source, target in links) == 1
