@@ -147,6 +147,8 @@ class _Build:
         counts = self._folder.run_once("reading the corpus", split)
         left_out = describe_omissions(counts["left_out"])
         log.info("read %d pairs; left out %s", counts["pairs"], left_out)
+        for_tuning = f"{counts[DEV]} for tuning and " if needs_dev else ""
+        log.info("holding back %s%d for scoring", for_tuning, counts[TEST])
         return counts
 
     def _find_traits(self, pair_count: int) -> CorpusTraits:

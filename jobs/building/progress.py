@@ -32,7 +32,7 @@ _ACTIVITIES = {
     "train swaps": "training the model of word order",
     "train": "counting n-grams",
     "tune the search": "tuning the search",
-    "decode": "tuning the rescoring",
+    "rescore": "tuning the rescoring",
     "remember": "storing the translation memory",
 }
 _RELEARNING = "learning the held-back pairs too"

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from xml.sax.saxutils import escape
@@ -52,8 +53,22 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def full_system(corpus):
-    build(corpus, **CHINESE | {"effort": "full"}, parser="none", out=corpus.with_name("full"))
+    options = flags(**CHINESE | {"effort": "full"}, out=corpus.with_name("full"))
+    command = [settings.installed("dbics"), "build", corpus, *options]
+    with corpus.with_name("full.log").open("w") as log:
+        subprocess.run(command, stderr=log, check=True)
     return corpus.with_name("full")
+
+
+def test_the_log_accounts_for_the_pairs_and_names_the_steps_as_they_come(full_system):
+    log = full_system.with_name("full.log").read_text()
+    assert re.search(r"holding back \d+ for tuning and \d+ for scoring", log)
+    steps = re.findall(r"step \d of \d: ([^;]+);", log)
+    assert steps[2:5] == [
+        "tuning the search",
+        "training the network that rescores",
+        "tuning the rescoring",
+    ]
 
 
 def test_a_full_system_gives_what_decode_does_in_two_passes(full_system, tmp_path):
