@@ -5,64 +5,56 @@ small and slow. Here each step takes the prefixes of that length of a whole grou
 """
 
 from collections.abc import Iterator
-from copy import deepcopy
-from functools import cached_property
 
 import numpy as np
 from upath import UPath
 
-from ...etl.runtime.distinct import distinct_rows
 from ...etl.text.spelling import normalised_hypotheses
 from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.search import Beam, Paths, SearchGraph
 from ...schemas.sentences import Hypotheses, Trees
-from ...schemas.symbols import END
-from ...training.devices import choose_device
-from ...training.networks.best.model import Best
-from ...training.networks.best.sources import with_end_tokens
-from ...training.networks.best.stepper import BestStepper
 from ...training.networks.windows import affiliations
 from .graph_beam import GraphBeam, ScoredGraph
 from .graph_steps import GraphSteps
-from .neural import NeuralFeature, single_threaded_inference
+from .prefix_tree import score_steps
+from .steppers import Steppers
 
 # A group's sentences are padded to its longest, and the encoder attends over every pair of words.
 _MAX_GROUP_SENTENCES = 48
 _MAX_GROUP_CELLS = 1 << 20
 
 
-class BestFeature(NeuralFeature):
+class BestFeature:
     """A `best` folder as a `GraphFeature`. Its scores are the network's own, to rounding."""
 
-    network: Best
+    names: tuple[str, ...] = ("BestOrder", "BestWords")
 
     def __init__(self, folder: UPath, manifest: Manifest, device: str) -> None:
-        super().__init__(folder, manifest)
-        self._device = device
-
-    @cached_property
-    def _placed_network(self) -> Best:
-        """The network on its device. Each process chooses, since a driver may have no GPU."""
-        device = choose_device(self._device)
-        return self.network if device.type == "cpu" else deepcopy(self.network).to(device)
+        self._keep_case = manifest.settings["keep_case"]
+        self._steppers = Steppers(folder, manifest, device)
+        self.needs_trees = self._steppers.needs_trees
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """`BestOrder` and `BestWords` of each hypothesis: [hypotheses, 2]."""
-        hypotheses = normalised_hypotheses(hypotheses, self.keep_case)
-        target = hypotheses.target.codes
-        positions = target.with_values(affiliations(target.offsets, hypotheses.links))
-        scores = np.zeros((target.row_count, len(self.names)))
-        translated = np.unique(hypotheses.sentence)
-        with single_threaded_inference():
-            for sentences in _groups_of_like_length(hypotheses.trees, translated):
-                rows = np.flatnonzero(np.isin(hypotheses.sentence, sentences))
-                scores[rows] = self._score_group(hypotheses, positions, sentences, rows)
-        return scores
+        totals = np.zeros((len(hypotheses.sentence), len(self.names)))
+        for rows, scores in self._step_scores(hypotheses):
+            totals[rows] = np.add.reduceat(scores.values, scores.offsets[:-1], dtype=np.float64)
+        return totals
+
+    def part_scores(self, hypotheses: Hypotheses) -> Ragged:
+        """The log probability of each target word together with its source position."""
+        words = hypotheses.target.codes
+        word_indices = words.with_values(np.arange(len(words.values)))
+        parts = np.zeros(len(words.values), np.float32)
+        for rows, scores in self._step_scores(hypotheses):
+            end_steps = scores.offsets[1:] - 1
+            parts[word_indices.take(rows).values] = np.delete(scores.values.sum(axis=1), end_steps)
+        return words.with_values(parts)
 
     def best_paths(self, graph: SearchGraph, options: Hypotheses, beam: Beam) -> Paths:
         """The paths that a beam search through the graph finds, a group of sentences at a time."""
-        options = normalised_hypotheses(options, self.keep_case)
+        options = normalised_hypotheses(options, self._keep_case)
         guesses = _guess_scores(options, graph.options, beam)
         is_last = graph.next_nodes.lengths[graph.next_nodes.values] == 0
         steps = GraphSteps(options, graph.options, is_last)
@@ -70,12 +62,11 @@ class BestFeature(NeuralFeature):
 
         groups = []
         all_sentences = np.arange(len(graph.start_nodes))
-        with single_threaded_inference():
-            for sentences in _groups_of_like_length(options.trees, all_sentences):
-                stepper = self._stepper(options.trees, sentences)
-                search = GraphBeam(scored, steps, stepper, beam.weights)
-                paths = search.run(graph.start_nodes[sentences], beam.width)
-                groups.append(paths._replace(sentence=sentences[paths.sentence]))
+        for sentences in _groups_of_like_length(options.trees, all_sentences):
+            stepper = self._steppers.for_sentences(options.trees, sentences)
+            search = GraphBeam(scored, steps, stepper, beam.weights)
+            paths = search.run(graph.start_nodes[sentences], beam.width)
+            groups.append(paths._replace(sentence=sentences[paths.sentence]))
         lengths = np.concatenate([paths.edges.lengths for paths in groups])
         edges = np.concatenate([paths.edges.values for paths in groups])
         return Paths(
@@ -84,24 +75,18 @@ class BestFeature(NeuralFeature):
             model_values=np.concatenate([paths.model_values for paths in groups]),
         )
 
-    def _stepper(self, trees: Trees, sentences: Array) -> BestStepper:
-        """The network's stepper for these rows of the trees."""
-        return BestStepper(self._placed_network, Trees._make(x.take(sentences) for x in trees))
-
-    def _score_group(
-        self, hypotheses: Hypotheses, positions: Ragged, sentences: Array, rows: Array
-    ) -> Array:
-        """The scores of the hypotheses in these rows, which translate these sorted sentences."""
-        stepper = self._stepper(hypotheses.trees, sentences)
-        target = hypotheses.target.take(rows)
-        words = target.map_tokens(stepper.word_ids(target.spellings))
-
-        # A step is a source position and a word. The last one ends the sentence.
-        word_steps = np.column_stack([positions.take(rows).values, words.values])
-        source_lengths = hypotheses.trees.heads.lengths[hypotheses.sentence[rows]]
-        end_steps = np.column_stack([source_lengths, np.full(len(rows), END)])
-        steps = with_end_tokens(words.with_values(word_steps), end_steps)
-        return _sum_steps(stepper, steps, np.searchsorted(sentences, hypotheses.sentence[rows]))
+    def _step_scores(self, hypotheses: Hypotheses) -> Iterator[tuple[Array, Ragged]]:
+        """Groups of the hypotheses' rows, with both scores [steps, 2] of each word and each end."""
+        hypotheses = normalised_hypotheses(hypotheses, self._keep_case)
+        codes = hypotheses.target.codes
+        positions = codes.with_values(affiliations(codes.offsets, hypotheses.links))
+        for sentences in _groups_of_like_length(hypotheses.trees, np.unique(hypotheses.sentence)):
+            stepper = self._steppers.for_sentences(hypotheses.trees, sentences)
+            rows = np.flatnonzero(np.isin(hypotheses.sentence, sentences))
+            sentence = np.searchsorted(sentences, hypotheses.sentence[rows])
+            target = hypotheses.target.take(rows)
+            words = target.map_tokens(stepper.word_ids(target.spellings))
+            yield rows, score_steps(stepper, sentence, positions.take(rows), words)
 
 
 def _guess_scores(options: Hypotheses, edge_options: Array, beam: Beam) -> Array:
@@ -117,29 +102,6 @@ def _guess_scores(options: Hypotheses, edge_options: Array, beam: Beam) -> Array
         np.bincount(sentence, differences)[sentence] / np.bincount(sentence, word_counts)[sentence]
     )
     return (differences + word_counts * by_word) / 2
-
-
-def _sum_steps(stepper: BestStepper, steps: Ragged, sentence: Array) -> Array:
-    """The sum of each row's steps' scores. A step that several rows share is taken once."""
-    totals = np.zeros((steps.row_count, 2))
-    lengths = steps.lengths
-    states = stepper.start(np.arange(sentence.max() + 1))
-    active = np.arange(steps.row_count)  # the rows that have a step at this depth
-    state_of_row = sentence  # [active]
-    for depth in range(lengths.max()):
-        row_steps = steps.values[steps.offsets[active] + depth]  # [active, 2]
-        step_of_row, first_rows = distinct_rows(np.column_stack([state_of_row, row_steps]))
-        before = state_of_row[first_rows]
-        positions = row_steps[first_rows, 0]
-        words = row_steps[first_rows, 1]
-        totals[active] += stepper.scores(states, positions, words, before)[step_of_row]
-
-        goes_on = lengths[active] > depth + 1
-        active = active[goes_on]
-        kept, state_of_row = np.unique(step_of_row[goes_on], return_inverse=True)
-        if len(active):
-            states = stepper.advance(states.take(before[kept]), positions[kept], words[kept])
-    return totals
 
 
 def _groups_of_like_length(trees: Trees, sentences: Array) -> Iterator[Array]:

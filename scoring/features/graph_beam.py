@@ -16,9 +16,10 @@ from ...etl.runtime.distinct import distinct_rows
 from ...etl.runtime.kernels import kernel
 from ...schemas.ragged import Array, Ragged, concat_ranges
 from ...schemas.search import Paths
-from ...training.networks.best.stepper import BestStepper
+from ...schemas.symbols import END
 from ..decoding.containers import NONE
 from .graph_steps import GraphSteps
+from .steppers import Stepper
 
 _TRIED_STEPS = 3  # that the model scores, for each that the beam has room for
 # In log probability: how far behind a sentence's best a track may fall, once its step is scored.
@@ -62,7 +63,7 @@ class GraphBeam:
     """One search, for the sentences of a stepper. `weights` are those of the model's scores."""
 
     def __init__(
-        self, graph: ScoredGraph, steps: GraphSteps, stepper: BestStepper, weights: Array
+        self, graph: ScoredGraph, steps: GraphSteps, stepper: Stepper, weights: Array
     ) -> None:
         self._graph = graph
         self._steps = steps
@@ -118,8 +119,9 @@ class GraphBeam:
     def _take_steps(self, tracks: Array) -> None:
         """Let the model read each track's next step, once for all that share it."""
         prefixes, first = distinct_rows(_next_prefixes(tracks))
-        states = self._states.take(tracks["prefix"][first])
-        self._states = self._stepper.advance(states, *tracks["step"][first].T)
+        positions, words = tracks["step"][first].T
+        before = tracks["prefix"][first]
+        self._states = self._stepper.advance(self._states, positions, words, before)
         tracks["prefix"] = prefixes
         tracks["offset"] += 1
 
@@ -152,8 +154,9 @@ class GraphBeam:
 
     def _finish(self, tracks: Array) -> None:
         """Score the step that ends each of these tracks' translations, and keep them."""
-        states = self._states.take(tracks["prefix"])
-        values = self._stepper.scores(states, *self._stepper.end_step(states))
+        positions = self._stepper.source_lengths[tracks["sentence"]]
+        words = np.full(len(tracks), END)
+        values = self._stepper.scores(self._states, positions, words, tracks["prefix"])
         tracks["values"] += values
         tracks["estimate"] += values @ self._weights
         np.maximum.at(self._best_finished, tracks["sentence"], tracks["estimate"])

@@ -26,17 +26,24 @@ _UNTUNED_SCORE_WEIGHT = 0.03  # in a search whose weights are not tuned yet; cou
 
 def load_network(folder: UPath, manifest: Manifest) -> ScoringNetwork:
     """The trained network in a model folder, in evaluation mode and without gradients."""
+    return build_network(manifest, Vocabularies.load(folder), load_arrays(folder / WEIGHTS))
+
+
+def build_network(
+    manifest: Manifest, vocabularies: Vocabularies, arrays: dict[str, Array]
+) -> ScoringNetwork:
+    """`load_network`, from what has been read of the folder. The network shares the arrays."""
     name = manifest.settings["model"]
     settings = MODELS[name].settings.from_stored(manifest.settings)
     assert isinstance(settings, NetworkSettings)
     has_trees = Preprocessing.of(manifest).has_trees
     with torch.random.fork_rng(devices=[]):  # building layers must not use up the caller's draws
-        network = NETWORKS[name](Vocabularies.load(folder), settings, has_trees)
+        network = NETWORKS[name](vocabularies, settings, has_trees)
     assert isinstance(network, ScoringNetwork)
 
     weights = {
         state_dict_key(key, manifest.format_version): torch.from_numpy(array)
-        for key, array in load_arrays(folder / WEIGHTS).items()
+        for key, array in arrays.items()
     }
     network.load_state_dict(weights, assign=True)
     return network.eval().requires_grad_(False)

@@ -12,16 +12,16 @@ _NORM_EPSILON = 1e-5  # as in PyTorch's LayerNorm
 def encode_source(features: Ragged, weights: dict[str, Array]) -> Array:
     """A state [tokens, width] for each token of a `SourceBatch`, from a network's weights."""
     embeddings = weights["encoder.embedding.weight"][features.values].sum(axis=1)
-    inputs = _layer_norm(embeddings, weights, "encoder.input_norm")
+    inputs = layer_norm(embeddings, weights, "encoder.input_norm")
     starts_sentence = features.positions() == 0
     ends_sentence = np.roll(starts_sentence, -1)
     forward = _lstm(inputs, starts_sentence, weights, "encoder.forward_lstm")
     backward = _lstm(inputs[::-1], ends_sentence[::-1], weights, "encoder.backward_lstm")[::-1]
     states = inputs + LSTM_SCALE * np.hstack([forward, backward])
-    return _layer_norm(states, weights, "encoder.output_norm")
+    return layer_norm(states, weights, "encoder.output_norm")
 
 
-def _layer_norm(inputs: Array, weights: dict[str, Array], layer: str) -> Array:
+def layer_norm(inputs: Array, weights: dict[str, Array], layer: str) -> Array:
     """Each row of the inputs, standardised and then scaled by the named layer."""
     centred = inputs - inputs.mean(axis=1, keepdims=True)
     deviation = np.sqrt(inputs.var(axis=1, keepdims=True) + _NORM_EPSILON)

@@ -1,5 +1,6 @@
 """The features that score a network without its training code give that code's scores."""
 
+import pickle
 import shutil
 
 import numpy as np
@@ -7,12 +8,17 @@ import pytest
 from upath import UPath
 
 from dbics.etl.runtime.files.manifests import verify_folder
+from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Trees
 from dbics.scoring.decoding.decoder import Decoder
+from dbics.scoring.features import steppers
+from dbics.scoring.features.integer_products import HAS_INTEGER_PRODUCTS
 from dbics.scoring.features.loading import load_feature
 from dbics.scoring.features.neural import NeuralFeature
+from dbics.scoring.scorers import Scorers
 from dbics.scoring.sources import SourceSentences
 from dbics.training.weights import WEIGHTS, compact_weights
+from tests.plain import files
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +34,41 @@ def test_it_gives_the_networks_own_scores(real_networks, hypotheses, name):
     fast, own = load_feature(folder), NeuralFeature(folder, verify_folder(folder, "model"))
     assert type(fast) is not NeuralFeature
     np.testing.assert_allclose(fast.score(hypotheses), own.score(hypotheses), atol=2e-3)
+    parts, own_parts = fast.part_scores(hypotheses), own.part_scores(hypotheses)
+    assert (parts.offsets == own_parts.offsets).all()
+    np.testing.assert_allclose(parts.values, own_parts.values, atol=2e-3)
+
+
+@pytest.mark.skipif(not HAS_INTEGER_PRODUCTS, reason="needs AVX2")
+def test_best_gives_the_same_digits_in_any_batch(real_networks, real_list):
+    scorers = Scorers.load(real_networks("best"))
+    trees = Trees.from_arrow(SourceSentences.read(UPath(real_list["trees"]), None).table)
+    entries = list(files.entries(real_list["nbest"]))[:600]
+    sentence, texts = [x[0] for x in entries], [x[1] for x in entries]
+
+    def scores(rows):
+        return scorers.score(scorers.make_hypotheses(trees, sentence[rows], texts[rows], False))
+
+    together = scores(slice(None))
+    for rows in (slice(None, None, -7), slice(300, 301)):
+        assert (scores(rows) == together[rows]).all()
+
+
+def test_a_used_best_pickles_without_this_processors_layers(real_networks, hypotheses):
+    feature = load_feature(UPath(real_networks("best")))
+    scores, pickled = feature.score(hypotheses), pickle.dumps(feature)
+    assert b"CompiledBest" not in pickled
+    assert (pickle.loads(pickled).score(hypotheses) == scores).all()
+
+
+def test_best_stays_on_the_cpu_if_torch_finds_no_gpu(real_networks, hypotheses, monkeypatch):
+    monkeypatch.setattr(steppers, "_may_have_gpu", lambda: True)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    folder = UPath(real_networks("best"))
+    on_cpu, on_any = (load_feature(folder, device).score(hypotheses) for device in ("cpu", "auto"))
+    assert (on_any == on_cpu).all()
+    with pytest.raises(DbicsError, match="sees no GPU"):
+        load_feature(folder, "cuda").score(hypotheses)
 
 
 @pytest.mark.parametrize("name", ["best", "nnjm", "swaps"])

@@ -11,6 +11,9 @@ from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas.network_settings import BestSettings
 from dbics.schemas.ragged import Ragged
 from dbics.schemas.sentences import Hypotheses, Text, Trees
+from dbics.scoring.features import linear_layers, lstm_steps, row_cache
+from dbics.scoring.features.compiled_stepper import CompiledBest, CompiledStepper
+from dbics.scoring.features.prefix_tree import score_steps
 from dbics.training.networks.best.model import Best
 from dbics.training.networks.best.stepper import BestStepper
 from dbics.training.vocabularies import Vocabularies
@@ -127,6 +130,33 @@ def test_steps_give_the_plain_scores_and_add_up_to_the_whole(network, hypotheses
         np.testing.assert_allclose(scores, plain.scores(*translation), atol=1e-4)
     totals = [np.sum(scores, axis=0) for scores in steps]
     np.testing.assert_allclose(totals, network.score(hypotheses), atol=1e-3)
+
+
+def compiled_stepper(network, trees):
+    weights = {name: x.numpy() for name, x in network.state_dict().items()}
+    compiled = CompiledBest(weights, network.vocabularies, network.settings, network.needs_trees)
+    return CompiledStepper(compiled, trees)
+
+
+def shared_steps(stepper, translations):
+    sentence, words, positions = zip(*translations, strict=True)
+    words = Ragged.from_lists([stepper.word_ids(x).tolist() for x in words])
+    return score_steps(stepper, np.array(sentence), Ragged.from_lists(positions), words)
+
+
+@pytest.mark.parametrize("way", ["torch", "kernels", "kernels in floats", "kernels in little room"])
+def test_shared_steps_give_the_plain_scores(
+    network, hypotheses, translations, plain, given, way, monkeypatch
+):
+    if way == "kernels in floats":
+        monkeypatch.setattr(linear_layers, "HAS_INTEGER_PRODUCTS", False)
+    if way == "kernels in little room":
+        monkeypatch.setattr(row_cache, "_CAPACITY", 2)
+        monkeypatch.setattr(lstm_steps, "_ROWS_AT_ONCE", 3)
+    stepper = (BestStepper if way == "torch" else compiled_stepper)(network, hypotheses.trees)
+    expected = np.vstack([plain.scores(*translation) for translation in given])
+    atol = 2e-4 if way in ("torch", "kernels in floats") else 2e-3
+    np.testing.assert_allclose(shared_steps(stepper, translations).values, expected, atol=atol)
 
 
 def test_one_state_branches_into_every_position_and_stays_as_it_was(network, hypotheses):

@@ -6,11 +6,10 @@ from torch import Tensor, nn
 from ..indexing import index_tensor
 from ..padding import padded
 from ..precision import Linear
+from .constants import VOTE_KEY_WIDTH, VOTE_SCALE
 from .encoder import EncodedSource
 
-_KEY_WIDTH = 16
 _INITIAL_SCALE = 0.3  # of the weights, so that an untrained sentence's many votes add up to little
-_VOTE_SCALE = 0.25
 
 
 class CoverageVotes(nn.Module):
@@ -22,7 +21,7 @@ class CoverageVotes(nn.Module):
 
     def __init__(self, width: int, kinship_classes: int) -> None:
         super().__init__()
-        self.parts = [_KEY_WIDTH] * 4 + [kinship_classes] * 2
+        self.parts = [VOTE_KEY_WIDTH] * 4 + [kinship_classes] * 2
         self.projection = Linear(width, sum(self.parts))
         with torch.no_grad():
             self.projection.weight *= _INITIAL_SCALE
@@ -36,6 +35,6 @@ class CoverageVotes(nn.Module):
         kinship = index_tensor(source.states, source.kinship)
         voter_is_left = kinship % 2 == 1
         content = torch.where(voter_is_left, left_query @ left_key.mT, right_query @ right_key.mT)
-        votes = content / _KEY_WIDTH**0.5 + candidate_bias.gather(2, kinship)
+        votes = content / VOTE_KEY_WIDTH**0.5 + candidate_bias.gather(2, kinship)
         votes = votes.mT + voter_bias.gather(2, kinship.mT)
-        return _VOTE_SCALE * votes * source.padding_mask.exp()[:, :, None]
+        return VOTE_SCALE * votes * source.padding_mask.exp()[:, :, None]

@@ -11,15 +11,12 @@ from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
 from ..padding import padded, unpadded
 from ..precision import Linear
 from ..recurrent import RaggedLSTM
+from .constants import EMBEDDING_SCALE
 from .coverage import CoverageVotes
 from .encoder import EncodedSource
 from .histories import JUMP_CLASSES, Histories
 from .kinship import kinship_classes
 from .sources import LSTM_SCALE
-
-# The target embeddings are the output layer's vectors, whose values start near 0.1. This keeps
-# them from being drowned by the projected source state that they are added to.
-_EMBEDDING_SCALE = 4
 
 
 class SourceMemory(NamedTuple):
@@ -71,7 +68,7 @@ class PointerDecoder(nn.Module):
         source = memory.encoded
         tokens = source.rows.offsets[histories.sentence] + _previous_positions(source, histories)
         source_words = select_rows(memory.projected_states, tokens)
-        target_words = _EMBEDDING_SCALE * look_up(target_embedding, histories.previous_word)
+        target_words = EMBEDDING_SCALE * look_up(target_embedding, histories.previous_word)
         return self.dropout(self.input_norm(target_words + source_words))
 
     def position_scores(

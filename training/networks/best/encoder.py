@@ -12,10 +12,10 @@ from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
 from ..padding import padded, unpadded
 from ..precision import Linear
 from ..recurrent import RaggedLSTM
+from .constants import ATTENTION_HEADS
 from .kinship import SELF, kinship_classes, kinships
 from .sources import LSTM_SCALE, SourceBatch
 
-_ATTENTION_HEADS = 4
 _FEED_FORWARD_EXPANSION = 2  # its inner width, as a multiple of the layer's
 _INITIAL_RELATIVE_BIAS = 3  # so that an untrained head attends to a word's relatives
 
@@ -37,12 +37,12 @@ class TreeAttention(nn.Module):
 
     def __init__(self, width: int, classes: int, dropout: float) -> None:
         super().__init__()
-        self.head_width = math.ceil(width / _ATTENTION_HEADS)
+        self.head_width = math.ceil(width / ATTENTION_HEADS)
         self.head_parts = [self.head_width, self.head_width, self.head_width, classes]
-        projection = Linear(width, _ATTENTION_HEADS * sum(self.head_parts))
+        projection = Linear(width, ATTENTION_HEADS * sum(self.head_parts))
         self.attention_input = nn.Sequential(nn.LayerNorm(width), projection)
         self.attention_output = nn.Sequential(
-            Linear(_ATTENTION_HEADS * self.head_width, width), nn.Dropout(dropout)
+            Linear(ATTENTION_HEADS * self.head_width, width), nn.Dropout(dropout)
         )
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width),
@@ -52,7 +52,7 @@ class TreeAttention(nn.Module):
             nn.Dropout(dropout),
         )
         with torch.no_grad():
-            relation_bias = projection.bias.view(_ATTENTION_HEADS, -1)[:, -classes:]
+            relation_bias = projection.bias.view(ATTENTION_HEADS, -1)[:, -classes:]
             relation_bias[:, 2 * SELF :] += _INITIAL_RELATIVE_BIAS  # all but the unrelated
 
     def forward(self, source: EncodedSource) -> Tensor:
@@ -65,11 +65,11 @@ class TreeAttention(nn.Module):
         """What each token gathers from its sentence: [tokens, heads * head width]."""
         projected = padded(self.attention_input(source.states), source.rows)
         # [sentences, heads, longest, the parts of a head]
-        by_head = projected.unflatten(2, (_ATTENTION_HEADS, -1)).transpose(1, 2)
+        by_head = projected.unflatten(2, (ATTENTION_HEADS, -1)).transpose(1, 2)
         query, key, value, relation_bias = by_head.split(self.head_parts, 3)
 
         # [sentences, heads, longest, longest]
-        kinship = index_tensor(query, source.kinship)[:, None].expand(-1, _ATTENTION_HEADS, -1, -1)
+        kinship = index_tensor(query, source.kinship)[:, None].expand(-1, ATTENTION_HEADS, -1, -1)
         scores = query @ key.mT / self.head_width**0.5 + relation_bias.gather(3, kinship)
         weights = (scores + source.padding_mask[:, None, None]).softmax(3)
 

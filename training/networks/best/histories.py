@@ -12,8 +12,8 @@ from .pairs import POSITION, WORD, Pairs
 
 BEFORE_FIRST = -1  # the source position from which a translation's first word jumps
 
-_LONGEST_JUMP = 8  # longer jumps count as this long
-JUMP_CLASSES = 2 * (2 * _LONGEST_JUMP + 1)  # by signed distance, and by whether it lands covered
+LONGEST_JUMP = 8  # longer jumps count as this long
+JUMP_CLASSES = 2 * (2 * LONGEST_JUMP + 1)  # by signed distance, and by whether it lands covered
 
 
 class Histories(NamedTuple):
@@ -78,4 +78,4 @@ class Histories(NamedTuple):
 
 def _jump_classes(distances: Array, covered: Array) -> Array:
     """The classes of jumps of these signed lengths, to positions that are covered or not."""
-    return 2 * (distances.clip(-_LONGEST_JUMP, _LONGEST_JUMP) + _LONGEST_JUMP) + covered
+    return 2 * (distances.clip(-LONGEST_JUMP, LONGEST_JUMP) + LONGEST_JUMP) + covered

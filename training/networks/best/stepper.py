@@ -20,15 +20,13 @@ import torch
 from ....etl.runtime.distinct import distinct_rows
 from ....schemas.ragged import Array
 from ....schemas.sentences import Trees
-from ....schemas.symbols import END, UNKNOWN
+from ....schemas.symbols import END
 from ..indexing import index_tensor, select_rows
 from ..recurrent import LSTMState
 from .histories import Histories
 from .model import Best
-from .pairs import COPY
-from .sources import source_sentences, with_end_tokens
-
-_NO_WORD = -1  # what the end token would be as a target word: nothing copies it
+from .sources import source_sentences
+from .step_words import StepWords
 
 
 class BestStates(NamedTuple):
@@ -63,26 +61,12 @@ class BestStepper:
             source_sentences(trees, network.vocabularies, network.needs_trees)
         )
         self._memory = network.decoder.memorise(self._source)
-        self._source_lengths = trees.words.codes.lengths
-
-        self._vocabulary = network.vocabularies.target
-        spellings = dict.fromkeys(trees.words.spellings)
-        self._extra_ids = {
-            spelling: self._vocabulary.size + index for index, spelling in enumerate(spellings)
-        }
-        copies = trees.words.map_tokens(self.word_ids(trees.words.spellings))
-        self._copy_ids = with_end_tokens(copies, _NO_WORD)  # the target word that copies a token
+        self.source_lengths = trees.words.codes.lengths
+        self._words = StepWords(network.vocabularies.target, trees.words)
 
     def word_ids(self, words: Sequence[str]) -> Array:
-        """The ids by which `step` takes these target words.
-
-        A word outside the target vocabulary that is spelt as a source word gets an id beyond the
-        vocabulary, so that it can be scored as a copy. Such ids hold for this stepper only.
-        """
-        ids = self._vocabulary.ids(words)
-        for index in np.flatnonzero(ids == UNKNOWN).tolist():
-            ids[index] = self._extra_ids.get(words[index], UNKNOWN)
-        return ids
+        """The ids by which `step` takes these target words. They hold for this stepper only."""
+        return self._words.ids(words)
 
     @torch.inference_mode()
     def start(self, sentences: Array) -> BestStates:
@@ -100,7 +84,7 @@ class BestStepper:
 
     def end_step(self, states: BestStates) -> tuple[Array, Array]:
         """The positions and words of the step that ends each hypothesis."""
-        positions = self._source_lengths[states.histories.sentence]
+        positions = self.source_lengths[states.histories.sentence]
         return positions, np.full(len(positions), END)
 
     @torch.inference_mode()
@@ -114,9 +98,8 @@ class BestStepper:
         """
         if rows is None:
             rows = np.arange(len(positions))
-        tokens = self._copy_ids.offsets[states.histories.sentence[rows]] + positions
-        is_copy = words == self._copy_ids.values[tokens]
-        outputs = np.where(is_copy, COPY, self._vocabulary_ids(words))
+        tokens = self._source.rows.offsets[states.histories.sentence[rows]] + positions
+        outputs = self._words.outputs(words, tokens)
 
         # All the words that one state may put for one position are predicted from one query.
         query_rows, first = distinct_rows(np.column_stack([rows, positions]))
@@ -130,9 +113,13 @@ class BestStepper:
         return np.column_stack([states.position_scores[rows, positions], word_scores.cpu().numpy()])
 
     @torch.inference_mode()
-    def advance(self, states: BestStates, positions: Array, words: Array) -> BestStates:
+    def advance(
+        self, states: BestStates, positions: Array, words: Array, rows: Array | None = None
+    ) -> BestStates:
         """The states after one more step, which is given as to `scores`."""
-        histories = states.histories.extended(positions.copy(), self._vocabulary_ids(words))
+        if rows is not None:
+            states = states.take(rows)
+        histories = states.histories.extended(positions.copy(), self._words.inputs(words))
         return self._read(histories, states.lstm)
 
     def _read(self, histories: Histories, previous: LSTMState) -> BestStates:
@@ -148,7 +135,3 @@ class BestStepper:
         )
         position_scores = sorted_scores.cpu().numpy()[np.argsort(by_sentence)]
         return BestStates(histories, lstm, position_scores)
-
-    def _vocabulary_ids(self, words: Array) -> Array:
-        """The target vocabulary's ids for some `word_ids`: those beyond it are unknown."""
-        return np.where(words < self._vocabulary.size, words, UNKNOWN)
