@@ -19,6 +19,7 @@ ROWS = {
     "products": training.beside_products,
     "rescoring": rescoring.beside_gzip,
     "plain-rescoring": rescoring.beside_plain,
+    "best": rescoring.best_beside_decoding,
     "eflomal": alignment.beside_eflomal,
     "fast_align": alignment.beside_fast_align,
     "kenlm": language_model.beside_kenlm,

@@ -1,4 +1,4 @@
-"""Rescoring the test list with DBiCSNNLM, file to file."""
+"""Rescoring the test list with DBiCSNNLM or `best`, file to file."""
 
 import re
 from itertools import islice
@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks import corpus
 from benchmarks.measuring import apart, compiled, measure, timed
+from benchmarks.speed.decoding import decoded
 from benchmarks.speed.rows import beside
 from tests import settings
 from tests.plain import files, rescoring
@@ -15,10 +16,10 @@ ADDED = re.compile(r" DBiCSNNLM0= (\S+) DBiCSNNLMUnits0= (\S+)")
 SAMPLE = 20  # the plain model scores one line in so many; its cost is the same for each unit
 
 
-def rescored(work):
+def rescored(work, name="dbicsnnlm"):
     task = {"nbest": corpus.file("test.nbest"), "trees": corpus.file("test.conllu")}
     out = work / "rescored.nbest"
-    return compiled("rescore", **task, model=corpus.model(work), out=out), files.lines(out)
+    return compiled("rescore", **task, model=corpus.model(work, name), out=out), files.lines(out)
 
 
 def beside_gzip(work):
@@ -41,3 +42,13 @@ def beside_plain(work):
     np.testing.assert_allclose(written, scores, atol=5e-3)
     theirs = theirs._replace(seconds=theirs.seconds * SAMPLE)
     beside("Rescoring", ours, "Plain PyTorch", theirs, "The same scores")
+
+
+def best_beside_decoding(work):
+    """The list that is scored is the benchmark's, which Moses made of the same sentences."""
+    ours, lines = rescored(work, "best")
+    scored_count = sum("BestWords0=" in line for line in lines)
+    out = work / "ours.nbest"
+    theirs = decoded(work, out, nbest_size=300)
+    counts = f"{scored_count:,} and {sum(1 for _ in files.lines(out)):,} lines"
+    beside("Rescoring with `best`", ours, "Decoding 300-best lists", theirs, counts)
