@@ -1,4 +1,4 @@
-"""A heap and a hash table over arrays that the search allocates once."""
+"""A heap, a ranking and a hash table over arrays that the search allocates once."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -66,6 +66,20 @@ def heap_pop(heap: Heap) -> int:
         hole = child
     entries[hole] = entries[last]
     return best_item
+
+
+@inner_kernel
+def insert_ranked(ranking: Array, size: int, priority: float, item: int) -> None:
+    """Add an item to the first `size` HEAP_ENTRYs of an array, which fall in priority.
+
+    This insertion sort is quicker than a heap for items that come nearly in order.
+    """
+    hole = np.uint64(size)
+    while hole and ranking[hole - np.uint64(1)]["priority"] < priority:
+        ranking[hole] = ranking[hole - np.uint64(1)]
+        hole -= np.uint64(1)
+    ranking[hole]["priority"] = priority
+    ranking[hole]["item"] = item
 
 
 @inner_kernel

@@ -18,6 +18,7 @@ from .containers import (
     hash_combine,
     heap_pop,
     heap_push,
+    insert_ranked,
     pack_pair,
 )
 from .extension import extend
@@ -27,7 +28,7 @@ from .search_state import EMPTY_HYPOTHESIS, POSITION_BITS, SearchState
 
 
 @vector_kernel
-def _push_candidate(
+def _make_candidate(
     problem: SearchProblem,
     state: SearchState,
     source_length: int,
@@ -35,11 +36,16 @@ def _push_candidate(
     option: int,
     free: int,
 ) -> None:
-    """Extend a hypothesis into index `free`, and queue that by its score plus its future cost."""
+    """Extend a hypothesis into index `free`. This is the search's one compiled copy of `extend`."""
     extend(problem, state, source_length, previous, option, free)
-    candidate = state.hypotheses[free]
-    priority = candidate["score"] + future_cost(problem, state, candidate, source_length)
-    heap_push(state.heap, priority, free)
+
+
+@inner_kernel
+def _push_candidate(state: SearchState, index: int, cost_of_cube: float) -> None:
+    """Queue a candidate by its score plus the future cost, which all cells of a cube share."""
+    candidate = state.hypotheses[index]
+    candidate["future_cost"] = cost_of_cube
+    heap_push(state.heap, candidate["score"] + cost_of_cube, index)
 
 
 @inner_kernel
@@ -67,7 +73,9 @@ def _push_corners(
                 overlaps = (window >> (start - first_gap)) & phrase_bits
                 jump = abs(start - state.hypotheses[previous]["source_end"])
                 if option != NONE and not overlaps and jump <= state.distortion_limit:
-                    _push_candidate(problem, state, source_length, previous, option, free)
+                    _make_candidate(problem, state, source_length, previous, option, free)
+                    cost = future_cost(problem, state, state.hypotheses[free], source_length)
+                    _push_candidate(state, free, cost)
                     free += 1
     return free
 
@@ -97,18 +105,24 @@ def _fill_stack(
     for _ in range(state.pop_limit):
         if state.heap.size[0] == 0:
             break
-        state.hypotheses[stack_end] = state.hypotheses[heap_pop(state.heap)]
-        previous = as_int64(state.hypotheses[stack_end]["previous"])
-        option = as_int64(state.hypotheses[stack_end]["option"])
+        popped = stack_end
         stack_end += 1
+        state.hypotheses[popped] = state.hypotheses[heap_pop(state.heap)]
+        hypothesis = state.hypotheses[popped]
+        priority = hypothesis["score"] + hypothesis["future_cost"]
+        insert_ranked(state.ranking, popped - stack_start, priority, popped)
+        previous = as_int64(hypothesis["previous"])
+        option = as_int64(hypothesis["option"])
 
         next_previous = as_int64(state.hypotheses[previous]["next_in_beam"])
         if _is_new_cell(state, next_previous, option):
-            _push_candidate(problem, state, source_length, next_previous, option, free)
+            _make_candidate(problem, state, source_length, next_previous, option, free)
+            _push_candidate(state, free, hypothesis["future_cost"])
             free += 1
         next_option = as_int64(problem.options[option]["next_for_span"])
         if _is_new_cell(state, previous, next_option):
-            _push_candidate(problem, state, source_length, previous, next_option, free)
+            _make_candidate(problem, state, source_length, previous, next_option, free)
+            _push_candidate(state, free, hypothesis["future_cost"])
             free += 1
     return stack_end
 
@@ -117,18 +131,16 @@ def _fill_stack(
 def _recombine(state: SearchState, stack: int, stack_start: int, stack_end: int) -> None:
     """Recombine the hypotheses of a full stack, and group those that remain into beams.
 
-    They are taken best first. One whose recombination key has been seen is never extended, but is
-    chained behind the last with that key, for the n-best list. Any other joins the end of its
-    beam, or starts one.
+    They are taken as ranked, which within a beam is by score. One whose recombination key has been
+    seen is never extended, but is chained behind the last with that key, for the n-best list. Any
+    other joins the end of its beam, or starts one.
     """
     hypotheses = state.hypotheses
     state.heap.size[0] = 0  # the candidates that are left are pruned
-    for index in range(stack_start, stack_end):
-        heap_push(state.heap, hypotheses[index]["score"], index)
     clear_table(state.hash_table)
     beam_count = state.stack_offsets[stack]
-    for _ in range(stack_start, stack_end):
-        index = heap_pop(state.heap)
+    for rank in range(stack_end - stack_start):
+        index = state.ranking[rank]["item"]
         hypothesis = hypotheses[index]
         hypothesis["recombined"] = NONE
         hypothesis["next_in_beam"] = NONE

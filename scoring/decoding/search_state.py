@@ -23,6 +23,7 @@ EMPTY_HYPOTHESIS = 0  # the index of the hypothesis that has translated nothing
 HYPOTHESIS = np.dtype(
     [
         ("score", np.float64),
+        ("future_cost", np.float64),
         # A hash of all that the scores of its continuations depend on.
         ("recombination_key", np.int64),
         # The coverage: every word before the first gap, and a bit for each word from there on.
@@ -69,7 +70,8 @@ class SearchState(NamedTuple):
     stack_offsets: Array  # [words + 2]: where each stack starts in `beams`
     span_estimates: Array  # [words + 1, distortion limit + 1]: future costs by start and length
     tail_estimates: Array  # [words + 1]: the future cost from each start to the sentence's end
-    heap: Heap  # of hypotheses
+    heap: Heap  # of the candidates
+    ranking: Array  # HEAP_ENTRY [pop limit]: the stack that is being filled, best first
     hash_table: Array  # HASH_SLOT
     score_cache: Array  # HASH_SLOT: the models' recent scores; a collision overwrites
     feature_values: Array  # float32 [columns]: extending a hypothesis adds to these
@@ -102,6 +104,7 @@ class SearchState(NamedTuple):
             span_estimates=np.empty((words + 1, settings.distortion_limit + 1)),
             tail_estimates=np.empty(words + 1),
             heap=Heap(np.empty(most_candidates, HEAP_ENTRY), np.zeros(1, np.int64)),
+            ranking=np.empty(pop_limit, HEAP_ENTRY),
             hash_table=np.empty(_SLOTS_PER_POP << pop_limit.bit_length(), HASH_SLOT),
             score_cache=np.zeros(_SCORE_CACHE_SLOTS, HASH_SLOT),
             feature_values=np.zeros(len(problem.weights), np.float32),
