@@ -1,3 +1,5 @@
+from functools import partial
+
 from benchmarks import speed
 from benchmarks.measuring import work_and_names
 from benchmarks.speed import (
@@ -24,8 +26,11 @@ ROWS = {
     "fast_align": alignment.beside_fast_align,
     "kenlm": language_model.beside_kenlm,
     "phrases": phrases.beside_moses,
-    "1-best": decoding.one_best,
-    "300-best": decoding.lists,
+    "moses": partial(decoding.one_best, "Moses"),
+    "moses-lists": partial(decoding.lists, "Moses"),
+    "moses2": partial(decoding.one_best, "Moses2"),
+    "moses2-lists": partial(decoding.lists, "Moses2"),
+    "network": decoding.with_network,
     "spark": spark.beside_local,
     "help": starting.beside_python,
     "compiling": starting.beside_compiled,

@@ -59,12 +59,18 @@ def for_moses(work):
     return moses("bin/moses"), "-f", folder / "filtered/moses.ini"
 
 
+def filtered_text_tables(work):
+    """The phrase table and the reordering table of `for_moses`."""
+    folder = for_moses(work)[-1].parent
+    return next(folder.glob("phrase-table*")), next(folder.glob("reordering*"))
+
+
 def for_moses2(work):
     """The same tables as one binary probing table, which is its quickest."""
     filtered = for_moses(work)[-1].parent
     path, joined, table = (filtered.with_name(x) for x in ("moses2.ini", "joined", "probing"))
     if not path.exists():
-        tables = (files.lines(next(filtered.glob(x))) for x in ("phrase-table*", "reordering*"))
+        tables = map(files.lines, filtered_text_tables(work))
         with joined.open("w") as out:
             for line, orientations in zip(*tables, strict=True):
                 fields = " ||| ".join(line.split(" ||| ")[:5])
