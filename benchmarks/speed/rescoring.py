@@ -45,7 +45,7 @@ def beside_plain(work):
 
 
 def best_beside_decoding(work):
-    """The list that is scored is the benchmark's, which Moses made of the same sentences."""
+    """The list that is scored is the benchmark's own, for the same sentences as are decoded."""
     ours, lines = rescored(work, "best")
     scored_count = sum("BestWords0=" in line for line in lines)
     out = work / "ours.nbest"
