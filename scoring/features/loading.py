@@ -7,6 +7,7 @@ from ...schemas.errors import DbicsError, check_choice
 from ...schemas.models import MODELS
 from ...schemas.protocols import Feature, SearchFeature
 from ...schemas.settings import DEVICES
+from .best import BestFeature
 from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 from .nnjm import NNJMFeature
@@ -32,13 +33,12 @@ def load_feature(folder: UPath, device: str = "cpu") -> Feature:
     has_fast_path = manifest.format_version > 1
     if model == "nnjm" and has_fast_path:
         return NNJMFeature(folder, manifest)
-
-    # Imported here because it loads torch, which is slow and which the models above do without.
-    from .best import BestFeature
-    from .neural import NeuralFeature, NeuralSearchFeature
-
     if model == "best" and has_fast_path:
         return BestFeature(folder, manifest, device)
+
+    # Imported here because it loads torch, which is slow and which the models above do without.
+    from .neural import NeuralFeature, NeuralSearchFeature
+
     if MODELS[model].in_search:
         return NeuralSearchFeature(folder, manifest)
     return NeuralFeature(folder, manifest)
