@@ -1,9 +1,7 @@
 """A trained `best` on its device: in kernels on a CPU, and in torch on a GPU."""
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, Protocol
 
 from upath import UPath
@@ -15,9 +13,6 @@ from ...schemas.sentences import Trees
 from ...training.vocabularies import Vocabularies
 from ...training.weights import WEIGHTS, load_arrays
 from .compiled_stepper import CompiledBest, CompiledStepper
-
-# In /dev, the files of NVIDIA's drivers for cards and for Jetson, of AMD's ROCm, and of WSL's GPUs.
-_GPU_DEVICE_FILES = ("nvidia*", "nvhost*", "kfd", "dxg")
 
 
 class Stepper(Protocol):
@@ -60,7 +55,7 @@ class Steppers:
     @cached_property
     def _make_stepper(self) -> Callable[[Trees], Stepper]:
         """Places the network on its device, and then makes its steppers."""
-        if self._device == "cuda" or (self._device == "auto" and _may_have_gpu()):
+        if self._device != "cpu":
             # Imported here because they load torch, which is slow and which a CPU does without.
             from ...training.devices import choose_device
             from ...training.networks.best.model import Best
@@ -76,10 +71,3 @@ class Steppers:
         settings = BestSettings.from_stored(self._manifest.settings)
         compiled = CompiledBest(self._weights, self._vocabularies, settings, self.needs_trees)
         return partial(CompiledStepper, compiled)
-
-
-def _may_have_gpu() -> bool:
-    """Whether torch could find a GPU, as far as can be told without importing it."""
-    if sys.platform != "linux":
-        return sys.platform != "darwin"  # macOS has no CUDA
-    return any(any(Path("/dev").glob(pattern)) for pattern in _GPU_DEVICE_FILES)

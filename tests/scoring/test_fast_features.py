@@ -11,7 +11,6 @@ from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Trees
 from dbics.scoring.decoding.decoder import Decoder
-from dbics.scoring.features import steppers
 from dbics.scoring.features.integer_products import HAS_INTEGER_PRODUCTS
 from dbics.scoring.features.loading import load_feature
 from dbics.scoring.features.neural import NeuralFeature
@@ -62,7 +61,6 @@ def test_a_used_best_pickles_without_this_processors_layers(real_networks, hypot
 
 
 def test_best_stays_on_the_cpu_if_torch_finds_no_gpu(real_networks, hypotheses, monkeypatch):
-    monkeypatch.setattr(steppers, "_may_have_gpu", lambda: True)
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     folder = UPath(real_networks("best"))
     on_cpu, on_any = (load_feature(folder, device).score(hypotheses) for device in ("cpu", "auto"))
