@@ -2,24 +2,26 @@
 
 import re
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import corpus
-from benchmarks.measuring import apart, compiled, measure, timed
+from benchmarks.measuring import apart, compiled, dbics, measure, timed
 from benchmarks.speed.decoding import decoded
 from benchmarks.speed.rows import beside
 from tests import settings
 from tests.plain import files, rescoring
 
 ADDED = re.compile(r" DBiCSNNLM0= (\S+) DBiCSNNLMUnits0= (\S+)")
+STRONGEST_RECIPE = Path(__file__).parents[2] / "examples/strongest.toml"
 SAMPLE = 20  # the plain model scores one line in so many; its cost is the same for each unit
 
 
-def rescored(work, name="dbicsnnlm"):
+def rescored(work, model=None):
     task = {"nbest": corpus.file("test.nbest"), "trees": corpus.file("test.conllu")}
     out = work / "rescored.nbest"
-    return compiled("rescore", **task, model=corpus.model(work, name), out=out), files.lines(out)
+    return compiled("rescore", **task, model=model or corpus.model(work), out=out), files.lines(out)
 
 
 def beside_gzip(work):
@@ -45,8 +47,10 @@ def beside_plain(work):
 
 
 def best_beside_decoding(work):
-    """The list that is scored is the benchmark's own, for the same sentences as are decoded."""
-    ours, lines = rescored(work, "best")
+    """The strongest system's `best`, on the benchmark's list for the sentences that are decoded."""
+    if not (work / "strongest/report.html").exists():
+        dbics("experiment", STRONGEST_RECIPE, out=work / "strongest")
+    ours, lines = rescored(work, work / "strongest/models/best")
     scored_count = sum("BestWords0=" in line for line in lines)
     out = work / "ours.nbest"
     theirs = decoded(work, out, nbest_size=300)

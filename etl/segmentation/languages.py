@@ -1,6 +1,7 @@
 """The little that dbics must know of a language before it has seen any text."""
 
 import re
+from functools import lru_cache
 
 _UNSPACED_LANGUAGES = frozenset(["zh", "yue", "wuu", "ja", "th", "lo", "km", "my"])
 _JOINER_LANGUAGES = frozenset(["fa", "ps", "ckb", "si", "ml", "kn", "te", "mr"])  # U+200C, U+200D
@@ -9,6 +10,7 @@ _DOTLESS_I_LANGUAGES = frozenset(["tr", "az", "crh", "tt"])
 _NOUN_CAPITALISING_LANGUAGES = frozenset(["de", "lb", "gsw"])
 
 
+@lru_cache  # it is asked for at every token
 def primary_language(code: str) -> str:
     """A language code without its script or region: `en` for `en-US` or `en_GB`."""
     return re.split("[-_@]", code)[0].lower()

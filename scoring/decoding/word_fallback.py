@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...etl.morphology.known_words import KnownWords
 from ...etl.runtime.hashes import hash_strings
@@ -32,7 +33,9 @@ class WordFallback(TableExtension):
     def look_up(self, sources: pa.Array, most: int) -> tuple[pa.RecordBatch, Array]:
         """The table's pairs and the fallback's, and the index of each pair's source."""
         pairs, pair_sources = self.table.look_up(sources, most)
-        missing = np.setdiff1d(np.arange(len(sources)), pair_sources)
+        has_pair = np.bincount(pair_sources, minlength=len(sources)) > 0
+        is_one_word = pc.count_substring(sources, " ").to_numpy() == 0
+        missing = np.flatnonzero(is_one_word & ~has_pair)
         added_sources = []
         targets = []
         for index, source in zip(missing, sources.take(missing).to_pylist(), strict=True):

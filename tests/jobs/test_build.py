@@ -278,7 +278,9 @@ def test_a_build_leaves_nothing_to_compile(dbics, corpus, tmp_path):
     assert used and used <= built
 
 
-def test_a_quick_system_translates_without_torch(small_system):
+@pytest.mark.parametrize("fixture", ["small_system", "full_system"])
+def test_a_system_translates_without_torch(fixture, request):
+    system = request.getfixturevalue(fixture)
     code = "import sys; from dbics.scoring import Translator as T; T(sys.argv[1]).translate('A b.')"
-    loaded = succeed(sys.executable, "-c", f"{code}; print(*sys.modules)", small_system).split()
+    loaded = succeed(sys.executable, "-c", f"{code}; print(*sys.modules)", system).split()
     assert "numba" in loaded and "torch" not in loaded
