@@ -16,7 +16,7 @@ from ..runtime.files.parquet import read_batch, write_batch
 from ..text.vocabulary import Vocabulary
 from .cells import GridCells
 from .grid import AlignmentGrid, alignment_grids
-from .hmm import FORWARD, REVERSE, Expectation, HmmParameters, expectation_step
+from .hmm import FORWARD, REVERSE, HmmParameters, best_positions, expectation_step
 from .lexicon import Lexicon
 from .stems import encode_stems
 from .symmetrisation import symmetrise
@@ -37,17 +37,27 @@ class AlignmentModel:
     counts: Lexicon
     jump_weights: Array  # float32 [DIRECTIONS, JUMP_DISTANCES]; [DIRECTIONS, 0] gives IBM-1
 
-    def expect(self, grid: AlignmentGrid) -> tuple[GridCells, Expectation]:
-        """The E-step on a grid: each link's expected count, and the best links and the jumps."""
+    def expect(self, grid: AlignmentGrid) -> tuple[GridCells, Array]:
+        """The E-step on a grid: each link's expected count, and the expected jumps."""
+        cells = self._look_up(grid)
+        jump_counts = expectation_step(grid, cells.values, self._hmm_parameters)
+        return cells, jump_counts
+
+    def align(self, grid: AlignmentGrid, method: str) -> Ragged:
+        """The links of each pair in a grid, symmetrised by one of SYMMETRISATIONS."""
+        best = best_positions(grid, self._look_up(grid).values, self._hmm_parameters)
+        return symmetrise(grid, best.source, best.target, method)
+
+    def _look_up(self, grid: AlignmentGrid) -> GridCells:
+        """The grid's cells, each with the model's count for its two words."""
         cells = GridCells(grid, self.counts.source_ids, self.counts.target_ids)
         cells.fill(self.counts)
-        expectation = expectation_step(grid, cells.values, self._hmm_parameters)
-        return cells, expectation
+        return cells
 
     @cached_property
     def _hmm_parameters(self) -> HmmParameters:
         """The arrays that the HMMs' kernels take."""
-        return HmmParameters(
+        return HmmParameters.of(
             source_totals=self.counts.source_totals(),
             target_totals=self.counts.target_totals(),
             jump_weights=self.jump_weights,
@@ -89,12 +99,7 @@ class Aligner:
         """
         source_ids, target_ids = encode_stems(self.stems, self.stem_length, source, target)
         grids = alignment_grids(source_ids, target_ids)
-        links_by_grid = [self._align_grid(grid, method) for grid in grids]
+        links_by_grid = [self.model.align(grid, method) for grid in grids]
         links = np.concatenate([part.values for part in links_by_grid])
         link_counts = np.concatenate([part.lengths for part in links_by_grid])
         return Ragged(links, offsets_of(link_counts))
-
-    def _align_grid(self, grid: AlignmentGrid, method: str) -> Ragged:
-        """The symmetrised links of each pair in a grid."""
-        _, expectation = self.model.expect(grid)
-        return symmetrise(grid, expectation.best_source, expectation.best_target, method)

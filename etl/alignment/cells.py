@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...schemas.arrow import KEYED_COUNTS
-from ...schemas.ragged import Array, offsets_of
-from ..runtime.kernels import inner_kernel, kernel
+from ...schemas.ragged import Array
+from ..runtime.kernels import kernel
 from ..text.vocabulary import cap_ids
 from .grid import AlignmentGrid
-from .lexicon import COUNT_SCALE, SOURCE_SHIFT, Lexicon
+from .lexicon import COUNT_SCALE, SOURCE_SHIFT, Lexicon, word_pair_keys
+from .row_counts import RowCounts, add_count, flush_counts
 
-_BLOCK_BITS = 64  # a set of target words is a bitmap in blocks of uint64
+_LEAST_COUNT = np.float32(1 / COUNT_SCALE)  # anything less would count as 0
 
 
 class _TokensByWord(NamedTuple):
@@ -31,13 +31,6 @@ class _TokensByWord(NamedTuple):
     target_words: Array  # uint32 [target tokens]
 
 
-class _RowCounts(NamedTuple):
-    """The counts of one source word with every target word, while they are being summed."""
-
-    totals: Array  # int64 [target ids]
-    nonzero: Array  # uint64: a bit for each target word, which lists them in order without a sort
-
-
 class GridCells:
     """A float32 value for each cell of a grid, at first 1.
 
@@ -47,6 +40,7 @@ class GridCells:
 
     def __init__(self, grid: AlignmentGrid, source_ids: int, target_ids: int) -> None:
         self.values = np.ones(grid.offsets[-1], np.float32)
+        self._pair_offsets = grid.offsets
         self._target_ids = target_ids
         self._tokens = _group_by_word(grid, source_ids, target_ids)
 
@@ -55,27 +49,31 @@ class GridCells:
         dense_row = np.zeros(self._target_ids, np.float32)
         _look_up_weights(self._tokens, lexicon, dense_row, self.values)
 
+    def drop_below(self, share_of_uniform: float) -> None:
+        """Zero each cell with less than this share of 1 / the number of cells in its pair."""
+        _drop_below(self._pair_offsets, share_of_uniform, self.values)
+
     def counts(self) -> pa.RecordBatch:
         """The cells summed by pair of words and multiplied by COUNT_SCALE: sorted KEYED_COUNTS."""
-        keys, counts = np.empty((2, len(self.values)), np.int64)
-        row_counts = _RowCounts(
-            totals=np.zeros(self._target_ids, np.int64),
-            nonzero=np.zeros(self._target_ids // _BLOCK_BITS + 1, np.uint64),
-        )
-        size = _sum_by_word_pair(self._tokens, self.values, row_counts, keys, counts)
+        kept_cells = np.count_nonzero(self.values >= _LEAST_COUNT)
+        keys, counts = np.empty((2, kept_cells), np.int64)
+        row = RowCounts.allocate(self._target_ids)
+        size = _sum_by_word_pair(self._tokens, self.values, row, keys, counts)
         return pa.record_batch([keys[:size].copy(), counts[:size].copy()], KEYED_COUNTS)
 
 
 def _group_by_word(grid: AlignmentGrid, source_ids: int, target_ids: int) -> _TokensByWord:
     """Group a grid's source tokens by word. Ids beyond these numbers become the unknown word's."""
     source_words = cap_ids(grid.source.values, source_ids)
-    distinct_words, token_counts = np.unique(source_words, return_counts=True)
-    tokens = np.argsort(source_words, kind="stable")
+    keys = np.sort(word_pair_keys(source_words, np.arange(len(source_words))))  # beats `argsort`
+    tokens = keys.astype(np.int32)  # the cast drops the word
+    words = keys >> SOURCE_SHIFT
+    first_tokens = np.flatnonzero(np.diff(words, prepend=-1))
     pairs = grid.source.row_ids()[tokens]
     positions = tokens - grid.source.offsets[pairs]
     return _TokensByWord(
-        words=distinct_words.astype(np.int64),
-        offsets=offsets_of(token_counts),
+        words=words[first_tokens],
+        offsets=np.append(first_tokens, len(tokens)),
         row_start=grid.offsets[pairs] + positions * grid.target.lengths[pairs],
         target_start=grid.target.offsets[pairs],
         target_end=grid.target.offsets[pairs + 1],
@@ -105,43 +103,27 @@ def _look_up_weights(
 
 
 @kernel
+def _drop_below(pair_offsets: Array, share_of_uniform: float, cells: Array) -> None:
+    """Zero the small cells of each pair, whose cells start at `pair_offsets`."""
+    for pair in range(len(pair_offsets) - 1):
+        pair_cells = cells[pair_offsets[pair] : pair_offsets[pair + 1]]
+        least = np.float32(share_of_uniform / len(pair_cells))
+        for cell in range(len(pair_cells)):
+            pair_cells[cell] = pair_cells[cell] if pair_cells[cell] >= least else np.float32(0)
+
+
+@kernel
 def _sum_by_word_pair(
-    tokens: _TokensByWord, cells: Array, row_counts: _RowCounts, keys: Array, counts: Array
+    tokens: _TokensByWord, cells: Array, row: RowCounts, keys: Array, counts: Array
 ) -> int:
     """Write each word pair's key and the sum of its cells, in key order. Returns how many."""
     size = 0
     for index, word in enumerate(tokens.words):
         for token in range(tokens.offsets[index], tokens.offsets[index + 1]):
             target = tokens.target_words[tokens.target_start[token] : tokens.target_end[token]]
-            _add_row(row_counts, target, cells[tokens.row_start[token] :])
-        size = _flush_row_counts(row_counts, word, keys, counts, size)
-    return size
-
-
-@inner_kernel
-def _add_row(row_counts: _RowCounts, target: Array, row: Array) -> None:
-    """Add a source token's row of cells to the counts of the target sentence's words."""
-    for j in range(len(target)):
-        word = target[j]
-        count = np.int64(row[j] * COUNT_SCALE)
-        row_counts.totals[word] += count
-        bit = np.uint64(count > 0) << np.uint64(word % _BLOCK_BITS)
-        row_counts.nonzero[word // _BLOCK_BITS] |= bit
-
-
-@inner_kernel
-def _flush_row_counts(
-    row_counts: _RowCounts, source_word: int, keys: Array, counts: Array, size: int
-) -> int:
-    """Move a source word's counts to `keys` and `counts`, from `size` on. Returns the new size."""
-    totals, nonzero = row_counts
-    for block in range(len(nonzero)):
-        while nonzero[block]:
-            lowest_bit: int = trailing_zeros(nonzero[block])  # type: ignore[call-arg]
-            target_word = block * _BLOCK_BITS + np.int64(lowest_bit)
-            keys[size] = (source_word << SOURCE_SHIFT) | target_word
-            counts[size] = totals[target_word]
-            size += 1
-            totals[target_word] = 0
-            nonzero[block] &= nonzero[block] - np.uint64(1)  # clears the lowest bit
+            row_cells = cells[tokens.row_start[token] :]
+            for j in range(len(target)):
+                if row_cells[j] >= _LEAST_COUNT:
+                    add_count(row, target[j], np.int64(row_cells[j] * COUNT_SCALE))
+        size += flush_counts(row, word, keys[size:], counts[size:])
     return size

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...schemas.arrow import ENCODED_BITEXT, KEYED_COUNTS
+from ...schemas.arrow import KEYED_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
@@ -22,14 +22,20 @@ from ..runtime.files.parquet import as_batch
 from ..runtime.runners.sums import sum_batches
 from ..text.vocabulary import Vocabulary, cap_ids
 from .aligner import Aligner, AlignmentModel
+from .cooccurrence import count_cooccurrences
 from .forward_backward import JUMP_DISTANCES, ZERO_JUMP
-from .grid import alignment_grids
+from .free_memory import release_free_memory
+from .grid import AlignmentGrid, alignment_grids
 from .hmm import DIRECTIONS
 from .lexicon import COUNT_SCALE, Lexicon, word_pair_keys
+from .packed_pairs import pack_pairs, unpack_pairs
 from .stems import count_stems, encode_stems
 
 log = logging.getLogger(__name__)
 
+# A link is not counted if its expected count is less than this share of what it would be were all
+# its pair's links equally likely. Most have less, and their word pairs would fill the sums.
+_MIN_LINK_SHARE = 0.5
 _MIN_COUNT_SHARE = 1e-3  # of the rarer stem's total; a pair with a smaller count is dropped
 _JUMP_PRIOR = 1  # added to every distance's count, so that no jump is impossible
 _JUMP_KEYS = np.arange(-DIRECTIONS * JUMP_DISTANCES, 0)  # these sort before all pairs of stems
@@ -40,14 +46,18 @@ def train_aligner(
     runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
 ) -> Aligner:
     """Train an aligner by EM on shards of BITEXT: first as IBM-1, and then as HMMs."""
+    release_free_memory()
     stems = count_stems(runner, shards, settings)
-    encoded = runner.map(partial(_encode_usable_pairs, stems, settings), shards, scratch / "stems")
+    encoded = _encode_shards(runner, shards, scratch / "ids", stems, settings)
 
     def sum_counts(model: AlignmentModel) -> pa.Table:
         """The E-step over all the shards."""
-        return runner.sum_by_key(partial(expected_counts, model), encoded, KEYED_COUNTS)
+        release_free_memory()
+        return runner.sum_by_key(partial(_likely_counts, model), encoded, KEYED_COUNTS)
 
-    model = run_em(sum_counts, stems.size, settings, report=log.info)
+    first_round = partial(count_cooccurrences, runner, encoded, stems, scratch / "cooccurrences")
+    model = run_em(sum_counts, stems.size, settings, log.info, first_round)
+    release_free_memory()
     return Aligner(stems, settings.stem, model)
 
 
@@ -56,25 +66,36 @@ def run_em(
     id_count: int,
     settings: AlignSettings,
     report: Callable[..., None] = log.debug,
+    first_round: Callable[[], Lexicon] | None = None,
 ) -> AlignmentModel:
-    """Estimate a model by EM, given the E-step that sums `expected_counts` over the corpus."""
+    """Estimate a model by EM, given the E-step that sums `expected_counts` over the corpus.
+
+    `first_round`, if given, takes the place of the round that starts from uniform counts.
+    """
     counts = Lexicon.from_counts(KEYED_COUNTS.empty_table(), id_count, id_count)
     jump_weights = _NO_JUMPS
     iterations = settings.ibm1_iterations + settings.hmm_iterations
     for iteration in range(iterations):
         report("aligner: round %d of %d", iteration + 1, iterations)
+        if iteration == 0 and first_round:
+            counts = first_round()
+            continue
         if iteration == settings.ibm1_iterations:
             jump_weights = _initial_jump_weights()
         sums = sum_counts(AlignmentModel(counts, jump_weights))
-        counts = _estimate_lexicon(sums, id_count)
+        del counts  # here and below, since these tables are most of the memory in use
         if iteration >= settings.ibm1_iterations:
             jump_weights = _estimate_jump_weights(sums)
+        counts = _link_counts(sums, id_count)
+        del sums
+        counts = _without_negligible(counts)
     return AlignmentModel(counts, jump_weights)
 
 
 def estimate_model(sums: pa.Table, id_count: int) -> AlignmentModel:
     """The M-step: the model of some summed counts of jumps and of links."""
-    return AlignmentModel(_estimate_lexicon(sums, id_count), _estimate_jump_weights(sums))
+    counts = _without_negligible(_link_counts(sums, id_count))
+    return AlignmentModel(counts, _estimate_jump_weights(sums))
 
 
 def aligner_from_links(runner: Runner, shards: Sequence[UPath]) -> Aligner:
@@ -92,9 +113,13 @@ def _initial_jump_weights() -> Array:
     return np.tile(weights, (DIRECTIONS, 1))
 
 
-def _estimate_lexicon(sums: pa.Table, id_count: int) -> Lexicon:
-    """The M-step for emissions: the summed counts of pairs of stems, less the negligible ones."""
-    counts = Lexicon.from_counts(sums.slice(len(_JUMP_KEYS)), id_count, id_count)
+def _link_counts(sums: pa.Table, id_count: int) -> Lexicon:
+    """The counts of pairs of stems among some sums."""
+    return Lexicon.from_counts(sums.slice(len(_JUMP_KEYS)), id_count, id_count)
+
+
+def _without_negligible(counts: Lexicon) -> Lexicon:
+    """The M-step for emissions, which only drops the negligible counts: the HMMs normalise them."""
     rarer_totals = counts.repeat_by_source(counts.source_totals())  # [entries]
     np.minimum(rarer_totals, counts.target_totals()[counts.targets], out=rarer_totals)
     return counts.filter(counts.weights >= rarer_totals * _MIN_COUNT_SHARE)
@@ -116,27 +141,58 @@ def _encode_pairs(
     return encode_stems(stems, stem_length, source, target)
 
 
+def _encode_shards(
+    runner: Runner,
+    shards: Sequence[UPath],
+    folder: UPath,
+    stems: Vocabulary,
+    settings: AlignSettings,
+) -> list[UPath]:
+    """Write shards of BITEXT to a folder as PACKED_PAIRS, and return their paths."""
+    own_stems = Vocabulary(stems.entries)  # the dictionary that it builds goes with it
+    return runner.map(partial(_encode_usable_pairs, own_stems, settings), shards, folder)
+
+
 def _encode_usable_pairs(
     stems: Vocabulary, settings: AlignSettings, pairs: pa.RecordBatch
 ) -> pa.RecordBatch:
-    """A shard as ENCODED_BITEXT, without the pairs that have an empty or an over-long side."""
+    """A shard as PACKED_PAIRS, without the pairs that have an empty or an over-long side."""
     source, target = _encode_pairs(stems, settings.stem, pairs)
     shorter = np.minimum(source.lengths, target.lengths)
     longer = np.maximum(source.lengths, target.lengths)
     usable = (shorter > 0) & (longer <= settings.max_length)
-    return pa.record_batch([source.to_arrow(), target.to_arrow()], ENCODED_BITEXT).filter(usable)
+    return pack_pairs(source, target).filter(usable)
 
 
 def expected_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The E-step for a shard of ENCODED_BITEXT: the expected counts of jumps and of links."""
+    """The E-step for a shard of ENCODED_BITEXT: the expected counts of jumps and of all links."""
     source = Ragged.from_arrow(pairs["source"])
     target = Ragged.from_arrow(pairs["target"])
-    counts = []
-    for grid in alignment_grids(source, target):
-        cells, expectation = model.expect(grid)
-        counts.append(_keyed_jump_counts(expectation.jump_counts))
-        counts.append(cells.counts())
+    return _sum_over_grids(model, source, target, min_link_share=0.0)
+
+
+def _likely_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The E-step for a shard of PACKED_PAIRS, without the links below _MIN_LINK_SHARE."""
+    source, target = unpack_pairs(pairs)
+    return _sum_over_grids(model, source, target, _MIN_LINK_SHARE)
+
+
+def _sum_over_grids(
+    model: AlignmentModel, source: Ragged, target: Ragged, min_link_share: float
+) -> pa.RecordBatch:
+    """The E-step for sentence pairs of ids, as KEYED_COUNTS."""
+    grids = alignment_grids(source, target)
+    counts = (_expected_counts_in_grid(model, grid, min_link_share) for grid in grids)
     return as_batch(sum_batches(counts, KEYED_COUNTS))
+
+
+def _expected_counts_in_grid(
+    model: AlignmentModel, grid: AlignmentGrid, min_link_share: float
+) -> pa.RecordBatch:
+    """The E-step for one grid, as KEYED_COUNTS."""
+    cells, jump_counts = model.expect(grid)
+    cells.drop_below(min_link_share)
+    return pa.concat_batches([_keyed_jump_counts(jump_counts), cells.counts()])
 
 
 def _keyed_jump_counts(jump_counts: Array) -> pa.RecordBatch:

@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.symbols import EMPTY
 
-_CELLS_IN_A_GRID = 1 << 24  # 64 MiB of float32, which bounds a thread's memory
+_CELLS_IN_A_GRID = 1 << 20  # 4 MiB of float32, which stay in the cache from one kernel to the next
 
 
 class AlignmentGrid(NamedTuple):

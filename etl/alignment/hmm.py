@@ -5,6 +5,8 @@ source. As in Liang et al. 2006, a link's expected count is the product of its t
 directions therefore share one table of counts, and divide it by its row or its column totals.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +17,13 @@ from ..runtime.kernels import inner_kernel, vector_kernel
 from .forward_backward import (
     JUMP_DISTANCES,
     MAX_POSITIONS,
-    ZERO_JUMP,
+    JumpWeights,
     Trellis,
+    add_jumps,
     forward_backward,
-    vector_sum,
 )
 from .grid import AlignmentGrid
-from .lexicon import COUNT_SCALE
-from .products import LANES, padded_width
+from .lanes import LANES, aligned_zeros, broadcast, load, padded_width, store, sum_of_lanes
 
 FORWARD = 0
 REVERSE = 1
@@ -39,46 +40,70 @@ class HmmParameters(NamedTuple):
 
     source_totals: Array  # float32 [ids]: the sum of each source word's counts
     target_totals: Array  # float32 [ids]
-    jump_weights: Array  # float32 [DIRECTIONS, JUMP_DISTANCES]; [DIRECTIONS, 0] gives IBM-1
+    has_jumps: bool  # without them the model is IBM-1
+    forward_jumps: JumpWeights
+    reverse_jumps: JumpWeights
+
+    @classmethod
+    def of(cls, source_totals: Array, target_totals: Array, jump_weights: Array) -> HmmParameters:
+        """`jump_weights` is float32 [DIRECTIONS, JUMP_DISTANCES], or [DIRECTIONS, 0] for IBM-1."""
+        has_jumps = jump_weights.size > 0
+        if not has_jumps:
+            jump_weights = np.zeros((DIRECTIONS, JUMP_DISTANCES), np.float32)
+        forward_jumps = JumpWeights.of(jump_weights[FORWARD])
+        reverse_jumps = JumpWeights.of(jump_weights[REVERSE])
+        return cls(source_totals, target_totals, has_jumps, forward_jumps, reverse_jumps)
 
 
-class Expectation(NamedTuple):
-    """The result of an E-step on a grid: each token's likeliest link, and the expected jumps."""
+class BestPositions(NamedTuple):
+    """The likeliest link of each token in a grid, in each direction. Position 0 is NULL."""
 
-    best_source: Array  # int32 [target tokens]: the forward HMM's source position; 0 is NULL
-    best_target: Array  # int32 [source tokens]: the reverse HMM's target position
-    jump_counts: Array  # int64 [DIRECTIONS, JUMP_DISTANCES], multiplied by COUNT_SCALE
+    source: Array  # int32 [target tokens]: the forward HMM's source position
+    target: Array  # int32 [source tokens]: the reverse HMM's target position
 
 
 class _PairBuffers(NamedTuple):
-    """The float32 arrays that the E-step uses for one sentence pair after another."""
+    """The float32 arrays that serve one sentence pair after another."""
 
     forward: Array  # room for a pair's cells: its emissions, and then its posteriors
     reverse: Array
     target_scales: Array  # [MAX_POSITIONS]: 1 / each target word's smoothed total
-    trellis: Trellis
+    forward_trellis: Trellis
+    reverse_trellis: Trellis
+
+    @classmethod
+    def allocate(cls, grid: AlignmentGrid) -> _PairBuffers:
+        """Buffers with room for any pair of this grid."""
+        longest = max(grid.source.lengths.max(initial=0), grid.target.lengths.max(initial=0))
+        largest_matrix = longest * (longest + LANES)
+        return cls(
+            forward=aligned_zeros(largest_matrix),
+            reverse=aligned_zeros(largest_matrix),
+            target_scales=aligned_zeros(MAX_POSITIONS),
+            forward_trellis=Trellis.allocate(longest),
+            reverse_trellis=Trellis.allocate(longest),
+        )
 
 
-def expectation_step(grid: AlignmentGrid, cells: Array, parameters: HmmParameters) -> Expectation:
+def expectation_step(grid: AlignmentGrid, cells: Array, parameters: HmmParameters) -> Array:
     """Run both HMMs over a grid, and overwrite each cell with its link's expected count.
 
-    On entry a cell holds the model's count for its two words.
+    On entry a cell holds the model's count for its two words. Returns the expected jumps, as
+    int64 [DIRECTIONS, JUMP_DISTANCES] multiplied by COUNT_SCALE.
     """
-    most_positions = max(grid.source.lengths.max(initial=0), grid.target.lengths.max(initial=0))
-    largest_matrix = most_positions * (most_positions + LANES)
-    buffers = _PairBuffers(
-        forward=np.empty(largest_matrix, np.float32),
-        reverse=np.empty(largest_matrix, np.float32),
-        target_scales=np.empty(MAX_POSITIONS, np.float32),
-        trellis=Trellis.allocate(most_positions),
+    jump_counts = np.zeros((DIRECTIONS, JUMP_DISTANCES), np.int64)
+    _expect_pairs(grid, cells, parameters, _PairBuffers.allocate(grid), jump_counts)
+    return jump_counts
+
+
+def best_positions(grid: AlignmentGrid, cells: Array, parameters: HmmParameters) -> BestPositions:
+    """Each token's link with the highest posterior. A cell holds the count for its two words."""
+    best = BestPositions(
+        source=np.zeros(len(grid.target.values), np.int32),
+        target=np.zeros(len(grid.source.values), np.int32),
     )
-    expectation = Expectation(
-        best_source=np.zeros(len(grid.target.values), np.int32),
-        best_target=np.zeros(len(grid.source.values), np.int32),
-        jump_counts=np.zeros((DIRECTIONS, JUMP_DISTANCES), np.int64),
-    )
-    _expect_pairs(grid, cells, parameters, buffers, expectation)
-    return expectation
+    _decode_pairs(grid, cells, parameters, _PairBuffers.allocate(grid), best)
+    return best
 
 
 @vector_kernel
@@ -87,31 +112,60 @@ def _expect_pairs(
     cells: Array,
     parameters: HmmParameters,
     buffers: _PairBuffers,
-    expectation: Expectation,
+    jump_counts: Array,
 ) -> None:
-    """The E-step for each pair of a grid: fill `expectation`, and overwrite the cells' counts."""
-    jump_weights = parameters.jump_weights
-    jump_counts = expectation.jump_counts
-    trellis = buffers.trellis
+    """The E-step for each pair of a grid: overwrite its cells, and add to `jump_counts`."""
     for pair in range(len(grid.offsets) - 1):
-        source_tokens = slice(grid.source.offsets[pair], grid.source.offsets[pair + 1])
-        target_tokens = slice(grid.target.offsets[pair], grid.target.offsets[pair + 1])
-        source = grid.source.values[source_tokens]
-        target = grid.target.values[target_tokens]
-        pair_cells = cells[grid.offsets[pair] : grid.offsets[pair + 1]]
-        matrix = pair_cells.reshape(len(source), len(target))
-        source_width = padded_width(len(source))
-        target_width = padded_width(len(target))
-        forward = buffers.forward[: len(target) * source_width].reshape(len(target), source_width)
-        reverse = buffers.reverse[: len(source) * target_width].reshape(len(source), target_width)
-
-        _emissions(source, target, matrix, parameters, buffers.target_scales, forward, reverse)
-        if jump_weights.size:  # without jumps, as in IBM-1, the posteriors follow the emissions
-            _run_hmm(forward, len(source), jump_weights[FORWARD], trellis, jump_counts[FORWARD])
-            _run_hmm(reverse, len(target), jump_weights[REVERSE], trellis, jump_counts[REVERSE])
-        _normalise_and_decode(forward, len(source), expectation.best_source[target_tokens])
-        _normalise_and_decode(reverse, len(target), expectation.best_target[source_tokens])
+        matrix, forward, reverse = _posteriors(grid, pair, cells, parameters, buffers)
+        rows, columns = matrix.shape
         _multiply_posteriors(forward, reverse, matrix)
+        if parameters.has_jumps:
+            weights = parameters.forward_jumps
+            add_jumps(columns - 1, rows, weights, buffers.forward_trellis, jump_counts[FORWARD])
+            weights = parameters.reverse_jumps
+            add_jumps(rows - 1, columns, weights, buffers.reverse_trellis, jump_counts[REVERSE])
+
+
+@vector_kernel
+def _decode_pairs(
+    grid: AlignmentGrid,
+    cells: Array,
+    parameters: HmmParameters,
+    buffers: _PairBuffers,
+    best: BestPositions,
+) -> None:
+    """Fill `best` for each pair of a grid."""
+    for pair in range(len(grid.offsets) - 1):
+        matrix, forward, reverse = _posteriors(grid, pair, cells, parameters, buffers)
+        rows, columns = matrix.shape
+        _decode(forward, rows, best.source[grid.target.offsets[pair] :])
+        _decode(reverse, columns, best.target[grid.source.offsets[pair] :])
+
+
+@inner_kernel
+def _posteriors(
+    grid: AlignmentGrid, pair: int, cells: Array, parameters: HmmParameters, buffers: _PairBuffers
+) -> tuple[Array, Array, Array]:
+    """A pair's matrix of cells, and its link posteriors in the forward and the reverse direction.
+
+    The posteriors are [1 + emitted words, padded positions].
+    """
+    source = grid.source.values[grid.source.offsets[pair] : grid.source.offsets[pair + 1]]
+    target = grid.target.values[grid.target.offsets[pair] : grid.target.offsets[pair + 1]]
+    counts = cells[grid.offsets[pair] : grid.offsets[pair + 1]].reshape(len(source), len(target))
+    source_width = padded_width(len(source))
+    target_width = padded_width(len(target))
+    forward = buffers.forward[: len(target) * source_width].reshape(len(target), source_width)
+    reverse = buffers.reverse[: len(source) * target_width].reshape(len(source), target_width)
+
+    _emissions(source, target, counts, parameters, buffers.target_scales, forward, reverse)
+    if parameters.has_jumps:
+        forward_backward(forward, len(source), parameters.forward_jumps, buffers.forward_trellis)
+        forward_backward(reverse, len(target), parameters.reverse_jumps, buffers.reverse_trellis)
+    else:
+        _normalise(forward)
+        _normalise(reverse)
+    return counts, forward, reverse
 
 
 @vector_kernel
@@ -147,33 +201,32 @@ def _smoothed_total(totals: Array, word: int) -> float:
 
 
 @inner_kernel
-def _run_hmm(
-    emissions: Array, positions: int, jump_weights: Array, trellis: Trellis, jump_counts: Array
-) -> None:
-    """Overwrite one direction's emissions with posteriors, and add its jumps to `jump_counts`."""
-    forward_backward(emissions, positions, jump_weights, trellis)
-    for jump in range(ZERO_JUMP - positions + 1, ZERO_JUMP + positions):
-        jump_counts[jump] += np.int64(trellis.expected_jumps[jump] * COUNT_SCALE)
-        trellis.expected_jumps[jump] = 0
-
-
-@vector_kernel
-def _normalise_and_decode(posteriors: Array, positions: int, best_positions: Array) -> None:
-    """Make each emitted word's posteriors sum to 1, and write its likeliest emitting position.
-
-    `posteriors` is [1 + emitted words, padded positions]. Row 0, for NULL, is left alone.
-    """
+def _decode(posteriors: Array, positions: int, best_positions: Array) -> None:
+    """Write each emitted word's likeliest emitting position. Row 0, for NULL, is passed over."""
     for step in range(1, len(posteriors)):
         row = posteriors[step]
-        scale = np.float32(1 / vector_sum(row, 0.0))
         best = 0
         best_posterior = row[0]
         for position in range(positions):
             best = position if row[position] > best_posterior else best
             best_posterior = max(best_posterior, row[position])
-        for position in range(len(row)):
-            row[position] *= scale
         best_positions[step] = best
+
+
+@inner_kernel
+def _normalise(emissions: Array) -> None:
+    """Turn emissions into IBM-1's posteriors, by making each emitted word's sum to 1.
+
+    `emissions` is [1 + emitted words, padded positions]. Row 0, for NULL, is left alone.
+    """
+    rows, width = emissions.shape
+    for step in range(1, rows):
+        totals = broadcast(0)
+        for k in range(0, width, LANES):
+            totals += load(emissions, (step, k))
+        scale = broadcast(np.float32(1) / sum_of_lanes(totals))
+        for k in range(0, width, LANES):
+            store(emissions, (step, k), load(emissions, (step, k)) * scale)
 
 
 @inner_kernel

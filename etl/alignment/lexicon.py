@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ import pyarrow as pa
 from upath import UPath
 
 from ...schemas.arrow import LEXICON
-from ...schemas.ragged import Array, Ragged
+from ...schemas.ragged import Array, offsets_of
 from ..runtime.files.parquet import read_batch, write_batch
+from ..runtime.kernels import kernel
 
 # Expected counts are multiplied by this and summed as integers, so that their order cannot matter.
 COUNT_SCALE = 1 << 24
@@ -47,6 +49,21 @@ class Lexicon(NamedTuple):
         return cls(offsets, targets, weights, target_ids)
 
     @classmethod
+    def from_entries(
+        cls, batches: Iterable[pa.RecordBatch], source_ids: int, target_ids: int
+    ) -> Lexicon:
+        """The lexicon of batches of LEXICON, which are in order of source and then of target."""
+        row_lengths = np.zeros(source_ids, np.int64)
+        targets = np.empty(0, np.int32)
+        weights = np.empty(0, np.float32)
+        for batch in batches:
+            np.add.at(row_lengths, batch["source"].to_numpy(), 1)
+            _extend(targets, batch["target"].to_numpy())
+            _extend(weights, batch["weight"].to_numpy())
+            del batch  # before the next is made
+        return cls(offsets_of(row_lengths), targets, weights, target_ids)
+
+    @classmethod
     def load(cls, path: UPath, source_ids: int, target_ids: int) -> Lexicon:
         """Read a file that `save` wrote, given the number of ids on each side."""
         entries = read_batch(path)
@@ -55,8 +72,12 @@ class Lexicon(NamedTuple):
 
     def save(self, path: UPath) -> None:
         """Write a Parquet file with a row for each entry."""
+        write_batch(path, self.entries())
+
+    def entries(self) -> pa.RecordBatch:
+        """The entries as LEXICON."""
         sources = self.repeat_by_source(np.arange(self.source_ids, dtype=np.int32))
-        write_batch(path, pa.record_batch([sources, self.targets, self.weights], LEXICON))
+        return pa.record_batch([sources, self.targets, self.weights], LEXICON)
 
     @property
     def source_ids(self) -> int:
@@ -76,9 +97,26 @@ class Lexicon(NamedTuple):
 
     def target_totals(self) -> Array:
         """The sum of each target word's weights, as float32 [target ids]."""
-        return np.bincount(self.targets, self.weights, self.target_ids).astype(np.float32)
+        totals = np.zeros(self.target_ids, np.float64)
+        _add_by_target(self, totals)
+        return totals.astype(np.float32)
 
     def filter(self, entries: Array) -> Lexicon:
         """The lexicon with only the entries where the mask is true."""
-        targets, offsets = Ragged(self.targets, self.offsets).filter(entries)
-        return Lexicon(offsets, targets, self.weights[entries], self.target_ids)
+        kept = np.flatnonzero(entries)
+        offsets = np.searchsorted(kept, self.offsets)
+        return Lexicon(offsets, self.targets[kept], self.weights[kept], self.target_ids)
+
+
+def _extend(array: Array, values: Array) -> None:
+    """Append values to an array that has no views. In place, a large one is never held twice."""
+    length = len(array)
+    array.resize(length + len(values), refcheck=False)
+    array[length:] = values
+
+
+@kernel
+def _add_by_target(lexicon: Lexicon, totals: Array) -> None:
+    """Add each weight to its target word's total. `np.bincount` would first widen both arrays."""
+    for entry in range(len(lexicon.targets)):
+        totals[lexicon.targets[entry]] += lexicon.weights[entry]

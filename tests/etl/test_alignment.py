@@ -1,28 +1,52 @@
+from collections import Counter
+from itertools import product
+
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import align, extract
+from dbics.etl.alignment import cooccurrence
+from dbics.etl.alignment.cells import GridCells
 from dbics.etl.alignment.forward_backward import JUMP_DISTANCES, NULL_PROBABILITY, ZERO_JUMP
 from dbics.etl.alignment.grid import alignment_grids
-from dbics.etl.alignment.hmm import HmmParameters, expectation_step
+from dbics.etl.alignment.hmm import HmmParameters, best_positions, expectation_step
+from dbics.etl.alignment.lanes import LANES
+from dbics.etl.alignment.lexicon import COUNT_SCALE, SOURCE_SHIFT
+from dbics.etl.alignment.packed_pairs import pack_pairs, unpack_pairs
 from dbics.etl.alignment.symmetrisation import symmetrise
 from dbics.etl.runtime.files.manifests import read_manifest
+from dbics.etl.runtime.files.parquet import write_batch
+from dbics.etl.runtime.runners.local import LocalRunner
+from dbics.etl.runtime.runners.sums import sum_batches
+from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas import DbicsError
+from dbics.schemas.arrow import KEYED_COUNTS
 from dbics.schemas.limits import MAX_TOKENS
 from dbics.schemas.manifest import GIVEN, NO_PARSER, Preprocessing
 from dbics.schemas.ragged import Ragged
 from dbics.schemas.settings import SYMMETRISATIONS
+from dbics.schemas.symbols import EMPTY, FIRST_WORD, UNKNOWN
 from tests.plain import alignment as plain
 from tests.plain import files
 from tests.writing import write
 
 
 def grid_of(rows, columns):
-    sides = Ragged.from_lists([range(4, 4 + rows)]), Ragged.from_lists([range(20, 20 + columns)])
+    sides = Ragged.from_lists([range(4, 4 + rows)]), Ragged.from_lists([range(200, 200 + columns)])
     return next(alignment_grids(*sides))
+
+
+def random_sentences(rng, count, id_count):
+    lengths = rng.integers(1, 9, count)
+    return [(FIRST_WORD + rng.zipf(1.3, n) % (id_count - FIRST_WORD)).tolist() for n in lengths]
+
+
+def as_dict(counts):
+    return dict(zip(counts["key"].to_pylist(), counts["count"].to_pylist(), strict=True))
 
 
 def all_links(path):
@@ -39,10 +63,10 @@ def test_posteriors_equal_a_sum_over_all_paths(rows, columns, seed):
     rng = np.random.default_rng(seed)
     counts = rng.uniform(1, 9, (rows + 1, columns + 1)).astype(np.float32)
     jumps = rng.uniform(0.1, 1, (2, JUMP_DISTANCES)).astype(np.float32)
-    totals = np.full(40, 49, np.float32)
+    totals = np.full(400, 49, np.float32)
     found = counts.copy()
     expectation_step(
-        grid_of(rows, columns), found.reshape(-1), HmmParameters(totals, totals, jumps)
+        grid_of(rows, columns), found.reshape(-1), HmmParameters.of(totals, totals, jumps)
     )
 
     forward, reverse = (
@@ -54,6 +78,92 @@ def test_posteriors_equal_a_sum_over_all_paths(rows, columns, seed):
     np.testing.assert_allclose(found[1:, 1:], forward[:, 1:].T * reverse[:, 1:], atol=2e-4)
     np.testing.assert_allclose(found[0, 1:], forward[:, 0], atol=2e-4)
     np.testing.assert_allclose(found[1:, 0], reverse[:, 0], atol=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"), [(1, 2 * LANES), (5, 6), (LANES - 1, LANES), (2 * LANES + 7, LANES + 2)]
+)
+def test_long_pairs_posteriors_jumps_and_best_links_equal_those_by_matrices(rows, columns):
+    rng = np.random.default_rng(rows)
+    counts = rng.uniform(1, 9, (rows + 1, columns + 1)).astype(np.float32)
+    jumps = rng.uniform(0.1, 1, (2, JUMP_DISTANCES)).astype(np.float32)
+    totals = np.full(400, 49, np.float32)
+    grid, parameters = grid_of(rows, columns), HmmParameters.of(totals, totals, jumps)
+    found = counts.copy()
+    best = best_positions(grid, found.reshape(-1), parameters)
+    jump_counts = expectation_step(grid, found.reshape(-1), parameters) / COUNT_SCALE
+
+    posteriors = []
+    for way, table in enumerate([counts.T, counts]):
+        expected, expected_jumps = plain.forward_backward(
+            table[1:].astype(float), lambda d, w=way: jumps[w, ZERO_JUMP + d], NULL_PROBABILITY
+        )
+        by_distance = [expected_jumps[index - ZERO_JUMP] for index in range(JUMP_DISTANCES)]
+        np.testing.assert_allclose(jump_counts[way], by_distance, rtol=1e-3, atol=1e-6)
+        assert best[way][1:].tolist() == expected.argmax(axis=1).tolist()
+        posteriors.append(expected[:, 1:])
+    np.testing.assert_allclose(found[1:, 1:], posteriors[0].T * posteriors[1], rtol=1e-3)
+
+
+@pytest.mark.parametrize("min_association", [0, 0.03])
+@pytest.mark.parametrize(("part_tokens", "chunk_entries"), [(10**6, 10**6), (100, 50)])
+def test_the_first_round_matches_its_definition(
+    min_association, part_tokens, chunk_entries, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(cooccurrence, "MIN_ASSOCIATION", min_association)
+    monkeypatch.setattr(cooccurrence, "_TOKENS_IN_A_PART", part_tokens)
+    monkeypatch.setattr(cooccurrence, "_ENTRIES_IN_A_CHUNK", chunk_entries)
+    rng = np.random.default_rng(0)
+    stems = Vocabulary(pa.record_batch({"word": list(map(str, range(90))), "count": [20] * 90}))
+    sides = [random_sentences(rng, 200, stems.size + 10) for _ in range(2)]
+    shards = [UPath(tmp_path / name) for name in "abc"]
+    for shard, rows in zip(shards, [slice(150), slice(0), slice(150, None)], strict=True):
+        write_batch(shard, pack_pairs(*(Ragged.from_lists(side[rows]) for side in sides)))
+    lexicon = cooccurrence.count_cooccurrences(LocalRunner(), shards, stems, UPath(tmp_path))
+
+    known = [[[w if w < stems.size else UNKNOWN for w in row] for row in side] for side in sides]
+    expected = plain.first_round(zip(*known, strict=True), EMPTY, min_association)
+    found = {(f, e): n for f, e, n in (row.values() for row in lexicon.entries().to_pylist())}
+    assert list(found) == sorted(expected)
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("share", [0, 10, 100])
+def test_cells_are_summed_by_their_words(share):
+    rng = np.random.default_rng(0)
+    id_count = 10_000  # several blocks of both bitmaps
+    sides = [Ragged.from_lists(random_sentences(rng, 300, id_count)) for _ in range(2)]
+    grid = next(alignment_grids(*sides))
+    cells = GridCells(grid, id_count, id_count)
+    cells.values[:] = rng.integers(4, size=len(cells.values)) / 4
+
+    values = iter(cells.values.tolist())
+    expected = Counter()
+    for source, target in zip(grid.source.to_lists(), grid.target.to_lists(), strict=True):
+        for (f, e), value in zip(product(source, target), values, strict=False):
+            if value > 0 and value >= share / (len(source) * len(target)):
+                expected[f << SOURCE_SHIFT | e] += value * COUNT_SCALE
+    cells.drop_below(share)
+    assert list(as_dict(cells.counts()).items()) == sorted(expected.items())
+
+
+@given(st.lists(st.dictionaries(st.integers(-20, 20), st.integers(0, 1 << 50))))
+def test_keyed_counts_are_summed_in_order(terms):
+    batches = [
+        pa.record_batch([sorted(term), [term[key] for key in sorted(term)]], KEYED_COUNTS)
+        for term in terms
+    ]
+    expected = [(key, sum(t.get(key, 0) for t in terms)) for key in sorted(set().union(*terms))]
+    sums = sum_batches(batches, KEYED_COUNTS)
+    assert (len(sums), list(as_dict(sums).items())) == (len(expected), expected)
+    assert list(map(as_dict, batches)) == terms
+
+
+@given(st.lists(st.lists(st.integers(0, 2**31 - 1))), st.integers(0, 3))
+def test_packed_pairs_unpack_from_any_slice(sentences, start):
+    pairs = pack_pairs(Ragged.from_lists(sentences), Ragged.from_lists(sentences[::-1]))
+    source, target = unpack_pairs(pairs[start:])
+    assert (source.to_lists(), target.to_lists()) == (sentences[start:], sentences[::-1][start:])
 
 
 @pytest.mark.parametrize("method", SYMMETRISATIONS)

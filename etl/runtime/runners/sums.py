@@ -4,7 +4,10 @@ A table of counts has a `count` column, and its other columns are the key. One w
 `KEYED_COUNTS`, whose key is one integer, must hold each key once and be sorted.
 """
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +19,9 @@ from ..kernels import kernel
 
 # A table is merged into one at most this many times its size, so each row moves only a
 # logarithmic number of times.
-_MERGE_RATIO = 2
+_MERGE_RATIO = 4
+
+Sums = TypeVar("Sums", pa.Table, "_SortedSums")
 
 
 def key_hashes(table: pa.Table) -> Array:
@@ -29,18 +34,24 @@ def key_hashes(table: pa.Table) -> Array:
 
 def sum_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
     """The total count of each key over all the batches, sorted by key."""
-    add_tables = _add_sorted_tables if schema == KEYED_COUNTS else _add_unsorted_tables
-    stack = [schema.empty_table()]  # partial sums, the largest first
-    for batch in batches:
-        stack.append(pa.table(batch))
-        while len(stack) > 1 and len(stack[-2]) <= _MERGE_RATIO * len(stack[-1]):
-            stack.append(add_tables(stack.pop(), stack.pop()))
-    while len(stack) > 1:
-        stack.append(add_tables(stack.pop(), stack.pop()))
-    (sums,) = stack
     if schema == KEYED_COUNTS:
-        return sums
+        nothing = _SortedSums(pa.RecordBatch.from_pylist([], schema))
+        return _add_all(nothing, map(_SortedSums, batches), _SortedSums.add).to_arrow()
+    sums = _add_all(schema.empty_table(), map(pa.table, batches), _add_unsorted_tables)
     return sums.sort_by([(name, "ascending") for name in _key_names(schema)])
+
+
+def _add_all(nothing: Sums, terms: Iterable[Sums], add: Callable[[Sums, Sums], Sums]) -> Sums:
+    """The sum of some tables of counts. `add` may reuse its first argument for its result."""
+    stack = [nothing]  # partial sums, the largest first
+    for term in terms:
+        stack.append(term)
+        del term  # or it would outlive its merging
+        while len(stack) > 1 and len(stack[-2]) <= _MERGE_RATIO * len(stack[-1]):
+            stack[-2:] = [add(*stack[-2:])]
+    while len(stack) > 1:
+        stack[-2:] = [add(*stack[-2:])]
+    return stack[0]
 
 
 def _key_names(schema: pa.Schema) -> list[str]:
@@ -54,54 +65,68 @@ def _add_unsorted_tables(left: pa.Table, right: pa.Table) -> pa.Table:
     return groups.aggregate([("count", "sum")]).rename_columns(left.schema.names)
 
 
-def _add_sorted_tables(left: pa.Table, right: pa.Table) -> pa.Table:
-    """The sum of two sorted `KEYED_COUNTS` tables, itself sorted."""
-    if not len(left):
-        return right
-    if not len(right):
-        return left
-    keys = np.empty(len(left) + len(right), np.int64)
-    counts = np.empty_like(keys)
-    size = _merge_counts(
-        left["key"].to_numpy(),
-        left["count"].to_numpy(),
-        right["key"].to_numpy(),
-        right["count"].to_numpy(),
-        keys,
-        counts,
-    )
-    return pa.table([keys[:size], counts[:size]], schema=KEYED_COUNTS)
+class _SortedSums:
+    """Sorted `KEYED_COUNTS` in arrays that grow in place, so that the sums are never held twice."""
+
+    def __init__(self, batch: pa.RecordBatch) -> None:
+        self._keys = np.array(batch["key"])
+        self._counts = np.array(batch["count"])
+
+    def __len__(self) -> int:
+        """The number of keys."""
+        return len(self._keys)
+
+    def add(self, other: _SortedSums) -> _SortedSums:
+        """Add other sums to these, and return these."""
+        own_size = len(self)
+        self._resize(own_size + len(other))
+        size = _merge_counts(self._keys, self._counts, own_size, other._keys, other._counts)
+        self._resize(size)
+        return self
+
+    def to_arrow(self) -> pa.Table:
+        """The sums as a table that shares their arrays. Nothing may be added afterwards."""
+        return pa.table([self._keys, self._counts], schema=KEYED_COUNTS)
+
+    def _resize(self, size: int) -> None:
+        """Lengthen or shorten the arrays, of which there are no views."""
+        self._keys.resize(size, refcheck=False)
+        self._counts.resize(size, refcheck=False)
 
 
 @kernel
 def _merge_counts(
-    left_keys: Array,
-    left_counts: Array,
-    right_keys: Array,
-    right_counts: Array,
-    keys: Array,
-    counts: Array,
+    keys: Array, counts: Array, own_size: int, other_keys: Array, other_counts: Array
 ) -> int:
-    """Merge two sorted lists into `keys` and `counts`, and return the merged list's length.
+    """Merge a sorted list into the one that starts `keys` and `counts`. Returns the new length.
 
-    A key that is in both lists gets the sum of its counts.
+    A key that is in both lists gets the sum of its counts. The arrays have room for both lists.
     """
-    left = right = size = 0
-    while left < len(left_keys) and right < len(right_keys):
+    # The arrays' own list first moves to their end, where the merged one cannot overtake it.
+    shift = len(other_keys)
+    for row in range(own_size - 1, -1, -1):
+        keys[row + shift] = keys[row]
+        counts[row + shift] = counts[row]
+
+    # Unsigned indices spare each step the check for a negative one, which the next would wait for.
+    own = np.uint64(shift)
+    other = np.uint64(0)
+    size = 0
+    while own < np.uint64(len(keys)) and other < np.uint64(len(other_keys)):
         # Which side is next cannot be predicted, so arithmetic on 0 and 1 replaces the branches.
-        take_left = left_keys[left] <= right_keys[right]
-        take_right = right_keys[right] <= left_keys[left]
-        keys[size] = min(left_keys[left], right_keys[right])
-        counts[size] = left_counts[left] * take_left + right_counts[right] * take_right
-        left += take_left
-        right += take_right
+        take_own = keys[own] <= other_keys[other]
+        take_other = other_keys[other] <= keys[own]
+        keys[size] = min(keys[own], other_keys[other])
+        counts[size] = counts[own] * take_own + other_counts[other] * take_other
+        own += np.uint64(take_own)
+        other += np.uint64(take_other)
         size += 1
-    for row in range(left, len(left_keys)):
-        keys[size] = left_keys[row]
-        counts[size] = left_counts[row]
+    for row in range(np.int64(own), len(keys)):
+        keys[size] = keys[row]
+        counts[size] = counts[row]
         size += 1
-    for row in range(right, len(right_keys)):
-        keys[size] = right_keys[row]
-        counts[size] = right_counts[row]
+    for row in range(np.int64(other), len(other_keys)):
+        keys[size] = other_keys[row]
+        counts[size] = other_counts[row]
         size += 1
     return size
