@@ -82,7 +82,8 @@ def train_neural(
         if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
             ibm1 = estimate_ibm1(dataset, folder, engine)
         stream = BatchStream(dataset, model.example_table, settings, ibm1, domain)
-        log.info("training on %s: %d steps, %d rank(s)", engine.device, stream.steps, engine.ranks)
+        ranks = f", on {engine.ranks} ranks" if engine.ranks > 1 else ""
+        log.info("training on %s: %d steps%s", engine.device, stream.steps, ranks)
         counts, curve = fit(model, stream, settings, engine, checkpoint, checkpoint_steps)
         return engine.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
 

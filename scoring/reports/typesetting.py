@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .tables import ReportTable
 
-_MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>|&~#$])")
+_MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]>|&~#$]|<(?! ))")  # no tag starts with a space
 _LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     # At the start of a row, LaTeX would read these as options of the line break before.
