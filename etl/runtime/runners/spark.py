@@ -5,11 +5,12 @@ does. So the files are the same, a retried task skips what is finished, and remo
 Hadoop connector. Every executor must see the output folder.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -164,6 +165,7 @@ def _run_task(
     Spark retries a task that raises. That may mend a `StoppedError`, but no other `DbicsError`, so
     those are added to the `refusals` accumulator.
     """
+    _freeze_imports(len(sys.modules))
     task, items = broadcast.value
     indices = []
     for batch in index_batches:
@@ -177,6 +179,16 @@ def _run_task(
         refusals.add([(indices[0], error)])
     else:
         yield from result.to_batches(max_chunksize=1)
+
+
+@cache
+def _freeze_imports(module_count: int) -> None:
+    """On an executor, exempt the objects so far from garbage collection, once for each count.
+
+    Spark's worker collects garbage after every task, and would each time visit all that Numba and
+    the other modules hold. A frozen object is still freed when its last reference goes.
+    """
+    gc.freeze()
 
 
 def _run_each(task: Callable[[Any], None], items: list[Any]) -> pa.Table:
