@@ -10,7 +10,8 @@ import numpy as np
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Trees
 from ..runtime.kernels import kernel
-from ..text.spans import TAB, ByteSpans
+from ..text.spans import ByteSpans
+from ..text.tokens import TAB
 from .blocks import LineBlock
 
 # The columns that are read, by their names in CoNLL-U.

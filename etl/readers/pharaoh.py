@@ -7,7 +7,8 @@ from ...schemas.ragged import Array, Ragged
 from ..runtime.distinct import distinct_rows
 from ..runtime.kernels import kernel
 from ..text.columns import as_strings, join_columns, join_rows
-from ..text.spans import ByteSpans, is_blank, read_integer
+from ..text.spans import ByteSpans, read_integer
+from ..text.tokens import is_blank
 
 # The reason and the detail of the error for a field that `parse_pharaoh` finds malformed.
 MALFORMED = ("malformed links", "expected pairs such as 0-0 1-2")

@@ -8,6 +8,7 @@ import gc
 import inspect
 import json
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -54,6 +55,8 @@ def run_app(app: typer.Typer, arguments: Sequence[str] | None, program: str) -> 
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
     _log_to_standard_error()
     signal.signal(signal.SIGTERM, _exit_on_signal)
+    # Arrow reads this when it loads. Its own allocator holds on to about 80 MB more, for no speed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # spares a last walk through all that the exit will free anyway
     try:

@@ -15,11 +15,10 @@ from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
 from ..runtime.distinct import distinct_slices
 from ..runtime.kernels import inner_kernel, kernel
+from .tokens import is_blank, number_tokens
 
-TAB = ord("\t")
 LF = ord("\n")
 CR = ord("\r")
-SPACE = ord(" ")
 ZERO = ord("0")
 
 _MAX_DIGITS = 9  # so that every integer that is read fits in an int32
@@ -97,8 +96,8 @@ class ByteSpans(NamedTuple):
 
     def tokenised(self) -> Text:
         """The text whose sentences are these spans, split at spaces and tabs."""
-        tokens, offsets = self.split()
-        return tokens.as_text(offsets)
+        codes, start, end = number_tokens(self.data, self.start, self.end)
+        return Text(codes, ByteSpans(self.data, start, end).strings())
 
     def stripped(self) -> ByteSpans:
         """The spans without the spaces and tabs at either end."""
@@ -111,12 +110,6 @@ class ByteSpans(NamedTuple):
         values = np.full(len(self.start), -1, np.int32)
         _read_integers(self, values)
         return values
-
-
-@inner_kernel
-def is_blank(byte: int) -> bool:
-    """Whether a byte is a space or a tab, the two that separate tokens."""
-    return (byte == SPACE) | (byte == TAB)
 
 
 @inner_kernel

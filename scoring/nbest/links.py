@@ -4,7 +4,8 @@ import numpy as np
 
 from ...etl.readers.pharaoh import MALFORMED, parse_pharaoh
 from ...etl.runtime.kernels import inner_kernel, kernel
-from ...etl.text.spans import ByteSpans, is_blank, read_integer
+from ...etl.text.spans import ByteSpans, read_integer
+from ...etl.text.tokens import is_blank
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
 from .lists import NbestBlock

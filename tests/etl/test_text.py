@@ -2,6 +2,7 @@
 
 import gzip
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from upath import UPath
 from dbics.etl import extract, units
 from dbics.etl.readers import blocks
 from dbics.etl.readers.bitext import read_bitext
+from dbics.etl.text.spans import ByteSpans
 from dbics.etl.text.spelling import escape, unescape
 from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas import DbicsError, InputError
@@ -81,6 +83,28 @@ def test_blocks_give_every_line_once(tmp_path_factory, lines, size):
         found = list(blocks.read_blocks(UPath(path), size))
     assert [line for block in found for line in block.lines.strings()] == lines
     assert [block.first_line for block in found] == list(range(1, len(lines) + 1, size))
+
+
+def assert_tokenised_as_by_split(lines):
+    text = ByteSpans.from_arrow(pa.array(lines, pa.string())).tokenised()
+    expected = [[word for word in line.replace("\t", " ").split(" ") if word] for line in lines]
+    assert text.to_lists() == expected
+    assert text.spellings == list(dict.fromkeys(word for words in expected for word in words))
+
+
+@given(st.lists(st.text("ab\0é \t", max_size=30)))
+def test_lines_are_cut_at_blanks_and_each_spelling_is_kept_once(lines):
+    assert_tokenised_as_by_split(lines)
+
+
+def test_more_spellings_than_the_first_table_holds():
+    assert_tokenised_as_by_split([f"{n} longer-word-{n % 999}" for n in range(20_000)])
+
+
+def test_long_tokens_with_the_same_key_stay_apart():
+    """The Thue-Morse word and its complement collide in any polynomial hash of 64 bits."""
+    word = "".join("ab"[n.bit_count() % 2] for n in range(2048))
+    assert_tokenised_as_by_split([word, word.translate(str.maketrans("ab", "ba")), word])
 
 
 def test_different_line_counts_name_both_files(tmp_path):

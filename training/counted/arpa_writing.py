@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from ...etl.runtime.kernels import inner_kernel, kernel
-from ...etl.text.spans import LF, SPACE, TAB, ZERO, ByteSpans
+from ...etl.text.spans import LF, ZERO, ByteSpans
+from ...etl.text.tokens import SPACE, TAB
 from ...schemas.ragged import Array
 from ...schemas.symbols import END, FIRST_WORD, START, UNKNOWN
 from .table import NgramTable
