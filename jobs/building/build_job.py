@@ -109,7 +109,8 @@ class _Build:
         planner = self._plan(TRAIN, traits)
         tuned = planner.system_files(SYSTEM)
         final = tuned if self._request.has_trees else self._final_system(tuned, planner, traits)
-        run_with_time_left(self._stages.planned(), counts["source_bytes"])
+        is_local = self._runner is None
+        run_with_time_left(self._stages.planned(), counts["source_bytes"], is_local)
 
         log.info("scoring the system")
         assessment = self._assess(tuned)

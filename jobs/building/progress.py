@@ -2,10 +2,14 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+import pyarrow as pa
+from upath import UPath
+
 from ..experiments.stages import PlannedStage
+from .side_process import side_process
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +39,7 @@ _ACTIVITIES = {
     "rescore": "tuning the rescoring",
     "remember": "storing the translation memory",
 }
+_BESIDE_THE_OTHERS = "train nnjm"  # takes about as long as the tables and the other search models
 _RELEARNING = "learning the held-back pairs too"
 _STEP_LOGGERS = ("dbics.etl.runtime.files", "dbics.etl.alignment", "dbics.scoring")
 _PRIOR_SECONDS = 30  # the first stages may compile kernels, so their pace counts for little
@@ -53,9 +58,31 @@ def run_first_stages(stages: Sequence[PlannedStage]) -> None:
             stage.run()
 
 
-def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int) -> None:
-    """Run the unfinished stages in order."""
-    costs = [0.0 if stage.done else _expected_seconds(stage, source_bytes) for stage in stages]
+def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int, is_local: bool) -> None:
+    """Run the unfinished stages. With a spare core, the search's network trains beside the rest."""
+    beside = next((stage for stage in stages if stage.label == _BESIDE_THE_OTHERS), None)
+    if beside is None or beside.done or not is_local or pa.cpu_count() == 1:
+        _run_in_order(stages, source_bytes, waits={})
+        return
+    with side_process(beside) as wait:
+        _run_in_order(_postponed(stages, beside), source_bytes, waits={beside.out: wait})
+
+
+def _postponed(stages: Sequence[PlannedStage], late: PlannedStage) -> list[PlannedStage]:
+    """The stages, with one of them moved to just before the first that needs it."""
+    others = [stage for stage in stages if stage is not late]
+    place = next(index for index, stage in enumerate(others) if late in stage.needs)
+    return [*others[:place], late, *others[place:]]
+
+
+def _run_in_order(
+    stages: Sequence[PlannedStage], source_bytes: int, waits: dict[UPath, Callable[[], None]]
+) -> None:
+    """Run the unfinished stages. `waits` has a function for each output that is being made."""
+    costs = [
+        0.0 if stage.done or stage.out in waits else _expected_seconds(stage, source_bytes)
+        for stage in stages
+    ]
     activities = _activities(stages)
     steps = list(dict.fromkeys(activities))
     announced = ""
@@ -70,8 +97,11 @@ def run_with_time_left(stages: Sequence[PlannedStage], source_bytes: int) -> Non
             announced = activities[index]
             step = steps.index(announced) + 1
             log.info("step %d of %d: %s; about %s left", step, len(steps), announced, left)
-        with without_steps_in_the_log():
-            stage.run()
+        if stage.out in waits:
+            waits[stage.out]()
+        if not stage.done:
+            with without_steps_in_the_log():
+                stage.run()
 
 
 def _activities(stages: Sequence[PlannedStage]) -> list[str]:

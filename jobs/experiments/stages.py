@@ -29,7 +29,7 @@ _HASH_DIGITS = 16  # in the name of a stage's folder
 _RECEIPT = "stage.json"  # beside a stage's output, once it has finished
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class PlannedStage:
     """One call of a job in a plan: `function(**arguments, out=out)`."""
 
@@ -62,6 +62,10 @@ class PlannedStage:
             receipt.result["seconds"] = max(seconds, self._receipt.result["seconds"])
         receipt.save(folder / _RECEIPT)
         self._receipt = receipt
+
+    def reload(self) -> None:
+        """Forget what was known of the stage's output, since another process has worked on it."""
+        vars(self).pop("_receipt", None)
 
     def summary(self) -> dict[str, Any]:
         """The stage's label, its folder, and the seconds it took, or None if it has not run."""

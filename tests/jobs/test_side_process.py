@@ -1,0 +1,94 @@
+"""The second process of a build, which trains the search's network beside the other stages."""
+
+import logging
+import subprocess
+import sys
+from functools import partial
+
+import psutil
+import pyarrow as pa
+import pytest
+from upath import UPath
+
+from dbics.jobs import build
+from dbics.jobs.building import defaults
+from dbics.jobs.building.side_process import side_process
+from dbics.jobs.experiments.stage_functions import write_lines
+from dbics.jobs.experiments.stages import Stages
+from dbics.scoring import Translator
+from tests.processes import running, wait_for
+from tests.writing import write, written_pairs
+
+# Its stage opens a pipe that nobody writes to, and so never ends.
+ENDLESS_BUILD = """
+import os, sys
+from upath import UPath
+from dbics.jobs.building.side_process import side_process
+from dbics.jobs.experiments.stages import Stages
+from dbics.jobs.experiments.stage_functions import write_json_result
+from functools import partial
+stages = Stages(UPath(sys.argv[1]))
+os.mkfifo(f"{sys.argv[1]}/pipe")
+stages.add("wait", partial(write_json_result, open), file=f"{sys.argv[1]}/pipe")
+with side_process(*stages.planned()) as wait:
+    print(flush=True)
+    wait()
+"""
+
+
+def planned(folder, function, **arguments):
+    stages = Stages(UPath(folder))
+    stages.add("write", function, **arguments)
+    return stages.planned()[0]
+
+
+def test_the_stage_is_done_once_it_has_been_waited_for(tmp_path):
+    stage = planned(tmp_path, write_lines, lines=["a", "b"])
+    assert not stage.done
+    with side_process(stage) as wait:
+        wait()
+    assert stage.done and stage.out.read_text() == "a\nb\n"
+
+
+def test_a_failure_is_silent_and_leaves_the_stage_to_the_build(tmp_path, capfd):
+    stage = planned(tmp_path, write_lines, lines=3)
+    with side_process(stage) as wait:
+        wait()
+    assert not stage.done and capfd.readouterr() == ("", "")
+    with pytest.raises(TypeError):
+        stage.run()
+
+
+def test_it_ends_when_the_build_is_killed(tmp_path):
+    with running(sys.executable, "-c", ENDLESS_BUILD, tmp_path, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        (child,) = parent.children()
+        parent.kill()
+        assert wait_for(lambda: has_ended(child), seconds=60)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_build_with_a_spare_core_trains_one_network_fewer_itself(tmp_path, monkeypatch, caplog):
+    pairs = written_pairs(300)
+    corpus = write(tmp_path / "pairs.tsv", "".join(f"{one}\t{other}\n" for one, other in pairs))
+    monkeypatch.setattr(defaults, "_SMALL_CORPUS_PAIRS", 0)
+    monkeypatch.setattr(logging.getLogger("dbics"), "propagate", True)
+    options = {"source_language": "zh", "target_language": "en", "effort": "quick"}
+    trained, translations = {}, {}
+    for cores in (1, 2):
+        monkeypatch.setattr(pa, "cpu_count", partial(int, cores))
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "dbics"):
+            build(corpus, out=tmp_path / str(cores), **options)
+        trained[cores] = caplog.text.count("training on cpu")
+        translations[cores] = Translator(tmp_path / str(cores)).translate(
+            "律师买了漂亮画家的钢琴。"
+        )
+    assert trained[2] == trained[1] - 1
+    assert translations[2] == translations[1]
