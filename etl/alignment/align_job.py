@@ -75,7 +75,7 @@ def align(
     reader = _corpus_reader(as_paths(corpus), files, all_settings.subset(CorpusFileSettings))
     align_settings = all_settings if reader else all_settings.subset(AlignSettings)
     if reader:
-        files = {f"corpus {number}": path for number, path in enumerate(reader.paths, start=1)}
+        files = reader.paths_by_role
     if model and save_model:
         raise DbicsError("--model aligns without learning, so there is no model to save")
 

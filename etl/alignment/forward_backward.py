@@ -22,10 +22,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array
+from ..runtime.aligned_arrays import aligned_zeros
 from ..runtime.kernels import inner_kernel, vector_kernel
 from .lanes import (
     LANES,
-    aligned_zeros,
     broadcast,
     load,
     padded_width,

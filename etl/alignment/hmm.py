@@ -13,6 +13,7 @@ import numpy as np
 
 from ...schemas.ragged import Array
 from ...schemas.symbols import UNKNOWN
+from ..runtime.aligned_arrays import aligned_zeros
 from ..runtime.kernels import inner_kernel, vector_kernel
 from .forward_backward import (
     JUMP_DISTANCES,
@@ -23,7 +24,7 @@ from .forward_backward import (
     forward_backward,
 )
 from .grid import AlignmentGrid
-from .lanes import LANES, aligned_zeros, broadcast, load, padded_width, store, sum_of_lanes
+from .lanes import LANES, broadcast, load, padded_width, store, sum_of_lanes
 
 FORWARD = 0
 REVERSE = 1

@@ -31,7 +31,6 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)
 _FUSED = ["contract"]  # lets a multiplication and an addition be one instruction
 _FLOAT_BYTES = 4
-_CACHE_LINE_BYTES = 64
 
 
 class _LanesType(types.Type):
@@ -47,13 +46,6 @@ class _LanesModel(models.PrimitiveModel):
 
     def __init__(self, manager: Any, lanes_type: Any) -> None:
         super().__init__(manager, lanes_type, _FLOATS)
-
-
-def aligned_zeros(size: int) -> Array:
-    """A float32 array that starts on a cache line, from which lanes load quickest."""
-    room = np.zeros(size + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE_BYTES // _FLOAT_BYTES
-    return room[start : start + size]
 
 
 @inner_kernel

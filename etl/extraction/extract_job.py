@@ -66,7 +66,7 @@ def extract(
     if preprocessing.source_segmenter == UNICODE:
         written = open_corpus(corpus_paths, paths, file_settings)
     if written and corpus_paths:
-        paths = {f"corpus {number}": path for number, path in enumerate(written.paths, 1)}
+        paths = written.paths_by_role
 
     plan = Manifest(
         kind="data",

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from ...etl.runtime.aligned_arrays import aligned_empty
 from ...schemas.network_settings import BestSettings
 from ...schemas.ragged import Array
 from ...schemas.sentences import Trees
@@ -21,7 +22,7 @@ from ...training.networks.best.sources import LSTM_SCALE, source_sentences
 from ...training.networks.best.step_words import StepWords
 from ...training.vocabularies import Vocabularies
 from .compiled_encoder import CompiledEncoder, cast_votes
-from .linear_layers import aligned_empty, linear_layer, stored_linear_layer
+from .linear_layers import linear_layer, stored_linear_layer
 from .lstm_steps import LSTMArrays, SteppedLSTM
 from .row_cache import RowCache
 from .source_encoder import layer_norm

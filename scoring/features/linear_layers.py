@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
+from ...etl.runtime.aligned_arrays import aligned_empty
 from ...schemas.ragged import Array
 from .integer_products import HAS_INTEGER_PRODUCTS, TILE_COLUMNS, TILE_ROWS, multiply, quantise
-
-_CACHE_LINE = 64  # bytes; a vector that lies across two lines takes twice as long to load
 
 
 class FloatLinear:
@@ -63,12 +62,6 @@ def linear_layer(weight: Array, bias: Array | None = None) -> FloatLinear | Inte
 def stored_linear_layer(weights: dict[str, Array], name: str) -> FloatLinear | IntegerLinear:
     """The layer that has this name among a network's weights."""
     return linear_layer(weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-
-def aligned_empty(shape: tuple[int, ...], dtype: type) -> Array:
-    """`np.empty`, for an array that starts where a cache line does."""
-    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % _CACHE_LINE)
 
 
 def _quantised(rows: Array, row_multiple: int) -> tuple[Array, Array]:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.runtime.aligned_arrays import aligned_empty
 from ...etl.runtime.kernels import inner_kernel, vector_kernel
 from ...schemas.ragged import Array, offsets_of
-from .linear_layers import aligned_empty, linear_layer
+from .linear_layers import linear_layer
 
 _ROWS_AT_ONCE = 96  # whose gates stay in the processor's cache between the product and the update
 _TANH_LIMIT = 6.29  # where the fraction in `_tanh` reaches 1

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...etl.runtime.aligned_arrays import aligned_empty
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.ragged import Array
-from .linear_layers import aligned_empty
 
 _CAPACITY = 4096  # rows; the 300-best lists of a group of sentences need about half as many
 
