@@ -12,8 +12,6 @@ from tests.writing import write
 
 TRIES = 5
 LINE = "Open the file and read its first line."
-# CTranslate2 imports torch and transformers, for its converters, wherever they are installed.
-HIDING = "import sys; sys.modules.update(torch=None, transformers=None)"
 
 
 def beside_python(work):
@@ -39,6 +37,5 @@ def beside_ctranslate2(work):
     program = (
         f"import pathlib, benchmarks.t5 as t; t.T5(pathlib.Path({folder!r})).translate([{LINE!r}])"
     )
-    for peer, first in {"CTranslate2": "", "CTranslate2, without torch": HIDING}.items():
-        theirs = min(measure(sys.executable, "-c", f"{first}\n{program}") for _ in range(TRIES))
-        beside("Translating one line", ours, peer, theirs, "")
+    theirs = min(measure(sys.executable, "-c", program) for _ in range(TRIES))
+    beside("Translating one line", ours, "CTranslate2", theirs, "")
