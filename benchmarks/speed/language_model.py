@@ -1,4 +1,4 @@
-"""The 5-gram language model beside KenLM: estimating it, and scoring the test list's text."""
+"""The 5-gram language model beside KenLM: estimating it, and scoring two kinds of text."""
 
 from itertools import islice
 
@@ -44,8 +44,13 @@ def beside_kenlm(work):
     beside("That, and exporting ARPA", Cost.in_turn(ours, export), "lmplz", theirs, same)
 
     lines = (line.split("|||")[1] for line in files.lines(corpus.file("test.nbest")))
-    text = write(work / "queries", "".join(f"{line}\n" for line in lines))
-    found, ours = apart(our_perplexity, model, text)
-    total, theirs = apart(their_total, arpas[1], text)
-    np.testing.assert_allclose(found["perplexity"], 10 ** (-total / found["tokens"]), rtol=1e-4)
-    beside("Scoring the test list's text", ours, "KenLM", theirs, "The same perplexity")
+    texts = {
+        "the test list's text": write(work / "queries", "".join(f"{line}\n" for line in lines)),
+        "the training text": work / "train.en",
+    }
+    for name, text in texts.items():
+        found, ours = apart(our_perplexity, model, text)
+        total, theirs = apart(their_total, arpas[1], text)
+        their_perplexity = 10 ** (-total / found["tokens"])
+        np.testing.assert_allclose(found["perplexity"], their_perplexity, rtol=1e-4)
+        beside(f"Scoring {name}", ours, "KenLM", theirs, "The same perplexity")
