@@ -19,7 +19,8 @@ from ..experiments.stages import PlannedStage
 @contextmanager
 def side_process(stage: PlannedStage) -> Iterator[Callable[[], None]]:
     """Start a stage on one core, and give a function that waits for it. It ends with the block."""
-    command = [sys.executable, "-P", "-m", __name__]
+    program = f"from {__name__} import run_given_stage; run_given_stage()"
+    command = [sys.executable, "-P", "-c", program]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment, bufsize=0
@@ -42,12 +43,8 @@ def _exit_with_the_build() -> None:
     os._exit(1)
 
 
-def _run_given_stage() -> None:
+def run_given_stage() -> None:
     """Run the stage that is pickled on standard input."""
     stage = pickle.load(sys.stdin.buffer)
     Thread(target=_exit_with_the_build, daemon=True).start()
     stage.run()
-
-
-if __name__ == "__main__":
-    _run_given_stage()
