@@ -51,17 +51,21 @@ def _home_slot(data: Array, start: int, end: int, table_size: int) -> np.int64:
 
 
 @inner_kernel
+def runs_equal(data: Array, start: np.uint64, other_start: np.uint64, length: np.uint64) -> bool:
+    """Whether the data has the same run of values at two places."""
+    offset = np.uint64(0)
+    while offset < length and data[start + offset] == data[other_start + offset]:
+        offset += np.uint64(1)
+    return bool(offset == length)
+
+
+@inner_kernel
 def _slices_equal(data: Array, start: Array, end: Array, item: int, other_item: int) -> bool:
     """Whether two of the slices `data[start[i]:end[i]]` hold the same values."""
     length = np.uint64(end[item] - start[item])
     if length != np.uint64(end[other_item] - start[other_item]):
         return False
-    begin = np.uint64(start[item])
-    other_begin = np.uint64(start[other_item])
-    offset = np.uint64(0)
-    while offset < length and data[begin + offset] == data[other_begin + offset]:
-        offset += np.uint64(1)
-    return bool(offset == length)
+    return runs_equal(data, np.uint64(start[item]), np.uint64(start[other_item]), length)
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.ragged import Array, Ragged
-from ..runtime.distinct import FIBONACCI_MULTIPLIER
+from ..runtime.distinct import FIBONACCI_MULTIPLIER, runs_equal
 from ..runtime.kernels import inner_kernel, kernel
 
 TAB = ord("\t")
@@ -61,15 +61,6 @@ def is_blank(byte: int) -> bool:
 
 
 @inner_kernel
-def _are_equal(data: Array, start: np.uint64, other_start: np.uint64, length: np.uint64) -> bool:
-    """Whether the data has the same bytes at two places."""
-    offset = np.uint64(0)
-    while offset < length and data[start + offset] == data[other_start + offset]:
-        offset += _ONE
-    return bool(offset == length)
-
-
-@inner_kernel
 def _find_slot(
     data: Array, table: Array, key: np.uint64, start: np.uint64, length: np.uint64
 ) -> np.uint64:
@@ -80,7 +71,7 @@ def _find_slot(
         slot = table[index]
         may_match = slot["key"] == key and slot["length"] == length
         is_short = length <= _MOST_BYTES_IN_KEY
-        if may_match and (is_short or _are_equal(data, start, slot["start"], length)):
+        if may_match and (is_short or runs_equal(data, start, slot["start"], length)):
             break
         index = (index + _ONE) & mask
     return index
