@@ -16,7 +16,7 @@ from dbics.etl import extract
 from dbics.etl.extraction.data_folder import DataFolder
 from dbics.jobs.experiments.stage_functions import train_model
 from dbics.scoring.features.loading import load_feature
-from dbics.training.row_ranges import sample_pairs
+from dbics.training.data.row_ranges import sample_pairs
 from tests.writing import generated
 
 PAIRS = 2000  # few enough that one epoch ends while the loss still falls, and so shows any fault

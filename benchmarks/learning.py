@@ -14,7 +14,7 @@ from upath import UPath
 from benchmarks import translation
 from benchmarks.measuring import dbics, row
 from dbics.scoring import Translator, learn
-from dbics.scoring.translation.system_files import SystemFiles
+from dbics.scoring.system.system_files import SystemFiles
 from tests import settings
 from tests.plain import files
 from tests.writing import write

@@ -54,12 +54,12 @@ def serve_t5(work):
     from benchmarks.t5 import T5
     from dbics.jobs.serving.access import Access
     from dbics.jobs.serving.batching import worker_count
+    from dbics.jobs.serving.language_detection import LanguageDetector
     from dbics.jobs.serving.serve_job import listen
     from dbics.jobs.serving.server import run_server
     from dbics.jobs.serving.systems import ServedSystems
     from dbics.jobs.serving.tasks import bare_translation
     from dbics.schemas.serve_settings import ServeSettings
-    from dbics.scoring.translation.language_detection import LanguageDetector
 
     model = T5(Path(work), workers=worker_count())
     model.translate(["This warms the model."])

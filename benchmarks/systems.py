@@ -16,7 +16,7 @@ from benchmarks.translation import build_seconds, built
 from dbics.jobs.building import defaults
 from dbics.scoring import decode, evaluate, rescore, tune
 from dbics.scoring.nbest.weights import write_weights
-from dbics.scoring.translation.system_files import SystemFiles
+from dbics.scoring.system.system_files import SystemFiles
 from tests.plain import files
 
 SEEDS = (1, 2, 3)

@@ -12,7 +12,7 @@ import sacrebleu
 
 from benchmarks import corpus
 from benchmarks.measuring import Cost, apart, dbics, row, work_and_names
-from dbics.etl.segmentation.protected import find_protected
+from dbics.etl.writing.segmentation.protected import find_protected
 from tests import settings
 from tests.plain import files
 from tests.writing import write

@@ -2,7 +2,7 @@
 
 import sys
 
-from dbics.jobs.cli import main
+from dbics.jobs.commands.cli import main
 
 if __name__ == "__main__":
     main(["filter", "--runner", "spark", *sys.argv[1:]])

@@ -14,6 +14,7 @@ from ..etl.alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..etl.runtime.files.manifests import read_manifest
 from ..etl.runtime.files.paths import PathLike, as_paths
 from ..etl.text.vocabulary import Vocabulary
+from ..etl.writing.span_classes import SpanClasses
 from ..schemas.errors import DbicsError, InputError
 from ..schemas.limits import MAX_TOKENS
 from ..schemas.manifest import MOSES, UNICODE, Preprocessing
@@ -22,11 +23,10 @@ from ..schemas.ragged import Array, Ragged
 from ..schemas.sentences import Hypotheses, Text, Trees
 from ..schemas.settings import TagSettings
 from .features.loading import load_feature
-from .fit_check import FitCheck
-from .model_subwords import ModelSubwords, read_model_subwords
-from .preparation import HypothesisPreparer
-from .sources import SourceSentences
-from .span_classes import SpanClasses
+from .nbest.sources import SourceSentences
+from .rescoring.fit_check import FitCheck
+from .rescoring.model_subwords import ModelSubwords, read_model_subwords
+from .rescoring.preparation import HypothesisPreparer
 
 Translation = str | Sequence[str]  # a line of text, or its tokens
 

@@ -60,7 +60,7 @@ def train(
     MODELS[model].settings.from_stored(settings)  # refuses a wrong value before the slow import
     dataset = DataFolder(as_path(data))
 
-    from .neural_job import train_neural  # imports torch, which scoring does without
+    from .trainer.neural_job import train_neural
 
     return train_neural(
         model,

@@ -11,7 +11,7 @@ from benchmarks import corpus
 from benchmarks.measuring import Cost, apart, compiled, measure, timed
 from benchmarks.speed.rows import beside
 from dbics.scoring.features.loading import load_feature
-from dbics.scoring.perplexity_job import text_perplexity
+from dbics.scoring.features.perplexity_job import text_perplexity
 from tests import settings
 from tests.plain import files
 from tests.writing import write

@@ -12,11 +12,11 @@ from benchmarks.measuring import apart, row, timed
 from benchmarks.speed.rows import beside
 from dbics.etl.extraction.data_folder import DataFolder
 from dbics.schemas.models import MODELS
-from dbics.training.batch_stream import BatchStream
+from dbics.training.data.batch_stream import BatchStream
+from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.precision import has_bfloat16
-from dbics.training.optimizers import build_optimizer
-from dbics.training.vocabularies import Vocabularies
+from dbics.training.trainer.optimizers import build_optimizer
 from tests.plain import network
 
 WARM_STEPS, STEPS = 150, 100  # oneDNN compiles a product for each size that it meets

@@ -17,12 +17,13 @@ from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
-from ..corpora.files import CorpusFile
-from ..corpora.reader import CorpusReader
-from ..corpora.sides import check_side
-from ..readers.annotated_corpus import check_usable
-from ..readers.bitext import read_bitext, tokenised_at_blanks
-from ..readers.pharaoh import format_pharaoh
+from ..formats.annotations.annotated_corpus import check_usable
+from ..formats.annotations.pharaoh import format_pharaoh
+from ..formats.corpora.bitext import read_bitext, tokenised_at_blanks
+from ..formats.corpora.files import CorpusFile
+from ..formats.corpora.reader import CorpusReader
+from ..formats.corpora.sides import check_side
+from ..runtime.columns import concatenated_bytes, join_columns
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.parquet import shard_name, write_batch
@@ -37,7 +38,6 @@ from ..runtime.files.paths import (
 from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
-from ..text.columns import concatenated_bytes, join_columns
 from .aligner import ALIGNER_FOLDER, Aligner
 from .estimation import train_aligner
 

@@ -16,7 +16,7 @@ from ...schemas.ragged import Ragged
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
 from ...schemas.symbols import UNKNOWN
-from ..text.spelling import unescape
+from ..formats.escapes import unescape
 from ..text.vocabulary import Vocabulary
 
 

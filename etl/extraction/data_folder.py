@@ -15,20 +15,19 @@ import pyarrow as pa
 from upath import UPath
 
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import MOSES, Preprocessing
+from ...schemas.manifest import Preprocessing
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Text, Trees
-from ...schemas.stored_settings import stored_settings
 from ...schemas.symbols import FIRST_WORD
 from ..alignment.aligner import ALIGNER_FOLDER
 from ..alignment.lexicon import Lexicon
-from ..morphology.known_words import KNOWN_WORDS_FILE
-from ..morphology.unknown_words import MORPHOLOGY_FILE
-from ..orthography.orthography import ORTHOGRAPHY_FILE
-from ..runtime.files.manifests import read_manifest, verify_folder
+from ..runtime.files.manifests import verify_folder
 from ..runtime.files.outputs import copy_path
 from ..runtime.files.parquet import read_batch
 from ..text.vocabulary import Vocabulary
+from ..writing.morphology.known_words import KNOWN_WORDS_FILE
+from ..writing.morphology.unknown_words import MORPHOLOGY_FILE
+from ..writing.orthography.orthography import ORTHOGRAPHY_FILE
 
 SHARDS = "shards"
 UNITS = "units"
@@ -165,12 +164,3 @@ class ShardReader:
         if len(ids.values) == 0:
             return Text(ids, [])
         return self.vocabularies[column].decode(ids)
-
-
-def was_cut_by_moses(folder: UPath) -> bool:
-    """Whether a finished data folder is there, whose raw text was cut with `segmenter` moses."""
-    try:
-        settings = stored_settings(read_manifest(folder, "data"))
-    except DbicsError:
-        return False
-    return settings["raw"] and settings["segmenter"] == MOSES

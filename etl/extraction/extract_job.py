@@ -12,15 +12,14 @@ from ...schemas.errors import DbicsError
 from ...schemas.manifest import GIVEN, MOSES, NO_PARSER, UNICODE, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, ParseSettings
-from ..corpora.reader import open_corpus
+from ..formats.annotations.annotated_corpus import CorpusFiles
+from ..formats.corpora.reader import open_corpus
+from ..formats.lines.blocks import each_line
+from ..formats.lines.parallel import ParallelFiles
 from ..parsing.parse_job import parse_file, tokenise_file
-from ..readers.annotated_corpus import CorpusFiles
-from ..readers.blocks import each_line
-from ..readers.parallel import ParallelFiles
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
-from .data_folder import was_cut_by_moses
 from .shards import write_shards
 from .unit_shards import write_units
 from .written_corpus import write_written_corpus
@@ -50,8 +49,6 @@ def extract(
     paths = given_paths(
         trees=trees, target=target, alignment=alignment, source=source, target_tags=target_tags
     )
-    if settings.get("raw") and not corpus_paths and was_cut_by_moses(as_path(out)):
-        settings.setdefault("segmenter", MOSES)  # what was trained from it knows those tokens
     extract_settings, file_settings = read_extract_settings(settings, has_corpus=bool(corpus_paths))
     if corpus_paths:
         _check_corpus_request(paths, extract_settings)

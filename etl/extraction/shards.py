@@ -14,7 +14,7 @@ from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings, ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.estimation import aligner_from_links, train_aligner
-from ..readers.annotated_corpus import CorpusFiles, check_usable, read_corpus
+from ..formats.annotations.annotated_corpus import CorpusFiles, check_usable, read_corpus
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.parquet import shard_name, write_batch
 from ..text.vocabulary import Vocabulary, count_vocabularies

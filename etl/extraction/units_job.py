@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ...schemas.ragged import Ragged
 from ...schemas.settings import UnitSettings
-from ..readers.annotated_corpus import CorpusFiles, read_corpus
+from ..formats.annotations.annotated_corpus import CorpusFiles, read_corpus
 from ..runtime.files.paths import PathLike, given_paths
 from .units import Contexts, find_contexts, find_pair_units
 

@@ -15,16 +15,16 @@ from ...schemas.protocols import Runner
 from ...schemas.settings import AlignSettings, ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.estimation import train_aligner
-from ..corpora.reader import CorpusReader
-from ..morphology.known_words import count_known_words
-from ..morphology.unknown_words import Morphology
-from ..orthography.orthography import Orthography
+from ..formats.annotations.annotated_corpus import check_usable
+from ..formats.corpora.reader import CorpusReader
 from ..parsing.pipelines import prepare_parser
 from ..parsing.source_segmenter import parse_settings_of
-from ..readers.annotated_corpus import check_usable
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.parquet import shard_name, write_batch
 from ..text.vocabulary import Vocabulary
+from ..writing.morphology.known_words import count_known_words
+from ..writing.morphology.unknown_words import Morphology
+from ..writing.orthography.orthography import Orthography
 from .shards import encode_strings
 from .written_pairs import count_orthography, link_pairs, segment_pairs
 

@@ -12,13 +12,13 @@ from ...schemas.manifest import Preprocessing
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Text
 from ..alignment.aligner import Aligner
-from ..orthography.linked_pair import LinkedPair, Observation
-from ..orthography.orthography import observe_orthography
 from ..parsing.source_segmenter import SourceSegmenter
-from ..segmentation.labels import without_accelerators
-from ..segmentation.pairs import SegmentedPair, match_spans
-from ..segmentation.segmenter import Segmenter, Token
-from ..segmentation.sentences import split_pair
+from ..writing.orthography.linked_pair import LinkedPair, Observation
+from ..writing.orthography.orthography import observe_orthography
+from ..writing.segmentation.labels import without_accelerators
+from ..writing.segmentation.pairs import SegmentedPair, match_spans
+from ..writing.segmentation.segmenter import Segmenter, Token
+from ..writing.segmentation.sentences import split_pair
 
 _load_source_segmenter = cache(SourceSegmenter)  # once for each worker: it may hold a parser
 

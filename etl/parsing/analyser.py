@@ -7,7 +7,7 @@ from threading import Lock
 
 from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
-from ..text.spelling import unescape
+from ..formats.escapes import unescape
 from .pipelines import load_pipeline
 
 _CLAUSE_ENDS = frozenset(".!?;:,。！？；：，、؟؛،")  # Latin, Chinese and Arabic punctuation

@@ -11,7 +11,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.settings import ParseSettings, TagSettings
-from ..readers.blocks import LineBlock, read_blocks
+from ..formats.lines.blocks import LineBlock, read_blocks
 from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input, fingerprint
 from ..runtime.files.workspace import file_workspace

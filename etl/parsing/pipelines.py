@@ -7,7 +7,7 @@ from typing import Protocol
 from ...schemas.errors import DbicsError
 from ...schemas.sentences import TokenAnalysis
 from ...schemas.settings import ParseSettings
-from ..segmentation.languages import primary_language
+from ..text.languages import primary_language
 from .spacy_pipeline import SpacyPipeline
 from .stanza_pipeline import StanzaPipeline, download_stanza_model
 

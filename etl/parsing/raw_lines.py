@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ...schemas.manifest import UNICODE
 from ...schemas.settings import TagSettings
-from ..segmentation.segmenter import Segmenter, without_blanks
-from ..text.moses_segmenter import MosesSegmenter
+from ..writing.moses_segmenter import MosesSegmenter
+from ..writing.segmentation.segmenter import Segmenter, without_blanks
 
 
 def split_raw_lines(lines: Sequence[str], settings: TagSettings) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas.manifest import Preprocessing
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import ParseSettings
-from ..segmentation.segmenter import Segmenter, Token, as_file_token
+from ..writing.segmentation.segmenter import Segmenter, Token, as_file_token
 from .parser import Parser
 from .pipelines import parser_language
 

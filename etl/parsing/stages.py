@@ -6,9 +6,9 @@ from functools import cache
 import pyarrow as pa
 
 from ...schemas.settings import ParseSettings, TagSettings
-from ..readers.blocks import LineBlock
+from ..formats.escapes import escape
+from ..formats.lines.blocks import LineBlock
 from ..runtime.runners.text_blocks import text_batch
-from ..text.spelling import escape
 from .analyser import Analyser
 from .conllu import format_conllu, format_label
 from .raw_lines import split_raw_lines

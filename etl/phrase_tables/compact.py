@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.ragged import Array, Ragged, offsets_of
-from ..text.columns import as_matrix, as_vectors, join_rows
-from ..text.spans import ByteSpans
+from ..formats.lines.spans import ByteSpans
+from ..runtime.columns import as_matrix, as_vectors, join_rows
 
 # A byte counts the steps of a number's natural log from 0: down for a probability, up for a count.
 _STEPS_PER_NAT = {"scores": -6, "reordering": -12, "counts": 12}

@@ -8,11 +8,11 @@ from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.limits import MAX_PHRASE_WORDS
 from ...schemas.ragged import Array
 from ...schemas.symbols import ORIENTATIONS
-from ..readers.pharaoh import format_pharaoh
+from ..formats.annotations.pharaoh import format_pharaoh
+from ..formats.lines.spans import ByteSpans
+from ..runtime.columns import as_matrix, as_vectors
 from ..runtime.distinct import Distinct, distinct_rows, distinct_slices
 from ..runtime.hashes import hash_strings
-from ..text.columns import as_matrix, as_vectors
-from ..text.spans import ByteSpans
 from .columns import (
     COUNTS_WIDTH,
     DIRECT_LEXICAL,

@@ -10,10 +10,10 @@ from upath import UPath
 
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, Ragged, chunk_bounds, offsets_of
+from ..runtime.columns import as_matrix, as_strings, concatenated_bytes, join_columns, join_rows
 from ..runtime.files.outputs import text_output
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input
-from ..runtime.runners.threads import ordered_map
-from ..text.columns import as_matrix, as_strings, concatenated_bytes, join_columns, join_rows
+from ..runtime.threads import ordered_map
 from .layout import TableLayout
 from .table import PhraseTable, TablePart, all_scores
 

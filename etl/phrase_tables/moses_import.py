@@ -15,13 +15,13 @@ from upath import UPath
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
 from ...schemas.ragged import Array
-from ..readers.blocks import LineBlock, read_blocks
+from ..formats.lines.blocks import LineBlock, read_blocks
+from ..runtime.columns import as_matrix, as_vectors
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, part_path, read_ipc_batch, scatter, write_ipc_batches
-from ..runtime.runners.threads import ordered_map
-from ..text.columns import as_matrix, as_vectors
+from ..runtime.threads import ordered_map
 from .layout import (
     OWN_REORDERING,
     USUAL_REORDERING,

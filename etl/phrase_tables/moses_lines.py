@@ -9,11 +9,16 @@ import pyarrow.compute as pc
 from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
-from ..readers.blocks import LineBlock
-from ..readers.pharaoh import MALFORMED, format_pharaoh, links_out_of_range, parse_pharaoh
+from ..formats.annotations.pharaoh import (
+    MALFORMED,
+    format_pharaoh,
+    links_out_of_range,
+    parse_pharaoh,
+)
+from ..formats.lines.blocks import LineBlock
+from ..formats.lines.spans import ByteSpans
+from ..runtime.columns import as_floats, as_vectors, join_columns
 from ..runtime.hashes import hash_strings
-from ..text.columns import as_floats, as_vectors, join_columns
-from ..text.spans import ByteSpans
 from ..text.spelling import normalised
 from .columns import COUNTS_WIDTH, REORDERING_WIDTH, SCORES_WIDTH
 from .layout import MORE_SCORES, ReorderingModel

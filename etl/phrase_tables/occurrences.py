@@ -8,8 +8,8 @@ from upath import UPath
 
 from ...schemas.arrow import PHRASE_OCCURRENCES
 from ..extraction.data_folder import ShardReader
+from ..runtime.columns import as_vectors
 from ..runtime.files.parquet import read_batch
-from ..text.columns import as_vectors
 from .lexical import WordTranslations, lexical_weights
 from .phrase_spans import extract_phrase_spans
 from .spelling import PhraseSpeller

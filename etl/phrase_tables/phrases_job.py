@@ -25,12 +25,12 @@ from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths, r
 from ..runtime.hashes import hash_strings
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, merge, scatter
+from ..writing.recasing import save_cases
 from .compact import compacted
 from .counting import count_pairs
 from .lexical import WordTranslations
 from .occurrences import SHARD_COLUMNS, PhraseExtractor
 from .pruning import pruned
-from .recasing import save_cases
 from .scoring import counts_of_counts, good_turing_discounts, score_pairs
 from .table import PAIRS, open_part, part_of, sort_pairs
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...schemas.ragged import Array
-from ..readers.pharaoh import parse_pharaoh
-from ..text.columns import as_matrix
-from ..text.spans import ByteSpans
+from ..formats.annotations.pharaoh import parse_pharaoh
+from ..formats.lines.spans import ByteSpans
+from ..runtime.columns import as_matrix
 from .columns import JOINT_COUNT
 from .table import sort_pairs
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from ...schemas.arrow import KEYED_COUNTS
 from ...schemas.ragged import Array
-from ..text.columns import as_matrix, as_vectors
+from ..runtime.columns import as_matrix, as_vectors
 from .columns import DIRECT_PHRASE, INVERSE_PHRASE, JOINT_COUNT, SOURCE_COUNT, TARGET_COUNT
 
 _FIRST_UNDISCOUNTED = 9  # a count below this is discounted

@@ -5,9 +5,9 @@ import pyarrow.compute as pc
 
 from ...schemas.ragged import Array, offsets_of
 from ...schemas.sentences import Text
-from ..text.columns import concatenated_bytes, join_columns
-from ..text.spans import ByteSpans
-from ..text.spelling import escape
+from ..formats.escapes import escape
+from ..formats.lines.spans import ByteSpans
+from ..runtime.columns import concatenated_bytes, join_columns
 
 _NO_BREAK_SPACE = "\xa0"
 _BLANKS_TO_NO_BREAK_SPACES = str.maketrans({" ": _NO_BREAK_SPACE, "\t": _NO_BREAK_SPACE})

@@ -15,11 +15,11 @@ from upath import UPath
 
 from ...schemas.manifest import Manifest
 from ...schemas.ragged import Array, concat_ranges
+from ..runtime.columns import as_matrix
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.paths import is_local, resolved
 from ..runtime.hashes import hash_strings
 from ..runtime.runners.shuffle import part_path
-from ..text.columns import as_matrix
 from .columns import DIRECT_PHRASE
 from .compact import CompactPart
 from .layout import MORE_SCORES

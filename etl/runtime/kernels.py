@@ -134,9 +134,11 @@ def _compile(function: Function, **options: Any) -> Function:
 def _fingerprint(function: Callable[..., Any]) -> str:
     """A hash of a kernel's file, and of the kernels and numbers that the file imports.
 
-    Those are compiled into the kernel, and Numba's own cache would miss a change to them.
+    Those are compiled into the kernel, and Numba's own cache would miss a change to them. The
+    module's name counts too, since cached code imports the module by the name that it had.
     """
-    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+    digest = hashlib.sha256(function.__module__.encode())
+    digest.update(Path(function.__code__.co_filename).read_bytes())
     for value in function.__globals__.values():
         if isinstance(value, int | float | np.number):
             digest.update(repr(value).encode())

@@ -1,1 +1,1 @@
-"""From bytes to tokens, words and ids."""
+"""Tokens in memory: their spellings, subword pieces and ids, and facts about languages."""

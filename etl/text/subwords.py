@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
+from ..formats.escapes import unescape
 from ..runtime.distinct import distinct_slices
-from .spelling import unescape
 
 BPE = "BPE"
 SENTENCEPIECE = "SentencePiece"

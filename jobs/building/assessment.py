@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics import BLEU, CHRF
 
+from ...scoring.evaluation.tokenisers import bleu_tokenizer
 from ...scoring.reports.build_report import Assessment, Example
-from ...scoring.tokenisers import bleu_tokenizer
 
 _EXAMPLES = 30  # about as many as the report shows, evenly spaced from the best to the worst
 

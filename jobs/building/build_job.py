@@ -8,9 +8,9 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.corpora.omissions import describe_omissions
 from ...etl.extraction.data_folder import DataFolder
-from ...etl.readers.blocks import read_lines
+from ...etl.formats.corpora.omissions import describe_omissions
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.outputs import copy_path
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths, resolved
@@ -19,11 +19,11 @@ from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
 from ...scoring.glossaries.glossary import Glossary
+from ...scoring.nbest.sources import SourceSentences
 from ...scoring.reports.build_report import REPORT_PAGE, Assessment, write_build_report
-from ...scoring.sources import SourceSentences
-from ...scoring.translation.system_files import LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
-from ...scoring.translation.translator import Translator
-from ...training.domain import find_domain
+from ...scoring.system.system_files import LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
+from ...scoring.translator import Translator
+from ...training.data.domain import find_domain
 from ..experiments.planning import ExperimentPlanner
 from ..experiments.recipe import read_recipe
 from ..experiments.stages import Stages

@@ -10,15 +10,15 @@ import numpy as np
 import polars as pl
 from upath import UPath
 
-from ...etl.corpora.omissions import describe_omissions
-from ...etl.corpora.reader import CorpusReader
+from ...etl.formats.corpora.omissions import describe_omissions
+from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import atomic_write
 from ...etl.runtime.files.parquet import shard_name, write_batch
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MIN_BUILD_PAIRS
 from ...scoring.filtering.scored_corpus import FilteredCorpus
-from ...scoring.translation.memory import memory_keys
+from ...scoring.system.memory import memory_keys
 from .novelty import familiar_shares
 
 TRAIN = "train"

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from upath import UPath
 
 from ...etl.runtime.files.manifests import read_manifest
-from ...etl.segmentation.languages import primary_language
+from ...etl.text.languages import primary_language
 from ...schemas.build_settings import BuildSettings
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Preprocessing
 from ...scoring.learning.learnt_file import locked
-from ...scoring.translation.system_files import LEARNT_PAIRS
+from ...scoring.system.system_files import LEARNT_PAIRS
 
 
 def check_learnt_languages(out: UPath, settings: BuildSettings) -> None:

@@ -8,8 +8,8 @@ from upath import UPath
 from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import NO_PARSER
+from ...scoring.evaluation.tokenisers import bleu_tokenizer
 from ...scoring.nbest.weights import write_weights
-from ...scoring.tokenisers import bleu_tokenizer
 from . import defaults
 from .defaults import Table
 from .traits import CorpusTraits

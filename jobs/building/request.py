@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from upath import UPath
 
-from ...etl.corpora.reader import CorpusReader, open_corpus
-from ...etl.corpora.terms import glossary_files
+from ...etl.formats.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.corpora.terms import glossary_files
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.parsing.pipelines import load_pipeline, parser_language, prepare_parser
-from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.paths import as_path, fingerprint, resolved
 from ...schemas.build_settings import AUTOMATIC, BuildSettings
 from ...schemas.corpus_settings import CorpusFileSettings

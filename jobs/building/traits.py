@@ -9,8 +9,8 @@ from ...etl.extraction.data_folder import DataFolder
 from ...schemas.protocols import Runner
 from ...scoring import perplexity
 from ...training import train
+from ...training.data.row_ranges import sample_pairs
 from ...training.networks.windows import affiliations
-from ...training.row_ranges import sample_pairs
 
 _USUAL_JUMPS = 0.998  # the share of target words whose jump the distortion limit should allow
 PRUNED_NGRAMS = "0 0 1"  # as --prune: drops what occurs once, from order 3 up

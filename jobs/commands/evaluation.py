@@ -27,7 +27,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     """Score translations, and test each system against the first."""
-    from ...scoring import evaluate_job
+    from ...scoring.evaluation import evaluate_job
 
     results = evaluate_job.evaluate(
         reference=reference,

@@ -11,8 +11,8 @@ _EXPORT_HELP = "Also write this system as a folder for translate. It repeats."
 
 def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> None:
     """Run an experiment and build a translator, on a small generated corpus."""
-    from ...scoring.evaluate_job import format_scores
-    from ...scoring.translation.translator import Translator
+    from ...scoring.evaluation.evaluate_job import format_scores
+    from ...scoring.translator import Translator
     from ..demonstration import demo_job
 
     results = demo_job.demo(out=out)

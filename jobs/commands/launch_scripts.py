@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..scripts import SCRIPTS, script_path
+from ..launching.scripts import SCRIPTS, script_path
 
 
 def script(command: Annotated[str, typer.Argument(help=", ".join(SCRIPTS))]) -> None:

@@ -75,7 +75,7 @@ def translate(
     **settings: Any,
 ) -> None:
     """Translate text, a line out for each line in, or an HTML, PO or XLIFF file."""
-    from ...scoring.translation import translate_job
+    from ...scoring.jobs import translate_job
 
     translate_job.translate(
         system=system,

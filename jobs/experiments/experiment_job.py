@@ -12,14 +12,14 @@ from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
+from ...scoring.nbest.sources import SourceSentences
 from ...scoring.reports.charts import Chart, gain_charts, training_chart
 from ...scoring.reports.report import FILES, PAGE, RESULTS, Changes, Report
 from ...scoring.reports.scores import RunScores
 from ...scoring.reports.tables import Comparison, build_table
-from ...scoring.sources import SourceSentences
-from ...scoring.translation.system_files import SystemFiles
-from ...training.loss_curve import load_curve
-from .deepspeed_launch import check_ranks
+from ...scoring.system.system_files import SystemFiles
+from ...training.trainer.loss_curve import load_curve
+from ..launching.deepspeed_launch import check_ranks
 from .exporting import export_system
 from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe

@@ -4,17 +4,17 @@ from dataclasses import asdict
 
 from upath import UPath
 
-from ...etl.corpora.reader import CorpusReader
-from ...etl.readers.blocks import read_lines
+from ...etl.formats.corpora.reader import CorpusReader
+from ...etl.formats.escapes import escape, unescape
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
-from ...etl.text.spelling import escape, unescape
 from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.protocols import Runner
-from ...scoring.translation.memory import write_memory
-from ...scoring.translation.system_files import SystemFiles
+from ...scoring.system.memory import write_memory
+from ...scoring.system.system_files import SystemFiles
 
 _MEMORY_BATCH_PAIRS = 20_000
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from upath import UPath
 
 from ... import etl
-from ...etl.corpora.reader import CorpusReader
+from ...etl.formats.corpora.reader import CorpusReader
 from ...schemas.protocols import Runner
 from ...schemas.settings import TuneSettings
 from ...scoring import decode, rescore, tune
-from ...scoring.translation.system_files import SystemFiles
+from ...scoring.system.system_files import SystemFiles
 from .exporting import has_moses_escapes, remember_corpus
 from .recipe import SEARCH_TUNING_KEYS, Recipe
 from .stage_functions import (

@@ -5,13 +5,13 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.corpora.reader import CorpusReader, open_corpus
 from ...etl.extraction.extract_job import (
     FILE_KEYWORDS,
     read_extract_settings,
     uses_unicode_segmenter,
 )
-from ...etl.readers.annotated_corpus import CorpusFiles
+from ...etl.formats.annotations.annotated_corpus import CorpusFiles
+from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
@@ -22,8 +22,8 @@ from ...schemas.settings import (
     PhraseSettings,
     TuneSettings,
 )
+from ...scoring.evaluation.tokenisers import build_bleu
 from ...scoring.reports.tables import AVERAGE, Comparison
-from ...scoring.tokenisers import build_bleu
 from .comparisons import read_comparisons
 from .recipe_section import RecipeSection
 from .sentence_sets import SentenceSet, read_set

@@ -12,7 +12,7 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.readers.blocks import read_lines
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.paths import as_path
 from ...schemas.errors import DbicsError, InputError, check_choice, suggestion
 from ...schemas.settings import Settings

@@ -6,7 +6,7 @@ from typing import Any
 
 from upath import UPath
 
-from ...scoring.overlap import count_overlap
+from ...scoring.evaluation.overlap import count_overlap
 from ...scoring.reports.scores import score_runs
 from .planning import ExperimentPlanner
 from .stage_functions import compare_translations, write_json_result

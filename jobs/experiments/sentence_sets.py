@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from upath import UPath
 
-from ...etl.readers.blocks import read_lines
-from ...etl.readers.parallel import count_without_last_blanks
-from ...etl.readers.sgml import Key, is_markup, read_segments, suite_documents
+from ...etl.formats.lines.blocks import read_lines
+from ...etl.formats.lines.parallel import count_without_last_blanks
+from ...etl.formats.sgml import Key, is_markup, read_segments, suite_documents
 from ...schemas.errors import DbicsError
-from ...scoring.sources import SourceSentences
+from ...scoring.nbest.sources import SourceSentences
 from .recipe_section import RecipeSection
 
 log = logging.getLogger(__name__)

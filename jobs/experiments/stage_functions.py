@@ -9,12 +9,12 @@ from upath import UPath
 from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
+from ...scoring.evaluation.references import read_parallel_lines
+from ...scoring.jobs.rerank_job import choose_best
 from ...scoring.nbest.weights import read_weights
-from ...scoring.references import read_parallel_lines
 from ...scoring.reports.changes import find_changes
-from ...scoring.rerank_job import choose_best
 from ...training import train
-from .deepspeed_launch import train_with_deepspeed
+from ..launching.deepspeed_launch import train_with_deepspeed
 
 _CHOSEN_LINES = "chosen.nbest"  # beside a file of translations: their lines of the n-best list
 

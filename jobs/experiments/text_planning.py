@@ -7,7 +7,6 @@ from typing import NamedTuple
 from upath import UPath
 
 from ... import etl
-from ...etl.extraction.data_folder import was_cut_by_moses
 from ...schemas.protocols import Runner
 from ...schemas.settings import TagSettings
 from .recipe import Recipe
@@ -35,8 +34,7 @@ class PreparedSet(NamedTuple):
 class TextPlanner:
     """Adds the stages that prepare dev sets, test sets and monolingual text to a plan.
 
-    `data` is the output of the stage that extracts the corpus. If an earlier run left a folder
-    there that Moses's tokeniser cut, the other texts get that tokeniser too.
+    `data` is the output of the stage that extracts the corpus.
     """
 
     def __init__(self, recipe: Recipe, stages: Stages, runner: Runner | None, data: UPath) -> None:
@@ -45,7 +43,7 @@ class TextPlanner:
         self._runner = runner
         self._data = data
         self._target_language = recipe.target_language
-        self._is_written = recipe.is_written and not was_cut_by_moses(data)
+        self._is_written = recipe.is_written
 
     def monolingual_text(self, model_name: str, text: UPath) -> UPath:
         """A model's monolingual text in its words. Only the Unicode segmenter takes it raw."""

@@ -4,17 +4,17 @@ from itertools import islice
 
 from upath import UPath
 
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.parsing.conllu import format_trees
-from ...etl.readers.blocks import read_lines
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import atomic_write
-from ...etl.segmentation.letter_case import QUOTE, with_plain_apostrophes
-from ...etl.segmentation.segmenter import Segmenter, Token, as_file_token
-from ...etl.segmentation.sentences import split_sentences
-from ...etl.segmentation.tags import strip_tags
+from ...etl.writing.segmentation.letter_case import QUOTE, with_plain_apostrophes
+from ...etl.writing.segmentation.segmenter import Segmenter, Token, as_file_token
+from ...etl.writing.segmentation.sentences import split_sentences
+from ...etl.writing.segmentation.tags import strip_tags
 from ...schemas.manifest import Preprocessing
 from ...schemas.sentences import Text
-from ...scoring.translation.source import load_source_preparer
+from ...scoring.system.source import load_source_preparer
 from .stage_functions import write_lines
 
 _LINES_AT_ONCE = 1_000

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import JSONResponse
 
 from ...schemas.serve_settings import ServeSettings
-from ...scoring.translation.results import TranslatedText
+from ...scoring.system.results import TranslatedText
 from .access import Access
 from .batching import Batcher, QueueFullError, Task, worker_count
 from .parameters import Parameters, count_characters

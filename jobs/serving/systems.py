@@ -9,19 +9,14 @@ from http import HTTPStatus
 from babel import Locale
 from fastapi import HTTPException
 
-from ...etl.corpora.languages import is_compatible, normalised_code
+from ...etl.formats.corpora.languages import is_compatible, normalised_code
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
 from ...scoring.engines.adapters import load_engine
-from ...scoring.translation.language_detection import (
-    DetectedLanguage,
-    LanguageDetector,
-    WordCounts,
-    count_words,
-)
-from ...scoring.translation.system_files import SystemFiles
-from ...scoring.translation.translator import Translator
+from ...scoring.system.system_files import SystemFiles
+from ...scoring.translator import Translator
+from .language_detection import DetectedLanguage, LanguageDetector, WordCounts, count_words
 from .tasks import ServedTranslator, TranslationTask
 
 log = logging.getLogger(__name__)

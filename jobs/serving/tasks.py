@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ...scoring.documents.html import translate_html
 from ...scoring.glossaries.glossary import Glossary
-from ...scoring.translation.results import TranslatedText
+from ...scoring.system.results import TranslatedText
 from .parameters import GlossaryPairs
 
 

@@ -8,23 +8,23 @@ from typing import Any
 
 from upath import UPath
 
-from ...etl.phrase_tables.recasing import load_cases, recase
-from ...etl.readers.blocks import LineBlock
+from ...etl.formats.escapes import escape, unescape
+from ...etl.formats.lines.blocks import LineBlock
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.runtime.files.workspace import file_workspace
-from ...etl.text.moses_segmenter import MosesSegmenter
-from ...etl.text.spelling import escape, unescape
+from ...etl.writing.moses_segmenter import MosesSegmenter
+from ...etl.writing.recasing import load_cases, recase
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Feature, Runner, Stage
 from ...schemas.settings import DecodeSettings, ParseSettings
-from ..inputs import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
 from ..nbest.weights import read_weights, warn_of_unmatched_weights
 from ..scorers import Scorers
-from ..translation.rescored_search import RescoredSearch
 from .decoder import Decoder
+from .rescored_search import RescoredSearch
 from .rescorer import Rescorer
+from .source_input import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
 from .stages import decode_to_text, run_on_batches
 from .written_stage import WrittenStage
 

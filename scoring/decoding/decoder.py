@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from ...etl.morphology.known_words import load_known_words
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths
+from ...etl.writing.morphology.known_words import load_known_words
+from ...etl.writing.span_classes import SpanClasses, unmask
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS, MAX_TOKENS
 from ...schemas.manifest import UNICODE, Preprocessing
@@ -21,7 +22,6 @@ from ...training.sequences.tagging import FROM_TAGGER, Tagger
 from ..features.counted import CountedFeature
 from ..features.loading import load_search_feature
 from ..nbest.weights import Weights, check_weights_match
-from ..span_classes import SpanClasses, unmask
 from .columns import UNKNOWN_WORD_NAME, FeatureColumns
 from .derivations import Derivations, best_derivations
 from .extra_options import ExtraOption, as_options, merge_options

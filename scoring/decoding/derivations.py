@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.runtime.containers import NONE, as_int64, hash_combine
 from ...etl.runtime.kernels import allocating_kernel, inner_kernel, vector_kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.settings import SearchSettings
 from ...schemas.symbols import END, START
 from ...training.counted.trie import score_token
-from .containers import NONE, as_int64, hash_combine
 from .extension import extend
 from .problem import SearchProblem
 from .search import search_sentence

@@ -1,8 +1,8 @@
 """The one step of the search: a hypothesis and a translation option make a longer hypothesis."""
 
+from ...etl.runtime.containers import Record, hash_combine
 from ...etl.runtime.kernels import inner_kernel
 from .columns import DISTORTION
-from .containers import Record, hash_combine
 from .model_scores import score_networks, score_ngrams, score_operations
 from .problem import ABSENT, SearchProblem
 from .reordering import score_reordering

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.text.spelling import escape, normalised
+from ...etl.formats.escapes import escape
+from ...etl.text.spelling import normalised
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import ORIENTATIONS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.text.spelling import escape
+from ...etl.formats.escapes import escape
 from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.sentences import Hypotheses, Text
 from .extra_options import ExtraOption

@@ -6,10 +6,10 @@ score, and higher is better.
 
 import numpy as np
 
+from ...etl.runtime.containers import NONE, Record, as_int64
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
 from .columns import DISTORTION
-from .containers import NONE, Record, as_int64
 from .problem import SearchProblem
 from .search_state import SearchState
 

@@ -7,11 +7,11 @@ of its edges'. The paths are far more than any n-best list could hold.
 
 import numpy as np
 
+from ...etl.runtime.containers import NONE, as_int64
 from ...etl.runtime.kernels import allocating_kernel, inner_kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchGraph
 from ...schemas.settings import SearchSettings
-from .containers import NONE, as_int64
 from .extension import extend
 from .problem import SearchProblem
 from .search import search_sentence

@@ -6,13 +6,13 @@ last option, moves those states past the option, and adds them to its recombinat
 
 import numpy as np
 
+from ...etl.runtime.containers import Record, as_int64, hash_combine, pack_pair
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
 from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW
 from ...schemas.symbols import END, UNKNOWN
 from ...training.counted.trie import score_token
 from ...training.sequences.operations import OSM_MEASURE_COUNT, generate_operations
-from .containers import Record, as_int64, hash_combine, pack_pair
 from .problem import ABSENT, SearchProblem
 from .search_state import SearchState, add_feature, is_covered
 

@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from ...etl.readers.pharaoh import format_pharaoh
+from ...etl.formats.annotations.pharaoh import format_pharaoh
+from ...etl.runtime.columns import as_strings, join_columns, join_rows
 from ...etl.runtime.distinct import distinct_rows
-from ...etl.text.columns import as_strings, join_columns, join_rows
 from ...schemas.ragged import Array, Ragged
 from .translations import Translations, joined_tokens
 

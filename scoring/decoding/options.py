@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ...etl.formats.annotations.pharaoh import parse_pharaoh
+from ...etl.formats.lines.spans import ByteSpans
 from ...etl.phrase_tables.spelling import PhraseSpeller
 from ...etl.phrase_tables.table import all_scores
-from ...etl.readers.pharaoh import parse_pharaoh
-from ...etl.text.columns import as_matrix, as_vectors
-from ...etl.text.spans import ByteSpans
+from ...etl.runtime.columns import as_matrix, as_vectors
 from ...etl.text.spelling import normalised
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
 from ...schemas.ragged import Array, Ragged, offsets_of

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...etl.phrase_tables.columns import REORDERING_WIDTH
+from ...etl.runtime.containers import NONE
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
@@ -20,7 +21,6 @@ from ...schemas.search import (
 )
 from ...schemas.symbols import ORIENTATIONS
 from ...training.counted.trie import ENTRY
-from .containers import NONE
 from .network_estimates import estimate_network_scores
 from .options import TranslationOptions
 

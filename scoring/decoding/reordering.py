@@ -8,11 +8,11 @@ In Moses's word-based and phrase-based models each block is one phrase, and a ph
 orientation is the next one's backward orientation.
 """
 
+from ...etl.runtime.containers import Record, hash_combine, pack_pair
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
 from ...schemas.symbols import LEFT, MONOTONE, ORIENTATIONS, RIGHT, SWAP
 from .columns import REORDERING
-from .containers import Record, hash_combine, pack_pair
 from .problem import SearchProblem
 from .search_state import EMPTY_HYPOTHESIS, SearchState, add_feature, is_covered
 

@@ -7,10 +7,7 @@ The best candidate enters the stack, and its two neighbours in its cube take its
 Hypotheses and options are passed as indices. `free` is the first index that no candidate holds.
 """
 
-from ...etl.runtime.kernels import inner_kernel, vector_kernel
-from ...schemas.ragged import Array
-from ...schemas.symbols import START
-from .containers import (
+from ...etl.runtime.containers import (
     NONE,
     as_int64,
     clear_table,
@@ -21,6 +18,9 @@ from .containers import (
     insert_ranked,
     pack_pair,
 )
+from ...etl.runtime.kernels import inner_kernel, vector_kernel
+from ...schemas.ragged import Array
+from ...schemas.symbols import START
 from .extension import extend
 from .future_cost import estimate_spans, future_cost
 from .problem import SearchProblem

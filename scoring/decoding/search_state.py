@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.runtime.containers import HASH_SLOT, HEAP_ENTRY, Heap, Record
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.limits import MAX_SEARCH_HISTORY, MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
 from ...schemas.ragged import Array
 from ...schemas.settings import SearchSettings
 from ...training.sequences.operations import MAX_OPERATIONS_PER_STEP, OSM_MEASURE_COUNT
-from .containers import HASH_SLOT, HEAP_ENTRY, Heap, Record
 from .problem import SearchProblem
 
 EMPTY_HYPOTHESIS = 0  # the index of the hypothesis that has translated nothing

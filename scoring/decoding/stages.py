@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 from upath import UPath
 
+from ...etl.runtime.columns import concatenated_bytes, join_columns
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
 from ...etl.runtime.runners.text_blocks import text_batch
-from ...etl.text.columns import concatenated_bytes, join_columns
 from ...schemas.protocols import Runner, Stage
 from ...schemas.sentences import Trees
-from ..translation.rescored_search import RescoredSearch
 from .moses_list import format_moses_list
+from .rescored_search import RescoredSearch
 from .translations import joined_tokens
 
 

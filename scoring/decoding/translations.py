@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from ...etl.runtime.columns import join_rows
 from ...etl.runtime.distinct import distinct_rows
-from ...etl.text.columns import join_rows
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text
 from ..nbest.values import Column

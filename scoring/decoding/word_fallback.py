@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...etl.morphology.known_words import KnownWords
+from ...etl.formats.escapes import escape, unescape
+from ...etl.runtime.columns import as_vectors
 from ...etl.runtime.hashes import hash_strings
-from ...etl.text.columns import as_vectors
-from ...etl.text.spelling import escape, unescape
+from ...etl.writing.morphology.known_words import KnownWords
 from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.ragged import Array
 from ...schemas.symbols import ORIENTATIONS

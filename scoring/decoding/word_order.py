@@ -3,9 +3,9 @@
 A pair's order is settled as soon as one of its words is translated, so that is when it is scored.
 """
 
+from ...etl.runtime.containers import Record
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.search import KEPT, SWAPPED
-from .containers import Record
 from .problem import SearchProblem
 from .search_state import SearchState, add_feature, is_covered
 

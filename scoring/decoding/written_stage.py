@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.morphology.unknown_words import Morphology
-from ...etl.orthography.orthography import Orthography
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.runners.text_blocks import text_batch
-from ...etl.segmentation.segmenter import Token, as_file_token, join_tokens
+from ...etl.writing.morphology.unknown_words import Morphology
+from ...etl.writing.orthography.orthography import Orthography
+from ...etl.writing.segmentation.segmenter import Token, as_file_token, join_tokens
 from ...schemas.manifest import NO_PARSER, Preprocessing
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import DecodeSettings
-from ..inputs import LINE_COLUMN
-from ..translation.finishing import WrittenFinisher
-from ..translation.rescored_search import RescoredSearch
-from ..translation.source import SourceSentence, WrittenSource
+from ..system.finishing import WrittenFinisher
+from ..system.source import SourceSentence, WrittenSource
+from .rescored_search import RescoredSearch
+from .source_input import LINE_COLUMN
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from typing import NamedTuple
 
-from ...etl.corpora.languages import is_compatible
+from ...etl.formats.corpora.languages import is_compatible
 from ...schemas.errors import InputError
 
 _ENCODING_OF_MARK = {BOM_UTF8: "utf-8", BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from upath import UPath
 
-from ...etl.corpora.files import FORMAT_OF_SUFFIX, format_suffix
-from ...etl.corpora.po import PO_ENCODING
-from ...etl.corpora.xml_stream import XML_ENCODING
+from ...etl.formats.corpora.files import FORMAT_OF_SUFFIX, format_suffix
+from ...etl.formats.corpora.po import PO_ENCODING
+from ...etl.formats.corpora.xml_stream import XML_ENCODING
 from ...etl.runtime.files.paths import open_input
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_DOCUMENT_BYTES
-from ..inputs import STANDARD_INPUT
+from ..decoding.source_input import STANDARD_INPUT
 from .document import Document, Languages
 from .html import HTML_ENCODING, translate_html
 from .po import translate_po

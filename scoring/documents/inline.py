@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...etl.segmentation.tags import MAX_TAG_DEPTH
+from ...etl.writing.segmentation.tags import MAX_TAG_DEPTH
 
 
 class TextRun(NamedTuple):

@@ -3,7 +3,7 @@
 import logging
 from functools import partial
 
-from ...etl.readers.openings import check_line_ends
+from ...etl.formats.lines.openings import check_line_ends
 from .document import Document, Languages
 from .format_strings import (
     only_omits_arguments,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from babel import Locale, UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from ...etl.corpora.languages import language_of_code
+from ...etl.formats.corpora.languages import language_of_code
 from ...schemas.errors import InputError
 from .document import Document, Languages
 from .po_entries import Entry

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.sax.saxutils import quoteattr
 
-from ...etl.corpora.xliff import GETTEXT_HEADER, NEEDS_REVIEW_SUBSTATE
+from ...etl.formats.corpora.xliff import GETTEXT_HEADER, NEEDS_REVIEW_SUBSTATE
 from ...schemas.errors import InputError
 from .document import Document, Languages
 from .segments import TranslateSegment, TranslateSegments, with_segments_together

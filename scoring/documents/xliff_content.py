@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
-from ...etl.corpora.characters import without_controls
+from ...etl.formats.corpora.characters import without_controls
 from .inline import Boundary, InlineCode, InlineToken, Tag, TextRun, split_passages
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment

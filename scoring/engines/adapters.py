@@ -117,7 +117,7 @@ class TransformersEngine(NeuralEngine):
         """The model, on a GPU if there is one."""
         from transformers import AutoModelForSeq2SeqLM
 
-        from ...training.devices import choose_device
+        from ...training.networks.devices import choose_device
 
         return AutoModelForSeq2SeqLM.from_pretrained(model).to(choose_device("auto"))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.text.spelling import unescape
+from ...etl.formats.escapes import unescape
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNgrams
 from ...schemas.sentences import Hypotheses

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from fastchrf import aggregate_chrf
 
-from ...etl.text.spelling import unescape
+from ...etl.formats.escapes import unescape
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text, Trees
-from ..translation.rescored_search import RescoredSearch
-from ..translation.search_task import SearchTask
+from ..decoding.rescored_search import RescoredSearch
+from ..system.search_task import SearchTask
 from .agreement import NgramAgreement, WeightedTranslation
 from .engine_weights import DEFAULT_RERANKING, SYSTEM_NAME
 from .linked_candidates import LinkedCandidate, LinkedList

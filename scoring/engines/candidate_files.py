@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from upath import UPath
 
-from ...etl.readers.blocks import read_lines
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.parquet import open_parquet
 from ...schemas.errors import DbicsError, InputError
-from ..references import read_parallel_lines
+from ..evaluation.references import read_parallel_lines
 from ..scorers import check_encodable
 from .candidates import Candidate, as_candidates
 

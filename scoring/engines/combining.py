@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ..decoding.decoder import Decoder
 from ..decoding.extra_options import ExtraOption
-from ..translation.rescored_search import RescoredSearch
-from ..translation.results import ENGINE, TranslatedSentence
-from ..translation.search_task import SearchTask, run_tasks
-from ..translation.sentence_translator import Request, SentenceTranslator
+from ..decoding.rescored_search import RescoredSearch
+from ..system.results import ENGINE, TranslatedSentence
+from ..system.search_task import SearchTask, run_tasks
+from ..system.sentence_translator import Request, SentenceTranslator
 from .candidates import Candidate
 from .engine_phrases import EnginePhrases
 from .engine_weights import CombiningWeights

@@ -7,8 +7,8 @@ from math import exp
 
 import numpy as np
 
+from ...etl.formats.escapes import escape
 from ...etl.phrase_tables.phrase_spans import extract_phrase_spans
-from ...etl.text.spelling import escape
 from ...schemas.limits import MAX_PHRASE_WORDS
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.search import SearchArrays

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ...etl.segmentation.protected import ADDRESS, ESCAPE, PLACEHOLDER, TAG, find_protected
+from ...etl.writing.segmentation.protected import ADDRESS, ESCAPE, PLACEHOLDER, TAG, find_protected
 from ..glossaries.matching import find_form
-from ..translation.search_task import PreparedSentence
+from ..system.search_task import PreparedSentence
 
 EMPTY = "empty"
 UNTRANSLATED = "untranslated"

@@ -6,16 +6,16 @@ from itertools import compress
 from typing import NamedTuple
 
 from ...etl.runtime.files.manifests import read_manifest
-from ...etl.segmentation.labels import without_accelerators
-from ...etl.segmentation.pairs import SegmentedPair
-from ...etl.segmentation.segmenter import Token, without_blanks
 from ...etl.text.vocabulary import Vocabulary
+from ...etl.writing.segmentation.labels import without_accelerators
+from ...etl.writing.segmentation.pairs import SegmentedPair
+from ...etl.writing.segmentation.segmenter import Token, without_blanks
 from ...schemas.errors import DbicsError
-from ..learning.linking import Link, PairLinker
-from ..translation.finishing import Finisher
-from ..translation.search_task import PreparedSentence, SearchTask
-from ..translation.source import SourceSentence
-from ..translation.system_files import SystemFiles
+from ..system.finishing import Finisher
+from ..system.linking import Link, PairLinker
+from ..system.search_task import PreparedSentence, SearchTask
+from ..system.source import SourceSentence
+from ..system.system_files import SystemFiles
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_flaws
 from .localised_numbers import with_source_numbers

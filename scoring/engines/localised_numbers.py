@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ...etl.segmentation.protected import NUMBER
-from ...etl.segmentation.segmenter import Token
+from ...etl.writing.segmentation.protected import NUMBER
+from ...etl.writing.segmentation.segmenter import Token
 
 _SEPARATOR = r"[.,'’\s]"
 _NO_DIGITS_BEFORE = r"(?<!\d)(?<!\d[.,])"

@@ -1,12 +1,6 @@
 """Shares the candidates of a passage out among its sentences."""
 
-from ..translation.pieces import (
-    Piece,
-    cut_into_paragraphs,
-    cut_into_sentences,
-    untranslated,
-    whole_text,
-)
+from ..system.pieces import Piece, cut_into_paragraphs, cut_into_sentences, untranslated, whole_text
 from .candidates import Candidate
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from ...schemas.ragged import Array
 from ..decoding.moses_list import FEATURE_DECIMALS
 from ..nbest.weights import Weights
-from ..translation.search_task import SearchTask, run_tasks
-from ..translation.sentence_translator import Request, SentenceTranslator
+from ..system.search_task import SearchTask, run_tasks
+from ..system.sentence_translator import Request, SentenceTranslator
 from .candidate_features import FEATURE_NAMES, compute_features
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_text_flaws

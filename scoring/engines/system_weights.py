@@ -7,9 +7,9 @@ import numpy as np
 
 from ...schemas.ragged import Array
 from ..decoding.columns import TRANSLATION_NAME, UNKNOWN_WORD_NAME
+from ..decoding.rescored_search import RescoredSearch
 from ..nbest.values import Column
 from ..nbest.weights import Weights, weights_to_vector
-from ..translation.rescored_search import RescoredSearch
 from .engine_weights import SYSTEM_NAME
 
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.runtime.runners.threads import ordered_map
-from ...etl.segmentation.segmenter import as_file_token
+from ...etl.runtime.threads import ordered_map
+from ...etl.writing.segmentation.segmenter import as_file_token
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, offsets_of
 from ...schemas.sentences import Text
 from ...schemas.settings import DecoderTuneSettings, TuneSettings
 from ..decoding.moses_list import FEATURE_DECIMALS
+from ..evaluation.bleu import References
 from ..nbest.weights import Weights
-from ..translation.search_task import PreparedSentence
-from ..tuning.bleu import References
+from ..system.search_task import PreparedSentence
 from ..tuning.decoder_tuning import tune_by_decoding
 from ..tuning.optimising import tune_pool
 from ..tuning.pool import Pool

@@ -10,7 +10,7 @@ from ...etl.alignment.aligner import Aligner
 from ...etl.alignment.stems import encode_stems
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
-from ..learning.linking import LinkedSentence
+from ..system.linking import LinkedSentence
 
 _UNLINKED = 0.02  # the probability of a word without a link
 _UNSEEN = 0.5  # that of any link to a word that the corpus lacks

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...etl.extraction.units import Units, find_units
-from ...etl.text.spelling import unescape
+from ...etl.formats.escapes import unescape
 from ...schemas.protocols import Feature
 from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.sentences import Hypotheses, Text, Trees

@@ -21,7 +21,7 @@ from ...schemas.symbols import HISTORY
 from ...training.networks.dbics.contexts import context_ids
 from ...training.networks.dbics.plan import EncoderPlan, plan_encoder
 from ...training.networks.dbics.pooling import pool
-from ...training.weights import WEIGHTS, load_arrays
+from ...training.networks.weights import WEIGHTS, load_arrays
 
 # A hypothesis without units must not look better than one with them, whose score is below zero.
 _NO_UNITS_PER_SOURCE_WORD = -20.0

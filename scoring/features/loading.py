@@ -7,7 +7,7 @@ from ...schemas.errors import DbicsError, check_choice
 from ...schemas.models import MODELS
 from ...schemas.protocols import Feature, SearchFeature
 from ...schemas.settings import DEVICES
-from .best import BestFeature
+from .best.feature import BestFeature
 from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 from .nnjm import NNJMFeature

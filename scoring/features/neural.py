@@ -14,12 +14,12 @@ from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
+from ...training.data.vocabularies import Vocabularies
 from ...training.networks.catalogue import NETWORKS
 from ...training.networks.feedforward import PhraseLocal
 from ...training.networks.network import ScoringNetwork
 from ...training.networks.stored_keys import state_dict_key
-from ...training.vocabularies import Vocabularies
-from ...training.weights import WEIGHTS, load_arrays
+from ...training.networks.weights import WEIGHTS, load_arrays
 
 _UNTUNED_SCORE_WEIGHT = 0.03  # in a search whose weights are not tuned yet; counts get 0
 

@@ -10,10 +10,10 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNetwork
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import START
+from ...training.data.vocabularies import Vocabularies
 from ...training.networks.rivals.nnjm_windows import HISTORY_WORDS, words_and_windows
+from ...training.networks.weights import WEIGHTS, load_arrays
 from ...training.networks.windows import preceding_ids
-from ...training.vocabularies import Vocabularies
-from ...training.weights import WEIGHTS, load_arrays
 
 _SCORED_AT_ONCE = 1 << 14  # words, whose hidden vectors are held together
 

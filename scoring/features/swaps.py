@@ -14,11 +14,11 @@ from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import KEPT, SWAPPED, SearchArrays, SearchOrder
 from ...schemas.sentences import Hypotheses, Trees
+from ...training.data.vocabularies import Vocabularies
 from ...training.networks.best.sources import source_sentences
 from ...training.networks.swaps.word_pairs import REACH, hidden_rows, nearby_pairs
-from ...training.vocabularies import Vocabularies
-from ...training.weights import WEIGHTS, load_arrays
-from .source_encoder import encode_source
+from ...training.networks.weights import WEIGHTS, load_arrays
+from .layers.source_encoder import encode_source
 
 # Where a source word's translation stands in a hypothesis.
 _PLACE = np.dtype(

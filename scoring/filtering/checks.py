@@ -5,8 +5,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ...etl.segmentation.labels import without_accelerators
-from ...etl.segmentation.protected import ADDRESS, CODE, PLACEHOLDER, TAG, find_protected
+from ...etl.writing.segmentation.labels import without_accelerators
+from ...etl.writing.segmentation.protected import ADDRESS, CODE, PLACEHOLDER, TAG, find_protected
 from .verdicts import OTHER_NUMBERS, OTHER_PLACEHOLDERS, UNTRANSLATED, PairScore
 
 # Each finding, with a rough probability that a pair is good in spite of it. A corpus cannot teach

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from upath import UPath
 
-from ...etl.corpora.copying import ChosenRecords, copy_records, copy_sides_as_tsv
-from ...etl.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE
-from ...etl.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.corpora.copying import ChosenRecords, copy_records, copy_sides_as_tsv
+from ...etl.formats.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE
+from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import (
     PathLike,

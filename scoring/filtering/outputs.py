@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from upath import UPath
 
-from ...etl.corpora.files import COMPRESSION_SUFFIXES, CorpusFile, format_of
-from ...etl.corpora.reader import CorpusReader
+from ...etl.formats.corpora.files import COMPRESSION_SUFFIXES, CorpusFile, format_of
+from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import is_stream
 from ...etl.runtime.files.paths import check_not_an_input, resolved
 from ...schemas.corpus_settings import CorpusFileSettings

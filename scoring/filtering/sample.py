@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from ...etl.runtime.hashes import hash_strings
-from ...etl.segmentation.sentences import split_pair
+from ...etl.writing.segmentation.sentences import split_pair
 from ...schemas.arrow import TEXT_PAIRS
-from ..translation.memory import remembered_parts
+from ..system.memory import remembered_parts
 
 if TYPE_CHECKING:
     import polars as pl

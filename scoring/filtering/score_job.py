@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from ...etl.corpora.reader import open_corpus
+from ...etl.formats.corpora.reader import open_corpus
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ...etl.runtime.files.workspace import file_workspace
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ..learning.learn_job import system_corpus_settings
-from ..translation.system_files import SystemFiles
+from ..system.system_files import SystemFiles
 from .scored_corpus import ScoredCorpus
 
 

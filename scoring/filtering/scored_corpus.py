@@ -13,14 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from ...etl.corpora.reader import CorpusReader
+from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
 from ...etl.runtime.runners.local import LocalRunner
 from ...schemas.arrow import CORPUS_ENTRIES, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.protocols import Runner
-from ..translation.system_files import SystemFiles
+from ..system.system_files import SystemFiles
 from .scorer import PairScorer, score_batch
 from .verdicts import DECIMALS
 

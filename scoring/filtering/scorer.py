@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from ...etl.corpora.characters import without_controls
-from ...etl.corpora.omissions import EMPTY_SIDE
+from ...etl.formats.corpora.characters import without_controls
+from ...etl.formats.corpora.omissions import EMPTY_SIDE
 from ...etl.runtime.files.parquet import read_batch
 from ...schemas.arrow import PAIR_SCORES, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, chunk_bounds
-from ..translation.system_files import SystemFiles
+from ..system.system_files import SystemFiles
 from .checks import check_pair
 from .classifier import GOOD, class_posteriors, even_priors
 from .pair_model import PairModel

@@ -17,7 +17,7 @@ import pyarrow as pa
 from icu4py.breakers import WordBreaker
 
 from ...etl.alignment.stems import encode_stems
-from ...etl.segmentation.languages import is_unspaced, primary_language
+from ...etl.text.languages import is_unspaced, primary_language
 from ...etl.text.vocabulary import Vocabulary
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text

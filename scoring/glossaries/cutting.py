@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Container, Sequence
 from itertools import chain, pairwise
 
-from ...etl.segmentation.letter_case import fold
-from ...etl.segmentation.segmenter import Token
+from ...etl.writing.segmentation.letter_case import fold
+from ...etl.writing.segmentation.segmenter import Token
 from .glossary import Glossary
 from .keys import UNSPACED_LETTERS
 from .matching import find_terms

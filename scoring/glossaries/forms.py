@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...etl.segmentation.letter_case import capitalise
-from ...etl.segmentation.segmenter import Token, join_tokens
+from ...etl.writing.segmentation.letter_case import capitalise
+from ...etl.writing.segmentation.segmenter import Token, join_tokens
 from ..decoding.extra_options import ExtraOption
 from .matching import Term
 

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Mapping
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.corpora.characters import is_unicode
-from ...etl.corpora.languages import language_of_code
-from ...etl.corpora.omissions import Pair
-from ...etl.corpora.terms import read_terms
+from ...etl.formats.corpora.characters import is_unicode
+from ...etl.formats.corpora.languages import language_of_code
+from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.corpora.terms import read_terms
 from ...etl.runtime.files.parquet import read_batch, write_batch
 from ...etl.runtime.files.paths import PathLike, as_path
-from ...etl.segmentation.letter_case import fold
+from ...etl.writing.segmentation.letter_case import fold
 from ...schemas.arrow import TEXT_PAIRS
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError

@@ -7,7 +7,7 @@ needs one. So `l’eau` meets the tokens `l' eau`, and `数据库` meets `数据
 import re
 import unicodedata
 
-from ...etl.segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE
+from ...etl.writing.segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE
 
 # Thai and Lao; Myanmar; Khmer; kana; and the blocks of Chinese characters.
 UNSPACED_LETTERS = (

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...etl.segmentation.letter_case import capitalise, fold
-from ...etl.segmentation.segmenter import Token, join_tokens
+from ...etl.writing.segmentation.letter_case import capitalise, fold
+from ...etl.writing.segmentation.segmenter import Token, join_tokens
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
 from .glossary import Glossary
 from .keys import SPACED_LETTER, term_key

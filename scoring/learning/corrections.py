@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...etl.phrase_tables.columns import JOINT_COUNT
-from ...etl.text.columns import as_matrix
+from ...etl.runtime.columns import as_matrix
 from ...schemas.ragged import Array
+from ..system.linking import MIN_CONTENT_BYTES
 from .learnt_phrases import CountedPhrases
-from .linking import MIN_CONTENT_BYTES
 
 _MIN_STREAK = 2  # uses in a row
 _RARE_SHARE = 0.05  # of a word's translations in the corpus

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...etl.corpora.omissions import Pair, describe_omissions
-from ...etl.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.corpora.omissions import Pair, describe_omissions
+from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
-from ...etl.segmentation.languages import primary_language
+from ...etl.text.languages import primary_language
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LEARNT_PAIRS
 from ...schemas.manifest import Preprocessing
-from ..translation.system_files import LEARNT_PAIRS, SystemFiles
+from ..system.system_files import LEARNT_PAIRS, SystemFiles
 from .learnt_file import LearntFile, clean_pairs
 from .learnt_pair import PairAnalyser
 

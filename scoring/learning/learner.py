@@ -5,9 +5,9 @@ from threading import Lock
 from typing import NamedTuple
 
 from ...schemas.errors import DbicsError
-from ..translation.memory import TranslationMemory, normalised_source
-from ..translation.sentence_translator import SentenceTranslator
-from ..translation.system_files import SystemFiles
+from ..system.memory import TranslationMemory, normalised_source
+from ..system.sentence_translator import SentenceTranslator
+from ..system.system_files import SystemFiles
 from .learnt_file import LearntFile, clean_pairs
 from .learnt_pair import LearntPair, PairAnalyser
 

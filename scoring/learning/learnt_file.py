@@ -13,14 +13,14 @@ from pathlib import Path
 from filelock import FileLock
 from upath import UPath
 
-from ...etl.corpora.characters import without_controls
-from ...etl.corpora.omissions import Pair
+from ...etl.formats.corpora.characters import without_controls
+from ...etl.formats.corpora.omissions import Pair
 from ...etl.runtime.files.outputs import PARTIAL_SUFFIX, atomic_write, remove
 from ...etl.runtime.files.paths import is_local
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_LEARNT_CHARACTERS, MAX_LEARNT_PAIRS
-from ..translation.memory import normalised_source
-from ..translation.system_files import LEARNT_LOCK
+from ..system.memory import normalised_source
+from ..system.system_files import LEARNT_LOCK
 from .learnt_pair import LearntPair, PairAnalyser
 
 

@@ -10,14 +10,14 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypedDict
 
-from ...etl.orthography.linked_pair import Choices, LinkedPair
-from ...etl.orthography.orthography import Orthography, observe_orthography
-from ...etl.segmentation.segmenter import Token, without_blanks
-from ...etl.segmentation.sentences import split_pair
+from ...etl.writing.orthography.linked_pair import Choices, LinkedPair
+from ...etl.writing.orthography.orthography import Orthography, observe_orthography
+from ...etl.writing.segmentation.segmenter import Token, without_blanks
+from ...etl.writing.segmentation.sentences import split_pair
 from ...schemas.manifest import GIVEN, UNICODE
-from ..translation.memory import remembered_parts
-from ..translation.system_files import SystemFiles
-from .linking import LinkedSentence, PairLinker
+from ..system.linking import LinkedSentence, PairLinker
+from ..system.memory import remembered_parts
+from ..system.system_files import SystemFiles
 
 _CHECKSUM_KEY = ', "checksum": '  # the last field of a line, which covers all before it
 

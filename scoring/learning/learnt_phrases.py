@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...etl.formats.annotations.pharaoh import parse_pharaoh
+from ...etl.formats.lines.spans import ByteSpans
 from ...etl.phrase_tables.phrase_spans import extract_phrase_spans
 from ...etl.phrase_tables.spelling import PhraseSpeller
-from ...etl.readers.pharaoh import parse_pharaoh
 from ...etl.runtime.hashes import hash_strings
-from ...etl.text.spans import ByteSpans
 from ...schemas.limits import MAX_PHRASE_WORDS
 from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.sentences import Text

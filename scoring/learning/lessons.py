@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...etl.morphology.known_words import KnownWord, KnownWords
-from ...etl.orthography.linked_pair import Choices
 from ...etl.text.spelling import normalised
+from ...etl.writing.morphology.known_words import KnownWord, KnownWords
+from ...etl.writing.orthography.linked_pair import Choices
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from ...schemas.symbols import UNKNOWN

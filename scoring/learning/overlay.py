@@ -17,8 +17,8 @@ from ...etl.phrase_tables.columns import (
     SOURCE_COUNT,
 )
 from ...etl.phrase_tables.counting import format_link_masks, reordering_probabilities
+from ...etl.runtime.columns import as_matrix, as_vectors
 from ...etl.runtime.hashes import hash_strings
-from ...etl.text.columns import as_matrix, as_vectors
 from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.limits import MAX_PHRASE_WORDS
 from ...schemas.ragged import Array

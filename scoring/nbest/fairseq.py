@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...etl.readers.blocks import LineBlock
+from ...etl.formats.lines.blocks import LineBlock
 from ...schemas.errors import InputError
 
 # Such as `H-12<tab>-0.5<tab>the text`. H is a hypothesis, and A is its alignment.

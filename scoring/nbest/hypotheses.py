@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...etl.readers.pharaoh import links_out_of_range
+from ...etl.formats.annotations.pharaoh import links_out_of_range
 from ...schemas.limits import MAX_PHRASE_WORDS, MAX_TOKENS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
-from ..sources import SourceSentences
 from .links import read_links, read_phrases, read_tags
 from .lists import NbestBlock
+from .sources import SourceSentences
 
 
 def read_hypotheses(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...etl.readers.blocks import LineBlock
+from ...etl.formats.lines.blocks import LineBlock
 from ...etl.text.subwords import BPE
 from ...schemas.errors import InputError
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...etl.readers.pharaoh import MALFORMED, parse_pharaoh
+from ...etl.formats.annotations.pharaoh import MALFORMED, parse_pharaoh
+from ...etl.formats.lines.spans import ByteSpans, read_integer
+from ...etl.formats.lines.tokens import is_blank
 from ...etl.runtime.kernels import inner_kernel, kernel
-from ...etl.text.spans import ByteSpans, read_integer
-from ...etl.text.tokens import is_blank
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
 from .lists import NbestBlock

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow.compute as pc
 from upath import UPath
 
-from ...etl.readers.blocks import LineBlock, read_blocks
+from ...etl.formats.lines.blocks import LineBlock, read_blocks
+from ...etl.formats.lines.spans import ByteSpans
+from ...etl.formats.lines.tokens import is_blank
 from ...etl.runtime.kernels import inner_kernel, kernel
-from ...etl.text.spans import ByteSpans
 from ...etl.text.subwords import subword_scheme
-from ...etl.text.tokens import is_blank
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_HYPOTHESIS_TOKENS, MAX_SENTENCE_ID
 from ...schemas.ragged import Array

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.formats.lines.spans import ByteSpans
+from ...etl.runtime.columns import as_floats, as_strings, concatenated_bytes, join_columns
 from ...etl.runtime.distinct import distinct_rows, distinct_slices
 from ...etl.runtime.kernels import kernel
-from ...etl.text.columns import as_floats, as_strings, concatenated_bytes, join_columns
-from ...etl.text.spans import ByteSpans
 from ...schemas.ragged import Array
 from .layout import WORD_SCORES
 from .lists import NbestBlock

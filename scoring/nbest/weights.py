@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from upath import UPath
 
-from ...etl.readers.blocks import read_lines
+from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.outputs import text_output
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.ragged import Array

@@ -10,14 +10,14 @@ from upath import UPath
 
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
+from ..evaluation.references import read_parallel_lines, references_by_sentence
+from ..evaluation.tokenisers import build_bleu
 from ..explaining.units import explain_sentence
 from ..nbest.hypotheses import read_hypotheses
 from ..nbest.lists import NbestBlock, open_nbest
-from ..preparation import HypothesisPreparer
-from ..references import read_parallel_lines, references_by_sentence
+from ..nbest.sources import SourceSentences
+from ..rescoring.preparation import HypothesisPreparer
 from ..scorers import Scorers
-from ..sources import SourceSentences
-from ..tokenisers import build_bleu
 
 
 def find_changes(

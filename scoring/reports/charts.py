@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...schemas.ragged import Array, Ragged
-from ..tuning.bleu import bleu
+from ..evaluation.bleu import bleu
 
 _GROUPS = 4  # a gain chart cuts the test set into quarters, which merge where many sentences tie
 _GROUP_MARGIN = 0.4  # of the space between two groups, left free at each end of the x axis

@@ -9,8 +9,8 @@ import numpy as np
 from upath import UPath
 
 from ...schemas.ragged import Array
-from ..metrics import Estimate, Metric
-from ..references import read_parallel_lines
+from ..evaluation.metrics import Estimate, Metric
+from ..evaluation.references import read_parallel_lines
 
 
 class RunScores(NamedTuple):

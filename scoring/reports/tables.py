@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import stdev
 from typing import NamedTuple
 
-from ..metrics import Estimate
+from ..evaluation.metrics import Estimate
 from .scores import RunScores
 
 AVERAGE = "Average"  # the heading of the columns that average over the test sets

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.text.columns import as_matrix, as_vectors
+from ...etl.runtime.columns import as_matrix, as_vectors
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import digest
 from ...schemas.protocols import Runner
@@ -16,8 +16,8 @@ from ...schemas.sentences import Text, Trees
 from ..decoding.decoder import Decoder
 from ..decoding.moses_list import FEATURE_DECIMALS
 from ..decoding.stages import run_on_batches
+from ..evaluation.bleu import References
 from ..nbest.weights import Weights
-from .bleu import References
 from .pool import Pool
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import scipy  # it loads its slow subpackages when they are first used
 
 from ...schemas.ragged import Array
-from .bleu import LENGTH, MATCHES, NGRAMS, ORDER, REFERENCE_LENGTH
+from ..evaluation.bleu import LENGTH, MATCHES, NGRAMS, ORDER, REFERENCE_LENGTH
 from .scaled_pool import ScaledPool, unit_vector
 
 _LENGTH_SOFTNESS = 0.002  # a length penalty's corner is rounded over this share of the length

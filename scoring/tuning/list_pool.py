@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from upath import UPath
 
-from ...etl.readers.blocks import LineBlock
-from ...etl.runtime.runners.threads import ordered_map
+from ...etl.formats.lines.blocks import LineBlock
+from ...etl.runtime.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
+from ..evaluation.bleu import References
 from ..nbest.implied import LENGTH, TOTAL, with_implied_features
 from ..nbest.layout import NbestLayout
 from ..nbest.lists import NbestBlock, open_nbest
 from ..nbest.values import Column, read_totals, read_values
-from .bleu import References
 from .pool import Pool
 
 log = logging.getLogger(__name__)

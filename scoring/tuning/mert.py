@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...schemas.ragged import Array
-from .bleu import bleu
+from ..evaluation.bleu import bleu
 from .envelopes import upper_envelopes
 from .scaled_pool import ScaledPool, unit_vector
 

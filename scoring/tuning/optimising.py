@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...etl.runtime.runners.threads import ordered_map
+from ...etl.runtime.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
 from ...schemas.settings import TuneSettings
+from ..evaluation.bleu import UNIGRAM_MATCHES
 from ..nbest.weights import Weights, check_weights_match, vector_to_weights, weights_to_vector
-from .bleu import UNIGRAM_MATCHES
 from .expected_bleu import LIST_PENALTIES, Penalties, maximise_expected_bleu
 from .mert import Mert
 from .pool import Pool

@@ -13,8 +13,8 @@ from ...etl.runtime.distinct import distinct_rows
 from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, Ragged, offsets_of
+from ..evaluation.bleu import LENGTH, bleu
 from ..nbest.values import Column
-from .bleu import LENGTH, bleu
 
 _DUPLICATE_DECIMALS = 2  # hypotheses whose features agree this far are one, whatever their text
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...schemas.ragged import Array
-from .bleu import bleu
+from ..evaluation.bleu import bleu
 from .pool import Pool
 
 

@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import align
-from dbics.etl.corpora.files import CorpusFile
-from dbics.etl.corpora.reader import CorpusReader, SidesReader
-from dbics.etl.corpora.xml_stream import stream_elements
+from dbics.etl.formats.corpora.files import CorpusFile
+from dbics.etl.formats.corpora.reader import CorpusReader, SidesReader
+from dbics.etl.formats.corpora.xml_stream import stream_elements
 from dbics.schemas.arrow import TEXT_PAIRS
 from dbics.schemas.corpus_settings import CorpusFileSettings
 from dbics.schemas.errors import DbicsError
@@ -217,9 +217,8 @@ def test_batches_are_full_and_each_reading_counts_afresh(tmp_path):
 
 
 def test_the_reader_loads_no_library_until_a_file_needs_it():
-    code = (
-        "import sys, dbics.etl.corpora.reader; print({'polars', 'lxml', 'polib'} & {*sys.modules})"
-    )
+    code = "import sys, dbics.etl.formats.corpora.reader\n"
+    code += "print({'polars', 'lxml', 'polib'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

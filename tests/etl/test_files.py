@@ -15,7 +15,7 @@ from fsspec.registry import _registry
 from upath import UPath
 
 from dbics.etl import extract
-from dbics.etl.readers.blocks import read_lines
+from dbics.etl.formats.lines.blocks import read_lines
 from dbics.etl.runtime.files.folders import OutputFolder
 from dbics.etl.runtime.files.outputs import atomic_write, text_output
 from dbics.etl.runtime.runners.local import LocalRunner

@@ -2,13 +2,13 @@
 
 import pytest
 
-from dbics.etl.segmentation.labels import (
+from dbics.etl.writing.segmentation.labels import (
     Accelerator,
     place_accelerator,
     split_accelerator,
     without_accelerators,
 )
-from dbics.etl.segmentation.segmenter import Segmenter, join_tokens
+from dbics.etl.writing.segmentation.segmenter import Segmenter, join_tokens
 
 is_word = {"Open", "As", "Exit"}.__contains__
 

@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 from upath import UPath
 
-from dbics.etl.morphology.known_words import KnownWord
-from dbics.etl.morphology.unknown_words import Morphology
+from dbics.etl.writing.morphology.known_words import KnownWord
+from dbics.etl.writing.morphology.unknown_words import Morphology
 
 TRANSLATIONS = {
     **{"table": "tableau", "tables": "tableaux", "window": "fenêtre", "windows": "fenêtres"},

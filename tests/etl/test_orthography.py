@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 from upath import UPath
 
-from dbics.etl.orthography.linked_pair import LinkedPair
-from dbics.etl.orthography.orthography import Orthography, observe_orthography
-from dbics.etl.segmentation.segmenter import Segmenter, join_tokens
+from dbics.etl.writing.orthography.linked_pair import LinkedPair
+from dbics.etl.writing.orthography.orthography import Orthography, observe_orthography
+from dbics.etl.writing.segmentation.segmenter import Segmenter, join_tokens
 from dbics.schemas.arrow import WORD_COUNTS
 
 CORPORA = {

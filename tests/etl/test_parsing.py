@@ -8,13 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from dbics.etl import LocalRunner, extract, parse, tokenize
+from dbics.etl.formats.annotations.trees import parse_trees
+from dbics.etl.formats.lines.blocks import each_paragraph, read_blocks
 from dbics.etl.parsing.parser import Parser
 from dbics.etl.parsing.stages import worker_analyser
 from dbics.etl.parsing.stanza_pipeline import StanzaPipeline, is_downloaded
-from dbics.etl.readers.blocks import each_paragraph, read_blocks
-from dbics.etl.readers.trees import parse_trees
 from dbics.etl.runtime.files.paths import as_path
-from dbics.etl.text.moses_segmenter import MosesSegmenter
+from dbics.etl.writing.moses_segmenter import MosesSegmenter
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.settings import ParseSettings
 from tests.plain import files

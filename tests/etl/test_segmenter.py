@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dbics.etl.segmentation.layout import split_layout
-from dbics.etl.segmentation.letter_case import capitalise, fold, upper_case
-from dbics.etl.segmentation.pairs import match_spans
-from dbics.etl.segmentation.protected import (
+from dbics.etl.writing.segmentation.layout import split_layout
+from dbics.etl.writing.segmentation.letter_case import capitalise, fold, upper_case
+from dbics.etl.writing.segmentation.pairs import match_spans
+from dbics.etl.writing.segmentation.protected import (
     ADDRESS,
     CLASSES,
     CODE,
@@ -19,8 +19,8 @@ from dbics.etl.segmentation.protected import (
     TAG,
     find_protected,
 )
-from dbics.etl.segmentation.segmenter import Segmenter
-from dbics.etl.segmentation.sentences import split_pair, split_sentences
+from dbics.etl.writing.segmentation.segmenter import Segmenter
+from dbics.etl.writing.segmentation.sentences import split_pair, split_sentences
 from tests.processes import succeed
 
 FRAGMENTS = [

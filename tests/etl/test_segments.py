@@ -3,7 +3,7 @@
 import pytest
 from upath import UPath
 
-from dbics.etl.readers.sgml import is_markup, read_segments
+from dbics.etl.formats.sgml import is_markup, read_segments
 from dbics.schemas import InputError
 from tests.writing import write
 

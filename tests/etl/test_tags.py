@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dbics.etl.segmentation.protected import PLACEHOLDER, class_of_token
-from dbics.etl.segmentation.segmenter import Segmenter, join_tokens
-from dbics.etl.segmentation.sentences import split_sentences
-from dbics.etl.segmentation.tags import restore_tags, strip_tags, unwrap
+from dbics.etl.writing.segmentation.protected import PLACEHOLDER, class_of_token
+from dbics.etl.writing.segmentation.segmenter import Segmenter, join_tokens
+from dbics.etl.writing.segmentation.sentences import split_sentences
+from dbics.etl.writing.segmentation.tags import restore_tags, strip_tags, unwrap
 
 
 def tokens_of(line):

@@ -5,7 +5,7 @@ import gzip
 import pytest
 from upath import UPath
 
-from dbics.etl.corpora.terms import read_terms
+from dbics.etl.formats.corpora.terms import read_terms
 from dbics.schemas import DbicsError
 from dbics.schemas.corpus_settings import CorpusFileSettings
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import extract, units
-from dbics.etl.readers import blocks
-from dbics.etl.readers.bitext import read_bitext
-from dbics.etl.text.spans import ByteSpans
-from dbics.etl.text.spelling import escape, unescape
+from dbics.etl.formats.corpora.bitext import read_bitext
+from dbics.etl.formats.escapes import escape, unescape
+from dbics.etl.formats.lines import blocks
+from dbics.etl.formats.lines.spans import ByteSpans
 from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.limits import MAX_LINE_BYTES

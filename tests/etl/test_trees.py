@@ -3,8 +3,8 @@
 import pytest
 from upath import UPath
 
-from dbics.etl.readers.blocks import each_paragraph, read_blocks
-from dbics.etl.readers.trees import parse_trees
+from dbics.etl.formats.annotations.trees import parse_trees
+from dbics.etl.formats.lines.blocks import each_paragraph, read_blocks
 from dbics.schemas import InputError
 from dbics.schemas.sentences import Text
 from tests.writing import conllu, write

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from upath import UPath
 
 from dbics.etl import align, extract, import_phrases, units
-from dbics.etl.readers.sgml import read_segments
+from dbics.etl.formats.sgml import read_segments
 from dbics.jobs import experiment
 from dbics.scoring import decode, evaluate, perplexity, rerank, rescore, tune
 from dbics.training import export_arpa, import_arpa

@@ -15,12 +15,12 @@ from upath import UPath
 
 from dbics.etl import tokenize
 from dbics.etl.extraction.data_folder import DataFolder
-from dbics.etl.text.spelling import unescape
+from dbics.etl.formats.escapes import unescape
 from dbics.jobs import build, experiment
 from dbics.jobs.building import traits
 from dbics.schemas import DbicsError
 from dbics.scoring import Translator, decode, translate
-from dbics.scoring.translation.system_files import SystemFiles
+from dbics.scoring.system.system_files import SystemFiles
 from tests import settings
 from tests.plain import files
 from tests.processes import running, succeed, wait_for

@@ -10,8 +10,8 @@ from upath import UPath
 
 from dbics.jobs import experiment
 from dbics.jobs.experiments import stage_defaults
-from dbics.jobs.experiments.deepspeed_launch import launcher_flags
 from dbics.jobs.experiments.recipe import read_recipe
+from dbics.jobs.launching.deepspeed_launch import launcher_flags
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.models import MODELS
 from dbics.scoring import evaluate

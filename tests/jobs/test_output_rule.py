@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 from dbics.etl import export_phrases, extract, phrases
-from dbics.jobs.cli import app
+from dbics.jobs.commands.cli import app
 from dbics.schemas import DbicsError
 from dbics.training import export_arpa, train
 from tests.writing import contents, generated, write

@@ -5,33 +5,20 @@ import shutil
 import sys
 import zipfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
+from tests.layers import MODULES, PACKAGES
 from tests.processes import succeed
 from tests.settings import ROOT
 from tests.writing import flags
 
-LAYERS = ["schemas", "etl", "training", "scoring", "jobs"]
-MODULES = [path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
 RESOURCES = [
     path.relative_to(ROOT)
-    for layer in LAYERS
-    for path in (ROOT / layer).rglob("*")
-    if path.suffix in (".html", ".css", ".js", ".toml")
+    for package in PACKAGES
+    for path in (ROOT / package).rglob("*")
+    if path.suffix in (".html", ".css", ".js", ".toml", ".pyi")
 ]
-
-
-def absolute_imports(module):
-    """The full dotted name of everything that a file imports, and whether it does so relatively."""
-    for node in ast.walk(ast.parse((ROOT / module).read_text())):
-        if isinstance(node, ast.Import):
-            yield from ((alias.name.split("."), False) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            start = ["dbics", *module.parts[: -node.level]] if node.level else []
-            start += node.module.split(".") if node.module else []
-            yield from (([*start, alias.name], node.level > 0) for alias in node.names)
 
 
 def definitions(module):
@@ -68,29 +55,8 @@ def test_no_class_name_is_used_twice():
     assert [name for name, count in uses.items() if count > 1] == []
 
 
-def test_imports_run_one_way():
-    for module in MODULES:
-        is_script = '__name__ == "__main__"' in (ROOT / module).read_text()  # it runs by path
-        for name, relative in absolute_imports(module):
-            assert name[0] not in LAYERS, module
-            if name[0] == "dbics":
-                assert relative != is_script, module
-                assert LAYERS.index(name[1]) <= LAYERS.index(module.parts[0]), module
-
-
-@pytest.mark.parametrize("layer", LAYERS[1:])
-def test_a_lazy_package_gives_the_names_that_type_checkers_see(layer):
-    package = importlib.import_module(f"dbics.{layer}")
-    homes = {name[-1]: name[:-1] for name, _ in absolute_imports(Path(layer, "__init__.py"))}
-    for name in package.__all__:
-        assert getattr(package, name).__module__ == ".".join(homes[name])
-        assert name in dir(package)
-    with pytest.raises(AttributeError, match=f"'dbics.{layer}' has no attribute 'absent'"):
-        _ = package.absent
-
-
 def test_the_help_loads_no_array_package():
-    code = "import sys, dbics.jobs.cli; print(*sys.modules)"
+    code = "import sys, dbics.jobs.commands.cli; print(*sys.modules)"
     assert not set(succeed(sys.executable, "-c", code).split()) & {"numpy", "pyarrow", "numba"}
 
 
@@ -101,13 +67,13 @@ def test_the_deepspeed_script_takes_the_flags_of_train(dbics):
 
 def test_every_public_name_is_in_the_manual():
     manual = (ROOT / "docs/python.md").read_text()
-    for layer in LAYERS:
-        for name in importlib.import_module(f"dbics.{layer}").__all__:
+    for package in PACKAGES:
+        for name in importlib.import_module(f"dbics.{package}").__all__:
             assert f"`{name}" in manual
 
 
 def test_scoring_and_the_command_need_no_heavy_package():
-    code = "import sys, dbics.jobs.cli; from dbics.scoring import *; print(*sys.modules)"
+    code = "import sys, dbics.jobs.commands.cli; from dbics.scoring import *; print(*sys.modules)"
     loaded = set(succeed(sys.executable, "-c", code).split())
     assert not loaded & {
         "torch",

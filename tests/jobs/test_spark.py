@@ -110,7 +110,7 @@ def test_rescore_gives_the_local_list(script, real_list, real_model, tmp_path):
 
 
 def test_candidates_give_the_local_rows(script, small_system, t5_candidates, tmp_path, monkeypatch):
-    monkeypatch.setattr("dbics.scoring.engines.candidates_job._BLOCK_SENTENCES", 25)
+    monkeypatch.setattr("dbics.scoring.jobs.candidates_job._BLOCK_SENTENCES", 25)
     given = {"system": small_system, "candidates": t5_candidates}
     assert not script("rescore", **given, out=tmp_path / "spark/features")
     rescore(**given, out=tmp_path / "local/features")

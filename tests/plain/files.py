@@ -4,7 +4,7 @@ import re
 
 from xopen import xopen
 
-from dbics.etl.text.spelling import unescape
+from dbics.etl.formats.escapes import unescape
 
 
 def lines(path):

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from dbics.scoring.features.integer_products import HAS_INTEGER_PRODUCTS
-from dbics.scoring.features.linear_layers import linear_layer
-from dbics.scoring.features.lstm_steps import SteppedLSTM
+from dbics.scoring.features.layers.integer_products import HAS_INTEGER_PRODUCTS
+from dbics.scoring.features.layers.linear_layers import linear_layer
+from dbics.scoring.features.layers.lstm_steps import SteppedLSTM
 from tests.plain.best import PlainBest
 
 needs_avx2 = pytest.mark.skipif(not HAS_INTEGER_PRODUCTS, reason="needs AVX2")

@@ -5,10 +5,10 @@ import time
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-from dbics.etl.text.spelling import unescape
+from dbics.etl.formats.escapes import unescape
 from dbics.schemas import DbicsError
 from dbics.scoring import evaluate
-from dbics.scoring.ter import CompiledTER
+from dbics.scoring.evaluation.ter import CompiledTER
 from tests.plain import files
 from tests.writing import write
 

@@ -11,12 +11,12 @@ from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Trees
 from dbics.scoring.decoding.decoder import Decoder
-from dbics.scoring.features.integer_products import HAS_INTEGER_PRODUCTS
+from dbics.scoring.features.layers.integer_products import HAS_INTEGER_PRODUCTS
 from dbics.scoring.features.loading import load_feature
 from dbics.scoring.features.neural import NeuralFeature
+from dbics.scoring.nbest.sources import SourceSentences
 from dbics.scoring.scorers import Scorers
-from dbics.scoring.sources import SourceSentences
-from dbics.training.weights import WEIGHTS, compact_weights
+from dbics.training.networks.weights import WEIGHTS, compact_weights
 from tests.plain import files
 
 

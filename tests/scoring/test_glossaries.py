@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dbics.etl.segmentation.segmenter import Segmenter
-from dbics.etl.text.moses_segmenter import MosesSegmenter
-from dbics.etl.text.spelling import unescape
+from dbics.etl.formats.escapes import unescape
+from dbics.etl.writing.moses_segmenter import MosesSegmenter
+from dbics.etl.writing.segmentation.segmenter import Segmenter
 from dbics.jobs import build
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text, Trees
@@ -19,9 +19,9 @@ from dbics.scoring.decoding.forced_spans import respects_forced_spans
 from dbics.scoring.glossaries.cutting import cut_at_terms
 from dbics.scoring.glossaries.forms import cut_forms
 from dbics.scoring.glossaries.matching import find_terms
-from dbics.scoring.translation.finishing import MosesFinisher
-from dbics.scoring.translation.punctuation import LinkedWords
-from dbics.scoring.translation.source import SourceSentence
+from dbics.scoring.system.finishing import MosesFinisher
+from dbics.scoring.system.punctuation import LinkedWords
+from dbics.scoring.system.source import SourceSentence
 from tests.plain import files
 from tests.writing import write
 

@@ -10,12 +10,12 @@ from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text, Trees
 from dbics.scoring import decode, rescore
 from dbics.scoring.decoding.decoder import Decoder
+from dbics.scoring.decoding.rescored_search import RescoredSearch
 from dbics.scoring.decoding.rescorer import Rescorer
-from dbics.scoring.features import graph_beam
+from dbics.scoring.features.best import graph_beam
+from dbics.scoring.nbest.sources import SourceSentences
 from dbics.scoring.nbest.weights import write_weights
 from dbics.scoring.scorers import Scorers
-from dbics.scoring.sources import SourceSentences
-from dbics.scoring.translation.rescored_search import RescoredSearch
 from tests.plain import files
 
 # As after tuning, the model takes over a part of the language model's weight.

@@ -3,8 +3,8 @@
 import pytest
 from upath import UPath
 
-from dbics.scoring.translation.language_detection import LanguageDetector, count_words
-from dbics.scoring.translation.system_files import SystemFiles
+from dbics.jobs.serving.language_detection import LanguageDetector, count_words
+from dbics.scoring.system.system_files import SystemFiles
 
 
 @pytest.fixture(scope="module")

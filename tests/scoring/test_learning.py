@@ -10,7 +10,7 @@ from sacrebleu import corpus_chrf
 
 from dbics.schemas.errors import DbicsError, InputError
 from dbics.scoring import Translator, learn
-from dbics.scoring.learning import near_matches
+from dbics.scoring.system import near_matches
 from tests.writing import write
 
 SOURCE = "You can use the frobnicator with Python."

@@ -7,8 +7,8 @@ import pytest
 from rapidfuzz.distance import Indel
 from upath import UPath
 
-from dbics.scoring.translation.memory import TranslationMemory
-from dbics.scoring.translation.similar_texts import SimilarTexts
+from dbics.scoring.system.memory import TranslationMemory
+from dbics.scoring.system.similar_texts import SimilarTexts
 
 
 @pytest.fixture(scope="module")

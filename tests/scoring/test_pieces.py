@@ -13,8 +13,8 @@ from dbics.schemas.sentences import Text, Trees
 from dbics.scoring import rerank, rescore
 from dbics.scoring.nbest import lists
 from dbics.scoring.nbest.hypotheses import read_hypotheses
+from dbics.scoring.nbest.sources import SourceSentences
 from dbics.scoring.scorers import Scorers
-from dbics.scoring.sources import SourceSentences
 from dbics.training import export_arpa, import_arpa, train
 from tests.plain import files
 from tests.writing import conllu, flags, write
@@ -115,7 +115,7 @@ def test_the_first_block_settles_the_scheme_of_a_list(tmp_path, monkeypatch):
 
 
 def test_the_first_block_settles_the_scheme_of_a_source(tmp_path, monkeypatch):
-    monkeypatch.setattr("dbics.scoring.sources._BLOCK_SENTENCES", 2)
+    monkeypatch.setattr("dbics.scoring.nbest.sources._BLOCK_SENTENCES", 2)
     source = UPath(write(tmp_path / "source", "▁a b\n▁caf <0xC3> <0xA9>\nd e ▁f\n"))
     words = SourceSentences.read(None, source).table["source"].to_pylist()
     assert words == [["ab"], ["café"], ["de", "f"]]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dbics.etl.corpora.po import PO_ENCODING
+from dbics.etl.formats.corpora.po import PO_ENCODING
 from dbics.schemas.errors import InputError
 from dbics.scoring import Translator
 from dbics.scoring.documents.document import Document, Languages

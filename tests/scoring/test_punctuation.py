@@ -1,8 +1,8 @@
 import pytest
 
-from dbics.etl.segmentation.segmenter import Segmenter
-from dbics.scoring.translation.punctuation import LinkedWords, mend_punctuation
-from dbics.scoring.translation.source import SourceSentence
+from dbics.etl.writing.segmentation.segmenter import Segmenter
+from dbics.scoring.system.punctuation import LinkedWords, mend_punctuation
+from dbics.scoring.system.source import SourceSentence
 
 
 @pytest.mark.parametrize(

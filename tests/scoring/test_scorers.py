@@ -12,11 +12,11 @@ from dbics.schemas import DbicsError, InputError
 from dbics.schemas.limits import MAX_TOKENS
 from dbics.schemas.sentences import Text, Trees
 from dbics.scoring import explain, rescore
+from dbics.scoring.evaluation.overlap import count_overlap
 from dbics.scoring.explaining.terminal import as_text
-from dbics.scoring.overlap import count_overlap
+from dbics.scoring.nbest.sources import SourceSentences
 from dbics.scoring.reports.changes import find_changes
 from dbics.scoring.scorers import Scorers
-from dbics.scoring.sources import SourceSentences
 from dbics.training import train
 from tests.plain import files
 from tests.writing import conllu, write

@@ -16,12 +16,12 @@ from dbics.schemas.sentences import Trees
 from dbics.scoring import explain
 from dbics.scoring.decoding.decoder import Decoder
 from dbics.scoring.features.loading import load_feature
-from dbics.scoring.sources import SourceSentences
+from dbics.scoring.nbest.sources import SourceSentences
 from dbics.training import train
+from dbics.training.data.shuffle_buffer import ShuffleBuffer
+from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.swaps.model import Swaps
-from dbics.training.shuffle_buffer import ShuffleBuffer
-from dbics.training.vocabularies import Vocabularies
-from dbics.training.weights import WEIGHTS, load_arrays
+from dbics.training.networks.weights import WEIGHTS, load_arrays
 from tests.plain import files, swaps
 from tests.plain.best import Sentence
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dbics.schemas.ragged import Ragged
-from dbics.scoring.metrics import Estimate
+from dbics.scoring.evaluation.metrics import Estimate
 from dbics.scoring.reports.charts import gain_charts
 from dbics.scoring.reports.scores import RunScores
 from dbics.scoring.reports.tables import Comparison, build_table

@@ -12,7 +12,7 @@ from dbics.jobs import experiment
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
 from dbics.scoring import evaluate, tune
-from dbics.scoring.tuning.bleu import References, bleu
+from dbics.scoring.evaluation.bleu import References, bleu
 from tests.writing import write
 
 # A reference, and a translation that is one character off.

@@ -12,8 +12,8 @@ from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
 from dbics.schemas.settings import DecoderTuneSettings, TuneSettings
 from dbics.scoring import evaluate, rerank, tune
+from dbics.scoring.evaluation.bleu import References, bleu
 from dbics.scoring.tuning import expected_bleu
-from dbics.scoring.tuning.bleu import References, bleu
 from dbics.scoring.tuning.decoder_tuning import tune_by_decoding
 from dbics.scoring.tuning.mert import Mert
 from dbics.scoring.tuning.optimising import tune_pool

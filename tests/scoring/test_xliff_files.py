@@ -3,11 +3,11 @@ import re
 import pytest
 from lxml import etree
 
-from dbics.etl.corpora.xml_stream import XML_ENCODING
+from dbics.etl.formats.corpora.xml_stream import XML_ENCODING
 from dbics.schemas.errors import DbicsError, InputError
 from dbics.scoring.documents.document import Document, Languages
 from dbics.scoring.documents.xliff import translate_xliff
-from dbics.scoring.translation import translate_job
+from dbics.scoring.jobs import translate_job
 from tests import writing
 
 VERSION_1 = """<?xml version='1.0' encoding='{encoding}'?>\r

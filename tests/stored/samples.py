@@ -17,7 +17,8 @@ from dbics.jobs import build
 from dbics.schemas.manifest import FORMAT_VERSION
 from dbics.schemas.models import MODELS
 from dbics.scoring import decode, rescore, translate, tune
-from dbics.training import export_arpa, import_arpa, train, weights
+from dbics.training import export_arpa, import_arpa, train
+from dbics.training.networks import weights
 from tests.plain import files
 from tests.writing import generated, write, written_pairs
 

@@ -11,12 +11,13 @@ from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas.network_settings import BestSettings
 from dbics.schemas.ragged import Ragged
 from dbics.schemas.sentences import Hypotheses, Text, Trees
-from dbics.scoring.features import linear_layers, lstm_steps, row_cache
-from dbics.scoring.features.compiled_stepper import CompiledBest, CompiledStepper
-from dbics.scoring.features.prefix_tree import score_steps
+from dbics.scoring.features.best import row_cache
+from dbics.scoring.features.best.compiled_stepper import CompiledBest, CompiledStepper
+from dbics.scoring.features.best.prefix_tree import score_steps
+from dbics.scoring.features.layers import linear_layers, lstm_steps
+from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.best.model import Best
 from dbics.training.networks.best.stepper import BestStepper
-from dbics.training.vocabularies import Vocabularies
 from tests.plain.best import PlainBest, Sentence
 
 KNOWN = {

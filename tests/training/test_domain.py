@@ -8,7 +8,7 @@ from dbics.etl.extraction.data_folder import DataFolder
 from dbics.jobs.building.traits import long_jump
 from dbics.schemas import DbicsError
 from dbics.training import train
-from dbics.training.domain import find_domain
+from dbics.training.data.domain import find_domain
 from tests.plain import files
 from tests.writing import write
 

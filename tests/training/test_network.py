@@ -6,12 +6,12 @@ from upath import UPath
 
 from dbics.etl.extraction.data_folder import DataFolder
 from dbics.schemas.network_settings import DBiCSNNLMSettings
-from dbics.training.batch_stream import BatchStream
+from dbics.training.data.batch_stream import BatchStream
+from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.dbics import bicnn
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from dbics.training.networks.precision import bfloat16, linear
-from dbics.training.optimizers import LazyAdam
-from dbics.training.vocabularies import Vocabularies
+from dbics.training.trainer.optimizers import LazyAdam
 from tests.plain import network
 
 

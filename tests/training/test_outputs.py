@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from dbics.training.networks.output_layers import ClassTree, NoiseContrastive, SelfNormalised
-from dbics.training.optimizers import LazyAdam
+from dbics.training.trainer.optimizers import LazyAdam
 
 
 @pytest.fixture(autouse=True)

@@ -7,12 +7,12 @@ from upath import UPath
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from dbics.schemas.network_settings import SelfNormalisedSettings
+from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.best.kinship import kinships
 from dbics.training.networks.best.pairs import COPY, OUTPUT, encode_pairs
 from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.dbics.contexts import context_ids
 from dbics.training.networks.rivals.minimal_units import find_minimal_units
-from dbics.training.vocabularies import Vocabularies
 from tests.writing import conllu, corpus
 
 SETTINGS = SelfNormalisedSettings(min_count=1)

@@ -8,9 +8,9 @@ from upath import UPath
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
 from dbics.schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
-from dbics.training.batch_stream import BatchStream
+from dbics.training.data.batch_stream import BatchStream
+from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.dbics.model import DBiCSNNLM
-from dbics.training.vocabularies import Vocabularies
 from tests.stored.samples import ARCHIVES, unpacked
 
 

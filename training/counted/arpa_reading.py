@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.readers.blocks import read_blocks
-from ...etl.text.columns import as_floats
-from ...etl.text.spans import ByteSpans
+from ...etl.formats.lines.blocks import read_blocks
+from ...etl.formats.lines.spans import ByteSpans
+from ...etl.runtime.columns import as_floats
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_NGRAMS, MAX_ORDER
 from ...schemas.ragged import Array

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
+from ...etl.formats.escapes import unescape
 from ...etl.runtime.hashes import hash_strings
-from ...etl.text.spelling import unescape
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
 from ...schemas.symbols import END, FIRST_WORD, PAD, START, UNKNOWN

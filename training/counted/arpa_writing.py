@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ...etl.formats.lines.spans import LF, ZERO, ByteSpans
+from ...etl.formats.lines.tokens import SPACE, TAB
 from ...etl.runtime.kernels import inner_kernel, kernel
-from ...etl.text.spans import LF, ZERO, ByteSpans
-from ...etl.text.tokens import SPACE, TAB
 from ...schemas.ragged import Array
 from ...schemas.symbols import END, FIRST_WORD, START, UNKNOWN
 from .table import NgramTable

@@ -10,7 +10,7 @@ import numpy as np
 from upath import UPath
 
 from ...etl.extraction.data_folder import SHARDS, DataFolder, ShardReader
-from ...etl.readers.blocks import LineBlock, read_blocks
+from ...etl.formats.lines.blocks import LineBlock, read_blocks
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
 from ...etl.runtime.files.paths import fingerprint, resolved
@@ -21,7 +21,7 @@ from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
 from ...schemas.settings import CountSettings
-from ..domain import Domain, find_domain
+from ..data.domain import Domain, find_domain
 from ..sequences.catalogue import SEQUENCERS
 from ..sequences.labels import Labels
 from ..sequences.sequencer import Sequencer, Sequences

@@ -18,7 +18,7 @@ import numpy as np
 
 from ...etl.runtime.distinct import FIBONACCI_MULTIPLIER
 from ...etl.runtime.kernels import inner_kernel, kernel
-from ...etl.runtime.runners.threads import ordered_map
+from ...etl.runtime.threads import ordered_map
 from ...schemas.ragged import Array, Ragged, chunk_bounds
 from ...schemas.symbols import END
 

@@ -14,8 +14,8 @@ from ...schemas.network_settings import EmbeddingSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
-from ..row_ranges import sample_pairs
-from ..shuffle_buffer import ShuffleBuffer
+from ..data.row_ranges import sample_pairs
+from ..data.shuffle_buffer import ShuffleBuffer
 from .network import Losses, ScoringNetwork
 from .output_layers import OutputLayer
 from .predictor import Predictor, TokenSequences, WindowShape

@@ -12,9 +12,9 @@ from ...etl.extraction.data_folder import DataFolder
 from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
-from ..batch_stream import ExampleTable
-from ..shuffle_buffer import ShuffleBuffer
-from ..vocabularies import Vocabularies
+from ..data.batch_stream import ExampleTable
+from ..data.shuffle_buffer import ShuffleBuffer
+from ..data.vocabularies import Vocabularies
 from .precision import bfloat16
 
 

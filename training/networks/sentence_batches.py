@@ -7,7 +7,7 @@ import numpy as np
 
 from ...schemas.ragged import Array
 from ...schemas.sentences import Hypotheses
-from ..shuffle_buffer import ShuffleBuffer
+from ..data.shuffle_buffer import ShuffleBuffer
 
 # Scoring holds a row of values for each target word. These bound the values held at once.
 _MAX_GROUP_CELLS = 1 << 23

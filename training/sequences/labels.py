@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...etl.formats.escapes import ESCAPES
+from ...etl.runtime.columns import join_columns, join_rows
 from ...etl.runtime.distinct import distinct_rows, distinct_slices
-from ...etl.text.columns import join_columns, join_rows
-from ...etl.text.spelling import ESCAPES
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
 

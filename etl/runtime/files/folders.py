@@ -12,7 +12,6 @@ from upath import UPath
 
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import Manifest
-from ....schemas.stored_settings import stored_settings
 from .locks import write_lock
 from .manifests import MANIFEST, checksums, read_manifest, verify_folder, write_manifest
 from .outputs import PARTIAL_SUFFIX, atomic_write, copy_path, is_half_written, remove
@@ -50,7 +49,7 @@ class OutputFolder(Workspace):
             manifest = verify_folder(self.out, self.plan.kind)
         except DbicsError:
             return None
-        if stored_settings(manifest) != self.plan.settings or manifest.inputs != self.plan.inputs:
+        if manifest.settings != self.plan.settings or manifest.inputs != self.plan.inputs:
             return None
         log.info("%s is up to date", self.out)
         return manifest

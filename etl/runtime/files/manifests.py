@@ -13,7 +13,7 @@ from upath import UPath
 
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import FORMAT_VERSION, Manifest, digest
-from ..runners.threads import ordered_map
+from ..threads import ordered_map
 from .outputs import atomic_write
 from .paths import is_local
 

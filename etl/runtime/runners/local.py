@@ -11,9 +11,9 @@ from upath import UPath
 
 from ....schemas.protocols import Stage
 from ..files.parquet import ROW_GROUP_PAIRS, is_whole_parquet, read_batch, write_batch
+from ..threads import ordered_map, process_map
 from .progress import with_progress
 from .sums import sum_batches
-from .threads import ordered_map, process_map
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from ....etl.extraction.data_folder import DataFolder
 from ....schemas.network_settings import BestSettings
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ...row_ranges import sample_pairs
-from ...shuffle_buffer import ShuffleBuffer
+from ...data.row_ranges import sample_pairs
+from ...data.shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor
 from ..network import Losses, ScoringNetwork
 from ..output_layers import SelfNormalised

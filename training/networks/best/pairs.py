@@ -9,7 +9,7 @@ import numpy as np
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import END, PAD
-from ...vocabularies import Vocabularies
+from ...data.vocabularies import Vocabularies
 from ..windows import affiliations
 from .sources import SourceBatch, source_sentences, with_end_tokens
 

@@ -10,7 +10,7 @@ import numpy as np
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.sentences import Text, Trees
 from ....schemas.symbols import END
-from ...vocabularies import Vocabularies
+from ...data.vocabularies import Vocabularies
 
 # An LSTM's outputs lie between -1 and 1, and are mostly far smaller. This brings them nearer to
 # the size of the layer-normalised vectors that they are added to or joined with.

@@ -8,8 +8,8 @@ from ....etl.extraction.units import unit_words, with_start_unit
 from ....etl.text.vocabulary import cap_ids
 from ....schemas.ragged import Array, Ragged
 from ....schemas.symbols import HISTORY, SLOTS
-from ...shuffle_buffer import ShuffleBuffer
-from ...vocabularies import Vocabularies
+from ...data.shuffle_buffer import ShuffleBuffer
+from ...data.vocabularies import Vocabularies
 from .contexts import context_ids
 
 _START_ROW = 0  # where `with_start_unit` puts the start unit

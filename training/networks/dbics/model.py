@@ -11,12 +11,12 @@ from ....etl.extraction.data_folder import DataFolder
 from ....etl.runtime.distinct import distinct_rows
 from ....schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ....schemas.symbols import HISTORY, SLOTS
-from ...shuffle_buffer import ShuffleBuffer
-from ...word2vec import word_vectors
+from ...data.shuffle_buffer import ShuffleBuffer
 from ..indexing import select_rows
 from ..network import Losses, Network
 from ..output_layers import contrast_losses
 from ..precision import Linear
+from ..word2vec import word_vectors
 from .bicnn import BiCNN
 from .examples import UnitExamples, UnitTable
 from .plan import plan_encoder

@@ -9,8 +9,8 @@ import numpy as np
 
 from ....schemas.ragged import Array, Ragged, offsets_of
 from ....schemas.sentences import Hypotheses
+from ...data.vocabularies import Vocabularies
 from ...sequences.cepts import UNLINKED, find_cepts
-from ...vocabularies import Vocabularies
 
 _POSITION_BITS = 20  # in a unit's sort key; no sentence is nearly as long
 _BEFORE_FIRST = -1  # the target position of unlinked source words that precede every linked one

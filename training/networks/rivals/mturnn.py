@@ -13,8 +13,8 @@ from ....schemas.network_settings import EmbeddingSettings
 from ....schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import EMPTY, START
-from ...row_ranges import sample_pairs
-from ...shuffle_buffer import ShuffleBuffer
+from ...data.row_ranges import sample_pairs
+from ...data.shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor, look_up, sparse_embedding
 from ..network import Losses, ScoringNetwork
 from ..output_layers import ClassTree

@@ -2,7 +2,7 @@
 
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
-from ...vocabularies import Vocabularies
+from ...data.vocabularies import Vocabularies
 from ..windows import affiliations, windows_around
 
 HISTORY_WORDS = 3

@@ -11,7 +11,7 @@ from torch.nn import functional
 from ....etl.extraction.data_folder import DataFolder
 from ....schemas.network_settings import BestSettings, EmbeddingSettings
 from ....schemas.ragged import Array, Ragged
-from ...shuffle_buffer import ShuffleBuffer
+from ...data.shuffle_buffer import ShuffleBuffer
 from ..best.encoder import SourceEncoder
 from ..best.sources import SourceBatch, feature_offsets, source_sentences
 from ..indexing import EMBEDDING_STD, index_tensor

@@ -1,0 +1,46 @@
+"""Reads a glossary's file: a term base, or a corpus whose pairs are terms."""
+
+from upath import UPath
+
+from ....schemas.corpus_settings import CorpusFileSettings
+from ....schemas.errors import DbicsError
+from .files import CorpusFile, find_corpus_files, format_of
+from .omissions import Pair
+from .reader import CorpusReader
+
+
+def read_terms(path: UPath, settings: CorpusFileSettings) -> list[Pair]:
+    """The source terms in a file, each with its target, which a table may leave empty."""
+    _check_name(path)
+    if _is_tbx(path):
+        from .tbx import read_tbx
+
+        pairs = list(read_tbx(CorpusFile(path), settings))
+    else:
+        pairs = list(CorpusReader([path], settings).terms())
+    if not pairs:
+        raise DbicsError(f"{path} holds no terms")
+    return pairs
+
+
+def glossary_files(path: UPath) -> dict[str, UPath]:
+    """The files that a glossary's path is or holds, by their roles among a job's inputs."""
+    _check_name(path)
+    paths = [path] if _is_tbx(path) else [file.path for file in find_corpus_files([path])]
+    return {f"glossary {number}": each for number, each in enumerate(paths, 1)}
+
+
+def _check_name(path: UPath) -> None:
+    """Refuse a path that is missing, or whose name gives no format."""
+    if not path.exists():
+        raise DbicsError(f"{path}: no such file or folder")
+    if not (path.is_dir() or format_of(path.name) or _is_tbx(path)):
+        raise DbicsError(
+            f"{path} is not named as a glossary; give it its format's suffix, such as .tsv or .tbx"
+        )
+
+
+def _is_tbx(path: UPath) -> bool:
+    """Whether a path is that of a term base, compressed or not."""
+    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
+    return ".tbx" in suffixes and not format_of(path.name) and not path.is_dir()

@@ -1,0 +1,142 @@
+"""Reads pairs from XLIFF 1.2 and 2, and from the dialects of Trados, memoQ and Phrase."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....schemas.corpus_settings import CorpusFileSettings
+from .direction import Declared, direction_of, with_target_from_path
+from .files import CorpusFile
+from .inline import InlineCodes, inline_text
+from .languages import OtherLanguagesError
+from .omissions import (
+    FUZZY,
+    NO_TRANSLATION,
+    NOT_TRANSLATABLE,
+    OTHER_LANGUAGE,
+    CorpusEntry,
+    Omissions,
+    Pair,
+)
+from .xml_stream import XML_LANG, Element, local_name, stream_elements
+
+UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
+GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
+# In these states, a target that repeats its source was copied there and is no translation.
+_UNSTARTED_STATES = ("new", "initial", "needs-translation")
+# Converters give these states to what gettext calls fuzzy.
+_FUZZY_STATES = ("needs-translation", "needs-adaptation", "needs-l10n", "needs-review-translation")
+NEEDS_REVIEW_SUBSTATE = "dbics:needs-review"  # of an XLIFF 2 segment that `translate` filled
+
+
+class _Segment(NamedTuple):
+    """The elements that hold a sentence and its translation."""
+
+    source: Element
+    target: Element | None
+    state: str
+
+
+def declared_languages(file: CorpusFile, encoding: str) -> Declared:
+    """The languages of a file's first unit."""
+    for unit in stream_elements(file, encoding, ["xliff"], UNITS):
+        return _unit_languages(unit)
+    return Declared("", "")
+
+
+def read_xliff(
+    file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
+) -> Iterator[CorpusEntry]:
+    """The pair in each translated segment. Suggestions, such as `alt-trans`, are not read."""
+    found: set[str] = set()
+    directions = {}  # one document may hold files in several languages
+    units = stream_elements(file, settings.encoding, ["xliff"], UNITS)
+    for place, unit in enumerate(units, start=1):
+        languages = _unit_languages(unit)
+        if languages not in directions:
+            completed = with_target_from_path(file, languages, settings)
+            directions[languages] = direction_of(completed, settings)
+            found.update(completed)
+        if directions[languages] is None:
+            omissions.count(OTHER_LANGUAGE, place)
+        elif not _is_translatable(unit):
+            omissions.count(NOT_TRANSLATABLE, place)
+        else:
+            for source, target in _unit_pairs(unit, place, omissions):
+                if directions[languages] == "reversed":
+                    yield CorpusEntry(place, target, source)
+                else:
+                    yield CorpusEntry(place, source, target)
+    if directions and not any(directions.values()):
+        raise OtherLanguagesError(str(file), settings, found)
+
+
+def _unit_languages(unit: Element) -> Declared:
+    """A unit's languages, from its `file` in XLIFF 1.2 and from the root in 2."""
+    target = unit.find("{*}target")
+    own_target_code = "" if target is None else target.get(XML_LANG, "")
+    source_code = _inherited(unit, "source-language") or _inherited(unit, "srcLang")
+    target_code = _inherited(unit, "target-language") or _inherited(unit, "trgLang")
+    return Declared(source_code, target_code or own_target_code)
+
+
+def _is_translatable(unit: Element) -> bool:
+    """Whether a unit holds text that was meant to be translated."""
+    return _inherited(unit, "translate") != "no" and unit.get("restype") != GETTEXT_HEADER
+
+
+def _inherited(unit: Element, attribute: str) -> str:
+    """An attribute's value on a unit or on the nearest ancestor that has it, or else ""."""
+    element = unit
+    while element is not None and element.get(attribute) is None:
+        element = element.getparent()
+    return "" if element is None else str(element.get(attribute))
+
+
+def _unit_pairs(unit: Element, place: int, omissions: Omissions) -> Iterator[Pair]:
+    """The pairs of a unit's segments that have a finished translation."""
+    original_data = {data.get("id"): data.text or "" for data in unit.iterfind("{*}originalData/*")}
+    segments = _segments_v2(unit) if local_name(unit) == "unit" else _segments_v1(unit)
+    for segment in segments:
+        codes = InlineCodes(original_data)
+        source = inline_text(segment.source, codes)
+        target = "" if segment.target is None else inline_text(segment.target, codes)
+        is_copy = segment.state in _UNSTARTED_STATES and target == source
+        if is_copy or not target.strip():
+            omissions.count(NO_TRANSLATION, place)
+        elif segment.state in (*_FUZZY_STATES, NEEDS_REVIEW_SUBSTATE):
+            omissions.count(FUZZY, place)
+        else:
+            yield source, target
+
+
+def _segments_v1(unit: Element) -> Iterator[_Segment]:
+    """The segments of an XLIFF 1.2 unit: those that both sides mark, or else the whole unit."""
+    source = unit.find("{*}source")
+    target = unit.find("{*}target")
+    state = "" if target is None else target.get("state", "")
+    source_marks = _segment_marks(unit.find("{*}seg-source"))
+    target_marks = _segment_marks(target)
+    if source_marks and target_marks:
+        for identifier, mark in source_marks.items():
+            yield _Segment(mark, target_marks.get(identifier), state)
+    elif source is not None:
+        yield _Segment(source, target, state)
+
+
+def _segment_marks(side: Element | None) -> dict[str, Element]:
+    """The `mrk` elements that cut one side of a unit into sentences, by their ids."""
+    if side is None:
+        return {}
+    marks = [mark for mark in side.iter("{*}mrk") if mark.get("mtype") == "seg"]
+    return {mark.get("mid", str(position)): mark for position, mark in enumerate(marks)}
+
+
+def _segments_v2(unit: Element) -> Iterator[_Segment]:
+    """The segments of an XLIFF 2 unit."""
+    for segment in unit.iterchildren("{*}segment"):
+        source = segment.find("{*}source")
+        state = segment.get("state", "")
+        if state == "translated":
+            state = segment.get("subState", state)
+        if source is not None:
+            yield _Segment(source, segment.find("{*}target"), state)

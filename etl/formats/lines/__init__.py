@@ -1,0 +1,1 @@
+"""Text files as numbered lines, and lines as fields and tokens."""

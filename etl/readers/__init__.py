@@ -1,1 +1,0 @@
-"""Other tools' corpus files: text, trees and links."""

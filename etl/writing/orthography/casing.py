@@ -1,0 +1,216 @@
+"""Gives folded words their case, by the case of their source words and the corpus's habits.
+
+A word takes the form that it most often had beside a source word of the same case. The first word
+of a sentence is no evidence of that. It gets a capital if the corpus has one there after a source
+that starts alike.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from ...text.languages import capitalises_nouns
+from ..segmentation.letter_case import (
+    LOWER,
+    MIXED,
+    TITLE,
+    UPPER,
+    capitalise,
+    case_of,
+    upper_case,
+    with_plain_apostrophes,
+)
+from ..segmentation.protected import CLASSES
+from ..segmentation.segmenter import Token
+from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
+
+# Further cases of a source word. In the first two, its capital says nothing about the word itself.
+_SENTENCE_START = "first"
+_IN_HEADLINE = "headline"
+_PROTECTED = "protected"
+_UNLINKED = "unlinked"
+# How the corpus opens a sentence.
+_CAPITAL = "capital"
+_NO_CAPITAL = "no capital"
+
+_SENTENCE_STOPS = frozenset(".!?。！？")
+_MINOR_WORD_LETTERS = 4  # a headline may leave words as short as "with" in lower case
+_ACRONYM_LETTERS = 3  # a word in capitals that is no longer than this may well be one
+
+
+def observe_case(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
+    """What a training pair shows about case. `target` is its translation as it was written."""
+    source_cases = _source_cases(pair.source)
+    openings = _sentence_openings(pair)
+    for position, token in enumerate(target):
+        if token.is_protected or token.word == token.word.upper():
+            continue
+        if position in openings:
+            context = _opening_context(pair, position, openings[position])
+            yield context, _CAPITAL if token.text[0].isupper() else _NO_CAPITAL
+            yield f"case {token.word} {_SENTENCE_START} word", with_plain_apostrophes(token.text)
+        else:
+            form = with_plain_apostrophes(token.text)
+            yield _word_context(pair, position, source_cases), form
+            yield f"case {token.word}", form
+
+
+def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]:
+    """The text of each target word. A protected span gets back its source's."""
+    source_cases = _source_cases(pair.source)
+    openings = _sentence_openings(pair)
+    in_capitals = _is_in_capitals(pair)
+    capitalised = _with_opening_capital(pair, openings, choices)
+    texts = []
+    for position, word in enumerate(pair.words):
+        original = pair.copied_from[position]
+        if original is not None and (word in CLASSES or original == openings.get(position)):
+            texts.append(pair.source[original].text)
+            continue
+        text = _inner_form(pair, position, source_cases, choices, language)
+        if in_capitals and original is None:
+            text = upper_case(text, language)
+        elif position in capitalised:
+            text = capitalise(text, language)
+        texts.append(text)
+    return texts
+
+
+def capitalised_openings(pair: LinkedPair, choices: Choices) -> set[int]:
+    """The positions of the target words that open a sentence, and get a capital for that."""
+    return _with_opening_capital(pair, _sentence_openings(pair), choices)
+
+
+def _with_opening_capital(
+    pair: LinkedPair, openings: dict[int, int | None], choices: Choices
+) -> set[int]:
+    """The positions among a pair's `_sentence_openings` that get a capital."""
+    return {
+        position
+        for position, source in openings.items()
+        if _starts_with_capital(pair, position, source, choices)
+    }
+
+
+def _inner_form(
+    pair: LinkedPair, position: int, source_cases: list[str], choices: Choices, language: str
+) -> str:
+    """A word as it would be written inside a sentence."""
+    word = pair.words[position]
+    usual_form = choices.get(_word_context(pair, position, source_cases))
+    original = pair.copied_from[position]
+    if original is None:
+        inner_form = usual_form or choices.get(f"case {word}")
+        return inner_form or _form_by_openings(word, choices, language)
+    source_text = pair.source[original].text
+    if source_cases[original] in (UPPER, MIXED):
+        return source_text
+    if source_cases[original] in (_SENTENCE_START, _IN_HEADLINE):
+        return usual_form or choices.get(f"case {word}", source_text)
+    return usual_form or source_text
+
+
+def _form_by_openings(word: str, choices: Choices, language: str) -> str:
+    """The inner form of a word that only ever started a sentence, as most words of labels do.
+
+    An acronym keeps its capitals. So does any word in German, where such a word is mostly a noun.
+    """
+    form = choices.get(f"case {word} {_SENTENCE_START} word", word)
+    if capitalises_nouns(language) or form[1:2].isupper():
+        return form
+    return word[:1] + form[1:]
+
+
+def _word_context(pair: LinkedPair, position: int, source_cases: list[str]) -> str:
+    """The context of a word inside a sentence: itself, and the case of its source word."""
+    word = pair.words[position]
+    original = pair.copied_from[position]
+    if original is not None:
+        return f"case {word} copies {source_cases[original]}"
+    sources = pair.linked_sources[position]
+    return f"case {word} {source_cases[sources[-1]] if sources else _UNLINKED}"
+
+
+def _opening_context(pair: LinkedPair, position: int, opening: int | None) -> str:
+    """The context of a sentence's first word: how its source sentence starts.
+
+    A word that is copied from further on is a case of its own: Japanese gives it no capital.
+    """
+    if opening is None:
+        return f"opening {_UNLINKED}"
+    token = pair.source[opening]
+    original = pair.copied_from[position]
+    if original is not None and pair.source[original].text.islower() and not token.text.islower():
+        return "opening with a moved copy"
+    return f"opening {_PROTECTED if token.is_protected else case_of(token.text)}"
+
+
+def _starts_with_capital(
+    pair: LinkedPair, position: int, opening: int | None, choices: Choices
+) -> bool:
+    """Whether a sentence starts with a capital, given the source word that opens it."""
+    context = _opening_context(pair, position, opening)
+    if context == f"opening {LOWER}":  # a fragment stays one, whatever most of the corpus does
+        return False
+    return choices.get(context, _CAPITAL) == _CAPITAL
+
+
+def _sentence_openings(pair: LinkedPair) -> dict[int, int | None]:
+    """For the first word of each target sentence, the first word of its source, if it is known."""
+    source_words = [token.word for token in pair.source]
+    openings = {}
+    first = _next_word(pair.words, 0)
+    if first is not None:
+        openings[first] = _next_word(source_words, 0)
+    for position, word in enumerate(pair.words):
+        if word not in _SENTENCE_STOPS or not pair.linked_sources[position]:
+            continue
+        first = _next_word(pair.words, position)
+        if first is not None:
+            openings[first] = _next_word(source_words, pair.linked_sources[position][-1])
+    return openings
+
+
+def _next_word(words: Sequence[str], start: int) -> int | None:
+    """The first position from `start` on that holds no punctuation."""
+    for position in range(start, len(words)):
+        if not is_punctuation(words[position]):
+            return position
+    return None
+
+
+def _source_cases(source: Sequence[Token]) -> list[str]:
+    """The case of each source token, with those capitals set apart that its place explains."""
+    is_headline = _is_headline(source)
+    cases = []
+    starts_sentence = True
+    for token in source:
+        case = _PROTECTED if token.is_protected else case_of(token.text)
+        if case == TITLE and starts_sentence:
+            case = _SENTENCE_START
+        elif case == TITLE and is_headline:
+            case = _IN_HEADLINE
+        cases.append(case)
+        if is_punctuation(token.word):
+            starts_sentence = starts_sentence or token.word in _SENTENCE_STOPS
+        else:
+            starts_sentence = False
+    return cases
+
+
+def _is_headline(source: Sequence[Token]) -> bool:
+    """Whether a source is a headline, in which all the longer words have capitals."""
+    for token in source:
+        if len(token.text) > _MINOR_WORD_LETTERS and token.text == token.word:
+            return False
+    return True
+
+
+def _is_in_capitals(pair: LinkedPair) -> bool:
+    """Whether the whole source is in capitals, and not only because it holds acronyms."""
+    letters = "".join(token.text for token in pair.source if not token.is_protected)
+    if not all(letter.isupper() for letter in letters if letter.isalpha()):
+        return False
+    for position, token in enumerate(pair.source):
+        is_translated = position not in pair.copied_from
+        if is_translated and token.text.isupper() and len(token.text) > _ACRONYM_LETTERS:
+            return True
+    return False

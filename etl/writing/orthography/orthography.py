@@ -1,0 +1,82 @@
+"""The stored habits of a corpus's target side, and the finishing of a translation by them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+from upath import UPath
+
+from ....schemas.arrow import ORTHOGRAPHY
+from ...runtime.files.parquet import read_batch, write_batch
+from ..segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE, with_plain_apostrophes
+from ..segmentation.segmenter import Token
+from .casing import observe_case, restore_case
+from .linked_pair import Choices, LinkedPair, Observation
+from .quotes import observe_quotes, restore_quotes
+from .spacing import observe_spacing, restore_spacing
+
+ORTHOGRAPHY_FILE = "orthography.parquet"
+
+_APOSTROPHE_CONTEXT = "apostrophe"
+
+
+def observe_orthography(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
+    """All that a training pair shows. `target` is its translation as it was written."""
+    yield from observe_case(pair, target)
+    yield from observe_quotes(pair, target)
+    yield from observe_spacing(pair, target)
+    for token in target:
+        if "'" in token.word and len(token.word) > 1:
+            is_typographic = TYPOGRAPHIC_APOSTROPHE in token.text
+            yield _APOSTROPHE_CONTEXT, TYPOGRAPHIC_APOSTROPHE if is_typographic else "'"
+
+
+@dataclass(frozen=True)
+class Orthography:
+    """What the corpus usually has in each context. It turns folded words into written tokens."""
+
+    choices: Choices
+    language: str
+
+    @classmethod
+    def from_counts(cls, counts: pa.Table, language: str) -> Orthography:
+        """The commonest choices among observed WORD_COUNTS, in which `column` is the context."""
+        rising = counts.sort_by([("count", "ascending"), ("word", "ascending")])
+        observations = zip(rising["column"].to_pylist(), rising["word"].to_pylist(), strict=True)
+        return cls(dict(observations), language)  # a context's last observation is its commonest
+
+    @classmethod
+    def load(cls, folder: UPath, language: str) -> Orthography:
+        """Read it from a data or tables folder."""
+        columns = read_batch(folder / ORTHOGRAPHY_FILE).to_pydict()
+        return cls(dict(zip(columns["context"], columns["choice"], strict=True)), language)
+
+    def save(self, folder: UPath) -> None:
+        """Write it into a folder."""
+        contexts = sorted(self.choices)
+        choices = [self.choices[context] for context in contexts]
+        write_batch(folder / ORTHOGRAPHY_FILE, pa.record_batch([contexts, choices], ORTHOGRAPHY))
+
+    def finish(self, pair: LinkedPair) -> list[Token]:
+        """A translation's tokens as they should be written, each with the gap before it."""
+        texts = restore_case(pair, self.choices, self.language)
+        for position, mark in restore_quotes(pair, self.choices).items():
+            texts[position] = mark
+        gaps = restore_spacing(pair, texts, self.choices)
+        tokens = []
+        for position, word in enumerate(pair.words):
+            text = texts[position]
+            if "'" in word and len(word) > 1:
+                text = with_plain_apostrophes(text).replace("'", self._apostrophe(pair, position))
+            tokens.append(Token(text, gaps[position], word))
+        return tokens
+
+    def _apostrophe(self, pair: LinkedPair, position: int) -> str:
+        """The apostrophe of a word: its source's if it was copied, or else the corpus's usual."""
+        original = pair.copied_from[position]
+        if original is None:
+            return self.choices.get(_APOSTROPHE_CONTEXT, "'")
+        is_typographic = TYPOGRAPHIC_APOSTROPHE in pair.source[original].text
+        return TYPOGRAPHIC_APOSTROPHE if is_typographic else "'"

@@ -1,0 +1,161 @@
+"""The segmenter: it cuts a line of any script into tokens, which join to that very line again."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from icu4py.breakers import WordBreaker
+
+from ...formats.escapes import escape
+from ...text.languages import elides, primary_language
+from .letter_case import fold
+from .protected import CLASSES, class_of_token, find_protected
+
+_CHUNK = re.compile(r"\S+")  # text between spaces, which may still hold several tokens
+_WHITE_SPACE = re.compile(r"\s")
+_ABBREVIATION = re.compile(r"[^\W\d_]{1,2}(?:\.[^\W\d_]{1,2})+")  # U.S or p.m, before its last dot
+_AFTER_APOSTROPHE = re.compile(r"(?<=\w['’])(?=\w)")
+_BEFORE_APOSTROPHE = re.compile(r"(?<=\w)(?=['’]\w)")
+_CACHED_CHUNKS = 1 << 17
+
+
+class Token(NamedTuple):
+    """A word, a punctuation mark or a protected span, as it is written."""
+
+    text: str
+    gap: str  # the white space before it
+    word: str  # what models see: the folded text, or the class of a protected span
+
+    @property
+    def is_protected(self) -> bool:
+        """Whether it must come out of a translation unchanged."""
+        return self.word in CLASSES
+
+
+class SegmentedLine(NamedTuple):
+    """A line's tokens, and the white space after the last."""
+
+    tokens: list[Token]
+    trailing_gap: str
+
+    def join(self) -> str:
+        """The line that was cut, character for character."""
+        return join_tokens(self.tokens) + self.trailing_gap
+
+
+def join_tokens(tokens: Iterable[Token]) -> str:
+    """The text of some tokens, each after its gap."""
+    return "".join([token.gap + token.text for token in tokens])
+
+
+def model_word(text: str, language: str) -> str:
+    """What models see for a token that was cut earlier: its class, or else its folded text."""
+    return class_of_token(text) or fold(text, language)
+
+
+def without_blanks(text: str) -> str:
+    """A token with a no-break space for each space in it, so that it stays one token in a file."""
+    return _WHITE_SPACE.sub("\xa0", text)
+
+
+def as_file_token(text: str) -> str:
+    """A token as a tokenised file spells it: without blanks, and with Moses's escapes."""
+    return escape(without_blanks(text))
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """Cuts lines by Unicode's word rules, with ICU's dictionaries for scripts without spaces.
+
+    It holds no state, so threads may share it.
+    """
+
+    language: str
+
+    def split(self, line: str, parser_words: Sequence[str] | None = None) -> SegmentedLine:
+        """Cut a line. Given the words that a parser found, it cuts there, but in no span."""
+        parser_cuts = None if parser_words is None else _word_boundaries(line, parser_words)
+        tokens: list[Token] = []
+        position = 0  # where the last token ended
+        for span in find_protected(line):
+            position = self._add_words(tokens, line, position, span.start, parser_cuts)
+            text = line[span.start : span.end]
+            tokens.append(Token(text, line[position : span.start], span.span_class))
+            position = span.end
+        position = self._add_words(tokens, line, position, len(line), parser_cuts)
+        return SegmentedLine(tokens, line[position:])
+
+    def unprotect(self, token: Token) -> list[Token]:
+        """A protected span cut into ordinary tokens."""
+        tokens: list[Token] = []
+        line = token.gap + token.text
+        self._add_words(tokens, line, 0, len(line), None)
+        return tokens
+
+    def _add_words(
+        self, tokens: list[Token], line: str, start: int, end: int, parser_cuts: set[int] | None
+    ) -> int:
+        """Append the tokens of a stretch without spans. Returns where the last of them ends."""
+        position = start
+        for chunk in _CHUNK.finditer(line, start, end):
+            if parser_cuts is None:
+                pieces = _cut_chunk(chunk[0], self.language)
+            else:
+                pieces = _cut_at(chunk, parser_cuts, self.language)
+            gap = line[position : chunk.start()]
+            for text, word in pieces:
+                tokens.append(Token(text, gap, word))
+                gap = ""
+            position = chunk.end()
+        return position
+
+
+@lru_cache(_CACHED_CHUNKS)
+def _cut_chunk(chunk: str, language: str) -> list[tuple[str, str]]:
+    """The text and the folded word of each token of a chunk."""
+    apostrophe = _AFTER_APOSTROPHE if elides(language) else _BEFORE_APOSTROPHE
+    segments = list(WordBreaker(chunk, primary_language(language)))
+    pieces = []
+    for word in _rejoin_words(segments):
+        pieces += [(text, fold(text, language)) for text in apostrophe.split(word)]
+    return pieces
+
+
+def _rejoin_words(segments: list[str]) -> Iterator[str]:
+    """ICU's segments, rejoined into hyphenated words, dotted abbreviations and ellipses."""
+    word = segments[0]
+    for segment, following in pairwise([*segments[1:], ""]):
+        before_hyphen = segment == "-" and word[-1].isalpha() and following[:1].isalnum()
+        after_hyphen = len(word) > 1 and word.endswith("-")
+        before_last_dot = segment == "." and _ABBREVIATION.fullmatch(word)
+        in_ellipsis = segment == "." and (word == ".." or word == following == ".")
+        if before_hyphen or after_hyphen or before_last_dot or in_ellipsis:
+            word += segment
+        else:
+            yield word
+            word = segment
+    yield word
+
+
+def _word_boundaries(line: str, words: Sequence[str]) -> set[int]:
+    """Where each of a parser's words starts. One that the parser respelt is passed over."""
+    boundaries = set()
+    position = 0
+    for word in words:
+        chunk = _CHUNK.search(line, position)
+        start = line.find(word, position, chunk.end() + len(word) + 1) if chunk else -1
+        if start >= 0:
+            position = start + len(word)
+            boundaries.update([start, position])
+    return boundaries
+
+
+def _cut_at(chunk: re.Match[str], cuts: set[int], language: str) -> list[tuple[str, str]]:
+    """The text and the folded word of each token of a chunk, cut at these places of its line."""
+    inner_cuts = [place for place in range(chunk.start() + 1, chunk.end()) if place in cuts]
+    bounds = pairwise([chunk.start(), *inner_cuts, chunk.end()])
+    texts = [chunk.string[start:end] for start, end in bounds]
+    return [(text, fold(text, language)) for text in texts]

@@ -1,0 +1,86 @@
+"""Cuts paragraphs into sentences, and pairs of paragraphs into pairs of sentences."""
+
+import re
+import unicodedata
+from itertools import accumulate, pairwise
+
+from icu4py.breakers import SentenceBreaker
+
+from ...text.languages import primary_language
+from .protected import find_protected
+from .tags import paired_tags
+
+# A stop with more text after it. ICU is slow to start, so it sees no text without one.
+_INNER_STOP = re.compile(r"[.!?…։؟۔।॥።]\W{0,20}\s\S|[。！？].")
+# A sentence ends in a stop and a space, or in a wide stop. Closing marks may follow the stop.
+_SENTENCE_END = re.compile(r"(?:[.!?…։؟۔।॥።]\W*\s|[。！？]\W*)\Z")
+# An initial, a list's number, or a dotted abbreviation such as U.S. or e.g.
+_FALSE_END = re.compile(r"(?:(?:^|[\s(])[A-Z]|^\s*\d{1,3}|\b[^\W\d_]\.[^\W\d_])\.\s+\Z")
+_END_LETTERS = 20  # of a sentence's end, which those two patterns look at
+_MAX_LENGTH_RATIO = 2.0  # between a sentence's share of its paragraph and its translation's share
+
+
+def split_sentences(paragraph: str, language: str) -> list[str]:
+    """A paragraph's sentences, each with the white space after it, so that they join to it again.
+
+    No cut falls in a protected span or between paired tags.
+    """
+    if "<" not in paragraph and not _INNER_STOP.search(paragraph):
+        return [paragraph]
+    spans = list(find_protected(paragraph))
+    uncuttable = {place for span in spans for place in range(span.start + 1, span.end)}
+    hidden: set[int] = set()
+    for opening, closing in paired_tags(paragraph, spans):
+        uncuttable.update(range(opening.start + 1, closing.end))
+        hidden.update(range(opening.start, opening.end), range(closing.start, closing.end))
+    letters = list(paragraph)
+    for span in spans:
+        if paragraph.endswith(("/>", "</code>"), span.start, span.end):
+            letters[span.start] = "X"  # an element may start a sentence, for all its small letters
+
+    shown = [place for place in range(len(paragraph)) if place not in hidden]
+    cuts = [0]
+    for start in _sentence_starts("".join(letters[place] for place in shown), language):
+        among_tags = range(shown[start - 1] + 1, shown[start] + 1)
+        cuts += [place for place in among_tags if place not in uncuttable][:1]
+    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+
+
+def _sentence_starts(text: str, language: str) -> list[int]:
+    """Where each sentence but the first starts, in a text without paired tags."""
+    if not _INNER_STOP.search(text):
+        return []
+    starts = [0]
+    breaker = SentenceBreaker(text, f"{primary_language(language)}@ss=standard")
+    # ICU's own offsets count UTF-16 units, so an emoji would shift them.
+    for end in accumulate(map(len, list(breaker)[:-1])):
+        start = _before_opening_marks(text, end)
+        ending = text[max(starts[-1], start - _END_LETTERS) : start]
+        ends_sentence = _SENTENCE_END.search(ending) and not _FALSE_END.search(ending)
+        if ends_sentence and not text[start].islower():
+            starts.append(start)
+    return starts[1:]
+
+
+def _before_opening_marks(paragraph: str, cut: int) -> int:
+    """A cut, moved back over an opening quotation mark, which ICU leaves with the stop before."""
+    return cut - 1 if unicodedata.category(paragraph[cut - 1]) in ("Pi", "Ps") else cut
+
+
+def split_pair(
+    source: str, target: str, source_language: str, target_language: str
+) -> list[tuple[str, str]]:
+    """A pair of paragraphs as pairs of sentences, or whole if its sentences do not match up."""
+    sources = split_sentences(source, source_language)
+    if len(sources) == 1:
+        return [(source, target)]
+    targets = split_sentences(target, target_language)
+    if len(targets) != len(sources):
+        return [(source, target)]
+    pairs = []
+    for source_sentence, target_sentence in zip(sources, targets, strict=True):
+        ratio = (len(source_sentence) / len(source)) / (len(target_sentence) / len(target))
+        if not 1 / _MAX_LENGTH_RATIO <= ratio <= _MAX_LENGTH_RATIO:
+            return [(source, target)]
+        pairs.append((source_sentence.strip(), target_sentence.strip()))
+    return pairs

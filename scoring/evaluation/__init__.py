@@ -1,0 +1,1 @@
+"""BLEU, TER and chrF against references, and the significance of a difference."""

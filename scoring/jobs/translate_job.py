@@ -1,0 +1,137 @@
+"""`translate`: a line of finished text for each line of the input, or a translated document."""
+
+import json
+import logging
+from dataclasses import asdict
+from functools import partial
+from typing import IO, Any
+
+import pyarrow as pa
+from upath import UPath
+
+from ...etl.formats.corpora.terms import glossary_files
+from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.paths import PathLike, as_path, given_paths
+from ...etl.runtime.files.workspace import file_workspace
+from ...etl.runtime.runners.local import LocalRunner
+from ...etl.runtime.runners.progress import with_progress
+from ...schemas.engine_settings import EngineSettings
+from ...schemas.errors import DbicsError, check_choice
+from ...schemas.manifest import Manifest
+from ...schemas.protocols import Runner
+from ..decoding.source_input import STANDARD_INPUT, input_fingerprints
+from ..documents.document import Languages
+from ..documents.formats import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
+from ..engines.adapters import load_engine
+from ..glossaries.glossary import Glossary
+from ..system.system_files import system_fingerprints
+from ..translator import Translator, check_alternatives
+from .translate_stages import TranslationStages, in_blocks, line_blocks, tree_blocks
+
+log = logging.getLogger(__name__)
+
+
+def translate(
+    *,
+    system: PathLike,
+    source: PathLike | None = None,
+    trees: PathLike | None = None,
+    out: PathLike = "-",
+    format: str | None = None,
+    glossary: PathLike | None = None,
+    alternatives: int = 0,
+    json: bool = False,
+    runner: Runner | None = None,
+    **engine_options: Any,
+) -> dict[str, int]:
+    """Write a line for each line of `source`, or for each of the `trees`. Returns the counts.
+
+    The source is standard input by default, and is then answered as it arrives. A line that cannot
+    be translated is written as it came, and reported. With `json` a line is a JSON object that
+    says how it was translated. Without, `alternatives` makes it a JSON list of translations.
+
+    A `format` other than "text", by default that of the source's name, makes the source a document.
+    It is written whole, and its segments count as lines. Other keywords are fields of
+    `EngineSettings`.
+    """
+    if source and trees:
+        raise DbicsError("give either --source or --trees")
+    check_alternatives(alternatives)
+    folder = as_path(system)
+    path = as_path(trees or source or STANDARD_INPUT)
+    out = as_path(out)
+    format = format or (TEXT if trees else format_from_name(path))
+    check_choice("format", format, [TEXT, *DOCUMENT_FORMATS])
+    if format != TEXT and (trees or alternatives or json):
+        raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {format}")
+    files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
+    engine_settings = EngineSettings().with_overrides(engine_options)
+    if engine_settings.engine and trees:
+        raise DbicsError("an engine reads text, not --trees")
+    files |= given_paths(weights=engine_settings.weights or None)
+    inputs = input_fingerprints(files, []) | system_fingerprints(folder)
+    settings = {"alternatives": alternatives, "json": json, "format": format}
+    settings |= asdict(engine_settings)
+    plan = Manifest(kind="translations", settings=settings, inputs=inputs)
+    runner = runner or LocalRunner()
+
+    counts = {"lines": 0, "passed_through": 0}
+    with (
+        file_workspace(out, plan, [*files.values(), folder]) as workspace,
+        text_output(out) as file,
+    ):
+        translator = Translator(
+            folder,
+            threads=1,  # the runner has the threads
+            engine=load_engine(engine_settings),
+            weights=files.get("weights"),
+        )
+        languages = Languages(translator.source_language, translator.target_language)
+        terms = Glossary.read(glossary, *languages) if glossary else None
+        stages = TranslationStages(translator, terms, alternatives, json)
+        if format != TEXT:
+            segments = partial(_translate_segments, stages, runner, workspace.scratch, counts)
+            file.write(translate_document(path, format, languages, segments))
+            return counts
+        stage = stages.translate_trees if trees else stages.translate_lines
+        groups = tree_blocks(path) if trees else line_blocks(path)
+        for number, blocks in enumerate(groups):
+            results = runner.stream(stage, blocks, workspace.scratch / str(number))
+            for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
+                _write_block(result, file, path, counts)
+    return counts
+
+
+def _translate_segments(
+    stages: TranslationStages,
+    runner: Runner,
+    scratch: UPath,
+    counts: dict[str, int],
+    segments: list[str],
+) -> list[str]:
+    """The translations of a document's segments. Those passed through are reported and counted."""
+    blocks = in_blocks(pa.record_batch({"segment": segments}))
+    results = runner.stream(stages.translate_segments, blocks, scratch / str(counts["lines"]))
+    translations = []
+    for result in with_progress(results, [1] * len(blocks), "blocks of segments"):
+        for row in result.to_pylist():
+            translations.append(row["text"])
+            if row["problem"]:
+                counts["passed_through"] += 1
+                log.warning("left untranslated: %s: %.60s", row["problem"], row["text"])
+    counts["lines"] += len(segments)
+    return translations
+
+
+def _write_block(
+    result: pa.RecordBatch, file: IO[bytes], path: UPath, counts: dict[str, int]
+) -> None:
+    """Write a stage's lines, report those that it passed through, and count both."""
+    file.write(result["text"][0].as_buffer())
+    file.flush()  # whoever writes to standard input may be waiting for this answer
+    name = "standard input" if str(path) == STANDARD_INPUT else path
+    for problems in json.loads(result["problems"][0].as_py()):
+        counts["lines"] += 1
+        if problems:
+            counts["passed_through"] += 1
+            log.warning("%s:%d: left untranslated: %s", name, counts["lines"], problems[0])

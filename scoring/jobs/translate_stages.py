@@ -1,0 +1,101 @@
+"""The stages that translate lines, trees or segments, and the blocks that those stages take."""
+
+import json
+import sys
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from upath import UPath
+
+from ...etl.runtime.files.paths import open_input
+from ...etl.runtime.runners.text_blocks import text_batch
+from ...schemas.errors import InputError
+from ...schemas.sentences import Trees
+from ..decoding.source_input import STANDARD_INPUT
+from ..glossaries.glossary import Glossary
+from ..nbest.sources import SourceSentences
+from ..system.results import TranslatedText
+from ..translator import Translator
+
+_GROUP_BYTES = 1 << 22  # of a file, which are read at once
+_BLOCK_LINES = 150  # that one task translates: about one batch of the decoder
+
+
+@dataclass(frozen=True)
+class TranslationStages:
+    """The stages from lines, trees or segments to their translations."""
+
+    translator: Translator
+    glossary: Glossary | None
+    alternatives: int
+    as_json: bool
+
+    def translate_lines(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The stage for lines. Bytes that are not UTF-8 stay as they are."""
+        text = block["text"][0].as_py().decode(errors="surrogateescape")
+        lines = [line.removesuffix("\r") for line in text.split("\n")]
+        results = self.translator.translate_texts(
+            lines, glossary=self.glossary, alternatives=self.alternatives
+        )
+        return self._as_block(results)
+
+    def translate_trees(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The stage for trees."""
+        results = self.translator.translate_parsed(
+            Trees.from_arrow(block), glossary=self.glossary, alternatives=self.alternatives
+        )
+        return self._as_block(results)
+
+    def translate_segments(self, block: pa.RecordBatch) -> pa.RecordBatch:
+        """The stage for a document's segments, which may hold line breaks."""
+        segments = block["segment"].to_pylist()
+        results = self.translator.translate_texts(segments, glossary=self.glossary)
+        texts = [result.text for result in results]
+        problems = ["; ".join(result.problems) for result in results]
+        return pa.record_batch({"text": texts, "problem": problems})
+
+    def _as_block(self, results: list[TranslatedText]) -> pa.RecordBatch:
+        """A block with a line for each result, and a JSON column of each line's problems."""
+        text = b"".join(self._line(result) + b"\n" for result in results)
+        problems = json.dumps([result.problems for result in results])
+        return text_batch(text).append_column("problems", [problems])
+
+    def _line(self, result: TranslatedText) -> bytes:
+        """A result as it is written. In JSON, a byte that was not UTF-8 becomes an escape."""
+        if not self.as_json and not self.alternatives:
+            return result.text.encode(errors="surrogateescape")
+        value = result.to_json() if self.as_json else [result.text, *result.alternatives]
+        return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def line_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:
+    """Groups of TEXT_BLOCKs. A group of standard input holds the lines that have arrived."""
+    is_stream = str(path) == STANDARD_INPUT
+    stream: Any
+    with nullcontext(sys.stdin.buffer) if is_stream else open_input(path) as stream:
+        read = partial(stream.read1 if is_stream else stream.read, _GROUP_BYTES)
+        for number, text in enumerate(iter(read, b"")):
+            if not text.endswith(b"\n"):
+                text += stream.readline()
+            if number == 0 and text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+                raise InputError(str(path), 1, "invalid UTF-8", "it is UTF-16; save it as UTF-8")
+            if number == 0:
+                text = text.removeprefix(BOM_UTF8)
+            lines = text.removesuffix(b"\n").split(b"\n")
+            starts = range(0, len(lines), _BLOCK_LINES)
+            yield [text_batch(b"\n".join(lines[start : start + _BLOCK_LINES])) for start in starts]
+
+
+def tree_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:
+    """One group with all of a file's trees, in batches as `Trees.to_arrow` gives them."""
+    yield in_blocks(SourceSentences.read(path, None).table)
+
+
+def in_blocks(rows: pa.RecordBatch) -> list[pa.RecordBatch]:
+    """A batch of trees or of segments, cut into the blocks that one task each translates."""
+    return [rows[start : start + _BLOCK_LINES] for start in range(0, len(rows), _BLOCK_LINES)]

@@ -1,0 +1,1 @@
+"""What another decoder's hypotheses need before models can score them."""

@@ -1,0 +1,1 @@
+"""A loaded system: its files, its memory, and the translation of sentences by its models."""

@@ -1,0 +1,151 @@
+"""The translation memory: the sentences of a corpus, each with its translation there."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from ...etl.runtime.columns import as_matrix, as_vectors
+from ...etl.runtime.files.parquet import as_batch, read_batch, write_batch
+from ...etl.runtime.hashes import hash_strings
+from ...etl.writing.segmentation.layout import is_one_paragraph, on_one_line
+from ...etl.writing.segmentation.sentences import split_pair
+from ...schemas.arrow import MEMORY_ENTRIES
+from ...schemas.manifest import GIVEN, Preprocessing
+from ...schemas.protocols import Runner
+from ...schemas.ragged import Array
+from .similar_texts import SimilarTexts
+
+_BUCKETS = "buckets"  # the stored column of `SimilarTexts.buckets`, whose rows are not the entries'
+
+
+class NearMatch(NamedTuple):
+    """A pair in the memory whose source is like some sentence."""
+
+    source: str
+    target: str
+    similarity: float  # from 0 to 1
+
+
+class _Entries(NamedTuple):
+    """Sources with one translation each, sorted by their keys."""
+
+    keys: Array
+    sources: SimilarTexts
+    targets: pa.Array
+
+
+class TranslationMemory:
+    """Looks up whole texts, paragraphs and sentences. Several threads may share one.
+
+    A text is known by the 64-bit hash of its composed form, without the white space around it.
+    """
+
+    def __init__(self, layers: Sequence[_Entries]) -> None:
+        self._layers = [layer for layer in layers if len(layer.keys)]  # a later one wins
+
+    @classmethod
+    def load(cls, path: UPath | None) -> TranslationMemory:
+        """The memory that `write_memory` stored, or an empty one."""
+        if path is None:
+            return cls([])
+        entries = read_batch(path)
+        buckets = np.ascontiguousarray(as_matrix(entries[_BUCKETS]).T)
+        sources = SimilarTexts(entries["source"], buckets)
+        return cls([_Entries(entries["key"].to_numpy(), sources, entries["target"])])
+
+    def with_learnt(self, pairs: Sequence[tuple[str, str]]) -> TranslationMemory:
+        """The memory with these sources and targets too. A source's last translation wins."""
+        sources = [source for source, _ in reversed(pairs)]
+        targets = [target for _, target in reversed(pairs)]
+        keys, newest = np.unique(memory_keys(sources), return_index=True)
+        similar = SimilarTexts.index(pa.array(sources, pa.large_string()).take(newest))
+        learnt = _Entries(keys, similar, pa.array(targets, pa.large_string()).take(newest))
+        return TranslationMemory([*self._layers, learnt])
+
+    def look_up(self, sources: Sequence[str]) -> list[str | None]:
+        """The translation of each text, or None if the memory lacks it."""
+        keys = memory_keys(sources)
+        translations: list[str | None] = [None] * len(sources)
+        for layer in self._layers:
+            firsts = np.searchsorted(layer.keys, keys, "left")
+            ends = np.searchsorted(layer.keys, keys, "right")
+            for number in np.flatnonzero(firsts < ends):
+                translations[number] = layer.targets[firsts[number]].as_py()
+        return translations
+
+    def near_matches(self, sentences: Sequence[str], least: float) -> dict[int, NearMatch]:
+        """The nearest match of each sentence that has one of similarity `least`, by its index."""
+        matches: dict[int, NearMatch] = {}
+        for layer in self._layers:
+            rows, similarities = layer.sources.nearest(sentences, least)
+            for number in np.flatnonzero(similarities).tolist():
+                if number not in matches or similarities[number] >= matches[number].similarity:
+                    source = layer.sources.texts[rows[number]].as_py()
+                    target = layer.targets[rows[number]].as_py()
+                    matches[number] = NearMatch(source, target, similarities[number])
+        return matches
+
+
+def normalised_source(text: str) -> str:
+    """A text as the memory compares it: composed, and without the white space around it."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def memory_keys(sources: Sequence[str]) -> np.ndarray:
+    """The key of each text: int64 [texts]."""
+    normalised = [normalised_source(source) for source in sources]
+    return hash_strings(pa.array(normalised, pa.large_string()))
+
+
+def write_memory(
+    batches: Iterable[pa.RecordBatch],
+    preprocessing: Preprocessing,
+    out: UPath,
+    spool: UPath,
+    runner: Runner,
+) -> None:
+    """Store batches of TEXT_PAIRS as a memory.
+
+    Of a source's translations it keeps the commonest, and of those the latest. One that was given
+    for the source itself beats one that was cut out of a longer text.
+    """
+    import polars as pl
+
+    entries = runner.stream(partial(_memory_entries, preprocessing), batches, spool)
+    table = pl.DataFrame(pa.Table.from_batches(entries, MEMORY_ENTRIES)).with_row_index("place")
+    ranks = {"whole": pl.col("whole").any(), "uses": pl.len(), "latest": pl.col("place").max()}
+    translations = table.group_by("key", "target").agg(pl.col("source").last(), **ranks)
+    best = translations.sort("key", *ranks).unique("key", keep="last", maintain_order=True)
+    stored = as_batch(best.select("key", "source", "target").to_arrow())
+    buckets = SimilarTexts.index(stored["source"]).buckets
+    write_batch(out, stored.append_column(_BUCKETS, as_vectors(buckets.T)), small=True)
+
+
+def _memory_entries(preprocessing: Preprocessing, pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage from TEXT_PAIRS to MEMORY_ENTRIES, for the pairs and for their parts."""
+    sources = pairs["source"].to_pylist()
+    targets = pairs["target"].to_pylist()
+    if preprocessing.source_segmenter != GIVEN:
+        languages = preprocessing.source_language, preprocessing.target_language
+        for row in range(len(pairs)):
+            sentences = split_pair(sources[row], targets[row], *languages)
+            for source, target in remembered_parts(sentences):
+                sources.append(source)
+                targets.append(target)
+    is_whole = np.arange(len(sources)) < len(pairs)
+    return pa.record_batch([memory_keys(sources), sources, targets, is_whole], MEMORY_ENTRIES)
+
+
+def remembered_parts(sentences: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """The entries that a pair's sentences give, if it has several. Each is on one line."""
+    if len(sentences) > 1:
+        for source_sentence, target_sentence in sentences:
+            if is_one_paragraph(source_sentence):
+                yield source_sentence, on_one_line(target_sentence)

@@ -1,0 +1,87 @@
+"""Guides the search towards the translation of a sentence's near match in the memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...etl.formats.escapes import escape, unescape
+from ...etl.writing.segmentation.segmenter import Segmenter, join_tokens
+from ...schemas.manifest import UNICODE, Preprocessing
+from ...schemas.ragged import Array
+from ..decoding.options import TranslationOptions
+from ..decoding.translations import joined_tokens
+from .memory import NearMatch, TranslationMemory
+from .source import SourceSentence
+
+# These were chosen on English-French dev and held-back pairs.
+_LEAST_SIMILARITY = 0.6  # of a match that counts. Its bonus rises from nothing at this point.
+_WORD_BONUS = 3.5  # a log probability, for each word of an option, from a match that is exact
+_CLOSENESS_POWER = 3  # so that only a very close match overrules the models
+_PHRASE_COST = 0.5  # in words, so that one long phrase gains more than its parts do
+
+
+@dataclass(frozen=True)
+class NearMatchGuide:
+    """Gives a bonus to each option whose two phrases both occur in its sentence's near match.
+
+    The phrase table has such options already, since it was made from the memory's pairs.
+    """
+
+    memory: TranslationMemory
+    preprocessing: Preprocessing
+
+    def bonuses(self, sentences: Sequence[SourceSentence], options: TranslationOptions) -> Array:
+        """The bonus of each option of these sentences."""
+        texts = [join_tokens(sentence.tokens) for sentence in sentences]
+        matches = self.memory.near_matches(texts, _LEAST_SIMILARITY)
+        bonuses = np.zeros(len(options.spans))
+        if not matches:
+            return bonuses
+
+        offsets = np.searchsorted(options.hypotheses.sentence, np.arange(len(sentences) + 1))
+        has_source = np.zeros(len(options.spans), bool)
+        closeness = np.zeros(len(sentences))  # from 0 for the least similarity, to 1
+        translations = {}
+        for number, match in matches.items():
+            own = slice(offsets[number], offsets[number + 1])
+            has_source[own] = self._has_source(match, sentences[number], options.spans[own])
+            closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
+            translations[number] = self._phrase(match.target, self.preprocessing.target_language)
+
+        rows = np.flatnonzero(has_source)
+        numbers = options.hypotheses.sentence[rows]
+        targets = options.hypotheses.target.take(rows)
+        phrases = zip(numbers.tolist(), joined_tokens(targets).to_pylist(), strict=True)
+        has_target = [f" {phrase.lower()} " in translations[number] for number, phrase in phrases]
+        source_lengths = options.spans[rows, 1] - options.spans[rows, 0]
+        words = np.minimum(source_lengths, targets.codes.lengths)  # a word that is added earns none
+        word_bonuses = _WORD_BONUS * closeness[numbers] ** _CLOSENESS_POWER
+        bonuses[rows] = word_bonuses * has_target * (words - _PHRASE_COST)
+        return bonuses
+
+    def _has_source(self, match: NearMatch, sentence: SourceSentence, spans: Array) -> Array:
+        """Whether the words of each of a sentence's spans occur together in the match's source."""
+        source = self._phrase(match.source, self.preprocessing.source_language)
+        words = [_spelt(word) for word in sentence.words]
+        shared_ends = []  # for each start, the end of the longest span that the match has
+        end = 0
+        for start in range(len(words)):
+            end = max(end, start)
+            while end < len(words) and f" {' '.join(words[start : end + 1])} " in source:
+                end += 1
+            shared_ends.append(end)
+        return spans[:, 1] <= np.array(shared_ends, np.int64)[spans[:, 0]]
+
+    def _phrase(self, text: str, language: str) -> str:
+        """A text's words as `_spelt` gives them, with a space on both sides of each."""
+        if self.preprocessing.source_segmenter == UNICODE:
+            words = [token.word for token in Segmenter(language).split(text).tokens]
+        else:
+            words = text.split()
+        return f" {' '.join(map(_spelt, words))} "
+
+
+def _spelt(word: str) -> str:
+    """A word in lower case and with Moses's escapes, whether or not it came with them."""
+    return escape(unescape(word)).lower()

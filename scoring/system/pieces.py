@@ -1,0 +1,121 @@
+"""A text in pieces, which are cut ever smaller until each has a translation, and then joined."""
+
+from dataclasses import dataclass
+
+from ...etl.formats.corpora.characters import is_unicode
+from ...etl.writing.segmentation.layout import gap_between_sentences, split_layout
+from ...etl.writing.segmentation.sentences import split_sentences
+from ...etl.writing.segmentation.tags import unwrap
+from ...schemas.errors import DbicsError
+from ...schemas.limits import MAX_LINE_BYTES
+from .results import TranslatedSentence, TranslatedText
+
+
+@dataclass
+class Piece:
+    """A stretch of a text, and the space or the tag after it. A text is its pieces end to end."""
+
+    source: str
+    gap: str = ""
+    ends_paragraph: bool = True  # if not, another sentence follows on the same line
+    translation: TranslatedSentence | None = None
+
+
+def whole_text(text: str) -> list[Piece]:
+    """A text as the white space that starts it, and one piece for the rest."""
+    if not isinstance(text, str):
+        raise DbicsError(f"only a string can be translated, not {type(text).__name__}")
+    if not is_unicode(text):
+        return [Piece(text, translation=TranslatedSentence.unchanged(text, "it is not UTF-8"))]
+    if len(text) > MAX_LINE_BYTES:
+        problem = f"it has over {MAX_LINE_BYTES:,} characters"
+        return [Piece(text, translation=TranslatedSentence.unchanged(text, problem))]
+    body = text.lstrip()
+    indentation = text[: len(text) - len(body)]
+    return [Piece("", gap=indentation), _with_its_gap(body)]
+
+
+def _with_its_gap(text: str) -> Piece:
+    """A piece for a text, whose gap is the white space at its end."""
+    source = text.rstrip()
+    return Piece(source, gap=text[len(source) :])
+
+
+def untranslated(documents: list[list[Piece]]) -> list[Piece]:
+    """The pieces of all the texts that hold something, and have no translation yet."""
+    return [piece for pieces in documents for piece in pieces if _is_open(piece)]
+
+
+def _is_open(piece: Piece) -> bool:
+    """Whether a piece still needs a translation."""
+    return piece.translation is None and piece.source != ""
+
+
+def cut_into_paragraphs(pieces: list[Piece]) -> list[Piece]:
+    """The pieces, with each untranslated one cut at its line breaks and tabs."""
+    paragraphs = []
+    for piece in pieces:
+        if not _is_open(piece):
+            paragraphs.append(piece)
+            continue
+        parts = [*split_layout(piece.source), piece.gap]
+        paragraphs += map(Piece, parts[::2], parts[1::2])
+    return paragraphs
+
+
+def cut_into_sentences(pieces: list[Piece], language: str) -> list[Piece]:
+    """The pieces, with each untranslated one cut into its sentences."""
+    sentences = []
+    for piece in pieces:
+        if not _is_open(piece):
+            sentences.append(piece)
+            continue
+        *earlier, last = map(_with_its_gap, split_sentences(piece.source, language))
+        sentences += [Piece(each.source, each.gap, ends_paragraph=False) for each in earlier]
+        sentences.append(Piece(last.source, piece.gap, piece.ends_paragraph))
+    return sentences
+
+
+def cut_out_of_tags(pieces: list[Piece]) -> list[Piece]:
+    """The pieces, where each untranslated one has left the pair of tags that wraps all of it."""
+    unwrapped = []
+    for piece in pieces:
+        parts = unwrap(piece.source) if _is_open(piece) else None
+        if parts is None:
+            unwrapped.append(piece)
+            continue
+        opening, content, closing = parts
+        needs_no_space = piece.ends_paragraph or closing[0].isspace()
+        unwrapped.append(Piece("", gap=opening))
+        unwrapped.append(Piece(content, gap=closing))
+        unwrapped.append(Piece("", piece.gap, ends_paragraph=needs_no_space))
+    return unwrapped
+
+
+def assemble(pieces: list[Piece], language: str) -> TranslatedText:
+    """A text's translation into a language, from those of its pieces.
+
+    Its nth alternative has the nth of each sentence, or the best of a sentence that has no more.
+    """
+    sentences = [piece.translation for piece in pieces if piece.translation]
+    most = max((len(sentence.alternatives) for sentence in sentences), default=0)
+    text, *alternatives = [_joined(pieces, rank, language) for rank in range(1 + most)]
+    problems = [sentence.problem for sentence in sentences if sentence.problem]
+    return TranslatedText(text, problems, alternatives, sentences)
+
+
+def _joined(pieces: list[Piece], rank: int, language: str) -> str:
+    """The pieces' translations of this rank, where 0 is the best, with their gaps between."""
+    parts = []
+    last_text = ""
+    for piece in pieces:
+        texts = [piece.source]
+        if piece.translation:
+            texts = [piece.translation.text, *piece.translation.alternatives]
+        text = texts[rank] if rank < len(texts) else texts[0]
+        last_text = text or last_text
+        gap = piece.gap
+        if not piece.ends_paragraph:
+            gap = gap_between_sentences(gap, last_text, language)
+        parts += [text, gap]
+    return "".join(parts)

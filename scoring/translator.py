@@ -1,0 +1,262 @@
+"""`Translator`: text as it is written goes in, and finished text comes out."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any, overload
+
+from threadpoolctl import ThreadpoolController
+
+from ..etl.runtime.files.paths import PathLike, as_path, resolved
+from ..schemas.errors import DbicsError, check_choice
+from ..schemas.limits import MAX_ALTERNATIVES
+from ..schemas.sentences import Trees
+from ..schemas.settings import DEVICES
+from .documents.html import translate_html
+from .engines.candidates import Candidate, Engine, as_candidate_lists
+from .engines.combining import Combiner
+from .engines.engine_weights import CombiningWeights, as_weights, reranking_weights
+from .engines.linked_candidates import CandidateLinker
+from .engines.reranking import Reranker, ScoredCandidate, ranked
+from .filtering.scorer import PairScorer
+from .filtering.verdicts import PairScore
+from .glossaries.glossary import Glossary, check_glossary
+from .learning.learner import Learner
+from .nbest.weights import Weights
+from .scorers import check_encodable
+from .system.pieces import Piece, assemble, untranslated
+from .system.recall import Recall
+from .system.results import TranslatedText
+from .system.sentence_translator import Request, SentenceTranslator
+from .system.system_files import SystemFiles
+
+log = logging.getLogger(__name__)
+
+
+class Translator:
+    """A system that `build` made, loaded once. Several threads may share one.
+
+        translator = Translator("system")
+        translator.translate("One sentence. Or several.")
+
+    Each call uses up to `threads` cores, by default all of them, and `best` runs on the `device`.
+    An `engine` is any function from a list of sentences to the candidates of each. With one, every
+    sentence that the memory lacks is combined with its candidates, under the `weights` if given.
+    """
+
+    def __init__(
+        self,
+        system: PathLike | SystemFiles,
+        threads: int | None = None,
+        *,
+        engine: Engine | None = None,
+        weights: PathLike | Weights | None = None,
+        device: str = "cpu",
+    ) -> None:
+        check_choice("device", device, DEVICES)
+        if weights and not engine:
+            raise DbicsError("a translator's weights are for an engine, and it has none")
+        self._engine = engine
+        self._weights = as_weights(weights)
+        CombiningWeights.from_joined(self._weights)  # refuses any others
+        self._device = device
+        if not isinstance(system, SystemFiles):
+            system = SystemFiles.open(resolved(as_path(system)))
+        self._files = system
+        self._threads = threads
+        self._learner = Learner(system, device)
+        self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
+        self.source_language = self._sentences.preprocessing.source_language
+        self.target_language = self._sentences.preprocessing.target_language
+        self._glossary = None
+        if system.glossary:
+            languages = (self.source_language, self.target_language)
+            self._glossary = Glossary.load(system.glossary, *languages)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the paths alone: the process that receives them loads the system itself."""
+        load = partial(Translator, engine=self._engine, weights=self._weights, device=self._device)
+        return load, (self._files, self._threads)
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, *, glossary: Glossary | None = None, format: str = "text"
+    ) -> str: ...
+    @overload
+    def translate(
+        self, text: Iterable[str], *, glossary: Glossary | None = None, format: str = "text"
+    ) -> list[str]: ...
+    def translate(
+        self, text: str | Iterable[str], *, glossary: Glossary | None = None, format: str = "text"
+    ) -> str | list[str]:
+        """The translation of a text, or a list with that of each of several.
+
+        Line breaks, indentation and tabs stay. What cannot be translated stays too, with a warning.
+        The `format` is "text" or "html". An entry of the `glossary` beats one of the system's own.
+        """
+        check_choice("format", format, ["text", "html"])
+        texts = [text] if isinstance(text, str) else list(text)
+        translate = partial(self._translate_with_warnings, glossary=glossary)
+        translations = translate_html(texts, translate) if format == "html" else translate(texts)
+        return translations[0] if isinstance(text, str) else translations
+
+    def translate_texts(
+        self, texts: Sequence[str], *, glossary: Glossary | None = None, alternatives: int = 0
+    ) -> list[TranslatedText]:
+        """The translation of each text, with how it was made and up to so many `alternatives`.
+
+        The models translate the sentences that the memory lacks.
+        """
+        request = self._request(glossary, alternatives)
+        documents = self._recall(request).cut_texts(texts)
+        candidates = None
+        if self._engine:
+            sources = [piece.source for piece in untranslated(documents)]
+            candidates = as_candidate_lists(self._engine(sources) if sources else [], len(sources))
+        return self._complete(documents, request, candidates, self._weights)
+
+    def translate_trees(self, trees: Trees) -> list[str]:
+        """The translation of each sentence that is parsed already."""
+        return [result.text for result in self.translate_parsed(trees)]
+
+    def translate_parsed(
+        self, trees: Trees, *, glossary: Glossary | None = None, alternatives: int = 0
+    ) -> list[TranslatedText]:
+        """What `translate_texts` gives, for sentences that are parsed already."""
+        request = self._request(glossary, alternatives)
+        searched = self._sentences.translate_trees(trees, request)
+        pieces = [Piece(sentence.source, translation=sentence) for sentence in searched]
+        self._recall(request).fill(pieces)
+        return [assemble([piece], self.target_language) for piece in pieces]
+
+    def rerank(
+        self,
+        source: str | Sequence[str],
+        candidates: Any,
+        *,
+        weights: PathLike | Weights | None = None,
+        glossary: Glossary | None = None,
+    ) -> Any:
+        """A sentence's candidates with dbics's scores, best first. Their text is untouched.
+
+        A candidate is a string, a `Candidate`, or a mapping with `text` and `score`. Given a list
+        of sources and a list of candidates for each, it gives a list of such rankings.
+        """
+        if isinstance(source, str):
+            return self.rerank([source], [candidates], weights=weights, glossary=glossary)[0]
+        checked_weights = reranking_weights(as_weights(weights))
+        lists = self.score_candidates(source, candidates, glossary=glossary)
+        return [ranked(scored, checked_weights) for scored in lists]
+
+    def score_candidates(
+        self, sources: Sequence[str], candidates: Any, *, glossary: Glossary | None = None
+    ) -> list[list[ScoredCandidate]]:
+        """Each source's candidates, from the engine's best, with their features and flaws."""
+        lists = as_candidate_lists(candidates, len(sources))
+        for number, source in enumerate(sources, 1):
+            check_encodable(source, "source", number)
+        reranker = Reranker(self._sentences, self._candidate_linker)
+        with self._blas.limit(limits=1):
+            return reranker.score(sources, lists, self._request(glossary, alternatives=0))
+
+    def combine(
+        self,
+        source: str | Sequence[str],
+        candidates: Any,
+        *,
+        weights: PathLike | Weights | None = None,
+        glossary: Glossary | None = None,
+    ) -> Any:
+        """A text's translation, from the phrases of its candidates and the system's own.
+
+        It takes what `rerank` takes, and a list of sources gives a list of translations.
+        """
+        if isinstance(source, str):
+            return self.combine([source], [candidates], weights=weights, glossary=glossary)[0]
+        request = self._request(glossary, alternatives=0)
+        lists = as_candidate_lists(candidates, len(source))
+        documents, open_lists = self._recall(request).cut_texts_with_candidates(source, lists)
+        results = self._complete(documents, request, open_lists, as_weights(weights))
+        return [result.text for result in results]
+
+    def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[PairScore]:
+        """How likely each pair is to be a good translation, with the reason if that is low.
+
+        The first call takes some seconds to learn from the system's memory.
+        """
+        return self._pair_scorer.score(sources, targets)
+
+    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        """Add pairs to the system's folder. They count at once, and the newest translation wins.
+
+        If any pair cannot be learnt, none is. Other threads may translate meanwhile.
+        """
+        self._learner.learn(sources, targets)
+
+    def withdraw(self, sources: Sequence[str], targets: Sequence[str]) -> int:
+        """Remove learnt pairs from the system's folder. Returns how many of these were there."""
+        return self._learner.withdraw(sources, targets)
+
+    @cached_property
+    def _pair_scorer(self) -> PairScorer:
+        """The scorer of pairs."""
+        return PairScorer.for_system(self._files)
+
+    @property
+    def _sentences(self) -> SentenceTranslator:
+        """The system's models, with all that they have learnt by now."""
+        return self._learner.current().sentences
+
+    @cached_property
+    def _candidate_linker(self) -> CandidateLinker:
+        """The linker of candidates, which is loaded when there first are any."""
+        return CandidateLinker(self._files, self._sentences.finisher)
+
+    def _complete(
+        self,
+        documents: list[list[Piece]],
+        request: Request,
+        candidates: list[list[Candidate]] | None,
+        weights: Weights | None,
+    ) -> list[TranslatedText]:
+        """The documents, once the models have translated each open piece with any candidates."""
+        open_pieces = untranslated(documents)
+        sources = [piece.source for piece in open_pieces]
+        with self._blas.limit(limits=1):  # the batches already keep every core busy
+            if candidates is None:
+                translations = self._sentences.translate(sources, request)
+            else:
+                combining = CombiningWeights.from_joined(weights)
+                combiner = Combiner(self._sentences, self._candidate_linker, combining)
+                translations = combiner.translate(sources, candidates, request)
+        for piece, translation in zip(open_pieces, translations, strict=True):
+            piece.translation = translation
+        return [assemble(pieces, self.target_language) for pieces in documents]
+
+    def _translate_with_warnings(self, texts: list[str], glossary: Glossary | None) -> list[str]:
+        """The translation of each text. Its problems are logged."""
+        results = self.translate_texts(texts, glossary=glossary)
+        for number, result in enumerate(results, 1):
+            for problem in result.problems:
+                log.warning("text %d is not translated in full: %s", number, problem)
+        return [result.text for result in results]
+
+    def _request(self, glossary: Glossary | None, alternatives: int) -> Request:
+        """What a call asks for, checked. Its own glossary comes before the system's."""
+        check_alternatives(alternatives)
+        if glossary is not None:
+            check_glossary(glossary, self.source_language, self.target_language)
+        glossaries = [each for each in (glossary, self._glossary) if each]
+        return Request(glossaries, alternatives, self._threads)
+
+    def _recall(self, request: Request) -> Recall:
+        """The memory as one call uses it, with all that has been learnt by now."""
+        return Recall(self._learner.current(), request.glossaries)
+
+
+def check_alternatives(count: int) -> None:
+    """Refuse a number of alternatives that is past its limits."""
+    if not 0 <= count <= MAX_ALTERNATIVES:
+        raise DbicsError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {count}")

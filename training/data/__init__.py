@@ -1,0 +1,1 @@
+"""A data folder as a network reads it: vocabularies, streams, shuffling and noise."""

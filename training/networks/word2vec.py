@@ -1,0 +1,46 @@
+"""Starting embeddings from word2vec, as DBiCSNNLM has them in Chen et al. 2017."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...etl.extraction.data_folder import SHARDS, DataFolder
+from ...etl.runtime.files.parquet import open_parquet
+from ...etl.text.vocabulary import cap_ids
+from ...schemas.ragged import Array, Ragged
+
+_ROOT_MEAN_SQUARE = 0.1  # of the vectors' values, whose scale would otherwise vary with the corpus
+
+
+class _CorpusSide:
+    """One side of a corpus as lists of word ids, which gensim can read several times over."""
+
+    def __init__(self, dataset: DataFolder, side: str, id_count: int) -> None:
+        self._dataset = dataset
+        self._side = side
+        self._id_count = id_count
+
+    def __iter__(self) -> Iterator[list[int]]:
+        """Yield each sentence, in which a word beyond the first `id_count` ids is unknown."""
+        for shard in self._dataset.files(SHARDS):
+            with open_parquet(shard) as file:
+                for batch in file.iter_batches(columns=[self._side]):
+                    sentences = Ragged.from_arrow(batch[self._side])
+                    known_ids = cap_ids(sentences.values, self._id_count)
+                    yield from sentences.with_values(known_ids).to_lists()
+
+
+def word_vectors(
+    dataset: DataFolder, side: str, id_count: int, width: int, seed: int
+) -> tuple[Array, Array]:
+    """Train word2vec on the "source" or "target" side, for a vocabulary of `id_count` ids.
+
+    Gives the ids that occur there [words], and their vectors [words, width].
+    """
+    from gensim.models import Word2Vec
+
+    sentences = _CorpusSide(dataset, side, id_count)
+    # One worker, since more make the result depend on timing.
+    trained = Word2Vec(sentences, vector_size=width, min_count=1, workers=1, seed=seed).wv
+    scale = _ROOT_MEAN_SQUARE / np.sqrt((trained.vectors**2).mean())
+    return np.array(trained.index_to_key), trained.vectors * scale

@@ -1,0 +1,1 @@
+"""Training a network: the loop, its optimisers and checkpoints, and PyTorch or DeepSpeed."""
