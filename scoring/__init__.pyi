@@ -1,5 +1,6 @@
 from .decoding.decode_job import decode
-from .engines.adapters import CTranslate2Engine, TransformersEngine
+from .engines.adapters.ctranslate2_engine import CTranslate2Engine
+from .engines.adapters.transformers_engine import TransformersEngine
 from .engines.candidates import Candidate
 from .evaluation.evaluate_job import Score, SystemScores, evaluate
 from .explaining.units import Explanation
@@ -8,11 +9,9 @@ from .filtering.filter_job import filter_corpus
 from .filtering.score_job import score
 from .filtering.verdicts import PairScore
 from .glossaries.glossary import Glossary
+from .jobs.choosing import rerank, rescore, tune
 from .jobs.explain_job import explain
-from .jobs.rerank_job import rerank
-from .jobs.rescore_job import rescore
 from .jobs.translate_job import translate
-from .jobs.tune_job import tune
 from .learning.learn_job import learn
 from .translator import Translator
 

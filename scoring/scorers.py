@@ -14,14 +14,15 @@ from ..etl.alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..etl.runtime.files.manifests import read_manifest
 from ..etl.runtime.files.paths import PathLike, as_paths
 from ..etl.text.vocabulary import Vocabulary
+from ..etl.writing.preprocessing import load_preprocessor
 from ..etl.writing.span_classes import SpanClasses
+from ..etl.writing.tokeniser import Tokeniser
 from ..schemas.errors import DbicsError, InputError
 from ..schemas.limits import MAX_TOKENS
-from ..schemas.manifest import MOSES, UNICODE, Preprocessing
+from ..schemas.manifest import MOSES
 from ..schemas.protocols import Feature
 from ..schemas.ragged import Array, Ragged
 from ..schemas.sentences import Hypotheses, Text, Trees
-from ..schemas.settings import TagSettings
 from .features.loading import load_feature
 from .nbest.sources import SourceSentences
 from .rescoring.fit_check import FitCheck
@@ -50,7 +51,7 @@ class Scorers:
     preparer: HypothesisPreparer
     fit_check: FitCheck | None  # None if no model was trained on parallel text
     subwords: ModelSubwords  # which all the models share
-    span_classes: SpanClasses | None = None  # None unless the Unicode segmenter cut their corpus
+    span_classes: SpanClasses | None = None  # None if their corpus had no protected spans
 
     @classmethod
     def load(
@@ -98,34 +99,27 @@ class Scorers:
         """The scorers of some loaded models, which read the same subwords."""
         bilingual = next((path for path in paths if (path / ALIGNER_FOLDER).is_dir()), None)
         if bilingual is None:
-            tokenising = TagSettings(language=target_language or _DEFAULT_LANGUAGE)
-            preparer = HypothesisPreparer(None, None, tokenising, model_subwords=subwords.target)
+            tokeniser = Tokeniser.of_raw_text(target_language or _DEFAULT_LANGUAGE, MOSES)
+            preparer = HypothesisPreparer(None, None, tokeniser, model_subwords=subwords.target)
             return cls(paths, features, preparer, fit_check=None, subwords=subwords)
 
-        manifest = read_manifest(bilingual, "model")
-        recorded = Preprocessing.of(manifest)
-        is_written = recorded.source_segmenter == UNICODE
-        tokenising = TagSettings(
-            language=target_language or recorded.target_language or _DEFAULT_LANGUAGE,
-            segmenter=UNICODE if is_written else MOSES,
-        )
+        keep_case = read_manifest(bilingual, "model").settings["keep_case"]
+        preprocessor = load_preprocessor(bilingual)
+        language = target_language or preprocessor.target_language or _DEFAULT_LANGUAGE
         target_vocabulary = Vocabulary.load(bilingual, "target")
         preparer = HypothesisPreparer(
             aligner=Aligner.load(bilingual / ALIGNER_FOLDER),
             target_vocabulary=target_vocabulary,
-            tokenising=tokenising,
-            keep_case=manifest.settings["keep_case"],
+            tokeniser=Tokeniser.of_raw_text(language, preprocessor.segmenter),
+            keep_case=keep_case,
             model_subwords=subwords.target,
         )
         fit_check = FitCheck(
             source_vocabulary=Vocabulary.load(bilingual, "source"),
             target_vocabulary=target_vocabulary,
-            keep_case=manifest.settings["keep_case"],
+            keep_case=keep_case,
         )
-        span_classes = None
-        if is_written:
-            span_classes = SpanClasses(recorded.source_language, recorded.target_language)
-        return cls(paths, features, preparer, fit_check, subwords, span_classes)
+        return cls(paths, features, preparer, fit_check, subwords, preprocessor.span_classes)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -162,8 +156,8 @@ class Scorers:
         """Hypotheses to score, where `candidates[k]` translates row `sentence[k]` of the trees.
 
         Subword pieces are joined unless the models read them, and the words are force-aligned to
-        their source. `tokenise` says whether Moses's tokeniser cuts them first. By default it does
-        if these candidates, taken together, look less tokenised than the training text.
+        their source. `tokenise` says whether the corpus's segmenter cuts them first. By default it
+        does if these candidates, taken together, look less tokenised than the training text.
         """
         rows = np.asarray(sentence, np.int64)
         if rows.shape != (len(candidates),):

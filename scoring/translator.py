@@ -9,7 +9,7 @@ from typing import Any, overload
 
 from threadpoolctl import ThreadpoolController
 
-from ..etl.runtime.files.paths import PathLike, as_path, resolved
+from ..etl.runtime.files.paths import PathLike, as_path
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.limits import MAX_ALTERNATIVES
 from ..schemas.sentences import Trees
@@ -19,10 +19,12 @@ from .engines.candidates import Candidate, Engine, as_candidate_lists
 from .engines.combining import Combiner
 from .engines.engine_weights import CombiningWeights, as_weights, reranking_weights
 from .engines.linked_candidates import CandidateLinker
+from .engines.passages import cut_passages
 from .engines.reranking import Reranker, ScoredCandidate, ranked
 from .filtering.scorer import PairScorer
 from .filtering.verdicts import PairScore
 from .glossaries.glossary import Glossary, check_glossary
+from .glossaries.term_finder import GlossaryTerms
 from .learning.learner import Learner
 from .nbest.weights import Weights
 from .scorers import check_encodable
@@ -30,6 +32,7 @@ from .system.pieces import Piece, assemble, untranslated
 from .system.recall import Recall
 from .system.results import TranslatedText
 from .system.sentence_translator import Request, SentenceTranslator
+from .system.system import System
 from .system.system_files import SystemFiles
 
 log = logging.getLogger(__name__)
@@ -61,24 +64,24 @@ class Translator:
         self._engine = engine
         self._weights = as_weights(weights)
         CombiningWeights.from_joined(self._weights)  # refuses any others
-        self._device = device
-        if not isinstance(system, SystemFiles):
-            system = SystemFiles.open(resolved(as_path(system)))
-        self._files = system
         self._threads = threads
-        self._learner = Learner(system, device)
         self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
-        self.source_language = self._sentences.preprocessing.source_language
-        self.target_language = self._sentences.preprocessing.target_language
-        self._glossary = None
-        if system.glossary:
-            languages = (self.source_language, self.target_language)
-            self._glossary = Glossary.load(system.glossary, *languages)
+
+        if isinstance(system, SystemFiles):
+            self._built = System(system, device)
+        else:
+            self._built = System.open(as_path(system), device)
+        self._built.load()
+        self.source_language = self._built.source_language
+        self.target_language = self._built.target_language
+        self._learner = Learner(self._built)
+        self._learner.lessons()  # so that damaged pairs are refused at once
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the paths alone: the process that receives them loads the system itself."""
-        load = partial(Translator, engine=self._engine, weights=self._weights, device=self._device)
-        return load, (self._files, self._threads)
+        device = self._built.device
+        load = partial(Translator, engine=self._engine, weights=self._weights, device=device)
+        return load, (self._built.files, self._threads)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -110,25 +113,23 @@ class Translator:
         The models translate the sentences that the memory lacks.
         """
         request = self._request(glossary, alternatives)
-        documents = self._recall(request).cut_texts(texts)
+        system = self._system()
+        documents = Recall(system, request.terms).cut_texts(texts)
         candidates = None
         if self._engine:
             sources = [piece.source for piece in untranslated(documents)]
             candidates = as_candidate_lists(self._engine(sources) if sources else [], len(sources))
-        return self._complete(documents, request, candidates, self._weights)
-
-    def translate_trees(self, trees: Trees) -> list[str]:
-        """The translation of each sentence that is parsed already."""
-        return [result.text for result in self.translate_parsed(trees)]
+        return self._complete(system, documents, request, candidates, self._weights)
 
     def translate_parsed(
         self, trees: Trees, *, glossary: Glossary | None = None, alternatives: int = 0
     ) -> list[TranslatedText]:
         """What `translate_texts` gives, for sentences that are parsed already."""
         request = self._request(glossary, alternatives)
-        searched = self._sentences.translate_trees(trees, request)
+        system = self._system()
+        searched = SentenceTranslator(system).translate_trees(trees, request)
         pieces = [Piece(sentence.source, translation=sentence) for sentence in searched]
-        self._recall(request).fill(pieces)
+        Recall(system, request.terms).fill(pieces)
         return [assemble([piece], self.target_language) for piece in pieces]
 
     def rerank(
@@ -157,7 +158,7 @@ class Translator:
         lists = as_candidate_lists(candidates, len(sources))
         for number, source in enumerate(sources, 1):
             check_encodable(source, "source", number)
-        reranker = Reranker(self._sentences, self._candidate_linker)
+        reranker = Reranker(self._system(), self._candidate_linker)
         with self._blas.limit(limits=1):
             return reranker.score(sources, lists, self._request(glossary, alternatives=0))
 
@@ -177,8 +178,9 @@ class Translator:
             return self.combine([source], [candidates], weights=weights, glossary=glossary)[0]
         request = self._request(glossary, alternatives=0)
         lists = as_candidate_lists(candidates, len(source))
-        documents, open_lists = self._recall(request).cut_texts_with_candidates(source, lists)
-        results = self._complete(documents, request, open_lists, as_weights(weights))
+        system = self._system()
+        documents, open_lists = cut_passages(source, lists, Recall(system, request.terms))
+        results = self._complete(system, documents, request, open_lists, as_weights(weights))
         return [result.text for result in results]
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[PairScore]:
@@ -202,20 +204,20 @@ class Translator:
     @cached_property
     def _pair_scorer(self) -> PairScorer:
         """The scorer of pairs."""
-        return PairScorer.for_system(self._files)
-
-    @property
-    def _sentences(self) -> SentenceTranslator:
-        """The system's models, with all that they have learnt by now."""
-        return self._learner.current().sentences
+        return PairScorer.for_system(self._built)
 
     @cached_property
     def _candidate_linker(self) -> CandidateLinker:
         """The linker of candidates, which is loaded when there first are any."""
-        return CandidateLinker(self._files, self._sentences.finisher)
+        return CandidateLinker(self._built)
+
+    def _system(self) -> System:
+        """The system with all that has been learnt by now. One call uses one such throughout."""
+        return self._built.with_lessons(self._learner.lessons())
 
     def _complete(
         self,
+        system: System,
         documents: list[list[Piece]],
         request: Request,
         candidates: list[list[Candidate]] | None,
@@ -226,10 +228,10 @@ class Translator:
         sources = [piece.source for piece in open_pieces]
         with self._blas.limit(limits=1):  # the batches already keep every core busy
             if candidates is None:
-                translations = self._sentences.translate(sources, request)
+                translations = SentenceTranslator(system).translate(sources, request)
             else:
                 combining = CombiningWeights.from_joined(weights)
-                combiner = Combiner(self._sentences, self._candidate_linker, combining)
+                combiner = Combiner(system, self._candidate_linker, combining)
                 translations = combiner.translate(sources, candidates, request)
         for piece, translation in zip(open_pieces, translations, strict=True):
             piece.translation = translation
@@ -248,12 +250,9 @@ class Translator:
         check_alternatives(alternatives)
         if glossary is not None:
             check_glossary(glossary, self.source_language, self.target_language)
-        glossaries = [each for each in (glossary, self._glossary) if each]
-        return Request(glossaries, alternatives, self._threads)
-
-    def _recall(self, request: Request) -> Recall:
-        """The memory as one call uses it, with all that has been learnt by now."""
-        return Recall(self._learner.current(), request.glossaries)
+        glossaries = [each for each in (glossary, self._built.glossary) if each]
+        terms = GlossaryTerms(glossaries) if glossaries else None
+        return Request(terms, alternatives, self._threads)
 
 
 def check_alternatives(count: int) -> None:

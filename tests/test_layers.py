@@ -1,5 +1,6 @@
 """Imports run one way: between the five packages, between their layers, and between files."""
 
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
@@ -60,3 +61,12 @@ def test_no_folders_or_files_inside_a_layer_import_each_other(depth):
 def test_only_scripts_lie_at_the_top_of_jobs():
     files = [path.relative_to(ROOT) for path in (ROOT / "jobs").glob("*.py")]
     assert [file.name for file in files if not is_script(file)] == ["__init__.py"]
+
+
+def test_only_the_writing_layer_asks_how_a_corpus_was_cut():
+    asking = [
+        module
+        for module in MODULES
+        if re.search(r"\.(source|target)_segmenter\b", (ROOT / module).read_text())
+    ]
+    assert {module.parent.as_posix() for module in asking} == {"etl/writing"}

@@ -17,12 +17,12 @@ from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
-from ..formats.annotations.annotated_corpus import check_usable
 from ..formats.annotations.pharaoh import format_pharaoh
 from ..formats.corpora.bitext import read_bitext, tokenised_at_blanks
 from ..formats.corpora.files import CorpusFile
 from ..formats.corpora.reader import CorpusReader
 from ..formats.corpora.sides import check_side
+from ..formats.usable_pairs import check_usable
 from ..runtime.columns import concatenated_bytes, join_columns
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.manifests import verify_folder

@@ -9,17 +9,19 @@ from upath import UPath
 
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import GIVEN, MOSES, NO_PARSER, UNICODE, Manifest, Preprocessing
+from ...schemas.manifest import NO_PARSER, Manifest
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, ParseSettings
-from ..formats.annotations.annotated_corpus import CorpusFiles
 from ..formats.corpora.reader import open_corpus
 from ..formats.lines.blocks import each_line
 from ..formats.lines.parallel import ParallelFiles
-from ..parsing.parse_job import parse_file, tokenise_file
+from ..parsing.parse_job import parse_file
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
+from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
+from ..writing.tokenize_job import tokenise_file
+from .annotated_corpus import CorpusFiles
 from .shards import write_shards
 from .unit_shards import write_units
 from .written_corpus import write_written_corpus
@@ -54,13 +56,13 @@ def extract(
         _check_corpus_request(paths, extract_settings)
     else:
         _check_request(paths, extract_settings)
-    preprocessing = _describe_preprocessing(
+    preprocessing = describe_preprocessing(
         extract_settings,
         trees_given="trees" in paths,
         target_language_given="target_language" in settings,
     )
     written = None
-    if preprocessing.source_segmenter == UNICODE:
+    if uses_unicode_segmenter(extract_settings, trees_given="trees" in paths):
         written = open_corpus(corpus_paths, paths, file_settings)
     if written and corpus_paths:
         paths = written.paths_by_role
@@ -109,12 +111,6 @@ def read_extract_settings(
     return settings, file_settings.with_overrides(file_keywords)
 
 
-def uses_unicode_segmenter(settings: ExtractSettings, trees_given: bool) -> bool:
-    """Whether that cuts the corpus. It folds case, and would not find given trees' words."""
-    is_asked_for = settings.raw and settings.segmenter == UNICODE
-    return is_asked_for and not trees_given and not settings.keep_case
-
-
 def _check_corpus_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
     """Refuse what cannot go with corpus files: other input files, and other ways to cut them."""
     if paths:
@@ -143,33 +139,6 @@ def _check_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
         raise DbicsError("give --trees, or --source and --language to parse it")
     if settings.raw and ("alignment" in paths or "target_tags" in paths):
         raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
-
-
-def _describe_preprocessing(
-    settings: ExtractSettings, *, trees_given: bool, target_language_given: bool
-) -> Preprocessing:
-    """The manifest's record of how `extract` cuts and parses a corpus under these settings."""
-    parser = GIVEN if trees_given else settings.parser
-    runs_parser = parser not in (GIVEN, NO_PARSER)
-    target_segmenter = MOSES if settings.raw else GIVEN
-    if uses_unicode_segmenter(settings, trees_given):
-        source_segmenter = target_segmenter = UNICODE
-    elif trees_given or not settings.raw:
-        source_segmenter = GIVEN
-    elif runs_parser:
-        source_segmenter = "parser"
-    else:
-        source_segmenter = MOSES
-    # The default target language is only a guess, unless the tokeniser has acted on it.
-    knows_target_language = target_language_given or settings.raw
-    return Preprocessing(
-        source_language=settings.language,
-        target_language=settings.target_language if knows_target_language else "",
-        source_segmenter=source_segmenter,
-        target_segmenter=target_segmenter,
-        parser=parser,
-        parser_model=settings.parser_model if runs_parser else "",
-    )
 
 
 def _prepare_text(

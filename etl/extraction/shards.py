@@ -14,10 +14,11 @@ from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings, ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.estimation import aligner_from_links, train_aligner
-from ..formats.annotations.annotated_corpus import CorpusFiles, check_usable, read_corpus
+from ..formats.usable_pairs import check_usable
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.parquet import shard_name, write_batch
 from ..text.vocabulary import Vocabulary, count_vocabularies
+from .annotated_corpus import CorpusFiles, read_corpus
 from .data_folder import SHARDS, WORD_COLUMNS
 from .units import find_pair_units
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from ...schemas.ragged import Ragged
 from ...schemas.settings import UnitSettings
-from ..formats.annotations.annotated_corpus import CorpusFiles, read_corpus
 from ..runtime.files.paths import PathLike, given_paths
+from .annotated_corpus import CorpusFiles, read_corpus
 from .units import Contexts, find_contexts, find_pair_units
 
 # A unit's words, under "target", "parent", "siblings", "source" and "children".

@@ -15,16 +15,16 @@ from ...schemas.protocols import Runner
 from ...schemas.settings import AlignSettings, ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.estimation import train_aligner
-from ..formats.annotations.annotated_corpus import check_usable
 from ..formats.corpora.reader import CorpusReader
+from ..formats.usable_pairs import check_usable
 from ..parsing.pipelines import prepare_parser
-from ..parsing.source_segmenter import parse_settings_of
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.parquet import shard_name, write_batch
 from ..text.vocabulary import Vocabulary
 from ..writing.morphology.known_words import count_known_words
 from ..writing.morphology.unknown_words import Morphology
 from ..writing.orthography.orthography import Orthography
+from ..writing.preprocessing import load_preprocessor
 from .shards import encode_strings
 from .written_pairs import count_orthography, link_pairs, segment_pairs
 
@@ -41,14 +41,15 @@ def write_written_corpus(
     Gives its shards and its manifest's counts. Beside the pairs, the folder gets the target's
     orthography and the source's morphology. A step that a stopped job finished is skipped.
     """
+    preprocessor = load_preprocessor(folder.work, preprocessing)
     if preprocessing.runs_parser:  # its model is fetched once, before the workers load it
-        prepare_parser(parse_settings_of(preprocessing, raw=True), trees=True)
+        prepare_parser(preprocessor.tokeniser.settings, trees=True)
     text_folder = folder.scratch / "text"
     store_text = partial(_store_text, corpus, text_folder, settings.shard_pairs)
     counts = folder.run_once("reading", store_text)
     texts = [text_folder / shard_name(index) for index in range(counts["shards"])]
 
-    segment = partial(segment_pairs, preprocessing, settings.max_length)
+    segment = partial(segment_pairs, preprocessor, settings.max_length)
     segmented = runner.map(segment, texts, folder.scratch / "segmented", processes=True)
     _count_sentences(segmented, counts, corpus, runner)
 

@@ -2,64 +2,47 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
 
-import numpy as np
 import pyarrow as pa
 
 from ...schemas.arrow import WORD_COUNTS, WRITTEN_PAIRS
-from ...schemas.manifest import Preprocessing
 from ...schemas.ragged import Ragged
-from ...schemas.sentences import Text
+from ...schemas.sentences import Text, Trees
 from ..alignment.aligner import Aligner
-from ..parsing.source_segmenter import SourceSegmenter
+from ..alignment.span_links import link_words
 from ..writing.orthography.linked_pair import LinkedPair, Observation
 from ..writing.orthography.orthography import observe_orthography
-from ..writing.segmentation.labels import without_accelerators
-from ..writing.segmentation.pairs import SegmentedPair, match_spans
-from ..writing.segmentation.segmenter import Segmenter, Token
-from ..writing.segmentation.sentences import split_pair
-
-_load_source_segmenter = cache(SourceSegmenter)  # once for each worker: it may hold a parser
+from ..writing.preprocessor import Preprocessor
+from ..writing.segmentation.pairs import SegmentedPair
+from ..writing.segmentation.segmenter import Token
 
 
 def segment_pairs(
-    preprocessing: Preprocessing, max_length: int, batch: pa.RecordBatch
+    preprocessor: Preprocessor, max_length: int, batch: pa.RecordBatch
 ) -> pa.RecordBatch:
     """The stage from NUMBERED_TEXT_PAIRS to WRITTEN_PAIRS, with a row for each sentence pair.
 
     Its links are those of the protected spans. An empty or over-long pair has no row.
     """
-    source_segmenter = _load_source_segmenter(preprocessing)
-    target_segmenter = Segmenter(preprocessing.target_language)
-    languages = preprocessing.source_language, preprocessing.target_language
-
     sentence_ids = []
     sentence_pairs = []
     for row in batch.to_pylist():
-        sentences = split_pair(*without_accelerators(row["source"], row["target"]), *languages)
+        sentences = preprocessor.split_pair(row["source"], row["target"])
         sentence_pairs += sentences
         sentence_ids += [row["id"]] * len(sentences)
 
-    sources = source_segmenter.split([source for source, _ in sentence_pairs])
     ids = []
     pairs = []
-    for pair_id, source, (_, target_text) in zip(
-        sentence_ids, sources, sentence_pairs, strict=True
-    ):
-        target = target_segmenter.split(target_text).tokens
-        pair = match_spans(source, target, source_segmenter.segmenter, target_segmenter)
+    for pair_id, pair in zip(sentence_ids, preprocessor.cut_pairs(sentence_pairs), strict=True):
         if 0 < len(pair.source) <= max_length and 0 < len(pair.target) <= max_length:
             ids.append(pair_id)
             pairs.append(pair)
-    return _as_batch(ids, pairs, source_segmenter)
+    trees = preprocessor.parse([pair.source for pair in pairs])
+    return _as_batch(ids, pairs, trees)
 
 
-def _as_batch(
-    ids: list[int], pairs: Sequence[SegmentedPair], source_segmenter: SourceSegmenter
-) -> pa.RecordBatch:
+def _as_batch(ids: list[int], pairs: Sequence[SegmentedPair], trees: Trees) -> pa.RecordBatch:
     """Segmented pairs as WRITTEN_PAIRS, with their source's trees."""
-    trees = source_segmenter.parse([pair.source for pair in pairs])
     columns = {
         "id": ids,
         "heads": trees.heads.to_arrow(),
@@ -92,25 +75,12 @@ def _read_tokens(pairs: pa.RecordBatch, side: str) -> Iterator[list[Token]]:
 
 
 def link_pairs(aligner: Aligner, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage that adds the aligner's links to WRITTEN_PAIRS. A protected span gets no more."""
+    """The stage that adds the aligner's links to WRITTEN_PAIRS."""
     source = Text.from_arrow(pairs["source"])
     target = Text.from_arrow(pairs["target"])
     span_links = Ragged.from_arrow(pairs["links"], width=2)
-    word_links = aligner.align(source, target)
-
-    touches_span = np.zeros(len(word_links.values), bool)
-    for column, side in enumerate([source, target]):
-        starts = side.codes.offsets
-        is_span = np.zeros(len(side.codes.values), bool)
-        is_span[starts[span_links.row_ids()] + span_links.values[:, column]] = True
-        touches_span |= is_span[starts[word_links.row_ids()] + word_links.values[:, column]]
-    word_links = word_links.filter(~touches_span)
-
-    rows = np.concatenate([word_links.row_ids(), span_links.row_ids()])
-    links = np.concatenate([word_links.values, span_links.values])  # [links, 2]
-    order = np.lexsort((links[:, 1], links[:, 0], rows))
-    merged = Ragged.from_row_ids(links[order], rows, len(pairs))
-    return pairs.set_column(WRITTEN_PAIRS.get_field_index("links"), "links", merged.to_arrow())
+    links = link_words(aligner, source, target, span_links)
+    return pairs.set_column(WRITTEN_PAIRS.get_field_index("links"), "links", links.to_arrow())
 
 
 def count_orthography(pairs: pa.RecordBatch) -> pa.RecordBatch:

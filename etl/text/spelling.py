@@ -1,10 +1,17 @@
-"""Respells a batch of text, once for each distinct token: as models see it, or in parts."""
+"""The spellings of tokens: between blanks, as models see them, and cut into parts."""
 
 from collections.abc import Callable, Sequence
 
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text
 from ..formats.escapes import unescape
+
+_ASCII_BLANKS = str.maketrans("\t\n", "  ")
+
+
+def split_at_blanks(line: str) -> list[str]:
+    """The tokens between spaces, tabs and line feeds. Other white space belongs to a token."""
+    return [token for token in line.translate(_ASCII_BLANKS).split(" ") if token]
 
 
 def normalised(text: Text, keep_case: bool) -> Text:

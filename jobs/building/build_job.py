@@ -210,7 +210,8 @@ class _Build:
             table = SourceSentences.read(self._request.files["dev_trees"], None).table
             sources = [" ".join(words) for words in table["source"].to_pylist()]
             references = self._request.files["dev_target"]
-            translations = translator.translate_trees(Trees.from_arrow(table))
+            results = translator.translate_parsed(Trees.from_arrow(table))
+            translations = [result.text for result in results]
         else:
             sources = list(read_lines(self._parts.source(TEST)))
             references = self._parts.target(TEST)

@@ -11,7 +11,8 @@ from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
-from ...schemas.manifest import Manifest, Preprocessing
+from ...etl.writing.preprocessing import load_preprocessor
+from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...scoring.system.memory import write_memory
 from ...scoring.system.system_files import SystemFiles
@@ -22,11 +23,11 @@ _MEMORY_BATCH_PAIRS = 20_000
 def remember_corpus(corpus: CorpusReader, runner: Runner | None, data: UPath, out: UPath) -> None:
     """Write the translation memory of the corpus that a data folder was made from."""
     manifest = read_manifest(data, "data")
-    preprocessing = Preprocessing.of(manifest)
+    preprocessor = load_preprocessor(data)
     batches = corpus.batches(_MEMORY_BATCH_PAIRS)
     plan = Manifest(kind="memory", settings={}, inputs={"data": manifest.fingerprint})
     with file_workspace(out, plan, [data]) as workspace:
-        write_memory(batches, preprocessing, out, workspace.scratch, runner or LocalRunner())
+        write_memory(batches, preprocessor, out, workspace.scratch, runner or LocalRunner())
 
 
 def has_moses_escapes(tokenised: UPath) -> bool:

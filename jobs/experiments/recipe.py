@@ -5,12 +5,11 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.extraction.annotated_corpus import CorpusFiles
 from ...etl.extraction.extract_job import (
     FILE_KEYWORDS,
     read_extract_settings,
-    uses_unicode_segmenter,
 )
-from ...etl.formats.annotations.annotated_corpus import CorpusFiles
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import check_choice
@@ -70,12 +69,6 @@ class Recipe:
     def target_language(self) -> str:
         """The language that the references are tokenised as."""
         return self.corpus.get("target_language", ExtractSettings.target_language)
-
-    @property
-    def is_written(self) -> bool:
-        """Whether the Unicode segmenter cuts the corpus, and so must cut the sets."""
-        settings, _ = _extract_settings(self.corpus)
-        return uses_unicode_segmenter(settings, trees_given="trees" in self.corpus)
 
     def open_corpus(self) -> CorpusReader | None:
         """A reader of the corpus's pairs of texts, or None if its source comes as trees."""

@@ -15,14 +15,12 @@ from ...schemas.settings import (
     ParseSettings,
     PhraseSettings,
     Settings,
-    TagSettings,
 )
 
 # By a stage's kind, which is the first word of its label. Other kinds have no settings.
 _SETTINGS_CLASSES: dict[str, list[type[Settings]]] = {
     "extract": [ExtractSettings, CorpusFileSettings],
-    "parse": [ParseSettings],
-    "tokenize": [TagSettings],
+    "cut": [ParseSettings],
     "phrases": [PhraseSettings],
     "decode": [DecodeSettings],
     "tune": [DecoderTuneSettings],

@@ -10,7 +10,7 @@ from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
 from ...scoring.evaluation.references import read_parallel_lines
-from ...scoring.jobs.rerank_job import choose_best
+from ...scoring.nbest.best_hypotheses import choose_best
 from ...scoring.nbest.weights import read_weights
 from ...scoring.reports.changes import find_changes
 from ...training import train

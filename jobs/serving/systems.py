@@ -13,7 +13,7 @@ from ...etl.formats.corpora.languages import is_compatible, normalised_code
 from ...etl.runtime.files.paths import PathLike, as_path, resolved
 from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
-from ...scoring.engines.adapters import load_engine
+from ...scoring.engines.adapters.catalogue import load_engine
 from ...scoring.system.system_files import SystemFiles
 from ...scoring.translator import Translator
 from .language_detection import DetectedLanguage, LanguageDetector, WordCounts, count_words

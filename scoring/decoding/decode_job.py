@@ -2,19 +2,17 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from upath import UPath
 
-from ...etl.formats.escapes import escape, unescape
-from ...etl.formats.lines.blocks import LineBlock
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.runtime.files.workspace import file_workspace
-from ...etl.writing.moses_segmenter import MosesSegmenter
-from ...etl.writing.recasing import load_cases, recase
+from ...etl.writing.preprocessing import load_preprocessor, with_recorded_defaults
+from ...etl.writing.preprocessor import Finish
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Feature, Runner, Stage
@@ -24,9 +22,8 @@ from ..scorers import Scorers
 from .decoder import Decoder
 from .rescored_search import RescoredSearch
 from .rescorer import Rescorer
-from .source_input import SourceInput, input_fingerprints, tree_readers, with_recorded_preprocessing
-from .stages import decode_to_text, run_on_batches
-from .written_stage import WrittenStage
+from .source_input import SourceInput, input_fingerprints, tree_readers
+from .stages import decode_and_finish, decode_to_text, run_on_batches
 
 log = logging.getLogger(__name__)
 
@@ -63,9 +60,10 @@ def decode(
     files = given_paths(
         trees=trees, source=source, weights=weights, rescoring_weights=rescoring_weights
     )
-    job_settings = with_recorded_preprocessing(job_settings, tables, named=settings)
+    job_settings = with_recorded_defaults(DecodeSettings(), tables, named=settings)
+    preprocessor = load_preprocessor(tables)
 
-    decoder = Decoder.load(tables, models, settings=job_settings)
+    decoder = Decoder.load(tables, models, settings=job_settings, preprocessor=preprocessor)
     features: list[Feature] = list(decoder.features)
     rescorer = None
     if rescore:
@@ -83,26 +81,23 @@ def decode(
     )
     search = RescoredSearch(_with_weights_file(decoder, files.get("weights")), rescorer)
     stage: Stage = partial(decode_to_text, search)
-    finisher = None
-    if finishes_text and decoder.span_classes:
-        stage = WrittenStage.load(search, tables, job_settings)
-        if job_settings.raw:  # the stage cuts and parses the lines itself
-            source_input = replace(source_input, parsing=ParseSettings(), tree_readers=[])
-    elif finishes_text:
-        finisher = _TextFinisher(job_settings, tables)
+    parse = None
+    if finishes_text:
+        finish = Finish(job_settings.recase, job_settings.detokenize)
+        if finish.recase and not preprocessor.knows_case:
+            log.warning("the tables were built without --cased-text: only sentences get capitals")
+        preprocessor = preprocessor.with_flags(source_input.reading, job_settings.target_language)
+        stage = partial(decode_and_finish, search, preprocessor, finish)
+        parse = preprocessor.parse_lines
 
     folders = [tables, *models]
     fingerprints = input_fingerprints(files, folders)
     plan = Manifest(kind="list", settings=asdict(job_settings), inputs=fingerprints)
     inputs = [*files.values(), *folders]
     with file_workspace(out, plan, inputs) as workspace, text_output(out) as file:
-        for number, batches in enumerate(source_input.read(workspace.scratch, runner)):
+        for number, batches in enumerate(source_input.read(workspace.scratch, runner, parse)):
             for block in run_on_batches(stage, batches, workspace.scratch / str(number), runner):
-                if finisher:
-                    lines = LineBlock.from_arrow("", block).lines.strings()
-                    file.writelines(f"{finisher.finish(line)}\n".encode() for line in lines)
-                else:
-                    file.write(block["text"][0].as_buffer())
+                file.write(block["text"][0].as_buffer())
                 file.flush()  # whoever writes to standard input may be waiting for this answer
 
 
@@ -123,23 +118,3 @@ def _with_weights_file(decoder: Decoder, path: UPath | None) -> Decoder:
     decoder = decoder.with_weights(read_weights(path))
     warn_of_unmatched_weights(decoder.weights, set(decoder.columns.untuned_weights))
     return decoder
-
-
-class _TextFinisher:
-    """Recases or detokenises the decoder's lines, or both, for tables in Moses's tokens."""
-
-    def __init__(self, settings: DecodeSettings, tables: UPath) -> None:
-        self._settings = settings
-        self._segmenter = MosesSegmenter(settings.target_language) if settings.detokenize else None
-        self._cases = load_cases(tables) if settings.recase else None
-        if settings.recase and self._cases is None:
-            log.warning("the tables were built without --cased-text: only sentences get capitals")
-
-    def finish(self, line: str) -> str:
-        """A line of escaped tokens, finished. It keeps its escapes unless it is detokenised."""
-        line = unescape(line)
-        if self._settings.recase:
-            line = recase(line, self._cases or {})
-        if self._segmenter:
-            return self._segmenter.join(line.split(" "))
-        return escape(line)

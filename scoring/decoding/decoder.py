@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths
-from ...etl.writing.morphology.known_words import load_known_words
+from ...etl.writing.preprocessing import load_preprocessor
+from ...etl.writing.preprocessor import Preprocessor
 from ...etl.writing.span_classes import SpanClasses, unmask
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS, MAX_TOKENS
-from ...schemas.manifest import UNICODE, Preprocessing
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ...schemas.search import SearchGraph
@@ -77,16 +77,20 @@ class Decoder:
         models: PathLike | Iterable[PathLike] = (),
         weights: Weights | None = None,
         settings: SearchSettings | None = None,
+        preprocessor: Preprocessor | None = None,
     ) -> Decoder:
-        """Open a tables folder, and the folders of the models that join the search."""
+        """Open a tables folder, and the folders of the models that join the search.
+
+        A caller that has the tables' `preprocessor` already gives it, so that it is loaded once.
+        """
         folder = as_path(tables)
         phrases = StoredPhraseLookup(folder)
         features = [load_search_feature(model) for model in as_paths(models)]
-        recorded = Preprocessing.of(read_manifest(folder, "tables"))
-        if recorded.source_segmenter != UNICODE:
+        preprocessor = preprocessor or load_preprocessor(folder)
+        known_words = preprocessor.known_words
+        if known_words is None or preprocessor.span_classes is None:
             return cls(phrases, features, weights, settings)
-        known_words = load_known_words(folder)
-        span_classes = SpanClasses(recorded.source_language, recorded.target_language, known_words)
+        span_classes = replace(preprocessor.span_classes, known_words=known_words)
         return cls(WordFallback(phrases, known_words), features, weights, settings, span_classes)
 
     def with_weights(self, weights: Weights) -> Decoder:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...etl.formats.escapes import unescape
+from ...etl.writing.punctuation import LinkedWords
 from ...schemas.ragged import Array
 from ...schemas.sentences import Trees
-from ..system.punctuation import LinkedWords
 from .columns import UNKNOWN_WORD_PENALTY
 from .confidence import Evidence, gather_evidence
 from .decoder import Decoder, Guide

@@ -4,9 +4,10 @@ import logging
 import sys
 import time
 from codecs import BOM_UTF8
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +15,15 @@ from upath import UPath
 
 from ...etl.formats.lines.blocks import LineBlock, read_blocks
 from ...etl.formats.lines.openings import check_opening
-from ...etl.parsing.parse_job import parse_file
-from ...etl.parsing.parser import Parser
+from ...etl.formats.lines.shards import shard_lines
+from ...etl.parsing.parse_job import prepare_workers
 from ...etl.runtime.files.manifests import read_manifest
+from ...etl.runtime.files.parquet import read_batch
 from ...etl.runtime.files.paths import fingerprint
+from ...etl.writing.tokeniser import Tokeniser
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES, MAX_TOKENS
-from ...schemas.manifest import GIVEN, NO_PARSER, UNICODE, Preprocessing
+from ...schemas.manifest import NO_PARSER
 from ...schemas.protocols import Feature, Runner
 from ...schemas.sentences import Trees
 from ...schemas.settings import ParseSettings
@@ -34,7 +37,8 @@ LINE_COLUMN = "line"  # of a batch that was cut from text here: each sentence as
 
 _BLOCK_LINES = 20_000  # lines of a text file that are checked and cut into tokens at once
 
-JobSettings = TypeVar("JobSettings", bound=ParseSettings)
+
+LinesToTrees = Callable[[Sequence[str]], Trees]  # it must pickle
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,15 +72,24 @@ class SourceInput:
         if self.parsing.raw and not self.parsing.language:
             raise DbicsError("--raw text must be tokenised: give --language, or give --trees")
 
-    def read(self, scratch: UPath, runner: Runner | None) -> Iterator[list[pa.RecordBatch]]:
+    @property
+    def reading(self) -> ParseSettings:
+        """The settings by which the text is read. Only raw text and tree readers need a parser."""
+        if self.trees or not (self.parsing.raw or self.tree_readers):
+            return replace(self.parsing, parser=NO_PARSER)
+        return self.parsing
+
+    def read(
+        self, scratch: UPath, runner: Runner | None, parse: LinesToTrees | None = None
+    ) -> Iterator[list[pa.RecordBatch]]:
         """The sentences as groups of batches, each with `Trees.to_arrow`'s columns and an `id`.
 
         A file is one group, so all of it is checked before any of it is decoded. Standard input
-        gives a group whenever lines arrive. A file that needs a parser is parsed by the runner,
-        in the `scratch` folder.
+        gives a group whenever lines arrive. `parse` gives the trees of lines, by default over their
+        plain tokens. If that takes a parser, the runner does it in the `scratch` folder.
         """
         next_id = 0
-        for tables in self._table_groups(scratch, runner):
+        for tables in self._table_groups(scratch, runner, parse or Tokeniser(self.reading).parse):
             batches = []
             for table in tables:
                 numbered = table.append_column("id", pa.array(next_id + np.arange(len(table))))
@@ -86,55 +99,29 @@ class SourceInput:
             yield batches
 
     def _table_groups(
-        self, scratch: UPath, runner: Runner | None
+        self, scratch: UPath, runner: Runner | None, parse: LinesToTrees
     ) -> Iterable[list[pa.RecordBatch]]:
         """The groups that `read` gives, as tables of trees of any size."""
         if self.trees:
             return [[SourceSentences.read(self.trees, self.source).table]]
         assert self.source
-        is_stream = str(self.source) == STANDARD_INPUT
-        needs_parser = self.parsing.raw or bool(self.tree_readers)
-        if needs_parser and self.parsing.parser != NO_PARSER and not is_stream:
-            parse_file(self.source, scratch / "trees", scratch / "parsing", self.parsing, runner)
-            return [[SourceSentences.read(scratch / "trees", None).table]]
+        if str(self.source) == STANDARD_INPUT:
+            return ([_trees_of_lines(block, parse, is_stream=True)] for block in _arriving_lines())
+        if self.reading.parser == NO_PARSER:
+            blocks = read_blocks(self.source, _BLOCK_LINES)
+            return [[_trees_of_lines(block, parse, is_stream=False) for block in blocks]]
 
-        parser = Parser(self.parsing) if needs_parser else None
-        if is_stream:
-            return ([_trees_of_lines(block, parser, is_stream)] for block in _arriving_lines())
-        blocks = read_blocks(self.source, _BLOCK_LINES)
-        return [[_trees_of_lines(block, parser, is_stream) for block in blocks]]
+        runner = prepare_workers(self.reading, runner, trees=True)
+        line_shards = shard_lines(self.source, scratch / "lines", skip_bad=False)
+        stage = partial(_parse_shard, str(self.source), parse)
+        tree_shards = runner.map(stage, line_shards, scratch / "trees", processes=True)
+        return [[pa.concat_batches(list(map(read_batch, tree_shards)))] if tree_shards else []]
 
 
 def tree_readers(folders: Sequence[UPath], features: Sequence[Feature]) -> list[str]:
     """The folders of the models that need trees, given each folder's loaded feature."""
     models = zip(folders, features, strict=True)
     return [str(folder) for folder, feature in models if feature.needs_trees]
-
-
-def with_recorded_preprocessing(
-    settings: JobSettings, tables: UPath, named: Collection[str]
-) -> JobSettings:
-    """The settings, with the languages and the parser that the tables' text was prepared with.
-
-    The fields that the user `named` stay as they are. The recorded parser's model is used only
-    with that parser. Imported tables change nothing, since dbics never saw their text.
-    """
-    manifest = read_manifest(tables, "tables")
-    is_imported = "data" not in manifest.inputs
-    if is_imported:
-        return settings
-    recorded = Preprocessing.of(manifest)
-    defaults = {"language": recorded.source_language, "target_language": recorded.target_language}
-    if recorded.source_segmenter == UNICODE:
-        defaults["segmenter"] = UNICODE
-    names_another_parser = "parser" in named and settings.parser != recorded.parser
-    if recorded.parser != GIVEN and not names_another_parser:
-        defaults["parser"] = recorded.parser
-        defaults["parser_model"] = recorded.parser_model
-    open_fields = asdict(settings).keys() - set(named)
-    return settings.with_overrides(
-        {name: value for name, value in defaults.items() if value and name in open_fields}
-    )
 
 
 def input_fingerprints(files: dict[str, UPath], folders: Sequence[UPath]) -> dict[str, str]:
@@ -150,16 +137,18 @@ def input_fingerprints(files: dict[str, UPath], folders: Sequence[UPath]) -> dic
     return fingerprints
 
 
-def _trees_of_lines(block: LineBlock, parser: Parser | None, is_stream: bool) -> pa.RecordBatch:
-    """A table with a tree for each line. Without a parser it is flat, over the line's tokens.
+def _parse_shard(path: str, parse: LinesToTrees, lines: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage from a block of a file's lines to their trees."""
+    return _trees_of_lines(LineBlock.from_arrow(path, lines), parse, is_stream=False)
+
+
+def _trees_of_lines(block: LineBlock, parse: LinesToTrees, is_stream: bool) -> pa.RecordBatch:
+    """A table with each line and its tree.
 
     In a stream, a line that is too long is reported and counts as blank, so that the rest go on.
     """
     block.require_utf8()
-    if parser:
-        trees = parser.parse(block.lines.strings())
-    else:
-        trees = Trees.from_words(block.lines.tokenised())
+    trees = parse(block.lines.strings())
     too_long = trees.heads.lengths > MAX_TOKENS
     detail = f"over {MAX_TOKENS} tokens"
     block.note_faults(too_long, block.records, "sentence too long", lambda _: detail)
@@ -167,7 +156,7 @@ def _trees_of_lines(block: LineBlock, parser: Parser | None, is_stream: bool) ->
         for fault in block.faults.values():
             log.warning("%s; its translation is blank", fault)
         lines = block.lines._replace(end=np.where(too_long, block.lines.start, block.lines.end))
-        return _trees_of_lines(replace(block, lines=lines, faults={}), parser, is_stream)
+        return _trees_of_lines(replace(block, lines=lines, faults={}), parse, is_stream)
     block.raise_first()
     return trees.to_arrow().append_column(LINE_COLUMN, pa.array(block.lines.strings(), pa.string()))
 

@@ -11,6 +11,7 @@ from ..decoding.rescored_search import RescoredSearch
 from ..system.results import ENGINE, TranslatedSentence
 from ..system.search_task import SearchTask, run_tasks
 from ..system.sentence_translator import Request, SentenceTranslator
+from ..system.system import System
 from .candidates import Candidate
 from .engine_phrases import EnginePhrases
 from .engine_weights import CombiningWeights
@@ -35,7 +36,7 @@ class CombiningTask(NamedTuple):
 class Combiner:
     """Translates sentences with the help of their candidates. Several threads may share one."""
 
-    sentences: SentenceTranslator
+    system: System
     linker: CandidateLinker
     weights: CombiningWeights
 
@@ -43,7 +44,7 @@ class Combiner:
         self, lines: Sequence[str], candidates: Sequence[list[Candidate]], request: Request
     ) -> list[TranslatedSentence]:
         """The translation of each sentence."""
-        results, tasks = self.sentences.prepare(lines, request.glossaries)
+        results, tasks = SentenceTranslator(self.system).prepare(lines, request.terms)
         translate_task = partial(self._translate_task, candidates=candidates, request=request)
         results |= run_tasks(translate_task, tasks, request.threads)
         return [results[number] for number in range(len(lines))]
@@ -51,24 +52,24 @@ class Combiner:
     def prepare(self, task: SearchTask, candidates: Sequence[list[Candidate]]) -> CombiningTask:
         """Link a task's candidates, given by sentence number, and extract their phrases."""
         linked = self.linker.link(task, candidates)
-        span_classes = self.sentences.search.decoder.span_classes
+        span_classes = self.system.search.decoder.span_classes
         known_words = span_classes.known_words if span_classes else None
         return CombiningTask(task, linked, EnginePhrases(linked, known_words))
 
     def search(self, combining: CombiningTask) -> RescoredSearch:
         """The system's search for one task, with agreement among its features."""
-        system = self.sentences.search
+        own = self.system.search
         decoder = Decoder(
-            system.decoder.phrases,
-            [*system.decoder.features, combining.phrases],
-            SystemWeights.of_search(system).with_added(self.weights.search),
-            system.decoder.settings,
-            system.decoder.span_classes,
+            own.decoder.phrases,
+            [*own.decoder.features, combining.phrases],
+            SystemWeights.of_search(own).with_added(self.weights.search),
+            own.decoder.settings,
+            own.decoder.span_classes,
         )
-        if system.rescorer is None:
+        if own.rescorer is None:
             return RescoredSearch(decoder, rescorer=None)
-        weights = SystemWeights.of_rescoring(system).with_added(self.weights.rescoring)
-        return RescoredSearch(decoder, replace(system.rescorer, weights=weights))
+        weights = SystemWeights.of_rescoring(own).with_added(self.weights.rescoring)
+        return RescoredSearch(decoder, replace(own.rescorer, weights=weights))
 
     def _translate_task(
         self, task: SearchTask, candidates: Sequence[list[Candidate]], request: Request
@@ -78,12 +79,13 @@ class Combiner:
         search = self.search(combining)
         most = 1 + request.alternatives
         results = search.translate(task.trees, combining.extra_options, most, task.guide)
-        finished = self.sentences.finish(task, results)
+        sentences = SentenceTranslator(self.system)
+        finished = sentences.finish(task, results)
         for sentence, linked in zip(task.sentences, combining.lists, strict=True):
             searched = finished[sentence.number]
             if not any(each.is_evidence for each in linked.candidates):
                 # These weights expect agreement, and without any would give a short translation.
-                (finished[sentence.number],) = self.sentences.translate([sentence.line], request)
+                (finished[sentence.number],) = sentences.translate([sentence.line], request)
             elif linked.trust == 0:
                 finished[sentence.number] = _left_to_engine(searched, linked, request.alternatives)
         return finished

@@ -8,14 +8,12 @@ from typing import NamedTuple
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.text.vocabulary import Vocabulary
 from ...etl.writing.segmentation.labels import without_accelerators
-from ...etl.writing.segmentation.pairs import SegmentedPair
+from ...etl.writing.segmentation.pairs import Link, SegmentedPair
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
+from ...etl.writing.source_sentence import SourceSentence
 from ...schemas.errors import DbicsError
-from ..system.finishing import Finisher
-from ..system.linking import Link, PairLinker
 from ..system.search_task import PreparedSentence, SearchTask
-from ..system.source import SourceSentence
-from ..system.system_files import SystemFiles
+from ..system.system import System
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_flaws
 from .localised_numbers import with_source_numbers
@@ -60,9 +58,10 @@ class _AlignedPair(NamedTuple):
 class CandidateLinker:
     """Links candidates for one system. Several threads may share one."""
 
-    def __init__(self, files: SystemFiles, finisher: Finisher) -> None:
-        self._finisher = finisher
-        self._linker = PairLinker(files)
+    def __init__(self, system: System) -> None:
+        files = system.files
+        self._preprocessor = system.preprocessor
+        self._linker = system.linker
         if files.aligner is None or self._linker.aligner is None:
             raise DbicsError("this system has no aligner, and so cannot read candidates")
         self._probabilities = WordProbabilities(self._linker.aligner)
@@ -78,7 +77,7 @@ class CandidateLinker:
         pairs = []
         for sentence, own_candidates in zip(task.sentences, lists, strict=True):
             pairs += [self._segment(sentence, candidate.text) for candidate in own_candidates]
-        linked_pairs = self._linker.link_segmented(pairs)
+        linked_pairs = self._linker.link(pairs)
         all_links = [pair.links for pair in linked_pairs]
         analyses = map(
             _AlignedPair, pairs, all_links, self._probabilities.word_scores(linked_pairs)
@@ -112,7 +111,7 @@ class CandidateLinker:
             words=words,
             translated_words=translated_words,
             expected_length=self._length_ratio * len(source),
-            language=self._linker.preprocessing.target_language,
+            language=self._preprocessor.target_language,
         )
         lost_spans = sum(token.is_protected for token in source) - len(span_links)
         return LinkedCandidate(
@@ -125,7 +124,7 @@ class CandidateLinker:
         if sentence.source.accelerator:
             _, text = without_accelerators(sentence.line, text)
         source = sentence.source.tokens
-        target = self._finisher.cut_translation(with_source_numbers(text, source), source)
+        target = self._preprocessor.cut_translation(with_source_numbers(text, source), source)
         return SegmentedPair(source, target, _span_links(source, target))
 
 

@@ -12,6 +12,7 @@ from ..decoding.moses_list import FEATURE_DECIMALS
 from ..nbest.weights import Weights
 from ..system.search_task import SearchTask, run_tasks
 from ..system.sentence_translator import Request, SentenceTranslator
+from ..system.system import System
 from .candidate_features import FEATURE_NAMES, compute_features
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_text_flaws
@@ -51,14 +52,14 @@ class ScoredCandidate(NamedTuple):
 class Reranker:
     """Scores the candidates of sentences. Several threads may share one."""
 
-    sentences: SentenceTranslator
+    system: System
     linker: CandidateLinker
 
     def score(
         self, lines: Sequence[str], candidates: Sequence[list[Candidate]], request: Request
     ) -> list[list[ScoredCandidate]]:
         """Each sentence's candidates, from the engine's best."""
-        unchanged, tasks = self.sentences.prepare(lines, request.glossaries)
+        unchanged, tasks = SentenceTranslator(self.system).prepare(lines, request.terms)
         scored = {number: _unscored(lines[number], candidates[number]) for number in unchanged}
         score_task = partial(self._score_task, candidates=candidates)
         scored |= run_tasks(score_task, tasks, request.threads)
@@ -69,7 +70,7 @@ class Reranker:
     ) -> dict[int, list[ScoredCandidate]]:
         """The scored candidates of a task's sentences, by their numbers."""
         lists = self.linker.link(task, candidates)
-        rows = iter(compute_features(self.sentences.search, task, lists))
+        rows = iter(compute_features(self.system.search, task, lists))
         scored = {}
         for sentence, linked in zip(task.sentences, lists, strict=True):
             scored[sentence.number] = [

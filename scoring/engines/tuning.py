@@ -17,6 +17,7 @@ from ..decoding.moses_list import FEATURE_DECIMALS
 from ..evaluation.bleu import References
 from ..nbest.weights import Weights
 from ..system.search_task import PreparedSentence
+from ..system.sentence_translator import SentenceTranslator
 from ..tuning.decoder_tuning import tune_by_decoding
 from ..tuning.optimising import tune_pool
 from ..tuning.pool import Pool
@@ -69,7 +70,7 @@ def tune_combining(
     """The weights that give the best BLEU. The search's are tuned first, from the combiner's."""
     dev = _CombiningDevSet(combiner, lines, candidates, references, settings)
     search = tune_by_decoding(dev.decode, combiner.weights.search, settings)
-    if combiner.sentences.search.rescorer is None:
+    if combiner.system.search.rescorer is None:
         return CombiningWeights(search, rescoring={})
     rescored = dev.decode(search, rescores=True)
     return CombiningWeights(search, tune_pool(rescored, combiner.weights.rescoring, settings))
@@ -97,7 +98,7 @@ class _CombiningDevSet:
     ) -> None:
         self._combiner = combiner
         self._list_size = settings.nbest_size
-        _, tasks = combiner.sentences.prepare(lines, glossaries=())
+        _, tasks = SentenceTranslator(combiner.system).prepare(lines, terms=None)
         if not tasks:
             raise DbicsError("nothing to tune: no sentence has words to translate")
         self._tasks = list(ordered_map(partial(combiner.prepare, candidates=candidates), tasks))
@@ -137,16 +138,16 @@ class _CombiningDevSet:
 
         features = lists.features
         columns = lists.columns
-        system = SystemWeights.of_search(combiner.sentences.search)
+        system = SystemWeights.of_search(combiner.system.search)
         if rescores and search.rescorer:
             features = np.hstack([features, search.rescorer.scorers.score(lists.hypotheses())])
             columns = columns + search.rescorer.added_columns(decoder)
-            system = SystemWeights.of_rescoring(combiner.sentences.search)
+            system = SystemWeights.of_rescoring(combiner.system.search)
         values = system.project(features, columns, names)
         return _DecodedLists(values, lists.scores, lists.target(), lists.sentence)
 
     def _in_model_words(self, reference: str, sentence: PreparedSentence) -> str:
         """A reference in the words that the search would give for it, with spaces between."""
-        finisher = self._combiner.sentences.finisher
-        tokens = finisher.cut_translation(reference, sentence.source.tokens)
+        preprocessor = self._combiner.system.preprocessor
+        tokens = preprocessor.cut_translation(reference, sentence.source.tokens)
         return " ".join(as_file_token(token.word) for token in tokens)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.writing.segmentation.pairs import Link
 from ...etl.writing.segmentation.protected import CODE
-from ..system.linking import Link
-from ..system.source import SourceSentence
+from ...etl.writing.source_sentence import SourceSentence
 from .linked_candidates import LinkedCandidate, LinkedList
 
 _MOST_CANDIDATES = 16  # of a sentence. Later ones add time, and hardly any phrases.

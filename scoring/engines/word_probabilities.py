@@ -8,9 +8,9 @@ import scipy  # it loads its slow subpackages when they are first used
 
 from ...etl.alignment.aligner import Aligner
 from ...etl.alignment.stems import encode_stems
+from ...etl.writing.segmentation.pairs import LinkedSentence
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
-from ..system.linking import LinkedSentence
 
 _UNLINKED = 0.02  # the probability of a word without a link
 _UNSEEN = 0.5  # that of any link to a word that the corpus lacks

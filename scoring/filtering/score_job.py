@@ -10,8 +10,8 @@ from ...etl.runtime.files.paths import PathLike, as_path, as_paths, fingerprint,
 from ...etl.runtime.files.workspace import file_workspace
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
-from ..learning.learn_job import system_corpus_settings
-from ..system.system_files import SystemFiles
+from ..system.corpus_settings import system_corpus_settings
+from ..system.system import System
 from .scored_corpus import ScoredCorpus
 
 
@@ -32,8 +32,8 @@ def score(
     """
     folder = as_path(system)
     out = as_path(out)
-    files = SystemFiles.open(folder)
-    corpus_settings = system_corpus_settings(settings, files.preprocessing())
+    loaded = System.open(folder)
+    corpus_settings = system_corpus_settings(settings, loaded)
     reader = open_corpus(
         as_paths(corpus), given_paths(source=source, target=target), corpus_settings
     )
@@ -41,7 +41,7 @@ def score(
     inputs["system"] = read_manifest(folder, "system").fingerprint
     plan = Manifest(kind="scores", settings=asdict(corpus_settings), inputs=inputs)
     with file_workspace(out, plan, [folder, *reader.paths]) as workspace:
-        scored = ScoredCorpus.make(reader, workspace.scratch, runner, files)
+        scored = ScoredCorpus.make(reader, workspace.scratch, runner, loaded)
         scored.write_scores(out)
         reasons = scored.count_reasons()
     pair_count = reasons.total()

@@ -20,7 +20,7 @@ from ...etl.runtime.runners.local import LocalRunner
 from ...schemas.arrow import CORPUS_ENTRIES, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.protocols import Runner
-from ..system.system_files import SystemFiles
+from ..system.system import System
 from .scorer import PairScorer, score_batch
 from .verdicts import DECIMALS
 
@@ -42,7 +42,7 @@ class ScoredCorpus:
         corpus: CorpusReader,
         folder: UPath,
         runner: Runner | None,
-        system: SystemFiles | None = None,
+        system: System | None = None,
     ) -> ScoredCorpus:
         """Read and score a corpus. The scorer learns from the `system`, or else from the corpus.
 

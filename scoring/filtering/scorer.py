@@ -17,7 +17,7 @@ from ...etl.runtime.files.parquet import read_batch
 from ...schemas.arrow import PAIR_SCORES, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, chunk_bounds
-from ..system.system_files import SystemFiles
+from ..system.system import System
 from .checks import check_pair
 from .classifier import GOOD, class_posteriors, even_priors
 from .pair_model import PairModel
@@ -51,16 +51,15 @@ class PairScorer:
         return cls(model, model.priors if model else _SYSTEM_PRIORS)
 
     @classmethod
-    def for_system(cls, files: SystemFiles) -> PairScorer:
+    def for_system(cls, system: System) -> PairScorer:
         """The scorer that a system's memory teaches."""
-        if files.memory is None:
+        if system.files.memory is None:
             raise DbicsError(
                 "this system has no memory to learn from, as one built from --trees has not; "
                 "dbics filter with --scores needs no system"
             )
-        preprocessing = files.preprocessing()
-        languages = (preprocessing.source_language, preprocessing.target_language)
-        sample = sample_pairs([read_batch(files.memory, TEXT_PAIRS.names)])
+        languages = (system.source_language, system.target_language)
+        sample = sample_pairs([read_batch(system.files.memory, TEXT_PAIRS.names)])
         return cls(_learn(*without_parts(*sample, languages), languages), _SYSTEM_PRIORS)
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[PairScore]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...etl.writing.segmentation.letter_case import capitalise, fold
 from ...etl.writing.segmentation.segmenter import Token, join_tokens
+from ...etl.writing.terms import Term
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
 from .glossary import Glossary
 from .keys import SPACED_LETTER, term_key
@@ -15,15 +16,6 @@ from .keys import SPACED_LETTER, term_key
 log = logging.getLogger(__name__)
 
 _CACHED_TOKENS = 1 << 16
-
-
-class Term(NamedTuple):
-    """A span of a sentence's tokens that a glossary has an entry for."""
-
-    start: int
-    end: int
-    text: str  # as the sentence has it
-    forms: list[str]  # its translations. For a term that is not translated, that is its text
 
 
 class _TokenKey(NamedTuple):

@@ -7,12 +7,12 @@ import numpy as np
 from upath import UPath
 
 from ...etl.formats.lines.blocks import read_lines
-from ...etl.parsing.parser import Parser
-from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input, given_paths
+from ...etl.writing.preprocessing import with_recorded_defaults
+from ...etl.writing.tokeniser import Tokeniser
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
-from ...schemas.manifest import GIVEN, NO_PARSER, Preprocessing
+from ...schemas.manifest import NO_PARSER
 from ...schemas.sentences import Trees
 from ...schemas.settings import ParseSettings
 from ..explaining.units import Explanation, explain_sentence
@@ -59,7 +59,7 @@ def explain(
     else:
         lines = [text] if text else list(read_lines(files["source"]))
         _check_sentence_number(sentence, len(lines))
-        tree = _parse_line(lines[sentence], _choose_parser(scorers, settings))
+        tree = _parse_line(lines[sentence], _choose_tokeniser(scorers, settings))
 
     hypotheses = scorers.make_hypotheses(tree, [0] * len(candidates), candidates)
     explanation = explain_sentence(hypotheses, np.arange(len(candidates)), scorers.features[0])
@@ -81,24 +81,22 @@ def _read_tree(trees: UPath, source: UPath | None, sentence: int, scorers: Score
     return sources.trees(np.array([sentence]))
 
 
-def _parse_line(line: str, parser: Parser) -> Trees:
+def _parse_line(line: str, tokeniser: Tokeniser) -> Trees:
     """The tree of one sentence of text, in which a line break counts as a space."""
     check_encodable(line, "--text", 1)
-    tree = parser.parse([line.replace("\n", " ").replace("\r", " ")])
+    tree = tokeniser.parse([line.replace("\n", " ").replace("\r", " ")])
     if tree.heads.lengths[0] > MAX_TOKENS:
         raise DbicsError(f"sentence too long: over {MAX_TOKENS} tokens")
     return tree
 
 
-def _choose_parser(scorers: Scorers, user_settings: dict[str, Any]) -> Parser:
-    """The parser for a sentence that one model is to explain: the user's, or else the model's.
+def _choose_tokeniser(scorers: Scorers, user_settings: dict[str, Any]) -> Tokeniser:
+    """The tokeniser of a sentence that a model is to explain: the user's, or else the model's.
 
     A model that reads no trees gets no parser, unless the user's settings ask for one: by naming
     a language or a parser, or by giving raw text to be cut.
     """
-    recorded = Preprocessing.of(read_manifest(scorers.folders[0], "model"))
-    parsing = ParseSettings().with_overrides(_recorded_settings(recorded, user_settings))
-    parsing = parsing.with_overrides(user_settings)
+    parsing = with_recorded_defaults(ParseSettings(), scorers.folders[0], user_settings)
     if not scorers.needs_trees and not any(user_settings.values()):
         parsing = parsing.with_overrides({"parser": NO_PARSER})
 
@@ -106,17 +104,4 @@ def _choose_parser(scorers: Scorers, user_settings: dict[str, Any]) -> Parser:
         scorers.check_needs_no_trees("give --trees, or name a --parser")
     elif not parsing.language:
         scorers.check_needs_no_trees("give --language to parse the text, or give --trees")
-    return Parser(parsing)
-
-
-def _recorded_settings(recorded: Preprocessing, user_settings: dict[str, Any]) -> dict[str, str]:
-    """The fields of `ParseSettings` that a model's record gives.
-
-    Its parser and that parser's model are left out if the user names another parser.
-    """
-    settings = {"language": recorded.source_language}
-    same_parser = user_settings.get("parser", recorded.parser) == recorded.parser
-    if same_parser and recorded.parser != GIVEN:
-        settings["parser"] = recorded.parser
-        settings["parser_model"] = recorded.parser_model
-    return settings
+    return Tokeniser(parsing)

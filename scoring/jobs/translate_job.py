@@ -22,7 +22,7 @@ from ...schemas.protocols import Runner
 from ..decoding.source_input import STANDARD_INPUT, input_fingerprints
 from ..documents.document import Languages
 from ..documents.formats import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
-from ..engines.adapters import load_engine
+from ..engines.adapters.catalogue import load_engine
 from ..glossaries.glossary import Glossary
 from ..system.system_files import system_fingerprints
 from ..translator import Translator, check_alternatives

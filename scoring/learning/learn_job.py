@@ -6,12 +6,11 @@ from typing import Any
 from ...etl.formats.corpora.omissions import Pair, describe_omissions
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
-from ...etl.text.languages import primary_language
-from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LEARNT_PAIRS
-from ...schemas.manifest import Preprocessing
-from ..system.system_files import LEARNT_PAIRS, SystemFiles
+from ..system.corpus_settings import system_corpus_settings
+from ..system.system import System
+from ..system.system_files import LEARNT_PAIRS
 from .learnt_file import LearntFile, clean_pairs
 from .learnt_pair import PairAnalyser
 
@@ -38,33 +37,18 @@ def learn(
     if withdraw_all and (paths or sides):
         raise DbicsError("--withdraw-all takes no pairs; withdraw a corpus's with --withdraw")
     folder = as_path(system)
-    files = SystemFiles.open(folder)
-    learnt_file = LearntFile(folder / LEARNT_PAIRS, PairAnalyser(files))
+    loaded = System.open(folder)
+    learnt_file = LearntFile(folder / LEARNT_PAIRS, PairAnalyser(loaded))
     if withdraw_all:
         return {"withdrawn": learnt_file.withdraw_all()}
 
-    corpus_settings = system_corpus_settings(settings, files.preprocessing())
+    corpus_settings = system_corpus_settings(settings, loaded)
     reader = open_corpus(paths, sides, corpus_settings)
     pairs = _read_pairs(reader)
     counts = {"pairs": len(pairs), "left_out": dict(reader.left_out)}
     if withdraw:
         return counts | {"withdrawn": learnt_file.withdraw(pairs)}
     return counts | {"stored": learnt_file.add(pairs)}
-
-
-def system_corpus_settings(
-    given: dict[str, Any], preprocessing: Preprocessing
-) -> CorpusFileSettings:
-    """The settings for reading the corpus. A language may be a variety of the system's own."""
-    settings = CorpusFileSettings().with_overrides(given)
-    languages = {}
-    for side in ("source_language", "target_language"):
-        own = getattr(preprocessing, side)
-        language = getattr(settings, side) or own
-        if own and primary_language(language) != primary_language(own):
-            raise DbicsError(f"the system's {side.replace('_', ' ')} is {own}, not {language}")
-        languages[side] = language
-    return settings.with_overrides(languages)
 
 
 def _read_pairs(reader: CorpusReader) -> list[Pair]:

@@ -6,18 +6,14 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import astuple
-from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, TypedDict
 
-from ...etl.writing.orthography.linked_pair import Choices, LinkedPair
-from ...etl.writing.orthography.orthography import Orthography, observe_orthography
+from ...etl.writing.orthography.linked_pair import Choices
+from ...etl.writing.segmentation.pairs import LinkedSentence
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
-from ...etl.writing.segmentation.sentences import split_pair
-from ...schemas.manifest import GIVEN, UNICODE
-from ..system.linking import LinkedSentence, PairLinker
 from ..system.memory import remembered_parts
-from ..system.system_files import SystemFiles
+from ..system.system import System
 
 _CHECKSUM_KEY = ', "checksum": '  # the last field of a line, which covers all before it
 
@@ -50,20 +46,18 @@ class LearntPair(NamedTuple):
 class PairAnalyser:
     """Analyses pairs for one system, and tells whether a stored analysis still holds."""
 
-    def __init__(self, files: SystemFiles) -> None:
-        self.linker = PairLinker(files)
-        self._tables = files.tables
-        self._preprocessing = self.linker.preprocessing
+    def __init__(self, system: System) -> None:
+        self._preprocessor = system.preprocessor
+        self._linker = system.linker
         # The parser's model is named by its path, which changes when the system is moved.
-        *settings, _parser_model = astuple(self._preprocessing)
+        *settings, _parser_model = astuple(system.preprocessor.preprocessing)
         self._checksum_seed = zlib.crc32(" ".join(settings).encode())
 
     def analyse(self, pairs: Sequence[tuple[str, str]]) -> list[LearntPair]:
         """Each source and target with its analysis."""
-        sentences_by_pair = [self._split(source, target) for source, target in pairs]
-        sources = [source for sentences in sentences_by_pair for source, _ in sentences]
-        targets = [target for sentences in sentences_by_pair for _, target in sentences]
-        all_linked = iter(self.linker.link(sources, targets))
+        sentences_by_pair = [self._preprocessor.split_pair(*pair) for pair in pairs]
+        segmented = self._preprocessor.cut_pairs(list(chain.from_iterable(sentences_by_pair)))
+        all_linked = iter(self._linker.link(segmented))
 
         learnt = []
         for (source, target), sentences in zip(pairs, sentences_by_pair, strict=True):
@@ -71,7 +65,7 @@ class PairAnalyser:
             analysis = Analysis(
                 sentences=[as_analysed(sentence) for sentence in linked],
                 parts=list(remembered_parts(sentences)),
-                orthography=self._new_orthography(linked),
+                orthography=self._preprocessor.new_orthography(linked),
             )
             fields = {"source": source, "target": target, "analysis": analysis}
             body = json.dumps(fields, ensure_ascii=False).removesuffix("}")
@@ -87,30 +81,6 @@ class PairAnalyser:
         """A line, given all of it up to the checksum."""
         checksum = zlib.crc32(body.encode(), self._checksum_seed)
         return f"{body}{_CHECKSUM_KEY}{checksum}}}"
-
-    def _split(self, source: str, target: str) -> list[tuple[str, str]]:
-        """A pair's sentences. Text that came in tokens is taken to be one."""
-        if self._preprocessing.source_segmenter == GIVEN:
-            return [(source, target)]
-        languages = self._preprocessing.source_language, self._preprocessing.target_language
-        return split_pair(source, target, *languages)
-
-    def _new_orthography(self, sentences: list[LinkedSentence]) -> Choices:
-        """How these sentences are written, in the contexts that the system's corpus never had."""
-        if self._preprocessing.target_segmenter != UNICODE:
-            return {}
-        choices = {}
-        for source, target, links in sentences:
-            pair = LinkedPair.from_links(source, [token.word for token in target], links)
-            for context, choice in observe_orthography(pair, target):
-                if context not in self._built_choices:
-                    choices[context] = choice
-        return choices
-
-    @cached_property
-    def _built_choices(self) -> Choices:
-        """The orthography of the system's corpus."""
-        return Orthography.load(self._tables, self._preprocessing.target_language).choices
 
 
 def as_analysed(sentence: LinkedSentence) -> AnalysedSentence:

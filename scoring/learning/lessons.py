@@ -1,4 +1,4 @@
-"""What a system's models take from its learnt pairs: new words, their spelling, and phrases."""
+"""What a system takes from its learnt pairs: entries of its memory, new words, and phrases."""
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
@@ -14,37 +14,55 @@ from ...schemas.symbols import UNKNOWN
 from ...training.sequences.labels import Labels
 from ..decoding.decoder import Decoder
 from ..features.counted import CountedFeature
+from ..system.memory import normalised_source
+from ..system.system import Lessons, System
 from .learnt_pair import AnalysedSentence, LearntPair
 from .learnt_phrases import LearntPhrases, LinkedCorpus
 from .overlay import LearntOverlay
 
 
-class Lessons:
-    """The lessons of some pairs, which come oldest first, for a decoder that has seen none."""
+def lessons_of(pairs: Sequence[LearntPair], system: System) -> Lessons:
+    """What some pairs, which come oldest first, teach a system that has seen none of them."""
+    pairs = _without_superseded(pairs)
+    orthography: Choices = {}
+    sentences: list[AnalysedSentence] = []
+    memory_entries = []
+    for pair in pairs:
+        orthography.update(pair.analysis["orthography"])
+        sentences += pair.analysis["sentences"]
+        memory_entries += [*pair.analysis["parts"], (pair.source, pair.target)]
 
-    def __init__(self, pairs: Sequence[LearntPair], built: Decoder) -> None:
-        self.orthography: Choices = {}
-        sentences: list[AnalysedSentence] = []
-        for pair in pairs:
-            self.orthography.update(pair.analysis["orthography"])
-            sentences += pair.analysis["sentences"]
+    known_words = system.preprocessor.known_words
+    new_words = {} if known_words is None else _new_words(LinkedCorpus.of(sentences), known_words)
+    return Lessons(
+        preprocessor=system.preprocessor.with_learnt(new_words, orthography),
+        memory=system.memory.with_learnt(memory_entries),
+        decoder=_with_learnt_phrases(system.search.decoder, sentences, new_words),
+    )
 
-        self.new_words: KnownWords = {}
-        span_classes = built.span_classes
-        if span_classes and span_classes.known_words is not None:
-            self.new_words = _new_words(LinkedCorpus.of(sentences), span_classes.known_words)
-            # A word that is translated as itself stays masked: models know what surrounds a copy.
-            translated = {
-                word: entry for word, entry in self.new_words.items() if entry.translation != word
-            }
-            known_words = {*span_classes.known_words, *translated}
-            span_classes = replace(span_classes, known_words=known_words)
-            sentences = [*_word_pairs(translated), *sentences]
 
-        corpus = LinkedCorpus.of(sentences)
-        phrases = LearntPhrases(corpus, _is_unseen(corpus.target, built))
-        overlay = LearntOverlay(built.phrases, phrases)
-        self.decoder = Decoder(overlay, built.features, built.weights, built.settings, span_classes)
+def _without_superseded(pairs: Sequence[LearntPair]) -> list[LearntPair]:
+    """The newest pair of each source, in their order. An older one returns if that is withdrawn."""
+    newest_first: dict[str, LearntPair] = {}
+    for pair in reversed(pairs):
+        newest_first.setdefault(normalised_source(pair.source), pair)
+    return list(reversed(newest_first.values()))
+
+
+def _with_learnt_phrases(
+    built: Decoder, sentences: list[AnalysedSentence], new_words: KnownWords
+) -> Decoder:
+    """The decoder, with the phrase pairs of these sentences laid over its table."""
+    # A word that is translated as itself stays masked: models know what surrounds a copy.
+    translated = {word: entry for word, entry in new_words.items() if entry.translation != word}
+    span_classes = built.span_classes
+    if span_classes and span_classes.known_words is not None:
+        span_classes = replace(span_classes, known_words={*span_classes.known_words, *translated})
+
+    corpus = LinkedCorpus.of([*_word_pairs(translated), *sentences])
+    phrases = LearntPhrases(corpus, _is_unseen(corpus.target, built))
+    overlay = LearntOverlay(built.phrases, phrases)
+    return Decoder(overlay, built.features, built.weights, built.settings, span_classes)
 
 
 def _new_words(corpus: LinkedCorpus, known: Container[str]) -> KnownWords:

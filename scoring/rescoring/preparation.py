@@ -9,13 +9,12 @@ import numpy as np
 
 from ...etl.alignment.aligner import Aligner
 from ...etl.formats.escapes import unescape
-from ...etl.parsing.raw_lines import split_raw_lines
 from ...etl.text.spelling import normalised, retokenised
 from ...etl.text.subwords import join_subwords, subword_scheme
 from ...etl.text.vocabulary import Vocabulary
+from ...etl.writing.tokeniser import Tokeniser
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text
-from ...schemas.settings import TagSettings
 from ...schemas.symbols import UNKNOWN
 
 # Text counts as untokenised if over this share of its tokens become known words once they are cut.
@@ -36,7 +35,7 @@ class HypothesisPreparer:
 
     aligner: Aligner | None
     target_vocabulary: Vocabulary | None  # of the training text
-    tokenising: TagSettings  # the target's language, and the segmenter that cut the training text
+    tokeniser: Tokeniser  # that cuts as the training text was cut
     keep_case: bool = False  # whether the vocabulary has capitals
     model_subwords: str | None = None  # the scheme of the training text, if it was in pieces
 
@@ -55,7 +54,7 @@ class HypothesisPreparer:
 
         mended_uses = 0
         for spelling in unknown:
-            parts = _split_token(self.tokenising, words.spellings[spelling])
+            parts = _split_token(self.tokeniser, words.spellings[spelling])
             part_ids = vocabulary.ids(parts if self.keep_case else [part.lower() for part in parts])
             if len(parts) > 1 and UNKNOWN not in part_ids:
                 mended_uses += uses[spelling]
@@ -74,7 +73,7 @@ class HypothesisPreparer:
         if subwords != self.model_subwords:
             hypotheses = _with_whole_words(hypotheses, subwords)
         if tokenise:
-            hypotheses = _tokenised(hypotheses, self.tokenising)
+            hypotheses = _tokenised(hypotheses, self.tokeniser)
         if self.aligner:
             hypotheses = _force_aligned(hypotheses, self.aligner)
         return hypotheses
@@ -97,10 +96,10 @@ def _with_whole_words(hypotheses: Hypotheses, scheme: str) -> Hypotheses:
     )
 
 
-def _tokenised(hypotheses: Hypotheses, tokenising: TagSettings) -> Hypotheses:
+def _tokenised(hypotheses: Hypotheses, tokeniser: Tokeniser) -> Hypotheses:
     """The hypotheses with each word cut by a segmenter. The words' tags are lost."""
     words = hypotheses.target
-    tokens, tokens_per_word = retokenised(words, partial(_split_token, tokenising))
+    tokens, tokens_per_word = retokenised(words, partial(_split_token, tokeniser))
     return hypotheses._replace(
         target=tokens,
         links=_move_links(hypotheses.links, words.codes, tokens_per_word),
@@ -125,9 +124,9 @@ def _force_aligned(hypotheses: Hypotheses, aligner: Aligner) -> Hypotheses:
 
 
 @lru_cache(maxsize=_CACHED_SPLITS)
-def _split_token(tokenising: TagSettings, token: str) -> list[str]:
+def _split_token(tokeniser: Tokeniser, token: str) -> list[str]:
     """The parts that a segmenter cuts a token into. One that it would drop stays whole."""
-    (parts,) = split_raw_lines([unescape(token)], tokenising)
+    (parts,) = tokeniser.tokenise([unescape(token)])
     return parts or [token]
 
 

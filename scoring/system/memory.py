@@ -14,10 +14,9 @@ from upath import UPath
 from ...etl.runtime.columns import as_matrix, as_vectors
 from ...etl.runtime.files.parquet import as_batch, read_batch, write_batch
 from ...etl.runtime.hashes import hash_strings
+from ...etl.writing.preprocessor import Preprocessor
 from ...etl.writing.segmentation.layout import is_one_paragraph, on_one_line
-from ...etl.writing.segmentation.sentences import split_pair
 from ...schemas.arrow import MEMORY_ENTRIES
-from ...schemas.manifest import GIVEN, Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
 from .similar_texts import SimilarTexts
@@ -106,7 +105,7 @@ def memory_keys(sources: Sequence[str]) -> np.ndarray:
 
 def write_memory(
     batches: Iterable[pa.RecordBatch],
-    preprocessing: Preprocessing,
+    preprocessor: Preprocessor,
     out: UPath,
     spool: UPath,
     runner: Runner,
@@ -118,7 +117,7 @@ def write_memory(
     """
     import polars as pl
 
-    entries = runner.stream(partial(_memory_entries, preprocessing), batches, spool)
+    entries = runner.stream(partial(_memory_entries, preprocessor), batches, spool)
     table = pl.DataFrame(pa.Table.from_batches(entries, MEMORY_ENTRIES)).with_row_index("place")
     ranks = {"whole": pl.col("whole").any(), "uses": pl.len(), "latest": pl.col("place").max()}
     translations = table.group_by("key", "target").agg(pl.col("source").last(), **ranks)
@@ -128,17 +127,15 @@ def write_memory(
     write_batch(out, stored.append_column(_BUCKETS, as_vectors(buckets.T)), small=True)
 
 
-def _memory_entries(preprocessing: Preprocessing, pairs: pa.RecordBatch) -> pa.RecordBatch:
+def _memory_entries(preprocessor: Preprocessor, pairs: pa.RecordBatch) -> pa.RecordBatch:
     """The stage from TEXT_PAIRS to MEMORY_ENTRIES, for the pairs and for their parts."""
     sources = pairs["source"].to_pylist()
     targets = pairs["target"].to_pylist()
-    if preprocessing.source_segmenter != GIVEN:
-        languages = preprocessing.source_language, preprocessing.target_language
-        for row in range(len(pairs)):
-            sentences = split_pair(sources[row], targets[row], *languages)
-            for source, target in remembered_parts(sentences):
-                sources.append(source)
-                targets.append(target)
+    for row in range(len(pairs)):
+        sentences = preprocessor.split_pair(sources[row], targets[row])
+        for source, target in remembered_parts(sentences):
+            sources.append(source)
+            targets.append(target)
     is_whole = np.arange(len(sources)) < len(pairs)
     return pa.record_batch([memory_keys(sources), sources, targets, is_whole], MEMORY_ENTRIES)
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...etl.formats.escapes import escape, unescape
-from ...etl.writing.segmentation.segmenter import Segmenter, join_tokens
-from ...schemas.manifest import UNICODE, Preprocessing
+from ...etl.writing.preprocessor import Preprocessor
+from ...etl.writing.segmentation.segmenter import join_tokens
+from ...etl.writing.source_sentence import SourceSentence
 from ...schemas.ragged import Array
 from ..decoding.options import TranslationOptions
 from ..decoding.translations import joined_tokens
 from .memory import NearMatch, TranslationMemory
-from .source import SourceSentence
 
 # These were chosen on English-French dev and held-back pairs.
 _LEAST_SIMILARITY = 0.6  # of a match that counts. Its bonus rises from nothing at this point.
@@ -29,7 +29,7 @@ class NearMatchGuide:
     """
 
     memory: TranslationMemory
-    preprocessing: Preprocessing
+    preprocessor: Preprocessor
 
     def bonuses(self, sentences: Sequence[SourceSentence], options: TranslationOptions) -> Array:
         """The bonus of each option of these sentences."""
@@ -47,7 +47,7 @@ class NearMatchGuide:
             own = slice(offsets[number], offsets[number + 1])
             has_source[own] = self._has_source(match, sentences[number], options.spans[own])
             closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
-            translations[number] = self._phrase(match.target, self.preprocessing.target_language)
+            translations[number] = self._phrase(match.target, self.preprocessor.target_language)
 
         rows = np.flatnonzero(has_source)
         numbers = options.hypotheses.sentence[rows]
@@ -62,7 +62,7 @@ class NearMatchGuide:
 
     def _has_source(self, match: NearMatch, sentence: SourceSentence, spans: Array) -> Array:
         """Whether the words of each of a sentence's spans occur together in the match's source."""
-        source = self._phrase(match.source, self.preprocessing.source_language)
+        source = self._phrase(match.source, self.preprocessor.source_language)
         words = [_spelt(word) for word in sentence.words]
         shared_ends = []  # for each start, the end of the longest span that the match has
         end = 0
@@ -75,10 +75,7 @@ class NearMatchGuide:
 
     def _phrase(self, text: str, language: str) -> str:
         """A text's words as `_spelt` gives them, with a space on both sides of each."""
-        if self.preprocessing.source_segmenter == UNICODE:
-            words = [token.word for token in Segmenter(language).split(text).tokens]
-        else:
-            words = text.split()
+        words = self.preprocessor.rough_words(text, language)
         return f" {' '.join(map(_spelt, words))} "
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...etl.formats.corpora.characters import is_unicode
+from ...etl.writing.preprocessor import Preprocessor
 from ...etl.writing.segmentation.layout import gap_between_sentences, split_layout
-from ...etl.writing.segmentation.sentences import split_sentences
 from ...etl.writing.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES
@@ -63,14 +63,17 @@ def cut_into_paragraphs(pieces: list[Piece]) -> list[Piece]:
     return paragraphs
 
 
-def cut_into_sentences(pieces: list[Piece], language: str) -> list[Piece]:
+def cut_into_sentences(
+    pieces: list[Piece], preprocessor: Preprocessor, language: str
+) -> list[Piece]:
     """The pieces, with each untranslated one cut into its sentences."""
     sentences = []
     for piece in pieces:
         if not _is_open(piece):
             sentences.append(piece)
             continue
-        *earlier, last = map(_with_its_gap, split_sentences(piece.source, language))
+        texts = preprocessor.split_sentences(piece.source, language)
+        *earlier, last = map(_with_its_gap, texts)
         sentences += [Piece(each.source, each.gap, ends_paragraph=False) for each in earlier]
         sentences.append(Piece(last.source, piece.gap, piece.ends_paragraph))
     return sentences

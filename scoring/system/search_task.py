@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from ...etl.runtime.threads import ordered_map
+from ...etl.writing.source_sentence import SourceSentence
+from ...etl.writing.terms import CutTerm
 from ...schemas.sentences import Trees
 from ..decoding.decoder import Guide
 from ..decoding.extra_options import ExtraOption
-from ..glossaries.forms import CutTerm
-from .source import SourceSentence
 
 Result = TypeVar("Result")
 

@@ -1,37 +1,26 @@
 """Translates single sentences with a system's models, from their text to finished text."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from ...etl.writing.orthography.linked_pair import is_punctuation
 from ...etl.writing.segmentation.segmenter import join_tokens
+from ...etl.writing.source_sentence import SourceSentence
+from ...etl.writing.terms import CutTerm, TermFinder
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
-from ...schemas.manifest import GIVEN
 from ...schemas.sentences import Text, Trees
-from ...schemas.settings import SearchSettings
 from ..decoding.batches import batch_slices
-from ..decoding.decoder import Decoder
 from ..decoding.extra_options import ExtraOption
-from ..decoding.rescored_search import RescoredSearch, SearchResult
-from ..decoding.rescorer import Rescorer
-from ..glossaries.forms import cut_forms, forced_options
-from ..glossaries.glossary import Glossary
-from ..glossaries.matching import Term, searchable_terms
-from ..learning.learnt_pair import LearntPair
-from ..learning.lessons import Lessons
-from ..nbest.weights import read_weights
-from ..scorers import Scorers
-from .finishing import WrittenFinisher, load_finisher
-from .memory import TranslationMemory
+from ..decoding.rescored_search import SearchResult
+from ..glossaries.forms import forced_options
+from ..glossaries.matching import searchable_terms
 from .near_matches import NearMatchGuide
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .search_task import PreparedSentence, SearchTask, run_tasks
-from .source import SourceSentence, WrittenSource, load_source_preparer
-from .system_files import SystemFiles
+from .system import System
 
 # Sentences share their commonest phrases, so a large batch looks up and scores fewer of them.
 _BATCH_WORDS = 2_500
@@ -40,60 +29,20 @@ _BATCH_WORDS = 2_500
 class Request(NamedTuple):
     """What one call asks of a translator, besides its text."""
 
-    glossaries: Sequence[Glossary] = ()  # an earlier one's entry beats a later one's
+    terms: TermFinder | None = None
     alternatives: int = 0
     threads: int | None = None
 
 
+@dataclass(frozen=True)
 class SentenceTranslator:
-    """A system's preparer, search and finisher. Several threads may share one."""
+    """Cuts sentences, searches for their translations, and finishes those, with one system."""
 
-    def __init__(self, files: SystemFiles, memory: TranslationMemory, device: str) -> None:
-        self.preprocessing = files.preprocessing()
-        self._preparer = load_source_preparer(files.tables, self.preprocessing)
-        self.finisher = load_finisher(files.tables, self.preprocessing, files.escapes)
-        limits = dict(files.limits)
-        beam_width = limits.pop("beam_width", 0)
-        decoder = Decoder.load(
-            files.tables,
-            list(files.search_models.values()),
-            read_weights(files.search_weights),
-            SearchSettings().with_overrides(limits),
-        )
-        rescorer = None
-        if files.rescoring_weights:
-            scorers = Scorers.load(list(files.rescoring_models.values()), device=device)
-            rescorer = Rescorer(scorers, read_weights(files.rescoring_weights), beam_width)
-        self.search = RescoredSearch(decoder, rescorer)
-        self._guide = NearMatchGuide(memory, self.preprocessing)
-
-    def with_learnt(
-        self, pairs: Sequence[LearntPair], memory: TranslationMemory
-    ) -> "SentenceTranslator":
-        """A translator with the same models that has learnt these pairs, which `memory` holds."""
-        lessons = Lessons(pairs, self.search.decoder)
-        translator = copy(self)
-        translator.search = replace(self.search, decoder=lessons.decoder)
-        translator._guide = replace(self._guide, memory=memory)
-        if isinstance(self._preparer, WrittenSource):
-            translator._preparer = self._preparer.with_new_words(lessons.new_words)
-        if isinstance(self.finisher, WrittenFinisher):
-            built = self.finisher.orthography
-            orthography = replace(built, choices=lessons.orthography | built.choices)
-            translator.finisher = replace(self.finisher, orthography=orthography)
-        return translator
-
-    def find_terms(
-        self, lines: Sequence[str], glossaries: Sequence[Glossary]
-    ) -> list[Sequence[Term]]:
-        """The terms that the search would use in each line."""
-        if not glossaries:
-            return [()] * len(lines)
-        return [sentence.terms for sentence in self._preparer.split(lines, glossaries)]
+    system: System
 
     def translate(self, lines: Sequence[str], request: Request) -> list[TranslatedSentence]:
         """The translation of each sentence."""
-        results, tasks = self.prepare(lines, request.glossaries)
+        results, tasks = self.prepare(lines, request.terms)
         results |= self._translate_tasks(tasks, request)
         return [results[number] for number in range(len(lines))]
 
@@ -101,7 +50,7 @@ class SentenceTranslator:
         """The translation of each sentence that is parsed already."""
         sentences = []
         for number, words in enumerate(trees.words.to_lists()):
-            source = self._preparer.from_words(words, request.glossaries)
+            source = self.system.preprocessor.source_of_tokens(words, request.terms)
             sentences.append(self._with_cut_terms(number, " ".join(words), source))
         model_words = Text.from_lists([sentence.source.words for sentence in sentences])
         tasks = self._cut_into_tasks(sentences, trees._replace(words=model_words))
@@ -110,24 +59,25 @@ class SentenceTranslator:
         return [replace(each, heads=heads) for each, heads in zip(results, all_heads, strict=True)]
 
     def prepare(
-        self, lines: Sequence[str], glossaries: Sequence[Glossary]
+        self, lines: Sequence[str], terms: TermFinder | None
     ) -> tuple[dict[int, TranslatedSentence], list[SearchTask]]:
         """The sentences that stay as they are, by their numbers, and the tasks for the others."""
-        if self.search.needs_trees and self.preprocessing.parser == GIVEN:
+        preprocessor = self.system.preprocessor
+        if self.system.search.needs_trees and not preprocessor.tokeniser.has_parser:
             raise DbicsError(
                 "this system was built from given trees, and has no parser: give --trees"
             )
         unchanged = {}
         sentences = []
-        for number, source in enumerate(self._preparer.split(lines, glossaries)):
+        for number, source in enumerate(preprocessor.cut_sources(lines, terms)):
             if len(source.tokens) > MAX_TOKENS:
                 problem = f"a sentence has over {MAX_TOKENS:,} tokens"
                 unchanged[number] = TranslatedSentence.unchanged(lines[number], problem)
-            elif source.terms or self._has_words(source):
+            elif source.terms or preprocessor.has_words(source):
                 sentences.append(self._with_cut_terms(number, lines[number], source))
             else:
                 unchanged[number] = TranslatedSentence.unchanged(lines[number])
-        trees = self._preparer.parse([sentence.source for sentence in sentences])
+        trees = preprocessor.parse([sentence.source.tokens for sentence in sentences])
         return unchanged, self._cut_into_tasks(sentences, trees)
 
     def finish(
@@ -137,25 +87,23 @@ class SentenceTranslator:
         all_heads = task.trees.heads.to_lists()
         finished = {}
         for sentence, result, heads in zip(task.sentences, results, all_heads, strict=True):
-            parsed_heads = heads if self.preprocessing.runs_parser else None
+            parsed_heads = heads if self.system.preprocessor.tokeniser.has_parser else None
             finished[sentence.number] = self._finish_sentence(sentence, result, parsed_heads)
         return finished
-
-    def _has_words(self, sentence: SourceSentence) -> bool:
-        """Whether there is anything to translate. Spans and marks alone stay as they are."""
-        if self.preprocessing.source_segmenter == GIVEN:
-            return bool(sentence.tokens)
-        texts = (token.text for token in sentence.tokens if not token.is_protected)
-        return any(letter.isalpha() for text in texts for letter in text)
 
     def _with_cut_terms(self, number: int, line: str, source: SourceSentence) -> PreparedSentence:
         """A sentence with the forms of its terms in tokens."""
         terms = searchable_terms(source.terms)
-        cut_terms = cut_forms(source.tokens, terms, self.finisher.cut_form)
+        cut_terms = []
+        for term in terms:
+            tokens = source.tokens[term.start : term.end]
+            forms = [self.system.preprocessor.cut_form(form, tokens) for form in term.forms]
+            cut_terms.append(CutTerm(term, forms))
         return PreparedSentence(number, line, source._replace(terms=terms), cut_terms)
 
     def _cut_into_tasks(self, sentences: list[PreparedSentence], trees: Trees) -> list[SearchTask]:
         """The sentences, which have these trees, as batches of consecutive ones."""
+        near_matches = NearMatchGuide(self.system.memory, self.system.preprocessor)
         table = trees.to_arrow()
         tasks = []
         for rows in batch_slices(trees.heads.lengths, _BATCH_WORDS):
@@ -163,7 +111,7 @@ class SentenceTranslator:
             options: list[ExtraOption] = []
             for row, sentence in enumerate(batch):
                 options += forced_options(row, sentence.source.tokens, sentence.terms)
-            guide = partial(self._guide.bonuses, [sentence.source for sentence in batch])
+            guide = partial(near_matches.bonuses, [sentence.source for sentence in batch])
             tasks.append(SearchTask(batch, Trees.from_arrow(table[rows]), options, guide))
         return tasks
 
@@ -172,10 +120,12 @@ class SentenceTranslator:
     ) -> dict[int, TranslatedSentence]:
         """The finished translation of each sentence by its number, a task on each thread."""
 
+        search = self.system.search
+
         def translate_task(task: SearchTask) -> dict[int, TranslatedSentence]:
             """The finished translations of one task."""
             most = 1 + request.alternatives
-            results = self.search.translate(task.trees, task.forced_options, most, task.guide)
+            results = search.translate(task.trees, task.forced_options, most, task.guide)
             return self.finish(task, results)
 
         return run_tasks(translate_task, tasks, request.threads)
@@ -186,7 +136,7 @@ class SentenceTranslator:
         """A sentence's translations as text, with what is known of the best."""
         _, line, sentence, terms = prepared
         best, *others = [
-            self.finisher.finish(sentence, translation, terms)
+            self.system.preprocessor.finish(sentence, translation, self.system.finish, terms)
             for translation in result.translations
         ]
         distinct_texts = dict.fromkeys(finished.text for finished in [best, *others])

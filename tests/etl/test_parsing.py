@@ -10,11 +10,11 @@ import pytest
 from dbics.etl import LocalRunner, extract, parse, tokenize
 from dbics.etl.formats.annotations.trees import parse_trees
 from dbics.etl.formats.lines.blocks import each_paragraph, read_blocks
-from dbics.etl.parsing.parser import Parser
-from dbics.etl.parsing.stages import worker_analyser
+from dbics.etl.parsing.parser import worker_parser
 from dbics.etl.parsing.stanza_pipeline import StanzaPipeline, is_downloaded
 from dbics.etl.runtime.files.paths import as_path
 from dbics.etl.writing.moses_segmenter import MosesSegmenter
+from dbics.etl.writing.tokeniser import Tokeniser
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.settings import ParseSettings
 from tests.plain import files
@@ -80,9 +80,9 @@ def test_trees_are_spacys_own(spacy, data, tmp_path):
 
 def test_a_worker_loads_its_model_once_and_workers_agree(spacy, tmp_path):
     lines = [f"我 有 {number} 本 书" * (number % 10 == 0) for number in range(2100)]
-    worker_analyser.cache_clear()
+    worker_parser.cache_clear()
     alone = parsed(tmp_path, lines, **spacy, runner=LocalRunner(1))
-    assert worker_analyser.cache_info()[:2] == (2, 1)
+    assert worker_parser.cache_info()[:2] == (2, 1)
     assert parsed(tmp_path, lines, **spacy, runner=LocalRunner(2)) == alone
 
 
@@ -137,7 +137,7 @@ def test_trees_in_memory_are_those_of_the_file(parser, raw, tmp_path):
     options = {**parser, "raw": raw, "parse_length": 20}
     parsed(tmp_path, lines, **options, runner=LocalRunner(1))
     (block,) = read_blocks(as_path(tmp_path / "trees"), 100, each_paragraph)
-    in_memory = Parser(ParseSettings(**options))
+    in_memory = Tokeniser(ParseSettings(**options))
     assert in_memory.parse(lines).to_arrow() == parse_trees(block).to_arrow()
     assert not block.faults
     assert in_memory.parse([]).heads.to_lists() == []
@@ -146,13 +146,13 @@ def test_trees_in_memory_are_those_of_the_file(parser, raw, tmp_path):
 
 def test_given_tokens_stay_as_they_are(parser):
     sentences = [("我喜欢", "New York", "&amp;", "书。"), ()]
-    trees = Parser(ParseSettings(**parser, raw=True)).parse_tokens(sentences)
+    trees = Tokeniser(ParseSettings(**parser, raw=True)).parse_tokens(sentences)
     assert trees.words.to_lists() == [list(words) for words in sentences]
     assert [heads.count(0) for heads in trees.heads.to_lists()] == [1, 0]
 
 
 def test_threads_share_a_parser_and_a_copy_agrees(parser):
-    shared = Parser(ParseSettings(**parser, raw=True))
+    shared = Tokeniser(ParseSettings(**parser, raw=True))
     requests = [[f"我有{number}本书，" * number, "他也是。"] for number in range(12)]
     alone = [shared.parse(lines).to_arrow() for lines in requests]
     with ThreadPoolExecutor(4) as threads:
@@ -161,18 +161,18 @@ def test_threads_share_a_parser_and_a_copy_agrees(parser):
 
 
 def test_without_a_parser_every_word_is_a_root():
-    trees = Parser(ParseSettings(parser="none")).parse(["It's  a\xa0b\t&lt;", ""])
+    trees = Tokeniser(ParseSettings(parser="none")).parse(["It's  a\xa0b\t&lt;", ""])
     assert trees.words.to_lists() == [["It's", "a\xa0b", "&lt;"], []]
     assert trees.heads.to_lists() == [[0, 0, 0], []]
     assert trees.tags.to_lists() == trees.relations.to_lists() == [["_"] * 3, []]
-    raw = Parser(ParseSettings(parser="none", raw=True, language="en"))
+    raw = Tokeniser(ParseSettings(parser="none", raw=True, language="en"))
     assert raw.parse(["It's <b>.", " "]).words.to_lists() == [["It", "'s", "<", "b", ">", "."], []]
 
 
 @pytest.mark.parametrize("options", [{"parser": "none", "raw": True}, {"parser": "spacy"}])
 def test_a_parser_asks_for_the_language_that_it_needs(options):
     with pytest.raises(DbicsError, match="needs the text's language"):
-        Parser(ParseSettings(**options))
+        Tokeniser(ParseSettings(**options)).parse(["text"])
 
 
 def test_jobs_that_need_a_parser_refuse_none(tmp_path):

@@ -5,23 +5,26 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from upath import UPath
 
 from dbics.etl.formats.escapes import unescape
-from dbics.etl.writing.moses_segmenter import MosesSegmenter
+from dbics.etl.writing.preprocessing import load_preprocessor
+from dbics.etl.writing.preprocessor import Finish
+from dbics.etl.writing.punctuation import LinkedWords
+from dbics.etl.writing.recasing import save_cases
 from dbics.etl.writing.segmentation.segmenter import Segmenter
+from dbics.etl.writing.source_sentence import SourceSentence
+from dbics.etl.writing.terms import CutTerm
 from dbics.jobs import build
 from dbics.schemas import DbicsError
+from dbics.schemas.manifest import Preprocessing
 from dbics.schemas.sentences import Text, Trees
 from dbics.scoring import Glossary, Translator
 from dbics.scoring.decoding.decoder import Decoder
 from dbics.scoring.decoding.extra_options import ExtraOption
 from dbics.scoring.decoding.forced_spans import respects_forced_spans
 from dbics.scoring.glossaries.cutting import cut_at_terms
-from dbics.scoring.glossaries.forms import cut_forms
 from dbics.scoring.glossaries.matching import find_terms
-from dbics.scoring.system.finishing import MosesFinisher
-from dbics.scoring.system.punctuation import LinkedWords
-from dbics.scoring.system.source import SourceSentence
 from tests.plain import files
 from tests.writing import write
 
@@ -225,16 +228,20 @@ def test_a_tokenised_system_with_its_own_glossary(memory_file, tmp_path):
     assert translator.translate("File", glossary=glossary({"file": "mine"})) == "mine"
 
     trees = Trees.from_words(Text.from_lists([["open", "a", "file", "now"]]))
-    assert "zorg l' Lub" in translator.translate_trees(trees)[0]
+    assert "zorg l' Lub" in translator.translate_parsed(trees)[0].text
 
 
-def test_moses_rules_leave_a_form_alone():
-    finisher = MosesFinisher(MosesSegmenter("fr"), cases={"lub": "LUB"})
+def test_moses_rules_leave_a_form_alone(tmp_path):
+    save_cases(UPath(write(tmp_path / "cased", "a LUB")), UPath(tmp_path))
+    record = Preprocessing(target_language="fr", target_segmenter="moses")
+    preprocessor = load_preprocessor(UPath(tmp_path), record)
     tokens = Segmenter("en").split("file, file").tokens
-    terms = cut_forms(
-        tokens, find_terms(tokens, [glossary({"file": "zorg , lub"})]), finisher.cut_form
-    )
+    terms = [
+        CutTerm(term, [preprocessor.cut_form(term.forms[0], tokens[term.start : term.end])])
+        for term in find_terms(tokens, [glossary({"file": "zorg , lub"})])
+    ]
     words = ["zorg", ",", "lub", ",", "zorg", ",", "lub"]
     links = [[0, 0], [0, 1], [0, 2], [1, 3], [2, 4], [2, 5], [2, 6]]
-    finished = finisher.finish(SourceSentence(tokens), LinkedWords(words, links), terms)
+    finish = Finish(recase=True, detokenize=True)
+    finished = preprocessor.finish(SourceSentence(tokens), LinkedWords(words, links), finish, terms)
     assert finished.text == "Zorg , lub, zorg , lub"

@@ -1,8 +1,8 @@
 import pytest
 
+from dbics.etl.writing.punctuation import LinkedWords, mend_punctuation
 from dbics.etl.writing.segmentation.segmenter import Segmenter
-from dbics.scoring.system.punctuation import LinkedWords, mend_punctuation
-from dbics.scoring.system.source import SourceSentence
+from dbics.etl.writing.source_sentence import SourceSentence
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@
 import pytest
 from upath import UPath
 
-from dbics.schemas.settings import DecodeSettings, TagSettings
-from dbics.scoring.decoding.source_input import with_recorded_preprocessing
+from dbics.etl.writing.preprocessing import with_recorded_defaults
+from dbics.etl.writing.tokeniser import Tokeniser
+from dbics.schemas.settings import DecodeSettings
 from dbics.scoring.scorers import Scorers
 from tests.stored.samples import FOLDER, unpacked
 
@@ -18,6 +19,6 @@ def test_models_and_tables_assume_no_language_and_no_parser_of_their_own(sample)
     scorers = Scorers.load(sample / "models/best")
     assert scorers.needs_trees
     assert scorers.span_classes is None
-    assert scorers.preparer.tokenising == TagSettings(language="en", segmenter="moses")
+    assert scorers.preparer.tokeniser == Tokeniser.of_raw_text("en", "moses")
     defaults = DecodeSettings()
-    assert with_recorded_preprocessing(defaults, UPath(sample / "tables"), named=()) == defaults
+    assert with_recorded_defaults(defaults, UPath(sample / "tables"), named={}) == defaults

@@ -13,9 +13,9 @@ from ....schemas.limits import MAX_TOKENS
 from ....schemas.ragged import Array
 from ....schemas.sentences import Text
 from ....schemas.settings import CorpusSettings
-from ..annotations.annotated_corpus import reasons_to_drop
 from ..lines.blocks import LineBlock, each_line
 from ..lines.parallel import ParallelFiles
+from ..usable_pairs import reasons_to_drop
 
 _SEPARATOR = "|||"
 

@@ -7,13 +7,23 @@ from typing import NamedTuple
 from .segmenter import Segmenter, Token
 from .tags import strip_tags
 
+Link = tuple[int, int]  # a source position and a target position
+
 
 class SegmentedPair(NamedTuple):
     """Both sides' tokens, and a link from each protected span to its copy on the other side."""
 
     source: list[Token]
     target: list[Token]
-    span_links: list[tuple[int, int]]
+    span_links: list[Link]
+
+
+class LinkedSentence(NamedTuple):
+    """A sentence pair's tokens, and all the links between them."""
+
+    source: list[Token]
+    target: list[Token]
+    links: list[Link]
 
 
 def match_spans(

@@ -1,8 +1,7 @@
 """Reads a corpus with its annotations (trees, links and tags), and checks and numbers its pairs."""
 
-import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -10,22 +9,21 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ....schemas.arrow import STRING_PAIRS
-from ....schemas.errors import DbicsError, InputError
-from ....schemas.ragged import Array, Ragged
-from ....schemas.sentences import Text, Trees
-from ....schemas.settings import UnitSettings
-from ...runtime.threads import ordered_map
-from ...text.spelling import normalised
-from ..lines.blocks import LineBlock, each_line, each_paragraph
-from ..lines.parallel import ParallelFiles
-from ..lines.spans import ByteSpans
-from .giza import is_giza, parse_giza
-from .pharaoh import MALFORMED, links_out_of_range, parse_pharaoh
-from .tags import each_tagged_sentence, parse_tags
-from .trees import check_words, parse_trees
-
-log = logging.getLogger(__name__)
+from ...schemas.arrow import STRING_PAIRS
+from ...schemas.errors import InputError
+from ...schemas.ragged import Array, Ragged
+from ...schemas.sentences import Text, Trees
+from ...schemas.settings import UnitSettings
+from ..formats.annotations.giza import is_giza, parse_giza
+from ..formats.annotations.pharaoh import MALFORMED, links_out_of_range, parse_pharaoh
+from ..formats.annotations.tags import each_tagged_sentence, parse_tags
+from ..formats.annotations.trees import check_words, parse_trees
+from ..formats.lines.blocks import LineBlock, each_line, each_paragraph
+from ..formats.lines.parallel import ParallelFiles
+from ..formats.lines.spans import ByteSpans
+from ..formats.usable_pairs import reasons_to_drop
+from ..runtime.threads import ordered_map
+from ..text.spelling import normalised
 
 _GIZA_LINES = 3  # for each pair: a comment, one side's words, and the other side's with the links
 
@@ -70,41 +68,6 @@ def read_corpus(files: CorpusFiles, settings: UnitSettings) -> Iterator[CorpusPa
         if not error.reason.endswith(("too long", "UTF-8")):
             parallel_files.check_lengths()
         raise
-
-
-def reasons_to_drop(
-    blocks: Iterable[LineBlock], sides: Sequence[Text], max_length: int, skip_bad: bool
-) -> Array:
-    """For each pair, the reason why it is left out, or "" if it is kept.
-
-    Without `skip_bad`, the first fault that the blocks have noted is raised instead.
-    """
-    faults: dict[int, InputError] = {}
-    for block in blocks:
-        for pair, error in block.faults.items():
-            faults.setdefault(pair, error)
-    if faults and not skip_bad:
-        raise faults[min(faults)]
-
-    lengths = np.stack([side.codes.lengths for side in sides])  # [sides, pairs]
-    is_empty = lengths.min(axis=0) == 0
-    is_too_long = lengths.max(axis=0) > max_length
-    reasons = np.select([is_empty, is_too_long], ["empty", "too long"], "").astype(object)
-    for pair, error in faults.items():
-        reasons[pair] = error.reason
-    return reasons
-
-
-def check_usable(pairs: int, dropped: Counter[str], path: UPath) -> None:
-    """Report what is left out of training, and refuse a corpus of which nothing remains."""
-    reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(dropped.items()))
-    kept = pairs - dropped.total()
-    if kept == 0:
-        raise DbicsError(f"no usable pair among the {pairs} in {path} ({reasons or 'empty'})")
-    if reasons:
-        log.info("kept %d of %d pairs; left out %s", kept, pairs, reasons)
-    else:
-        log.info("kept %d of %d pairs", kept, pairs)
 
 
 def _each_alignment(lines: ByteSpans) -> Array:

@@ -1,9 +1,9 @@
-"""`rescore`: the same n-best list, with models' features appended to each line."""
+"""`rescore` for an n-best list: the same list, with models' features appended to each line."""
 
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from upath import UPath
 from ...etl.formats.lines.blocks import LineBlock
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import text_output
-from ...etl.runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
+from ...etl.runtime.files.paths import fingerprint, given_paths
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.text_blocks import text_batch
@@ -27,47 +27,26 @@ from ..nbest.sources import SourceSentences
 from ..nbest.values import append_features, number_feature_names, read_values
 from ..rescoring.fit_check import warn_of_misfit
 from ..scorers import Scorers
-from .candidates_job import CandidatesJob
 
 log = logging.getLogger(__name__)
 
 
-def rescore(
+def rescore_list(
     *,
-    nbest: PathLike | None = None,
-    trees: PathLike | None = None,
-    model: PathLike | Iterable[PathLike] = (),
-    out: PathLike,
-    source: PathLike | None = None,
-    realign: bool = False,
-    target_language: str | None = None,
-    runner: Runner | None = None,
-    system: PathLike | None = None,
-    candidates: PathLike | None = None,
-    device: str = "auto",
+    nbest: UPath,
+    folders: Sequence[UPath],
+    out: UPath,
+    realign: bool,
+    target_language: str | None,
+    device: str,
+    runner: Runner | None,
+    trees: UPath | None = None,
+    source: UPath | None = None,
 ) -> list[str]:
-    """Append the features of one model or several to each line. Returns their names.
-
-    `source` is the text that the decoder read. It is enough by itself if no model needs trees.
-    Beside `trees` it is checked against them, and is needed if the list's links count its
-    subwords. `realign` ignores the list's links. `target_language` is for a list that is not
-    tokenised: by default the model's own, or else English.
-
-    A `system` and another engine's `candidates` may stand for the models and the list.
-    """
-    folders = as_paths(model)
-    out = as_path(out)
-    if system and candidates and not (nbest or folders or trees):
-        plain = given_paths(source=source)
-        job = CandidatesJob(
-            system=as_path(system), candidates=as_path(candidates), out=out, **plain
-        )
-        return job.rescore(device, runner)
-    if not nbest or system or candidates:
-        raise DbicsError("give either --nbest and --model, or --system and --candidates")
-    files = given_paths(nbest=nbest, trees=trees, source=source)
+    """Append the features of the models in some folders to each line. Returns their names."""
     if not folders:
         raise DbicsError("rescoring needs at least one model")
+    files = given_paths(nbest=nbest, trees=trees, source=source)
     inputs = {role: fingerprint(path) for role, path in files.items()}
     inputs["models"] = " ".join(read_manifest(folder, "model").fingerprint for folder in folders)
     settings = {"realign": realign, "target_language": target_language}
@@ -75,9 +54,9 @@ def rescore(
 
     counts: Counter[str] = Counter()
     with file_workspace(out, plan, [*files.values(), *folders]) as workspace:
-        first_entries, blocks = open_nbest(files["nbest"])
+        first_entries, blocks = open_nbest(nbest)
         groups = [
-            _prepare_group(scorers, first_entries, files.get("trees"), files.get("source"))
+            _prepare_group(scorers, first_entries, trees, source)
             for scorers in Scorers.load_groups(folders, target_language, device)
         ]
         stage = _build_stage(first_entries, groups, realign)
@@ -87,7 +66,7 @@ def rescore(
             for result in (runner or LocalRunner()).stream(stage, batches, workspace.scratch):
                 file.write(result["text"][0].as_buffer())
                 counts.update(json.loads(result["counts"][0].as_py()))
-    warn_of_misfit(counts, has_trees="trees" in files)
+    warn_of_misfit(counts, has_trees=trees is not None)
     log.info("added %s to %d hypotheses", ", ".join(stage.names), counts["hypotheses"])
     return list(stage.names)
 

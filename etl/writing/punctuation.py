@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ...etl.writing.orthography.linked_pair import is_punctuation
-from ...etl.writing.segmentation.labels import LABEL_ENDINGS
-from .source import SourceSentence
+from .orthography.linked_pair import is_punctuation
+from .segmentation.labels import LABEL_ENDINGS
+from .source_sentence import SourceSentence
 
 _CLOSING_OF = {"(": ")", "[": "]", "（": "）"}
 _OPENING_OF = {closing: opening for opening, closing in _CLOSING_OF.items()}

@@ -1,0 +1,69 @@
+"""Terms: spans of a sentence whose translation must be one of some given forms."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple, Protocol
+
+from .segmentation.letter_case import capitalise
+from .segmentation.segmenter import Token, join_tokens
+
+
+class Term(NamedTuple):
+    """A span of a sentence's tokens that a glossary has an entry for."""
+
+    start: int
+    end: int
+    text: str  # as the sentence has it
+    forms: list[str]  # its translations. For a term that is not translated, that is its text
+
+
+class TermFinder(Protocol):
+    """What knows a sentence's terms, as glossaries do."""
+
+    def cut_at_terms(
+        self, tokens: Sequence[Token], known_words: Container[str]
+    ) -> list[list[Token]]:
+        """The parts of each token, so that no term starts or ends inside a part."""
+
+    def find_terms(self, tokens: Sequence[Token]) -> list[Term]:
+        """The terms of a sentence, from the left. They do not overlap."""
+
+
+class CutTerm(NamedTuple):
+    """A term, with the tokens of each of its forms."""
+
+    term: Term
+    forms: list[list[Token]]
+
+
+class PlacedTerm(NamedTuple):
+    """A term in a translation: the form that the search chose, and where that stands."""
+
+    term: Term
+    form: list[Token]
+    target_start: int
+
+    @property
+    def target_end(self) -> int:
+        """The position after the form's last token."""
+        return self.target_start + len(self.form)
+
+    def tokens(self, gap: str, opens_sentence: bool, language: str) -> list[Token]:
+        """The form as it is written after this gap. Only a plain word gets an opening capital."""
+        first, *others = self.form
+        is_kept = self.term.text == join_tokens(self.form)
+        if opens_sentence and first.text.islower() and not first.is_protected and not is_kept:
+            first = first._replace(text=capitalise(first.text, language))
+        return [first._replace(gap=gap), *others]
+
+
+def place_terms(
+    terms: Sequence[CutTerm], words: Sequence[str], links: Sequence[Sequence[int]]
+) -> list[PlacedTerm]:
+    """Where a translation has each term. The words that are linked to it are one of its forms."""
+    placed = []
+    for term, forms in terms:
+        targets = [target for source, target in links if term.start <= source < term.end]
+        phrase = " ".join(words[min(targets) : max(targets) + 1])
+        form_of = {" ".join(token.word for token in form).lower(): form for form in reversed(forms)}
+        placed.append(PlacedTerm(term, form_of[phrase.lower()], min(targets)))
+    return placed

@@ -1,0 +1,151 @@
+"""`rescore`, `rerank` and `tune`, which do no work but to choose a job by their arguments.
+
+| Given                 | `rescore`            | `rerank`             | `tune`               |
+|-----------------------|----------------------|----------------------|----------------------|
+| `nbest`               | `rescore_list`       | `rerank_list`        | `tune_list`          |
+| `system`, `candidates`| `rescore_candidates` | `rerank_candidates`  | `tune_for_reranking` |
+| those and `combine`   |                      | `combine_candidates` | `tune_for_combining` |
+| `tables`              |                      |                      | `tune_decoder`       |
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths, check_not_an_input, given_paths
+from ...schemas.errors import DbicsError
+from ...schemas.protocols import Runner
+from ..nbest.weights import Weights
+from .candidates_job import (
+    CandidateFiles,
+    combine_candidates,
+    rerank_candidates,
+    rescore_candidates,
+)
+from .rerank_list_job import rerank_list
+from .rescore_list_job import rescore_list
+from .tune_candidates_job import tune_for_combining, tune_for_reranking
+from .tune_decoder_job import tune_decoder
+from .tune_list_job import tune_list
+from .tuning_input import TuningInput
+
+
+def rescore(
+    *,
+    nbest: PathLike | None = None,
+    trees: PathLike | None = None,
+    model: PathLike | Iterable[PathLike] = (),
+    out: PathLike,
+    source: PathLike | None = None,
+    realign: bool = False,
+    target_language: str | None = None,
+    runner: Runner | None = None,
+    system: PathLike | None = None,
+    candidates: PathLike | None = None,
+    device: str = "auto",
+) -> list[str]:
+    """Append the features of one model or several to each line. Returns their names.
+
+    `source` is the text that the decoder read. It is enough by itself if no model needs trees.
+    Beside `trees` it is checked against them, and is needed if the list's links count its
+    subwords. `realign` ignores the list's links. `target_language` is for a list that is not
+    tokenised: by default the model's own, or else English.
+
+    A `system` and another engine's `candidates` may stand for the models and the list.
+    """
+    folders = as_paths(model)
+    if nbest and not (system or candidates):
+        return rescore_list(
+            **given_paths(nbest=nbest, trees=trees, source=source),
+            folders=folders,
+            out=as_path(out),
+            realign=realign,
+            target_language=target_language,
+            device=device,
+            runner=runner,
+        )
+    if system and candidates and not (nbest or folders or trees):
+        paths = given_paths(system=system, candidates=candidates, source=source)
+        return rescore_candidates(CandidateFiles(**paths), as_path(out), device, runner)
+    raise DbicsError("give either --nbest and --model, or --system and --candidates")
+
+
+def rerank(
+    *,
+    nbest: PathLike | None = None,
+    weights: PathLike | None = None,
+    out: PathLike,
+    source: PathLike | None = None,
+    whole_words: bool = False,
+    system: PathLike | None = None,
+    candidates: PathLike | None = None,
+    combine: bool = False,
+    glossary: PathLike | None = None,
+    device: str = "auto",
+    runner: Runner | None = None,
+) -> dict[str, int]:
+    """Write each source sentence's best hypothesis or candidate, a line each and in order.
+
+    Give an `nbest` list and its `weights`, or a `system` and another engine's `candidates`. Returns
+    the numbers of `sentences`, and of those that are `absent` because nothing translates them.
+    """
+    paths = given_paths(source=source, weights=weights)
+    if nbest and weights and not (system or candidates or combine or glossary or runner):
+        return rerank_list(nbest=as_path(nbest), **paths, out=as_path(out), whole_words=whole_words)
+    if system and candidates and not (nbest or whole_words):
+        paths |= given_paths(system=system, candidates=candidates, glossary=glossary)
+        job = combine_candidates if combine else rerank_candidates
+        return job(CandidateFiles(**paths), as_path(out), device, runner)
+    raise DbicsError("give either --nbest and --weights, or --system and --candidates")
+
+
+def tune(
+    *,
+    reference: PathLike | Iterable[PathLike],
+    out: PathLike,
+    nbest: PathLike | None = None,
+    init: PathLike | None = None,
+    tables: PathLike | None = None,
+    trees: PathLike | None = None,
+    source: PathLike | None = None,
+    model: PathLike | Iterable[PathLike] = (),
+    runner: Runner | None = None,
+    system: PathLike | None = None,
+    candidates: PathLike | None = None,
+    combine: bool = False,
+    **settings: Any,
+) -> Weights:
+    """Write weights for a list, or for the decoder with these tables and models, and return them.
+
+    The search starts from `init`; or else from weights that give the list's own totals, or from
+    the decoder's untuned ones. Other keywords are fields of `TuneSettings` or, with `tables`, of
+    `DecoderTuneSettings`.
+
+    Given a `system` and another engine's `candidates`, the weights are for reranking those, or
+    with `combine` for combining them.
+    """
+    out = as_path(out)
+    models = as_paths(model)
+    references = as_paths(reference)
+    paths = given_paths(
+        nbest=nbest, tables=tables, trees=trees, source=source, system=system, candidates=candidates
+    )
+    start = as_path(init) if init else None
+    check_not_an_input(out, [*paths.values(), *references, start])
+
+    for_decoder = tables or trees or models or runner
+    for_candidates = system or candidates or combine
+    if nbest and not (source or for_decoder or for_candidates):
+        dev = TuningInput.read(references, start)
+        return tune_list(**paths, dev=dev, out=out, overrides=settings)
+    if tables and not (nbest or for_candidates):
+        dev = TuningInput.read(references, start)
+        return tune_decoder(
+            **paths, models=models, dev=dev, out=out, overrides=settings, runner=runner
+        )
+    if system and candidates and not (nbest or for_decoder):
+        job = tune_for_combining if combine else tune_for_reranking
+        return job(CandidateFiles(**paths), TuningInput.read(references, start), out, settings)
+    raise DbicsError(
+        "give either --nbest, or --tables with the decoder's other inputs, "
+        "or --system and --candidates"
+    )
