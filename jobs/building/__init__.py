@@ -1,1 +1,1 @@
-"""`build`: from a translation memory to a system folder, by way of an experiment's stages."""
+"""`build`: from a translation memory to a system folder, by way of an experiment's jobs."""

@@ -1,40 +1,58 @@
 """How good a new system is, on pairs that it has not seen."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from sacrebleu.metrics import BLEU, CHRF
-
-from ...scoring.evaluation.tokenisers import bleu_tokenizer
-from ...scoring.reports.build_report import Assessment, Example
 
 _EXAMPLES = 30  # about as many as the report shows, evenly spaced from the best to the worst
 
 
-@dataclass(frozen=True)
-class HeldBackPairs:
-    """Sentences that a system was neither trained nor tuned on, and their references."""
+class Example(NamedTuple):
+    """A held-back sentence, with the system's translation and the corpus's."""
 
-    sources: list[str]
-    references: list[str]
+    source: str
+    translation: str
+    reference: str
+    chrf: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """A system's scores on sentences that it did not learn from."""
+
+    sentences: int
+    bleu: float
+    chrf: float
+    exact: int  # translations that are their reference, letter for letter
+    signature: str  # sacrebleu's, of BLEU
+    examples: list[Example]  # evenly spread, from the best to the worst
+
+    def scores(self) -> dict[str, Any]:
+        """The figures, as a manifest holds them."""
+        return {
+            "sentences": self.sentences,
+            "BLEU": round(self.bleu, 2),
+            "chrF": round(self.chrf, 2),
+            "exact": self.exact,
+        }
 
 
 def assess(
-    test: HeldBackPairs, translations: list[str], language: str, tokenized: bool
+    sources: list[str], translations: list[str], references: list[str], tokenizer: str
 ) -> Assessment:
     """Score finished translations as sacrebleu does by default, case included."""
-    bleu = BLEU(tokenize=bleu_tokenizer(language, tokenized), force=True)
+    bleu = BLEU(tokenize=tokenizer, force=True)
     chrf = CHRF()
     examples = []
-    for source, translation, reference in zip(
-        test.sources, translations, test.references, strict=True
-    ):
+    for source, translation, reference in zip(sources, translations, references, strict=True):
         score = chrf.sentence_score(translation, [reference]).score
         examples.append(Example(source, translation, reference, score))
     ranked = sorted(examples, key=lambda example: -example.chrf)
     return Assessment(
         sentences=len(examples),
-        bleu=bleu.corpus_score(translations, [test.references]).score,
-        chrf=chrf.corpus_score(translations, [test.references]).score,
+        bleu=bleu.corpus_score(translations, [references]).score,
+        chrf=chrf.corpus_score(translations, [references]).score,
         exact=sum(example.translation == example.reference for example in examples),
         signature=str(bleu.get_signature()),
         examples=ranked[:: max(1, len(ranked) // _EXAMPLES)],

@@ -6,38 +6,40 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from upath import UPath
+import pyarrow as pa
 
 from ...etl.extraction.data_folder import DataFolder
 from ...etl.formats.corpora.omissions import describe_omissions
 from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
-from ...etl.runtime.files.outputs import copy_path
-from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths, resolved
+from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
-from ...scoring.glossaries.glossary import Glossary
 from ...scoring.nbest.sources import SourceSentences
-from ...scoring.reports.build_report import REPORT_PAGE, Assessment, write_build_report
+from ...scoring.reports.pages import write_page
 from ...scoring.system.system_files import LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
 from ...scoring.translator import Translator
 from ...training.data.domain import find_domain
+from ..experiments.plan import Plan
 from ..experiments.planning import ExperimentPlanner
-from ..experiments.recipe import read_recipe
-from ..experiments.stages import Stages
-from .assessment import HeldBackPairs, assess
+from ..experiments.recipe import Recipe
+from ..experiments.sentence_sets import DEFAULT_DEV, SentenceSet
+from ..experiments.text_planning import PreparedSet
+from .assessment import Assessment, assess
 from .held_back import DEV, EVERYTHING, TEST, TRAIN, CorpusParts, split_corpus
-from .progress import run_first_stages, run_with_time_left, without_steps_in_the_log
 from .rebuilding import check_learnt_languages, learning_paused
-from .recipes import SYSTEM, RecipeFiles, write_recipe
+from .recipes import SYSTEM, make_recipe, recipe_record
 from .request import BuildRequest
+from .steps import later_steps, run_first_step, run_later_steps
 from .traits import CorpusTraits, bears_pruning, long_jump
 
 log = logging.getLogger(__name__)
 
 _RECIPE = "recipe.toml"
+_REPORT = "report.html"
 _GLOSSARY = "glossary.parquet"
 # Up to this size the held-back pairs are a share worth learning, and learning again is quick.
 _MAX_RELEARNT_PAIRS = 20_000
@@ -87,62 +89,44 @@ def build(
     if finished:
         return finished
     request.check_later_inputs()
+    new_build = _Build(request, folder, runner)
     with folder.building():
-        return _Build(request, folder, runner).run()
+        return new_build.run()
 
 
 class _Build:
-    """One run of `build`. Its corpus, recipes and stages lie in the unfinished folder's scratch."""
+    """One run of `build`. Its corpus and its jobs' outputs lie in the folder's scratch."""
 
     def __init__(self, request: BuildRequest, folder: OutputFolder, runner: Runner | None) -> None:
         self._request = request
         self._folder = folder
         self._runner = runner
+        self._given_dev = request.open_dev_set()
+        self._glossary = request.read_glossary()
         self._parts = CorpusParts(folder.scratch / "corpus")
-        self._stages = Stages(folder.scratch)
+        self._plan = Plan(folder.scratch)
 
     def run(self) -> Manifest:
         """Learn the system, assess it, and publish the folder."""
-        glossary = self._store_glossary()
         counts = self._read_corpus()
-        traits = self._find_traits(counts.get(TRAIN, counts["pairs"]))
-        planner = self._plan(TRAIN, traits)
-        tuned = planner.system_files(SYSTEM)
-        final = tuned if self._request.has_trees else self._final_system(tuned, planner, traits)
-        is_local = self._runner is None
-        run_with_time_left(self._stages.planned(), counts["source_bytes"], is_local)
+        dev = self._given_dev or self._held_back_dev(counts[DEV])
+        traits = self._find_traits(dev, counts.get(TRAIN, counts["pairs"]))
+        planner = self._planner(TRAIN, dev, traits)
+        tuned = planner.system_files(SYSTEM, DEFAULT_DEV)
+        final = tuned if self._request.has_trees else self._final_system(tuned, dev, traits)
+        has_spare_core = self._runner is None and pa.cpu_count() > 1
+        run_later_steps(self._plan, later_steps(tuned, final), has_spare_core)
 
         log.info("scoring the system")
-        assessment = self._assess(tuned)
-        final = replace(final, glossary=glossary)
-        work = self._folder.work
-        counts |= {"system": final.copy_into(work, compact=True), "scores": assessment.scores()}
-        copy_path(self._folder.scratch / f"{TRAIN}.toml", work / _RECIPE)
-        preprocessing = final.preprocessing()
-        stages = self._stages.summaries()
-        write_build_report(work / REPORT_PAGE, preprocessing, counts, assessment, stages)
-        with learning_paused(self._folder.out):
-            return self._folder.publish(counts, preprocessing=asdict(preprocessing))
-
-    def _store_glossary(self) -> UPath | None:
-        """Read the glossary, if there is one, into the scratch folder. A fault stops the build."""
-        if self._request.glossary is None:
-            return None
-        settings = self._request.settings
-        languages = (settings.source_language, settings.target_language)
-        glossary = Glossary.read(self._request.glossary, *languages)
-        log.info("read %d glossary terms", len(glossary))
-        path = self._folder.scratch / _GLOSSARY
-        glossary.save(path)
-        return path
+        assessment = self._assess(tuned, planner.sentence_set(DEFAULT_DEV))
+        return self._publish(final, planner.recipe, counts, assessment)
 
     def _read_corpus(self) -> dict[str, Any]:
         """Split the corpus into its parts, unless its source is trees, and give its counts."""
         if self._request.has_trees:
-            # The target's size stands in for the source's, which the trees' own would overstate.
-            lengths = list(map(len, read_lines(self._request.files["target"])))
-            return {"pairs": len(lengths), "left_out": {}, "source_bytes": sum(lengths)}
-        needs_dev = "dev_target" not in self._request.files
+            pair_count = sum(1 for _ in read_lines(self._request.files["target"]))
+            return {"pairs": pair_count, "left_out": {}}
+        needs_dev = self._given_dev is None
         pairs = self._request.read_pairs(self._folder.scratch / "filter", self._runner)
         split = partial(split_corpus, pairs, self._parts, needs_dev)
         counts = self._folder.run_once("reading the corpus", split)
@@ -152,74 +136,93 @@ class _Build:
         log.info("holding back %s%d for scoring", for_tuning, counts[TEST])
         return counts
 
-    def _find_traits(self, pair_count: int) -> CorpusTraits:
-        """Run the stages that no trait affects, and measure the aligned corpus that they give."""
-        planner = self._plan(TRAIN, CorpusTraits(pair_count))
-        run_first_stages(self._stages.planned())
-        dataset = DataFolder(planner.data)
-        dev_target = planner.sets[DEV].references[0]
-        # Pairs that were held back are a sample of the whole corpus, and single nothing out.
-        has_own_dev = "dev_target" in self._request.files
-        scratch = self._folder.scratch / "pruning"
-        with without_steps_in_the_log():
-            return CorpusTraits(
-                pair_count=pair_count,
-                has_domain=has_own_dev and find_domain(dataset, dev_target) is not None,
-                long_jump=long_jump(dataset),
-                bears_pruning=bears_pruning(dataset, dev_target, scratch, self._runner),
-            )
+    def _held_back_dev(self, pair_count: int) -> SentenceSet:
+        """The pairs that were held back for tuning, as a dev set."""
+        return SentenceSet(
+            trees=None,
+            source=self._parts.source(DEV),
+            references=[self._parts.target(DEV)],
+            sentence_count=pair_count,
+            raw=self._request.is_raw,
+        )
 
-    def _plan(self, part: str, traits: CorpusTraits) -> ExperimentPlanner:
-        """Write the recipe that learns from this part of the corpus, and give its planner."""
-        given = {flag: resolved(path) for flag, path in self._request.files.items()}
+    def _find_traits(self, dev: SentenceSet, pair_count: int) -> CorpusTraits:
+        """Run the jobs that no trait affects, and measure the aligned corpus that they give."""
+        planner = self._planner(TRAIN, dev, CorpusTraits(pair_count))
+        dev_target = planner.sentence_set(DEFAULT_DEV).references[0]
+        run_first_step(self._plan)
+        dataset = DataFolder(planner.data)
+        # Pairs that were held back are a sample of the whole corpus, and single nothing out.
+        has_own_dev = self._given_dev is not None
+        scratch = self._folder.scratch / "pruning"
+        return CorpusTraits(
+            pair_count=pair_count,
+            has_domain=has_own_dev and find_domain(dataset, dev_target) is not None,
+            long_jump=long_jump(dataset),
+            bears_pruning=bears_pruning(dataset, dev_target, scratch, self._runner),
+        )
+
+    def _planner(self, part: str, dev: SentenceSet, traits: CorpusTraits) -> ExperimentPlanner:
+        """The planner of the recipe that learns from this part of the corpus."""
         if self._request.has_trees:
-            corpus = {"trees": given["trees"], "target": given["target"]}
-            dev = {"trees": given["dev_trees"]}
+            files = {side: self._request.files[side] for side in ("trees", "target")}
         else:
-            corpus = {"source": self._parts.source(part), "target": self._parts.target(part)}
-            dev = {"source": given.get("dev_source", self._parts.source(DEV))}
-        dev["reference"] = given.get("dev_target", self._parts.target(DEV))
-        held_back = {"source": self._parts.source(TEST), "reference": self._parts.target(TEST)}
-        test = dev if self._request.has_trees else held_back
-        texts = [resolved(path) for path in self._request.texts]
-        path = self._folder.scratch / f"{part}.toml"
-        files = RecipeFiles(corpus=corpus, dev=dev, test=test, texts=texts)
-        write_recipe(path, files, self._request.settings, traits)
-        return ExperimentPlanner(read_recipe(path), self._stages, self._runner, ranks=0)
+            files = {"source": self._parts.source(part), "target": self._parts.target(part)}
+        recipe = make_recipe(self._request, files, dev, traits)
+        return ExperimentPlanner(recipe, self._plan, self._runner, ranks=0)
 
     def _final_system(
-        self, tuned: SystemFiles, planner: ExperimentPlanner, traits: CorpusTraits
+        self, tuned: SystemFiles, dev: SentenceSet, traits: CorpusTraits
     ) -> SystemFiles:
         """Plan the system that is shipped: the tuned one, with all of the corpus in its memory.
 
         A small corpus's tables and search models learn the held-back pairs too.
         """
-        if traits.pair_count <= _MAX_RELEARNT_PAIRS:
-            planner = self._plan(EVERYTHING, traits)
-            tables, search_models = planner.search_files(planner.recipe.systems[SYSTEM])
-            tuned = replace(tuned, tables=tables, search_models=search_models)
-        return replace(tuned, memory=planner.memory(self._parts.open_as_read()))
+        part = EVERYTHING if traits.pair_count <= _MAX_RELEARNT_PAIRS else TRAIN
+        planner = self._planner(part, dev, traits)
+        return replace(
+            tuned,
+            tables=planner.phrase_tables(),
+            search_models=planner.search_models(planner.recipe.systems[SYSTEM]),
+            memory=planner.memory(self._parts.open_as_read()),
+        )
 
-    def _assess(self, system: SystemFiles) -> Assessment:
+    def _assess(self, system: SystemFiles, dev: PreparedSet) -> Assessment:
         """Translate the held-back pairs with the system that has not seen them, and score that.
 
         With given trees nothing is held back, and the dev set serves.
         """
         translator = Translator(system)
         if self._request.has_trees:
-            table = SourceSentences.read(self._request.files["dev_trees"], None).table
+            table = SourceSentences.read(dev.trees, None).table
             sources = [" ".join(words) for words in table["source"].to_pylist()]
-            references = self._request.files["dev_target"]
+            references = list(read_lines(dev.references[0]))
             results = translator.translate_parsed(Trees.from_arrow(table))
             translations = [result.text for result in results]
         else:
             sources = list(read_lines(self._parts.source(TEST)))
-            references = self._parts.target(TEST)
+            references = list(read_lines(self._parts.target(TEST)))
             translations = translator.translate(sources)
-        settings = self._request.settings
-        return assess(
-            HeldBackPairs(sources, list(read_lines(references))),
-            translations,
-            settings.target_language,
-            tokenized=settings.tokenized or self._request.has_trees,
+        return assess(sources, translations, references, self._request.bleu_tokenizer)
+
+    def _publish(
+        self, system: SystemFiles, recipe: Recipe, counts: dict[str, Any], assessment: Assessment
+    ) -> Manifest:
+        """Put the system, its glossary, its recipe and its report in the folder, and publish it."""
+        work = self._folder.work
+        counts |= {"system": system.copy_into(work, compact=True), "scores": assessment.scores()}
+        if self._glossary is not None:
+            self._glossary.save(work / _GLOSSARY)
+        with text_output(work / _RECIPE) as file:
+            file.write(recipe_record(recipe).encode())
+        preprocessing = system.preprocessing()
+        write_page(
+            work / _REPORT,
+            "build.html",
+            preprocessing=preprocessing,
+            counts=counts,
+            assessment=assessment,
+            jobs=self._plan.summaries(),
         )
+        with learning_paused(self._folder.out):
+            return self._folder.publish(counts, preprocessing=asdict(preprocessing))

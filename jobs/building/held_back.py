@@ -37,7 +37,7 @@ _LINES_AT_ONCE = 50_000
 
 @dataclass(frozen=True)
 class CorpusParts:
-    """The files of a build's corpus, in one folder."""
+    """The files of a build's corpus, which its jobs read and a stopped build resumes from."""
 
     folder: UPath
 
@@ -90,8 +90,7 @@ def split_corpus(
         _write_side(pairs["source"], parts.source(part))
         _write_side(pairs["target"], parts.target(part))
     sizes = {part: len(pairs) for part, pairs in chosen.items()}
-    source_bytes = int(chosen[TRAIN]["source"].str.len_bytes().sum())
-    return {"pairs": read_count, "left_out": dict(left_out), **sizes, "source_bytes": source_bytes}
+    return {"pairs": read_count, "left_out": dict(left_out), **sizes}
 
 
 def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.DataFrame]:

@@ -18,7 +18,10 @@ from ...schemas.errors import DbicsError
 from ...schemas.manifest import NO_PARSER
 from ...schemas.protocols import Runner
 from ...schemas.settings import ParseSettings
+from ...scoring.evaluation.tokenisers import bleu_tokenizer
 from ...scoring.filtering.scored_corpus import FilteredCorpus
+from ...scoring.glossaries.glossary import Glossary
+from ..experiments.sentence_sets import SentenceSet, open_set
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +61,33 @@ class BuildRequest:
         """Whether the source comes as trees."""
         return "trees" in self.files
 
+    @property
+    def is_raw(self) -> bool:
+        """Whether the text is as it is written, and not in tokens."""
+        return not (self.settings.tokenized or self.has_trees)
+
+    @property
+    def bleu_tokenizer(self) -> str:
+        """The name of sacrebleu's tokeniser for the target side."""
+        return bleu_tokenizer(self.settings.target_language, tokenized=not self.is_raw)
+
+    def open_dev_set(self) -> SentenceSet | None:
+        """The dev set, checked, if one was given."""
+        if "dev_target" not in self.files:
+            return None
+        trees = self.files.get("dev_trees")
+        source = None if trees else self.files["dev_source"]
+        return open_set(trees, source, [self.files["dev_target"]], raw=self.is_raw)
+
+    def read_glossary(self) -> Glossary | None:
+        """The glossary, if one was given."""
+        if self.glossary is None:
+            return None
+        settings = self.settings
+        glossary = Glossary.read(self.glossary, settings.source_language, settings.target_language)
+        log.info("read %d glossary terms", len(glossary))
+        return glossary
+
     def open_corpus(self) -> CorpusReader:
         """The reader of the corpus's pairs. The source must not come as trees."""
         return open_corpus(self.corpus, self.files, self.settings.subset(CorpusFileSettings))
@@ -80,14 +110,10 @@ class BuildRequest:
         return {role: fingerprint(path) for role, path in self.input_files().items()}
 
     def check_later_inputs(self) -> None:
-        """Refuse a faulty text, dev set or parser now, and not when a late stage reaches it."""
-        dev_files = [
-            self.files[flag] for flag in ("dev_source", "dev_target") if flag in self.files
-        ]
-        line_counts = {path: sum(1 for _ in read_lines(path)) for path in dev_files + self.texts}
-        if len({line_counts[path] for path in dev_files}) > 1:
-            sizes = " and ".join(f"{path} has {line_counts[path]}" for path in dev_files)
-            raise DbicsError(f"--dev-source and --dev-target need as many lines, but {sizes}")
+        """Refuse a faulty text or parser now, and not when a late job reaches it."""
+        for path in self.texts:
+            for _ in read_lines(path):
+                pass
         parser = self.settings.parser
         if not self.has_trees and parser != NO_PARSER:
             language = parser_language(parser, self.settings.source_language)

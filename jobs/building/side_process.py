@@ -1,8 +1,8 @@
-"""Runs one of a build's stages in a second process, while the build goes on with others.
+"""Runs a planned job in a second process, while the build goes on with others.
 
 A small network gains almost nothing from a second thread, and two cannot train in one process,
 since they would share PyTorch's generator. The process only gets ahead: it says nothing, and if it
-fails the build runs the stage itself, and so meets and reports any fault.
+fails the build runs the job itself, and so meets and reports any fault.
 """
 
 import os
@@ -13,13 +13,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
 
-from ..experiments.stages import PlannedStage
+from ..experiments.plan import PlannedJob
 
 
 @contextmanager
-def side_process(stage: PlannedStage) -> Iterator[Callable[[], None]]:
-    """Start a stage on one core, and give a function that waits for it. It ends with the block."""
-    program = f"from {__name__} import run_given_stage; run_given_stage()"
+def side_process(job: PlannedJob) -> Iterator[Callable[[], None]]:
+    """Start a job on one core, and give a function that waits for it. It ends with the block."""
+    program = f"from {__name__} import run_given_job; run_given_job()"
     command = [sys.executable, "-P", "-c", program]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     with subprocess.Popen(
@@ -27,12 +27,12 @@ def side_process(stage: PlannedStage) -> Iterator[Callable[[], None]]:
     ) as process:
         assert process.stdin
         with suppress(BrokenPipeError):
-            pickle.dump(stage, process.stdin)
+            pickle.dump(job, process.stdin)
 
         def wait() -> None:
             """Wait for the process, and see how far it got."""
             process.wait()
-            stage.reload()
+            job.reload()
 
         yield wait
 
@@ -43,8 +43,8 @@ def _exit_with_the_build() -> None:
     os._exit(1)
 
 
-def run_given_stage() -> None:
-    """Run the stage that is pickled on standard input."""
-    stage = pickle.load(sys.stdin.buffer)
+def run_given_job() -> None:
+    """Run the job that is pickled on standard input."""
+    job = pickle.load(sys.stdin.buffer)
     Thread(target=_exit_with_the_build, daemon=True).start()
-    stage.run()
+    job.run()

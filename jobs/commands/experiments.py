@@ -28,7 +28,7 @@ def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> No
 
 def experiment(
     recipe: Annotated[str, typer.Argument(metavar="RECIPE.toml")],
-    out: Annotated[str, folder_flag("Where the stages and the report go.")],
+    out: Annotated[str, folder_flag("Where the jobs' outputs and the report go.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the plan.")] = False,
     runner: RunnerFlag = "local",
     deepspeed: Annotated[int, typer.Option(help="Train on so many ranks.", metavar="N")] = 0,
@@ -39,18 +39,18 @@ def experiment(
     from ...scoring.reports.report import MARKDOWN
     from ..experiments import experiment_job
 
-    stage_runner = None if dry_run else runner_named(runner)  # a dry run need not start Spark
+    job_runner = None if dry_run else runner_named(runner)  # a dry run need not start Spark
     results = experiment_job.experiment(
         recipe,
         out=out,
         dry_run=dry_run,
-        runner=stage_runner,
+        runner=job_runner,
         deepspeed=deepspeed,
         export=export or (),
     )
     if dry_run:
-        for stage in results["stages"]:
-            status = "to run" if stage["seconds"] is None else "done  "
-            print(status, stage["label"])
+        for job in results["stages"]:
+            status = "to run" if job["seconds"] is None else "done  "
+            print(status, job["label"])
     else:
         print((as_path(out) / MARKDOWN).read_bytes().decode(), end="")

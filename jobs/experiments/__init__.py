@@ -1,1 +1,1 @@
-"""A whole comparison from a recipe: its plan of stages, and its report."""
+"""A whole comparison from a recipe: its plan of jobs, and its report."""

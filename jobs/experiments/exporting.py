@@ -6,7 +6,6 @@ from upath import UPath
 
 from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.formats.escapes import escape, unescape
-from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.workspace import file_workspace
@@ -16,6 +15,7 @@ from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...scoring.system.memory import write_memory
 from ...scoring.system.system_files import SystemFiles
+from .recipe import Recipe
 
 _MEMORY_BATCH_PAIRS = 20_000
 
@@ -30,9 +30,11 @@ def remember_corpus(corpus: CorpusReader, runner: Runner | None, data: UPath, ou
         write_memory(batches, preprocessor, out, workspace.scratch, runner or LocalRunner())
 
 
-def has_moses_escapes(tokenised: UPath) -> bool:
-    """Whether a tokenised file spells `'` as `&apos;`, by the first line that could show it."""
-    for line in read_lines(tokenised):
+def has_moses_escapes(recipe: Recipe) -> bool:
+    """Whether a tokenised corpus spells `'` as `&apos;`, by the first line that could show it."""
+    if recipe.corpus.get("raw"):
+        return False
+    for line in recipe.target_lines():
         if unescape(line) != line:
             return True
         if escape(line) != line:

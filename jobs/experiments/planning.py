@@ -1,4 +1,4 @@
-"""Plans the stages that train and tune a recipe's systems, and translate its sets."""
+"""Plans the jobs that train and tune a recipe's systems, and translate its sets."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,16 +11,15 @@ from ...etl.formats.corpora.reader import CorpusReader
 from ...schemas.protocols import Runner
 from ...schemas.settings import TuneSettings
 from ...scoring import decode, rescore, tune
+from ...scoring.reports.choices import choose_translations
 from ...scoring.system.system_files import SystemFiles
 from .exporting import has_moses_escapes, remember_corpus
+from .job_kinds import JobKind
+from .plan import Plan, PlannedValue
 from .recipe import SEARCH_TUNING_KEYS, Recipe
-from .stage_functions import (
-    choose_translations,
-    train_model,
-)
-from .stages import Stages
+from .stage_functions import train_model, tune_search
 from .system_specs import SystemSpec
-from .text_planning import TextPlanner
+from .text_planning import PreparedSet, TextPlanner
 
 _RESCORED_NBEST_SIZE = 300  # translations a sentence, unless the system sets `nbest_size`
 _LIST_LIMITS = ("nbest_size", "beam_width")  # which only the second pass has
@@ -28,31 +27,37 @@ _SMALLEST_NBEST_SIZE = 2  # with 1, `decode` writes bare translations, without t
 
 
 class TuningRun(NamedTuple):
-    """The files that come of tuning a system with one seed, and translating a test set."""
+    """What comes of tuning a system with one seed, and translating a test set."""
 
     weights: dict[str, UPath]  # under "search" and "rescoring", for each that the system tunes
-    translations: UPath
+    nbest: UPath | None  # the test set's list
+    choice: PlannedValue  # the `Choice` among that list's translations
 
 
 class ExperimentPlanner:
-    """Adds the stages that a recipe needs to a plan. It runs none of them.
+    """Adds the jobs that a recipe needs to a plan. It runs none of them.
 
     Each method adds whatever its result depends on, and returns the paths that the result will
-    have. Asking twice for the same thing gives the same stages. A stage's keywords are hashed into
-    its name, so passing another keyword here makes finished experiments run that stage again.
+    have. Asking twice for the same thing gives the same jobs. A job's keywords are hashed into
+    its name, so passing another keyword here makes finished experiments run that job again.
     """
 
-    def __init__(self, recipe: Recipe, stages: Stages, runner: Runner | None, ranks: int) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, runner: Runner | None, ranks: int) -> None:
         self.recipe = recipe
-        self._stages = stages
+        self.plan = plan
         self._runner = runner
         self._ranks = ranks  # of DeepSpeed, or 0
         self._first_seed = recipe.tuning.get("seed", TuneSettings.seed)
-        self.data = self._add_on_runner("extract the corpus", etl.extract, **recipe.corpus)
-        self._texts = TextPlanner(recipe, stages, runner, self.data)
-        self.sets = {name: self._texts.sentence_set(name) for name in recipe.sets}
+        self.data = self._add_on_runner(
+            JobKind.EXTRACT, "extract the corpus", etl.extract, **recipe.corpus
+        )
+        self._texts = TextPlanner(recipe, plan, runner, self.data)
         self.models: dict[str, UPath] = {}  # the folders of those that some system has needed
         self.tables: UPath | None = None  # the phrase tables, once some system has needed them
+
+    def sentence_set(self, name: str) -> PreparedSet:
+        """The files of a dev or test set, cut and parsed as the corpus was."""
+        return self._texts.sentence_set(name)
 
     def tuning_runs(self, system_name: str, test_name: str) -> list[TuningRun]:
         """A system's runs on a test set, one for each seed. An untuned system repeats one run."""
@@ -70,48 +75,55 @@ class ExperimentPlanner:
             texts = [self._texts.monolingual_text(name, text) for text in options["text"]]
             options = options | {"text": texts}
         if "like" in options:
-            options = options | {"like": self.sets[options["like"]].references[0]}
+            options = options | {"like": self.sentence_set(options["like"]).references[0]}
         if "folder" in options:
             self.models[name] = options["folder"]
         else:
             train = partial(train_model, self._runner, self._ranks)
-            self.models[name] = self._stages.add(f"train {name}", train, data=self.data, **options)
+            label = f"train {name}"
+            self.models[name] = self.plan.add(
+                JobKind.TRAIN, label, train, data=self.data, **options
+            )
         return self.models[name]
 
-    def search_files(self, system: SystemSpec) -> tuple[UPath, dict[str, UPath]]:
-        """The phrase tables, and the folders of the models in a system's search, by name."""
+    def phrase_tables(self) -> UPath:
+        """The folder of the corpus's phrase tables."""
         self.tables = self._add_on_runner(
-            "phrases of the corpus", etl.phrases, data=self.data, **self.recipe.phrases
+            JobKind.PHRASES,
+            "phrases of the corpus",
+            etl.phrases,
+            data=self.data,
+            **self.recipe.phrases,
         )
-        return self.tables, {name: self.model(name) for name in system.search or []}
+        return self.tables
 
-    def system_files(self, system_name: str) -> SystemFiles:
+    def search_models(self, system: SystemSpec) -> dict[str, UPath]:
+        """The folders of the models in a system's search, by name."""
+        return {name: self.model(name) for name in system.search or []}
+
+    def system_files(self, system_name: str, dev_name: str) -> SystemFiles:
         """All that a system with a search translates with, as its first tuning run leaves it.
 
-        It is tuned on the dev set of the recipe's first test set, and has no memory.
+        It has no memory.
         """
         system = self.recipe.systems[system_name]
-        first_test = self.recipe.comparisons[0].sets[0]
-        dev_name = self.recipe.sets[first_test].dev
         weights = self._tuned_weights(system_name, dev_name, self._first_seed)
-        tables, search_models = self.search_files(system)
         list_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE) if system.rescore else 1
-        corpus = self.recipe.corpus
         return SystemFiles(
-            tables=tables,
-            search_models=search_models,
+            tables=self.phrase_tables(),
+            search_models=self.search_models(system),
             search_weights=weights["search"],
             limits=system.limits | {"nbest_size": list_size},
             rescoring_models={name: self.model(name) for name in system.rescore},
             rescoring_weights=weights.get("rescoring"),
             memory=None,
-            escapes=not corpus.get("raw") and has_moses_escapes(corpus["target"]),
+            escapes=has_moses_escapes(self.recipe),
         )
 
     def memory(self, corpus: CorpusReader) -> UPath:
         """The translation memory of the recipe's corpus, whose pairs this reader gives."""
         remember = partial(remember_corpus, corpus, self._runner)
-        return self._stages.add("remember the corpus", remember, data=self.data)
+        return self.plan.add(JobKind.REMEMBER, "remember the corpus", remember, data=self.data)
 
     def _tuned_weights(self, system_name: str, dev_name: str, seed: int) -> dict[str, UPath]:
         """Tune a system's search and then its rescoring with one seed, as in `TuningRun`."""
@@ -120,13 +132,14 @@ class ExperimentPlanner:
         tune_options = self.recipe.tuning | {
             "runs": 1,
             "seed": seed,
-            "reference": self.sets[dev_name].references,
+            "reference": self.sentence_set(dev_name).references,
         }
         weights = {}
         if system.search is not None:
             weights["search"] = self._add_on_runner(
+                JobKind.TUNE,
                 f"tune the search of {run_name}, on {dev_name}",
-                tune,
+                tune_search,
                 **self._decoder_options(system, dev_name) | tune_options,
             )
         if system.tune and (system.rescore or system.search is None):
@@ -135,8 +148,12 @@ class ExperimentPlanner:
             if system.search is not None:
                 tune_options.pop("init", None)  # it has served the search
             dev_nbest = self._final_nbest(system, run_name, dev_name, weights.get("search"))
-            weights["rescoring"] = self._stages.add(
-                f"tune {run_name}, on {dev_name}", tune, nbest=dev_nbest, **tune_options
+            weights["rescoring"] = self.plan.add(
+                JobKind.TUNE,
+                f"tune {run_name}, on {dev_name}",
+                tune,
+                nbest=dev_nbest,
+                **tune_options,
             )
         return weights
 
@@ -149,25 +166,27 @@ class ExperimentPlanner:
             nbest: UPath | None = self._graph_nbest(system, run_name, test_name, weights)
         else:
             nbest = self._final_nbest(system, run_name, test_name, weights.get("search"))
-        translations = self._stages.add(
+        choice = self.plan.add_value(
+            JobKind.CHOOSE,
             f"choose on {test_name} for {run_name}",
             choose_translations,
             nbest=nbest,
             weights=weights.get("rescoring"),
-            reference=self.sets[test_name].references[0],
+            sentence_count=self.recipe.sets[test_name].sentence_count,
         )
-        return TuningRun(weights=weights, translations=translations)
+        return TuningRun(weights=weights, nbest=nbest, choice=choice)
 
     def _final_nbest(
         self, system: SystemSpec, run_name: str, set_name: str, search_weights: UPath | None
     ) -> UPath | None:
         """A system's n-best list for a set, decoded or given, with its rescoring features added."""
-        prepared = self.sets[set_name]
+        prepared = self.sentence_set(set_name)
         if system.search is None:
             nbest = self.recipe.sets[set_name].nbest
         else:
             nbest_size = system.limits.get("nbest_size", _RESCORED_NBEST_SIZE)
             nbest = self._add_on_runner(
+                JobKind.DECODE,
                 f"decode {set_name} with {run_name}",
                 decode,
                 nbest_size=nbest_size if system.rescore else _SMALLEST_NBEST_SIZE,
@@ -179,6 +198,7 @@ class ExperimentPlanner:
         # The decoder reads the trees' words if there are any. Another one read the source text.
         list_is_of_source = system.search is None or not prepared.trees
         return self._add_on_runner(
+            JobKind.RESCORE,
             f"rescore {set_name} for {run_name}",
             rescore,
             nbest=nbest,
@@ -193,6 +213,7 @@ class ExperimentPlanner:
     ) -> UPath:
         """A system's best translations of a set, as its rescoring model finds them in the graph."""
         return self._add_on_runner(
+            JobKind.DECODE,
             f"decode {set_name} in both passes with {run_name}",
             decode,
             nbest_size=_SMALLEST_NBEST_SIZE,
@@ -206,14 +227,15 @@ class ExperimentPlanner:
     def _decoder_options(self, system: SystemSpec, set_name: str) -> dict[str, Any]:
         """The keywords that `tune` and `decode` share, for a system's search over a set."""
         limits = {key: value for key, value in system.limits.items() if key not in _LIST_LIMITS}
-        tables, models = self.search_files(system)
         return {
-            "tables": tables,
-            "model": list(models.values()),
-            **self.sets[set_name].sentences,
+            "tables": self.phrase_tables(),
+            "model": list(self.search_models(system).values()),
+            **self.sentence_set(set_name).sentences,
             **limits,
         }
 
-    def _add_on_runner(self, label: str, job: Callable[..., Any], **arguments: Any) -> UPath:
-        """Add a stage whose job takes a runner. Where it runs is no part of the stage's name."""
-        return self._stages.add(label, partial(job, runner=self._runner), **arguments)
+    def _add_on_runner(
+        self, kind: JobKind, label: str, function: Callable[..., Any], **arguments: Any
+    ) -> UPath:
+        """Add a job that takes a runner. Where it runs is no part of the job's name."""
+        return self.plan.add(kind, label, partial(function, runner=self._runner), **arguments)

@@ -1,5 +1,6 @@
 """Reads what a recipe asks for. All of it is checked before any work starts."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...etl.extraction.extract_job import (
     read_extract_settings,
 )
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.lines.blocks import read_lines
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
@@ -43,6 +45,7 @@ _KEYS = (
 SEARCH_TUNING_KEYS = ("rounds", "pop_limit", "table_limit")  # a fixed list has no use for these
 _DEFAULT_METRICS = ("BLEU", "TER")
 _DEFAULT_TUNING = {"runs": 3, "tokenize": "13a"}
+_BATCH_PAIRS = 10_000
 _MAX_NAME_BYTES = 200  # leaves room for suffixes within a file name's 255
 
 
@@ -50,15 +53,16 @@ _MAX_NAME_BYTES = 200  # leaves room for suffixes within a file name's 255
 class Recipe:
     """A checked recipe: the data, the models and the systems of an experiment, and its tables."""
 
-    title: str
-    metrics: list[str]
     tuning: dict[str, Any]  # keywords of `tune`, always with `runs` and `tokenize`
     corpus: dict[str, Any]  # keywords of `extract`
     phrases: dict[str, Any]  # keywords of `phrases`
     sets: dict[str, SentenceSet]
     models: dict[str, ModelOptions]
     systems: dict[str, SystemSpec]
-    comparisons: list[Comparison]
+    # The rest is for the report.
+    title: str = ""
+    metrics: Sequence[str] = ()
+    comparisons: Sequence[Comparison] = ()
 
     @property
     def has_trees(self) -> bool:
@@ -74,8 +78,19 @@ class Recipe:
         """A reader of the corpus's pairs of texts, or None if its source comes as trees."""
         if "trees" in self.corpus:
             return None
-        _, file_settings = _extract_settings(self.corpus)
+        file_keys = ["corpus", *CorpusFiles._fields]
+        keywords = {key: value for key, value in self.corpus.items() if key not in file_keys}
+        _, file_settings = read_extract_settings(keywords, has_corpus="corpus" in self.corpus)
         return open_corpus(self.corpus.get("corpus", []), self.corpus, file_settings)
+
+    def target_lines(self) -> Iterator[str]:
+        """The texts of the corpus's target side."""
+        corpus = self.open_corpus()
+        if corpus is None:
+            yield from read_lines(self.corpus["target"])
+            return
+        for pairs in corpus.batches(_BATCH_PAIRS):
+            yield from pairs["target"].to_pylist()
 
 
 def read_recipe(file: UPath) -> Recipe:
@@ -126,7 +141,7 @@ def _read_tuning(section: RecipeSection) -> dict[str, Any]:
     if "init" in section.values:
         tuning["init"] = section.path("init")
     with section.blaming("tokenize"):
-        build_bleu(tuning["tokenize"])  # a missing extra or model shows before any stage runs
+        build_bleu(tuning["tokenize"])  # a missing extra or model shows before any job runs
     return tuning
 
 
@@ -167,13 +182,6 @@ def _check_sides(section: RecipeSection, corpus: dict[str, Any]) -> None:
         section.require("source" in corpus and "trees" not in corpus, message)
         if corpus.get("raw"):
             section.require(corpus.get("language"), "give the language of its raw source")
-
-
-def _extract_settings(corpus: dict[str, Any]) -> tuple[ExtractSettings, CorpusFileSettings]:
-    """The settings among these keywords of `extract`."""
-    file_keys = ["corpus", *CorpusFiles._fields]
-    keywords = {key: value for key, value in corpus.items() if key not in file_keys}
-    return read_extract_settings(keywords, has_corpus="corpus" in corpus)
 
 
 def _has_trees(corpus: dict[str, Any]) -> bool:

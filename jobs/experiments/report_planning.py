@@ -1,74 +1,61 @@
-"""Plans the stages that measure an experiment's sets and translations for its report."""
-
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
-from upath import UPath
+"""Plans the jobs that measure an experiment's sets and translations for its report."""
 
 from ...scoring.evaluation.overlap import count_overlap
+from ...scoring.reports.changes import find_changes
 from ...scoring.reports.scores import score_runs
+from .job_kinds import JobKind
+from .plan import PlannedValue
 from .planning import ExperimentPlanner
-from .stage_functions import compare_translations, write_json_result
-from .stages import Stages
 
 _SHOWN_CHANGES = 15  # of the greatest gains, and as many of the greatest losses
 
 
-class ReportPlanner:
-    """Adds the stages whose results the report shows, after those that `planner` adds for them."""
+def plan_overlap(planner: ExperimentPlanner, set_name: str) -> PlannedValue:
+    """The counts of a set's sentences that the training corpus holds too."""
+    prepared = planner.sentence_set(set_name)
+    return planner.plan.add_value(
+        JobKind.CHECK,
+        f"check {set_name} against the corpus",
+        count_overlap,
+        data=planner.data,
+        references=prepared.references,
+        **prepared.sentences,
+    )
 
-    def __init__(self, planner: ExperimentPlanner, stages: Stages) -> None:
-        self._planner = planner
-        self._recipe = planner.recipe
-        self._stages = stages
 
-    def overlap(self, set_name: str) -> UPath:
-        """The JSON file that counts a set's sentences which the training corpus holds too."""
-        prepared = self._planner.sets[set_name]
-        return self._add_json(
-            f"check {set_name} against the corpus",
-            count_overlap,
-            data=self._planner.data,
-            references=prepared.references,
-            **prepared.sentences,
-        )
+def plan_scores(planner: ExperimentPlanner, system_name: str, test_name: str) -> PlannedValue:
+    """The metrics' statistics for each of a system's runs on a test set."""
+    runs = planner.tuning_runs(system_name, test_name)
+    return planner.plan.add_value(
+        JobKind.SCORE,
+        f"score {system_name} on {test_name}",
+        score_runs,
+        references=planner.sentence_set(test_name).references,
+        choices=[run.choice for run in runs],
+        metrics=planner.recipe.metrics,
+        tokenize=planner.recipe.tuning["tokenize"],
+    )
 
-    def scores(self, system_name: str, test_name: str) -> UPath:
-        """The JSON file with the metrics' statistics for each of a system's runs on a test set."""
-        runs = self._planner.tuning_runs(system_name, test_name)
-        return self._add_json(
-            f"score {system_name} on {test_name}",
-            score_runs,
-            references=self._planner.sets[test_name].references,
-            translations=[run.translations for run in runs],
-            metrics=self._recipe.metrics,
-            tokenize=self._recipe.tuning["tokenize"],
-        )
 
-    def changes(
-        self, baseline_name: str, system_name: str, test_name: str, model_name: str
-    ) -> UPath:
-        """The JSON file with the sentences that a system changed most from the baseline.
-
-        Their first runs are compared. The named model explains the changes, unless it is "".
-        """
-        baseline_run = self._planner.tuning_runs(baseline_name, test_name)[0]
-        system_run = self._planner.tuning_runs(system_name, test_name)[0]
-        prepared = self._planner.sets[test_name]
-        return self._add_json(
-            f"compare {system_name} with {baseline_name} on {test_name}",
-            compare_translations,
-            trees=prepared.trees,
-            source=prepared.source,
-            references=prepared.references,
-            translations=[baseline_run.translations, system_run.translations],
-            model=self._planner.model(model_name) if model_name else None,
-            tokenize=self._recipe.tuning["tokenize"],
-            language=self._recipe.target_language,
-            most=_SHOWN_CHANGES,
-        )
-
-    def _add_json(self, label: str, function: Callable[..., Any], **arguments: Any) -> UPath:
-        """Add a stage that stores what a function returns, as JSON."""
-        return self._stages.add(label, partial(write_json_result, function), **arguments)
+def plan_changes(
+    planner: ExperimentPlanner, baseline_name: str, system_name: str, test_name: str
+) -> PlannedValue:
+    """The sentences that a system changed most from the baseline, in the first run of each."""
+    runs = [planner.tuning_runs(name, test_name)[0] for name in (baseline_name, system_name)]
+    systems = planner.recipe.systems
+    model_name = systems[system_name].last_model_beyond(systems[baseline_name])
+    prepared = planner.sentence_set(test_name)
+    return planner.plan.add_value(
+        JobKind.COMPARE,
+        f"compare {system_name} with {baseline_name} on {test_name}",
+        find_changes,
+        trees=prepared.trees,
+        source=prepared.source,
+        references=prepared.references,
+        choices=[run.choice for run in runs],
+        lists=[run.nbest for run in runs],
+        model=planner.model(model_name) if model_name else None,
+        tokenize=planner.recipe.tuning["tokenize"],
+        language=planner.recipe.target_language,
+        most=_SHOWN_CHANGES,
+    )

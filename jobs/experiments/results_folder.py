@@ -1,7 +1,6 @@
 """An experiment's output folder, in which it replaces only the files and links that it made."""
 
 import hashlib
-import json
 from collections.abc import Iterable
 from os.path import relpath
 
@@ -10,25 +9,22 @@ from upath import UPath
 from ...etl.runtime.files.outputs import atomic_write, text_output
 from ...etl.runtime.files.paths import fingerprint, is_local, resolved
 from ...schemas.errors import DbicsError
-from ...scoring.reports.report import RESULTS
-from .stages import STAGES_FOLDER
+from .plan import JOBS_FOLDER
 
 
 class ResultsFolder:
     """The folder of an experiment's report, translations and links. A user may keep files there.
 
-    A ledger among the stages lists the SHA-256 of every file that an experiment has written.
+    A ledger beside the jobs' folders lists the SHA-256 of each file that an experiment wrote.
     """
 
     def __init__(self, folder: UPath) -> None:
         self._folder = folder
-        self._stages = folder / STAGES_FOLDER
-        self._ledger = self._stages / "written.sha256"
+        self._jobs_folder = folder / JOBS_FOLDER
+        self._ledger = self._jobs_folder / "written.sha256"
 
     def check_files(self, names: Iterable[str]) -> None:
         """Refuse if any of these files holds something that no experiment wrote."""
-        if self._is_from_before_ledgers():
-            return
         written = self._written_hashes()
         for name in names:
             path = self._folder / name
@@ -38,12 +34,12 @@ class ResultsFolder:
                 raise _in_the_way(path)
 
     def check_links(self, names: Iterable[str]) -> None:
-        """Refuse if any of these paths is taken by anything but a link to one of the stages."""
+        """Refuse if any of these paths is taken by anything but a link to a job's output."""
         if not is_local(self._folder):
             return
         for name in names:
             path = self._folder / name
-            if path.is_symlink() and resolved(self._stages) in path.resolve().parents:
+            if path.is_symlink() and resolved(self._jobs_folder) in path.resolve().parents:
                 continue
             if path.exists() or path.is_symlink():
                 raise _in_the_way(path)
@@ -60,7 +56,7 @@ class ResultsFolder:
                 file.write(content)
 
     def write_links(self, folders: dict[str, UPath]) -> None:
-        """Link to stages' folders, on a local disk. The links are relative, so all can move."""
+        """Link to jobs' folders, on a local disk. The links are relative, so all can move."""
         if not is_local(self._folder):
             return
         self.check_links(folders)
@@ -75,16 +71,6 @@ class ResultsFolder:
         if not self._ledger.is_file():
             return set()
         return set(self._ledger.read_bytes().decode(errors="replace").split())
-
-    def _is_from_before_ledgers(self) -> bool:
-        """Whether a release that kept no ledger finished here: its results name these stages."""
-        if self._written_hashes() or not (self._folder / RESULTS).is_file():
-            return False
-        try:
-            stages = json.loads((self._folder / RESULTS).read_bytes())["stages"]
-            return any((self._folder / stage["folder"]).is_dir() for stage in stages)
-        except (ValueError, TypeError, KeyError, RecursionError):
-            return False
 
 
 def _in_the_way(path: UPath) -> DbicsError:

@@ -1,7 +1,7 @@
 """Reads a recipe's dev and test sets, whether they are lines of text, SGML or XML."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from upath import UPath
 
@@ -14,6 +14,8 @@ from .recipe_section import RecipeSection
 
 log = logging.getLogger(__name__)
 
+DEFAULT_DEV = "dev"
+
 SetText = UPath | list[str]  # a file with a sentence a line, or the segments of a marked-up file
 
 
@@ -24,42 +26,51 @@ class SentenceSet:
     trees: UPath | None
     source: SetText | None
     references: list[SetText]
-    nbest: UPath | None  # another decoder's list
+    sentence_count: int
     raw: bool  # whether its text is still to be tokenised
-    dev: str  # the name of the set that tunes for this one
+    nbest: UPath | None = None  # another decoder's list
+    dev: str = DEFAULT_DEV  # the name of the set that tunes for this one
 
 
 def read_set(section: RecipeSection, raw_by_default: bool) -> SentenceSet:
-    """Read one `[sets.NAME]`, and check that all its files have the same number of sentences."""
+    """Read one `[sets.NAME]`."""
     section.allow_only(["trees", "source", "reference", "nbest", "raw", "dev"])
     trees = section.path("trees")
     source_file = section.path("source")
     reference_files = section.paths("reference")
     section.require(trees or source_file, "give its trees or its source")
     section.require(reference_files, "give its reference")
-
-    reader = _SetReader()
+    raw = section.get("raw", raw_by_default)
     with section.blaming():
-        if trees:
-            reader.count_trees(trees)
-        source = reader.read_source(source_file, reference_files) if source_file else None
-        references = []
-        for file in reference_files:
-            references += reader.read_references(file)
+        sentence_set = open_set(trees, source_file, reference_files, raw=raw)
+    return replace(sentence_set, nbest=section.path("nbest"), dev=section.get("dev", DEFAULT_DEV))
+
+
+def open_set(
+    trees: UPath | None, source_file: UPath | None, reference_files: list[UPath], *, raw: bool
+) -> SentenceSet:
+    """The set in these files, which must all have the same number of sentences."""
+    reader = _SetReader()
+    if trees:
+        reader.count_trees(trees)
+    source = reader.read_source(source_file, reference_files) if source_file else None
+    references = []
+    for file in reference_files:
+        references += reader.read_references(file)
 
     counts = reader.sentence_counts
     listed = ", ".join(f"{file} has {count}" for file, count in counts.items())
     count = min(counts.values())
-    section.require(count >= reader.needed_count, f"the numbers of sentences differ: {listed}")
-    section.require(count, "it has no sentences")
-    references = [reader.first_sentences(text, count) for text in references]
+    if count < reader.needed_count:
+        raise DbicsError(f"the numbers of sentences differ: {listed}")
+    if count == 0:
+        raise DbicsError(f"the set has no sentences: {listed}")
     return SentenceSet(
         trees=trees,
         source=reader.first_sentences(source, count) if source else None,
-        references=references,
-        nbest=section.path("nbest"),
-        dev=section.get("dev", "dev"),
-        raw=section.get("raw", raw_by_default),
+        references=[reader.first_sentences(text, count) for text in references],
+        sentence_count=count,
+        raw=raw,
     )
 
 

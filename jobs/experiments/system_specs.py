@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.labellings import join_labellings, parse_labellings
@@ -44,6 +44,10 @@ class SystemSpec:
     def models(self) -> list[str]:
         """All its models: those of the search, then those that rescore."""
         return [*(self.search or []), *self.rescore]
+
+    def last_model_beyond(self, baseline: Self) -> str:
+        """The last of its models that a baseline lacks, which explains its changes, if any."""
+        return next((name for name in reversed(self.models) if name not in baseline.models), "")
 
 
 def read_models(recipe: RecipeSection, set_names: Collection[str]) -> dict[str, ModelOptions]:
@@ -155,7 +159,7 @@ def _refuse_models_that_need_trees(section: RecipeSection, models: dict[str, Mod
 def _needs_trees(options: ModelOptions) -> bool:
     """Whether a model, trained already or still to train, cannot work without source trees.
 
-    `train` would refuse it too, but only after the stages before it had run.
+    `train` would refuse it too, but only after the jobs before it had run.
     """
     if "folder" in options:
         return load_feature(options["folder"]).needs_trees

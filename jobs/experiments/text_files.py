@@ -1,5 +1,6 @@
 """Writes an experiment's sets and texts in tokens, as the preprocessor of its corpus cuts them."""
 
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,6 +12,7 @@ from ...etl.formats.lines.blocks import LineBlock, read_lines
 from ...etl.formats.lines.shards import shard_lines
 from ...etl.parsing.conllu import format_trees
 from ...etl.parsing.parse_job import prepare_workers
+from ...etl.runtime.files.outputs import atomic_write
 from ...etl.runtime.files.paths import fingerprint
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
@@ -20,7 +22,12 @@ from ...etl.writing.preprocessor import Preprocessor
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
-from .stage_functions import write_lines
+
+
+def write_lines(lines: Iterable[str], out: UPath) -> None:
+    """Write strings as the lines of a UTF-8 file."""
+    with atomic_write(out) as file:
+        file.writelines(f"{line}\n".encode() for line in lines)
 
 
 def write_source(

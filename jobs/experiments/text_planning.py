@@ -1,4 +1,4 @@
-"""Plans the stages that cut and parse a recipe's other texts as its corpus was."""
+"""Plans the jobs that cut and parse a recipe's other texts as its corpus was."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -7,11 +7,11 @@ from upath import UPath
 
 from ...schemas.protocols import Runner
 from ...schemas.settings import ParseSettings
+from .job_kinds import JobKind
+from .plan import Plan
 from .recipe import Recipe
 from .sentence_sets import SetText
-from .stage_functions import write_lines
-from .stages import Stages
-from .text_files import write_monolingual_text, write_reference, write_source
+from .text_files import write_lines, write_monolingual_text, write_reference, write_source
 
 _PARSER_KEYS = ("language", "parser", "parser_model", "parse_length")
 
@@ -32,21 +32,23 @@ class PreparedSet(NamedTuple):
 
 
 class TextPlanner:
-    """Adds the stages that prepare dev sets, test sets and monolingual text to a plan.
+    """Adds the jobs that prepare dev sets, test sets and monolingual text to a plan.
 
-    `data` is the output of the stage that extracts the corpus.
+    `data` is the output of the job that extracts the corpus.
     """
 
-    def __init__(self, recipe: Recipe, stages: Stages, runner: Runner | None, data: UPath) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, runner: Runner | None, data: UPath) -> None:
         self._recipe = recipe
-        self._stages = stages
+        self._plan = plan
         self._runner = runner
         self._data = data
 
     def monolingual_text(self, model_name: str, text: UPath) -> UPath:
         """A model's monolingual text, in its words."""
         label = f"cut a text for {model_name}"
-        return self._stages.add(label, write_monolingual_text, data=self._data, text=text)
+        return self._plan.add(
+            JobKind.CUT, label, write_monolingual_text, data=self._data, text=text
+        )
 
     def sentence_set(self, name: str) -> PreparedSet:
         """The files of a set, with raw text tokenised, and the source parsed if it needs trees."""
@@ -76,11 +78,12 @@ class TextPlanner:
             reading["parse_length"] = corpus["parse_length"]
         label = f"cut the source of {set_name}"
         write = partial(write_source, self._runner)
-        return self._stages.add(label, write, data=self._data, source=source, **reading)
+        return self._plan.add(JobKind.CUT, label, write, data=self._data, source=source, **reading)
 
     def _cut_reference(self, set_name: str, reference: UPath) -> UPath:
         """A raw reference in tokens."""
-        return self._stages.add(
+        return self._plan.add(
+            JobKind.CUT,
             f"cut a reference of {set_name}",
             write_reference,
             data=self._data,
@@ -89,7 +92,9 @@ class TextPlanner:
         )
 
     def _text_file(self, set_name: str, text: SetText) -> UPath:
-        """A set's source or reference as a file with a sentence a line."""
+        """A set's source or reference as the file of lines that `decode` and `tune` take."""
         if isinstance(text, list):
-            return self._stages.add(f"read a text of {set_name}", write_lines, lines=text)
+            return self._plan.add(
+                JobKind.READ, f"read a text of {set_name}", write_lines, lines=text
+            )
         return text

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from upath import UPath
 
+from ...etl.formats.escapes import unescape
+from ...etl.formats.lines.blocks import LineBlock
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
 from ..evaluation.references import read_parallel_lines, references_by_sentence
@@ -18,13 +20,14 @@ from ..nbest.lists import NbestBlock, open_nbest
 from ..nbest.sources import SourceSentences
 from ..rescoring.preparation import HypothesisPreparer
 from ..scorers import Scorers
+from .choices import Choice
 
 
 def find_changes(
     trees: UPath | None,
     source: UPath | None,
     references: Sequence[UPath],
-    translations: Sequence[UPath],
+    choices: Sequence[Choice],
     lists: Sequence[UPath],
     model: UPath | None,
     tokenize: str,
@@ -33,12 +36,12 @@ def find_changes(
 ) -> dict[str, Any]:
     """As JSON: the `counts` of changed sentences, and the greatest `gains` and `losses` in BLEU.
 
-    `translations` are the baseline's file and the system's, and `lists` hold the n-best lines that
-    they came from. The model, if any, explains each change. `tokenize` names BLEU's tokeniser,
-    and `language` is the target's. Each of the two lists has up to `most` sentences.
+    `choices` are the baseline's and the system's, from these n-best `lists`. The model, if any,
+    explains each change. `tokenize` names BLEU's tokeniser, and `language` is the target's. There
+    are up to `most` gains, and as many losses.
     """
-    *reference_files, before, after = read_parallel_lines([*references, *translations])
-    sentence_references = references_by_sentence(reference_files)
+    before, after = (list(map(unescape, choice["translations"])) for choice in choices)
+    sentence_references = references_by_sentence(read_parallel_lines(references))
     gains = _sentence_gains(before, after, sentence_references, tokenize)
     by_size = sorted(gains, key=lambda sentence_id: -abs(gains[sentence_id]))
     gain_ids = [sentence_id for sentence_id in by_size if gains[sentence_id] > 0]
@@ -59,7 +62,10 @@ def find_changes(
     feature = scorers.features[0] if model else None
     sorted_ids = np.sort(shown_ids)
     hypotheses = _concatenate(
-        [_select_hypotheses(path, sorted_ids, sources, scorers.preparer) for path in lists]
+        [
+            _chosen_hypotheses(choice, nbest, sorted_ids, sources, scorers.preparer)
+            for choice, nbest in zip(choices, lists, strict=True)
+        ]
     )
 
     for sentence_id in shown_ids:
@@ -89,23 +95,28 @@ def _sentence_gains(
     return gains
 
 
-def _select_hypotheses(
-    nbest: UPath, sorted_ids: Array, sources: SourceSentences, preparer: HypothesisPreparer
+def _chosen_hypotheses(
+    choice: Choice,
+    nbest: UPath,
+    sorted_ids: Array,
+    sources: SourceSentences,
+    preparer: HypothesisPreparer,
 ) -> Hypotheses:
-    """A list's prepared hypotheses for some sentences. Tree k is that of `sorted_ids[k]`."""
-    trees = sources.trees(sorted_ids)
-    first_entries, blocks = open_nbest(nbest)
-    parts = []
-    for block in blocks:
-        entries = NbestBlock(block, first_entries.layout)
-        selected = entries.take(np.flatnonzero(np.isin(entries.ids, sorted_ids)))
-        if len(selected) > 0:
-            part = read_hypotheses(selected, sources)
-            sentence = np.searchsorted(sorted_ids, selected.ids)
-            parts.append(part._replace(trees=trees, sentence=sentence))
+    """The chosen hypotheses of some sentences, prepared as their list's would be.
+
+    Tree k is that of `sorted_ids[k]`.
+    """
+    first_entries, _ = open_nbest(nbest)
+    text = "".join(f"{line}\n" for line in choice["lines"])
+    block = LineBlock.of_lines(f"the best hypotheses of {nbest}", 1, text.encode())
+    entries = NbestBlock(block, first_entries.layout)
+    selected = entries.take(np.flatnonzero(np.isin(entries.ids, sorted_ids)))
+    hypotheses = read_hypotheses(selected, sources)._replace(
+        trees=sources.trees(sorted_ids), sentence=np.searchsorted(sorted_ids, selected.ids)
+    )
     first_target, _ = first_entries.text()
     tokenise = preparer.needs_tokenising(first_target)
-    return preparer.prepare(_concatenate(parts), tokenise, first_entries.layout.subwords)
+    return preparer.prepare(hypotheses, tokenise, first_entries.layout.subwords)
 
 
 def _concatenate(parts: Sequence[Hypotheses]) -> Hypotheses:

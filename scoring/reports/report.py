@@ -41,12 +41,13 @@ class Report:
     gains: dict[str, list[Chart]]  # charts of BLEU gain, by their table's title
     curves: list[Chart]  # of training loss
     changes: list[Changes]
-    stages: list[dict[str, Any]]  # each one's label, folder and seconds
+    jobs: list[dict[str, Any]]  # each one's label, folder and seconds
 
     def files(self) -> dict[str, bytes]:
         """The contents of the report's `FILES`, by name. Only the page shows the changes."""
         results = asdict(self)
         del results["changes"]
+        results["stages"] = results.pop("jobs")  # as the folder of their outputs is named
         texts = {
             RESULTS: json.dumps(results, ensure_ascii=False, indent=1) + "\n",
             MARKDOWN: "\n".join(map(as_markdown, self.tables)),

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from upath import UPath
 
+from ...etl.formats.escapes import unescape
 from ...schemas.ragged import Array
 from ..evaluation.metrics import Estimate, Metric
 from ..evaluation.references import read_parallel_lines
+from .choices import Choice
 
 
 class RunScores(NamedTuple):
@@ -31,17 +33,16 @@ class RunScores(NamedTuple):
 
 def score_runs(
     references: Sequence[UPath],
-    translations: Sequence[UPath],
+    choices: Sequence[Choice],
     metrics: Sequence[str],
     tokenize: str,
 ) -> dict[str, Any]:
-    """Score each tuning run's file of translations, and give the `RunScores` as JSON.
+    """Score each tuning run's translations, and give the `RunScores` as JSON.
 
     BLEU is always among the metrics, since the charts need its statistics.
     """
-    files = read_parallel_lines([*references, *translations])
-    reference_lines = files[: len(references)]
-    run_lines = files[len(references) :]
+    reference_lines = read_parallel_lines(references)
+    run_lines = [list(map(unescape, choice["translations"])) for choice in choices]
 
     runs = {}
     signatures = {}

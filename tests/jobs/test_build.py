@@ -63,7 +63,7 @@ def full_system(corpus):
 def test_the_log_accounts_for_the_pairs_and_names_the_steps_as_they_come(full_system):
     log = full_system.with_name("full.log").read_text()
     assert re.search(r"holding back \d+ for tuning and \d+ for scoring", log)
-    steps = re.findall(r"step \d of \d: ([^;]+);", log)
+    steps = re.findall(r"step \d of \d: (.+)", log)
     assert steps[2:5] == [
         "tuning the search",
         "training the network that rescores",
@@ -91,6 +91,17 @@ def test_a_full_system_gives_what_decode_does_in_two_passes(full_system, tmp_pat
     wanted = ["".join(files.words(line)) for line in files.lines(tmp_path / "out")]
     assert [text.lower().replace(" ", "") for text in found] == wanted
     assert re.fullmatch(NEW_TARGET, Translator(full_system).translate(NEW_SOURCE))
+
+
+def test_the_recorded_recipe_runs_once_it_has_files(full_system, tmp_path):
+    write(tmp_path / "text", "a\n")
+    recipe = (full_system / "recipe.toml").read_text()
+    recipe = recipe.replace("[corpus]", '[corpus]\nsource = "text"\ntarget = "text"')
+    for name in ("dev", "test"):
+        recipe += f'[sets.{name}]\nsource = "text"\nreference = "text"\n'
+    plan = experiment(write(tmp_path / "recipe.toml", recipe), out=tmp_path / "out", dry_run=True)
+    models = {f"train {model.name}" for model in (full_system / "models").iterdir()}
+    assert "train best" in models and models < {job["label"] for job in plan["stages"]}
 
 
 def test_a_folder_of_tmx_and_po_gives_the_system_of_the_same_pairs(
@@ -147,7 +158,8 @@ def test_tokenised_text_keeps_its_tokens(tmp_path):
 def test_given_trees_are_needed_again_to_translate(tmp_path):
     train, dev = generated(tmp_path, 300, seed=0), generated(tmp_path, 20, seed=1)
     given = {"trees": train["conllu"], "target": train["en"], "dev_trees": dev["conllu"]}
-    counts = build(**given, dev_target=dev["en"], **CHINESE, out=tmp_path / "system").counts
+    with_blank_line = write(tmp_path / "dev.en", dev["en"].read_text() + "\n")
+    counts = build(**given, dev_target=with_blank_line, **CHINESE, out=tmp_path / "system").counts
     translate(system=tmp_path / "system", trees=dev["conllu"], out=tmp_path / "out")
     pairs = zip(files.lines(tmp_path / "out"), files.lines(dev["en"]), strict=True)
     assert sum(found == wanted for found, wanted in pairs) == counts["scores"]["exact"] > 5
@@ -171,12 +183,12 @@ def test_a_moved_system_brings_its_parser(name, corpus, tmp_path, request):
 def test_a_killed_quick_build_resumes_without_torch(dbics, memory_file, small_system, tmp_path):
     command = "build", memory_file, *flags(**FRENCH, out=tmp_path / "system")
     with running(settings.installed("dbics"), *command):
-        stages = tmp_path / "system.partial/.scratch/stages"
-        wait_for(lambda: any(stages.glob("phrases*/stage.json")))
+        jobs = tmp_path / "system.partial/.scratch/stages"
+        wait_for(lambda: any(jobs.glob("phrases*/stage.json")))
     assert not (tmp_path / "system").exists()
     done = dbics(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert " numba\n" in done.stderr and " torch\n" not in done.stderr
-    assert "step 1 of" not in done.stderr and re.search(r"about \d+ \w+ left", done.stderr)
+    assert not re.search("step [12]", done.stderr) and "step 6 of 6" in done.stderr
     assert re.search(r"BLEU \d+\.\d, chrF \d+\.\d on 25 pairs that it held back", done.stdout)
     for name in ("search.weights", "memory.parquet"):
         assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
@@ -190,7 +202,7 @@ def test_a_killed_quick_build_resumes_without_torch(dbics, memory_file, small_sy
         ({"source": "few.txt"}, "either a corpus, or --source and --target"),
         ({"corpus": ()}, "either a corpus, or --source and --target"),
         ({"dev_source": "few.txt"}, "needs --dev-target"),
-        ({"dev_source": "few.txt", "dev_target": "one.txt"}, r"few\.txt has 2 and one\.txt has 1"),
+        ({"dev_source": "few.txt", "dev_target": "one.txt"}, r"few\.txt has 2, one\.txt has 1"),
         ({"corpus": "few.tsv"}, r"at least 100 different pairs.*gives 2 .*duplicate: 198"),
         ({"corpus": "absent.tmx"}, r"absent\.tmx"),
         ({"corpus": "bad.tsv"}, r"bad\.tsv:2: .*--encoding"),

@@ -9,7 +9,8 @@ import pytest
 from upath import UPath
 
 from dbics.jobs import experiment
-from dbics.jobs.experiments import stage_defaults
+from dbics.jobs.experiments import job_kinds
+from dbics.jobs.experiments.exporting import has_moses_escapes
 from dbics.jobs.experiments.recipe import read_recipe
 from dbics.jobs.launching.deepspeed_launch import launcher_flags
 from dbics.schemas import DbicsError, InputError
@@ -109,7 +110,7 @@ def results(folder):
 
 def waiting(folder, recipe):
     plan = experiment(write(folder / "other.toml", recipe), out=folder / "out", dry_run=True)
-    return [stage["label"] for stage in plan["stages"] if stage["seconds"] is None]
+    return [job["label"] for job in plan["stages"] if job["seconds"] is None]
 
 
 def test_a_score_is_the_mean_of_its_runs_translations(results, folder):
@@ -147,12 +148,7 @@ def test_only_new_work_is_done(results, folder, tmp_path):
     moved = shutil.copytree(folder, tmp_path / "moved", symlinks=True)
     assert experiment(moved / "recipe.toml", out=moved / "out") == results
     write(moved / "2.en", (moved / "2.en").read_text().replace("car", "van"))
-    assert {label.split()[0] for label in waiting(moved, RECIPE)} == {
-        "check",
-        "choose",
-        "score",
-        "compare",
-    }
+    assert {label.split()[0] for label in waiting(moved, RECIPE)} == {"check", "score", "compare"}
 
 
 @pytest.mark.parametrize(
@@ -200,9 +196,9 @@ def copied(results, folder, tmp_path):
     return shutil.copytree(folder, tmp_path / "copied", symlinks=True)
 
 
-def stage_folder(folder, results, label):
-    (stage,) = (stage for stage in results["stages"] if stage["label"] == label)
-    return folder / "out" / stage["folder"]
+def job_folder(folder, results, label):
+    (job,) = (job for job in results["stages"] if job["label"] == label)
+    return folder / "out" / job["folder"]
 
 
 @pytest.mark.parametrize("name", ["tables.tex", "systems/given/test.1.txt", "models/small"])
@@ -214,24 +210,24 @@ def test_what_a_user_put_in_its_folder_is_not_replaced(copied, name):
     assert mine.read_text() == "mine"
 
 
-def test_damaged_stages_are_run_again(results, copied):
-    translations = stage_folder(copied, results, "choose on test for given, seed 1") / "out"
-    write(translations, "".join(translations.read_text().splitlines(True)[:9]))
-    write(stage_folder(copied, results, "score given on test") / "stage.json", "")
-    (stage_folder(copied, results, "phrases of the corpus") / "out/manifest.json").unlink()
+def test_damaged_jobs_are_run_again(results, copied):
+    choice = job_folder(copied, results, "choose on test for given, seed 1") / "out"
+    write(choice, choice.read_text()[:900])
+    write(job_folder(copied, results, "score given on test") / "stage.json", "")
+    (job_folder(copied, results, "phrases of the corpus") / "out/manifest.json").unlink()
     earlier = writing.contents(copied / "out/systems")
 
     again = experiment(copied / "recipe.toml", out=copied / "out")
     assert again["tables"] == results["tables"]
     assert writing.contents(copied / "out/systems") == earlier
-    assert [stage["label"] for stage in again["stages"] if stage not in results["stages"]] == [
+    assert [job["label"] for job in again["stages"] if job not in results["stages"]] == [
         "choose on test for given, seed 1",
         "score given on test",
         "phrases of the corpus",
     ]
 
 
-def test_a_changed_default_reruns_the_stages_that_take_it(results, folder, monkeypatch):
+def test_a_changed_default_reruns_the_jobs_that_take_it(results, folder, monkeypatch):
     presets = MODELS["dbicsnnlm"].presets
     monkeypatch.setitem(presets, "cpu", replace(presets["cpu"], hidden_width=8))
     assert waiting(folder, RECIPE) == []  # the recipe sets that one itself
@@ -241,14 +237,9 @@ def test_a_changed_default_reruns_the_stages_that_take_it(results, folder, monke
     assert not {"train lm", "score given on test"} & set(changed)
 
 
-def test_a_new_release_reruns_every_stage(results, folder, monkeypatch):
-    monkeypatch.setattr(stage_defaults, "version", lambda _: "99.0")
+def test_a_new_release_reruns_every_job(results, folder, monkeypatch):
+    monkeypatch.setattr(job_kinds, "version", lambda _: "99.0")
     assert len(waiting(folder, RECIPE)) == len(results["stages"])
-
-
-def test_a_report_from_before_the_ledger_is_replaced(results, copied):
-    (copied / "out/stages/written.sha256").unlink()
-    assert experiment(copied / "recipe.toml", out=copied / "out") == results
 
 
 def test_the_command_prints_the_plan_and_then_the_tables(dbics, results, folder):
@@ -279,7 +270,7 @@ def test_without_trees_it_decodes_rescores_and_reports(results, folder, tmp_path
     assert plain["tables"][0]["rows"]["decoded"][0]["value"] > 40
     assert "OSM" in (tmp_path / "systems/decoded/test.1.rescoring.weights").read_text()
     assert plain["warnings"] == results["warnings"]
-    assert "parse" not in {stage["label"].split()[0] for stage in plain["stages"]}
+    assert not list(tmp_path.glob("stages/cut-*"))
     page = (tmp_path / "report.html").read_text()
     assert "by source words" in page and "by mean distance" not in page
 
@@ -294,8 +285,8 @@ def test_without_trees_a_raw_source_is_tokenised(folder, tmp_path):
         experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
     recipe = recipe.replace("[corpus]", '[corpus]\nlanguage = "zh"')
     plain = experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
-    (stage,) = (x for x in plain["stages"] if x["label"] == "tokenize the source of test")
-    assert (tmp_path / "out" / stage["folder"] / "out").read_text() == tokenised
+    (job,) = (x for x in plain["stages"] if x["label"] == "cut the source of test")
+    assert (tmp_path / "out" / job["folder"] / "out").read_text() == tokenised
     assert plain["tables"][0]["rows"]["decoded"][0]["value"] > 40
 
 
@@ -365,6 +356,19 @@ def test_blank_lines_after_one_file_of_a_set_are_passed_over(tmp_path):
     write(tmp_path / "source", "a\nb\n\n\n")
     write(tmp_path / "reference", "x\n\n")
     assert read_dev_set(tmp_path, "source", "reference").source == ["a", "b"]
+
+
+@pytest.mark.parametrize(("target", "escapes"), [("it &apos;s", True), ("it 's", False)])
+def test_a_corpus_file_in_tokens_shows_its_escapes(tmp_path, target, escapes):
+    write(tmp_path / "pairs.tsv", f"a b\tx y\nc d\t{target}\n")
+    write(tmp_path / "set", "a\n")
+    recipe = """
+    corpus = {corpus = "pairs.tsv", source_language = "fr", parser = "none", raw = false}
+    sets.dev = {source = "set", reference = "set"}
+    sets.test = {source = "set", reference = "set"}
+    systems.a.search = ["lm"]
+    """
+    assert has_moses_escapes(read_recipe(UPath(write(tmp_path / "recipe", recipe)))) == escapes
 
 
 def test_deepspeed_is_given_the_visible_gpus_and_a_free_port(monkeypatch):

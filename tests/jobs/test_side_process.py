@@ -1,4 +1,4 @@
-"""The second process of a build, which trains the search's network beside the other stages."""
+"""The second process of a build, which trains the search's network beside the other jobs."""
 
 import logging
 import subprocess
@@ -13,50 +13,50 @@ from upath import UPath
 from dbics.jobs import build
 from dbics.jobs.building import defaults
 from dbics.jobs.building.side_process import side_process
-from dbics.jobs.experiments.stage_functions import write_lines
-from dbics.jobs.experiments.stages import Stages
+from dbics.jobs.experiments.job_kinds import JobKind
+from dbics.jobs.experiments.plan import Plan
+from dbics.jobs.experiments.text_files import write_lines
 from dbics.scoring import Translator
 from tests.processes import running, wait_for
 from tests.writing import write, written_pairs
 
-# Its stage opens a pipe that nobody writes to, and so never ends.
+# Its job opens a pipe that nobody writes to, and so never ends.
 ENDLESS_BUILD = """
 import os, sys
 from upath import UPath
 from dbics.jobs.building.side_process import side_process
-from dbics.jobs.experiments.stages import Stages
-from dbics.jobs.experiments.stage_functions import write_json_result
-from functools import partial
-stages = Stages(UPath(sys.argv[1]))
+from dbics.jobs.experiments.job_kinds import JobKind
+from dbics.jobs.experiments.plan import Plan
+plan = Plan(UPath(sys.argv[1]))
 os.mkfifo(f"{sys.argv[1]}/pipe")
-stages.add("wait", partial(write_json_result, open), file=f"{sys.argv[1]}/pipe")
-with side_process(*stages.planned()) as wait:
+plan.add_value(JobKind.READ, "wait", open, file=f"{sys.argv[1]}/pipe")
+with side_process(*plan.jobs) as wait:
     print(flush=True)
     wait()
 """
 
 
 def planned(folder, function, **arguments):
-    stages = Stages(UPath(folder))
-    stages.add("write", function, **arguments)
-    return stages.planned()[0]
+    plan = Plan(UPath(folder))
+    plan.add(JobKind.READ, "write", function, **arguments)
+    return plan.jobs[0]
 
 
-def test_the_stage_is_done_once_it_has_been_waited_for(tmp_path):
-    stage = planned(tmp_path, write_lines, lines=["a", "b"])
-    assert not stage.done
-    with side_process(stage) as wait:
+def test_the_job_is_done_once_it_has_been_waited_for(tmp_path):
+    job = planned(tmp_path, write_lines, lines=["a", "b"])
+    assert not job.done
+    with side_process(job) as wait:
         wait()
-    assert stage.done and stage.out.read_text() == "a\nb\n"
+    assert job.done and job.out.read_text() == "a\nb\n"
 
 
-def test_a_failure_is_silent_and_leaves_the_stage_to_the_build(tmp_path, capfd):
-    stage = planned(tmp_path, write_lines, lines=3)
-    with side_process(stage) as wait:
+def test_a_failure_is_silent_and_leaves_the_job_to_the_build(tmp_path, capfd):
+    job = planned(tmp_path, write_lines, lines=3)
+    with side_process(job) as wait:
         wait()
-    assert not stage.done and capfd.readouterr() == ("", "")
+    assert not job.done and capfd.readouterr() == ("", "")
     with pytest.raises(TypeError):
-        stage.run()
+        job.run()
 
 
 def test_it_ends_when_the_build_is_killed(tmp_path):
