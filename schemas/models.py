@@ -1,7 +1,11 @@
-"""Every model by its name, and what may be asked of it. Reading this loads none of them."""
+"""The table of models, and what may be asked of each. Reading this loads none of them.
+
+A new model is a class in a file of its own, and a line in `MODELS` that names the class. It then
+trains, rescores and joins recipes like any other, and becomes a feature of the search.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 
 from .errors import DbicsError, check_choice
@@ -46,14 +50,18 @@ def _labelling_needs_trees(settings: CountSettings) -> bool:
     return any(labelling.needs_trees for labelling in parse_labellings(settings.labelling))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ModelSpec:
     """What commands and recipes know of a model without importing its code."""
 
+    # Its `Sequencer` or `Network`, as "module:Class". That is imported only when it is needed.
+    class_path: str
+    _: KW_ONLY
     presets: Mapping[str, NetworkSettings] = field(default_factory=dict)  # none if it is counted
     in_search: bool = True  # whether the decoder can use it, or it only rescores
     count_keywords: tuple[str, ...] = ()  # what a counted model takes that the others do not
-    needs_trees: Callable[[Any], bool] = _never  # to train, given its settings
+    needs_trees: Callable[[Any], bool] = _never  # to train with these settings
+    without_trees: str = ""  # how it can do without them, as advice to a user who has none
 
     @property
     def counted(self) -> bool:
@@ -83,22 +91,42 @@ class ModelSpec:
         return [*names, "like", "deepspeed"]
 
 
+_NETWORKS = "dbics.training.networks"
+_RIVALS = "dbics.training.networks.rivals"
+_SEQUENCES = "dbics.training.sequences"
+
 MODELS = {
-    "best": ModelSpec(presets=BEST_PRESETS, in_search=False),
-    "dbicsnnlm": ModelSpec(presets=DBICSNNLM_PRESETS, needs_trees=_context_needs_trees),
-    "swaps": ModelSpec(presets=SWAPS_PRESETS),
-    "nnjm": ModelSpec(presets=NNJM_PRESETS),
-    "nnlm": ModelSpec(presets=NNLM_PRESETS),
-    "dbicsffnn": ModelSpec(presets=DBICSFFNN_PRESETS, needs_trees=_always),
-    "soul": ModelSpec(presets=SOUL_PRESETS, in_search=False),
-    "jtrffnn": ModelSpec(presets=JTRFFNN_PRESETS, in_search=False),
-    "mturnn": ModelSpec(presets=MTURNN_PRESETS, in_search=False),
-    "lm": ModelSpec(count_keywords=("text",)),
-    "endlm": ModelSpec(),
-    "bilm": ModelSpec(),
-    "dbilm": ModelSpec(count_keywords=("labelling", "classes"), needs_trees=_labelling_needs_trees),
-    "osm": ModelSpec(),
-    "dbicslm": ModelSpec(count_keywords=("literal", "unit_count"), needs_trees=_always),
+    "best": ModelSpec(f"{_NETWORKS}.best.model:Best", presets=BEST_PRESETS, in_search=False),
+    "dbicsnnlm": ModelSpec(
+        f"{_NETWORKS}.dbics.model:DBiCSNNLM",
+        presets=DBICSNNLM_PRESETS,
+        needs_trees=_context_needs_trees,
+        without_trees="use --context window",
+    ),
+    "swaps": ModelSpec(f"{_NETWORKS}.swaps.model:Swaps", presets=SWAPS_PRESETS),
+    "nnjm": ModelSpec(f"{_RIVALS}.nnjm:NNJM", presets=NNJM_PRESETS),
+    "nnlm": ModelSpec(f"{_RIVALS}.nnlm:NNLM", presets=NNLM_PRESETS),
+    "dbicsffnn": ModelSpec(
+        f"{_RIVALS}.dbicsffnn:DBiCSFFNN", presets=DBICSFFNN_PRESETS, needs_trees=_always
+    ),
+    "soul": ModelSpec(f"{_RIVALS}.soul:SOUL", presets=SOUL_PRESETS, in_search=False),
+    "jtrffnn": ModelSpec(f"{_RIVALS}.jtrffnn:JTRFFNN", presets=JTRFFNN_PRESETS, in_search=False),
+    "mturnn": ModelSpec(f"{_RIVALS}.mturnn:MTURNN", presets=MTURNN_PRESETS, in_search=False),
+    "lm": ModelSpec(f"{_SEQUENCES}.sequencer:TargetWords", count_keywords=("text",)),
+    "endlm": ModelSpec(f"{_SEQUENCES}.endings:WordEndings"),
+    "bilm": ModelSpec(f"{_SEQUENCES}.bilingual:BilingualWords"),
+    "dbilm": ModelSpec(
+        f"{_SEQUENCES}.bilingual:BilingualTokens",
+        count_keywords=("labelling", "classes"),
+        needs_trees=_labelling_needs_trees,
+        without_trees="use --labelling Lex*Lex or Lex*Pos",
+    ),
+    "osm": ModelSpec(f"{_SEQUENCES}.operations:Operations"),
+    "dbicslm": ModelSpec(
+        f"{_SEQUENCES}.units:UnitTokens",
+        count_keywords=("literal", "unit_count"),
+        needs_trees=_always,
+    ),
 }
 
 

@@ -191,11 +191,11 @@ MTURNN_PRESETS = {
 _Family = TypeVar("_Family", bound=EmbeddingSettings)
 
 
-def _feed_forward_presets(sized_for_cpu: _Family) -> dict[str, _Family]:
-    """The presets of a feed-forward rival, given the sizes and epochs of its `cpu` preset.
+def feed_forward_presets(sized_for_cpu: _Family) -> dict[str, _Family]:
+    """The presets of a feed-forward model, given the sizes and epochs of its `cpu` preset.
 
-    Those are chosen so that it trains for about as long as DBiCSNNLM does. The rivals share all
-    their other values.
+    A rival's are chosen so that it trains for about as long as DBiCSNNLM does. These models share
+    all their other values.
     """
     cpu = replace(sized_for_cpu, batch_units=1024, learning_rate=2e-3, embedding_rate=6e-3)
     gpu = type(cpu)(embedding_width=192, hidden_width=512, epochs=3, batch_units=2048)
@@ -204,12 +204,12 @@ def _feed_forward_presets(sized_for_cpu: _Family) -> dict[str, _Family]:
     return {"cpu": cpu, "gpu": gpu}
 
 
-NNJM_PRESETS = _feed_forward_presets(SelfNormalisedSettings(embedding_width=96, epochs=3))
-NNLM_PRESETS = _feed_forward_presets(
+NNJM_PRESETS = feed_forward_presets(SelfNormalisedSettings(embedding_width=96, epochs=3))
+NNLM_PRESETS = feed_forward_presets(
     SampledSettings(embedding_width=128, hidden_width=256, epochs=4)
 )
-DBICSFFNN_PRESETS = _feed_forward_presets(
+DBICSFFNN_PRESETS = feed_forward_presets(
     SelfNormalisedSettings(embedding_width=192, hidden_width=256, vocabulary=200_000, epochs=5)
 )
-SOUL_PRESETS = _feed_forward_presets(EmbeddingSettings(embedding_width=80, hidden_width=176))
-JTRFFNN_PRESETS = _feed_forward_presets(EmbeddingSettings(embedding_width=48, hidden_width=128))
+SOUL_PRESETS = feed_forward_presets(EmbeddingSettings(embedding_width=80, hidden_width=176))
+JTRFFNN_PRESETS = feed_forward_presets(EmbeddingSettings(embedding_width=48, hidden_width=128))

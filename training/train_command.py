@@ -14,8 +14,6 @@ from ..etl.runtime.command_line import (
     with_settings,
 )
 from ..schemas.models import MODELS
-from ..schemas.network_settings import BestSettings, DBiCSNNLMSettings
-from ..schemas.settings import CountSettings
 
 _MODEL_HELP = f"One of: {', '.join(MODELS)}. Start with best."
 _LABELLING_HELP = (
@@ -23,7 +21,7 @@ _LABELLING_HELP = (
 )
 
 
-@with_settings(BestSettings, DBiCSNNLMSettings, CountSettings)
+@with_settings(*(spec.settings for spec in MODELS.values()))
 def train(
     data: Annotated[str, folder_flag("A folder that extract wrote.")],
     out: Annotated[str, folder_flag("The model folder.")],

@@ -11,7 +11,7 @@ from ..schemas.labellings import join_labellings
 from ..schemas.manifest import Manifest
 from ..schemas.models import MODELS, check_model
 from ..schemas.protocols import Runner
-from ..schemas.settings import CountSettings
+from ..schemas.settings import DEVICES, CountSettings
 from .counted.count_job import train_counted
 
 
@@ -46,7 +46,7 @@ def train(
     options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
     given_options = [name for name, value in options.items() if value]
     check_model(model, preset, [*settings, *given_options])
-    check_choice("device", device, ("auto", "cpu", "cuda"))
+    check_choice("device", device, DEVICES)
 
     if MODELS[model].counted:
         settings.pop("seed", None)  # counting draws nothing at random

@@ -12,6 +12,7 @@ from upath import UPath
 
 from ...etl.text.spelling import normalised, normalised_hypotheses
 from ...schemas.manifest import Manifest
+from ...schemas.models import MODELS
 from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.search import SearchArrays, SearchNgrams, SearchOperations
 from ...schemas.sentences import Hypotheses, Text
@@ -19,10 +20,9 @@ from ...schemas.settings import CountSettings
 from ...schemas.symbols import UNKNOWN
 from ...training.counted.lookup import first_known_form
 from ...training.counted.table import NgramTable
-from ...training.sequences.catalogue import SEQUENCERS
 from ...training.sequences.labels import Labels
 from ...training.sequences.operations import Operations
-from ...training.sequences.sequencer import Sequencer, Sequences
+from ...training.sequences.sequencer import Sequencer, Sequences, model_sequencers
 from ...training.sequences.steps import LABEL
 from ...training.sequences.tagging import Tagger
 
@@ -35,8 +35,9 @@ class EncodedSequences(NamedTuple):
     """Sequences in the ids of one table."""
 
     ids: Ragged
-    # [sequences, 1 or 2]: the unknown tokens and, if tokens have several forms, the back-offs
-    vocabulary_misses: Array
+    # [sequences, features after the log probability]: any measures, the unknown tokens and, if
+    # tokens have several forms, the back-offs
+    counts: Array
 
 
 @dataclass(frozen=True)
@@ -59,20 +60,17 @@ class SequenceModel:
         ids_by_form = [self.table.spelling_ids(form)[form.codes] for form in sequences.forms]
         token_ids, backoffs = first_known_form(ids_by_form)
         ids = Ragged(token_ids, sequences.offsets)
-        misses = [_count_unknown(ids)]
+        counts = [] if sequences.measures is None else [sequences.measures]
+        counts.append(_count_unknown(ids))
         if len(sequences.forms) > 1:
-            misses.append(ids.with_values(backoffs).sums())
-        return EncodedSequences(ids, np.column_stack(misses))
+            counts.append(ids.with_values(backoffs).sums())
+        return EncodedSequences(ids, np.column_stack(counts))
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """The values of its features, [hypotheses, len(names)]."""
-        sequences = self.sequencer(hypotheses)
-        ids, vocabulary_misses = self.encode(sequences)
-        columns = [self.table.score(ids, with_end=self.sequencer.scores_end)]
-        if sequences.measures is not None:
-            columns.append(sequences.measures)
-        columns.append(vocabulary_misses)
-        return np.column_stack(columns)
+        ids, counts = self.encode(self.sequencer(hypotheses))
+        log_probabilities = self.table.score(ids, with_end=self.sequencer.scores_end)
+        return np.column_stack([log_probabilities, counts])
 
     def token_scores(self, hypotheses: Hypotheses) -> Ragged:
         """The log probability of each token: what its prefix scores over the prefix before it."""
@@ -95,10 +93,10 @@ class SequenceModel:
         return self._ngrams_for_search(options, column)
 
     def _ngrams_for_search(self, options: Hypotheses, column: int) -> SearchArrays:
-        """The search's arrays for a table whose tokens, and so its misses, each option fixes."""
-        ids, vocabulary_misses = self.encode(self.sequencer(options))
+        """The search's arrays for a table whose tokens, and so its counts, each option fixes."""
+        ids, counts = self.encode(self.sequencer(options))
         values = np.zeros((ids.row_count, len(self.names)))
-        values[:, 1:] = vocabulary_misses
+        values[:, 1:] = counts
         estimates = np.zeros_like(values)
         estimates[:, 0] = self.table.score_without_context(ids)
         ngrams = SearchNgrams(column, self.table.trie, ids, self.sequencer.scores_end)
@@ -134,8 +132,8 @@ class CountedFeature:
         self.reads_target_only = model_name == "lm"
 
         settings = CountSettings.from_stored(manifest.settings)
-        sequencers = SEQUENCERS[model_name](settings, self.tagger)
-        self.needs_trees = any(sequencer.needs_trees for sequencer in sequencers)
+        sequencers = model_sequencers(model_name, settings, self.tagger)
+        self.needs_trees = MODELS[model_name].needs_trees(settings)
         self.models = [
             SequenceModel(sequencer, NgramTable(folder / sequencer.name))
             for sequencer in sequencers

@@ -36,7 +36,7 @@ class DBiCSNNLMFeature:
     names: tuple[str, ...] = ("DBiCSNNLM", "DBiCSNNLMUnits")
     untuned_weights: tuple[float, ...] = (0.02, 0.0)
 
-    def __init__(self, folder: UPath, manifest: Manifest) -> None:
+    def __init__(self, folder: UPath, manifest: Manifest, device: str) -> None:
         self._keep_case = manifest.settings["keep_case"]
         settings = DBiCSNNLMSettings.from_stored(manifest.settings)
         self._context = settings.context

@@ -1,9 +1,12 @@
 """Opens a model folder as the feature that its manifest names."""
 
+from collections.abc import Callable
+
 from upath import UPath
 
 from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.errors import DbicsError, check_choice
+from ...schemas.manifest import Manifest
 from ...schemas.models import MODELS
 from ...schemas.protocols import Feature, SearchFeature
 from ...schemas.settings import DEVICES
@@ -12,6 +15,18 @@ from .counted import CountedFeature
 from .dbicsnnlm import DBiCSNNLMFeature
 from .nnjm import NNJMFeature
 from .swaps import SwapsFeature
+
+# The networks that have a feature of their own, which scores on a CPU without torch. Each takes a
+# folder, its manifest and a device. Any other network scores with the code that trained it.
+_OWN_FEATURES: dict[str, Callable[[UPath, Manifest, str], Feature]] = {
+    "best": BestFeature,
+    "dbicsnnlm": DBiCSNNLMFeature,
+    "nnjm": NNJMFeature,
+    "swaps": SwapsFeature,
+}
+# Models, with their format versions, that are older than their own features. They too score with
+# the code that trained them, and so keep every digit of their sums.
+_OLDER_THAN_OWN_FEATURE = {("best", 1), ("nnjm", 1)}
 
 
 def load_feature(folder: UPath, device: str = "cpu") -> Feature:
@@ -25,16 +40,8 @@ def load_feature(folder: UPath, device: str = "cpu") -> Feature:
     check_choice(f"model in {folder}:", model, MODELS)
     if MODELS[model].counted:
         return CountedFeature(folder, manifest)
-    if model == "dbicsnnlm":
-        return DBiCSNNLMFeature(folder, manifest)
-    if model == "swaps":
-        return SwapsFeature(folder, manifest)
-    # A model of format version 1 is scored as it was trained, and so keeps every digit of its sums.
-    has_fast_path = manifest.format_version > 1
-    if model == "nnjm" and has_fast_path:
-        return NNJMFeature(folder, manifest)
-    if model == "best" and has_fast_path:
-        return BestFeature(folder, manifest, device)
+    if model in _OWN_FEATURES and (model, manifest.format_version) not in _OLDER_THAN_OWN_FEATURE:
+        return _OWN_FEATURES[model](folder, manifest, device)
 
     # Imported here because it loads torch, which is slow and which the models above do without.
     from .neural import NeuralFeature, NeuralSearchFeature

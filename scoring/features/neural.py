@@ -15,9 +15,8 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...training.data.vocabularies import Vocabularies
-from ...training.networks.catalogue import NETWORKS
 from ...training.networks.feedforward import PhraseLocal
-from ...training.networks.network import ScoringNetwork
+from ...training.networks.network import ScoringNetwork, network_class
 from ...training.networks.stored_keys import state_dict_key
 from ...training.networks.weights import WEIGHTS, load_arrays
 
@@ -38,7 +37,7 @@ def build_network(
     assert isinstance(settings, NetworkSettings)
     has_trees = Preprocessing.of(manifest).has_trees
     with torch.random.fork_rng(devices=[]):  # building layers must not use up the caller's draws
-        network = NETWORKS[name](vocabularies, settings, has_trees)
+        network = network_class(name)(vocabularies, settings, has_trees)
     assert isinstance(network, ScoringNetwork)
 
     weights = {
@@ -56,7 +55,8 @@ class NeuralFeature:
         self.network = load_network(folder, manifest)
         self.keep_case: bool = manifest.settings["keep_case"]
         self.names = self.network.names
-        self.needs_trees = self.network.needs_trees
+        always_needs_trees = MODELS[manifest.settings["model"]].needs_trees(self.network.settings)
+        self.needs_trees = always_needs_trees or self.network.reads_optional_trees
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """The value of each feature for each hypothesis: [hypotheses, len(names)]."""

@@ -29,7 +29,7 @@ class NNJMFeature:
     untuned_weights: tuple[float, ...] = (0.03,)
     needs_trees = False
 
-    def __init__(self, folder: UPath, manifest: Manifest) -> None:
+    def __init__(self, folder: UPath, manifest: Manifest, device: str) -> None:
         self._keep_case = manifest.settings["keep_case"]
         self._vocabularies = Vocabularies.load(folder)
         weights = load_arrays(folder / WEIGHTS)

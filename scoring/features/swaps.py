@@ -38,7 +38,7 @@ class SwapsFeature:
     names: tuple[str, ...] = ("Swaps",)
     untuned_weights: tuple[float, ...] = (0.015,)
 
-    def __init__(self, folder: UPath, manifest: Manifest) -> None:
+    def __init__(self, folder: UPath, manifest: Manifest, device: str) -> None:
         self.needs_trees = Preprocessing.of(manifest).has_trees
         self._keep_case = manifest.settings["keep_case"]
         self._vocabularies = Vocabularies.load(folder)

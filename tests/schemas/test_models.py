@@ -1,21 +1,26 @@
 from dataclasses import asdict
+from pkgutil import resolve_name
 
 import pytest
 
 from dbics.schemas import DbicsError
 from dbics.schemas.models import MODELS, check_model
 from dbics.schemas.network_settings import BestSettings, DBiCSNNLMSettings
-from dbics.training.networks.catalogue import NETWORKS
-from dbics.training.sequences.catalogue import SEQUENCERS
+from dbics.training.networks.feedforward import PhraseLocal
+from dbics.training.networks.network import Network
+from dbics.training.sequences.sequencer import Sequencer
+
+NETWORKS = [name for name, spec in MODELS.items() if not spec.counted]
 
 
-def test_the_table_says_what_the_code_has():
-    assert set(SEQUENCERS) == {name for name, model in MODELS.items() if model.counted}
-    assert set(NETWORKS) == set(MODELS) - set(SEQUENCERS)
-    for name, network in NETWORKS.items():
-        assert {type(preset) for preset in MODELS[name].presets.values()} == {MODELS[name].settings}
-        has_own_feature = name in ("dbicsnnlm", "swaps")
-        assert MODELS[name].in_search == (has_own_feature or hasattr(network, "for_search"))
+@pytest.mark.parametrize("name", MODELS)
+def test_the_table_says_what_the_code_has(name):
+    spec = MODELS[name]
+    model_class = resolve_name(spec.class_path)
+    assert issubclass(model_class, Sequencer if spec.counted else Network)
+    assert all(type(preset) is spec.settings for preset in spec.presets.values())
+    has_own_search = name in ("dbicsnnlm", "swaps")
+    assert spec.in_search == (has_own_search or issubclass(model_class, Sequencer | PhraseLocal))
 
 
 @pytest.mark.parametrize(

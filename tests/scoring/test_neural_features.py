@@ -10,17 +10,17 @@ from upath import UPath
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from dbics.schemas import DbicsError
+from dbics.schemas.models import MODELS
 from dbics.schemas.ragged import Ragged
 from dbics.schemas.sentences import Trees
 from dbics.scoring import decode, rescore
 from dbics.scoring.features.loading import load_feature
 from dbics.training import train
-from dbics.training.networks.catalogue import NETWORKS
 from dbics.training.networks.recurrent import RaggedLSTM, find_prefixes
 from tests.plain import files
 from tests.writing import conllu, corpus, write
 
-NAMES = [name for name in NETWORKS if name != "dbicsnnlm"]
+NAMES = [name for name, spec in MODELS.items() if not spec.counted and name != "dbicsnnlm"]
 
 
 def scores(lines, trees, model, folder):
@@ -85,7 +85,9 @@ def test_a_model_of_whole_translations_is_refused_in_the_search(
 
 
 TINY = {"history_width": 8, "hidden_width": 8, "epochs": 1, "batch_units": 4096}
-PLAIN_TEXT_MODELS = [(name, {}) for name in NAMES if name != "dbicsffnn"]
+PLAIN_TEXT_MODELS = [
+    (name, {}) for name in NAMES if not MODELS[name].needs_trees(MODELS[name].settings())
+]
 PLAIN_TEXT_MODELS += [("dbicsnnlm", {"context": context}) for context in ("window", "word")]
 TREE_MODELS = [("dbicsffnn", {}), ("dbicsnnlm", {}), ("dbicsnnlm", {"context": "both"})]
 

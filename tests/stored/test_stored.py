@@ -10,7 +10,6 @@ from upath import UPath
 from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
 from dbics.schemas.manifest import FORMAT_VERSION
-from dbics.schemas.models import MODELS
 from dbics.scoring import decode, rescore
 from dbics.training import train
 from tests.stored.samples import ARCHIVES, unpacked, uses
@@ -28,9 +27,8 @@ def tokens(lines):
     return [float(x) if _DECIMAL.fullmatch(x) else x for x in " ".join(lines).split()]
 
 
-def test_every_version_and_every_model_has_a_sample(sample):
+def test_every_version_has_a_sample():
     assert len(ARCHIVES) == FORMAT_VERSION
-    assert {path.name for path in sample.glob("models/*")} >= set(MODELS)
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)

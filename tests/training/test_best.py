@@ -94,7 +94,7 @@ def plain(network):
 @pytest.fixture(scope="module")
 def given(network, sentences, translations):
     """The plain reading's arguments. It is shown no trees unless the network may read them."""
-    sources = sentences if network.needs_trees else [Sentence(x.words) for x in sentences]
+    sources = sentences if network.has_trees else [Sentence(x.words) for x in sentences]
     return [(sources[index], words, positions) for index, words, positions in translations]
 
 
@@ -135,7 +135,7 @@ def test_steps_give_the_plain_scores_and_add_up_to_the_whole(network, hypotheses
 
 def compiled_stepper(network, trees):
     weights = {name: x.numpy() for name, x in network.state_dict().items()}
-    compiled = CompiledBest(weights, network.vocabularies, network.settings, network.needs_trees)
+    compiled = CompiledBest(weights, network.vocabularies, network.settings, network.has_trees)
     return CompiledStepper(compiled, trees)
 
 

@@ -22,9 +22,8 @@ from ...schemas.models import MODELS
 from ...schemas.protocols import Runner
 from ...schemas.settings import CountSettings
 from ..data.domain import Domain, find_domain
-from ..sequences.catalogue import SEQUENCERS
 from ..sequences.labels import Labels
-from ..sequences.sequencer import Sequencer, Sequences
+from ..sequences.sequencer import Sequencer, Sequences, model_sequencers
 from ..sequences.tagging import Tagger
 from .estimation import estimate_table
 from .pruning import parse_thresholds
@@ -48,14 +47,14 @@ def train_counted(
 
     `texts` are files of tokenised monolingual text, which `lm` counts beside the corpus's target
     side. With `like`, only the pairs that are like that text are counted. A stopped run resumes
-    after its last finished stage.
+    after its last finished table.
     """
     prune_thresholds = parse_thresholds(settings.prune, settings.order)
-    labellings = parse_labellings(settings.labelling) if model == "dbilm" else []
+    spec = MODELS[model]
+    labellings = parse_labellings(settings.labelling) if "labelling" in spec.keywords else []
     settings = replace(settings, labelling=" + ".join(map(str, labellings)))  # in one notation
-    if MODELS[model].needs_trees(settings):
-        hint = "use --labelling Lex*Lex or Lex*Pos" if labellings else ""
-        dataset.require_trees(model, hint)
+    if spec.needs_trees(settings):
+        dataset.require_trees(model, spec.without_trees)
     _check_source_annotations(labellings, dataset)
 
     needs_target_tags = any(labelling.target == "Pos" for labelling in labellings)
@@ -80,7 +79,7 @@ def train_counted(
         text_loaders = _monolingual_loaders(texts, plan.settings["keep_case"], folder)
 
         tables = {}
-        for sequencer in SEQUENCERS[model](settings, tagger):
+        for sequencer in model_sequencers(model, settings, tagger):
             can_back_off = sequencer.form_count > 1  # only then may a rare token be left out
             estimate = partial(
                 estimate_table,

@@ -1,1 +1,1 @@
-"""The neural models, and the layers that they share. `catalogue` lists them by name."""
+"""The neural models, and the layers that they share."""

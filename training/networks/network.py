@@ -1,14 +1,20 @@
-"""What the training loop and rescoring need of a neural model."""
+"""What the training loop and rescoring need of a neural model.
+
+A new network is a subclass of `ScoringNetwork` or of `FeedForward`, and a line in
+`schemas/models.py`. As a `PhraseLocal` it joins the search too; `rivals/nnlm.py` is the pattern.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from ...etl.extraction.data_folder import DataFolder
+from ...schemas.models import MODELS
 from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
@@ -52,16 +58,6 @@ class Network(nn.Module, ABC):
     def build_layers(self) -> None:
         """Create the untrained layers, in the sizes that `vocabularies` and `settings` give."""
 
-    @property
-    def needs_trees(self) -> bool:
-        """Whether its scores depend on the source's heads, tags or relations."""
-        return False
-
-    @classmethod
-    def check_data(cls, dataset: DataFolder, settings: NetworkSettings) -> None:
-        """Refuse a data folder that it cannot learn from with these settings."""
-
-    @abstractmethod
     def prepare(self, dataset: DataFolder) -> None:
         """Take from the data what training starts with. All of it is stored with the weights."""
 
@@ -87,6 +83,11 @@ class ScoringNetwork(Network):
 
     names: tuple[str, ...]  # of its features
 
+    @property
+    def reads_optional_trees(self) -> bool:
+        """Whether it learnt from trees that it could have done without, and so now needs them."""
+        return False
+
     @abstractmethod
     def score(self, hypotheses: Hypotheses) -> Array:
         """The value of each feature for each hypothesis: [hypotheses, len(names)]."""
@@ -94,3 +95,8 @@ class ScoringNetwork(Network):
     def part_scores(self, hypotheses: Hypotheses) -> Ragged | None:
         """The score of each hypothesis's words or units, or None if it does not split so."""
         return None
+
+
+def network_class(model: str) -> type[Network]:
+    """The class of the network that has this name in `MODELS`."""
+    return resolve_name(MODELS[model].class_path)

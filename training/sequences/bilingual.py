@@ -9,9 +9,10 @@ from __future__ import annotations
 import numpy as np
 
 from ...etl.extraction.units import find_parents
-from ...schemas.labellings import Labelling
+from ...schemas.labellings import Labelling, parse_labellings
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Trees
+from ...schemas.settings import CountSettings
 from .labels import Labels, concat_labels, join_labels
 from .pair_keys import first_ids, pack_pairs, second_ids
 from .sequencer import Sequencer, Sequences
@@ -21,16 +22,20 @@ _ABOVE_ROOT = "&root;"  # the label of a root's ancestors; no escaped word is sp
 
 
 class BilingualTokens(Sequencer):
-    """The sequencer of `bilm` and `dbilm`: a token is spelt `source|source||target`.
+    """The sequencer of `dbilm`: a token is spelt `source|source||target`.
 
     The tagger is used only by a labelling whose target side is `Pos`.
     """
 
-    def __init__(self, labelling: Labelling, tagger: Tagger | None, name: str = "") -> None:
+    def __init__(self, labelling: Labelling, tagger: Tagger | None) -> None:
         self._labelling = labelling
         self._tagger = tagger
-        self.needs_trees = labelling.needs_trees
-        self.name = name or "".join(["DBiLM", *labelling.source, labelling.target])
+        self.name = "".join(["DBiLM", *labelling.source, labelling.target])
+
+    @classmethod
+    def for_model(cls, settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+        """A sequencer for each of the model's labellings."""
+        return [cls(labelling, tagger) for labelling in parse_labellings(settings.labelling)]
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:
         """A bilingual token for each target word of each hypothesis."""
@@ -62,6 +67,17 @@ class BilingualTokens(Sequencer):
             parts.insert(0, labels.take(ancestors))
             ancestors = parents[ancestors]
         return join_labels(*parts)
+
+
+class BilingualWords(Sequencer):
+    """The sequencer of `bilm`: the bilingual tokens that have words on both sides."""
+
+    name = "BiLM"
+
+    def __call__(self, hypotheses: Hypotheses) -> Sequences:
+        """A bilingual token for each target word of each hypothesis."""
+        words = Labelling(source=("Lex",), target="Lex")
+        return BilingualTokens(words, tagger=None)(hypotheses)
 
 
 def _linked_source_tokens(hypotheses: Hypotheses) -> Ragged:

@@ -15,7 +15,6 @@ class WordEndings(Sequencer):
     """The sequencer of `endlm`: a token is a short target word, or the ending of a longer one."""
 
     name = "EndLM"
-    needs_trees = False
     columns = ("target",)
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:

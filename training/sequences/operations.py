@@ -51,7 +51,6 @@ class Operations(Sequencer):
 
     name = "OSM"
     measure_names = ("GapWidth", "Gaps", "OpenGaps", "Unlinked")
-    needs_trees = False
     scores_end = False
     columns = ("source", "heads", "target", "links")  # the heads only give the source's lengths
 

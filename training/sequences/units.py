@@ -8,9 +8,11 @@ import numpy as np
 from ...etl.extraction.units import find_contexts, find_parents, find_units
 from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
 from ...schemas.sentences import Hypotheses, Trees
+from ...schemas.settings import CountSettings
 from ...schemas.symbols import SLOTS
 from .labels import Labels, concat_labels, join_labels
 from .sequencer import Sequencer, Sequences
+from .tagging import Tagger
 
 # The parts of the source context that each form keeps, from the whole unit to the coarsest.
 _FORMS = (
@@ -33,6 +35,11 @@ class UnitTokens(Sequencer):
 
     def __init__(self, literal: bool) -> None:
         self.form_count = 1 if literal else len(_FORMS)
+
+    @classmethod
+    def for_model(cls, settings: CountSettings, tagger: Tagger | None) -> list[Sequencer]:
+        """The one sequencer, whose units back off unless the settings say `literal`."""
+        return [cls(settings.literal)]
 
     def __call__(self, hypotheses: Hypotheses) -> Sequences:
         """The units of each hypothesis, in every form."""

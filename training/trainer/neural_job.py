@@ -23,8 +23,7 @@ from ...schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ..data.batch_stream import BatchStream
 from ..data.domain import find_domain
 from ..data.vocabularies import Vocabularies
-from ..networks.catalogue import NETWORKS
-from ..networks.network import Network
+from ..networks.network import Network, network_class
 from ..networks.weights import WEIGHTS
 from .back_ends import DeepSpeedEngine, PlainEngine
 from .checkpoints import save_tensors
@@ -61,8 +60,10 @@ def train_neural(
     if preset == "auto":
         choose_preset = partial(_automatic_preset, name, output_folder, overrides, engine.device)
         preset = engine.on_first_rank(choose_preset)
-    settings = MODELS[name].presets[preset].with_overrides(overrides)
-    NETWORKS[name].check_data(dataset, settings)
+    spec = MODELS[name]
+    settings = spec.presets[preset].with_overrides(overrides)
+    if spec.needs_trees(settings):
+        dataset.require_trees(name, spec.without_trees)
     folder = output_folder(settings)
     finished = engine.on_first_rank(folder.finished)
     if finished:
@@ -75,7 +76,7 @@ def train_neural(
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
         vocabularies = Vocabularies.from_dataset(dataset, settings)
-        model = NETWORKS[name](vocabularies, settings, dataset.preprocessing.has_trees)
+        model = network_class(name)(vocabularies, settings, dataset.preprocessing.has_trees)
         checkpoint = folder.scratch / "checkpoint.safetensors"
         if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data
             model.prepare(dataset)

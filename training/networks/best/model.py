@@ -46,7 +46,7 @@ class Best(ScoringNetwork):
         )
 
     @property
-    def needs_trees(self) -> bool:
+    def reads_optional_trees(self) -> bool:
         """Whether it learnt from trees. If not, it ignores any that it is given."""
         return self.has_trees
 
@@ -57,7 +57,7 @@ class Best(ScoringNetwork):
 
     def encode(self, hypotheses: Hypotheses) -> Pairs:
         """The hypotheses in this network's ids."""
-        return encode_pairs(hypotheses, self.vocabularies, self.needs_trees)
+        return encode_pairs(hypotheses, self.vocabularies, self.has_trees)
 
     def example_table(self, buffer: ShuffleBuffer) -> SentenceTable:
         """The buffer's pairs, to be cut into batches of whole sentences."""

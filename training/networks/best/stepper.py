@@ -58,7 +58,7 @@ class BestStepper:
         self.sentence_count = trees.heads.row_count
         self._network = network
         self._source = network.encoder(
-            source_sentences(trees, network.vocabularies, network.needs_trees)
+            source_sentences(trees, network.vocabularies, network.has_trees)
         )
         self._memory = network.decoder.memorise(self._source)
         self.source_lengths = trees.words.codes.lengths

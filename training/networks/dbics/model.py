@@ -9,7 +9,7 @@ from torch import nn
 
 from ....etl.extraction.data_folder import DataFolder
 from ....etl.runtime.distinct import distinct_rows
-from ....schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
+from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.symbols import HISTORY, SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
 from ..indexing import select_rows
@@ -35,9 +35,7 @@ class DBiCSNNLM(Network):
     def build_layers(self) -> None:
         """Create an encoder for history units, one for the predicted unit, and the layers above."""
         settings = self.settings
-        self.source_ids = (
-            self.vocabularies.source.size
-        )  # the target's embeddings follow so many rows
+        self.source_ids = self.vocabularies.source.size  # the target's embeddings follow these
         id_count = self.source_ids + self.vocabularies.target.size
         self.history = BiCNN(id_count, settings.history_width)
         self.predicted = BiCNN(id_count, settings.predicted_width)
@@ -46,18 +44,6 @@ class DBiCSNNLM(Network):
         self.from_predicted = Linear(settings.predicted_width, settings.hidden_width, bias=False)
         self.output = nn.Linear(settings.hidden_width, 1)
         nn.init.constant_(self.output.bias, -math.log(1 + settings.noise))  # so Z starts near 1
-
-    @property
-    def needs_trees(self) -> bool:
-        """Whether its units' source sides come from the tree."""
-        return self.settings.needs_trees
-
-    @classmethod
-    def check_data(cls, dataset: DataFolder, settings: NetworkSettings) -> None:
-        """Refuse data without trees, unless the context is a window or the word alone."""
-        assert isinstance(settings, DBiCSNNLMSettings)
-        if settings.needs_trees:
-            dataset.require_trees("dbicsnnlm", "use --context window")
 
     @torch.no_grad()
     def prepare(self, dataset: DataFolder) -> None:

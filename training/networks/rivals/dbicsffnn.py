@@ -10,7 +10,7 @@ from ....etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder, Sha
 from ....etl.runtime.hashes import hash_strings
 from ....etl.runtime.runners.local import LocalRunner
 from ....schemas.arrow import KEYED_COUNTS
-from ....schemas.network_settings import NetworkSettings, SelfNormalisedSettings
+from ....schemas.network_settings import SelfNormalisedSettings
 from ....schemas.ragged import Array, Ragged
 from ....schemas.sentences import Hypotheses
 from ....schemas.symbols import FIRST_WORD, HISTORY, UNKNOWN
@@ -32,16 +32,6 @@ class DBiCSFFNN(PhraseLocal):
         super().build_layers()
         hashes = torch.zeros(self.settings.vocabulary, dtype=torch.int64)
         self.register_buffer("known_units", hashes)
-
-    @property
-    def needs_trees(self) -> bool:
-        """True, since a unit holds its source word's relatives in the tree."""
-        return True
-
-    @classmethod
-    def check_data(cls, dataset: DataFolder, settings: NetworkSettings) -> None:
-        """Refuse data without trees."""
-        dataset.require_trees("dbicsffnn")
 
     def shapes(self) -> list[WindowShape]:
         """One predictor, of units without a context."""

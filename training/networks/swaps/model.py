@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ....etl.extraction.data_folder import DataFolder
 from ....schemas.network_settings import BestSettings, EmbeddingSettings
 from ....schemas.ragged import Array, Ragged
 from ...data.shuffle_buffer import ShuffleBuffer
@@ -46,14 +45,6 @@ class Swaps(Network):
         self.roles = Linear(width, role_count * hidden_width)
         self.shapes = nn.Parameter(EMBEDDING_STD * torch.randn(SHAPE_IDS, hidden_width))
         self.output = nn.Linear(hidden_width, 1)
-
-    @property
-    def needs_trees(self) -> bool:
-        """Whether it learnt from trees. If not, it ignores any that it is given."""
-        return self.has_trees
-
-    def prepare(self, dataset: DataFolder) -> None:
-        """Take nothing from the data: all of its weights start at random."""
 
     def example_table(self, buffer: ShuffleBuffer) -> SentenceTable:
         """The buffer's source sentences with their links, to be cut into batches."""
