@@ -34,7 +34,7 @@ _LEAST_PAIRS = 100  # fewer are too few to learn from alone
 
 
 class Domain(NamedTuple):
-    """A classifier of a data folder's pairs. It pickles, so that a stage can take it along."""
+    """A classifier of a data folder's pairs. It pickles, so that a runner's workers can use it."""
 
     log_odds: Array  # [target ids]: how much each word speaks for the domain
 

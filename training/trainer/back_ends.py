@@ -1,4 +1,4 @@
-"""Engines, which take the training steps: plain PyTorch, or DeepSpeed on any number of ranks.
+"""Back ends, which take the training steps: plain PyTorch, or DeepSpeed on any number of ranks.
 
 A rank is one of the processes that train a model together, each on its share of every batch.
 """
@@ -17,7 +17,7 @@ from ..networks.devices import choose_device
 _NEVER = 10**12  # a number of steps that no run reaches
 
 
-class PlainEngine:
+class PlainBackEnd:
     """Trains in this one process, on the CPU or on a GPU. `device` is "auto", "cpu" or "cuda"."""
 
     rank = 0
@@ -46,11 +46,11 @@ class PlainEngine:
         return work()
 
 
-class DeepSpeedEngine(PlainEngine):
+class DeepSpeedBackEnd(PlainBackEnd):
     """Trains as one of the ranks that DeepSpeed's launcher started.
 
-    It uses ZeRO stage 0, in which every rank holds the whole model, so checkpoints suit any engine.
-    Every rank must call the same methods in the same order.
+    ZeRO is off, so every rank holds the whole model, and a checkpoint suits either back end. Every
+    rank must call the same methods in the same order.
     """
 
     def __init__(self, device: str) -> None:
@@ -72,24 +72,24 @@ class DeepSpeedEngine(PlainEngine):
             torch.set_num_threads(max(1, torch.get_num_threads() // ranks_on_this_machine))
 
     def attach(self, model: nn.Module, optimizer: torch.optim.Optimizer) -> nn.Module:
-        """Wrap the model and its optimiser in DeepSpeed's engine, which is the module to call."""
+        """Hand the model and its optimiser to DeepSpeed, and give the module that wraps them."""
         import deepspeed
 
         # The embeddings' gradients stay sparse, as lazy Adam needs. NCCL cannot reduce those, but
-        # DeepSpeed gathers their rows instead, on any backend.
+        # DeepSpeed gathers their rows instead, whatever carries them.
         config = {
             "train_micro_batch_size_per_gpu": 1,  # the stream makes the batches
-            "gradient_clipping": 0.0,  # the optimiser clips, for both engines
+            "gradient_clipping": 0.0,  # the optimiser clips, for both back ends
             "zero_optimization": {"stage": 0},
             "steps_per_print": _NEVER,
         }
-        self._engine, *_ = deepspeed.initialize(model=model, optimizer=optimizer, config=config)
-        return self._engine
+        self._wrapper, *_ = deepspeed.initialize(model=model, optimizer=optimizer, config=config)
+        return self._wrapper
 
     def step(self, loss: Tensor) -> None:
         """Update the weights by the gradient of all the ranks' losses added together."""
-        self._engine.backward(loss * self.ranks)  # DeepSpeed averages over the ranks
-        self._engine.step()
+        self._wrapper.backward(loss * self.ranks)  # DeepSpeed averages over the ranks
+        self._wrapper.step()
 
     def sum_over_ranks(self, values: Tensor) -> Tensor:
         """The sum of every rank's values, which overwrites this rank's."""

@@ -14,7 +14,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.network_settings import NetworkSettings
 from ..data.batch_stream import BatchStream
 from ..networks.precision import has_bfloat16
-from .back_ends import PlainEngine
+from .back_ends import PlainBackEnd
 from .checkpoints import Checkpoint
 from .loss_curve import LossCurve
 from .optimizers import build_optimizer, set_learning_rates
@@ -32,7 +32,7 @@ def fit(
     model: nn.Module,
     stream: BatchStream,
     settings: NetworkSettings,
-    engine: PlainEngine,
+    back_end: PlainBackEnd,
     checkpoint_path: UPath,
     checkpoint_steps: int,
 ) -> tuple[dict[str, Any], LossCurve]:
@@ -41,19 +41,19 @@ def fit(
     A checkpoint is saved every `checkpoint_steps`. Gives the counts for the model's manifest, which
     are its steps and its held-back figures, and the curve of its training loss.
     """
-    model.to(engine.device)
+    model.to(back_end.device)
     optimizer = build_optimizer(model, settings)
     curve = LossCurve(stream.steps, settings.epochs)
     checkpoint = Checkpoint(checkpoint_path, model, optimizer, curve)
     steps_done = checkpoint.restore()
     if steps_done:
         log.info("resuming after step %d", steps_done)
-    attached_model = engine.attach(model, optimizer)
+    attached_model = back_end.attach(model, optimizer)
     progress = _ProgressLog(steps_done, stream.steps, settings.epochs)
-    mixed_precision = settings.bfloat16 and has_bfloat16(engine.device)
+    mixed_precision = settings.bfloat16 and has_bfloat16(back_end.device)
 
     previous_epoch = None
-    for step in stream.batches(steps_done, engine.rank, engine.ranks):
+    for step in stream.batches(steps_done, back_end.rank, back_end.ranks):
         if previous_epoch is not None and step.epoch != previous_epoch:
             _measure_held_back(model, stream, epochs_done=step.epoch)
         previous_epoch = step.epoch
@@ -62,14 +62,14 @@ def fit(
         # Each step has its own seed, so that a resumed run samples as an unbroken one does.
         torch.manual_seed(step_seed(settings.seed, steps_done))
         rank_loss = attached_model(step.examples, mixed_precision).loss / step.units
-        loss = engine.sum_over_ranks(rank_loss.detach().clone()).item()
+        loss = back_end.sum_over_ranks(rank_loss.detach().clone()).item()
         _check_finite(loss, steps_done + 1)
-        engine.step(rank_loss)
+        back_end.step(rank_loss)
         steps_done += 1
 
         curve.add(steps_done, loss)
         progress.add(step.epoch, loss, step.units)
-        if steps_done % checkpoint_steps == 0 and engine.rank == 0:
+        if steps_done % checkpoint_steps == 0 and back_end.rank == 0:
             checkpoint.save(steps_done)
 
     # No later loss would show that the last step spoilt a weight.

@@ -25,7 +25,7 @@ from ..data.domain import find_domain
 from ..data.vocabularies import Vocabularies
 from ..networks.network import Network, network_class
 from ..networks.weights import WEIGHTS
-from .back_ends import DeepSpeedEngine, PlainEngine
+from .back_ends import DeepSpeedBackEnd, PlainBackEnd
 from .checkpoints import save_tensors
 from .loop import fit
 from .loss_curve import LossCurve
@@ -53,25 +53,25 @@ def train_neural(
     Its settings are the preset's, with the overrides. Under DeepSpeed every rank makes this call,
     and only the first writes files.
     """
-    engine = DeepSpeedEngine(device) if deepspeed else PlainEngine(device)
-    if engine.rank > 0:
+    back_end = DeepSpeedBackEnd(device) if deepspeed else PlainBackEnd(device)
+    if back_end.rank > 0:
         logging.getLogger("dbics").setLevel(logging.ERROR)
     output_folder = partial(_output_folder, name, dataset, like, out)
     if preset == "auto":
-        choose_preset = partial(_automatic_preset, name, output_folder, overrides, engine.device)
-        preset = engine.on_first_rank(choose_preset)
+        choose_preset = partial(_automatic_preset, name, output_folder, overrides, back_end.device)
+        preset = back_end.on_first_rank(choose_preset)
     spec = MODELS[name]
     settings = spec.presets[preset].with_overrides(overrides)
     if spec.needs_trees(settings):
         dataset.require_trees(name, spec.without_trees)
     folder = output_folder(settings)
-    finished = engine.on_first_rank(folder.finished)
+    finished = back_end.on_first_rank(folder.finished)
     if finished:
         return finished
     domain = find_domain(dataset, like) if like else None
 
     with ExitStack() as stack:
-        engine.on_first_rank(lambda: stack.enter_context(folder.building()))
+        back_end.on_first_rank(lambda: stack.enter_context(folder.building()))
         stack.enter_context(_GENERATOR_LOCK)
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
@@ -83,12 +83,12 @@ def train_neural(
 
         ibm1 = None
         if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
-            ibm1 = _estimate_ibm1(dataset, folder, engine)
+            ibm1 = _estimate_ibm1(dataset, folder, back_end)
         stream = BatchStream(dataset, model.example_table, settings, ibm1, domain)
-        ranks = f", on {engine.ranks} ranks" if engine.ranks > 1 else ""
-        log.info("training on %s: %d steps%s", engine.device, stream.steps, ranks)
-        counts, curve = fit(model, stream, settings, engine, checkpoint, checkpoint_steps)
-        return engine.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
+        ranks = f", on {back_end.ranks} ranks" if back_end.ranks > 1 else ""
+        log.info("training on %s: %d steps%s", back_end.device, stream.steps, ranks)
+        counts, curve = fit(model, stream, settings, back_end, checkpoint, checkpoint_steps)
+        return back_end.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
 
 
 def _automatic_preset(
@@ -141,7 +141,7 @@ def _publish(
     return folder.publish(counts)
 
 
-def _estimate_ibm1(dataset: DataFolder, folder: OutputFolder, engine: PlainEngine) -> Lexicon:
+def _estimate_ibm1(dataset: DataFolder, folder: OutputFolder, back_end: PlainBackEnd) -> Lexicon:
     """The IBM-1 table that `extract` would have stored in a data folder that has none.
 
     The first rank estimates it into the scratch of the unfinished model `folder`. Every rank reads
@@ -156,5 +156,5 @@ def _estimate_ibm1(dataset: DataFolder, folder: OutputFolder, engine: PlainEngin
         iterations = extract_settings["ibm1_iterations"]
         train_ibm1(LocalRunner(), dataset.files(SHARDS), id_counts, iterations).save(path)
 
-    engine.on_first_rank(lambda: folder.run_once("IBM-1", save_table))
+    back_end.on_first_rank(lambda: folder.run_once("IBM-1", save_table))
     return Lexicon.load(path, *id_counts)
