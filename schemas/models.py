@@ -21,7 +21,6 @@ from .network_settings import (
     SOUL_PRESETS,
     SWAPS_PRESETS,
     DBiCSNNLMSettings,
-    EmbeddingSettings,
     NetworkSettings,
 )
 from .settings import CountSettings, Settings
@@ -86,8 +85,6 @@ class ModelSpec:
         if self.counted:
             return [*_COUNTED_KEYWORDS, *self.count_keywords]
         names = [option.name for option in fields(self.settings)]
-        if issubclass(self.settings, EmbeddingSettings):
-            names.append("history_width")  # another name for embedding_width
         return [*names, "like", "deepspeed"]
 
 

@@ -7,7 +7,6 @@ values for one model, which the flags of `train` then override.
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
-from .errors import DbicsError
 from .settings import Settings, option, seed_option
 
 _CONTEXTS = ("tree", "window", "both", "word")
@@ -45,11 +44,7 @@ class NetworkSettings(Settings):
 class DBiCSNNLMSettings(NetworkSettings):
     """The settings of DBiCSNNLM. The defaults are its `cpu` preset."""
 
-    history_width: int = option(
-        96,
-        "dbicsnnlm: size of a history unit's vectors. Other networks take it as --embedding-width.",
-        (2, 4096),
-    )
+    history_width: int = option(96, "dbicsnnlm: size of a history unit's vectors.", (2, 4096))
     predicted_width: int = option(96, "dbicsnnlm: size of the next unit's vectors.", (1, 4096))
     hidden_width: int = _hidden_width()
     context: str = option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
@@ -68,8 +63,7 @@ class DBiCSNNLMSettings(NetworkSettings):
 class EmbeddingSettings(NetworkSettings):
     """The settings of a network with one size of embedding: any but DBiCSNNLM.
 
-    soul, jtrffnn and mturnn need no others. `history_width` is accepted as another name for
-    `embedding_width`, and is the name that folders of format version 1 store.
+    soul, jtrffnn and mturnn need no others.
     """
 
     embedding_width: int = option(160, "Size of the embeddings; not for dbicsnnlm.", (2, 4096))
@@ -77,23 +71,10 @@ class EmbeddingSettings(NetworkSettings):
 
     @classmethod
     def from_stored(cls, values: dict[str, Any]) -> Self:
-        """The settings that a manifest holds, with the embeddings' size under either name."""
-        return super().from_stored(_with_embedding_width(values))
-
-    def with_overrides(self, values: dict[str, Any]) -> Self:
-        """A copy with some values replaced, with the embeddings' size under either name."""
-        return super().with_overrides(_with_embedding_width(values))
-
-
-def _with_embedding_width(values: dict[str, Any]) -> dict[str, Any]:
-    """The same values, with any `history_width` given as `embedding_width`."""
-    if "history_width" not in values:
-        return values
-    if "embedding_width" in values:
-        raise DbicsError("history-width and embedding-width are one setting here: give only one")
-    renamed = dict(values)
-    renamed["embedding_width"] = renamed.pop("history_width")
-    return renamed
+        """The settings in a manifest. Format version 1 has the embeddings' size by another name."""
+        if "history_width" in values:
+            values = values | {"embedding_width": values["history_width"]}
+        return super().from_stored(values)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -143,7 +143,7 @@ def real_networks(real_data, tmp_path_factory):
     @cache
     def trained(name):
         out = tmp_path_factory.mktemp("real") / name
-        sizes = {"history_width": 16, "hidden_width": 24, "vocabulary": 1500, "batch_units": 512}
+        sizes = {"embedding_width": 16, "hidden_width": 24, "vocabulary": 1500, "batch_units": 512}
         sizes |= {"coverage": True, "near_words": 2} if name == "best" else {}
         train(data=real_data, model=name, out=out, epochs=1, learning_rate=0.02, **sizes)
         return out

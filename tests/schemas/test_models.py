@@ -10,8 +10,6 @@ from dbics.training.networks.feedforward import PhraseLocal
 from dbics.training.networks.network import Network
 from dbics.training.sequences.sequencer import Sequencer
 
-NETWORKS = [name for name, spec in MODELS.items() if not spec.counted]
-
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_table_says_what_the_code_has(name):
@@ -28,6 +26,7 @@ def test_the_table_says_what_the_code_has(name):
     [
         (("bets",), "did you mean best"),
         (("nnjm", "paper"), "preset for nnjm: 'paper'"),
+        (("best", "auto", ["history_width"]), "history-width is for dbicsnnlm, not for best"),
         (("lm", "auto", ["ordr"]), "did you mean order"),
         (
             ("nnlm", "auto", ["alpha"]),
@@ -38,17 +37,6 @@ def test_the_table_says_what_the_code_has(name):
 def test_what_a_model_lacks_is_named(request_, message):
     with pytest.raises(DbicsError, match=message):
         check_model(*request_)
-
-
-@pytest.mark.parametrize("name", [name for name in NETWORKS if name != "dbicsnnlm"])
-def test_history_width_is_another_name_for_the_embeddings_width(name):
-    check_model(name, keywords=["history_width", "embedding_width"])
-    preset = MODELS[name].presets["cpu"]
-    assert "history_width" not in asdict(preset)
-    assert preset.with_overrides({"history_width": 7}).embedding_width == 7
-    assert preset.from_stored({"history_width": 7, "predicted_width": 9}).embedding_width == 7
-    with pytest.raises(DbicsError, match="give only one"):
-        preset.with_overrides({"history_width": 7, "embedding_width": 8})
 
 
 def test_the_defaults_that_the_help_shows_are_the_cpu_presets():

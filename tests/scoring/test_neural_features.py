@@ -69,7 +69,7 @@ def test_it_prefers_a_pair_to_its_words_shuffled(real_networks, real_data, name)
 @pytest.mark.parametrize("name", NAMES)
 def test_one_pair_trains_it_and_empty_sentences_score(tmp_path, name):
     extract(**corpus(tmp_path, conllu("a"), "x\n", "0-0\n"), out=tmp_path / "data")
-    train(data=tmp_path / "data", model=name, out=tmp_path / "model", history_width=6)
+    train(data=tmp_path / "data", model=name, out=tmp_path / "model", embedding_width=6)
     trees = write(tmp_path / "trees", conllu([]) + conllu("a b"))
     lines = [f"{at} ||| {text} ||| F0= 1 ||| 1" for at in (0, 1) for text in ("", "x <s>")]
     for chosen in (lines, lines[:1]):
@@ -84,7 +84,6 @@ def test_a_model_of_whole_translations_is_refused_in_the_search(
         decode(**system, trees=real_dev["conllu"], out=tmp_path / "out")
 
 
-TINY = {"history_width": 8, "hidden_width": 8, "epochs": 1, "batch_units": 4096}
 PLAIN_TEXT_MODELS = [
     (name, {}) for name in NAMES if not MODELS[name].needs_trees(MODELS[name].settings())
 ]
@@ -97,6 +96,11 @@ def plain_text_data(toy, tmp_path_factory):
     out = tmp_path_factory.mktemp("plain") / "data"
     extract(**{role: toy[role] for role in toy if role != "trees"}, parser="none", out=out)
     return out
+
+
+def tiny(name):
+    width = "history_width" if name == "dbicsnnlm" else "embedding_width"
+    return {width: 8, "hidden_width": 8, "epochs": 1, "batch_units": 4096}
 
 
 def reads_trees(model, toy_data):
@@ -114,7 +118,7 @@ def reads_trees(model, toy_data):
 def test_it_trains_from_plain_text_and_ignores_trees(
     plain_text_data, toy_data, tmp_path, name, settings
 ):
-    train(data=plain_text_data, model=name, out=tmp_path / "model", **TINY, **settings)
+    train(data=plain_text_data, model=name, out=tmp_path / "model", **tiny(name), **settings)
     assert not reads_trees(tmp_path / "model", toy_data)
 
 
@@ -122,7 +126,7 @@ def test_it_trains_from_plain_text_and_ignores_trees(
     ("name", "settings"), [*TREE_MODELS, ("best", {}), ("swaps", {}), ("nnjm", {})]
 )
 def test_it_says_whether_it_needs_the_trees_that_its_data_had(toy_data, tmp_path, name, settings):
-    train(data=toy_data, model=name, out=tmp_path / "model", **TINY, **settings)
+    train(data=toy_data, model=name, out=tmp_path / "model", **tiny(name), **settings)
     assert reads_trees(tmp_path / "model", toy_data) == (name != "nnjm")
 
 

@@ -25,7 +25,7 @@ from tests.writing import generated, write, written_pairs
 FOLDER = Path(__file__).parent
 ARCHIVES = sorted(FOLDER.glob("*.tar.xz"))
 
-_TINY = {"history_width": 4, "hidden_width": 2, "vocabulary": 40, "epochs": 1}
+_TINY = {"hidden_width": 2, "vocabulary": 40, "epochs": 1}
 _SEARCHED = ("lm", "dbilm", "dbicsnnlm")
 
 
@@ -36,8 +36,10 @@ def unpacked(archive, folder):
 
 def model_options(name):
     """The keywords of `train` that make the sample of a model."""
-    options = {"order": 3} if MODELS[name].counted else _TINY
-    return options | ({"predicted_width": 4} if name == "dbicsnnlm" else {})
+    if MODELS[name].counted:
+        return {"order": 3}
+    widths = ("history_width", "predicted_width") if name == "dbicsnnlm" else ("embedding_width",)
+    return _TINY | dict.fromkeys(widths, 4)
 
 
 def make(folder):
@@ -48,7 +50,7 @@ def make(folder):
     align(source=corpus["zh"], target=corpus["en"], out=folder / "x", save_model=folder / "aligner")
     for name in MODELS:
         train(data=data, model=name, out=models / name, **model_options(name))
-    options = _TINY | {"coverage": True, "near_words": 2}
+    options = model_options("best") | {"coverage": True, "near_words": 2}
     train(data=data, model="best", out=models / "in-bytes", **options)
     with patch.object(weights, "_LEAST_ROWS", 100):
         weights.compact_weights(UPath(models / "in-bytes"))

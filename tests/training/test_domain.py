@@ -47,8 +47,11 @@ def test_a_counted_model_learns_only_the_domain(data, sides, mixed, tmp_path):
 
 @pytest.mark.parametrize("model", ["nnlm", "dbicsnnlm"])
 def test_a_network_takes_all_the_pairs_once(data, sides, mixed, tmp_path, model):
-    options = {"data": mixed, "model": model, "history_width": 4, "hidden_width": 4}
-    options |= {"context": "word", "predicted_width": 4} if model == "dbicsnnlm" else {}
+    options = {"data": mixed, "model": model, "hidden_width": 4}
+    if model == "dbicsnnlm":
+        options |= {"context": "word", "history_width": 4, "predicted_width": 4}
+    else:
+        options |= {"embedding_width": 4}
     first = train(**options, epochs=1, out=tmp_path / "a").counts["steps"]
     both = train(**options, epochs=2, like=data / "zh-en/dev.en", out=tmp_path / "b")
     manuals, news = (len(" ".join(side).split()) for side in sides)

@@ -27,9 +27,11 @@ def test_the_model_learns_and_nearly_normalises(toy_model):
     assert counts["held_back_abs_log_z"] < 0.6
 
 
-@pytest.mark.parametrize("model", ["dbicsnnlm", "best"])
-def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, tmp_path, dbics, model):
-    options = {"data": toy_data, "model": model, "history_width": 16, "hidden_width": 32}
+@pytest.mark.parametrize(
+    ("model", "width"), [("dbicsnnlm", "history_width"), ("best", "embedding_width")]
+)
+def test_killed_and_resumed_it_ends_with_the_same_weights(toy_data, tmp_path, dbics, model, width):
+    options = {"data": toy_data, "model": model, width: 16, "hidden_width": 32}
     options |= {"batch_units": 256, "epochs": 2}
     command = ["train", *flags(out=tmp_path / "resumed", checkpoint_steps=30, **options)]
     with running(settings.installed("dbics"), *command):
@@ -122,7 +124,7 @@ def test_each_seed_has_its_own_dropout():
 
 def test_runs_in_threads_equal_lone_ones(tmp_path):
     def trained(name, seed):
-        options = {"model": "best", "history_width": 8, "hidden_width": 8, "dropout": 0.3}
+        options = {"model": "best", "embedding_width": 8, "hidden_width": 8, "dropout": 0.3}
         train(data=tmp_path / "data", out=tmp_path / f"{name}{seed}", seed=seed, **options)
         return contents(tmp_path / f"{name}{seed}")
 
@@ -182,7 +184,7 @@ def test_two_deepspeed_ranks_share_one_ibm1(lean_data, small, tmp_path):
 
 
 def test_an_experiment_trains_best_on_two_deepspeed_ranks(toy_data, tmp_path):
-    options = {"data": toy_data, "model": "best", "history_width": 16, "hidden_width": 32}
+    options = {"data": toy_data, "model": "best", "embedding_width": 16, "hidden_width": 32}
     train_model(None, 2, out=tmp_path / "two", epochs=1, **options)
     two = json.loads((tmp_path / "two/manifest.json").read_text())["counts"]
     one = train(out=tmp_path / "one", epochs=1, **options).counts
