@@ -15,10 +15,11 @@ CONTEXTS = ["dbicsnnlm", "window", "both", "word"]
 MODELS = {
     **{name: {"model": name} for name in [*RIVALS, "best"]},
     **{name: {"model": "dbicsnnlm", "context": name} for name in CONTEXTS[1:]},
-    "best-no-attention": {"model": "best", "tree_layers": 0},
+    "best-attention": {"model": "best", "tree_layers": 1},
 }
-# The features of `best` that an ablation takes off the lists.
-DROPPED = {"best-no-order": "BestOrder0", "best-no-words": "BestWords0"}
+ABLATED = "best-attention"
+# The feature of that system which each ablation takes off the lists.
+DROPPED = {f"{ABLATED}-no-order": "BestOrder0", f"{ABLATED}-no-words": "BestWords0"}
 LONG = 25  # source words
 
 
@@ -49,13 +50,13 @@ def rescored(work, name):
 def settings_of(name):
     """What a record says of its system. The preset's values are those of the record's commit."""
     if name in DROPPED:
-        return settings_of("best") | {"without_feature": DROPPED[name]}
+        return settings_of(ABLATED) | {"without_feature": DROPPED[name]}
     return MODELS[name] | {"preset": "cpu"}
 
 
 def run(work, name):
     folder = work / "neural" / name
-    lists, costs = rescored(work, "best" if name in DROPPED else name)
+    lists, costs = rescored(work, ABLATED if name in DROPPED else name)
     if name in DROPPED:
         folder.mkdir(exist_ok=True)
         feature = re.compile(rf" {DROPPED[name]}= \S+")
@@ -95,6 +96,7 @@ if __name__ == "__main__":
             run(work, name)
     if not names:
         compare(work, ["Moses", *RIVALS, "best"])
-        compare(work, ["best", *RIVALS, "best-no-attention", *DROPPED])
+        compare(work, ["best", *RIVALS, "best-attention"])
+        compare(work, [ABLATED, *DROPPED])
         for shortest in (0, LONG):
             compare(work, [*CONTEXTS, "Moses"], shortest)

@@ -95,7 +95,7 @@ class SelfNormalisedSettings(SampledSettings):
 class BestSettings(SelfNormalisedSettings):
     """The settings of `best`."""
 
-    tree_layers: int = option(1, "best: layers of attention over the tree.", (0, 24))
+    tree_layers: int = option(0, "best: layers of attention over the tree.", (0, 24))
     dropout: float = option(0.0, "best: share of values hidden in training.", (0, 0.9))
     near_words: int = option(0, "best: distances that kinship tells apart.", (0, 8))
     coverage: bool = option(False, "best: let untranslated words vote on the next one.")
@@ -135,7 +135,6 @@ BEST_PRESETS = {
     "gpu": BestSettings(
         embedding_width=512,
         hidden_width=768,
-        tree_layers=3,
         dropout=0.2,
         samples=4000,
         epochs=6,

@@ -16,7 +16,8 @@ from dbics.scoring.features.loading import load_feature
 from dbics.scoring.features.neural import NeuralFeature
 from dbics.scoring.nbest.sources import SourceSentences
 from dbics.scoring.scorers import Scorers
-from dbics.training.networks.weights import WEIGHTS, compact_weights
+from dbics.training import train
+from dbics.training.networks.weights import WEIGHTS, compact_weights, load_arrays
 from tests.plain import files
 
 
@@ -36,6 +37,18 @@ def test_it_gives_the_networks_own_scores(real_networks, hypotheses, name):
     parts, own_parts = fast.part_scores(hypotheses), own.part_scores(hypotheses)
     assert (parts.offsets == own_parts.offsets).all()
     np.testing.assert_allclose(parts.values, own_parts.values, atol=2e-3)
+
+
+@pytest.mark.parametrize("settings", [{}, {"tree_layers": 2}])
+def test_best_has_attention_only_if_it_is_asked_for(real_data, hypotheses, tmp_path, settings):
+    folder = UPath(tmp_path / "model")
+    sizes = {"embedding_width": 8, "hidden_width": 8, "vocabulary": 300, "batch_units": 2048}
+    manifest = train(data=real_data, model="best", out=folder, epochs=1, **sizes, **settings)
+    names = load_arrays(folder / WEIGHTS)
+    layers = {name.split(".")[2] for name in names if name.startswith("encoder.layers.")}
+    assert len(layers) == settings.get("tree_layers", 0)
+    fast, own = load_feature(folder), NeuralFeature(folder, manifest)
+    np.testing.assert_allclose(fast.score(hypotheses), own.score(hypotheses), atol=2e-3)
 
 
 @pytest.mark.skipif(not HAS_INTEGER_PRODUCTS, reason="needs AVX2")

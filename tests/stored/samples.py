@@ -50,7 +50,7 @@ def make(folder):
     align(source=corpus["zh"], target=corpus["en"], out=folder / "x", save_model=folder / "aligner")
     for name in MODELS:
         train(data=data, model=name, out=models / name, **model_options(name))
-    options = model_options("best") | {"coverage": True, "near_words": 2}
+    options = model_options("best") | {"coverage": True, "near_words": 2, "tree_layers": 1}
     train(data=data, model="best", out=models / "in-bytes", **options)
     with patch.object(weights, "_LEAST_ROWS", 100):
         weights.compact_weights(UPath(models / "in-bytes"))

@@ -72,12 +72,13 @@ def hypotheses(sentences, translations):
     return Hypotheses(trees, sentence, target, Ragged.from_lists(links, 2), phrases)
 
 
-@pytest.fixture(scope="module", params=["trees", "plain text", "coverage"])
+@pytest.fixture(scope="module", params=["trees", "plain text", "coverage", "no attention"])
 def network(request):
     torch.manual_seed(0)
     batches = {kind: {"word": words, "count": [1] * len(words)} for kind, words in KNOWN.items()}
     words = Vocabularies(**{kind: Vocabulary(pa.record_batch(x)) for kind, x in batches.items()})
     more = {"coverage": True, "near_words": 2} if request.param == "coverage" else {}
+    more |= {"tree_layers": 0} if request.param == "no attention" else {}
     network = Best(words, SETTINGS.with_overrides(more), has_trees=request.param != "plain text")
     network.eval().requires_grad_(False)
     for weight in network.parameters():

@@ -20,7 +20,7 @@ from .graph_steps import GraphSteps
 from .prefix_tree import score_steps
 from .steppers import Steppers
 
-# A group's sentences are padded to its longest, and the encoder attends over every pair of words.
+# A group's sentences are padded to its longest, and every pair of words has a kinship.
 _MAX_GROUP_SENTENCES = 48
 _MAX_GROUP_CELLS = 1 << 20
 

@@ -1,4 +1,4 @@
-"""A vector for each source word: an LSTM each way, and then attention that knows the tree."""
+"""A vector for each source word: an LSTM each way, and then any attention over the tree."""
 
 import math
 from typing import NamedTuple
@@ -78,7 +78,7 @@ class TreeAttention(nn.Module):
 
 
 class SourceEncoder(nn.Module):
-    """The encoder of `best`: summed embeddings, a bidirectional LSTM, and tree attention."""
+    """The encoder of `best`: summed embeddings, a bidirectional LSTM, and any tree attention."""
 
     def __init__(self, id_count: int, settings: BestSettings) -> None:
         super().__init__()

@@ -48,7 +48,7 @@ def source_sentences(trees: Trees, vocabularies: Vocabularies, use_trees: bool) 
     """The sentences as the encoder's input.
 
     Without `use_trees` only their words are read. Each word's head is then the word before it, so
-    that attention by kinship still tells the nearest positions apart.
+    that kinship still tells the nearest positions apart.
     """
     _, first_tag, first_relation, first_affix, table_size = feature_offsets(vocabularies)
     tokens = vocabularies.source.encode(trees.words)
