@@ -26,7 +26,15 @@ from ..layers.lstm_steps import LSTMArrays, SteppedLSTM
 from ..layers.source_encoder import layer_norm
 from .compiled_encoder import CompiledEncoder, cast_votes
 from .row_cache import RowCache
-from .step_kernels import Partials, SourceTables, StepStates, cover, score_positions, score_words
+from .step_kernels import (
+    Partials,
+    SourceTables,
+    StepStates,
+    WordSteps,
+    cover,
+    score_positions,
+    score_words,
+)
 
 _VOTES_LAYER = "decoder.coverage.projection"
 
@@ -144,20 +152,17 @@ class CompiledStepper:
         rows = rows.astype(np.int64)
         tokens = self._source.offsets[states.partials.sentence[rows]] + positions
         key_rows = self._word_keys.rows(self._words.outputs(words, tokens)[:, None])
-        scores = np.empty((len(rows), 2), np.float32)
-        scores[:, 0] = states.position_scores[rows, positions]
+        word_scores = np.empty(len(rows), np.float32)
         score_words(
             self._source,
             states.partials,
             states.readout,
             self._network.jump_vectors,
             self._word_keys.table,
-            rows,
-            positions,
-            key_rows,
-            scores,
+            WordSteps(rows, positions, key_rows),
+            word_scores,
         )
-        return scores
+        return np.column_stack([states.position_scores[rows, positions], word_scores])
 
     def advance(
         self, states: StepStates, positions: Array, words: Array, rows: Array

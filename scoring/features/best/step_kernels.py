@@ -40,6 +40,14 @@ class StepStates(NamedTuple):
     position_scores: Array  # [partials, longest]: log probabilities, unset beyond its sentence
 
 
+class WordSteps(NamedTuple):
+    """A batch of steps, each of which adds a target word to a partial translation."""
+
+    rows: Array  # [steps]: that partial translation's row of the states
+    positions: Array  # [steps]: the source position that the word translates
+    key_rows: Array  # [steps]: the word's row of a table of word keys
+
+
 @inner_kernel
 def _jump_class(partials: Partials, row: int, position: int) -> int:
     """The class of one partial translation's jump to a position, as in `Histories`."""
@@ -85,6 +93,21 @@ def score_positions(
             scores[row, position] -= log_z
 
 
+@inner_kernel
+def _word_score(from_lstm: Array, from_source: Array, from_jump: Array, key: Array) -> np.float32:
+    """A word's self-normalised log probability: its bias + its vector · relu(the hidden layer).
+
+    The hidden layer is the sum of three parts. The word's key is its vector, and then its bias.
+    """
+    width = len(from_source)
+    vector = key[:width]
+    score = key[width]
+    for unit in range(width):
+        hidden = from_lstm[unit] + from_source[unit] + from_jump[unit]
+        score += vector[unit] * max(hidden, np.float32(0))
+    return score
+
+
 @vector_kernel
 def score_words(
     source: SourceTables,
@@ -92,23 +115,19 @@ def score_words(
     readout: Array,
     jump_vectors: Array,
     word_keys: Array,
-    rows: Array,
-    positions: Array,
-    key_rows: Array,
+    steps: WordSteps,
     scores: Array,
 ) -> None:
-    """Fill the second column of `scores` [steps, 2] with each step's word's score.
+    """Fill `scores` [steps] with the log probability of each step's target word.
 
-    A step has a row of `partials` and `readout`, a source position, and a row of `word_keys`.
+    A word is predicted from the translation so far, the source word that it translates, and the
+    jump to that word. Each has a table with its part of the hidden layer: `readout`,
+    `source.hidden` and `jump_vectors`.
     """
-    width = jump_vectors.shape[1]
-    for step in range(len(rows)):
-        row = rows[step]
-        from_source = source.hidden[source.offsets[partials.sentence[row]] + positions[step]]
-        from_jump = jump_vectors[_jump_class(partials, row, positions[step])]
-        key = word_keys[key_rows[step]]
-        score = key[width]
-        for unit in range(width):
-            hidden = readout[row, unit] + from_source[unit] + from_jump[unit]
-            score += max(hidden, np.float32(0)) * key[unit]
-        scores[step, 1] = score
+    for step in range(len(scores)):
+        row = steps.rows[step]
+        position = steps.positions[step]
+        token = source.offsets[partials.sentence[row]] + position
+        jump = _jump_class(partials, row, position)
+        key = word_keys[steps.key_rows[step]]
+        scores[step] = _word_score(readout[row], source.hidden[token], jump_vectors[jump], key)
