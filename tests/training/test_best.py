@@ -113,27 +113,6 @@ def test_the_training_loss_equals_the_plain_one(network, hypotheses, plain, give
     assert network(pairs).loss.item() == pytest.approx(expected, rel=1e-5)
 
 
-def test_steps_give_the_plain_scores_and_add_up_to_the_whole(network, hypotheses, plain, given):
-    stepper, rng = BestStepper(network, hypotheses.trees), np.random.default_rng(0)
-    states, live = stepper.start(hypotheses.sentence), np.arange(len(given))
-    steps, depth = [[] for _ in given], 0
-    while len(live):
-        positions, words = stepper.end_step(states)
-        going_on = [row for row, index in enumerate(live) if depth < len(given[index][1])]
-        positions[going_on] = [given[index][2][depth] for index in live[going_on]]
-        words[going_on] = stepper.word_ids([given[index][1][depth] for index in live[going_on]])
-        states, scores = stepper.step(states, positions, words)
-        for index, score in zip(live, scores, strict=True):
-            steps[index].append(score)
-        kept = rng.permutation(np.array(going_on, int))
-        states, live, depth = states.take(kept), live[kept], depth + 1
-
-    for scores, translation in zip(steps, given, strict=True):
-        np.testing.assert_allclose(scores, plain.scores(*translation), atol=1e-4)
-    totals = [np.sum(scores, axis=0) for scores in steps]
-    np.testing.assert_allclose(totals, network.score(hypotheses), atol=1e-3)
-
-
 def compiled_stepper(network, trees):
     weights = {name: x.numpy() for name, x in network.state_dict().items()}
     compiled = CompiledBest(weights, network.vocabularies, network.settings, network.has_trees)
@@ -161,16 +140,21 @@ def test_shared_steps_give_the_plain_scores(
     np.testing.assert_allclose(shared_steps(stepper, translations).values, expected, atol=atol)
 
 
-def test_one_state_branches_into_every_position_and_stays_as_it_was(network, hypotheses):
-    stepper = BestStepper(network, hypotheses.trees)
-    states = stepper.start(np.array([2, 0])).take(np.ones(6, int))
-    extensions = np.arange(6), stepper.word_ids(["x"] * 6)  # five words and the end
-    _, scores = stepper.step(states, *extensions)
+@pytest.mark.parametrize("make_stepper", [BestStepper, compiled_stepper])
+def test_one_state_branches_into_every_position_and_stays_as_it_was(
+    network, hypotheses, make_stepper
+):
+    stepper = make_stepper(network, hypotheses.trees)
+    states = stepper.start(np.array([2, 0]))
+    steps = np.arange(6), stepper.word_ids(["x"] * 6), np.ones(6, int)  # five words and the end
+    scores = stepper.scores(states, *steps)
     assert np.exp(scores[:, 0]).sum() == pytest.approx(1, abs=1e-5)
-    assert (stepper.scores(states, *extensions) == scores).all()
+    stepper.advance(states, *steps)
+    assert (stepper.scores(states, *steps) == scores).all()
 
 
-def test_a_search_may_run_out_of_hypotheses(network, hypotheses):
-    stepper = BestStepper(network, hypotheses.trees)
-    states = stepper.start(np.array([0])).take(np.array([], int))
-    assert stepper.step(states, *stepper.end_step(states))[1].shape == (0, 2)
+@pytest.mark.parametrize("make_stepper", [BestStepper, compiled_stepper])
+def test_a_search_may_run_out_of_hypotheses(network, hypotheses, make_stepper):
+    stepper, no_steps = make_stepper(network, hypotheses.trees), np.zeros((3, 0), int)
+    states = stepper.advance(stepper.start(np.array([0])), *no_steps)
+    assert stepper.scores(states, *no_steps).shape == (0, 2)

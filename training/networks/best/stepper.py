@@ -1,12 +1,7 @@
-"""`best` one word at a time, for a search: states in, and states and scores out.
+"""`best` one word at a time in torch, for a GPU: states in, and states and scores out.
 
-    stepper = BestStepper(network, trees)
-    states = stepper.start(np.array([0, 0, 1]))  # two hypotheses for sentence 0, and one for 1
-    states, scores = stepper.step(states, positions, stepper.word_ids(["the", "a", "it"]))
-    states = states.take(survivors)
-    states, scores = stepper.step(states, *stepper.end_step(states))
-
-The scores of a translation's steps, with the one that ends it, add up to what `Best.score` gives.
+The scores of a translation's steps add up to what `Best.score` gives. Its last step has the word
+END, at the position after the source's last word.
 """
 
 from __future__ import annotations
@@ -20,7 +15,6 @@ import torch
 from ....etl.runtime.distinct import distinct_rows
 from ....schemas.ragged import Array
 from ....schemas.sentences import Trees
-from ....schemas.symbols import END
 from ..indexing import index_tensor, select_rows
 from ..recurrent import LSTMState
 from .histories import Histories
@@ -65,7 +59,7 @@ class BestStepper:
         self._words = StepWords(network.vocabularies.target, trees.words)
 
     def word_ids(self, words: Sequence[str]) -> Array:
-        """The ids by which `step` takes these target words. They hold for this stepper only."""
+        """The ids by which it takes these target words. They hold for this stepper only."""
         return self._words.ids(words)
 
     @torch.inference_mode()
@@ -74,30 +68,13 @@ class BestStepper:
         histories = Histories.empty(sentences, self._source.rows.lengths.max())
         return self._read(histories, self._network.decoder.lstm.start(len(sentences)))
 
-    def step(self, states: BestStates, positions: Array, words: Array) -> tuple[BestStates, Array]:
-        """Extend each hypothesis by a target word that translates a source position.
-
-        The results are those of `advance` and of `scores`. A search that tries many extensions
-        saves work by scoring them all, and advancing only those that it keeps.
-        """
-        return self.advance(states, positions, words), self.scores(states, positions, words)
-
-    def end_step(self, states: BestStates) -> tuple[Array, Array]:
-        """The positions and words of the step that ends each hypothesis."""
-        positions = self.source_lengths[states.histories.sentence]
-        return positions, np.full(len(positions), END)
-
     @torch.inference_mode()
-    def scores(
-        self, states: BestStates, positions: Array, words: Array, rows: Array | None = None
-    ) -> Array:
+    def scores(self, states: BestStates, positions: Array, words: Array, rows: Array) -> Array:
         """What one more step adds to `BestOrder` and `BestWords`: [steps, 2].
 
         `positions` count from 0 in each hypothesis's own sentence, and `words` are `word_ids`.
-        There is a step for each state or, given `rows`, for the state in each of those.
+        Each step is from the state in one of `rows`.
         """
-        if rows is None:
-            rows = np.arange(len(positions))
         tokens = self._source.rows.offsets[states.histories.sentence[rows]] + positions
         outputs = self._words.outputs(words, tokens)
 
@@ -114,11 +91,10 @@ class BestStepper:
 
     @torch.inference_mode()
     def advance(
-        self, states: BestStates, positions: Array, words: Array, rows: Array | None = None
+        self, states: BestStates, positions: Array, words: Array, rows: Array
     ) -> BestStates:
         """The states after one more step, which is given as to `scores`."""
-        if rows is not None:
-            states = states.take(rows)
+        states = states.take(rows)
         histories = states.histories.extended(positions.copy(), self._words.inputs(words))
         return self._read(histories, states.lstm)
 
