@@ -11,6 +11,7 @@ from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Trees
 from dbics.scoring.decoding.decoder import Decoder
+from dbics.scoring.features.layers import linear_layers
 from dbics.scoring.features.layers.integer_products import HAS_INTEGER_PRODUCTS
 from dbics.scoring.features.loading import load_feature
 from dbics.scoring.features.neural import NeuralFeature
@@ -29,14 +30,24 @@ def hypotheses(real_tables, real_lm, real_dev):
 
 
 @pytest.mark.parametrize("name", ["best", "nnjm"])
-def test_it_gives_the_networks_own_scores(real_networks, hypotheses, name):
+def test_it_gives_the_networks_own_scores(real_networks, hypotheses, name, monkeypatch):
+    monkeypatch.setattr(linear_layers, "HAS_INTEGER_PRODUCTS", False)
     folder = UPath(real_networks(name))
     fast, own = load_feature(folder), NeuralFeature(folder, verify_folder(folder, "model"))
     assert type(fast) is not NeuralFeature
-    np.testing.assert_allclose(fast.score(hypotheses), own.score(hypotheses), atol=2e-3)
+    np.testing.assert_allclose(fast.score(hypotheses), own.score(hypotheses), atol=5e-4)
     parts, own_parts = fast.part_scores(hypotheses), own.part_scores(hypotheses)
     assert (parts.offsets == own_parts.offsets).all()
+    np.testing.assert_allclose(parts.values, own_parts.values, atol=1e-4)
+
+
+def test_integer_products_move_no_words_score_far(real_networks, hypotheses):
+    """Their rounding adds up over a translation's words, so a total's bound grows with it."""
+    folder = UPath(real_networks("best"))
+    fast, own = load_feature(folder), NeuralFeature(folder, verify_folder(folder, "model"))
+    parts, own_parts = fast.part_scores(hypotheses), own.part_scores(hypotheses)
     np.testing.assert_allclose(parts.values, own_parts.values, atol=2e-3)
+    np.testing.assert_allclose(fast.score(hypotheses), own.score(hypotheses), atol=2e-3, rtol=2e-5)
 
 
 @pytest.mark.parametrize("settings", [{}, {"tree_layers": 2}])
