@@ -31,7 +31,7 @@ _SCORE_FIELD = 2  # in either table
 
 def count_scores(block: LineBlock) -> int:
     """The number of probabilities on the first line of either table, which must have some."""
-    first = block.first_records(1)
+    first = block.part(0, 1)
     count = len(_split_fields(first, count=3)[_SCORE_FIELD].split()[0].start)
     detail = "expected source ||| target ||| probabilities"
     first.refuse(np.array([count == 0]), "malformed table", detail)

@@ -1,28 +1,24 @@
 """The inputs of a job that decodes: source sentences from trees, text or standard input."""
 
 import logging
-import sys
 import time
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.formats.lines.blocks import LineBlock, read_blocks
-from ...etl.formats.lines.openings import check_opening
+from ...etl.formats.lines.blocks import LineBlock, arriving_blocks, read_blocks
 from ...etl.formats.lines.shards import shard_lines
 from ...etl.parsing.parse_job import prepare_workers
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.parquet import read_batch
-from ...etl.runtime.files.paths import fingerprint
+from ...etl.runtime.files.paths import STANDARD_INPUT, fingerprint
 from ...etl.writing.tokeniser import Tokeniser
 from ...schemas.errors import DbicsError
-from ...schemas.limits import MAX_LINE_BYTES, MAX_TOKENS
+from ...schemas.limits import MAX_TOKENS
 from ...schemas.manifest import NO_PARSER
 from ...schemas.protocols import Feature, Runner
 from ...schemas.sentences import Trees
@@ -32,7 +28,6 @@ from .batches import batch_slices
 
 log = logging.getLogger(__name__)
 
-STANDARD_INPUT = "-"
 LINE_COLUMN = "line"  # of a batch that was cut from text here: each sentence as it came
 
 _BLOCK_LINES = 20_000  # lines of a text file that are checked and cut into tokens at once
@@ -106,7 +101,7 @@ class SourceInput:
             return [[SourceSentences.read(self.trees, self.source).table]]
         assert self.source
         if str(self.source) == STANDARD_INPUT:
-            return ([_trees_of_lines(block, parse, is_stream=True)] for block in _arriving_lines())
+            return ([_trees_of_lines(block, parse, is_stream=True)] for block in arriving_blocks())
         if self.reading.parser == NO_PARSER:
             blocks = read_blocks(self.source, _BLOCK_LINES)
             return [[_trees_of_lines(block, parse, is_stream=False) for block in blocks]]
@@ -159,20 +154,3 @@ def _trees_of_lines(block: LineBlock, parse: LinesToTrees, is_stream: bool) -> p
         return _trees_of_lines(replace(block, lines=lines, faults={}), parse, is_stream)
     block.raise_first()
     return trees.to_arrow().append_column(LINE_COLUMN, pa.array(block.lines.strings(), pa.string()))
-
-
-def _arriving_lines() -> Iterator[LineBlock]:
-    """Blocks of the whole lines that have arrived on standard input, without waiting for more."""
-    stream: Any = sys.stdin.buffer
-    first_line = 1
-    for text in iter(stream.read1, b""):
-        if not text.endswith(b"\n"):
-            text += stream.readline(MAX_LINE_BYTES)
-        if first_line == 1:
-            text = text.removeprefix(BOM_UTF8)
-            check_opening("standard input", text)
-        block = LineBlock.of_lines("standard input", first_line, text.removesuffix(b"\n") + b"\n")
-        too_long = block.lines.lengths > MAX_LINE_BYTES
-        block.refuse(too_long, "line too long", f"over {MAX_LINE_BYTES:,} bytes")
-        first_line += len(block)
-        yield block

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+import sys
+from contextlib import nullcontext
 from typing import NamedTuple
 
-from ...etl.formats.corpora.languages import is_compatible
-from ...schemas.errors import InputError
+from upath import UPath
 
-_ENCODING_OF_MARK = {BOM_UTF8: "utf-8", BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}
+from ...etl.formats.corpora.languages import is_compatible
+from ...etl.formats.encodings import Declaration, Encoding, decode_whole
+from ...etl.runtime.files.paths import STANDARD_INPUT, STANDARD_INPUT_NAME, open_input
+from ...schemas.errors import DbicsError, InputError
+from ...schemas.limits import MAX_DOCUMENT_BYTES
 
 
 class Languages(NamedTuple):
@@ -24,31 +27,30 @@ class Document(NamedTuple):
 
     name: str  # in messages
     text: str
-    encoding: str = "utf-8"
-    byte_order_mark: bytes = b""
+    encoding: Encoding
 
     @classmethod
-    def decode(cls, name: str, content: bytes, declaration: re.Pattern[bytes]) -> Document:
+    def read(cls, path: UPath, declaration: Declaration | None) -> Document:
+        """The whole of a file, or of standard input."""
+        is_stream = str(path) == STANDARD_INPUT
+        name = STANDARD_INPUT_NAME if is_stream else str(path)
+        with nullcontext(sys.stdin.buffer) if is_stream else open_input(path) as file:
+            content = file.read(MAX_DOCUMENT_BYTES + 1)
+        if len(content) > MAX_DOCUMENT_BYTES:
+            most = MAX_DOCUMENT_BYTES >> 20
+            raise DbicsError(f"{name} has over {most} MiB; translate it in parts")
+        return cls.decode(name, content, declaration)
+
+    @classmethod
+    def decode(cls, name: str, content: bytes, declaration: Declaration | None) -> Document:
         """A file's bytes, decoded as their byte order mark or declaration says, or as UTF-8."""
-        mark = next(filter(content.startswith, _ENCODING_OF_MARK), b"")
-        declared = declaration.search(content)
-        encoding = _ENCODING_OF_MARK.get(mark) or (declared[1].decode() if declared else "utf-8")
-        content = content.removeprefix(mark)
-        if encoding == "utf-8" and b"\0" in content[:2]:
-            raise InputError(name, 1, "wrong encoding", "this may be UTF-16; save it as UTF-8")
-        try:
-            return cls(name, content.decode(encoding), encoding, mark)
-        except LookupError as error:
-            line = content.count(b"\n", 0, content.find(encoding.encode())) + 1
-            raise InputError(name, line, "unknown encoding", encoding) from error
-        except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            detail = f"the byte {content[error.start]:#x} is not {encoding}; save the file as UTF-8"
-            raise InputError(name, line, "wrong encoding", detail) from error
+        text, encoding = decode_whole(name, content, declaration)
+        return cls(name, text, encoding)
 
     def encode(self, text: str) -> bytes:
         """A new text, saved as this one was. A character that the encoding lacks is a reference."""
-        return self.byte_order_mark + text.encode(self.encoding, "xmlcharrefreplace")
+        codec, byte_order_mark = self.encoding
+        return byte_order_mark + text.encode(codec, "xmlcharrefreplace")
 
     def check_language(self, line: int, side: str, declared: str, wanted: str) -> None:
         """Refuse the document if it declares another language than the system's for a side."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from .document import Document, Languages
 from .html_tokens import BLOCK_ELEMENTS, HtmlToken, html_tokens
 from .inline import (
     Boundary,
@@ -35,6 +36,11 @@ _REFERENCE = re.compile(r"&#?\w{1,32};")
 _ATTRIBUTE = re.compile(
     r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s>"'][^\s>]*+))?"""
 )
+
+
+def translate_page(document: Document, languages: Languages, translate: TranslateSegments) -> str:
+    """One HTML file's translation."""
+    return translate_html([document.text], translate)[0]
 
 
 def translate_html(documents: Sequence[str], translate: TranslateSegments) -> list[str]:

@@ -2,8 +2,10 @@
 
 import logging
 from functools import partial
+from io import StringIO
 
 from ...etl.formats.lines.openings import check_line_ends
+from ...etl.formats.po_entries import Entry, read_entries
 from .document import Document, Languages
 from .format_strings import (
     only_omits_arguments,
@@ -11,7 +13,6 @@ from .format_strings import (
     takes_same_arguments,
     translate_format_string,
 )
-from .po_entries import Entry, read_entries
 from .po_header import PluralRule, check_languages, complete_header, new_header, plural_rule
 from .segments import TranslateSegment, TranslateSegments, with_segments_together
 
@@ -30,7 +31,7 @@ def translate_po(document: Document, languages: Languages, translate: TranslateS
     """A catalogue with its empty entries filled. Its other lines are as they were."""
     check_line_ends(document.name, document.text.encode())
     newline = "\r\n" if "\r\n" in document.text else "\n"
-    entries = read_entries(document)
+    entries = list(read_entries(document.name, StringIO(document.text, newline="\n")))
     empty_entries = [entry for entry in entries if _needs_translation(entry)]
     has_plurals = any("msgid_plural" in entry.fields for entry in empty_entries)
 
@@ -59,8 +60,8 @@ def translate_po(document: Document, languages: Languages, translate: TranslateS
 
 def _needs_translation(entry: Entry) -> bool:
     """Whether an entry has a message, and lacks its translation or one of its plural forms."""
-    forms = [field for keyword, field in entry.fields.items() if keyword.startswith("msgstr")]
-    return bool(entry.text_of("msgid")) and not all(form.text for form in forms)
+    is_current = bool(entry.text_of("msgid")) and not entry.is_obsolete
+    return is_current and not all(entry.translations)
 
 
 def _translate_entry(
@@ -106,13 +107,13 @@ def _fill(document: Document, entry: Entry, translations: Translations, newline:
     if not translations:
         return
     try:
-        texts = [_in_charset(text, document.encoding) for text in translations.values()]
+        texts = [_in_charset(text, document.encoding.codec) for text in translations.values()]
     except UnicodeEncodeError as error:
         log.warning(
             "%s:%d: left empty: %s has no %r; convert the file with msgconv --to-code=UTF-8",
             document.name,
             entry.line,
-            document.encoding,
+            document.encoding.codec,
             error.object[error.start],
         )
         return

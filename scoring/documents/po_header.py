@@ -9,9 +9,9 @@ from babel import Locale, UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from ...etl.formats.corpora.languages import language_of_code
+from ...etl.formats.po_entries import Entry
 from ...schemas.errors import InputError
 from .document import Document, Languages
-from .po_entries import Entry
 
 _UNSET_CHARSET = re.compile(r"charset=(?:CHARSET|ASCII)")  # as xgettext and msginit leave it
 _UNSET_LANGUAGES = ("", "LANGUAGE", "LL")
@@ -33,23 +33,23 @@ def check_languages(document: Document, header: Entry, languages: Languages) -> 
     """Refuse a catalogue whose header names other languages than the system's."""
     names = ["X-Source-Language", "Language"]
     for side, name, wanted in zip(Languages._fields, names, languages, strict=True):
-        declared = _value(header, name)
+        declared = header.header_value(name)
         if declared not in (*_UNSET_LANGUAGES, "C"):
             document.check_language(_line_of(header, name), side, declared, wanted)
 
 
 def complete_header(header: Entry, language: str, newline: str) -> None:
     """Fill in the charset and the language, where a template has them open."""
-    content_type = _value(header, "Content-Type")
+    content_type = header.header_value("Content-Type")
     if _UNSET_CHARSET.search(content_type):
         _set(header, "Content-Type", _UNSET_CHARSET.sub("charset=UTF-8", content_type), newline)
-        if _value(header, "Language") in _UNSET_LANGUAGES:
+        if header.header_value("Language") in _UNSET_LANGUAGES:
             _set(header, "Language", language.replace("-", "_"), newline)
 
 
 def plural_rule(document: Document, header: Entry, language: str, newline: str) -> PluralRule:
     """The header's plural rule. A header that has none is given that of the language."""
-    declared = _value(header, "Plural-Forms")
+    declared = header.header_value("Plural-Forms")
     if not declared or "INTEGER" in declared:
         declared = _usual_plural_forms(language)
         _set(header, "Plural-Forms", declared, newline)
@@ -81,12 +81,6 @@ def _usual_plural_forms(language: str) -> str:
     except (ValueError, UnknownLocaleError):
         locale = Locale("en")
     return get_plural(locale).plural_forms
-
-
-def _value(header: Entry, name: str) -> str:
-    """The value of one of a header's fields, or "" if it has none."""
-    field = re.search(f"^{name}:(.*)", header.text_of("msgstr"), re.MULTILINE)
-    return field[1].strip() if field else ""
 
 
 def _line_of(header: Entry, name: str) -> int:

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from upath import UPath
 
-from ...etl.formats.corpora.copying import ChosenRecords, copy_records, copy_sides_as_tsv
+from ...etl.formats.corpora.catalogue import CORPUS_FORMATS, format_of
+from ...etl.formats.corpora.copying import ChosenRecords, copy_lines
 from ...etl.formats.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.corpora.sides import copy_sides_as_tsv
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import (
     PathLike,
@@ -110,8 +112,9 @@ def _write_corpus(
     for number, (file, out) in enumerate(zip(reader.files, outs, strict=True)):
         own_records = records_by_file.get((number,))
         if own_records is not None:
+            copy = CORPUS_FORMATS[format_of(file.name)].copy
             with text_output(out) as output:
-                copy_records(file, reader.settings.encoding, _chosen(own_records, kept), output)
+                copy(file, reader.settings.encoding, _chosen(own_records, kept), output)
         elif kept:
             with text_output(out) as output, file.open() as original:
                 shutil.copyfileobj(original, output)
@@ -129,8 +132,8 @@ def _write_sides(
         if len(outputs) == 1:
             copy_sides_as_tsv(source, target, encoding, chosen, outputs[0])
         else:
-            copy_records(source, encoding, chosen, outputs[0])
-            copy_records(target, encoding, chosen, outputs[1])
+            copy_lines(source, encoding, chosen, outputs[0])
+            copy_lines(target, encoding, chosen, outputs[1])
 
 
 def _chosen(records: pl.DataFrame, kept: bool) -> ChosenRecords:

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from upath import UPath
 
-from ...etl.formats.corpora.files import COMPRESSION_SUFFIXES, CorpusFile, format_of
+from ...etl.formats.corpora.catalogue import format_of
+from ...etl.formats.corpora.files import COMPRESSION_SUFFIXES, CorpusFile
 from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import is_stream
 from ...etl.runtime.files.paths import check_not_an_input, resolved
@@ -47,8 +48,9 @@ def _corpus_outputs(
     """The output for each file of a CORPUS, of which the user named the paths `given`."""
     if len(files) == 1 and files[0].is_named:
         (file,) = files
-        if format_of(out.name) not in ("", file.format):
-            raise DbicsError(f"{file} is {file.format}, and so its output is: rename {flag} {out}")
+        format = format_of(file.name)
+        if format_of(out.name) not in ("", format):
+            raise DbicsError(f"{file} is {format}, and so its output is: rename {flag} {out}")
         return [out]
     if format_of(out.name) or _is_pipe(out) or out.is_file():
         raise DbicsError(f"the corpus is several files or a folder, so {flag} must be a folder")

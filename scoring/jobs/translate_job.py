@@ -11,7 +11,13 @@ from upath import UPath
 
 from ...etl.formats.corpora.terms import glossary_files
 from ...etl.runtime.files.outputs import text_output
-from ...etl.runtime.files.paths import PathLike, as_path, given_paths
+from ...etl.runtime.files.paths import (
+    STANDARD_INPUT,
+    STANDARD_INPUT_NAME,
+    PathLike,
+    as_path,
+    given_paths,
+)
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
@@ -19,9 +25,9 @@ from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
-from ..decoding.source_input import STANDARD_INPUT, input_fingerprints
+from ..decoding.source_input import input_fingerprints
+from ..documents.catalogue import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
 from ..documents.document import Languages
-from ..documents.formats import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
 from ..engines.adapters.catalogue import load_engine
 from ..glossaries.glossary import Glossary
 from ..system.system_files import system_fingerprints
@@ -129,7 +135,7 @@ def _write_block(
     """Write a stage's lines, report those that it passed through, and count both."""
     file.write(result["text"][0].as_buffer())
     file.flush()  # whoever writes to standard input may be waiting for this answer
-    name = "standard input" if str(path) == STANDARD_INPUT else path
+    name = STANDARD_INPUT_NAME if str(path) == STANDARD_INPUT else path
     for problems in json.loads(result["problems"][0].as_py()):
         counts["lines"] += 1
         if problems:

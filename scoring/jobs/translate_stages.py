@@ -1,28 +1,22 @@
 """The stages that translate lines, trees or segments, and the blocks that those stages take."""
 
 import json
-import sys
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.runtime.files.paths import open_input
+from ...etl.formats.lines.blocks import LineBlock, arriving_blocks, read_blocks
+from ...etl.runtime.files.paths import STANDARD_INPUT
 from ...etl.runtime.runners.text_blocks import text_batch
-from ...schemas.errors import InputError
 from ...schemas.sentences import Trees
-from ..decoding.source_input import STANDARD_INPUT
 from ..glossaries.glossary import Glossary
 from ..nbest.sources import SourceSentences
 from ..system.results import TranslatedText
 from ..translator import Translator
 
-_GROUP_BYTES = 1 << 22  # of a file, which are read at once
+_GROUP_LINES = 60_000  # of a file, which are read at once
 _BLOCK_LINES = 150  # that one task translates: about one batch of the decoder
 
 
@@ -37,8 +31,7 @@ class TranslationStages:
 
     def translate_lines(self, block: pa.RecordBatch) -> pa.RecordBatch:
         """The stage for lines. Bytes that are not UTF-8 stay as they are."""
-        text = block["text"][0].as_py().decode(errors="surrogateescape")
-        lines = [line.removesuffix("\r") for line in text.split("\n")]
+        lines = LineBlock.from_arrow("", block).texts()
         results = self.translator.translate_texts(
             lines, glossary=self.glossary, alternatives=self.alternatives
         )
@@ -75,20 +68,9 @@ class TranslationStages:
 
 def line_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:
     """Groups of TEXT_BLOCKs. A group of standard input holds the lines that have arrived."""
-    is_stream = str(path) == STANDARD_INPUT
-    stream: Any
-    with nullcontext(sys.stdin.buffer) if is_stream else open_input(path) as stream:
-        read = partial(stream.read1 if is_stream else stream.read, _GROUP_BYTES)
-        for number, text in enumerate(iter(read, b"")):
-            if not text.endswith(b"\n"):
-                text += stream.readline()
-            if number == 0 and text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-                raise InputError(str(path), 1, "invalid UTF-8", "it is UTF-16; save it as UTF-8")
-            if number == 0:
-                text = text.removeprefix(BOM_UTF8)
-            lines = text.removesuffix(b"\n").split(b"\n")
-            starts = range(0, len(lines), _BLOCK_LINES)
-            yield [text_batch(b"\n".join(lines[start : start + _BLOCK_LINES])) for start in starts]
+    groups = arriving_blocks() if str(path) == STANDARD_INPUT else read_blocks(path, _GROUP_LINES)
+    for group in groups:
+        yield [block.to_arrow() for block in group.split(_BLOCK_LINES)]
 
 
 def tree_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:

@@ -15,6 +15,7 @@ from upath import UPath
 
 from ...etl.formats.corpora.characters import without_controls
 from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.encodings import decode_whole
 from ...etl.runtime.files.outputs import PARTIAL_SUFFIX, atomic_write, remove
 from ...etl.runtime.files.paths import is_local
 from ...schemas.errors import DbicsError, InputError
@@ -99,11 +100,8 @@ class LearntFile:
         """The lines that are not blank, each with its number from 1."""
         if not self.path.is_file():
             return []
-        try:
-            text = self.path.read_bytes().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(str(self.path), line, "invalid UTF-8", "save it as UTF-8") from error
+        # With its analysis, a long pair's line may be over the limit that `read_lines` sets.
+        text, _ = decode_whole(str(self.path), self.path.read_bytes())
         lines = map(str.strip, text.split("\n"))
         return [(number, line) for number, line in enumerate(lines, 1) if line]
 

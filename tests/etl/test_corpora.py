@@ -6,11 +6,10 @@ import gzip
 import io
 import json
 import lzma
-import subprocess
-import sys
 import zipfile
 from xml.sax.saxutils import escape
 
+import polib
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -19,12 +18,15 @@ from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import align
+from dbics.etl.formats.corpora.catalogue import CORPUS_FORMATS, CorpusFormat
 from dbics.etl.formats.corpora.files import CorpusFile
+from dbics.etl.formats.corpora.omissions import CorpusEntry
 from dbics.etl.formats.corpora.reader import CorpusReader, SidesReader
 from dbics.etl.formats.corpora.xml_stream import stream_elements
 from dbics.schemas.arrow import TEXT_PAIRS
 from dbics.schemas.corpus_settings import CorpusFileSettings
 from dbics.schemas.errors import DbicsError
+from dbics.scoring import filter_corpus
 
 PAIRS = [("Summer, at last", "L'été, enfin"), ('Say "yes"', "Dis oui"), ("NA", "007")]
 
@@ -216,12 +218,6 @@ def test_batches_are_full_and_each_reading_counts_afresh(tmp_path):
         assert reader.left_out == {"empty": 7}
 
 
-def test_the_reader_loads_no_library_until_a_file_needs_it():
-    code = "import sys, dbics.etl.formats.corpora.reader\n"
-    code += "print({'polars', 'lxml', 'polib'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-
-
 DEEP = "<hi>" * 5000 + "a" + "</hi>" * 5000
 ENTITY = '<!DOCTYPE tmx [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>'
 EXTERNAL_ENTITY = '<!DOCTYPE tmx [<!ENTITY b SYSTEM "absent.txt">]>'
@@ -247,6 +243,12 @@ EXTERNAL_DTD = '<!DOCTYPE tmx SYSTEM "tmx14.dtd">'
         ("a.po", po(entry("a", "a"), "en"), "its languages are en"),
         ("a.po", po('msgid "a"\nmsgstr "cut sho'), "a.po:7: malformed PO"),
         ("a.po", po("<<<<<<< HEAD"), "a.po:6: malformed PO"),
+        ("a.po", po('msgid "a"\nmsgstr b"'), "a.po:7: malformed PO"),
+        ("a.po", po('msgid "a"\n#~ msgstr "b"'), "a.po:7: malformed PO: only some lines"),
+        ("a.po", po("", field="Content-Type: a; charset=b"), "a.po:4: unknown encoding: b"),
+        ("a.csv", 'en,fr\na,"b', "a.csv:2: unclosed quote"),
+        ("a.csv", 'en,fr\n"a" b,"c\nd",e', "a.csv:2: unclosed quote"),
+        ("a.jsonl", '{"en": "\\ud83d", "fr": "b"}', "a.jsonl:1: not text"),
         ("a.csv", 'en,fr\n"a\nb",c\nd,e,f\n', "a.csv:4: too many cells"),
         ("a.csv", 'en,fr\n"a,b\n"c",d\n', "a.csv:2: unclosed quote"),
         ("a.csv", "de,sw\na,b\n", "its languages are de, sw"),
@@ -325,6 +327,14 @@ def test_a_typed_table_may_have_a_title_and_bare_quotes(read):
     content = 'Our terms\n\nen, fr,\na 5" disk, "un disque, 5"""\n,,\n"Hi" there,salut,note\n'
     pairs = [('a 5" disk', 'un disque, 5"'), ('"Hi" there', "salut")]
     assert read("a.csv", content) == (pairs, {"empty": 2})
+
+
+def test_spaces_around_a_quoted_cell_are_not_text(read):
+    assert read("a.csv", '"a, b" , "c ""d""" \n')[0] == [("a, b", 'c "d"')]
+
+
+def test_a_quoted_cell_may_be_long(read):
+    assert read("a.csv", table([("a, " * 100_000 + "b", "c")]))[0] == [("a, " * 100_000 + "b", "c")]
 
 
 def test_flags_choose_columns_by_name_or_number(read):
@@ -433,6 +443,25 @@ def test_po_gives_only_current_translations(read):
     assert read("a.po", po("\n".join(body))) == ([("Open\nit", "Ouvre\u2028le")], left_out)
 
 
+MESSAGES = st.text('ab "\\\t\n#é', max_size=120).map(lambda text: f"x{text}x")
+
+
+@given(st.lists(st.tuples(MESSAGES, MESSAGES, st.booleans()), min_size=1, max_size=5))
+def test_a_catalogue_from_polib_reads_back(entries):
+    catalogue = polib.POFile()
+    for message, translation, is_obsolete in entries:
+        fields = {"msgctxt": translation, "previous_msgid": message, "obsolete": is_obsolete}
+        catalogue.append(polib.POEntry(msgid=message, msgstr=translation, **fields))
+    reader = CorpusReader([write(UPath("memory://catalogues/a.po"), str(catalogue))], settings())
+    current = [entry[:2] for entry in entries if not entry[2]]
+    assert (pairs_of(reader), reader.left_out["obsolete"]) == (current, len(entries) - len(current))
+
+
+def test_po_escapes_are_those_of_c_and_any_other_is_text(read):
+    body = 'msgid "caf\\303\\251 \\x41\\\\n"\nmsgstr "l\\\'eau"'
+    assert read("a.po", po(body))[0] == [("café A\\n", "l\\'eau")]
+
+
 @pytest.mark.parametrize(
     ("forms", "rule", "expected"),
     [
@@ -475,6 +504,25 @@ def test_a_locale_folder_gives_the_wanted_language(tmp_path, has_headers):
 
 
 # The commands.
+
+
+def read_arrows(file, settings, omissions):
+    for number, line in enumerate(file.lines(settings.encoding), 1):
+        yield CorpusEntry(number, *line.split("->"))
+
+
+def test_a_new_format_needs_only_its_line_in_the_table(read, tmp_path, monkeypatch):
+    monkeypatch.setitem(CORPUS_FORMATS, "Arrows", CorpusFormat([".arrows"], read_arrows))
+    good, bad = "Summer -> Été\r\n", "Page 3 -> Page 4\r\n"
+    pairs = [("Summer", "Été"), ("Page 3", "Page 4")]
+    assert read("in/a.arrows.gz", gzip.compress((good + bad).encode("utf-16"))) == (pairs, {})
+
+    filter_corpus(tmp_path / "in", out=tmp_path / "out", source_language="en", target_language="fr")
+    assert gzip.decompress((tmp_path / "out/a.arrows.gz").read_bytes()) == good.encode("utf-16")
+    with pytest.raises(DbicsError, match="in Arrows format"):
+        SidesReader([UPath(tmp_path / "in/a.arrows.gz")] * 2, settings())
+    with pytest.raises(DbicsError, match="Parquet or Arrows"):
+        read("a.txt", good)
 
 
 def test_align_gives_a_corpus_the_links_of_its_text_files(tmp_path):

@@ -133,7 +133,7 @@ def test_a_folder_gives_a_folder(tmp_path):
 
 def test_two_sides_give_two_sides_or_a_table(dbics, tmp_path):
     source = write(tmp_path / "a.en", "Open\n\nPage\t3\nIt has 2 parts\n")
-    target = write(tmp_path / "a.fr", "Ouvrir\nFermer\nPage 4\nIl a deux parties\n")
+    target = write(tmp_path / "a.fr", "Ouvrir\nFermer\nPage 4\nIl a deux parties\n\n")
     outputs = {"out": tmp_path / "b.gz", "rejected": tmp_path / "c.tsv", "scores": "-"}
     options = flags(source=source, target=target, **outputs, **LANGUAGES, threshold=0.95)
     done = dbics("filter", *options)

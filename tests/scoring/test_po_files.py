@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dbics.etl.formats.corpora.po import PO_ENCODING
+from dbics.etl.formats.po_entries import PO_ENCODING
 from dbics.schemas.errors import InputError
 from dbics.scoring import Translator
 from dbics.scoring.documents.document import Document, Languages
@@ -190,8 +190,9 @@ def test_an_older_charset_stays_and_what_it_cannot_hold_is_left_empty(caplog):
         (b'msgid "a"\nmsgid "b"\nmsgstr ""', ":2: malformed PO: msgid stands where msgid_plural"),
         (b'msgid "a"\nmsgstr ""\nmsgstr ""', ":3: malformed PO: msgstr stands where msgid should"),
         (b'#\nmsgid "a"\n', ":2: malformed PO: the last entry has no msgstr"),
+        (b'msgid "\\q"\nmsgstr ""', ":1: malformed PO: .q is no escape"),
         (b"<html>", ":1: malformed PO: this line is no keyword"),
-        (b'#\nmsgid "\xe9"\nmsgstr ""', ":2: wrong encoding: the byte 0xe9 is not utf-8"),
+        (b'#\nmsgid "\xe9"\nmsgstr ""', ":2: wrong encoding: the byte 0xe9 cannot be decoded"),
         (b'msgid ""\nmsgstr "Content-Type: a; charset=b"', ":2: unknown encoding: b"),
         (
             b'msgid ""\nmsgstr "Plural-Forms: 2"\nmsgid "a"\nmsgid_plural "b"\nmsgstr[0] ""',

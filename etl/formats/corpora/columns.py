@@ -14,6 +14,8 @@ from .languages import (
     wanted_languages,
 )
 
+TRANSLATION_COLUMN = "translation"  # Hugging Face's, which has a field for each language
+
 _SOURCE_WORDS = {"source", "src", "original", "msgid", "input"}
 _TARGET_WORDS = {"target", "tgt", "trg", "translation", "translated", "msgstr", "output"}
 _FILLER_WORDS = {"", "text", "sentence", "segment", "string", "term"}  # as in `source_text`

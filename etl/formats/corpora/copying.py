@@ -7,25 +7,17 @@ all that belongs to no record, such as a header.
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import compress
 from typing import IO, NamedTuple
 from xml.parsers import expat
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from ....schemas.errors import DbicsError, InputError
+from ....schemas.errors import InputError
 from ....schemas.ragged import Array
-from . import tmx, xliff
-from .characters import open_text
+from ..encodings import Declaration, Encoding
 from .files import CorpusFile
-from .po import PO_ENCODING
-from .sides import side_lines
 from .xml_stream import XML_ENCODING, allowed_text
 
-_XML_UNITS = {"TMX": tmx.UNITS, "XLIFF": xliff.UNITS}
-_ENCODING_DECLARATIONS = {"TMX": XML_ENCODING, "XLIFF": XML_ENCODING, "PO": PO_ENCODING}
 _TAG = re.compile(r"<(?P<closes>/?)(?:[^\s:/>!?]+:)?(?P<name>[^\s:/>!?]+)")
 
 
@@ -36,29 +28,35 @@ class ChosenRecords(NamedTuple):
     is_chosen: Array  # bool [records]
 
 
-def copy_records(file: CorpusFile, encoding: str, records: ChosenRecords, out: IO[bytes]) -> None:
-    """Write a file again, with only the chosen records."""
-    if file.format == "Parquet":
-        _copy_rows(file, records.is_chosen, out)
-        return
-    with open_text(file, encoding, _ENCODING_DECLARATIONS.get(file.format)) as text:
-        if file.format in _XML_UNITS:
-            pieces = _chosen_markup(_markup(file, encoding), _XML_UNITS[file.format], records)
-        else:
-            pieces = _chosen_lines(text, records)
-        writer = codecs.getwriter(text.encoding)(out, "surrogateescape")
-        for piece in pieces:
-            writer.write(piece)
-
-
-def copy_sides_as_tsv(
-    source: CorpusFile, target: CorpusFile, encoding: str, records: ChosenRecords, out: IO[bytes]
+def copy_lines(
+    file: CorpusFile,
+    codec: str,
+    records: ChosenRecords,
+    out: IO[bytes],
+    declaration: Declaration | None = None,
 ) -> None:
-    """Write the chosen lines of two text files side by side, in UTF-8. A tab becomes a space."""
-    pairs = zip(side_lines(source, encoding), side_lines(target, encoding), strict=True)
-    for pair in compress(pairs, records.is_chosen):
-        row = "\t".join(side.replace("\t", " ") for side in pair)
-        out.write(f"{row}\n".encode(errors="surrogateescape"))
+    """Write a file again with only the chosen records, whose places are their first lines."""
+    with file.open_text(codec, declaration) as (text, encoding):
+        _write(_chosen_lines(text, records), encoding, out)
+
+
+def copy_units(
+    unit_names: Collection[str],
+    file: CorpusFile,
+    codec: str,
+    records: ChosenRecords,
+    out: IO[bytes],
+) -> None:
+    """Write an XML file again with only the chosen records: the elements of these names."""
+    with file.open_text(codec, XML_ENCODING) as (_, encoding):
+        _write(_chosen_markup(_markup(file, codec), unit_names, records), encoding, out)
+
+
+def _write(pieces: Iterable[str], encoding: Encoding, out: IO[bytes]) -> None:
+    """Write text as its file was saved, with any bytes that could not be decoded."""
+    out.write(encoding.byte_order_mark)
+    for encoded in codecs.iterencode(pieces, encoding.codec, "surrogateescape"):
+        out.write(encoded)
 
 
 def _chosen_lines(lines: Iterable[str], records: ChosenRecords) -> Iterator[str]:
@@ -117,19 +115,3 @@ def _markup(file: CorpusFile, encoding: str) -> Iterator[str]:
         detail = expat.ErrorString(error.code)
         raise InputError(str(file), error.lineno, "malformed XML", detail) from error
     yield from tokens
-
-
-def _copy_rows(file: CorpusFile, is_chosen: Array, out: IO[bytes]) -> None:
-    """Copy the rows of a Parquet file that a mask marks, with its own schema and metadata."""
-    try:
-        with (
-            file.on_disk() as path,
-            pq.ParquetFile(path) as table,
-            pq.ParquetWriter(out, table.schema_arrow, compression="zstd") as writer,
-        ):
-            start = 0
-            for rows in table.iter_batches():
-                writer.write_batch(rows.filter(is_chosen[start : start + len(rows)]))
-                start += len(rows)
-    except pa.ArrowException as error:
-        raise DbicsError(f"{file} is damaged, or is not Parquet: {error}") from error

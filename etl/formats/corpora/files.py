@@ -1,37 +1,27 @@
-"""The files of a corpus: which formats there are, and where in folders and archives they lie."""
+"""One file of a corpus, and the ways to read it: as bytes, as text and as lines."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile
-from typing import IO
+from typing import IO, Any, cast
 from zipfile import BadZipFile, ZipFile
 
 from upath import UPath
 from xopen import xopen
 
 from ....schemas.errors import DbicsError
-from ...runtime.files.paths import DAMAGED_STREAM_ERRORS, is_local, open_input, resolved
+from ...runtime.files.paths import DAMAGED_STREAM_ERRORS, is_local, open_input
+from ..encodings import Declaration, Encoding, decoded, stated_encoding
+from ..lines.blocks import cut_into_blocks
 
-FORMAT_OF_SUFFIX = {
-    ".tmx": "TMX",
-    ".xlf": "XLIFF",
-    ".xliff": "XLIFF",
-    ".sdlxliff": "XLIFF",
-    ".mqxliff": "XLIFF",
-    ".mxliff": "XLIFF",
-    ".po": "PO",
-    ".tsv": "TSV",
-    ".csv": "CSV",
-    ".jsonl": "JSONL",
-    ".ndjson": "JSONL",
-    ".parquet": "Parquet",
-    ".zip": "zip",
-}
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
-_FORMATS = "TMX, XLIFF, PO, TSV, CSV, JSONL or Parquet"  # as messages list them
+
+_OPENING_BYTES = 1 << 16  # enough to hold any XML declaration or PO header
+_BLOCK_LINES = 1_000  # few, since a header is often all that is wanted
 
 
 @dataclass(frozen=True)
@@ -47,9 +37,9 @@ class CorpusFile:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
 
     @property
-    def format(self) -> str:
-        """The format that the file's name gives, or "" if it is not that of a corpus."""
-        return format_of(self.member or self.path.name)
+    def name(self) -> str:
+        """Its own name, whose suffix gives its format."""
+        return self.member or self.path.name
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -59,11 +49,31 @@ class CorpusFile:
                 yield stream
             return
         with (
-            _open_archive(self.path) as archive,
+            open_archive(self.path) as archive,
             archive.open(self.member) as packed,
             xopen(packed, "rb", threads=0) as stream,
         ):
             yield stream
+
+    @contextmanager
+    def open_text(
+        self, codec: str, declaration: Declaration | None = None
+    ) -> Iterator[tuple[TextIOWrapper, Encoding]]:
+        """Open the file as text, and say how it is saved. `codec` is the user's, or else ""."""
+        with self.open() as stream:
+            buffered = BufferedReader(cast(Any, stream), _OPENING_BYTES)
+            opening = buffered.peek()
+            encoding = stated_encoding(str(self), opening, declaration, codec)
+            # A lone CR is part of a line, except in a file that has no other line ends.
+            newline = "\n" if b"\n" in opening else None
+            with decoded(str(self), buffered, encoding, newline) as text:
+                yield text, encoding
+
+    def lines(self, codec: str, declaration: Declaration | None = None) -> Iterator[str]:
+        """Its lines without their line ends, in which `encoding_fault` finds undecoded bytes."""
+        with self.open_text(codec, declaration) as (text, _):
+            for block in cut_into_blocks(str(self), text, _BLOCK_LINES):
+                yield from block.texts()
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
@@ -79,11 +89,6 @@ class CorpusFile:
             yield Path(copy.name)
 
 
-def format_of(name: str) -> str:
-    """The corpus format of a file with this name, such as "TMX" for `a.tmx.gz`, or else ""."""
-    return FORMAT_OF_SUFFIX.get(format_suffix(name), "")
-
-
 def format_suffix(name: str) -> str:
     """A name's suffix in small letters, before any of compression: ".tmx" for `a.TMX.gz`."""
     path = PurePosixPath(name.lower())
@@ -92,70 +97,8 @@ def format_suffix(name: str) -> str:
     return path.suffix
 
 
-def find_corpus_files(paths: Sequence[UPath]) -> list[CorpusFile]:
-    """The corpus files that some paths are or hold, in order. A file reached twice counts once."""
-    if not paths:
-        raise DbicsError(f"no corpus was given; name a {_FORMATS} file, or a folder of them")
-    files: dict[tuple[UPath, str], CorpusFile] = {}
-    for path in paths:
-        found = _files_at(path)
-        if not found:
-            raise DbicsError(f"{path} holds no {_FORMATS} file")
-        for file in found:
-            files.setdefault((resolved(file.path), file.member), file)
-    return list(files.values())
-
-
-def _files_at(path: UPath) -> list[CorpusFile]:
-    """The corpus files that one of the user's paths is or holds."""
-    if not path.exists():
-        raise DbicsError(f"{path}: no such file or folder")
-    if path.is_dir():
-        return list(_files_in_folder(path))
-    if not format_of(path.name):
-        raise DbicsError(
-            f"{path} is not named as a {_FORMATS} file; give it its format's suffix, "
-            "or give plain text as --source and --target"
-        )
-    if format_of(path.name) == "zip":
-        return _files_in_archive(path)
-    return [CorpusFile(path)]
-
-
-def _files_in_folder(folder: UPath) -> Iterator[CorpusFile]:
-    """The corpus files at any depth of a folder, sorted by path."""
-    for path in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if _is_hidden(path.name):
-            continue
-        if path.is_dir():
-            leads_back = resolved(path) in (resolved(above) for above in path.parents)
-            if not leads_back:
-                yield from _files_in_folder(path)
-        elif format_of(path.name) == "zip":
-            yield from _files_in_archive(path)
-        elif format_of(path.name):
-            yield CorpusFile(path, is_named=False)
-
-
-def _files_in_archive(path: UPath) -> list[CorpusFile]:
-    """The corpus files in a zip archive, sorted by name. An archive within it is passed over."""
-    with _open_archive(path) as archive:
-        names = sorted(member.filename for member in archive.infolist() if not member.is_dir())
-    files = []
-    for name in names:
-        is_hidden = any(_is_hidden(part) for part in PurePosixPath(name).parts)
-        if not is_hidden and format_of(name) not in ("", "zip"):
-            files.append(CorpusFile(path, name, is_named=False))
-    return files
-
-
-def _is_hidden(name: str) -> bool:
-    """Whether a name is one that systems and editors keep for themselves, as `._a.tmx` is."""
-    return name.startswith((".", "~$", "__MACOSX"))
-
-
 @contextmanager
-def _open_archive(path: UPath) -> Iterator[ZipFile]:
+def open_archive(path: UPath) -> Iterator[ZipFile]:
     """Open a zip archive. One that proves to be damaged or encrypted is refused."""
     try:
         with path.open("rb") as stream, ZipFile(stream) as archive:

@@ -3,9 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib import import_module
 from itertools import islice, repeat
-from types import ModuleType
 
 import pyarrow as pa
 from upath import UPath
@@ -13,27 +11,16 @@ from upath import UPath
 from ....schemas.arrow import TEXT_PAIRS
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
+from .catalogue import CORPUS_FORMATS, format_of
 from .characters import without_controls
 from .direction import Declared, files_to_pass_over
-from .files import CorpusFile, find_corpus_files
+from .files import CorpusFile
+from .finding import find_corpus_files
 from .languages import OtherLanguagesError
 from .omissions import EMPTY_SIDE, FILE_IN_OTHER_LANGUAGES, CorpusEntry, Omissions, Pair
 from .sides import check_side, read_sides
 
 FileEntry = tuple[CorpusFile, CorpusEntry]
-
-# Each format's module and function. A module is imported when a file needs it, as Polars is slow
-# to load.
-_READERS = {
-    "TMX": ("tmx", "read_tmx"),
-    "XLIFF": ("xliff", "read_xliff"),
-    "PO": ("po", "read_po"),
-    "TSV": ("delimited", "read_delimited"),
-    "CSV": ("delimited", "read_delimited"),
-    "JSONL": ("datasets", "read_jsonl"),
-    "Parquet": ("datasets", "read_parquet"),
-}
-_BILINGUAL_FORMATS = ("XLIFF", "PO")  # a file declares its two languages near its start
 
 
 class CorpusReader:
@@ -139,8 +126,7 @@ def _read_files(
         if file in passed_over:
             omissions.counts[FILE_IN_OTHER_LANGUAGES] += 1
             continue
-        _, function = _READERS[file.format]
-        read = getattr(_reader_module(file), function)
+        read = CORPUS_FORMATS[format_of(file.name)].read
         try:
             yield from _with_omissions(file, read(file, settings, omissions), omissions)
             has_languages = True
@@ -171,15 +157,9 @@ def _with_omissions(
 
 
 def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[CorpusFile, Declared]:
-    """The languages that each PO and XLIFF file declares."""
+    """The languages that each file declares, if its format has a place for them."""
     declared = {}
     for file in files:
-        if file.format in _BILINGUAL_FORMATS:
-            declared[file] = _reader_module(file).declared_languages(file, encoding)
+        if languages_of := CORPUS_FORMATS[format_of(file.name)].declared_languages:
+            declared[file] = languages_of(file, encoding)
     return declared
-
-
-def _reader_module(file: CorpusFile) -> ModuleType:
-    """The module that reads a file's format."""
-    name, _ = _READERS[file.format]
-    return import_module(f".{name}", __package__)

@@ -1,22 +1,31 @@
-"""Reads a corpus from two text files, in which each line translates the same line of the other."""
+"""A corpus in two text files, in which each line translates the same line of the other."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from functools import partial
+from itertools import compress
+from typing import IO
+
+from upath import UPath
 
 from ....schemas.errors import DbicsError
-from .characters import encoding_fault, numbered_lines, open_text
+from ..encodings import encoding_fault
+from ..lines.blocks import LineBlock, RecordEnds, cut_into_blocks, each_line
+from ..lines.parallel import ParallelFiles
+from .catalogue import CORPUS_FORMATS, ZIP, format_of
+from .copying import ChosenRecords
 from .files import CorpusFile
-from .omissions import CorpusEntry, Omissions
+from .omissions import CorpusEntry, Omissions, Pair
 
-_FORMATS_WITHOUT_LINES = ("TMX", "XLIFF", "PO", "Parquet", "zip")
+_BLOCK_LINES = 10_000
 
 
 def check_side(file: CorpusFile) -> None:
     """Refuse a side that is missing, or is not a text file with a sentence on each line."""
     if not file.path.exists():
         raise DbicsError(f"{file}: no such file")
-    if file.path.is_dir() or file.format in _FORMATS_WITHOUT_LINES:
-        kind = "a folder" if file.path.is_dir() else f"in {file.format} format"
+    name = format_of(file.name)
+    if file.path.is_dir() or name == ZIP or (name and not CORPUS_FORMATS[name].may_be_side):
+        kind = "a folder" if file.path.is_dir() else f"in {name} format"
         raise DbicsError(
             f"{file} is {kind}, not text with a sentence on each line; "
             "give it as a CORPUS, in place of the flag"
@@ -26,30 +35,35 @@ def check_side(file: CorpusFile) -> None:
 def read_sides(
     source: CorpusFile, target: CorpusFile, encoding: str, omissions: Omissions
 ) -> Iterator[CorpusEntry]:
-    """The lines of two files, side by side. Files of different lengths are refused at the end."""
-    source_count = 0
-    target_count = 0
-    lines = zip_longest(side_lines(source, encoding), side_lines(target, encoding))
-    for source_line, target_line in lines:
-        if None in (source_line, target_line) and not (source_line or target_line or "").strip():
-            continue  # a blank line past the end of the other file
-        source_count += source_line is not None
-        target_count += target_line is not None
-        if source_line is None or target_line is None:
-            continue
-        fault = encoding_fault(source, source_count, source_line)
-        fault = fault or encoding_fault(target, target_count, target_line)
+    """An entry for each line of two files."""
+    source_name = str(source)
+    target_name = str(target)
+    for number, (source_line, target_line) in enumerate(_line_pairs(source, target, encoding), 1):
+        fault = encoding_fault(source_name, number, source_line)
+        fault = fault or encoding_fault(target_name, number, target_line)
         if fault:
-            omissions.reject(fault, source_count)
+            omissions.reject(fault, number)
         else:
-            yield CorpusEntry(source_count, source_line, target_line)
-    if source_count != target_count:
-        lengths = f"{source} has {source_count}, {target} has {target_count}"
-        raise DbicsError(f"the files hold different numbers of sentences: {lengths}")
+            yield CorpusEntry(number, source_line, target_line)
 
 
-def side_lines(file: CorpusFile, encoding: str) -> Iterator[str]:
-    """A file's lines, without their line ends."""
-    with open_text(file, encoding) as text:
-        for _, line in numbered_lines(file, text):
-            yield line
+def copy_sides_as_tsv(
+    source: CorpusFile, target: CorpusFile, encoding: str, records: ChosenRecords, out: IO[bytes]
+) -> None:
+    """Write the chosen lines of two files side by side, in UTF-8. A tab becomes a space."""
+    for pair in compress(_line_pairs(source, target, encoding), records.is_chosen):
+        row = "\t".join(side.replace("\t", " ") for side in pair)
+        out.write(f"{row}\n".encode(errors="surrogateescape"))
+
+
+def _line_pairs(source: CorpusFile, target: CorpusFile, encoding: str) -> Iterator[Pair]:
+    """The lines of two files, side by side. Files of different lengths are refused."""
+    files = {"source": (source.path, each_line), "target": (target.path, each_line)}
+    for blocks in ParallelFiles(files, _BLOCK_LINES, partial(_decoded_blocks, encoding)):
+        yield from zip(blocks["source"].texts(), blocks["target"].texts(), strict=True)
+
+
+def _decoded_blocks(encoding: str, path: UPath, size: int, ends: RecordEnds) -> Iterator[LineBlock]:
+    """The blocks of a side, which as a corpus file need not be UTF-8."""
+    with CorpusFile(path).open_text(encoding) as (text, _):
+        yield from cut_into_blocks(str(path), text, size, ends)

@@ -4,17 +4,18 @@ from upath import UPath
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
-from .files import CorpusFile, find_corpus_files, format_of
+from .catalogue import format_of
+from .files import CorpusFile
+from .finding import find_corpus_files
 from .omissions import Pair
 from .reader import CorpusReader
+from .tbx import read_tbx
 
 
 def read_terms(path: UPath, settings: CorpusFileSettings) -> list[Pair]:
     """The source terms in a file, each with its target, which a table may leave empty."""
     _check_name(path)
     if _is_tbx(path):
-        from .tbx import read_tbx
-
         pairs = list(read_tbx(CorpusFile(path), settings))
     else:
         pairs = list(CorpusReader([path], settings).terms())

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
+from .copying import copy_units
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
 from .languages import OtherLanguagesError, is_compatible, match_languages, normalised_code
@@ -13,8 +15,10 @@ from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
 log = logging.getLogger(__name__)
 
-UNITS = ("tu",)
+_UNITS = ("tu",)
 _ANY_SOURCE = "*all*"  # as a header's `srclang`
+
+copy_tmx = partial(copy_units, _UNITS)
 
 
 def read_tmx(
@@ -23,7 +27,7 @@ def read_tmx(
     """The pair in each translation unit that has both languages."""
     languages = _UnitLanguages(file, settings)
     place = 0
-    for element in stream_elements(file, settings.encoding, ["tmx"], ("header", *UNITS)):
+    for element in stream_elements(file, settings.encoding, ["tmx"], ("header", *_UNITS)):
         if local_name(element) == "header":
             languages.declare_source(element.get("srclang", ""))
             continue

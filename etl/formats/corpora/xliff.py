@@ -1,9 +1,11 @@
 """Reads pairs from XLIFF 1.2 and 2, and from the dialects of Trados, memoQ and Phrase."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ....schemas.corpus_settings import CorpusFileSettings
+from .copying import copy_units
 from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .inline import InlineCodes, inline_text
@@ -19,13 +21,16 @@ from .omissions import (
 )
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
-UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
+SUFFIXES = [".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"]
+_UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
 GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
 # In these states, a target that repeats its source was copied there and is no translation.
 _UNSTARTED_STATES = ("new", "initial", "needs-translation")
 # Converters give these states to what gettext calls fuzzy.
 _FUZZY_STATES = ("needs-translation", "needs-adaptation", "needs-l10n", "needs-review-translation")
 NEEDS_REVIEW_SUBSTATE = "dbics:needs-review"  # of an XLIFF 2 segment that `translate` filled
+
+copy_xliff = partial(copy_units, _UNITS)
 
 
 class _Segment(NamedTuple):
@@ -36,9 +41,9 @@ class _Segment(NamedTuple):
     state: str
 
 
-def declared_languages(file: CorpusFile, encoding: str) -> Declared:
+def languages_of(file: CorpusFile, encoding: str) -> Declared:
     """The languages of a file's first unit."""
-    for unit in stream_elements(file, encoding, ["xliff"], UNITS):
+    for unit in stream_elements(file, encoding, ["xliff"], _UNITS):
         return _unit_languages(unit)
     return Declared("", "")
 
@@ -49,7 +54,7 @@ def read_xliff(
     """The pair in each translated segment. Suggestions, such as `alt-trans`, are not read."""
     found: set[str] = set()
     directions = {}  # one document may hold files in several languages
-    units = stream_elements(file, settings.encoding, ["xliff"], UNITS)
+    units = stream_elements(file, settings.encoding, ["xliff"], _UNITS)
     for place, unit in enumerate(units, start=1):
         languages = _unit_languages(unit)
         if languages not in directions:

@@ -8,7 +8,8 @@ from lxml import etree
 
 from ....schemas.errors import InputError
 from ....schemas.limits import MAX_XML_DEPTH
-from .characters import encoding_fault, open_text, without_controls
+from ..encodings import encoding_fault
+from .characters import without_controls
 from .files import CorpusFile
 
 Element: TypeAlias = etree._Element
@@ -86,11 +87,11 @@ def _parse(
 
 def allowed_text(file: CorpusFile, encoding: str) -> Iterator[str]:
     """A file's text in chunks, without the control characters that XML forbids and tools write."""
-    with open_text(file, encoding, XML_ENCODING) as text:
+    with file.open_text(encoding, XML_ENCODING) as (text, _):
         line = 1
         held_back = ""  # what may be the start of a reference
         while chunk := text.read(_CHUNK_CHARACTERS):
-            if fault := encoding_fault(file, line, chunk):
+            if fault := encoding_fault(str(file), line, chunk):
                 raise fault
             whole = held_back + chunk
             if line == 1:

@@ -6,9 +6,12 @@ note a fault in its record's block and go on, so that the caller may either stop
 
 from __future__ import annotations
 
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,12 +20,13 @@ from upath import UPath
 from ....schemas.errors import InputError
 from ....schemas.limits import MAX_LINE_BYTES, MAX_RECORD_LINES
 from ....schemas.ragged import Array
-from ...runtime.files.paths import open_input
+from ...runtime.files.paths import STANDARD_INPUT_NAME, open_input
 from ...runtime.runners.text_blocks import text_batch
 from .openings import check_opening
 from .spans import CR, LF, ByteSpans
 
-_READ_BYTES = 1 << 20  # the least that is asked of a file at once
+_READ_BYTES = 1 << 16  # the least that is asked of a file at once
+_ARRIVED_BYTES = 1 << 22  # the most that is taken from a stream at once
 _READ_MARGIN_PERCENT = 10  # over a block's estimated size, so that one read usually completes it
 _MAX_READ_GROWTH = 16  # times the last buffer, since a few long records mislead the estimate
 _MAX_LINE_WITH_END = MAX_LINE_BYTES + len(b"\r\n")
@@ -79,9 +83,25 @@ class LineBlock:
         """The number of records."""
         return len(self.records) - 1
 
-    def first_records(self, count: int) -> LineBlock:
-        """A block of only so many records from the start, which has no faults yet."""
-        return _slice_block(self, 0, count)
+    def texts(self) -> list[str]:
+        """Its lines as strings. A byte that is not UTF-8 is kept, by `surrogateescape`."""
+        data, start, end = self.lines
+        text = data[start[0] : end[-1]].tobytes().decode(errors="surrogateescape")
+        return text.replace("\r\n", "\n").split("\n")
+
+    def part(self, start: int, end: int) -> LineBlock:
+        """The records from `start` up to `end` as a block of their own, which has no faults yet."""
+        line_offsets = self.records[start : end + 1]
+        return LineBlock(
+            path=self.path,
+            first_line=self.first_line + int(line_offsets[0]),
+            lines=self.lines.take(slice(line_offsets[0], line_offsets[-1])),
+            records=line_offsets - line_offsets[0],
+        )
+
+    def split(self, size: int) -> list[LineBlock]:
+        """Its records in blocks of `size`, and then a block of the rest."""
+        return [self.part(start, start + size) for start in range(0, len(self), size)]
 
     def record_of(self, lines: Array) -> Array:
         """The record that each of these lines belongs to."""
@@ -143,43 +163,74 @@ def read_blocks(
 ) -> Iterator[LineBlock]:
     """A file's records in blocks of `size`, and then a block of the rest.
 
-    The file is read once, in order. A byte order mark is dropped, and the last line may lack its
-    line end. A file that is not lines of text is refused, as `check_opening` says.
+    A file that is not lines of text is refused, as `check_opening` says.
     """
+    check = partial(check_opening, is_test_set=is_test_set)
     with open_input(path) as file:
-        pending = file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8)  # read, but in no block yet
-        first_line = 1
-        read_size = _READ_BYTES
-        while True:
-            chunk = file.read(read_size)
-            is_last = not chunk
-            rest_of_line = file.readline(_MAX_LINE_WITH_END)
-            buffer = bytearray().join([pending, chunk, rest_of_line])
-            if first_line == 1:
-                check_opening(str(path), buffer, is_test_set)
-            if buffer and buffer[-1] != LF:
-                buffer.append(LF)
-            buffered = _find_records(str(path), first_line, buffer, record_ends, is_last)
+        yield from cut_into_blocks(str(path), file, size, record_ends, check)
 
-            ready_records = len(buffered) if is_last else len(buffered) // size * size
-            for start in range(0, ready_records, size):
-                yield _slice_block(buffered, start, min(start + size, ready_records))
-            if is_last:
-                return
 
-            used_lines = int(buffered.records[ready_records])
-            first_line += used_lines
-            pending = b""
-            if used_lines < len(buffered.lines.start):
-                pending = bytes(buffer[buffered.lines.start[used_lines] :])
-            read_size = _next_read_size(len(buffer), len(buffered), len(pending), size)
+def arriving_blocks() -> Iterator[LineBlock]:
+    """Blocks of the lines that have arrived on standard input, without waiting for more."""
+    return cut_into_blocks(STANDARD_INPUT_NAME, sys.stdin.buffer, None, each_line, check_opening)
 
 
 def read_lines(path: UPath, is_test_set: bool = False) -> Iterator[str]:
     """A file's lines without their line ends. A line that is not UTF-8 raises an error."""
     for block in read_blocks(path, _LINES_PER_BLOCK, is_test_set=is_test_set):
         block.require_utf8()
-        yield from block.lines.strings()
+        yield from block.texts()
+
+
+def cut_into_blocks(
+    name: str,
+    file: IO[bytes] | IO[str],
+    size: int | None,
+    record_ends: RecordEnds = each_line,
+    check: Callable[[str, bytearray], None] | None = None,
+) -> Iterator[LineBlock]:
+    """An open file's records in blocks of `size`, or without one in blocks of what has arrived.
+
+    This is the one reader of lines. The file is read once, in order. A byte order mark is dropped,
+    and the last line may lack its line end. `check` is shown the file's first lines.
+    """
+    chunk = _read_whole_lines(file, _READ_BYTES if size else None)
+    buffer = bytearray(chunk.removeprefix(BOM_UTF8))  # what is read, but in no block yet
+    if check:
+        check(name, buffer)
+    first_line = 1
+    while True:
+        is_last = not chunk
+        if buffer and buffer[-1] != LF:
+            buffer.append(LF)
+        buffered = _find_records(name, first_line, buffer, record_ends, is_last)
+
+        block_size = size or max(len(buffered), 1)
+        waiting_records = 0 if is_last else len(buffered) % block_size
+        ready = buffered.part(0, len(buffered) - waiting_records)
+        yield from ready.split(block_size)
+        if is_last:
+            return
+
+        used_lines = len(ready.lines.start)
+        first_line += used_lines
+        pending = bytearray()
+        if used_lines < len(buffered.lines.start):
+            pending = buffer[buffered.lines.start[used_lines] :]
+        read_size = size and _next_read_size(len(buffer), len(buffered), len(pending), size)
+        chunk = _read_whole_lines(file, read_size)
+        buffer = pending + chunk
+
+
+def _read_whole_lines(file: Any, size: int | None) -> bytes:
+    """About `size` bytes of a file, or else those that have arrived, up to the end of a line.
+
+    The text of a file that was opened as text is given in UTF-8.
+    """
+    chunk = file.read(size) if size else file.read1(_ARRIVED_BYTES)
+    if chunk[-1:] not in (b"\n", "\n", b"", ""):
+        chunk += file.readline(_MAX_LINE_WITH_END)
+    return chunk.encode(errors="surrogateescape") if isinstance(chunk, str) else bytes(chunk)
 
 
 def _split_lines(text: bytearray) -> ByteSpans:
@@ -218,17 +269,6 @@ def _check_limits(path: str, first_line: int, lines: ByteSpans, records: Array) 
     if len(long_record_starts):
         detail = f"over {MAX_RECORD_LINES:,} lines; a blank line must end each tree"
         raise InputError(path, first_line + int(long_record_starts[0]), "tree too long", detail)
-
-
-def _slice_block(block: LineBlock, start: int, end: int) -> LineBlock:
-    """The records from `start` up to `end` as a block of their own, which has no faults yet."""
-    line_offsets = block.records[start : end + 1]
-    return LineBlock(
-        path=block.path,
-        first_line=block.first_line + int(line_offsets[0]),
-        lines=block.lines.take(slice(line_offsets[0], line_offsets[-1])),
-        records=line_offsets - line_offsets[0],
-    )
 
 
 def _next_read_size(

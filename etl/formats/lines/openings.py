@@ -1,6 +1,7 @@
 """Files that would pass for lines of text, and are not: they are known by how they open."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from ....schemas.errors import InputError
 
@@ -21,16 +22,18 @@ def check_line_ends(path: str, text: bytes | bytearray) -> None:
 
 
 def check_opening(path: str, text: bytes | bytearray, is_test_set: bool = False) -> None:
-    """Refuse a file, by its first lines, if it is a corpus file or its lines end in CR alone.
+    """Refuse a file, by its first lines, if it is UTF-16 or a corpus file, or ends them in CR.
 
     A test set in SGML or XML is refused too, unless the caller reads those.
     """
+    if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise InputError(path, 1, "invalid UTF-8", "it is UTF-16; save it as UTF-8")
     check_line_ends(path, text)
     opening = bytes(text[:_PROBED_BYTES])
     root = _CORPUS_ROOT.match(opening)
     if root or _PO_HEADER.match(opening):
         name = root[1].decode().upper().replace("MARTIF", "TBX") if root else "PO"
-        detail = f"it is in {name} format; give it as a CORPUS, where the command takes one"
+        detail = f"it is in {name} format; give it as a CORPUS, or translate it with --format"
         raise InputError(path, 1, "not plain text", detail)
     if not is_test_set and _TEST_SET_ROOT.match(opening):
         detail = "it is a test set in SGML or XML, which only an experiment's recipe takes"

@@ -1,6 +1,6 @@
 """Files that must have a record for each sentence, read side by side."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import zip_longest
 
 import numpy as np
@@ -15,12 +15,17 @@ class ParallelFiles:
 
     Each file is given under its role, such as `source` or `trees`, with the rule for where its
     records end. The files are read only once. Blank lines past the end of the shortest file are
-    passed over.
+    passed over. `read` gives a file's blocks.
     """
 
-    def __init__(self, files: Mapping[str, tuple[UPath, RecordEnds]], size: int) -> None:
+    def __init__(
+        self,
+        files: Mapping[str, tuple[UPath, RecordEnds]],
+        size: int,
+        read: Callable[[UPath, int, RecordEnds], Iterator[LineBlock]] = read_blocks,
+    ) -> None:
         self._paths = {role: path for role, (path, _) in files.items()}
-        self._readers = [read_blocks(path, size, ends) for path, ends in files.values()]
+        self._readers = [read(path, size, ends) for path, ends in files.values()]
         self._records_read = dict.fromkeys(files, 0)
         self._sentence_count = 0  # up to the last record that is not blank in some file
 
@@ -39,7 +44,7 @@ class ParallelFiles:
                 raise
             if len(blocks) == len(self._paths):
                 shared_count = min(map(len, blocks.values()))
-                yield {role: block.first_records(shared_count) for role, block in blocks.items()}
+                yield {role: block.part(0, shared_count) for role, block in blocks.items()}
             return
 
     def check_lengths(self) -> None:

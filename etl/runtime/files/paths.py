@@ -25,6 +25,9 @@ else:
 
 PathLike = str | os.PathLike[str] | UPath
 
+STANDARD_INPUT = "-"  # as a path, where a command takes it
+STANDARD_INPUT_NAME = "standard input"  # in messages
+
 # What reading a file raises if it is cut short or damaged, under each kind of compression.
 DAMAGED_STREAM_ERRORS: tuple[Any, ...] = (
     OSError,

@@ -1,0 +1,115 @@
+"""The rows of a TSV or CSV file, each with its line, and the way in which its cells are written."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from ....schemas.errors import InputError
+from ....schemas.limits import MAX_LINE_BYTES
+
+SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*', re.IGNORECASE)  # as Excel reads it
+
+_SEPARATORS = ("\t", ";", ",")  # the rarer in text, the earlier, which settles a tie
+_OPEN_CELL = r' *"(?:[^"]++|"")*+'  # a quoted cell up to its closing mark
+_QUOTED_CELL = rf'{_OPEN_CELL}" *'
+
+
+class Row(NamedTuple):
+    """One row of a table."""
+
+    line: int  # where it starts, from 1
+    text: str  # as it is spelt, without its last line end
+    cells: list[str]
+
+
+def read_rows(name: str, lines: Iterable[str], separator: str, is_quoted: bool) -> Iterator[Row]:
+    """The rows in a file's lines. Unless the file `is_quoted`, every quotation mark is text."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    numbered_lines = enumerate(lines, 1)
+    for number, line in numbered_lines:
+        if is_quoted and '"' in line:
+            later_lines = (text for _, text in numbered_lines)
+            yield _quoted_row(name, number, chain([line], later_lines), separator)
+        else:
+            yield Row(number, line, line.split(separator))
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """A CSV file's separator: the declared one, or that which cuts the most lines alike.
+
+    `csv.Sniffer` does not serve, since the punctuation of prose often misleads it.
+    """
+    if lines and (declared := SEPARATOR_LINE.fullmatch(lines[0])):
+        return declared[1]
+    unquoted_lines = re.sub(rf"(?<![^,;\t\n]){_QUOTED_CELL}", "", "\n".join(lines)).split("\n")
+    agreeing_lines = {}
+    for separator in _SEPARATORS:
+        counts = Counter(line.count(separator) for line in unquoted_lines if separator in line)
+        agreeing_lines[separator] = max(counts.values(), default=0)
+    return max(_SEPARATORS, key=agreeing_lines.__getitem__)
+
+
+def is_quoted_tsv(lines: Iterable[str]) -> bool:
+    """Whether a TSV file has CSV's quoting, as spreadsheets write it, or only literal marks.
+
+    It has if no mark stands outside a quoted cell, and the quoting has a purpose: a quoted cell
+    holds a mark, a tab or a line break, or every cell but the numbers is quoted.
+    """
+    is_needed = False
+    is_everywhere = True
+    try:
+        for _, text, cells in read_rows("", lines, "\t", is_quoted=True):
+            if '"' not in text:
+                is_everywhere = is_everywhere and not text.strip()
+                continue
+            bare = "".join(cell for cell in cells if _quoted(cell) not in text)
+            if '"' in bare or (len(cells) == 1 and "\t" in text):
+                return False
+            is_needed = is_needed or any(character in "".join(cells) for character in '"\t\n')
+            is_everywhere = is_everywhere and not any(map(str.isalpha, bare))
+    except InputError:
+        return False
+    return is_needed or is_everywhere
+
+
+def _quoted(cell: str) -> str:
+    """A cell's text as CSV quotes it."""
+    return '"' + cell.replace('"', '""') + '"'
+
+
+def _quoted_row(name: str, number: int, lines: Iterator[str], separator: str) -> Row:
+    """The row that starts some lines. It takes further ones only while a quoted cell is open."""
+    taken: list[str] = []
+
+    def take_lines() -> Iterator[str]:
+        """The lines with their ends, noted as they are taken. A blank one ends the file."""
+        for line in chain(lines, [""]):
+            taken.append(line)
+            yield f"{line}\n"
+
+    try:
+        rows = csv.reader(take_lines(), delimiter=separator, skipinitialspace=True, strict=True)
+        cells: list[str] | None = next(rows)
+    except csv.Error:
+        cells = _typed_cells(taken[0], separator) if len(taken) == 1 else None
+    if cells is None:
+        detail = 'a cell starts with " but does not end with one; inside it, write ""'
+        raise InputError(name, number, "unclosed quote", detail)
+    return Row(number, "\n".join(taken), cells)
+
+
+def _typed_cells(line: str, separator: str) -> list[str] | None:
+    """The cells of a line that is not strict CSV, or None if it leaves a quoted cell open.
+
+    Marks that do not wrap a whole cell are text, as in `"Save" button`.
+    """
+    cell = rf"({_QUOTED_CELL})(?={separator}|\Z)|({_OPEN_CELL}\Z)|([^{separator}]*)"
+    cells = []
+    for quoted, unclosed, bare in re.findall(f"{separator}(?:{cell})", separator + line):
+        if unclosed:
+            return None
+        cells.append(quoted.strip()[1:-1].replace('""', '"') if quoted else bare)
+    return cells

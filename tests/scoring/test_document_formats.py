@@ -1,0 +1,23 @@
+"""The table of document formats."""
+
+from dbics.scoring import Translator, translate
+from dbics.scoring.documents.catalogue import DOCUMENT_FORMATS, DocumentFormat
+from tests.writing import write
+
+SENTENCE = "The function returns the value."
+
+
+def translate_values(document, languages, translate_segments):
+    keys, values = zip(*(line.split("=") for line in document.text.splitlines()), strict=True)
+    translations = translate_segments(list(values))
+    return "".join(f"{key}={text}\n" for key, text in zip(keys, translations, strict=True))
+
+
+def test_a_new_format_needs_only_its_line_in_the_table(small_system, tmp_path, monkeypatch):
+    monkeypatch.setitem(DOCUMENT_FORMATS, "keys", DocumentFormat([".keys"], translate_values))
+    expected = f"file={Translator(small_system).translate(SENTENCE)}\n"
+    assert SENTENCE not in expected
+    for name, format in [("a.keys", None), ("a.txt", "keys")]:
+        source = write(tmp_path / name, f"file={SENTENCE}\n".encode("utf-16"))
+        translate(system=small_system, source=source, format=format, out=tmp_path / "out")
+        assert (tmp_path / "out").read_bytes() == expected.encode("utf-16")
