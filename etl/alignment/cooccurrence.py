@@ -153,33 +153,56 @@ def _pruned_rows(
 
 
 def _find_occurrences(shards: Sequence[UPath], words: range, id_count: int) -> _Occurrences:
-    """Read the whole corpus, and keep the pairs that have one of these source words."""
-    token_keys = []  # of a token's word and its pair
-    target_words = []
-    target_lengths = []
+    """Read the whole corpus, and keep the pairs that have one of these source words.
+
+    The kept pairs are numbered afresh, from 0.
+    """
+    token_keys = []  # for each token of the words: its word and its pair's number, in one key
+    targets = []
     link_counts = []
     pair_count = 0
     for shard in shards:
         source, target = _capped_sides(read_batch(shard), id_count)
-        tokens = np.flatnonzero((source.values >= words.start) & (source.values < words.stop))
-        token_counts = np.diff(np.searchsorted(tokens, source.offsets))  # [pairs]
-        pairs = np.flatnonzero(token_counts)
-        pair_numbers = np.repeat(pair_count + np.arange(len(pairs)), token_counts[pairs])
-        pair_count += len(pairs)
-        token_keys.append(word_pair_keys(source.values[tokens], pair_numbers))
-        target = target.take(pairs)
-        target_words.append(target.values.view(np.uint32))
-        target_lengths.append(target.lengths)
-        link_counts.append(_link_counts(source.lengths[pairs], target.lengths))
+        tokens = _only_words(source, words)
+        kept_pairs = np.flatnonzero(tokens.lengths)
+        pair_numbers = pair_count + np.arange(len(kept_pairs))
+        pair_count += len(kept_pairs)
 
-    keys = np.sort(np.concatenate(token_keys))
-    offsets = np.searchsorted(keys, np.arange(words.start, words.stop + 1) << SOURCE_SHIFT)
+        pair_of_token = np.repeat(pair_numbers, tokens.lengths[kept_pairs])
+        token_keys.append(word_pair_keys(tokens.values, pair_of_token))
+        targets.append(target.take(kept_pairs))
+        link_counts.append(_link_counts(source.lengths[kept_pairs], target.lengths[kept_pairs]))
+
     return _Occurrences(
         first_word=words.start,
-        pairs=Ragged(keys.astype(np.uint32), offsets),  # the cast drops the word
-        targets=Ragged(np.concatenate(target_words), offsets_of(np.concatenate(target_lengths))),
+        pairs=_pairs_by_word(np.concatenate(token_keys), words),
+        targets=_end_to_end(targets),
         link_counts=np.concatenate(link_counts),
     )
+
+
+def _only_words(sentences: Ragged, words: range) -> Ragged:
+    """The sentences with only the tokens of these words. It is `Ragged.filter`, quicker for few."""
+    is_kept = (sentences.values >= words.start) & (sentences.values < words.stop)
+    kept_tokens = np.flatnonzero(is_kept)
+    kept_before = np.searchsorted(kept_tokens, sentences.offsets)  # each sentence's start
+    return Ragged(sentences.values[kept_tokens], kept_before)
+
+
+def _pairs_by_word(token_keys: Array, words: range) -> Ragged:
+    """An inverted index: for each word, the pair of each of its tokens. The keys get sorted."""
+    token_keys.sort()  # by word, which is a key's upper half
+    least_key_of_word = np.arange(words.start, words.stop + 1) << SOURCE_SHIFT
+    word_starts = np.searchsorted(token_keys, least_key_of_word)
+    pair_of_token = token_keys.astype(np.uint32)  # a key's lower half
+    return Ragged(pair_of_token, word_starts)
+
+
+def _end_to_end(parts: Sequence[Ragged]) -> Ragged:
+    """The sentences of several parts as one array, with their words as uint32."""
+    words = np.concatenate([part.values for part in parts]).view(np.uint32)
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Ragged(words, offsets_of(lengths))
 
 
 @kernel
