@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from upath import UPath
 
 from ...etl.formats.corpora.catalogue import format_of
-from ...etl.formats.corpora.files import COMPRESSION_SUFFIXES, CorpusFile
+from ...etl.formats.corpora.files import CorpusFile
 from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import is_stream
-from ...etl.runtime.files.paths import check_not_an_input, resolved
+from ...etl.runtime.files.paths import COMPRESSION_OF_SUFFIX, check_not_an_input, resolved
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 
@@ -68,7 +68,7 @@ def _side_outputs(out: UPath, settings: CorpusFileSettings, flag: str) -> list[U
         return [out]
     if format_of(out.name) or out.is_dir():
         raise DbicsError(f"with --source and --target, {flag} is a .tsv file or two names' start")
-    compression = out.suffix if out.suffix.lower() in COMPRESSION_SUFFIXES else ""
+    compression = out.suffix if out.suffix.lower() in COMPRESSION_OF_SUFFIX else ""
     start = out.name.removesuffix(compression)
     languages = (settings.source_language, settings.target_language)
     return [out.with_name(f"{start}.{language}{compression}") for language in languages]

@@ -14,11 +14,14 @@ from upath import UPath
 from xopen import xopen
 
 from ....schemas.errors import DbicsError
-from ...runtime.files.paths import DAMAGED_STREAM_ERRORS, is_local, open_input
+from ...runtime.files.paths import (
+    COMPRESSION_OF_SUFFIX,
+    DAMAGED_STREAM_ERRORS,
+    is_local,
+    open_input,
+)
 from ..encodings import Declaration, Encoding, decoded, stated_encoding
 from ..lines.blocks import cut_into_blocks
-
-COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 _OPENING_BYTES = 1 << 16  # enough to hold any XML declaration or PO header
 _BLOCK_LINES = 1_000  # few, since a header is often all that is wanted
@@ -78,7 +81,7 @@ class CorpusFile:
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
         """A local path that holds the file's bytes, decompressed: its own, or a temporary one."""
-        is_compressed = self.path.suffix.lower() in COMPRESSION_SUFFIXES
+        is_compressed = self.path.suffix.lower() in COMPRESSION_OF_SUFFIX
         if is_local(self.path) and not self.member and not is_compressed:
             yield Path(self.path.path)
             return
@@ -92,7 +95,7 @@ class CorpusFile:
 def format_suffix(name: str) -> str:
     """A name's suffix in small letters, before any of compression: ".tmx" for `a.TMX.gz`."""
     path = PurePosixPath(name.lower())
-    if path.suffix in COMPRESSION_SUFFIXES:
+    if path.suffix in COMPRESSION_OF_SUFFIX:
         path = PurePosixPath(path.stem)
     return path.suffix
 

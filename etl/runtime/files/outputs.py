@@ -16,14 +16,13 @@ from xopen import xopen
 
 from ....schemas.errors import DbicsError
 from .locks import write_lock
-from .paths import is_local, is_object_store, resolved
+from .paths import COMPRESSION_OF_SUFFIX, is_local, is_object_store, resolved
 
 PARTIAL_SUFFIX = ".partial"  # of a file or a folder that is still being written
 
 _STANDARD_OUTPUT = "-"
 _DESCRIPTOR_FOLDER = "/dev/fd"  # has a file for each descriptor that the process has open
 _MAX_LINKS = 40  # in a chain of symbolic links, as in Linux
-_COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}  # xopen's, by suffix
 _WRITER_DIGITS = 8
 # The name of a file that `atomic_write` has not finished. The group is the name that it will get.
 _HALF_WRITTEN = re.compile(rf"\.(.+)\.[0-9a-f]{{{_WRITER_DIGITS}}}{re.escape(PARTIAL_SUFFIX)}")
@@ -77,7 +76,7 @@ def text_output(path: UPath) -> Iterator[IO[bytes]]:
             stack.enter_context(write_lock(resolved(path)))
             remove_half_written(resolved(path))
         file = stack.enter_context(atomic_write(path))
-        compression = _COMPRESSIONS.get(path.suffix.lower())
+        compression = COMPRESSION_OF_SUFFIX.get(path.suffix.lower())
         if compression:
             file = stack.enter_context(xopen(file, "wb", format=compression, threads=0))
         yield file

@@ -27,6 +27,7 @@ PathLike = str | os.PathLike[str] | UPath
 
 STANDARD_INPUT = "-"  # as a path, where a command takes it
 STANDARD_INPUT_NAME = "standard input"  # in messages
+COMPRESSION_OF_SUFFIX = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}  # xopen's names
 
 # What reading a file raises if it is cut short or damaged, under each kind of compression.
 DAMAGED_STREAM_ERRORS: tuple[Any, ...] = (
