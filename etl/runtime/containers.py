@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...schemas.ragged import Array
+from .distinct import FIBONACCI_MULTIPLIER
 from .kernels import inner_kernel
 
 Record = Any  # one row of a structured array; writing to it changes the array
@@ -19,7 +20,7 @@ HASH_SLOT = np.dtype([("key", np.int64), ("item", np.int32), ("value", np.float3
 _FREE = 0  # the key of a slot that holds nothing
 
 # Odd multipliers whose products spread each bit over the higher ones.
-_FIRST_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MULTIPLIER = np.uint64(FIBONACCI_MULTIPLIER)
 _SECOND_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _HALF_WIDTH = np.uint64(32)
 _TOP_BIT = np.uint64(1 << 63)  # set in every hash, so that none is _FREE
