@@ -124,7 +124,7 @@ def test_a_folder_of_tmx_and_po_gives_the_system_of_the_same_pairs(
         assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
 
 
-def test_a_chinese_target_with_dev_files_more_text_and_a_memory(tmp_path):
+def test_a_chinese_target_with_dev_files_more_text_a_glossary_and_a_memory(tmp_path):
     pairs = [(en, zh) for zh, en in written_pairs(300)]
     pairs += [("Hello", "喂"), ("Hello", "你好"), ("Hello", "你好"), ("Hello", "您好")]
     pairs += [("Bye", "再见"), ("Bye", "回见"), ("It is late. Go home.", "很晚了。回家吧。")]
@@ -134,6 +134,7 @@ def test_a_chinese_target_with_dev_files_more_text_and_a_memory(tmp_path):
         dev_source=lines(tmp_path / "dev.en", dev_sources),
         dev_target=lines(tmp_path / "dev.zh", dev_targets),
         text=lines(tmp_path / "text", [zh for zh, _ in written_pairs(50, seed=2)]),
+        glossary=table(tmp_path / "terms.tsv", [("en", "zh"), ("penguin", "企鹅")]),
         **FRENCH | {"target_language": "zh-CN"},
         out=tmp_path / "system",
     ).counts
@@ -141,6 +142,7 @@ def test_a_chinese_target_with_dev_files_more_text_and_a_memory(tmp_path):
     assert "lm-with-text" in counts["system"]["search"]
     translator = Translator(tmp_path / "system")
     assert translator.translate(["Hello", "Bye"]) == ["你好", "回见"]  # commonest, and then latest
+    assert translator.translate("penguin") == "企鹅"
     paragraph = "Go home. The lawyer bought the handsome painter's piano. It is late."
     assert translator.translate(paragraph) == f"回家吧。{NEW_SOURCE}很晚了。"
 
