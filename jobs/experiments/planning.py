@@ -14,10 +14,10 @@ from ...scoring import decode, rescore, tune
 from ...scoring.reports.choices import choose_translations
 from ...scoring.system.system_files import SystemFiles
 from .exporting import has_moses_escapes, remember_corpus
+from .job_functions import train_model, tune_search
 from .job_kinds import JobKind
 from .plan import Plan, PlannedValue
 from .recipe import SEARCH_TUNING_KEYS, Recipe
-from .stage_functions import train_model, tune_search
 from .system_specs import SystemSpec
 from .text_planning import PreparedSet, TextPlanner
 
