@@ -6,16 +6,33 @@ import sacrebleu
 
 from dbics.etl import extract, phrases
 from dbics.jobs import build
-from dbics.scoring import Translator, decode, evaluate, tune
+from dbics.scoring import Translator, decode, evaluate
 from dbics.training import train
 from tests.plain import files
 from tests.writing import write
 
 BUILD_PAIRS = 6_000  # enough for the networks to join the search
-BUILD_FLOOR = 30.5  # it gives 31.4, and tuning runs differ by 0.4
+BUILD_FLOOR = 30.8  # it gives 31.4, and tuning runs differ by 0.4
 
 DBICSNNLM_PAIRS = 30_000
-DBICSNNLM_GAIN = 1.5  # it gives 2.2
+DBICSNNLM_GAIN = 1.0  # it gives 1.6
+# Each was tuned on dev. They are fixed, since tuning would turn a spoilt model off.
+BASELINE_WEIGHTS = """
+LexicalReordering0= 0.044 0.036 0.310 0.014 0.063 -0.012 0.148 -0.016
+Distortion0= 0.065
+WordPenalty0= -0.095
+PhrasePenalty0= -0.074
+TranslationModel0= 0.006 -0.001 0.094 0.022
+"""
+DBICSNNLM_WEIGHTS = """
+LexicalReordering0= 0.058 0.045 0.139 0.032 0.054 0.134 0.031 -0.013
+Distortion0= 0.045
+WordPenalty0= -0.100
+PhrasePenalty0= -0.105
+TranslationModel0= -0.004 0.003 0.084 0.023
+DBiCSNNLM0= 0.040
+DBiCSNNLMUnits0= 0.091
+"""
 
 
 def first_lines(path, count, folder):
@@ -34,12 +51,11 @@ def test_build_reaches_its_floor_of_bleu(data, tmp_path):
     assert sacrebleu.corpus_bleu(translations, [references]).score > BUILD_FLOOR
 
 
-def tuned_bleu(corpus, out, **system):
-    dev = {"trees": corpus / "dev.conllu.gz", "pop_limit": 40}
-    weights = out.with_suffix(".weights")
-    tune(**system, **dev, reference=corpus / "dev.en", rounds=3, nbest_size=30, out=weights)
-    decode(**system, **dev, weights=weights, out=out)
-    (result,) = evaluate(reference=corpus / "dev.en", systems=[out], tokenize="none", metric="BLEU")
+def decoded_bleu(corpus, out, weights, **system):
+    weights_file = write(out.with_suffix(".weights"), weights)
+    decode(**system, trees=corpus / "test.conllu.gz", weights=weights_file, pop_limit=30, out=out)
+    options = {"tokenize": "none", "metric": "BLEU", "samples": 1}
+    (result,) = evaluate(reference=corpus / "test.en", systems=[out], **options)
     return result.scores["BLEU"].value
 
 
@@ -56,8 +72,9 @@ def test_dbicsnnlm_keeps_its_gain(data, tmp_path):
     )
     tables, model = tmp_path / "tables", tmp_path / "model"
     phrases(data=tmp_path / "data", out=tables)
-    train(data=tmp_path / "data", model="dbicsnnlm", epochs=1, out=model)
+    options = {"epochs": 5, "like": corpus / "dev.en", "batch_units": 256}
+    train(data=tmp_path / "data", model="dbicsnnlm", **options, out=model)
 
-    baseline = tuned_bleu(corpus, tmp_path / "baseline", tables=tables)
-    with_model = tuned_bleu(corpus, tmp_path / "with-model", tables=tables, model=model)
-    assert with_model - baseline > DBICSNNLM_GAIN
+    baseline = decoded_bleu(corpus, tmp_path / "baseline", BASELINE_WEIGHTS, tables=tables)
+    bleu = decoded_bleu(corpus, tmp_path / "with", DBICSNNLM_WEIGHTS, tables=tables, model=model)
+    assert bleu - baseline > DBICSNNLM_GAIN
