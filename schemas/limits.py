@@ -1,4 +1,4 @@
-"""The largest inputs and settings that dbics accepts. docs/formats.md lists these for users."""
+"""The largest inputs and settings that dbics accepts, which docs/reference/formats.md lists."""
 
 # Input files. These stop a file of the wrong kind before it fills the memory.
 MAX_LINE_BYTES = 4 << 20

@@ -22,6 +22,10 @@ TOKENIZERS = (
     "flores101",
     "flores200",
 )
+# BLEU's default tokeniser follows the text, in every command. `bleu_tokenizer` adds the languages
+# that are written without spaces.
+TOKENIZER_OF_TOKENS = "none"  # for a decoder's tokens, which are counted as they are
+TOKENIZER_OF_TEXT = "13a"  # for finished translations
 _TUNING_METHODS = ("mert", "expected-bleu")
 _SEGMENTERS = ("unicode", "moses")
 # The ways to combine the links of the two directions of alignment. The first is the default.
@@ -206,7 +210,7 @@ class TuneSettings(Settings):
     method: str = option("mert", "With --tables the default is expected-bleu.", _TUNING_METHODS)
     runs: int = option(3, "MERT runs whose weights are averaged.", (1, 100))
     restarts: int = option(10, "Random starting points in a run.", (0, 1000))
-    tokenize: str = option("none", "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
+    tokenize: str = option(TOKENIZER_OF_TOKENS, "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
     seed: int = seed_option()
 
 

@@ -11,8 +11,6 @@ from tests import manual
 from tests.settings import ROOT
 
 COMMANDS = typer.main.get_command(app).commands
-UNWRITTEN = {ROOT / "CHANGELOG.md", ROOT / "docs/how-it-works/architecture.md"}
-UNMOVED = {ROOT / "docs/architecture.md", ROOT / "docs/development.md"}
 
 every_page = pytest.mark.parametrize(
     "page", manual.PAGES, ids=lambda page: str(page.relative_to(ROOT))
@@ -51,16 +49,14 @@ def flags_of(command):
 
 @every_page
 def test_every_link_leads_to_its_file_and_heading(page):
-    if page in UNMOVED:
-        pytest.skip("it is being rewritten")
     for path, anchor in links(page):
-        assert path.exists() or path in UNWRITTEN
+        assert path.exists()
         assert not anchor or anchor in anchors(path)
 
 
 def test_the_readme_links_to_every_page():
     linked = {path for path, _ in links(manual.README)}
-    assert set(manual.PAGES) - linked - UNMOVED == {manual.README}
+    assert set(manual.PAGES) - linked == {manual.README}
 
 
 @every_page

@@ -1,4 +1,4 @@
-"""Dependency-based bilingual context units (Chen et al. 2017, section 2; see docs/models.md).
+"""Dependency-based bilingual context units (Chen et al. 2017, section 2).
 
 A unit is a run of target words that translate one source word. Its source side is that word's
 context in the tree: its parent, its siblings, the word itself and its children. Each side fills

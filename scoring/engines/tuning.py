@@ -12,7 +12,7 @@ from ...etl.writing.segmentation.segmenter import as_file_token
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, offsets_of
 from ...schemas.sentences import Text
-from ...schemas.settings import DecoderTuneSettings, TuneSettings
+from ...schemas.settings import TOKENIZER_OF_TOKENS, DecoderTuneSettings, TuneSettings
 from ..decoding.moses_list import FEATURE_DECIMALS
 from ..evaluation.bleu import References
 from ..nbest.weights import Weights
@@ -107,7 +107,7 @@ class _CombiningDevSet:
             for sentence in task.sentences:
                 texts = references[sentence.number]
                 cut_references.append([self._in_model_words(text, sentence) for text in texts])
-        self._references = References(cut_references, tokenize="none")
+        self._references = References(cut_references, TOKENIZER_OF_TOKENS)
 
     def decode(self, weights: Weights, rescores: bool = False) -> Pool:
         """The pool that these weights of the search give, with its features or the rescoring's."""

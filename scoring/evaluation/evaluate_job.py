@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...etl.runtime.files.paths import PathLike, as_paths
 from ...schemas.errors import DbicsError, check_choice
-from ...schemas.settings import METRICS, TOKENIZERS
+from ...schemas.settings import METRICS, TOKENIZER_OF_TEXT, TOKENIZERS
 from .metrics import BOOTSTRAP_SAMPLES, BOOTSTRAP_SEED, Metric
 from .references import read_parallel_lines, references_by_sentence, warn_of_blank_references
 from .tokenisers import warn_of_unsegmented_text
@@ -42,7 +42,7 @@ def evaluate(
     *,
     reference: PathLike | Iterable[PathLike],
     systems: PathLike | Iterable[PathLike],
-    tokenize: str = "13a",
+    tokenize: str = TOKENIZER_OF_TEXT,
     metric: str | Iterable[str] = METRICS,
     samples: int = BOOTSTRAP_SAMPLES,
     seed: int = BOOTSTRAP_SEED,

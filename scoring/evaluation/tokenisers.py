@@ -12,7 +12,7 @@ from sacrebleu.utils import SACREBLEU_DIR
 
 from ...etl.text.languages import is_unspaced, primary_language
 from ...schemas.errors import DbicsError, check_choice
-from ...schemas.settings import TOKENIZERS
+from ...schemas.settings import TOKENIZER_OF_TEXT, TOKENIZER_OF_TOKENS, TOKENIZERS
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,7 @@ def warn_of_unsegmented_text(files: Iterable[Iterable[str]], tokenize: str) -> N
 def bleu_tokenizer(language: str, tokenized: bool) -> str:
     """sacrebleu's tokeniser for a target language. Without spaces, BLEU counts characters."""
     if tokenized:
-        return "none"
+        return TOKENIZER_OF_TOKENS
     if primary_language(language) == "zh":
         return "zh"
-    return "char" if is_unspaced(language) else "13a"
+    return "char" if is_unspaced(language) else TOKENIZER_OF_TEXT

@@ -24,34 +24,52 @@ def in_other_languages(words: Ragged) -> Array:
 
     The cluster counts only if it lacks most of the common words, which one subject never does.
     """
-    nothing = np.zeros(words.row_count, bool)
     is_long = words.lengths >= _MIN_WORDS
     if not is_long.any():
-        return nothing
+        return np.zeros(words.row_count, bool)
     counts = np.bincount(words.values)
     common = np.argsort(-counts, kind="stable")[:_COMMON_WORDS]
+    own_uses = _uses_in_own_sentence(words, len(counts))
+
+    # The cluster starts as the sentences with the fewest common words, and is then re-estimated.
     common_shares = _means(words, np.isin(words.values, common))
     in_cluster = is_long & (common_shares <= np.quantile(common_shares[is_long], _SEED_SHARE))
-    rows = words.row_ids()
-    _, sentence_words, uses = np.unique(
-        rows * len(counts) + words.values, return_inverse=True, return_counts=True
-    )
-    own_uses = uses[sentence_words]  # [tokens]: of each token's word in its sentence
-
     for _ in range(_ROUNDS):
-        is_inside = in_cluster[rows]
-        inside = _frequencies(words.values, is_inside, own_uses)
-        outside = _frequencies(words.values, ~is_inside, own_uses)
-        floor = _SMOOTHING * (counts[words.values] - own_uses + 1) / len(rows)
-        log_odds = np.log((inside + floor) / (outside + floor))
+        log_odds = _log_odds_of_cluster(words, in_cluster, counts, own_uses)
         in_cluster = is_long & (_means(words, log_odds) > _MIN_LOG_ODDS)
 
-    is_inside = in_cluster[rows]
-    inside_counts = np.bincount(words.values[is_inside], minlength=len(counts))
-    is_absent = inside_counts[common] < _ABSENT_RATIO * is_inside.mean() * counts[common]
-    if is_absent.mean() <= _ABSENT_SHARE:
-        return nothing
-    return in_cluster | (~is_long & (words.with_values(log_odds).sums() > _MIN_SHORT_LOG_ODDS))
+    if not _lacks_common_words(words, in_cluster, counts, common):
+        return np.zeros(words.row_count, bool)
+    short_ones_like_it = ~is_long & (words.with_values(log_odds).sums() > _MIN_SHORT_LOG_ODDS)
+    return in_cluster | short_ones_like_it
+
+
+def _uses_in_own_sentence(words: Ragged, vocabulary_size: int) -> Array:
+    """How often each token's word occurs in the token's sentence: [tokens]."""
+    keys = words.row_ids() * vocabulary_size + words.values  # one for each sentence and word
+    _, key_of_token, uses = np.unique(keys, return_inverse=True, return_counts=True)
+    return uses[key_of_token]
+
+
+def _log_odds_of_cluster(words: Ragged, in_cluster: Array, counts: Array, own_uses: Array) -> Array:
+    """How much likelier each token's word is inside the cluster than outside it: [tokens].
+
+    A token's own sentence is left out of the counts, so that no sentence vouches for itself.
+    """
+    is_inside = in_cluster[words.row_ids()]  # [tokens]
+    inside = _frequencies(words.values, is_inside, own_uses)
+    outside = _frequencies(words.values, ~is_inside, own_uses)
+    floor = _SMOOTHING * (counts[words.values] - own_uses + 1) / len(words.values)
+    return np.log((inside + floor) / (outside + floor))
+
+
+def _lacks_common_words(words: Ragged, in_cluster: Array, counts: Array, common: Array) -> bool:
+    """Whether most of the side's common words are far rarer in the cluster than in the whole."""
+    is_inside = in_cluster[words.row_ids()]  # [tokens]
+    found = np.bincount(words.values[is_inside], minlength=len(counts))[common]
+    expected = is_inside.mean() * counts[common]
+    is_absent = found < _ABSENT_RATIO * expected
+    return bool(is_absent.mean() > _ABSENT_SHARE)
 
 
 def _frequencies(ids: Array, is_counted: Array, own_uses: Array) -> Array:

@@ -38,7 +38,7 @@ def tune_for_reranking(
 ) -> Weights:
     """Write and return the weights by which `rerank` chooses among candidates."""
     system, sources, candidates, settings = _load(files, dev, overrides)
-    start = reranking_weights(dev.initial_weights)
+    start = reranking_weights(dev.initial_weights or None)
     scored = Reranker(system, CandidateLinker(system)).score(sources, candidates, Request())
     weights = tune_reranking(scored, dev.references, start, settings)
     write_weights(out, weights)
@@ -50,7 +50,7 @@ def tune_for_combining(
 ) -> Weights:
     """Write and return the weights by which `rerank --combine` rebuilds candidates."""
     system, sources, candidates, settings = _load(files, dev, overrides)
-    start = CombiningWeights.from_joined(dev.initial_weights)
+    start = CombiningWeights.from_joined(dev.initial_weights or None)
     combiner = Combiner(system, CandidateLinker(system), start)
     weights = tune_combining(combiner, sources, candidates, dev.references, settings).joined()
     write_weights(out, weights)

@@ -17,13 +17,13 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from ...etl.formats.lines.spans import ByteSpans
+from ...etl.runtime.distinct import FIBONACCI_MULTIPLIER
 from ...etl.runtime.kernels import kernel
 from ...schemas.ragged import Array, concat_ranges
 
 # A memory stores its buckets, so these four cannot change.
 HASH_FUNCTIONS = 8
 _RUN_BYTES = 8  # as many as one integer holds
-_MULTIPLIER = 0x9E3779B97F4A7C15  # odd, and with well mixed bits
 _ROW_BITS = 32  # a bucket entry has a hash above this many bits, and a text's row in them
 
 _ROW_MASK = (1 << _ROW_BITS) - 1
@@ -101,5 +101,7 @@ def _least_hashes(texts: ByteSpans, least_hashes: Array) -> None:
                 continue
             digest = run
             for function in range(HASH_FUNCTIONS):
-                digest = (digest ^ (digest >> np.uint64(_ROW_BITS))) * np.uint64(_MULTIPLIER)
+                digest = (digest ^ (digest >> np.uint64(_ROW_BITS))) * np.uint64(
+                    FIBONACCI_MULTIPLIER
+                )
                 least_hashes[text, function] = min(least_hashes[text, function], digest)

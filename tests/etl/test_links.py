@@ -1,4 +1,4 @@
-"""The rules under Links in docs/formats.md."""
+"""The rules under Links in docs/reference/formats.md."""
 
 import re
 

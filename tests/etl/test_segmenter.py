@@ -146,9 +146,9 @@ def test_a_price_is_a_number_and_no_placeholder():
 def test_no_line_makes_a_pattern_backtrack_without_end():
     """A pattern that does needs minutes for such a line, and the program is stopped."""
     program = r"""
-from dbics.etl.segmentation.layout import split_layout
-from dbics.etl.segmentation.segmenter import Segmenter
-from dbics.etl.segmentation.sentences import split_sentences
+from dbics.etl.writing.segmentation.layout import split_layout
+from dbics.etl.writing.segmentation.segmenter import Segmenter
+from dbics.etl.writing.segmentation.sentences import split_sentences
 units = "a a. a/ a_ a- a@ aA a( a= /a 1, 1 . ! % %( { {{} < <a <code> <!-- ` :a & \\a www.".split()
 for unit in [*units, " ", "<a b=c ", "A. ", "<b>", "。", "好"]:
     line = "x" + unit * (100_000 if unit in (".", " ") else 5_000) + "é"

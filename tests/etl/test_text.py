@@ -1,4 +1,4 @@
-"""The rules under Text in docs/formats.md."""
+"""The rules under Lines of text in docs/reference/formats.md."""
 
 import gzip
 

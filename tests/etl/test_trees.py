@@ -1,4 +1,4 @@
-"""The rules under Trees in docs/formats.md."""
+"""The rules under Trees in docs/reference/formats.md."""
 
 import pytest
 from upath import UPath

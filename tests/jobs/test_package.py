@@ -66,7 +66,7 @@ def test_the_deepspeed_script_takes_the_flags_of_train(dbics):
 
 
 def test_every_public_name_is_in_the_manual():
-    manual = (ROOT / "docs/python.md").read_text()
+    manual = (ROOT / "docs/reference/python.md").read_text()
     for package in PACKAGES:
         for name in importlib.import_module(f"dbics.{package}").__all__:
             assert f"`{name}" in manual

@@ -1,4 +1,4 @@
-"""Interpolated modified Kneser-Ney over dictionaries, as docs/models.md states it."""
+"""Interpolated modified Kneser-Ney over dictionaries, as docs/how-it-works/models.md states it."""
 
 import math
 from collections import Counter, defaultdict

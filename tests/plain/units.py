@@ -1,4 +1,4 @@
-"""Units, read straight from their definition in docs/models.md."""
+"""Units, read straight from their definition in docs/how-it-works/models.md."""
 
 from itertools import groupby
 

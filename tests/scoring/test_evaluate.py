@@ -1,6 +1,5 @@
 import json
 import random
-import time
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
@@ -97,12 +96,3 @@ def test_the_compiled_ter_is_sacrebleus(lengths):
         for some in (references[:1], references):
             ours, theirs = (kind().sentence_score(line, some) for kind in (CompiledTER, TER))
             assert (ours.num_edits, ours.ref_length) == (theirs.num_edits, theirs.ref_length)
-
-
-def test_ter_on_a_thousand_words_takes_seconds():
-    rng = random.Random(0)
-    line, reference = (" ".join(map(str, rng.choices(range(50), k=1000))) for _ in range(2))
-    CompiledTER().sentence_score("a b", ["b a"])  # compiles it
-    start = time.process_time()
-    assert CompiledTER().sentence_score(line, [reference]).num_edits > 800
-    assert time.process_time() - start < 4

@@ -1,4 +1,4 @@
-"""The rules under N-best lists in docs/formats.md, on real decoders' output."""
+"""The rules under N-best lists in docs/reference/formats.md, on real decoders' output."""
 
 import math
 import re

@@ -107,10 +107,10 @@ def test_a_corpus_does_not_vouch_for_its_own_bad_pairs(data):
 
 
 def test_chinese_needs_no_spaces(data):
-    pairs = read_pairs(data, "zh-en/dev.raw.zh", "zh-en/dev.raw.en", count=700)
+    pairs = read_pairs(data, "zh-en/train.raw.zh.gz", "zh-en/train.raw.en.gz", count=5000)
     scores = own_scores(pairs[60:] + spoilt("misaligned", pairs[:60]), ("zh", "en"))
     assert share_with("", scores[:-60]) > 0.95
-    assert share_with("", scores[-60:]) < 0.4  # so few pairs teach few words
+    assert share_with("", scores[-60:]) < 0.15
 
 
 def test_a_list_of_words_is_kept():

@@ -11,7 +11,7 @@ from ....schemas.errors import InputError
 
 Pair = tuple[str, str]  # a source text and its translation
 
-# The reasons for leaving out an entry that is sound. docs/corpora.md defines them.
+# The reasons for leaving out an entry that is sound. docs/reference/formats.md defines them.
 EMPTY_SIDE = "empty"
 NO_TRANSLATION = "untranslated"
 FUZZY = "fuzzy"

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from icu4py.breakers import SentenceBreaker
 
 from ...text.languages import primary_language
-from .protected import find_protected
+from .protected import ProtectedSpan, find_protected
 from .tags import paired_tags
 
 # A stop with more text after it. ICU is slow to start, so it sees no text without one.
@@ -19,6 +19,8 @@ _FALSE_END = re.compile(r"(?:(?:^|[\s(])[A-Z]|^\s*\d{1,3}|\b[^\W\d_]\.[^\W\d_])\
 _END_LETTERS = 20  # of a sentence's end, which those two patterns look at
 _MAX_LENGTH_RATIO = 2.0  # between a sentence's share of its paragraph and its translation's share
 
+_TagPairs = list[tuple[ProtectedSpan, ProtectedSpan]]  # each an opening tag and its closing one
+
 
 def split_sentences(paragraph: str, language: str) -> list[str]:
     """A paragraph's sentences, each with the white space after it, so that they join to it again.
@@ -28,22 +30,48 @@ def split_sentences(paragraph: str, language: str) -> list[str]:
     if "<" not in paragraph and not _INNER_STOP.search(paragraph):
         return [paragraph]
     spans = list(find_protected(paragraph))
-    uncuttable = {place for span in spans for place in range(span.start + 1, span.end)}
-    hidden: set[int] = set()
-    for opening, closing in paired_tags(paragraph, spans):
-        uncuttable.update(range(opening.start + 1, closing.end))
-        hidden.update(range(opening.start, opening.end), range(closing.start, closing.end))
+    tag_pairs = list(paired_tags(paragraph, spans))
+    uncuttable = _places_inside(spans, tag_pairs)
+    plain_text, places = _without_tags(paragraph, spans, tag_pairs)
+
+    cuts = [0]
+    for start in _sentence_starts(plain_text, language):
+        # Tags may stand between the two sentences. The cut falls at the first place outside them.
+        between = range(places[start - 1] + 1, places[start] + 1)
+        cut = next((place for place in between if place not in uncuttable), None)
+        if cut is not None:
+            cuts.append(cut)
+    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+
+
+def _places_inside(spans: list[ProtectedSpan], tag_pairs: _TagPairs) -> set[int]:
+    """The places that lie inside a protected span, or inside a pair of tags."""
+    places: set[int] = set()
+    for span in spans:
+        places.update(range(span.start + 1, span.end))
+    for opening, closing in tag_pairs:
+        places.update(range(opening.start + 1, closing.end))
+    return places
+
+
+def _without_tags(
+    paragraph: str, spans: list[ProtectedSpan], tag_pairs: _TagPairs
+) -> tuple[str, list[int]]:
+    """The text in which sentences are looked for, and each of its letters' place in the paragraph.
+
+    Paired tags are left out. An element without content, or of code, may start a sentence for all
+    its small letters, so it is shown with a capital.
+    """
     letters = list(paragraph)
     for span in spans:
         if paragraph.endswith(("/>", "</code>"), span.start, span.end):
-            letters[span.start] = "X"  # an element may start a sentence, for all its small letters
+            letters[span.start] = "X"
 
-    shown = [place for place in range(len(paragraph)) if place not in hidden]
-    cuts = [0]
-    for start in _sentence_starts("".join(letters[place] for place in shown), language):
-        among_tags = range(shown[start - 1] + 1, shown[start] + 1)
-        cuts += [place for place in among_tags if place not in uncuttable][:1]
-    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+    in_tags: set[int] = set()
+    for opening, closing in tag_pairs:
+        in_tags.update(range(opening.start, opening.end), range(closing.start, closing.end))
+    places = [place for place in range(len(paragraph)) if place not in in_tags]
+    return "".join(letters[place] for place in places), places
 
 
 def _sentence_starts(text: str, language: str) -> list[int]:
