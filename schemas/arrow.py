@@ -90,14 +90,14 @@ PHRASE_PAIRS = pa.schema(
 
 # Pairs of texts as they are written, each with its number in the corpus.
 NUMBERED_TEXT_PAIRS = pa.schema([("id", pa.int64()), *TEXT_PAIRS])
-# STRING_PAIRS that the Unicode segmenter cut, with each token as it was written and its gap.
+# STRING_PAIRS that the Unicode segmenter cut, with each token as it was written and its space.
 WRITTEN_PAIRS = pa.schema(
     [
         *STRING_PAIRS,
         ("source_texts", _WORDS),
-        ("source_gaps", _WORDS),
+        ("source_spaces", _WORDS),
         ("target_texts", _WORDS),
-        ("target_gaps", _WORDS),
+        ("target_spaces", _WORDS),
     ]
 )
 # What a corpus usually has in each context of case, spacing and apostrophes.

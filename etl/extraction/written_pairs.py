@@ -61,16 +61,16 @@ def _token_columns(side: str, sentences: list[list[Token]]) -> dict[str, list[li
     return {
         side: [[token.word for token in tokens] for tokens in sentences],
         f"{side}_texts": [[token.text for token in tokens] for tokens in sentences],
-        f"{side}_gaps": [[token.gap for token in tokens] for tokens in sentences],
+        f"{side}_spaces": [[token.space for token in tokens] for tokens in sentences],
     }
 
 
 def _read_tokens(pairs: pa.RecordBatch, side: str) -> Iterator[list[Token]]:
     """One side's tokens, from the columns that `_token_columns` made."""
     texts = Text.from_arrow(pairs[f"{side}_texts"]).to_lists()
-    gaps = Text.from_arrow(pairs[f"{side}_gaps"]).to_lists()
+    spaces = Text.from_arrow(pairs[f"{side}_spaces"]).to_lists()
     words = Text.from_arrow(pairs[side]).to_lists()
-    for sentence in zip(texts, gaps, words, strict=True):
+    for sentence in zip(texts, spaces, words, strict=True):
         yield list(map(Token, *sentence))
 
 

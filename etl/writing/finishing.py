@@ -25,7 +25,7 @@ def written_tokens(
     openings = capitalised_openings(pair, orthography.choices) if terms else set()
     for term in terms:
         start = term.target_start
-        form = term.tokens(tokens[start].gap, start in openings, orthography.language)
+        form = term.tokens(tokens[start].space, start in openings, orthography.language)
         tokens[start : term.target_end] = form
     return _with_placeholders_in_order(pair.source, tokens)
 

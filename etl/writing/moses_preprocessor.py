@@ -75,7 +75,7 @@ class MosesPreprocessor(Preprocessor):
         return [Token(each, " ", word) for each, word in zip(texts, words, strict=True)]
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
-        """A form's tokens. Unicode's rules cut a raw one, since they keep the gaps between."""
+        """A form's tokens. Unicode's rules cut a raw one, since they keep the spaces between."""
         if self._has_given_targets:
             return self.cut_translation(form, term)
         tokens = Segmenter(self.target_language).split(form).tokens

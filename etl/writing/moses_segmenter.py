@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any
 
 from ..text.languages import defeats_moses_rules
-from .orthography.spacing import usual_gaps
+from .orthography.spacing import usual_spaces
 from .segmentation.segmenter import Segmenter, without_blanks
 
 _LOADING = Lock()  # `cache` alone lets threads that arrive together each load their own copy
@@ -35,7 +35,7 @@ class MosesSegmenter:
     def join(self, tokens: Sequence[str]) -> str:
         """The line that these unescaped tokens make, spaced as it would be written."""
         if defeats_moses_rules(self.language):
-            return "".join(map(str.__add__, usual_gaps(tokens), tokens))
+            return "".join(map(str.__add__, usual_spaces(tokens), tokens))
         with _LOADING:
             detokenizer = _load_detokenizer(self._base_language)
         return detokenizer.detokenize(list(tokens), unescape=False)

@@ -47,13 +47,13 @@ class PlacedTerm(NamedTuple):
         """The position after the form's last token."""
         return self.target_start + len(self.form)
 
-    def tokens(self, gap: str, opens_sentence: bool, language: str) -> list[Token]:
-        """The form as it is written after this gap. Only a plain word gets an opening capital."""
+    def tokens(self, space: str, opens_sentence: bool, language: str) -> list[Token]:
+        """The form as it is written after this space. Only a plain word gets an opening capital."""
         first, *others = self.form
         is_kept = self.term.text == join_tokens(self.form)
         if opens_sentence and first.text.islower() and not first.is_protected and not is_kept:
             first = first._replace(text=capitalise(first.text, language))
-        return [first._replace(gap=gap), *others]
+        return [first._replace(space=space), *others]
 
 
 def place_terms(

@@ -14,7 +14,7 @@ from .morphology.substitution import with_substitutes
 from .morphology.unknown_words import Morphology
 from .orthography.linked_pair import Choices, LinkedPair
 from .orthography.orthography import Orthography, observe_orthography
-from .orthography.spacing import usual_gaps
+from .orthography.spacing import usual_spaces
 from .preprocessor import Finish, FinishedText, Preprocessor
 from .punctuation import LinkedWords, mend_punctuation
 from .segmentation.labels import split_accelerator, without_accelerators
@@ -76,7 +76,7 @@ class UnicodePreprocessor(Preprocessor):
         """A sentence that came in tokens. They are taken to have had the usual spaces."""
         texts = [unescape(token) for token in tokens]
         words = [model_word(text, self.source_language) for text in texts]
-        sentence = SourceSentence(list(map(Token, texts, usual_gaps(texts), words)))
+        sentence = SourceSentence(list(map(Token, texts, usual_spaces(texts), words)))
         return self._with_terms_and_unknown_words(sentence, terms)
 
     @property

@@ -57,19 +57,19 @@ def _smallest_pieces(token: Token, known_words: Container[str]) -> list[Token]:
     if not cuts or token.is_protected:
         return [token]
     bounds = pairwise([0, *sorted(set(cuts)), len(text)])
-    return [Token(text[start:end], "" if start else token.gap, "") for start, end in bounds]
+    return [Token(text[start:end], "" if start else token.space, "") for start, end in bounds]
 
 
 def _as_parts(runs: list[list[Token]], language: str) -> list[Token]:
     """A token for each run of one token's pieces. A hyphen at a cut becomes a space."""
     parts = []
-    gap = runs[0][0].gap
+    space = runs[0][0].space
     for run in runs:
         joined = "".join(piece.text for piece in run)
         text = joined.strip("-")
         if joined.startswith("-"):
-            gap = " "
+            space = " "
         if text:
-            parts.append(Token(text, gap, fold(text, language)))
-        gap = " " if joined.endswith("-") else ""
+            parts.append(Token(text, space, fold(text, language)))
+        space = " " if joined.endswith("-") else ""
     return parts

@@ -92,7 +92,7 @@ def _all_matches(tokens: Sequence[Token], glossary: Glossary) -> Iterator[Term]:
             if end == len(keys):
                 break
             is_between_words = keys[end - 1].ends_with_letter and keys[end].starts_with_letter
-            space = " " if is_between_words and tokens[end].gap else ""
+            space = " " if is_between_words and tokens[end].space else ""
             written += space + keys[end].written
             folded += space + keys[end].folded
             end += 1
@@ -105,7 +105,7 @@ def _is_word_edge(tokens: Sequence[Token], position: int) -> bool:
     before, after = tokens[position - 1 : position + 1]
     if before.is_protected or after.is_protected:
         return True
-    return not _is_inside_word(before.text + after.gap + after.text, len(before.text))
+    return not _is_inside_word(before.text + after.space + after.text, len(before.text))
 
 
 @lru_cache(_CACHED_TOKENS)

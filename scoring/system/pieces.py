@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...etl.formats.corpora.characters import is_unicode
 from ...etl.writing.preprocessor import Preprocessor
-from ...etl.writing.segmentation.layout import gap_between_sentences, split_layout
+from ...etl.writing.segmentation.layout import space_between_sentences, split_layout
 from ...etl.writing.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES
@@ -16,7 +16,7 @@ class Piece:
     """A stretch of a text, and the space or the tag after it. A text is its pieces end to end."""
 
     source: str
-    gap: str = ""
+    space: str = ""
     ends_paragraph: bool = True  # if not, another sentence follows on the same line
     translation: TranslatedSentence | None = None
 
@@ -32,13 +32,13 @@ def whole_text(text: str) -> list[Piece]:
         return [Piece(text, translation=TranslatedSentence.unchanged(text, problem))]
     body = text.lstrip()
     indentation = text[: len(text) - len(body)]
-    return [Piece("", gap=indentation), _with_its_gap(body)]
+    return [Piece("", space=indentation), _with_its_space(body)]
 
 
-def _with_its_gap(text: str) -> Piece:
-    """A piece for a text, whose gap is the white space at its end."""
+def _with_its_space(text: str) -> Piece:
+    """A piece for a text, whose space is the white space at its end."""
     source = text.rstrip()
-    return Piece(source, gap=text[len(source) :])
+    return Piece(source, space=text[len(source) :])
 
 
 def untranslated(documents: list[list[Piece]]) -> list[Piece]:
@@ -58,7 +58,7 @@ def cut_into_paragraphs(pieces: list[Piece]) -> list[Piece]:
         if not _is_open(piece):
             paragraphs.append(piece)
             continue
-        parts = [*split_layout(piece.source), piece.gap]
+        parts = [*split_layout(piece.source), piece.space]
         paragraphs += map(Piece, parts[::2], parts[1::2])
     return paragraphs
 
@@ -73,9 +73,9 @@ def cut_into_sentences(
             sentences.append(piece)
             continue
         texts = preprocessor.split_sentences(piece.source, language)
-        *earlier, last = map(_with_its_gap, texts)
-        sentences += [Piece(each.source, each.gap, ends_paragraph=False) for each in earlier]
-        sentences.append(Piece(last.source, piece.gap, piece.ends_paragraph))
+        *earlier, last = map(_with_its_space, texts)
+        sentences += [Piece(each.source, each.space, ends_paragraph=False) for each in earlier]
+        sentences.append(Piece(last.source, piece.space, piece.ends_paragraph))
     return sentences
 
 
@@ -89,9 +89,9 @@ def cut_out_of_tags(pieces: list[Piece]) -> list[Piece]:
             continue
         opening, content, closing = parts
         needs_no_space = piece.ends_paragraph or closing[0].isspace()
-        unwrapped.append(Piece("", gap=opening))
-        unwrapped.append(Piece(content, gap=closing))
-        unwrapped.append(Piece("", piece.gap, ends_paragraph=needs_no_space))
+        unwrapped.append(Piece("", space=opening))
+        unwrapped.append(Piece(content, space=closing))
+        unwrapped.append(Piece("", piece.space, ends_paragraph=needs_no_space))
     return unwrapped
 
 
@@ -108,7 +108,7 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
 
 
 def _joined(pieces: list[Piece], rank: int, language: str) -> str:
-    """The pieces' translations of this rank, where 0 is the best, with their gaps between."""
+    """The pieces' translations of this rank, where 0 is the best, with their spaces between."""
     parts = []
     last_text = ""
     for piece in pieces:
@@ -117,8 +117,8 @@ def _joined(pieces: list[Piece], rank: int, language: str) -> str:
             texts = [piece.translation.text, *piece.translation.alternatives]
         text = texts[rank] if rank < len(texts) else texts[0]
         last_text = text or last_text
-        gap = piece.gap
+        space = piece.space
         if not piece.ends_paragraph:
-            gap = gap_between_sentences(gap, last_text, language)
-        parts += [text, gap]
+            space = space_between_sentences(space, last_text, language)
+        parts += [text, space]
     return "".join(parts)

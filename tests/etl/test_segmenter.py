@@ -41,7 +41,7 @@ def spans(line):
 def test_any_line_joins_to_itself(line, language):
     segmented = Segmenter(language).split(line)
     assert segmented.join() == line
-    assert all(token.text and token.word and not token.gap.strip() for token in segmented.tokens)
+    assert all(token.text and token.word and not token.space.strip() for token in segmented.tokens)
     protected = [(token.text, token.word) for token in segmented.tokens if token.is_protected]
     assert protected == spans(line)
 

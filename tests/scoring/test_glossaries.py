@@ -123,7 +123,7 @@ def test_a_matched_term_is_always_used(translator, pairs, data):
     cuts = sorted(data.draw(st.sets(st.integers(0, len(tokens)), min_size=2, max_size=6)))
     entries = {}
     for start, end in zip(cuts[::2], cuts[1::2], strict=False):
-        term = "".join(token.gap + token.text for token in tokens[start:end][:12]).strip()
+        term = "".join(token.space + token.text for token in tokens[start:end][:12]).strip()
         entries[term] = "|".join(data.draw(st.lists(st.sampled_from(FORMS), max_size=2)))
 
     (result,) = translator.translate_texts([source], glossary=glossary(entries), alternatives=3)

@@ -35,7 +35,7 @@ def _may_replace(token: Token, language: str, is_first_word: bool) -> bool:
 
 
 def _in_place_of(token: Token, words: list[str], language: str) -> list[Token]:
-    """Tokens for an unknown word's substitutes, which take over its gap and its capitals."""
+    """Tokens for an unknown word's substitutes, which take over its space and its capitals."""
     written_parts = token.text.split("-")
     tokens = []
     for position, word in enumerate(words):
@@ -44,5 +44,5 @@ def _in_place_of(token: Token, words: list[str], language: str) -> list[Token]:
             text = written
         else:
             text = capitalise(word, language) if written[:1].isupper() else word
-        tokens.append(Token(text, " " if position else token.gap, word))
+        tokens.append(Token(text, " " if position else token.space, word))
     return tokens

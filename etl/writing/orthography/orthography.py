@@ -60,17 +60,17 @@ class Orthography:
         write_batch(folder / ORTHOGRAPHY_FILE, pa.record_batch([contexts, choices], ORTHOGRAPHY))
 
     def finish(self, pair: LinkedPair) -> list[Token]:
-        """A translation's tokens as they should be written, each with the gap before it."""
+        """A translation's tokens as they should be written, each with the space before it."""
         texts = restore_case(pair, self.choices, self.language)
         for position, mark in restore_quotes(pair, self.choices).items():
             texts[position] = mark
-        gaps = restore_spacing(pair, texts, self.choices)
+        spaces = restore_spacing(pair, texts, self.choices)
         tokens = []
         for position, word in enumerate(pair.words):
             text = texts[position]
             if "'" in word and len(word) > 1:
                 text = with_plain_apostrophes(text).replace("'", self._apostrophe(pair, position))
-            tokens.append(Token(text, gaps[position], word))
+            tokens.append(Token(text, spaces[position], word))
         return tokens
 
     def _apostrophe(self, pair: LinkedPair, position: int) -> str:

@@ -1,6 +1,6 @@
 """Chooses the white space between a translation's tokens.
 
-A gap's context is the kind of token on each side of it, and what the source had there. So the
+A boundary's context is the kind of token on each side of it, and what the source had there. So the
 no-break space before a French colon and the lack of spaces in Chinese both come from the corpus.
 """
 
@@ -44,115 +44,122 @@ _FOLLOWS_ITS_WORD = frozenset(".,;:!?%…،؛؟।")
 _CACHE_SIZE = 1 << 16  # enough for a language's common words
 
 
-class _Gap(NamedTuple):
+class _Boundary(NamedTuple):
     """What is known of the place between two target tokens."""
 
     left: str  # the kind of token on each side
     right: str
-    source_gap: str | None  # what the source had beside either token, if that was copied
+    source_space: str | None  # what the source had beside either token, if that was copied
     between_copies: bool  # whether the two tokens stood side by side in the source too
 
 
 def observe_spacing(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
     """What a training pair shows about spacing. `target` is its translation as it was written."""
-    for gap, token in zip(_gaps(pair, [token.text for token in target]), target[1:], strict=True):
-        hinted, unhinted = _contexts(gap.left, gap.right, _hint(gap))
+    for boundary, token in zip(
+        _boundaries(pair, [token.text for token in target]), target[1:], strict=True
+    ):
+        hinted, unhinted = _contexts(boundary.left, boundary.right, _hint(boundary))
         for context in hinted + unhinted:
-            yield context, _SPACED if token.gap else _JOINED
-        if len(token.gap) == 1:
-            yield _space_context(gap), token.gap
+            yield context, _SPACED if token.space else _JOINED
+        if len(token.space) == 1:
+            yield _space_context(boundary), token.space
 
 
 def restore_spacing(pair: LinkedPair, texts: Sequence[str], choices: Choices) -> list[str]:
     """The white space before each target word, given the text of each."""
     spaces = [""]
-    for gap in _gaps(pair, texts):
-        if not _is_spaced(gap, choices):
+    for boundary in _boundaries(pair, texts):
+        if not _is_spaced(boundary, choices):
             spaces.append("")
-        elif gap.between_copies and gap.source_gap not in (None, "", " "):
-            spaces.append(gap.source_gap or "")
+        elif boundary.between_copies and boundary.source_space not in (None, "", " "):
+            spaces.append(boundary.source_space or "")
         else:
-            spaces.append(choices.get(_space_context(gap), " "))
+            spaces.append(choices.get(_space_context(boundary), " "))
     return spaces[: len(pair.words)]
 
 
-def usual_gaps(words: Sequence[str]) -> list[str]:
+def usual_spaces(words: Sequence[str]) -> list[str]:
     """The white space before each word by Unicode's categories alone, with no corpus or source."""
     return restore_spacing(LinkedPair.from_links([], words, []), words, choices={})
 
 
-def _is_spaced(gap: _Gap, choices: Choices) -> bool:
-    """Whether a gap has a space.
+def _is_spaced(boundary: _Boundary, choices: Choices) -> bool:
+    """Whether a boundary has a space.
 
     The corpus's habit after such a source decides, then the source itself, then any habit.
     """
-    hinted, unhinted = _contexts(gap.left, gap.right, _hint(gap))
+    hinted, unhinted = _contexts(boundary.left, boundary.right, _hint(boundary))
     for context in hinted:
         if context in choices:
             return choices[context] == _SPACED
-    if gap.source_gap is not None:
-        return bool(gap.source_gap)
+    if boundary.source_space is not None:
+        return bool(boundary.source_space)
     for context in unhinted:
         if context in choices:
             return choices[context] == _SPACED
-    return not (_joins_next(gap.left) or _joins_previous(gap.right) or _is_unspaced_run(gap))
+    return not (
+        _joins_next(boundary.left) or _joins_previous(boundary.right) or _is_unspaced_run(boundary)
+    )
 
 
-def _hint(gap: _Gap) -> str:
+def _hint(boundary: _Boundary) -> str:
     """Whether the source had a space there, as a part of a context."""
-    if gap.source_gap is None:
+    if boundary.source_space is None:
         return _NO_HINT
-    spacing = _SPACED if gap.source_gap else _JOINED
-    return f"{spacing} between copies" if gap.between_copies else spacing
+    spacing = _SPACED if boundary.source_space else _JOINED
+    return f"{spacing} between copies" if boundary.between_copies else spacing
 
 
 @lru_cache(_CACHE_SIZE)
 def _contexts(left: str, right: str, hint: str) -> tuple[list[str], list[str]]:
-    """A gap's contexts with its hint and without, each from the most specific."""
+    """A boundary's contexts with its hint and without, each from the most specific."""
     sides = [f"{left} {right}"]
     if _is_mark(right) and not _joins_next(left):
         sides.append(f"{_ANY} {right}")
     if _is_mark(left) and not _joins_previous(right):
         sides.append(f"{left} {_ANY}")
+    # Stored orthographies spell a boundary's contexts so.
     return [f"gap {both} {hint}" for both in sides], [f"gap {both}" for both in sides]
 
 
-def _space_context(gap: _Gap) -> str:
+def _space_context(boundary: _Boundary) -> str:
     """The context that decides which space it is: the mark that the space belongs to."""
-    if _is_mark(gap.right) and not _joins_next(gap.right):
-        return f"space before {gap.right}"
-    return f"space after {gap.left}"
+    if _is_mark(boundary.right) and not _joins_next(boundary.right):
+        return f"space before {boundary.right}"
+    return f"space after {boundary.left}"
 
 
-def _gaps(pair: LinkedPair, texts: Sequence[str]) -> Iterator[_Gap]:
+def _boundaries(pair: LinkedPair, texts: Sequence[str]) -> Iterator[_Boundary]:
     """Each place between two target words."""
     kinds = _token_kinds(pair.words, texts)
     for position in range(1, len(kinds)):
         left = pair.copied_from[position - 1]
         right = pair.copied_from[position]
         between_copies = left is not None and right == left + 1
-        source_gap = None
-        if right and (between_copies or _keeps_its_gaps(pair.words[position])):
-            source_gap = pair.source[right].gap
-        elif left is not None and _keeps_its_gaps(pair.words[position - 1]):
-            source_gap = _gap_after(pair.source, left)
+        source_space = None
+        if right and (between_copies or _keeps_its_spaces(pair.words[position])):
+            source_space = pair.source[right].space
+        elif left is not None and _keeps_its_spaces(pair.words[position - 1]):
+            source_space = _space_after(pair.source, left)
         if right and _ends_its_phrase(pair.source, right):
             between_copies = False  # "PDF:" is spaced as "file:" is, and not as "a:b"
-        yield _Gap(kinds[position - 1], kinds[position], source_gap, between_copies)
+        yield _Boundary(kinds[position - 1], kinds[position], source_space, between_copies)
 
 
 def _ends_its_phrase(tokens: Sequence[Token], position: int) -> bool:
     """Whether a token is a mark such as a colon, joined to the word before and not the next."""
     token = tokens[position]
-    return token.word in _FOLLOWS_ITS_WORD and not token.gap and _gap_after(tokens, position) != ""
+    return (
+        token.word in _FOLLOWS_ITS_WORD and not token.space and _space_after(tokens, position) != ""
+    )
 
 
-def _gap_after(tokens: Sequence[Token], position: int) -> str | None:
+def _space_after(tokens: Sequence[Token], position: int) -> str | None:
     """The white space after a token, or None after the last."""
-    return tokens[position + 1].gap if position + 1 < len(tokens) else None
+    return tokens[position + 1].space if position + 1 < len(tokens) else None
 
 
-def _keeps_its_gaps(word: str) -> bool:
+def _keeps_its_spaces(word: str) -> bool:
     """Whether the space beside a token is its own, and says nothing about its neighbour."""
     return is_punctuation(word) or word in (ESCAPE, TAG)
 
@@ -215,6 +222,6 @@ def _is_wide(mark: str) -> bool:
     return unicodedata.east_asian_width(mark) in ("W", "F")
 
 
-def _is_unspaced_run(gap: _Gap) -> bool:
-    """Whether a gap lies between two words of a script without spaces."""
-    return gap.left == gap.right == _UNSPACED_WORD
+def _is_unspaced_run(boundary: _Boundary) -> bool:
+    """Whether a boundary lies between two words of a script without spaces."""
+    return boundary.left == boundary.right == _UNSPACED_WORD

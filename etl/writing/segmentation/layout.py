@@ -28,7 +28,7 @@ def on_one_line(text: str) -> str:
     return " ".join(split_layout(text)[::2])
 
 
-def gap_between_sentences(source_gap: str, translation: str, target_language: str) -> str:
+def space_between_sentences(source_space: str, translation: str, target_language: str) -> str:
     """The white space after a translated sentence that another follows.
 
     It is the source's, except that a wide stop such as 。 needs none and any other stop needs one.
@@ -36,4 +36,4 @@ def gap_between_sentences(source_gap: str, translation: str, target_language: st
     ends_wide = unicodedata.east_asian_width(translation[-1:] or " ") in ("W", "F")
     if ends_wide and is_unspaced(target_language):
         return ""
-    return source_gap or " "
+    return source_space or " "

@@ -26,7 +26,7 @@ class Token(NamedTuple):
     """A word, a punctuation mark or a protected span, as it is written."""
 
     text: str
-    gap: str  # the white space before it
+    space: str  # the white space before it
     word: str  # what models see: the folded text, or the class of a protected span
 
     @property
@@ -39,16 +39,16 @@ class SegmentedLine(NamedTuple):
     """A line's tokens, and the white space after the last."""
 
     tokens: list[Token]
-    trailing_gap: str
+    trailing_space: str
 
     def join(self) -> str:
         """The line that was cut, character for character."""
-        return join_tokens(self.tokens) + self.trailing_gap
+        return join_tokens(self.tokens) + self.trailing_space
 
 
 def join_tokens(tokens: Iterable[Token]) -> str:
-    """The text of some tokens, each after its gap."""
-    return "".join([token.gap + token.text for token in tokens])
+    """The text of some tokens, each after its space."""
+    return "".join([token.space + token.text for token in tokens])
 
 
 def model_word(text: str, language: str) -> str:
@@ -91,7 +91,7 @@ class Segmenter:
     def unprotect(self, token: Token) -> list[Token]:
         """A protected span cut into ordinary tokens."""
         tokens: list[Token] = []
-        line = token.gap + token.text
+        line = token.space + token.text
         self._add_words(tokens, line, 0, len(line), None)
         return tokens
 
@@ -105,10 +105,10 @@ class Segmenter:
                 pieces = _cut_chunk(chunk[0], self.language)
             else:
                 pieces = _cut_at(chunk, parser_cuts, self.language)
-            gap = line[position : chunk.start()]
+            space = line[position : chunk.start()]
             for text, word in pieces:
-                tokens.append(Token(text, gap, word))
-                gap = ""
+                tokens.append(Token(text, space, word))
+                space = ""
             position = chunk.end()
         return position
 

@@ -75,7 +75,7 @@ def strip_tags(tokens: Sequence[Token]) -> tuple[list[Token], list[TagPair]]:
     if not closing_of:
         return list(tokens), []
     kept: list[Token] = []
-    spaced = _with_gaps_on_words(tokens, closing_of)
+    spaced = _with_spaces_on_words(tokens, closing_of)
     pairs = _strip_range(spaced, range(len(tokens)), closing_of, kept)
     return kept, pairs
 
@@ -100,14 +100,14 @@ def _strip_range(
     return pairs
 
 
-def _with_gaps_on_words(tokens: Sequence[Token], closing_of: dict[int, int]) -> list[Token]:
-    """The tokens, where one without a gap has that of the tags that are set aside before it."""
+def _with_spaces_on_words(tokens: Sequence[Token], closing_of: dict[int, int]) -> list[Token]:
+    """The tokens, where one without a space has that of the tags that are set aside before it."""
     pairs = [(opening, closing) for opening, closing in closing_of.items() if closing > opening + 1]
     set_aside = {position for pair in pairs for position in pair}
     spaced = list(tokens)
     for position in range(1, len(tokens)):
-        if position - 1 in set_aside and not tokens[position].gap:
-            spaced[position] = tokens[position]._replace(gap=spaced[position - 1].gap)
+        if position - 1 in set_aside and not tokens[position].space:
+            spaced[position] = tokens[position]._replace(space=spaced[position - 1].space)
     return spaced
 
 
