@@ -1,4 +1,4 @@
-"""Spark as users run it, as a check of docs/clusters.md. It fails if any result differs.
+"""Spark as users run it, as a check of docs/guides/clusters.md. It fails if any result differs.
 
 A standalone master has two workers. The environment is shipped by `--archives`, the user has no
 home folder, the files are on an S3 server, and a worker is killed halfway through `extract`.
@@ -30,7 +30,7 @@ PASSED_ON = ("AWS_", "OPENBLAS_")  # OPENBLAS_CORETYPE changes how sums round, a
 
 
 def pack_environment(folder):
-    """The recipe of docs/clusters.md. It is run once for a folder."""
+    """The recipe of docs/guides/clusters.md. It is run once for a folder."""
     environment, archive = folder / "env", folder / "env.tar.gz"
     if not archive.exists():
         create = settings.program("micromamba"), "create", "--yes", "--channel", "conda-forge"

@@ -14,7 +14,7 @@ from upath import UPath
 from benchmarks.measuring import row, timed, work_and_names
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import DataFolder
-from dbics.jobs.experiments.stage_functions import train_model
+from dbics.jobs.experiments.job_functions import train_model
 from dbics.scoring.features.loading import load_feature
 from dbics.training.data.row_ranges import sample_pairs
 from tests.writing import generated

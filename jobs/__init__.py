@@ -1,4 +1,4 @@
-"""What chains stages: the `dbics` command, experiments, and the scripts for `spark-submit`.
+"""What chains jobs: the `dbics` command, experiments, and the scripts for `spark-submit`.
 
 The public names are listed in `__init__.pyi`, and each is imported when it is first used.
 """

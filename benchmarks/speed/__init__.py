@@ -1,1 +1,1 @@
-"""Each stage beside its peer, on the same cores, with peak memory and a check of the results."""
+"""Each task beside its peer, on the same cores, with peak memory and a check of the results."""

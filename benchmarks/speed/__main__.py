@@ -37,6 +37,7 @@ ROWS = {
     "one-line": starting.beside_ctranslate2,
     "cores-translate": cores.translating,
     "cores-build": cores.building,
+    "side-process": cores.side_process,
     "busy-core": cores.beside_a_busy_core,
 }
 

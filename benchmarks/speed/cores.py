@@ -3,12 +3,14 @@
 import os
 import shutil
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from unittest.mock import patch
 
 from benchmarks import corpus, translation
-from benchmarks.measuring import apart, dbics
+from benchmarks.measuring import apart, dbics, timed
 from benchmarks.speed import training
 from benchmarks.speed.rows import beside
+from dbics.jobs import build
 from tests.plain import files
 from tests.processes import running
 from tests.writing import write
@@ -27,12 +29,12 @@ def on_cores(count):
         os.sched_setaffinity(0, cores)
 
 
-def two_beside_one(stage, run):
+def two_beside_one(task, run):
     costs = {}
     for count in (1, 2):
         with on_cores(count):
             costs[count] = run()
-    beside(f"{stage} on two cores", costs[2], "One core", costs[1], "")
+    beside(f"{task} on two cores", costs[2], "One core", costs[1], "")
 
 
 def translating(work):
@@ -47,13 +49,29 @@ def translating(work):
 
 
 def building(work):
-    def build():
+    def run():
         shutil.rmtree(work / "cores", ignore_errors=True)
         options = translation.sides() | translation.ENGLISH_FRENCH
         return dbics("build", **options, effort="quick", out=work / "cores")
 
     translation.system(work, "quick")  # this may compile kernels
-    two_beside_one("A quick `build`", build)
+    two_beside_one("A quick `build`", run)
+
+
+def timed_build(out, has_side_process):
+    shutil.rmtree(out, ignore_errors=True)
+    options = translation.sides() | translation.ENGLISH_FRENCH
+    idle = patch("dbics.jobs.building.steps.side_process", lambda job: nullcontext(lambda: None))
+    with nullcontext() if has_side_process else idle:
+        return None, timed(lambda: build(**options, effort="quick", out=out))[1]
+
+
+def side_process(work):
+    translation.system(work, "quick")  # this may compile kernels
+    with on_cores(2):
+        _, with_it = apart(timed_build, work / "cores", True)
+        _, without = apart(timed_build, work / "cores", False)
+    beside("A quick `build` on two cores", with_it, "Without its second process", without, "")
 
 
 def beside_a_busy_core(work):

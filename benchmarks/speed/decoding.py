@@ -40,12 +40,12 @@ def decoded_by(peer, work, *options):
 def one_best(peer, work):
     outputs = [work / "ours.en", work / "theirs.en"]
     theirs = decoded_by(peer, work)
-    stages = {"Translating": filtered_tables(work), "With whole tables": corpus.tables(work)}
-    for stage, tables in stages.items():
+    tasks = {"Translating": filtered_tables(work), "With whole tables": corpus.tables(work)}
+    for task, tables in tasks.items():
         ours = decoded(work, outputs[0], tables=tables)
         results = evaluate(reference=corpus.file("test.en"), systems=outputs, tokenize="none")
         scores = " and ".join(str(result.scores["BLEU"]) for result in results)
-        beside(stage, ours, peer, theirs, f"BLEU {scores}")
+        beside(task, ours, peer, theirs, f"BLEU {scores}")
 
 
 def lists(peer, work):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import CHRF
+
+from ...scoring.evaluation.tokenisers import build_bleu
 
 _EXAMPLES = 30  # about as many as the report shows, evenly spaced from the best to the worst
 
@@ -42,7 +44,7 @@ def assess(
     sources: list[str], translations: list[str], references: list[str], tokenizer: str
 ) -> Assessment:
     """Score finished translations as sacrebleu does by default, case included."""
-    bleu = BLEU(tokenize=tokenizer, force=True)
+    bleu = build_bleu(tokenizer, force=True)
     chrf = CHRF()
     examples = []
     for source, translation, reference in zip(sources, translations, references, strict=True):

@@ -20,7 +20,7 @@ from ...schemas.protocols import Runner
 from ...schemas.sentences import Trees
 from ...scoring.nbest.sources import SourceSentences
 from ...scoring.reports.pages import write_page
-from ...scoring.system.system_files import LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
+from ...scoring.system.system_files import GLOSSARY_FILE, LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
 from ...scoring.translator import Translator
 from ...training.data.domain import find_domain
 from ..experiments.plan import Plan
@@ -33,14 +33,13 @@ from .held_back import DEV, EVERYTHING, TEST, TRAIN, CorpusParts, split_corpus
 from .rebuilding import check_learnt_languages, learning_paused
 from .recipes import SYSTEM, make_recipe, recipe_record
 from .request import BuildRequest
-from .steps import later_steps, run_first_step, run_later_steps
+from .steps import later_steps, run_first_step, run_later_steps, without_details_in_the_log
 from .traits import CorpusTraits, bears_pruning, long_jump
 
 log = logging.getLogger(__name__)
 
 _RECIPE = "recipe.toml"
 _REPORT = "report.html"
-_GLOSSARY = "glossary.parquet"
 # Up to this size the held-back pairs are a share worth learning, and learning again is quick.
 _MAX_RELEARNT_PAIRS = 20_000
 
@@ -90,7 +89,7 @@ def build(
         return finished
     request.check_later_inputs()
     new_build = _Build(request, folder, runner)
-    with folder.building():
+    with folder.building(), without_details_in_the_log():
         return new_build.run()
 
 
@@ -212,7 +211,7 @@ class _Build:
         work = self._folder.work
         counts |= {"system": system.copy_into(work, compact=True), "scores": assessment.scores()}
         if self._glossary is not None:
-            self._glossary.save(work / _GLOSSARY)
+            self._glossary.save(work / GLOSSARY_FILE)
         with text_output(work / _RECIPE) as file:
             file.write(recipe_record(recipe).encode())
         preprocessing = system.preprocessing()

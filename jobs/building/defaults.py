@@ -1,6 +1,6 @@
 """`build`'s choice of models, search limits and starting weights.
 
-They were chosen on both benchmarks' dev sets, within the times that docs/translating.md gives.
+They were chosen on both benchmarks' dev sets.
 """
 
 from typing import Any

@@ -134,7 +134,7 @@ class BuildRequest:
         if parser == AUTOMATIC and model:
             parser = "stanza" if (as_path(model) / "resources.json").is_file() else "spacy"
         elif parser == AUTOMATIC:
-            parser = NO_PARSER  # trees gain too little for their time: see docs/results.md
+            parser = NO_PARSER  # trees gain too little for their time
         if parser != NO_PARSER:
             log.info("parsing the source with %s", parser)
         return replace(self, settings=replace(settings, parser=parser, parser_model=model))

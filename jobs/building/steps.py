@@ -1,8 +1,8 @@
 """The steps in which a build runs its planned jobs, and of which it tells the user."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from upath import UPath
@@ -14,6 +14,7 @@ from .side_process import side_process
 log = logging.getLogger(__name__)
 
 _FIRST_ACTIVITY = "cutting the pairs into words and aligning them"
+_LOGGERS_OF_DETAILS = ("dbics.etl.runtime.files", "dbics.etl.alignment", "dbics.scoring")
 
 
 class Step(NamedTuple):
@@ -72,6 +73,20 @@ def run_later_steps(plan: Plan, steps: Sequence[Step], has_spare_core: bool) -> 
                     waits[job]()
                 if not job.done:
                     job.run()
+
+
+@contextmanager
+def without_details_in_the_log() -> Iterator[None]:
+    """Keep the jobs' rounds and inner steps out of the log. Warnings and long progress stay."""
+    loggers = [logging.getLogger(name) for name in _LOGGERS_OF_DETAILS]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
 
 
 def _if_any(output: UPath | None) -> list[UPath]:

@@ -18,6 +18,7 @@ from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
 from ...schemas.settings import (
     METRICS,
+    TOKENIZER_OF_TEXT,
     DecoderTuneSettings,
     ExtractSettings,
     PhraseSettings,
@@ -44,7 +45,7 @@ _KEYS = (
 )
 SEARCH_TUNING_KEYS = ("rounds", "pop_limit", "table_limit")  # a fixed list has no use for these
 _DEFAULT_METRICS = ("BLEU", "TER")
-_DEFAULT_TUNING = {"runs": 3, "tokenize": "13a"}
+_DEFAULT_TUNING = {"runs": 3, "tokenize": TOKENIZER_OF_TEXT}
 _BATCH_PAIRS = 10_000
 _MAX_NAME_BYTES = 200  # leaves room for suffixes within a file name's 255
 

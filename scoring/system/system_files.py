@@ -21,7 +21,7 @@ _PARSER = "parser"
 _SEARCH_WEIGHTS = "search.weights"
 _RESCORING_WEIGHTS = "rescoring.weights"
 _MEMORY = "memory.parquet"
-_GLOSSARY = "glossary.parquet"
+GLOSSARY_FILE = "glossary.parquet"
 # These two change after the build, so the manifest does not list them.
 LEARNT_PAIRS = "learnt.jsonl"
 LEARNT_LOCK = ".learnt.lock"
@@ -29,7 +29,7 @@ LEARNT_LOCK = ".learnt.lock"
 
 @dataclass(frozen=True, kw_only=True)
 class SystemFiles:
-    """Where each part of a system is: in a system folder, or among an experiment's stages."""
+    """Where each part of a system is: in a system folder, or among the outputs of a plan's jobs."""
 
     tables: UPath
     search_models: dict[str, UPath]  # by name, in the order of their features
@@ -56,7 +56,7 @@ class SystemFiles:
             rescoring_models={name: folder / _MODELS / name for name in layout["rescore"]},
             rescoring_weights=folder / _RESCORING_WEIGHTS if layout["rescore"] else None,
             memory=folder / _MEMORY if _MEMORY in manifest.files else None,
-            glossary=folder / _GLOSSARY if _GLOSSARY in manifest.files else None,
+            glossary=folder / GLOSSARY_FILE if GLOSSARY_FILE in manifest.files else None,
             escapes=layout["escapes"],
             parser_folder=folder / _PARSER if Preprocessing.of(manifest).runs_parser else None,
             learnt=folder / LEARNT_PAIRS,
@@ -77,7 +77,7 @@ class SystemFiles:
         return replace(recorded, parser_model=self.parser_folder.path)
 
     def copy_into(self, folder: UPath, compact: bool = False) -> dict[str, Any]:
-        """Copy every part into an unfinished system folder. Gives its manifest's record.
+        """Copy what the jobs made into an unfinished system folder. Gives its manifest's record.
 
         With `compact`, the networks' weights are rounded to fewer bits.
         """
@@ -91,8 +91,6 @@ class SystemFiles:
             copy_path(self.rescoring_weights, folder / _RESCORING_WEIGHTS)
         if self.memory:
             copy_path(self.memory, folder / _MEMORY)
-        if self.glossary:
-            copy_path(self.glossary, folder / _GLOSSARY)
         preprocessing = self.preprocessing()
         if preprocessing.runs_parser:
             store_parser(preprocessing, folder / _PARSER)

@@ -37,14 +37,14 @@ def test_a_refusal_is_one_line_and_leaves_nothing(dbics, tmp_path, arguments, me
     assert sorted(path.name for path in tmp_path.iterdir()) == ["alignment", "target", "trees"]
 
 
-@pytest.mark.parametrize("stage", ["reading", "encoding"])
-def test_a_killed_job_leaves_no_output_and_resumes(dbics, real, real_data, tmp_path, stage):
+@pytest.mark.parametrize("step", ["reading", "encoding"])
+def test_a_killed_job_leaves_no_output_and_resumes(dbics, real, real_data, tmp_path, step):
     command = ["extract", *flags(**real, out=tmp_path / "data", shard_pairs=1500)]
     with running(settings.installed("dbics"), *command):
-        wait_for((tmp_path / f"data.partial/.scratch/{stage}.done").exists)
+        wait_for((tmp_path / f"data.partial/.scratch/{step}.done").exists)
     for folder in ("data", "data.partial"):
         dbics("train", *flags(data=tmp_path / folder, out=tmp_path / "model"), fails=True)
-    assert f"{stage}: already done" in dbics(*command).stderr
+    assert f"{step}: already done" in dbics(*command).stderr
     assert contents(tmp_path / "data") == contents(real_data)
     assert "is up to date" in dbics(*command).stderr
 

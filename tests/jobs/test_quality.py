@@ -1,4 +1,4 @@
-"""Floors of BLEU on real text, which a spoilt model or a broken stage falls through."""
+"""Floors of BLEU on real text, which a spoilt model or a broken step falls through."""
 
 from itertools import islice
 

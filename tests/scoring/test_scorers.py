@@ -16,6 +16,7 @@ from dbics.scoring.evaluation.overlap import count_overlap
 from dbics.scoring.explaining.terminal import as_text
 from dbics.scoring.nbest.sources import SourceSentences
 from dbics.scoring.reports.changes import find_changes
+from dbics.scoring.reports.choices import choose_translations
 from dbics.scoring.scorers import Scorers
 from dbics.training import train
 from tests.plain import files
@@ -167,12 +168,10 @@ def test_the_report_needs_no_trees(treeless, toy, toy_data, paths, tmp_path):
     def file(name, text):
         return UPath(write(tmp_path / name, f"{text}\n"))
 
-    translations = [file("before", BAD), file("after", GOOD)]
-    lists = [
-        file("moses", f"0 ||| {BAD} ||| F= 0 ||| 0"),
-        file("bare", f"0 ||| {GOOD} ||| 0 ||| 0"),
-    ]
-    given = None, paths["source"], translations[1:], translations, lists, treeless[1]
+    lines = {"moses": f"0 ||| {BAD} ||| F= 0 ||| 0", "bare": f"0 ||| {GOOD} ||| 0 ||| 0"}
+    lists = [file(name, line) for name, line in lines.items()]
+    choices = [choose_translations(nbest, None, 1) for nbest in lists]
+    given = None, paths["source"], [file("good", GOOD)], choices, lists, treeless[1]
     (change,) = find_changes(*given, "13a", "en", most=15)["gains"]
     before, after = change["explanation"]["candidates"]
     assert change["gain"] > 0 and after["score"] > before["score"]

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 
 from dbics.etl import extract
-from dbics.jobs.experiments.stage_functions import train_model
+from dbics.jobs.experiments.job_functions import train_model
 from dbics.schemas import DbicsError
 from dbics.training import train
 from dbics.training.trainer.checkpoints import Checkpoint

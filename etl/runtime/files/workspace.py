@@ -77,20 +77,20 @@ class Workspace:
         """Delete `work` with all that it holds."""
         self._remove_plan_last(self.work)
 
-    def run_once(self, stage: str, run: Callable[[], Any]) -> Any:
+    def run_once(self, step: str, run: Callable[[], Any]) -> Any:
         """Call `run`, unless an earlier job finished the step of this name, and return its result.
 
         The result is stored as JSON, and always comes back as it is read from there. The step's
         receipt lists the files in `work` that no other step's does, so those must stay as they are.
         """
-        if stage in self._receipts:
-            log.info("%s: already done", stage)
+        if step in self._receipts:
+            log.info("%s: already done", step)
         else:
-            log.info("%s: started", stage)
+            log.info("%s: started", step)
             receipt = Receipt.of(run(), self.work, self._files_without_receipt())
-            receipt.save(self.scratch / f"{stage}{_DONE_SUFFIX}")
-            self._receipts[stage] = receipt
-        return self._receipts[stage].result
+            receipt.save(self.scratch / f"{step}{_DONE_SUFFIX}")
+            self._receipts[step] = receipt
+        return self._receipts[step].result
 
     def _files_without_receipt(self) -> dict[str, int]:
         """The size of each file in `work` that belongs to no finished step, by relative path."""
@@ -106,13 +106,13 @@ class Workspace:
     def _check_finished_steps(self) -> None:
         """Take up each step whose receipt and files are whole. The others will run again."""
         for marker in self._done_markers():
-            stage = marker.name.removesuffix(_DONE_SUFFIX)
+            step = marker.name.removesuffix(_DONE_SUFFIX)
             receipt = Receipt.load(marker)
             damaged = receipt.damaged_files(self.work) if receipt else []
             if receipt and not damaged:
-                self._receipts[stage] = receipt
+                self._receipts[step] = receipt
                 continue
-            log.warning("%s: its stored work is damaged, so it will be done again", stage)
+            log.warning("%s: its stored work is damaged, so it will be done again", step)
             for name in damaged:
                 remove(self.work / name)
             remove(marker)
