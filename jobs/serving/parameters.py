@@ -13,6 +13,8 @@ from ...schemas.serve_settings import ServeSettings
 from .bodies import parse_json, read_values
 from .refusals import bad_request, too_large
 
+AUTO = "auto"  # the source language that asks for detection
+
 _MAX_ALTERNATIVES = 10  # fewer than the command allows, since others wait meanwhile
 _MAX_GLOSSARY_CHARACTERS = 200_000  # in a request; a larger glossary belongs in the system
 _MAX_CODE_CHARACTERS = 35  # of a language code, as RFC 5646 advises

@@ -19,8 +19,10 @@ from .access import Access
 from .api import Api
 from .bodies import BodyRefusal
 from .page import page_router
+from .reception import Reception
 from .refusals import LingeringResponse
 from .systems import ServedSystems
+from .teaching import TeachingApi
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +32,10 @@ _STOPPING_SECONDS = 30  # that the requests in progress get when the server is t
 
 def create_app(systems: ServedSystems, settings: ServeSettings, access: Access) -> FastAPI:
     """The application: the API and the page."""
+    reception = Reception(systems, settings, access)
+    routers = [Api(reception).router(), TeachingApi(reception).router(), page_router()]
     app = FastAPI(
-        routes=[*Api(systems, settings, access).router().routes, *page_router().routes],
+        routes=[route for router in routers for route in router.routes],
         openapi_url=None,  # its pages would load scripts from the network
         exception_handlers={
             HTTPException: _answer_refusal,

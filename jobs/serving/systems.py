@@ -17,7 +17,7 @@ from ...scoring.engines.adapters.catalogue import load_engine
 from ...scoring.system.system_files import SystemFiles
 from ...scoring.translator import Translator
 from .language_detection import DetectedLanguage, LanguageDetector, WordCounts, count_words
-from .tasks import ServedTranslator, TranslationTask
+from .tasks import TranslationTask
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _WARMING_WORDS = 12  # in the sentence that each system translates before the se
 class ServedSystems:
     """Translators by their two languages, and a detector for all of those languages."""
 
-    def __init__(self, translators: Sequence[ServedTranslator], detector: LanguageDetector) -> None:
+    def __init__(self, translators: Sequence[Translator], detector: LanguageDetector) -> None:
         self.detector = detector
         self.translators = {
             (translator.source_language, translator.target_language): translator
@@ -65,7 +65,7 @@ class ServedSystems:
                 return detected
         return ranking[0]
 
-    def find(self, source: str, target: str) -> ServedTranslator:
+    def find(self, source: str, target: str) -> Translator:
         """The translator between the languages that a client named.
 
         `fr` finds `fr-CA`, and `fr-CA` finds `fr`, unless a system has the very code.

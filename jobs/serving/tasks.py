@@ -1,35 +1,19 @@
-"""What the server asks of a translator: the two tasks, and the interface that they need."""
+"""The task of translating, as the queue takes it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from ...scoring.documents.html import translate_html
 from ...scoring.glossaries.glossary import Glossary
 from ...scoring.system.results import TranslatedText
+from ...scoring.translator import Translator
 from .parameters import GlossaryPairs
-
-
-class ServedTranslator(Protocol):
-    """The part of `Translator` that the server uses. Several threads share one."""
-
-    source_language: str
-    target_language: str
-
-    def translate_texts(
-        self, texts: Sequence[str], *, glossary: Glossary | None = None, alternatives: int = 0
-    ) -> list[TranslatedText]:
-        """The translation of each text."""
-
-    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> object:
-        """Add pairs to the system, so that they count at once."""
 
 
 @dataclass(frozen=True)
 class TranslationTask:
     """Translating texts with one translator and one choice of options."""
 
-    translator: ServedTranslator
+    translator: Translator
     text_format: str = "text"
     alternatives: int = 0
     glossary: GlossaryPairs = ()
@@ -51,19 +35,6 @@ class TranslationTask:
             return [translation.text for translation in translations]
 
         return list(map(bare_translation, translate_html(texts, translate_segments)))
-
-
-@dataclass(frozen=True)
-class LearningTask:
-    """Teaching pairs to one translator."""
-
-    translator: ServedTranslator
-
-    def run(self, pairs: list[tuple[str, str]]) -> list[None]:
-        """Learn the pairs in their order. There is no result for any."""
-        sources, targets = zip(*pairs, strict=True)
-        self.translator.learn(sources, targets)
-        return [None] * len(pairs)
 
 
 def bare_translation(text: str) -> TranslatedText:
