@@ -22,8 +22,9 @@ _SEARCH_WEIGHTS = "search.weights"
 _RESCORING_WEIGHTS = "rescoring.weights"
 _MEMORY = "memory.parquet"
 GLOSSARY_FILE = "glossary.parquet"
-# These two change after the build, so the manifest does not list them.
+# These three change after the build, so the manifest does not list them.
 LEARNT_PAIRS = "learnt.jsonl"
+WITHDRAWN_PAIRS = "withdrawn.jsonl"
 LEARNT_LOCK = ".learnt.lock"
 
 
