@@ -10,11 +10,14 @@ from ...etl.formats.corpora.xliff import SUFFIXES as XLIFF_SUFFIXES
 from ...etl.formats.corpora.xml_stream import XML_ENCODING
 from ...etl.formats.encodings import Declaration
 from ...etl.formats.po_entries import PO_ENCODING
+from ...schemas.errors import DbicsError, InputError
 from .document import Document, Languages
 from .html import HTML_ENCODING, translate_page
 from .po import translate_po
+from .po_merging import merge_po
 from .segments import TranslateSegments
 from .xliff import translate_xliff
+from .xliff_merging import merge_xliff
 
 TEXT = "text"  # lines, which are no document
 
@@ -26,12 +29,14 @@ class DocumentFormat(NamedTuple):
     # Gives the whole new text, and asks for the translations of the segments that it finds.
     translate: Callable[[Document, Languages, TranslateSegments], str]
     declaration: Declaration | None = None  # where a file may name its encoding
+    # For a bilingual format: gives the text of an output that exists, with what a source adds.
+    merge: Callable[[Document, Document, Languages], str] | None = None
 
 
 DOCUMENT_FORMATS = {
     "html": DocumentFormat([".html", ".htm", ".xhtml"], translate_page, HTML_ENCODING),
-    "po": DocumentFormat([".po", ".pot"], translate_po, PO_ENCODING),
-    "xliff": DocumentFormat(XLIFF_SUFFIXES, translate_xliff, XML_ENCODING),
+    "po": DocumentFormat([".po", ".pot"], translate_po, PO_ENCODING, merge_po),
+    "xliff": DocumentFormat(XLIFF_SUFFIXES, translate_xliff, XML_ENCODING, merge_xliff),
 }
 
 
@@ -43,10 +48,49 @@ def format_from_name(path: UPath) -> str:
     return TEXT
 
 
+def is_bilingual(format: str) -> bool:
+    """Whether a format holds both languages, so that an output which exists can be merged into."""
+    return format in DOCUMENT_FORMATS and DOCUMENT_FORMATS[format].merge is not None
+
+
 def translate_document(
-    path: UPath, format: str, languages: Languages, translate: TranslateSegments
+    path: UPath,
+    format: str,
+    languages: Languages,
+    translate: TranslateSegments,
+    merge_into: UPath | None = None,
 ) -> bytes:
-    """The translation of a file, or of standard input, saved in the way that it was."""
+    """The translation of a file, or of standard input, saved in the way that it was.
+
+    `merge_into` is a bilingual file that exists. The result is then that file, saved as it was,
+    with what it lacks of the source added and filled.
+    """
     document_format = DOCUMENT_FORMATS[format]
-    document = Document.read(path, document_format.declaration)
-    return document.encode(document_format.translate(document, languages, translate))
+    source = Document.read(path, document_format.declaration)
+    if merge_into is None:
+        return source.encode(document_format.translate(source, languages, translate))
+
+    existing = Document.read(merge_into, document_format.declaration)
+    merged = _merged(source, existing, document_format, languages)
+    translation = merged.encode(document_format.translate(merged, languages, translate))
+    if Document.read(merge_into, document_format.declaration) != existing:
+        raise DbicsError(f"{merge_into} was changed during the translation; repeat the command")
+    return translation
+
+
+def _merged(
+    source: Document, existing: Document, document_format: DocumentFormat, languages: Languages
+) -> Document:
+    """An output that exists, with what a source adds. An empty one has nothing to keep."""
+    assert document_format.merge, "only a bilingual format is merged into"
+    if not existing.text.strip():
+        return source
+    try:
+        text = document_format.merge(source, existing, languages)
+        existing.check_encodable(text)
+    except InputError as error:
+        if error.path != existing.name:
+            raise
+        detail = f"{error.detail}. The output exists, and is left as it was; name another --out"
+        raise InputError(error.path, error.line, error.reason, detail) from error
+    return existing._replace(text=text)

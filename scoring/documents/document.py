@@ -47,6 +47,11 @@ class Document(NamedTuple):
         text, encoding = decode_whole(name, content, declaration)
         return cls(name, text, encoding)
 
+    @property
+    def newline(self) -> str:
+        """What ends its lines."""
+        return "\r\n" if "\r\n" in self.text else "\n"
+
     def encode(self, text: str) -> bytes:
         """A new text, saved as this one was. A character that the encoding lacks is a reference."""
         codec, byte_order_mark = self.encoding
@@ -57,3 +62,16 @@ class Document(NamedTuple):
         if declared and not is_compatible(declared, wanted):
             detail = f"the file's {side} language is {declared}, but the system's is {wanted}"
             raise InputError(self.name, line, "wrong language", detail)
+
+    def check_encodable(self, merged_text: str) -> None:
+        """Refuse a merge that brings a character which the document's encoding lacks."""
+        try:
+            merged_text.encode(self.encoding.codec)
+        except UnicodeEncodeError as error:
+            character = merged_text[error.start]
+            detail = f"its encoding, {self.encoding.codec}, lacks the source's {character!r}"
+            raise self.merge_refusal(1, detail) from error
+
+    def merge_refusal(self, line: int, detail: str) -> InputError:
+        """The error for an output that exists, and that a source cannot be merged into."""
+        return InputError(self.name, line, "cannot merge", detail)

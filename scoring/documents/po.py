@@ -29,9 +29,8 @@ Translations = dict[str, str]  # of one entry, by keyword, such as msgstr[1]
 
 def translate_po(document: Document, languages: Languages, translate: TranslateSegments) -> str:
     """A catalogue with its empty entries filled. Its other lines are as they were."""
-    check_line_ends(document.name, document.text.encode())
-    newline = "\r\n" if "\r\n" in document.text else "\n"
-    entries = list(read_entries(document.name, StringIO(document.text, newline="\n")))
+    newline = document.newline
+    entries = entries_of(document)
     empty_entries = [entry for entry in entries if _needs_translation(entry)]
     has_plurals = any("msgid_plural" in entry.fields for entry in empty_entries)
 
@@ -56,6 +55,12 @@ def translate_po(document: Document, languages: Languages, translate: TranslateS
         _fill(document, entry, translations, newline)
     text = "".join(entry.spell() for entry in entries)
     return text if document.text.endswith("\n") else text.removesuffix(newline)
+
+
+def entries_of(document: Document) -> list[Entry]:
+    """A catalogue's entries, which spell all of its text."""
+    check_line_ends(document.name, document.text.encode())
+    return list(read_entries(document.name, StringIO(document.text, newline="\n")))
 
 
 def _needs_translation(entry: Entry) -> bool:

@@ -14,6 +14,7 @@ from ...schemas.errors import InputError
 from .document import Document, Languages
 
 _UNSET_CHARSET = re.compile(r"charset=(?:CHARSET|ASCII)")  # as xgettext and msginit leave it
+_LANGUAGE_FIELD = re.compile("^Language:", re.MULTILINE)
 _UNSET_LANGUAGES = ("", "LANGUAGE", "LL")
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9]\d?)\s*;\s*plural\s*=([^;]+)")
 # msgfmt tries these counts, and lets a form omit the number only if it serves so few of them.
@@ -41,10 +42,12 @@ def check_languages(document: Document, header: Entry, languages: Languages) -> 
 def complete_header(header: Entry, language: str, newline: str) -> None:
     """Fill in the charset and the language, where a template has them open."""
     content_type = header.header_value("Content-Type")
-    if _UNSET_CHARSET.search(content_type):
+    lacks_charset = _UNSET_CHARSET.search(content_type)
+    if lacks_charset:
         _set(header, "Content-Type", _UNSET_CHARSET.sub("charset=UTF-8", content_type), newline)
-        if header.header_value("Language") in _UNSET_LANGUAGES:
-            _set(header, "Language", language.replace("-", "_"), newline)
+    asks_for_language = lacks_charset or _LANGUAGE_FIELD.search(header.text_of("msgstr"))
+    if asks_for_language and header.header_value("Language") in _UNSET_LANGUAGES:
+        _set(header, "Language", language.replace("-", "_"), newline)
 
 
 def plural_rule(document: Document, header: Entry, language: str, newline: str) -> PluralRule:

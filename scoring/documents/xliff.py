@@ -22,11 +22,7 @@ _LANGUAGE_ATTRIBUTES = {
 
 def translate_xliff(document: Document, languages: Languages, translate: TranslateSegments) -> str:
     """A document with its missing targets filled. The rest is as it was written."""
-    root = read_xml(document)
-    if root.name != "xliff":
-        detail = f"it starts with <{root.name}>, not <xliff>"
-        raise InputError(document.name, root.line, "not XLIFF", detail)
-    _check_languages(document, root, languages)
+    root = read_xliff(document, languages)
 
     def find_edits(translate_segment: TranslateSegment) -> list[Edit]:
         """The edits that fill all the targets."""
@@ -41,6 +37,16 @@ def translate_xliff(document: Document, languages: Languages, translate: Transla
     if edits and "srcLang" in root.attributes and not root.attributes.get("trgLang"):
         edits.append(root.with_attributes({"trgLang": languages.target}))  # XLIFF 2 demands it
     return apply_edits(document, edits)
+
+
+def read_xliff(document: Document, languages: Languages) -> XmlElement:
+    """The root of a document, which must be XLIFF in the system's languages."""
+    root = read_xml(document)
+    if root.name != "xliff":
+        detail = f"it starts with <{root.name}>, not <xliff>"
+        raise InputError(document.name, root.line, "not XLIFF", detail)
+    _check_languages(document, root, languages)
+    return root
 
 
 def _check_languages(document: Document, root: XmlElement, languages: Languages) -> None:

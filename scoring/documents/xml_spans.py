@@ -71,21 +71,32 @@ class XmlElement:
         blanks = re.search(rb"\r?\n[ \t]*\Z", self.document[blanks_start : self.start])
         return blanks[0].decode() if blanks else ""
 
-    def children(self, name: str) -> list[XmlElement]:
-        """Its child elements with this name."""
-        return [each for each in self.content if isinstance(each, XmlElement) and each.name == name]
+    @property
+    def text(self) -> str:
+        """All the text inside it, at any depth."""
+        return "".join(each if isinstance(each, str) else each.text for each in self.content)
+
+    def children(self, *names: str) -> list[XmlElement]:
+        """Its child elements, or only those with one of some names."""
+        elements = [each for each in self.content if isinstance(each, XmlElement)]
+        return [element for element in elements if not names or element.name in names]
 
     def child(self, name: str) -> XmlElement | None:
         """Its first child element with this name."""
         return next(iter(self.children(name)), None)
 
-    def descendants(self, name: str) -> Iterator[XmlElement]:
-        """The elements at any depth inside it that have this name."""
-        for child in self.content:
-            if isinstance(child, XmlElement):
-                if child.name == name:
-                    yield child
-                yield from child.descendants(name)
+    def descendants(self, *names: str) -> Iterator[XmlElement]:
+        """The elements at any depth inside it, or only those with one of some names."""
+        for child in self.children():
+            if not names or child.name in names:
+                yield child
+            yield from child.descendants(*names)
+
+    def ancestor(self, name: str) -> XmlElement | None:
+        """Itself or the nearest element around it that has this name."""
+        if self.name == name:
+            return self
+        return self.parent.ancestor(name) if self.parent else None
 
     def inherited(self, attribute: str) -> str:
         """An attribute's value on it or on the nearest ancestor that has one, or else ""."""
@@ -102,6 +113,12 @@ class XmlElement:
         end_tag = self.end_tag or f"</{self.qualified_name}>"
         return Edit(self.start, self.end, self._open_tag(attributes) + markup + end_tag)
 
+    def with_appended(self, markup: str) -> Edit:
+        """The edit that adds to the end of its content."""
+        if self.end_tag:
+            return Edit(self.content_end, self.content_end, markup)
+        return self.with_content(markup, {})
+
     def _open_tag(self, attributes: dict[str, str]) -> str:
         """Its start tag with some attributes replaced or added, ready for content."""
         added = {name: f" {name}={quoteattr(value)}" for name, value in attributes.items()}
@@ -110,11 +127,11 @@ class XmlElement:
 
 
 def apply_edits(document: Document, edits: Iterable[Edit]) -> str:
-    """A document's text after some edits that do not overlap."""
+    """A document's text after edits that do not overlap. Those at one place keep their order."""
     content = document.text.encode()
     parts = []
     position = 0
-    for edit in sorted(edits):
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         parts += [content[position : edit.start].decode(), edit.text]
         position = edit.end
     return "".join([*parts, content[position:].decode()])

@@ -132,6 +132,12 @@ def test_a_template_gets_its_languages_plural_forms(
     check_formats(result)
 
 
+@pytest.mark.parametrize("charset", ["CHARSET", "UTF-8"])
+def test_a_blank_language_is_filled_in(charset):
+    template = TEMPLATE_HEADER.replace("CHARSET", charset) + entry("c-format", "a")
+    assert polib.pofile(filled(template, language="pt-BR")).metadata["Language"] == "pt_BR"
+
+
 @pytest.mark.parametrize(
     ("flag", "message", "answers", "expected"),
     [

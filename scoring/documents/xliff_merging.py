@@ -1,0 +1,139 @@
+"""Merges a source's units into an XLIFF file that exists, whose own units all stay."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from .document import Document, Languages
+from .xliff import read_xliff
+from .xml_spans import Edit, XmlElement, apply_edits
+
+_UNITS = ("trans-unit", "unit", "bin-unit")
+_PARTS = ("file", "body", "group", *_UNITS)  # the elements that lead from the root to the units
+_SKELETONS = ("skl", "skeleton", "tag-defs")  # what a tool rebuilds the original document from
+_ANNOTATIONS = ("mrk", "sm", "em")  # a translator's tool may add these to a source
+
+PartKey = tuple[str, str, int]  # an element's name, its id, and its number among such siblings
+
+
+def merge_xliff(source: Document, existing: Document, languages: Languages) -> str:
+    """The existing file, with the units and the translations that only the source has.
+
+    Units are matched by their ids. A new one follows the one that it follows in the source.
+    """
+    source_root = read_xliff(source, languages)
+    root = read_xliff(existing, languages)
+    if _major_version(source_root) != _major_version(root):
+        raise existing.merge_refusal(root.line, "the source is in another version of XLIFF")
+    edits = list(_merge_parts(existing, source_root, root))
+    namespaces = {
+        name: value
+        for name, value in source_root.attributes.items()
+        if name.startswith("xmlns:") and name not in root.attributes
+    }
+    if edits and namespaces:
+        edits.append(root.with_attributes(namespaces))
+    return apply_edits(existing, edits)
+
+
+def _major_version(root: XmlElement) -> str:
+    """The first number of a file's version."""
+    return root.attributes.get("version", "1").partition(".")[0]
+
+
+def _merge_parts(existing: Document, source: XmlElement, kept: XmlElement) -> Iterator[Edit]:
+    """The edits that give an element of the existing file all that the source's has inside."""
+    source_parts = _parts(source)
+    kept_parts = _parts(kept)
+    if source.name == "xliff" and len(source_parts) == len(kept_parts) == 1:
+        kept_parts = dict(zip(source_parts, kept_parts.values(), strict=True))  # under any name
+
+    new_parts = [part for key, part in source_parts.items() if key not in kept_parts]
+    if new_parts and source.name != "xliff":
+        _check_room(existing, new_parts, kept)
+    if new_parts and not kept_parts:
+        yield kept.with_appended("".join(part.indentation + part.markup for part in new_parts))
+        return
+
+    previous = None
+    for key, part in source_parts.items():
+        if key in kept_parts:
+            previous = kept_parts[key]
+            merge = _merge_unit if part.name in _UNITS else _merge_parts
+            yield from merge(existing, part, previous)
+        elif previous:
+            yield Edit(previous.end, previous.end, previous.indentation + part.markup)
+        else:
+            first = next(iter(kept_parts.values()))
+            yield Edit(first.start, first.start, part.markup + first.indentation)
+
+
+def _parts(parent: XmlElement) -> dict[PartKey, XmlElement]:
+    """An element's files, groups and units, each by what identifies it."""
+    parts = {}
+    seen = Counter[tuple[str, str]]()
+    for child in parent.children(*_PARTS):
+        identifier = child.attributes.get("id") or child.attributes.get("original", "")
+        seen[child.name, identifier] += 1
+        parts[child.name, identifier, seen[child.name, identifier]] = child
+    return parts
+
+
+def _check_room(existing: Document, new_parts: list[XmlElement], kept: XmlElement) -> None:
+    """Refuse to add units that the existing file has elsewhere, or that its skeleton lacks."""
+    source_file = new_parts[0].ancestor("file")
+    kept_file = kept.ancestor("file")
+    if source_file is None or kept_file is None:
+        raise existing.merge_refusal(kept.line, "a unit stands outside any <file>")
+    if _markups(source_file, *_SKELETONS) != _markups(kept_file, *_SKELETONS):
+        detail = "the source has new units and another skeleton; update the file in its own tool"
+        raise existing.merge_refusal(kept_file.line, detail)
+    kept_units = {unit.attributes.get("id"): unit for unit in kept_file.descendants(*_UNITS)}
+    for part in new_parts:
+        for unit in [part] if part.name in _UNITS else part.descendants(*_UNITS):
+            if moved := kept_units.get(unit.attributes.get("id")):
+                raise existing.merge_refusal(
+                    moved.line, "the source has this unit in another place"
+                )
+
+
+def _merge_unit(existing: Document, unit: XmlElement, kept: XmlElement) -> Iterator[Edit]:
+    """The edit that puts the source's unit in the place of one in which nobody has worked.
+
+    It is needed only if the source's has another text, or a translation that the other lacks.
+    """
+    if _source_content(unit) != _source_content(kept):
+        detail = "the source has another text under this unit's id"
+    elif _translated_segments(unit) > _translated_segments(kept):
+        detail = "the source has a translation that this unit lacks"
+    else:
+        return
+    has_own_notes = not _markups(kept, "note", "alt-trans") <= _markups(unit, "note", "alt-trans")
+    if _translated_segments(kept) or has_own_notes:
+        raise existing.merge_refusal(kept.line, f"{detail}, and the work in it would be lost")
+    yield Edit(kept.start, kept.end, unit.markup)
+
+
+def _sides(unit: XmlElement, side: str) -> list[XmlElement]:
+    """A unit's sources or its targets. XLIFF 2 has one for each segment."""
+    holders = [unit, *unit.children("segment", "ignorable")]
+    return [element for holder in holders for element in holder.children(side)]
+
+
+def _source_content(unit: XmlElement) -> tuple[list[str], list[str | None]]:
+    """The words and the codes of a unit's source, however a tool has spelt or segmented them."""
+    sources = _sides(unit, "source")
+    words = "".join(source.text for source in sources).split()
+    inline = [element for source in sources for element in source.descendants()]
+    return words, [each.attributes.get("id") for each in inline if each.name not in _ANNOTATIONS]
+
+
+def _translated_segments(unit: XmlElement) -> int:
+    """How many of a unit's targets have a text of their own."""
+    sources = {source.text for source in _sides(unit, "source")}
+    texts = [target.text for target in _sides(unit, "target")]
+    return sum(bool(text.strip()) and text not in sources for text in texts)
+
+
+def _markups(parent: XmlElement, *names: str) -> set[str]:
+    """The markup of each element inside another that has one of these names."""
+    return {element.markup for element in parent.descendants(*names)}
