@@ -25,11 +25,13 @@ TRAIN = "train"
 DEV = "dev"
 TEST = "test"
 EVERYTHING = "all"  # the three parts together
+FAMILIARITY = "familiarity"  # the share of a sentence's n-grams that the other pairs have too
 
 # Each part's share of the pairs, and the most that it takes.
 _HELD_BACK = {DEV: (0.10, 1000), TEST: (0.05, 500)}
-# Of the benchmark's sentences, this most novel share is as familiar as text from other pages is.
-_NOVEL_SHARE = 0.75
+# In manuals, catalogues, chats and abstracts, this most novel share of a memory's sentences is
+# about as familiar as new documents are. Unlike runs of pairs, it is so in a shuffled memory too.
+_NOVEL_SHARE = 0.4
 _MAX_HELD_CHARACTERS = 400  # a longer pair is a paragraph, which is slow to tune on
 _SHARD_PAIRS = 100_000
 _LINES_AT_ONCE = 50_000
@@ -63,7 +65,7 @@ class CorpusParts:
 def split_corpus(
     corpus: CorpusReader | FilteredCorpus, parts: CorpusParts, needs_dev: bool
 ) -> dict[str, Any]:
-    """Write each part's two sides. Returns the numbers of pairs read, left out and in each part.
+    """Write each part's two sides. Returns the pairs' counts, and how familiar the test part is.
 
     A pair is held back only if no other has its source, and which ones are depends on their text
     alone. So the same memory gives the same parts, in any format.
@@ -90,7 +92,8 @@ def split_corpus(
         _write_side(pairs["source"], parts.source(part))
         _write_side(pairs["target"], parts.target(part))
     sizes = {part: len(pairs) for part, pairs in chosen.items()}
-    return {"pairs": read_count, "left_out": dict(left_out), **sizes}
+    familiarity = chosen[TEST][FAMILIARITY].mean()
+    return {"pairs": read_count, "left_out": dict(left_out), **sizes, FAMILIARITY: familiarity}
 
 
 def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.DataFrame]:
@@ -121,7 +124,7 @@ def _most_novel(candidates: pl.DataFrame, count: int, corpus: pl.Series) -> pl.D
     considered = candidates.head(round(count / _NOVEL_SHARE))
     shares = familiar_shares(considered["source"].to_list(), corpus)
     most_novel = np.argsort(shares, kind="stable")[:count]
-    return considered[np.sort(most_novel)]
+    return considered.with_columns(pl.Series(FAMILIARITY, shares))[np.sort(most_novel)]
 
 
 def _write_side(texts: pl.Series, out: UPath) -> None:

@@ -1,7 +1,8 @@
 """How much of a sentence the rest of its corpus holds too.
 
-A memory is full of near repeats, which new text is not. Weights that are tuned on near repeats
-trust long phrase pairs too far, so `build` tunes on the more novel sentences.
+A memory is full of near repeats, and its sentences share their page's words. New text has neither
+advantage. So `build` tunes and scores on the more novel sentences: the others flatter its score,
+and teach the weights to trust long phrase pairs too far.
 """
 
 from collections import Counter
@@ -9,32 +10,45 @@ from collections.abc import Sequence
 
 import polars as pl
 
-_WINDOW_BYTES = 20  # about four English words, or seven Chinese characters
-_TEXTS_AT_ONCE = 100_000
+_LONGEST_NGRAM = 4  # as in BLEU
+_TEXTS_AT_ONCE = 20_000
+_ACCELERATOR_MARKS = "[~_&]"
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED_SCRIPTS}]|[\p{{L}}\p{{M}}--[{_UNSPACED_SCRIPTS}]]+"
 
 
 def familiar_shares(sentences: Sequence[str], corpus: pl.Series) -> list[float]:
-    """For each of some sentences of a corpus, the share of its stretches that occur again there.
+    """For each of some sentences of a corpus, the share of its n-grams that others have too.
 
-    A sentence that is shorter than one stretch counts as wholly familiar.
+    Case, numbers and punctuation do not count. A sentence without words is wholly familiar.
     """
-    windows_by_sentence = [_windows(sentence) for sentence in sentences]
-    patterns = list({window for windows in windows_by_sentence for window in windows})
+    own_uses = [_ngrams(words) for words in _words(pl.Series(sentences, dtype=pl.String)).to_list()]
+    patterns = list({ngram for uses in own_uses for ngram in uses})
     if not patterns:
         return [1.0] * len(sentences)
-    uses = Counter[str]()
+    corpus_uses = Counter[str]()
     for start in range(0, len(corpus), _TEXTS_AT_ONCE):
-        texts = corpus.slice(start, _TEXTS_AT_ONCE)
-        uses.update(texts.str.extract_many(patterns, overlapping=True).explode().drop_nulls())
+        texts = " " + _words(corpus.slice(start, _TEXTS_AT_ONCE)).list.join(" ") + " "
+        found = texts.str.extract_many(patterns, overlapping=True).explode().drop_nulls()
+        corpus_uses.update(dict(found.value_counts().iter_rows()))
+
     shares = []
-    for windows in windows_by_sentence:
-        repeated = sum(uses[window] > 1 for window in windows)
-        shares.append(repeated / len(windows) if windows else 1.0)
+    for uses in own_uses:
+        familiar = sum(count for ngram, count in uses.items() if corpus_uses[ngram] > count)
+        shares.append(familiar / uses.total() if uses else 1.0)
     return shares
 
 
-def _windows(sentence: str) -> list[str]:
-    """A sentence in stretches that overlap by half. A character that is cut in two is dropped."""
-    data = sentence.encode()
-    starts = range(0, len(data) - _WINDOW_BYTES + 1, _WINDOW_BYTES // 2)
-    return [data[start : start + _WINDOW_BYTES].decode(errors="ignore") for start in starts]
+def _words(texts: pl.Series) -> pl.Series:
+    """Each text's words in lower case. In a script without spaces, each character is one."""
+    unmarked = texts.str.replace_all(_ACCELERATOR_MARKS, "")
+    return unmarked.str.to_lowercase().str.extract_all(_WORD)
+
+
+def _ngrams(words: Sequence[str]) -> Counter[str]:
+    """How often a sentence has each n-gram, which is written with a space at both ends."""
+    ngrams = Counter[str]()
+    for order in range(1, _LONGEST_NGRAM + 1):
+        for start in range(len(words) - order + 1):
+            ngrams[f" {' '.join(words[start : start + order])} "] += 1
+    return ngrams
