@@ -24,7 +24,9 @@ DecodeToPool = Callable[[Weights], Pool]
 # far from those that made them: a longer step can turn even the language model's negative.
 _TRUSTED_STEP = 0.35
 _SETTLED_STEP = 0.02
-_NEARLY_BEST = 0.98  # the last round must come this near the best BLEU that any round decoded
+# Shares of the best BLEU that any round has decoded.
+_RUINED = 0.9  # a step that leads under this is taken back
+_NEARLY_BEST = 0.98  # the last weights must reach this
 _POOLED_ROUNDS = 3  # earlier lists are dropped, so that the result does not depend on the start
 # A softer optimum moves less from round to round. Where few words match, BLEU hardly falls as
 # translations grow too long, and only a penalty settles their length.
@@ -47,33 +49,43 @@ def tune_by_decoding(
     settings: DecoderTuneSettings,
     workspace: Workspace | None = None,
 ) -> Weights:
-    """The last weights, if the last round was near the best BLEU; or else the best that decoded.
+    """The last weights, if they decode near the best BLEU; or else the best that any round had.
 
     `decode` gives the development set's n-best lists under some weights, best first, and `start`
     must weigh all their columns. A `workspace` keeps each round, so that a stopped run can go on.
     """
     weights = start if settings.seed == _DEFAULT_SEED else _shaken(start, settings.seed)
-    pools: deque[Pool] = deque(maxlen=_POOLED_ROUNDS)
-    rounds: list[_DecodedRound] = []
-    for number in range(1, settings.rounds + 1):
-        pools.append(_decode_once(decode, weights, number, workspace))
-        rounds.append(_DecodedRound(weights, pools[-1].bleu_of_firsts()))
-        pool = reduce(Pool.merged_with, pools)
-        log.info("round %d: BLEU %.2f, %d hypotheses", number, rounds[-1].bleu, len(pool.totals))
+    pools = deque([_decode_once(decode, weights, 0, workspace)], maxlen=_POOLED_ROUNDS)
+    last = best = _DecodedRound(weights, pools[-1].bleu_of_firsts())
+    log.info("BLEU %.2f at the start", last.bleu)
 
+    steps_kept = 0
+    caution = 1.0
+    for number in range(1, settings.rounds + 1):
         # Each round finds another optimum. With these falling shares the weights are a mean of
         # those after the first round, in which a later one counts for more.
-        share = min(1, 2 / number)
-        if share == 1 and number == settings.rounds and number > 1:
-            break  # a whole step can go too far, and no round is left to show that
-        step = partial(_step_towards_optimum, pool, weights, share, settings)
+        share = caution * min(1, 2 / (steps_kept + 1))
+        pool = reduce(Pool.merged_with, pools)
+        step = partial(_step_towards_optimum, pool, last.weights, share, settings)
         weights, distance = (
             workspace.run_once(f"optimising {number}", step) if workspace else step()
         )
+
+        pools.append(_decode_once(decode, weights, number, workspace))
+        bleu = pools[-1].bleu_of_firsts()
+        if bleu < _RUINED * best.bleu:
+            # Its lists stay in the pool, and show the next step what to avoid.
+            log.info("round %d: BLEU %.2f, so its step is taken back", number, bleu)
+            caution /= 2
+            continue
+        log.info("round %d: BLEU %.2f, from %d hypotheses", number, bleu, len(pool.totals))
+        steps_kept += 1
+        caution = 1.0
+        last = _DecodedRound(weights, bleu)
+        best = max(best, last, key=lambda decoded: decoded.bleu)
         if distance < _SETTLED_STEP:
             break
-    best_round = max(rounds, key=lambda decoded: decoded.bleu)
-    return weights if rounds[-1].bleu >= _NEARLY_BEST * best_round.bleu else best_round.weights
+    return last.weights if last.bleu >= _NEARLY_BEST * best.bleu else best.weights
 
 
 def _shaken(weights: Weights, seed: int) -> Weights:

@@ -170,6 +170,27 @@ def test_any_decoder_is_tuned_in_rounds():
     assert decode(tuned_weights).bleu_of_firsts() == pytest.approx(100)
 
 
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_a_step_that_ruins_the_decoded_bleu_is_taken_back(rounds):
+    """Once G outweighs F by much, the search loses its way, of which no earlier list warns."""
+    texts, features = np.array(["a b c d x y", "a b c d e f"]), np.array([[1, 0], [0, 1]])
+    bleus = []
+
+    def decode(weights):
+        (f,), (g,) = weights["F"], weights["G"]
+        if g > 1.7 * f:
+            pool = pool_of(["a q r s t u"], [0], [[0, 0]], texts[1:])
+        else:
+            order = np.argsort(-features @ [f, g])
+            pool = pool_of(texts[order], [0, 0], features[order], texts[1:])
+        bleus.append(round(pool.bleu_of_firsts()))
+        return pool
+
+    start = {"F": [0.52], "G": [0.48]}
+    decode(tune_by_decoding(decode, start, DecoderTuneSettings(rounds=rounds)))
+    assert bleus == ([51, 8, 51] if rounds == 1 else [51, 8, 100, 100])
+
+
 def test_tuning_can_keep_the_choices_of_a_decoder_that_normalises_by_length(tmp_path):
     rng = np.random.default_rng(0)
     lines, references = [], []
