@@ -22,6 +22,7 @@ ROWS = {
     "rescoring": rescoring.beside_gzip,
     "plain-rescoring": rescoring.beside_plain,
     "best": rescoring.best_beside_decoding,
+    "integers": rescoring.integers_beside_floats,
     "eflomal": alignment.beside_eflomal,
     "fast_align": alignment.beside_fast_align,
     "kenlm": language_model.beside_kenlm,

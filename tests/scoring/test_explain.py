@@ -47,7 +47,7 @@ def test_an_effect_is_what_rescoring_with_an_unknown_word_gives(toy_model, trees
 
 @pytest.mark.parametrize("name", ["lm", "dbicslm", "osm", "best", "nnjm", "dbicsffnn", "soul"])
 def test_every_kind_of_model_explains(toy_data, trees, tmp_path, name):
-    small = {} if name in ("lm", "dbicslm", "osm") else {"history_width": 8, "epochs": 1}
+    small = {} if name in ("lm", "dbicslm", "osm") else {"embedding_width": 8, "epochs": 1}
     train(data=toy_data, model=name, out=tmp_path / "model", **small)
     candidates = [CANDIDATES[0], "doctor the bought the elderly driver 's car ."]
     good, bad = explain(model=tmp_path / "model", trees=trees, candidate=candidates).candidates
