@@ -17,8 +17,6 @@ from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
-from ...schemas.sentences import Trees
-from ...scoring.nbest.sources import SourceSentences
 from ...scoring.reports.pages import write_page
 from ...scoring.system.system_files import GLOSSARY_FILE, LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
 from ...scoring.translator import Translator
@@ -27,9 +25,9 @@ from ..experiments.plan import Plan
 from ..experiments.planning import ExperimentPlanner
 from ..experiments.recipe import Recipe
 from ..experiments.sentence_sets import DEFAULT_DEV, SentenceSet
-from ..experiments.text_planning import PreparedSet
 from .assessment import Assessment, assess
-from .held_back import DEV, EVERYTHING, TEST, TRAIN, CorpusParts, split_corpus
+from .held_back import DEV, EVERYTHING, FAMILIARITY, TEST, TRAIN, CorpusParts, split_corpus
+from .parsed_dev import ParsedPairs, split_parsed_dev
 from .rebuilding import check_learnt_languages, learning_paused
 from .recipes import SYSTEM, make_recipe, recipe_record
 from .request import BuildRequest
@@ -109,6 +107,9 @@ class _Build:
         """Learn the system, assess it, and publish the folder."""
         counts = self._read_corpus()
         dev = self._given_dev or self._held_back_dev(counts[DEV])
+        parsed_test = None
+        if self._request.has_trees:
+            dev, parsed_test = split_parsed_dev(dev, self._parts.source(DEV))
         traits = self._find_traits(dev, counts.get(TRAIN, counts["pairs"]))
         planner = self._planner(TRAIN, dev, traits)
         tuned = planner.system_files(SYSTEM, DEFAULT_DEV)
@@ -117,7 +118,7 @@ class _Build:
         run_later_steps(self._plan, later_steps(tuned, final), has_spare_core)
 
         log.info("scoring the system")
-        assessment = self._assess(tuned, planner.sentence_set(DEFAULT_DEV))
+        assessment = self._assess(tuned, parsed_test, counts.get(FAMILIARITY, 0))
         return self._publish(final, planner.recipe, counts, assessment)
 
     def _read_corpus(self) -> dict[str, Any]:
@@ -186,23 +187,21 @@ class _Build:
             memory=planner.memory(self._parts.open_as_read()),
         )
 
-    def _assess(self, system: SystemFiles, dev: PreparedSet) -> Assessment:
-        """Translate the held-back pairs with the system that has not seen them, and score that.
-
-        With given trees nothing is held back, and the dev set serves.
-        """
+    def _assess(
+        self, system: SystemFiles, parsed_test: ParsedPairs | None, familiarity: float
+    ) -> Assessment:
+        """Translate the held-back pairs with the system that has not seen them, and score that."""
         translator = Translator(system)
-        if self._request.has_trees:
-            table = SourceSentences.read(dev.trees, None).table
-            sources = [" ".join(words) for words in table["source"].to_pylist()]
-            references = list(read_lines(dev.references[0]))
-            results = translator.translate_parsed(Trees.from_arrow(table))
+        if parsed_test:
+            sources = [" ".join(words) for words in parsed_test.trees.words.to_lists()]
+            references = parsed_test.references
+            results = translator.translate_parsed(parsed_test.trees)
             translations = [result.text for result in results]
         else:
             sources = list(read_lines(self._parts.source(TEST)))
             references = list(read_lines(self._parts.target(TEST)))
             translations = translator.translate(sources)
-        return assess(sources, translations, references, self._request.bleu_tokenizer)
+        return assess(sources, translations, references, self._request.bleu_tokenizer, familiarity)
 
     def _publish(
         self, system: SystemFiles, recipe: Recipe, counts: dict[str, Any], assessment: Assessment

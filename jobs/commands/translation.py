@@ -49,8 +49,11 @@ def build(
         **settings,
     )
     scores = manifest.counts["scores"]
-    pairs = "dev pairs, which it was tuned on" if trees else "pairs that it held back"
-    print(f"BLEU {scores['BLEU']:.1f}, chrF {scores['chrF']:.1f} on {scores['sentences']} {pairs}.")
+    if scores.get("is_forecast"):
+        figures = f"BLEU {scores['BLEU']:.1f} and chrF {scores['chrF']:.1f}"
+        print(f"New text of this kind should score about {figures}.")
+    else:
+        print("This corpus does not show how well new text will be translated.")
     print(f"The report is {out}/report.html. Translate with: dbics translate --system {out}")
 
 

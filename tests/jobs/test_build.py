@@ -163,8 +163,9 @@ def test_given_trees_are_needed_again_to_translate(tmp_path):
     with_blank_line = write(tmp_path / "dev.en", dev["en"].read_text() + "\n")
     counts = build(**given, dev_target=with_blank_line, **CHINESE, out=tmp_path / "system").counts
     translate(system=tmp_path / "system", trees=dev["conllu"], out=tmp_path / "out")
-    pairs = zip(files.lines(tmp_path / "out"), files.lines(dev["en"]), strict=True)
-    assert sum(found == wanted for found, wanted in pairs) == counts["scores"]["exact"] > 5
+    pairs = list(zip(files.lines(tmp_path / "out"), files.lines(dev["en"]), strict=True))[2::3]
+    assert counts["scores"]["sentences"] == len(pairs)
+    assert sum(found == wanted for found, wanted in pairs) == counts["scores"]["exact"] > 1
     with pytest.raises(DbicsError, match="give --trees"):
         translate(system=tmp_path / "system", source=dev["zh"], out=tmp_path / "out")
 
@@ -191,7 +192,8 @@ def test_a_killed_quick_build_resumes_without_torch(dbics, memory_file, small_sy
     done = dbics(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert " numba\n" in done.stderr and " torch\n" not in done.stderr
     assert not re.search("step [12]", done.stderr) and "step 6 of 6" in done.stderr
-    assert re.search(r"BLEU \d+\.\d, chrF \d+\.\d on 25 pairs that it held back", done.stdout)
+    assert "BLEU" not in done.stdout + (tmp_path / "system/report.html").read_text()
+    assert "does not show how well new text will be translated" in done.stdout
     for name in ("search.weights", "memory.parquet"):
         assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["system"]

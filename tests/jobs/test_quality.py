@@ -40,15 +40,19 @@ def first_lines(path, count, folder):
     return write(folder / path.stem, "".join(f"{line}\n" for line in lines))
 
 
-def test_build_reaches_its_floor_of_bleu(data, tmp_path):
+def test_build_reaches_its_floor_of_bleu_and_foretells_it(data, tmp_path):
     source = first_lines(data / "en-fr/train.en.gz", BUILD_PAIRS, tmp_path)
     target = first_lines(data / "en-fr/train.fr.gz", BUILD_PAIRS, tmp_path)
     languages = {"source_language": "en", "target_language": "fr"}
-    build(source=source, target=target, **languages, effort="quick", out=tmp_path / "system")
+    system = tmp_path / "system"
+    manifest = build(source=source, target=target, **languages, effort="quick", out=system)
 
-    translations = Translator(tmp_path / "system").translate(files.lines(data / "en-fr/dev.en"))
+    translations = Translator(system).translate(files.lines(data / "en-fr/dev.en"))
     references = list(files.lines(data / "en-fr/dev.fr"))
-    assert sacrebleu.corpus_bleu(translations, [references]).score > BUILD_FLOOR
+    bleu = sacrebleu.corpus_bleu(translations, [references]).score
+    assert bleu > BUILD_FLOOR
+    forecast = manifest.counts["scores"]
+    assert forecast["is_forecast"] and abs(forecast["BLEU"] - bleu) < 3
 
 
 def decoded_bleu(corpus, out, weights, **system):
