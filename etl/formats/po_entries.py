@@ -5,11 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ...schemas.errors import InputError
+from .standing import Standing
 
 # A template says CHARSET, and a file that says ASCII may have gained UTF-8 since.
 PO_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]+)")
 
+# gettext has no mark for a machine's work. msgmerge keeps a translator's comment, but no new flag.
+MACHINE_COMMENT = "# Machine-translated by dbics"
+
 _OBSOLETE_MARK = "#~"
+_PROGRAMS_COMMENT = re.compile(r"\s*#[.:,|!]")
 _KEYWORD = re.compile(r"(?:msgctxt|msgid_plural|msgid|msgstr\[\d{1,2}\]|msgstr)(?![\w\[])")
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"\s*')
 _STRINGS = re.compile(rf"\s*(?:{_STRING.pattern})*+")
@@ -64,6 +69,13 @@ class Entry:
         return [flag for line in lines for flag in re.findall(r"[^\s,#]+", line)]
 
     @property
+    def standing(self) -> Standing:
+        """Its translation's standing. A reviewer approves one by removing its fuzzy flag."""
+        if "fuzzy" not in self.flags:
+            return Standing.APPROVED
+        return Standing.MACHINE_MADE if self._has_machine_comment() else Standing.DRAFT
+
+    @property
     def translations(self) -> list[str]:
         """Its msgstr, or each of its plural forms."""
         return [each.text for keyword, each in self.fields.items() if keyword.startswith("msgstr")]
@@ -86,6 +98,14 @@ class Entry:
         lines[0] = f"{keyword} {lines[0]}"
         self.fields[keyword] = Field(text, lines)
 
+    def mark_machine_made(self, newline: str) -> None:
+        """Say that a machine wrote its translation, and ask for a review."""
+        self.mark_fuzzy(newline)
+        if not self._has_machine_comment():
+            # A translator's comments come before those of programs, among which is now the flag.
+            is_programs = [bool(_PROGRAMS_COMMENT.match(line)) for line in self.comments]
+            self.comments.insert(is_programs.index(True), MACHINE_COMMENT + newline)
+
     def mark_fuzzy(self, newline: str) -> None:
         """Add the flag that asks for a review."""
         if "fuzzy" in self.flags:
@@ -102,6 +122,10 @@ class Entry:
         """Its lines as one text."""
         field_lines = [line for each in self.fields.values() for line in each.lines]
         return "".join(self.comments + field_lines)
+
+    def _has_machine_comment(self) -> bool:
+        """Whether it has the comment that `mark_machine_made` adds."""
+        return any(line.strip() == MACHINE_COMMENT for line in self.comments)
 
 
 def read_entries(name: str, lines: Iterable[str], any_escape: bool = False) -> Iterator[Entry]:

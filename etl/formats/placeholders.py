@@ -1,0 +1,181 @@
+"""Whether a translation has its source's placeholders, so that a program could use it as it is.
+
+Only what is surely a placeholder counts, since prose has per cent signs, prices and braces too.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+OTHER_PLACEHOLDERS = "other placeholders"  # the reason for leaving out a pair that has a fault
+
+_MAY_HAVE_PLACEHOLDER = re.compile(r"[%{$<#]|(?<!\S):\w")
+# A doubled sign, and the escapes in a web address.
+_NO_PLACEHOLDER = re.compile(r"%%|%[C-F][0-9A-F](?:%[89AB][0-9A-F])+|(?<=\w)%20")
+_PRINTF = re.compile(
+    r"""(?:(?<![\d%])|(?=%[sd]\b))%      # but not the sign in 50%off
+    (?:(?P<position>[1-9]\d?)\$)?
+    [-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?
+    (?:hh|ll|[hlLzjt](?=[diouxXfeg]))?
+    (?P<conversion>[sd@]|[iuxXofegcr](?![a-z]{2})|<PRI\w{1,12}>)""",
+    re.VERBOSE,
+)
+_SAME_CONVERSION = {"i": "d", "u": "d", "X": "x", "r": "s", "e": "f", "g": "f"}
+_DATE_FORMAT = re.compile(r"%[-_]?[YymbBHIMSAa](?![A-Za-z])")  # whose parts each language chooses
+_NAMED = re.compile(
+    r"""%\(\w{1,99}\)(?=[-+\#0-9.]{0,9}[A-Za-z])      # %(name)s
+    | %<\w{1,99}> | \$\(\w{1,99}\)                    # %<name>s, $(NAME)
+    | (?<!\d)%[A-Za-z_]{3,50}%(?![sd]\b)              # %name%
+    | (?<!\d)%(?![A-F]{2}\d)[A-Z][A-Z_]{2,50}         # %PRODUCTNAME
+    | (?<![A-Za-z])\$[A-Za-z_]{2}\w{0,99}             # $name""",
+    re.VERBOSE | re.ASCII,
+)
+# {0}, {name!r}, {{ user.name }}, {price:.2f} and {count, number}, but not a set such as {a, b}.
+_BRACED = re.compile(
+    r"(?:(?<=\{)|(?!\{ [^\W\d]+ \}))"  # nor the word in "between { and }"
+    r"\{\s*(?P<name>\$?\w[\w.\[\]-]{0,99}|(?=\}))"
+    r"(?:\s*\}|![rsa]|:[^\s{}]{1,30}\}|\s*\||\s*,\s*(?:number|date|time|choice|plural|select))"
+)
+_BRANCHING = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")  # of an ICU message
+# Laravel's :name, and #name#. Only a source is searched for these, since typing errors look alike.
+_MARKED_WORD = re.compile(r"(?<!\S):[a-z_]{2,50}(?![\w:])|(?<![\w&])#[A-Za-z_]{2,50}#")
+_NUMBERED = re.compile(r"(?<![\d%])%L?([1-9])(?![\d$]|[.,]\d)")  # Qt's, or a Turkish percentage
+_DOLLAR_NUMBER = re.compile(r"\$[1-9](?![\d$]|[.,]\d|\s?[a-z]+illion)")  # or a price
+
+_TAG = re.compile(r"<(?P<ends>/?)(?P<name>\w[\w:.-]{0,50})(?:\s[^<>]{0,999}?)?(?P<is_empty>/?)>")
+# A translator may add or drop these. `g` is a CAT tool's formatting, and `f` is OmegaT's.
+_FORMATTING = re.compile(r"(?:[bigfu]|em|strong|su[bp]|span|font|small|w?br|cf)\d*")
+
+# A full stop or a comma after a space, one of Moses's escapes, or spaces between Chinese words.
+_TOKENISED = re.compile(r"\s[.,，。](?:\s|\Z)|&(?:apos|quot|#9[13]|#124);|[一-鿿] [一-鿿]")
+_CUT_PLACEHOLDER = re.compile(r"[%{$<] |&lt;")
+
+
+def placeholder_fault(source: str, target: str) -> str:
+    """How the two texts' placeholders disagree, as in "the translation lacks %d", or else "".
+
+    Those with a name or a number may move and repeat. Those that a program fills from the left
+    must keep their order. Tokenised text passes, since its placeholders were cut up.
+    """
+    if source == target or not _MAY_HAVE_PLACEHOLDER.search(f"{source} {target}"):
+        return ""
+    fault = next(_faults(_NO_PLACEHOLDER.sub(" ", source), _NO_PLACEHOLDER.sub(" ", target)), "")
+    return "" if fault and _is_tokenised(source, target) else fault
+
+
+def has_only_tags(text: str) -> bool:
+    """Whether a text is tags and nothing else, as `<b></b>` is. `<none>` is a word in brackets."""
+    ends_element = "</" in text or "/>" in text
+    return ends_element and not _TAG.sub("", text).strip()
+
+
+def _is_tokenised(source: str, target: str) -> bool:
+    """Whether a pair was cut into tokens, which may have left `%(name)s` as `% ( name ) s`."""
+    signs = [bool(_TOKENISED.search(text)) for text in (source, target)]
+    both = f"{source} {target}"
+    has_cut_placeholder = bool(_CUT_PLACEHOLDER.search(both))
+    return all(signs) or (has_cut_placeholder and (any(signs) or both.islower()))
+
+
+def _faults(source: str, target: str) -> Iterator[str]:
+    """The ways in which the texts disagree."""
+    yield from _differences(_named(source, target), _named(target, source))
+    for word in _MARKED_WORD.findall(source):
+        if word.lower() not in target.lower():
+            yield f"the translation lacks {word}"
+    if not (_DATE_FORMAT.search(source) and _DATE_FORMAT.search(target)):
+        yield from _printf_faults(source, target)
+    yield from _tag_faults(source, target)
+
+
+def _differences(source: Counter[str], target: Counter[str]) -> Iterator[str]:
+    """What one side has more often than the other, in words."""
+    lost = ", ".join(source - target)
+    added = ", ".join(target - source)
+    if lost and added:
+        yield f"the translation has {added} in place of {lost}"
+    elif lost:
+        yield f"the translation lacks {lost}"
+    elif added:
+        yield f"the translation adds {added}"
+
+
+def _named(text: str, other: str) -> Counter[str]:
+    """A text's placeholders other than printf's. Each counts once, but for the nameless `{}`.
+
+    The `other` text tells a numbered one from a percentage or a price.
+    """
+    found = _NAMED.findall(text)
+    for numbered in _NUMBERED.finditer(text):
+        is_percentage = re.search(rf"(?<![\d%]){numbered[1]}\s?(?:%(?!\d)|per ?cent)", other)
+        if not is_percentage and not _PRINTF.match(text, numbered.start()):
+            found.append(f"%{numbered[1]}")
+    if _DOLLAR_NUMBER.search(other):
+        found += _DOLLAR_NUMBER.findall(text)
+    nameless = 0
+    for name in _braced_names(text):
+        found.append(f"{{{name or nameless}}}")
+        nameless += not name
+    return Counter(dict.fromkeys(found, 1))
+
+
+def _braced_names(text: str) -> Iterator[str]:
+    """The names in a text's braces. In an ICU message, every other level of braces holds words."""
+    has_branches = bool(_BRANCHING.search(text))
+    depth = 0
+    for brace in re.finditer("[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        is_branch = has_branches and depth % 2 == 0
+        if not is_branch and (braced := _BRACED.match(text, brace.start())):
+            yield braced["name"]
+
+
+def _printf_faults(source: str, target: str) -> Iterator[str]:
+    """The ways in which two format strings take different arguments."""
+    source_arguments = _printf_arguments(source)
+    target_arguments = _printf_arguments(target)
+    if source_arguments != target_arguments:
+        source_kinds = Counter(source_arguments.values())
+        target_kinds = Counter(target_arguments.values())
+        yield from _differences(source_kinds, target_kinds)
+        order = ", ".join(source_arguments.values())
+        yield f"the translation changes the order of {order}; number them, as in %2$s"
+
+
+def _printf_arguments(text: str) -> dict[int, str]:
+    """The kind of each argument that a format string takes, such as `%d`, by its position."""
+    arguments: dict[int, str] = {}
+    for directive in _PRINTF.finditer(_NAMED.sub(" ", text)):
+        position = int(directive["position"] or len(arguments) + 1)
+        conversion = directive["conversion"]
+        arguments[position] = "%" + _SAME_CONVERSION.get(conversion, conversion)
+    return arguments
+
+
+def _tag_faults(source: str, target: str) -> Iterator[str]:
+    """The ways in which the texts' elements differ. A lone `<file>` is a word in brackets."""
+    source_tags = _tags(source)
+    target_tags = _tags(target)
+    elements = {tag.strip("</>") for tag in source_tags + target_tags if "/" in tag}
+    yield from _differences(
+        _needed_tags(source_tags, elements), _needed_tags(target_tags, elements)
+    )
+
+
+def _needed_tags(tags: Counter[str], elements: set[str]) -> Counter[str]:
+    """The tags of these elements that the other text must have too: all but whole formatting."""
+    needed: Counter[str] = Counter()
+    for name in sorted(elements):
+        start, end, empty = f"<{name}>", f"</{name}>", f"<{name}/>"
+        if not _FORMATTING.fullmatch(name):
+            needed.update({tag: tags[tag] for tag in (start, end, empty)})
+        elif name != "br":
+            whole = min(tags[start], tags[end])
+            needed.update({start: tags[start] - whole, end: tags[end] - whole})
+    return needed
+
+
+def _tags(text: str) -> Counter[str]:
+    """A text's tags, without their attributes."""
+    tags = _TAG.findall(text)
+    return Counter(f"<{ends}{name.lower()}{is_empty}>" for ends, name, is_empty in tags)
