@@ -19,7 +19,7 @@ _CHANGED_TAG = PairScore(0.3, OTHER_PLACEHOLDERS)
 _CHANGED_CODE = PairScore(0.6, OTHER_PLACEHOLDERS)  # examples' names and URLs get localised
 _COPIED_SENTENCE = PairScore(0.1, UNTRANSLATED)
 
-_SMALL_DIGITS = 2
+_OFTEN_SPELT = re.compile(r"\d{0,2}|10+")  # numbers under 100, and such as "a thousand"
 _NUMBER = re.compile(r"\d+(?:[\s'’]\d{3}(?!\d)|[.,٫٬]\d+)*")
 _DIGITS = re.compile(r"\d+")
 _MONTH = re.compile(r"\d{1,2} ?[月월]")  # which other languages name
@@ -50,7 +50,7 @@ def check_pair(source: str, target: str) -> Iterator[PairScore]:
     if lost and added:
         yield _CHANGED_NUMBER
     elif lost or added:
-        is_small = max(map(len, lost + added)) <= _SMALL_DIGITS
+        is_small = all(map(_OFTEN_SPELT.fullmatch, lost + added))
         yield _LOST_SMALL_NUMBER if is_small else _LOST_NUMBER
 
 

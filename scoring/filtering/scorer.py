@@ -21,6 +21,7 @@ from ..system.system import System
 from .checks import check_pair
 from .classifier import GOOD, class_posteriors, even_priors
 from .pair_model import PairModel
+from .quantities import with_quantities_alike
 from .sample import sample_pairs, without_parts
 from .spoiling import FAULTS
 from .verdicts import DECIMALS, LOW_SCORE, PairScore
@@ -74,9 +75,10 @@ class PairScorer:
         scores = [PairScore(0.0, EMPTY_SIDE)] * len(sources)
         for start, end in chunk_bounds(0, len(rows), _BATCH_PAIRS):
             batch = rows[start:end]
-            judged = self._judge([sources[row] for row in batch], [targets[row] for row in batch])
-            for row, judgement in zip(batch, judged, strict=True):
-                scores[row] = _combined([judgement, *check_pair(sources[row], targets[row])])
+            pairs = [with_quantities_alike(sources[row], targets[row]) for row in batch]
+            judged = self._judge([source for source, _ in pairs], [target for _, target in pairs])
+            for row, pair, judgement in zip(batch, pairs, judged, strict=True):
+                scores[row] = _combined([judgement, *check_pair(*pair)])
         return scores
 
     def _judge(self, sources: list[str], targets: list[str]) -> list[PairScore]:

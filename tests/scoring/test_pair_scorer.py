@@ -153,6 +153,47 @@ def test_checks(source, target, reason):
     assert reasons == [reason] * bool(reason)
 
 
+SAME_QUANTITIES = [
+    ("5 p.m.", "17 h"),
+    ("10:15", "10h15"),
+    ("5:30 PM", "17.30 Uhr"),
+    ("9:05am", "9 h 05"),
+    ("12:30 a.m.", "0 h 30"),
+    ("7 o'clock", "19 heures"),
+    ("8pm", "20:00"),
+    ("3:45 p.m.", "15時45分"),
+    ("2 to 4 p.m.", "14 h à 16 h"),
+    ("1.5 million", "1\u202f500\u202f000"),
+    ("2 billion", "2000 millones"),
+    ("250k", "250 000"),
+    ("$2.50", "2,5 $"),
+    ("the 1990s", "les années 90"),
+    ("2019-20", "2019-2020"),
+    ("a thousand", "1000"),
+]
+OTHER_QUANTITIES = [
+    ("5 a.m.", "17 h"),
+    ("5 p.m.", "18 h"),
+    ("10:15", "10h45"),
+    ("5 h", "17 h"),
+    ("1.5 million", "150 000"),
+    ("3.10", "3.1"),
+    ("the 1990s", "les années 80"),
+]
+
+
+def test_quantities_are_compared_by_value():
+    scores = own_scores(SAME_QUANTITIES + OTHER_QUANTITIES)
+    reasons = dict(zip(SAME_QUANTITIES + OTHER_QUANTITIES, scores, strict=True))
+    assert [pair for pair, (_, reason) in reasons.items() if reason] == OTHER_QUANTITIES
+
+
+def test_the_model_takes_a_time_written_otherwise_for_the_same_time(translator):
+    targets = [f"Le fichier est supprimé à {time}." for time in ("17h30", "17 h 30", "17:30")]
+    scores = translator.score(["The file is deleted at 5:30 p.m."] * 3, targets)
+    assert len(set(scores)) == 1 and not scores[0].reason
+
+
 def test_the_classifier_finds_how_noisy_its_corpus_is():
     draw = np.random.default_rng(0).normal
     corpus = np.concatenate([draw(0, 1, (1600, 1)), draw(4, 1, (400, 1))])
