@@ -16,10 +16,8 @@ def demo(out: Annotated[str, folder_flag("Where its files go.")] = "demo") -> No
     from ..demonstration import demo_job
 
     results = demo_job.demo(out=out)
-    baseline, system = results
-    gain = system.scores["BLEU"].value - baseline.scores["BLEU"].value
-    print(f"{format_scores(results)}\n\nThe tree gains {gain:+.2f} BLEU on this generated corpus.")
-    print(f"Open {out}/report.html to see why.")
+    print(f"{format_scores(results)}\n\n{demo_job.MEANING}")
+    print(f"Open {out}/report.html to see each choice.")
     folder = f"{out}/{demo_job.SYSTEM_FOLDER}"
     print(f"\nIt also built a translator from {out}/corpus/memory.tsv:")
     print(f"$ echo '{demo_job.NEW_SENTENCE}' | dbics translate --system {folder}")

@@ -2,7 +2,8 @@
 
 In "old teacher 's car" the adjective may describe the owner or the thing, and English has a
 different word for each. A coin picks the attachment, so the words and their order are the same
-either way: only the tree tells which translation is right.
+either way: only the tree tells which translation is right. Real text is not like this, and there
+the tree adds under 1 BLEU.
 """
 
 import random

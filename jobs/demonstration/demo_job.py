@@ -15,6 +15,11 @@ from . import corpus
 
 SYSTEM_FOLDER = "system"
 NEW_SENTENCE = "律师买了漂亮画家的钢琴。"  # which the system's memory lacks
+# The figures are those of the neural models' tables in docs/how-it-works/results.md.
+MEANING = (
+    "These scores only show that dbics works here: the corpus is a puzzle that was generated for\n"
+    "this model to solve. On real text it gains about 1 BLEU, and nearly as much without a tree."
+)
 
 _MEMORY_PAIRS = 600  # enough for so small a grammar
 _PAIR_COUNTS = {"dev": 200, "test": 400, "train": 8000}  # in the order in which they are drawn

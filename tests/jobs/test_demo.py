@@ -12,7 +12,7 @@ from tests.plain import files
 from tests.writing import conllu, write
 
 
-def test_the_demo_gains_only_through_the_tree(dbics, small, tmp_path):
+def test_the_demo_gains_through_the_tree_and_says_that_real_text_does_not(dbics, small, tmp_path):
     without_java = os.environ | {"PATH": "", "JAVA_HOME": ""}
     printed = dbics("demo", "--out", tmp_path / "demo", env=without_java).stdout
     text = tmp_path / "demo/corpus"
@@ -35,7 +35,8 @@ def test_the_demo_gains_only_through_the_tree(dbics, small, tmp_path):
     systems = [ours[0], tmp_path / "flat.en", ours[1]]
     results = evaluate(reference=text / "test.en", systems=systems, metric="BLEU")
     baseline, flat, tree = (result.scores["BLEU"].value for result in results)
-    assert re.search(r"gains (\S+) BLEU", printed)[1] == f"{tree - baseline:+.2f}"
+    assert f"{tree:.2f} ±" in printed and f"{tree - baseline:.2f}" not in printed
+    assert "On real text it gains about 1 BLEU" in printed
     assert tree - baseline > 10 and flat - baseline < 3
     assert (
         "report.html" in printed and f"{tree:.2f}†" in (tmp_path / "demo/report.html").read_text()
