@@ -1,6 +1,5 @@
 """The commands that run the phrase-based decoder, and tune weights for it or for a list."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from ...etl.runtime.command_line import (
@@ -77,11 +76,12 @@ def tune(
 ) -> None:
     """Find the weights that give the best BLEU, for a list, candidates or the decoder."""
     from ... import scoring
+    from ...etl.runtime.files.paths import as_path
 
     references = list(reference)
     models = list(model or [])
     for value in more or []:  # both flags repeat, and only a model is a folder
-        if Path(value).is_dir():
+        if as_path(value).is_dir():
             models.append(value)
         else:
             references.append(value)
