@@ -155,7 +155,7 @@ class Decoder:
             table_limit=self.settings.table_limit,
             weights=self._weight_vector,
             bonus_weight=self.bonus_weight,
-            estimate_targets=self._estimate_targets,
+            estimate_targets=self.estimate_targets,
             tagger=self._target_tagger(),
         )
         options = finder.find(self.span_classes.mask_source(trees) if self.span_classes else trees)
@@ -188,7 +188,7 @@ class Decoder:
         added = as_options(extras, options.hypotheses.trees, self._target_tagger())
         return merge_options(options, added, keep)
 
-    def _estimate_targets(self, targets: Text) -> Array:
+    def estimate_targets(self, targets: Text) -> Array:
         """The weighted score that the target language models give each phrase out of context."""
         estimates = np.zeros(targets.codes.row_count)
         for feature, column in zip(self.features, self.columns.model_starts, strict=True):
