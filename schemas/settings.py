@@ -22,8 +22,8 @@ TOKENIZERS = (
     "flores101",
     "flores200",
 )
-# BLEU's default tokeniser follows the text, in every command. `bleu_tokenizer` adds the languages
-# that are written without spaces.
+# BLEU's default tokeniser follows the text, in every command.
+AUTO_TOKENIZER = "auto"
 TOKENIZER_OF_TOKENS = "none"  # for a decoder's tokens, which are counted as they are
 TOKENIZER_OF_TEXT = "13a"  # for finished translations
 _TUNING_METHODS = ("mert", "expected-bleu")
@@ -210,7 +210,7 @@ class TuneSettings(Settings):
     method: str = option("mert", "With --tables the default is expected-bleu.", _TUNING_METHODS)
     runs: int = option(3, "MERT runs whose weights are averaged.", (1, 100))
     restarts: int = option(10, "Random starting points in a run.", (0, 1000))
-    tokenize: str = option(TOKENIZER_OF_TOKENS, "sacrebleu's tokeniser for BLEU.", TOKENIZERS)
+    tokenize: str = option(AUTO_TOKENIZER, "BLEU's tokeniser.", (AUTO_TOKENIZER, *TOKENIZERS))
     seed: int = seed_option()
 
 
@@ -220,4 +220,4 @@ class DecoderTuneSettings(SearchSettings, TuneSettings):
 
     method: str = option("expected-bleu", "What is maximised.", _TUNING_METHODS)
     nbest_size: int = option(100, "With --tables: translations a sentence and round.", (2, 1000))
-    rounds: int = option(12, "With --tables: the most rounds of decoding.", (1, 100))
+    rounds: int = option(12, "With --tables: the most steps, each decoded.", (1, 100))

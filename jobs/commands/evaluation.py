@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ...etl.runtime.command_line import file_flag, folder_flag, with_settings
-from ...schemas.settings import METRICS, TOKENIZER_OF_TEXT, ParseSettings
+from ...schemas.settings import AUTO_TOKENIZER, METRICS, ParseSettings
 from .shared_flags import ExtraValues, ReferencesFlag
 
 
@@ -20,8 +20,8 @@ def evaluate(
     systems: Annotated[list[str], typer.Argument(metavar="BASELINE [SYSTEM]...")],
     reference: ReferencesFlag,
     tokenize: Annotated[
-        str, typer.Option(help="BLEU's tokeniser, as in sacrebleu.")
-    ] = TOKENIZER_OF_TEXT,
+        str, typer.Option(help="BLEU's tokeniser, as in sacrebleu; auto follows the text.")
+    ] = AUTO_TOKENIZER,
     cased: Annotated[bool, typer.Option("--cased", help="Score the text as written.")] = False,
     metric: Annotated[list[str] | None, typer.Option(help="Only BLEU, TER or chrF.")] = None,
     samples: Annotated[int, typer.Option(help="Bootstrap samples.")] = 1000,

@@ -1,6 +1,6 @@
 """Reads what a recipe asks for. All of it is checked before any work starts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -17,6 +17,7 @@ from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import check_choice
 from ...schemas.manifest import NO_PARSER
 from ...schemas.settings import (
+    AUTO_TOKENIZER,
     METRICS,
     TOKENIZER_OF_TEXT,
     DecoderTuneSettings,
@@ -24,7 +25,7 @@ from ...schemas.settings import (
     PhraseSettings,
     TuneSettings,
 )
-from ...scoring.evaluation.tokenisers import build_bleu
+from ...scoring.evaluation.tokenisers import build_bleu, choose_tokeniser
 from ...scoring.reports.tables import AVERAGE, Comparison
 from .comparisons import read_comparisons
 from .recipe_section import RecipeSection
@@ -45,7 +46,7 @@ _KEYS = (
 )
 SEARCH_TUNING_KEYS = ("rounds", "pop_limit", "table_limit")  # a fixed list has no use for these
 _DEFAULT_METRICS = ("BLEU", "TER")
-_DEFAULT_TUNING = {"runs": 3, "tokenize": TOKENIZER_OF_TEXT}
+_DEFAULT_TUNING = {"runs": 3, "tokenize": AUTO_TOKENIZER}
 _BATCH_PAIRS = 10_000
 _MAX_NAME_BYTES = 200  # leaves room for suffixes within a file name's 255
 
@@ -102,6 +103,9 @@ def read_recipe(file: UPath) -> Recipe:
     tuning = _read_tuning(recipe.child("tuning"))
     corpus = _read_corpus(recipe.child("corpus"))
     sets = _read_sets(recipe, corpus)
+    if tuning["tokenize"] == AUTO_TOKENIZER:  # one choice serves all the sets, and both uses
+        references = _reference_lines(sets.values())
+        tuning["tokenize"] = choose_tokeniser(AUTO_TOKENIZER, references, TOKENIZER_OF_TEXT)
     models = read_models(recipe, sets)
     systems = read_systems(recipe, models, has_trees=_has_trees(corpus))
     metrics = recipe.names("metrics", METRICS) or list(_DEFAULT_METRICS)
@@ -141,9 +145,16 @@ def _read_tuning(section: RecipeSection) -> dict[str, Any]:
     tuning: dict[str, Any] = _DEFAULT_TUNING | section.settings(DecoderTuneSettings(), "init")
     if "init" in section.values:
         tuning["init"] = section.path("init")
-    with section.blaming("tokenize"):
-        build_bleu(tuning["tokenize"])  # a missing extra or model shows before any job runs
+    if tuning["tokenize"] != AUTO_TOKENIZER:
+        with section.blaming("tokenize"):
+            build_bleu(tuning["tokenize"])  # a missing extra or model shows before any job runs
     return tuning
+
+
+def _reference_lines(sets: Iterable[SentenceSet]) -> list[list[str]]:
+    """The lines of each reference of some sets."""
+    texts = [text for sentence_set in sets for text in sentence_set.references]
+    return [text if isinstance(text, list) else list(read_lines(text)) for text in texts]
 
 
 def _read_corpus(section: RecipeSection) -> dict[str, Any]:

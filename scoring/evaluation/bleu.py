@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,9 @@ from ...etl.text.spelling import retokenised
 from ...etl.text.subwords import join_subwords
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
+from ...schemas.settings import TOKENIZER_OF_TOKENS
 from .references import warn_of_blank_references
-from .tokenisers import LINE_TOKENISERS, build_bleu, warn_of_unsegmented_text
+from .tokenisers import LINE_TOKENISERS, build_bleu, choose_tokeniser
 
 ORDER = 4
 
@@ -39,16 +39,17 @@ class _ReferenceNgrams(NamedTuple):
 class References:
     """The references of a corpus, as a trie of n-grams that has a root for each sentence.
 
-    `sentences` holds the references of each sentence, and `tokenize` names sacrebleu's tokeniser.
+    `sentences` holds the references of each sentence. `tokenize` names sacrebleu's tokeniser, or
+    is `auto`.
     """
 
     def __init__(self, sentences: Sequence[Sequence[str]], tokenize: str) -> None:
+        texts = [reference for references in sentences for reference in references]
+        tokenize = choose_tokeniser(tokenize, [texts], for_tokens=TOKENIZER_OF_TOKENS)
         self._tokenizer = build_bleu(tokenize).tokenizer
         self._tokenises_lines = tokenize in LINE_TOKENISERS
-        warn_of_unsegmented_text([chain.from_iterable(sentences)], tokenize)
         self._split_cached = cache(self._split)
-        lines = [reference.split() for references in sentences for reference in references]
-        text = self._tokenised(Text.from_lists(lines))
+        text = self._tokenised(Text.from_lists([reference.split() for reference in texts]))
         self._word_ids = {word: word_id for word_id, word in enumerate(text.spellings)}
         reference_counts = [len(references) for references in sentences]
         self._lengths = Ragged(text.codes.lengths, offsets_of(reference_counts))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from ...etl.runtime.files.paths import PathLike, as_paths
 from ...schemas.errors import DbicsError, check_choice
-from ...schemas.settings import METRICS, TOKENIZER_OF_TEXT, TOKENIZERS
+from ...schemas.settings import AUTO_TOKENIZER, METRICS, TOKENIZER_OF_TEXT, TOKENIZERS
 from .metrics import BOOTSTRAP_SAMPLES, BOOTSTRAP_SEED, Metric
 from .references import read_parallel_lines, references_by_sentence, warn_of_blank_references
-from .tokenisers import warn_of_unsegmented_text
+from .tokenisers import choose_tokeniser
 
 _MAX_SAMPLES = 100_000
 
@@ -42,7 +42,7 @@ def evaluate(
     *,
     reference: PathLike | Iterable[PathLike],
     systems: PathLike | Iterable[PathLike],
-    tokenize: str = TOKENIZER_OF_TEXT,
+    tokenize: str = AUTO_TOKENIZER,
     metric: str | Iterable[str] = METRICS,
     samples: int = BOOTSTRAP_SAMPLES,
     seed: int = BOOTSTRAP_SEED,
@@ -56,15 +56,14 @@ def evaluate(
     reference_paths = as_paths(reference)
     system_paths = as_paths(systems)
     metric_names = [metric] if isinstance(metric, str) else list(metric)
-    check_choice("tokeniser", tokenize, TOKENIZERS)
+    check_choice("tokeniser", tokenize, (AUTO_TOKENIZER, *TOKENIZERS))
     if not reference_paths or not system_paths:
         raise DbicsError("evaluation needs at least one reference and one system")
     if not 1 <= samples <= _MAX_SAMPLES or seed < 0:
         raise DbicsError(f"samples must be from 1 to {_MAX_SAMPLES}, and the seed at least 0")
 
     files = read_parallel_lines([*reference_paths, *system_paths], keep_escapes=cased)
-    if metric_names != ["chrF"]:  # which counts characters, and so needs no words
-        warn_of_unsegmented_text(files, tokenize)
+    tokenize = choose_tokeniser(tokenize, files, for_tokens=TOKENIZER_OF_TEXT)
     references = files[: len(reference_paths)]
     by_sentence = references_by_sentence(references)
     warn_of_blank_references([number for number, lines in enumerate(by_sentence) if not any(lines)])

@@ -8,7 +8,9 @@ import sentencepiece
 from sacrebleu.metrics import BLEU, TER
 from sacrebleu.tokenizers import tokenizer_spm
 
+from dbics.etl.runtime.files.paths import as_path
 from dbics.jobs import experiment
+from dbics.jobs.experiments.recipe import read_recipe
 from dbics.schemas import DbicsError
 from dbics.schemas.sentences import Text
 from dbics.scoring import evaluate, tune
@@ -19,6 +21,7 @@ from tests.writing import write
 CHINESE = ("老师昨天买了一辆汽车", "老师今天买了一辆汽车")
 JAPANESE = ("先生はきのう新しい車を買いました。", "先生はきのう新しい本を買いました。")
 THAI = ("เมื่อวานครูซื้อรถคันใหม่", "เมื่อวานครูซื้อรถคันใหญ่")
+TIBETAN = ("དགེ་རྒན་གྱིས་དེབ་གསར་པ་ཉོས།", "དགེ་རྒན་གྱིས་དེབ་གསར་པ་ཉོད།")
 KOREAN = ("나는 하늘을 나는 새를 한 번 본 적이 있다.", "나는 하늘을 나는 배를 한 번 본 적이 있다.")
 
 
@@ -39,14 +42,26 @@ def flores_models(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("pair", "flag"), [(CHINESE, "zh"), (JAPANESE, "ja-mecab"), (THAI, "char")]
+    ("pair", "flag"),
+    [
+        (CHINESE, "zh"),
+        (JAPANESE, "char"),
+        (THAI, "char"),
+        (TIBETAN, "char"),
+        (("打开 A 文件 B 保存 C 关闭", "打开 A 文件 B 保存 C 关门"), "zh"),
+        (("老师 昨天 买 了 一 辆 汽车", CHINESE[1]), "zh"),
+    ],
 )
-def test_unsegmented_text_gets_a_warning_that_names_the_flag(tmp_path, caplog, pair, flag):
-    found = scores(tmp_path, pair, tokenize=flag)
+def test_unspaced_text_gets_the_tokeniser_that_cuts_it(tmp_path, caplog, pair, flag):
+    found = scores(tmp_path, pair)
+    assert found == scores(tmp_path, pair, tokenize=flag)
     assert found["BLEU"] > 50 and 0 < found["TER"] < 15
     assert "WARNING" not in caplog.text
-    scores(tmp_path, pair)
-    assert caplog.text.count(f"--tokenize {flag}") == 1
+
+
+def test_a_named_tokeniser_is_obeyed_though_it_cuts_nothing(tmp_path, caplog):
+    assert scores(tmp_path, CHINESE, tokenize="13a")["BLEU"] == 0
+    assert caplog.text.count("Chinese without spaces") == 1
 
 
 @pytest.mark.parametrize(
@@ -59,9 +74,10 @@ def test_unsegmented_text_gets_a_warning_that_names_the_flag(tmp_path, caplog, p
         KOREAN[0],
     ],
 )
-def test_text_with_spaces_gets_no_warning(tmp_path, caplog, line):
-    scores(tmp_path, (line, line))
-    assert "WARNING" not in caplog.text
+def test_text_with_spaces_is_scored_by_its_words(tmp_path, line):
+    text = write(tmp_path / "text", f"{line}\n")
+    (result,) = evaluate(reference=text, systems=text, metric="BLEU", samples=1)
+    assert "tok:13a" in result.scores["BLEU"].signature
 
 
 def test_a_blank_text_is_not_taken_for_one_without_spaces(tmp_path, caplog):
@@ -89,14 +105,33 @@ def test_evaluation_and_tuning_count_as_sacrebleu_does(tmp_path, flores_models, 
     assert bleu(statistics[0]) == pytest.approx(theirs.score)
 
 
-def test_tuning_warns_of_unsegmented_references(tmp_path, caplog):
-    lines = f"0 ||| {CHINESE[0]} ||| F= 0 ||| 0\n0 ||| {CHINESE[1]} ||| F= 1 ||| 1\n"
-    reference = write(tmp_path / "reference", f"{CHINESE[0]}\n")
+@pytest.mark.parametrize(
+    ("reference", "better", "worse"),
+    [
+        (CHINESE[0], CHINESE[1], "医生今天卖了一条小船"),
+        ("Yes, open it now, then go.", "yes , open it now , then go .", "open it then"),
+        ("so x_y is not a_b here .", "so x_y is not a_b now .", "so x _ y is not a _ b here ."),
+    ],
+)
+def test_tuning_cuts_text_as_its_references_need(tmp_path, reference, better, worse):
+    lines = f"0 ||| {better} ||| F= 0 ||| 0\n0 ||| {worse} ||| F= 1 ||| 1\n"
     paths = {"nbest": write(tmp_path / "list", lines), "out": tmp_path / "weights"}
-    assert tune(**paths, reference=reference, tokenize="zh", runs=1, restarts=0)["F"][0] < 0
-    assert "--tokenize zh" not in caplog.text
-    tune(**paths, reference=reference, runs=1, restarts=0)
-    assert "--tokenize zh" in caplog.text
+    reference = write(tmp_path / "reference", f"{reference}\n")
+    assert tune(**paths, reference=reference, runs=1, restarts=0)["F"][0] < 0
+
+
+@pytest.mark.parametrize(("reference", "tokenize"), [(CHINESE[0], "zh"), ("a car .", "13a")])
+def test_a_recipe_takes_the_tokeniser_of_its_references(tmp_path, reference, tokenize):
+    write(tmp_path / "source", "une voiture\n")
+    write(tmp_path / "target", f"{reference}\n")
+    one_set = '{ source = "source", reference = "target" }'
+    recipe = f"""
+        corpus = {{ source = "source", target = "target", parser = "none" }}
+        sets = {{ dev = {one_set}, test = {one_set} }}
+        systems = {{ baseline = {{ search = ["lm"] }} }}
+    """
+    recipe_file = as_path(write(tmp_path / "recipe.toml", recipe))
+    assert read_recipe(recipe_file).tuning["tokenize"] == tokenize
 
 
 @pytest.mark.parametrize(
