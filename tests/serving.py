@@ -34,11 +34,12 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def served(*arguments, api_key=""):
+def served(*arguments, api_key="", stderr=None):
     """A server that has said that it is ready."""
     command = [settings.installed("dbics"), "serve", "--port", 0, *arguments]
     environment = os.environ | {"DBICS_API_KEY": api_key}
-    with running(*command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+    streams = {"stdout": subprocess.PIPE, "stderr": stderr}
+    with running(*command, text=True, env=environment, **streams) as process:
         ready = process.stdout.readline()
         assert ready.startswith("Ready"), ready
         yield Server(process, ready.split()[-1])

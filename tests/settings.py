@@ -22,6 +22,11 @@ def data():
     return folder("DBICS_DATA")
 
 
+def weblate_python():
+    """The interpreter of the virtual environment that has Weblate."""
+    return folder("DBICS_WEBLATE") / "bin/python"
+
+
 def program(name):
     if not (found := shutil.which(name)):
         raise MissingError(f"{name} is not on the PATH: see docs/development.md")

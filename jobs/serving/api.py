@@ -1,5 +1,6 @@
 """The routes of LibreTranslate's API that translate, and that describe the server."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,12 +8,14 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
 from ...scoring.system.results import TranslatedText
-from .parameters import AUTO, count_characters
+from .language_codes import language_name
+from .parameters import AUTO, count_characters, count_form_characters
 from .reception import Reception
-from .systems import language_name
 from .tasks import TranslationTask, bare_translation
 
 _TYPING_PAUSE_MILLISECONDS = 400  # after which a page should translate what was typed
+# Weblate adds a service only if it answers this request, whichever languages it has.
+_WEBLATE_CHECK = (["test"], "en", "de")
 
 
 class Api:
@@ -44,19 +47,30 @@ class Api:
         wants_details = parameters.switch("details")
 
         answer: dict[str, list[Any]] = {}
+        doubts: list[list[str]] = [[]] * len(texts)
         if source.lower() == AUTO:
             detected = self._systems.detect_source(texts, target)
             source = detected.language
             answer["detectedLanguage"] = [detected._asdict()] * len(texts)
+            doubts = [self._doubts(text, source, target) for text in texts]
 
         translations: Sequence[TranslatedText]
-        if self._systems.is_copy(source, target):
+        is_check = (texts, source, target) == _WEBLATE_CHECK
+        if is_check and not self._systems.pairs_serving(source, target):
+            translations = [bare_translation(texts[0], "no system translates en into de")]
+        elif self._systems.is_copy(source, target):
             translations = list(map(bare_translation, texts))
         else:
             translator = self._systems.find(source, target)
             task = TranslationTask(translator, text_format, alternatives, glossary)
             characters = sum(map(len, texts)) + count_characters(glossary)
+            if glossary:
+                characters += await asyncio.to_thread(count_form_characters, glossary, texts)
             translations = await self._reception.in_turn(request, task, texts, characters)
+        translations = [
+            each._replace(problems=[*own_doubts, *each.problems])
+            for each, own_doubts in zip(translations, doubts, strict=True)
+        ]
 
         answer["translatedText"] = [each.text for each in translations]
         if alternatives:
@@ -78,14 +92,13 @@ class Api:
 
     async def languages(self, request: Request) -> JSONResponse:
         """Each served language, with those that it can be translated into."""
-        languages = []
-        for code in self._systems.languages:
-            targets = [target for source, target in self._systems.translators if source == code]
-            languages.append(_describe_language(code) | {"targets": targets})
-        return JSONResponse(languages)
+        await self._systems.refresh()
+        listed = self._systems.targets_by_code().items()
+        return JSONResponse([_describe_language(code) | {"targets": into} for code, into in listed])
 
     async def frontend_settings(self, request: Request) -> JSONResponse:
         """What a page must know of the server. Its `language` is the first system's."""
+        await self._systems.refresh()
         systems = [
             {"source": _describe_language(source), "target": _describe_language(target)}
             for source, target in self._systems.translators
@@ -104,8 +117,21 @@ class Api:
         return JSONResponse(settings)
 
     async def health(self, request: Request) -> JSONResponse:
-        """The sign of life, which the server gives only once its systems are warm."""
+        """The sign of life, with any way in which the server lags behind its folders."""
+        await self._systems.refresh()
+        problems = await asyncio.to_thread(self._systems.problems)
+        if problems:
+            return JSONResponse({"status": "degraded", "problems": problems})
         return JSONResponse({"status": "ok"})
+
+    def _doubts(self, text: str, detected: str, target: str) -> list[str]:
+        """Why a text may not be translated, if its language was detected and not named."""
+        taken_for = f"it was taken for {language_name(detected)}"
+        if self._systems.detector.is_foreign(text, detected):
+            return [f"{taken_for}, but most of its words are unknown in that language"]
+        if text.strip() and self._systems.is_copy(detected, target):
+            return [f"{taken_for}, which is the target language"]
+        return []
 
 
 def _describe_language(code: str) -> dict[str, Any]:

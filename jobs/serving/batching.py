@@ -1,10 +1,12 @@
 """The queue of requests, which worker threads take in batches.
 
 No request is held back to fill a batch. A free worker takes what has arrived while it was busy,
-so batches grow with the load.
+so batches grow with the load. Requests are sorted into lanes by their length, and each lane has its
+own workers, so a short request never waits behind long ones.
 """
 
 import asyncio
+from bisect import bisect_left
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,9 +14,10 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-MAX_QUEUE_CHARACTERS = 1_000_000  # a minute or two of work; by then most clients have given up
+MAX_QUEUE_CHARACTERS = 1_000_000  # in a lane: a minute or two of work, which few clients await
 _BATCH_CHARACTERS = 8_000  # a larger batch is hardly faster, and its first request waits longer
-_MIN_WORKERS = 2  # so that one long request does not hold up all others
+_MIN_WORKERS = 2  # so that one slow request does not hold up its lane
+_LANE_CHARACTERS = (1_000, _BATCH_CHARACTERS)  # the longest request of each lane but the last
 
 
 class Task(Protocol):
@@ -39,53 +42,64 @@ class _QueuedRequest:
 
 
 def worker_count() -> int:
-    """How many batches to run at once: one for each core, or as many as OMP_NUM_THREADS says."""
+    """How many batches a lane runs at once: one for each core, or as OMP_NUM_THREADS says."""
     return max(pa.cpu_count(), _MIN_WORKERS)
 
 
 class Batcher:
-    """Runs requests in batches, the oldest first. Only the event loop's thread may call it."""
+    """Runs requests in batches. Only the event loop's thread may call it."""
 
     def __init__(self, workers: int, max_queue: int) -> None:
-        self._threads = ThreadPoolExecutor(workers)
-        self._max_workers = workers
+        self._lanes = [_Lane(workers) for _ in range(len(_LANE_CHARACTERS) + 1)]
         self._max_queue = max_queue
-        self._workers: set[asyncio.Task[None]] = set()
-        self._queue: list[_QueuedRequest] = []
 
     def submit(
         self, task: Task, items: Sequence[Any], characters: int
     ) -> asyncio.Future[Sequence[Any]]:
         """Queue a request of so many characters. Cancelling its results gives up its place."""
-        self._drop_cancelled()
-        queued_characters = sum(request.characters for request in self._queue)
-        if len(self._queue) >= self._max_queue or queued_characters >= MAX_QUEUE_CHARACTERS:
+        lane = self._lanes[bisect_left(_LANE_CHARACTERS, characters)]
+        queued_requests = sum(len(each.waiting()) for each in self._lanes)
+        queued_characters = sum(request.characters for request in lane.waiting())
+        if queued_requests >= self._max_queue or queued_characters >= MAX_QUEUE_CHARACTERS:
             raise QueueFullError
         request = _QueuedRequest(
             task, items, characters, asyncio.get_running_loop().create_future()
         )
-        self._queue.append(request)
+        lane.add(request)
+        return request.results
+
+
+class _Lane:
+    """Requests of about one length, and the workers that run them, the oldest first."""
+
+    def __init__(self, workers: int) -> None:
+        self._threads = ThreadPoolExecutor(workers)
+        self._max_workers = workers
+        self._workers: set[asyncio.Task[None]] = set()
+        self._queue: list[_QueuedRequest] = []
+
+    def waiting(self) -> list[_QueuedRequest]:
+        """The requests in the queue whose results somebody still waits for."""
+        return [request for request in self._queue if not request.results.cancelled()]
+
+    def add(self, request: _QueuedRequest) -> None:
+        """Queue a request, and start a worker if one is free."""
+        self._queue = [*self.waiting(), request]
         self._workers = {worker for worker in self._workers if not worker.done()}
         if len(self._workers) < self._max_workers:
             self._workers.add(asyncio.create_task(self._work()))
-        return request.results
 
     async def _work(self) -> None:
         """Run batches until the queue is empty."""
         while batch := self._take_batch():
             await self._run(batch)
 
-    def _drop_cancelled(self) -> None:
-        """Take the requests out of the queue whose results nobody waits for any more."""
-        self._queue = [request for request in self._queue if not request.results.cancelled()]
-
     def _take_batch(self) -> list[_QueuedRequest]:
         """Take the oldest request out of the queue, and the others with its task that fit."""
-        self._drop_cancelled()
         batch: list[_QueuedRequest] = []
         left = []
         characters = 0
-        for request in self._queue:
+        for request in self.waiting():
             fits = characters + request.characters <= _BATCH_CHARACTERS
             if not batch or (fits and request.task == batch[0].task):
                 batch.append(request)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ _SAMPLE_CHARACTERS = 1_000  # of a text, which are enough to tell
 _NEW_WORD_SHARE = 0.1  # the probability that a word is spelt anew, and not drawn from the list
 _ALPHABET_SIZE = 100  # the letters among which smoothing shares out its counts
 _EXPECTED_ODDS = 100  # for a language that the caller expects, against one that it does not
+_LEAST_KNOWN_SHARE = 0.5  # of the words of a text that is taken to be in a language
 
 _NOT_IN_WORD = re.compile(r"[\d_'’.-]+")  # languages cut words differently at these
 _SEGMENTER = Segmenter("und")  # for an undetermined language
@@ -68,8 +69,7 @@ class LanguageDetector:
 
     def detect(self, text: str, expected: Collection[str] = ()) -> list[DetectedLanguage]:
         """Every language, the likeliest first. One that is `expected` wins all close cases."""
-        tokens = _SEGMENTER.split(text[:_SAMPLE_CHARACTERS]).tokens
-        words = [word for token in tokens for word in _words_in(token.word)]
+        words = _sample_words(text)
         log_scores = []
         known_shares = []
         for language, model in self._models.items():
@@ -81,20 +81,31 @@ class LanguageDetector:
         detected = list(map(DetectedLanguage, self._models, confidences.round(1).tolist()))
         return [detected[index] for index in np.argsort(np.negative(log_scores), kind="stable")]
 
+    def is_foreign(self, text: str, language: str) -> bool:
+        """Whether a language lacks most of a text's words, so that it may well be in another."""
+        words = _sample_words(text)
+        known_words = sum(word in self._models[language].word_counts for word in words)
+        return known_words < _LEAST_KNOWN_SHARE * len(words)
 
-def count_words(systems: Iterable[SystemFiles]) -> dict[str, WordCounts]:
-    """The commonest words of each language that the systems translate from or into."""
+
+def count_words(files: SystemFiles) -> dict[str, WordCounts]:
+    """The commonest words of the two languages of a system."""
     word_counts: dict[str, WordCounts] = defaultdict(Counter)
-    for files in systems:
-        preprocessing = files.preprocessing()
-        languages = preprocessing.source_language, preprocessing.target_language
-        model = next(iter(files.search_models.values()))  # each keeps the corpus's vocabularies
-        for side, language in zip(("source", "target"), languages, strict=True):
-            vocabulary = Vocabulary.load(model, side).commonest(_COMMONEST_WORDS)
-            for entry in vocabulary.entries.to_pylist():
-                for word in _words_in(unescape(entry["word"])):
-                    word_counts[language][word] += entry["count"]
+    preprocessing = files.preprocessing()
+    languages = preprocessing.source_language, preprocessing.target_language
+    model = next(iter(files.search_models.values()))  # each keeps the corpus's vocabularies
+    for side, language in zip(("source", "target"), languages, strict=True):
+        vocabulary = Vocabulary.load(model, side).commonest(_COMMONEST_WORDS)
+        for entry in vocabulary.entries.to_pylist():
+            for word in _words_in(unescape(entry["word"])):
+                word_counts[language][word] += entry["count"]
     return dict(word_counts)
+
+
+def _sample_words(text: str) -> list[str]:
+    """The words at the start of a text."""
+    tokens = _SEGMENTER.split(text[:_SAMPLE_CHARACTERS]).tokens
+    return [word for token in tokens for word in _words_in(token.word)]
 
 
 def _words_in(token: str) -> list[str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from fastapi import HTTPException, Request
 
 from ...schemas.serve_settings import ServeSettings
+from ...scoring.glossaries.keys import term_key
 from .bodies import parse_json, read_values
 from .refusals import bad_request, too_large
 
@@ -17,6 +19,7 @@ AUTO = "auto"  # the source language that asks for detection
 
 _MAX_ALTERNATIVES = 10  # fewer than the command allows, since others wait meanwhile
 _MAX_GLOSSARY_CHARACTERS = 200_000  # in a request; a larger glossary belongs in the system
+_MAX_FORM_CHARACTERS = 500_000  # in the forms of all terms, counted wherever a text has one
 _MAX_CODE_CHARACTERS = 35  # of a language code, as RFC 5646 advises
 
 _SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
@@ -104,7 +107,9 @@ class Parameters:
         if not isinstance(entries, dict):
             raise bad_request('glossary parameter must be an object, as {"term": "translation"}')
         pairs = []
-        for term, forms in entries.items():
+        for number, (term, forms) in enumerate(entries.items(), 1):
+            if not term.strip():
+                raise bad_request(f"glossary entry {number} has no term")
             for form in forms if isinstance(forms, list) else [forms]:
                 if not isinstance(form, str):
                     raise bad_request(f"the glossary's translation of {term} must be a string")
@@ -118,3 +123,19 @@ class Parameters:
 def count_characters(pairs: Iterable[tuple[str, str]]) -> int:
     """The characters on both sides of some pairs."""
     return sum(len(source) + len(target) for source, target in pairs)
+
+
+def count_form_characters(glossary: GlossaryPairs, texts: Sequence[str]) -> int:
+    """The characters of the forms that the search may have to try. Too many are refused.
+
+    A term's forms count once for each place at which the texts have its letters.
+    """
+    characters_by_key: Counter[str] = Counter()
+    for term, form in glossary:
+        characters_by_key[term_key(term).casefold()] += len(form)
+    text = term_key(" ".join(texts)).casefold()
+    characters = sum(text.count(key) * count for key, count in characters_by_key.items())
+    if characters > _MAX_FORM_CHARACTERS:
+        unit = "characters of glossary forms, counted at each use of their terms,"
+        raise too_large(characters, _MAX_FORM_CHARACTERS, unit)
+    return characters

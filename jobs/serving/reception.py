@@ -27,9 +27,13 @@ class Reception:
         self._batcher = Batcher(worker_count(), settings.max_queue)
 
     async def admit(self, request: Request) -> Parameters:
-        """The parameters of a request, if its sender may use the server."""
+        """The parameters of a request, if its sender may use the server.
+
+        By then the systems are those that their folders hold.
+        """
         parameters = await Parameters.read(request, self.settings)
         self.access.check(request.headers, parameters.string("api_key", ""))
+        await self.systems.refresh()
         return parameters
 
     async def in_turn(

@@ -1,6 +1,5 @@
 """`serve`: loads systems, and answers requests for them until it is stopped."""
 
-import logging
 import os
 import socket
 from collections.abc import Sequence
@@ -12,8 +11,6 @@ from ...etl.runtime.files.paths import PathLike
 from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
 from ...schemas.serve_settings import API_KEY_VARIABLE, ServeSettings
-
-log = logging.getLogger(__name__)
 
 _EXTRA_PACKAGES = ("fastapi", "uvicorn", "python_multipart")
 _BACKLOG = 2048  # connections that may wait to be accepted, as while the systems load
@@ -29,27 +26,26 @@ def serve(systems: Sequence[PathLike], **options: Any) -> None:
     from .server import run_server
     from .systems import ServedSystems
 
-    with listen(settings) as listener:  # first, so that a port in use is reported at once
+    api_key = os.environ.get(API_KEY_VARIABLE, "").strip()
+    with listen(settings, api_key) as listener:  # first, so that a port in use is reported at once
         on_loopback = ip_address(listener.getsockname()[0]).is_loopback
-        api_key = os.environ.get(API_KEY_VARIABLE, "").strip()
-        if not on_loopback and not api_key:
-            if settings.allow_suggestions:
-                raise DbicsError(
-                    f"anyone who reaches {settings.host} could teach the systems: "
-                    f"set a key in {API_KEY_VARIABLE}"
-                )
-            log.warning("without %s, anyone on the network is answered", API_KEY_VARIABLE)
         served = ServedSystems.load(systems, settings.subset(EngineSettings))
         run_server(served, settings, Access(api_key, on_loopback), listener)
 
 
-def listen(settings: ServeSettings) -> socket.socket:
-    """A socket that listens where the settings say."""
+def listen(settings: ServeSettings, api_key: str = "") -> socket.socket:
+    """A socket that listens where the settings say, if a server with this key may."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (settings.host, settings.port), family=family, backlog=_BACKLOG
+        found = socket.getaddrinfo(
+            settings.host or None, settings.port, family, flags=socket.AI_PASSIVE
         )
+        *_, address = found[0]
+        if not api_key and not ip_address(address[0]).is_loopback:
+            _check_open_to_anyone(settings)
+        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
+    except UnicodeError as error:
+        raise DbicsError(f"cannot listen on {settings.host}: it is not a host's name") from error
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]  # Python appends the address
         raise DbicsError(
@@ -58,3 +54,15 @@ def listen(settings: ServeSettings) -> socket.socket:
     # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
+
+
+def _check_open_to_anyone(settings: ServeSettings) -> None:
+    """Refuse to answer other machines without a key, unless the settings say that it is meant."""
+    anyone = f"anyone who reaches {settings.host or 'this machine'}"
+    if settings.allow_suggestions:
+        raise DbicsError(f"{anyone} could teach the systems: set a key in {API_KEY_VARIABLE}")
+    if not settings.allow_anyone:
+        raise DbicsError(
+            f"{anyone} could read the systems' memories: set a key in {API_KEY_VARIABLE}, "
+            "or give --allow-anyone if that is meant"
+        )

@@ -18,6 +18,7 @@ from ...schemas.serve_settings import ServeSettings
 from .access import Access
 from .api import Api
 from .bodies import BodyRefusal
+from .connections import Connection
 from .page import page_router
 from .reception import Reception
 from .refusals import LingeringResponse
@@ -26,7 +27,6 @@ from .teaching import TeachingApi
 
 log = logging.getLogger(__name__)
 
-_SPARE_CONNECTIONS = 512  # beside those of the queued requests; any more are refused with 503
 _STOPPING_SECONDS = 30  # that the requests in progress get when the server is told to stop
 
 
@@ -39,7 +39,7 @@ def create_app(systems: ServedSystems, settings: ServeSettings, access: Access) 
         openapi_url=None,  # its pages would load scripts from the network
         exception_handlers={
             HTTPException: _answer_refusal,
-            DbicsError: _answer_bad_input,
+            DbicsError: _answer_known_failure,
             Exception: _answer_failure,
         },
     )
@@ -58,9 +58,8 @@ def run_server(
         create_app(systems, settings, access),
         log_level="error",
         access_log=False,  # a query may hold the key, and users' text
-        limit_concurrency=settings.max_queue + _SPARE_CONNECTIONS,
         timeout_graceful_shutdown=_STOPPING_SECONDS,
-        http="h11",  # the other parser sets no limit on the size of headers
+        http=Connection,
         lifespan="off",
         ws="none",
     )
@@ -90,9 +89,10 @@ async def _answer_refusal(request: Request, refusal: Any) -> Response:
     return response_type({"error": refusal.detail}, refusal.status_code, refusal.headers)
 
 
-async def _answer_bad_input(request: Request, error: Any) -> Response:
-    """The answer to a request that the translator refused."""
-    return JSONResponse({"error": f"Invalid request: {error}"}, HTTPStatus.BAD_REQUEST)
+async def _answer_known_failure(request: Request, error: Any) -> Response:
+    """The answer when a system or its engine fails. The cause may name paths, so it is logged."""
+    log.error("%s failed: %s", request.url.path, error)
+    return await _answer_failure(request, error)
 
 
 async def _answer_failure(request: Request, error: Any) -> Response:

@@ -1,6 +1,7 @@
 """The task of translating, as the queue takes it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from ...scoring.documents.html import translate_html
 from ...scoring.glossaries.glossary import Glossary
@@ -28,15 +29,31 @@ class TranslationTask:
             return self.translator.translate_texts(
                 texts, glossary=glossary, alternatives=self.alternatives
             )
+        return self._translate_html(texts, glossary)
 
-        def translate_segments(segments: list[str]) -> list[str]:
-            """The translation of each segment of the documents."""
-            translations = self.translator.translate_texts(segments, glossary=glossary)
-            return [translation.text for translation in translations]
+    def _translate_html(self, pages: list[str], glossary: Glossary | None) -> list[TranslatedText]:
+        """The translation of each page, with the problems of its segments."""
+        results: dict[str, TranslatedText] = {}  # by segment
 
-        return list(map(bare_translation, translate_html(texts, translate_segments)))
+        def translate_segments(problems: list[str], segments: list[str]) -> list[str]:
+            """The translation of each segment. Their problems are added to the list."""
+            new = [segment for segment in segments if segment not in results]
+            if new:
+                translations = self.translator.translate_texts(new, glossary=glossary)
+                results.update(zip(new, translations, strict=True))
+            for segment in segments:
+                problems += results[segment].problems
+            return [results[segment].text for segment in segments]
+
+        all_problems: list[str] = []
+        texts = translate_html(pages, partial(translate_segments, all_problems))
+        translations = list(map(bare_translation, texts))
+        if all_problems:  # go through each page alone, to find whose they are
+            for page, translation in zip(pages, translations, strict=True):
+                translate_html([page], partial(translate_segments, translation.problems))
+        return translations
 
 
-def bare_translation(text: str) -> TranslatedText:
-    """A translation of which nothing is known but its text."""
-    return TranslatedText(text, problems=[], alternatives=[], sentences=[])
+def bare_translation(text: str, *problems: str) -> TranslatedText:
+    """A translation of which nothing is known but its text, and any problems."""
+    return TranslatedText(text, problems=list(problems), alternatives=[], sentences=[])

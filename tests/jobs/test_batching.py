@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from threading import Event
 
 import pytest
 
@@ -31,7 +32,25 @@ def test_waiting_requests_with_one_task_share_a_batch():
     task, other = Dividing(12), Dividing(100)
     results = results_of((task, [1, 2], 1), (other, [5], 1), (task, [3], 1), (task, [4], 10**5))
     assert results == [[12, 6], [20], [4], [3]]
-    assert (task.batches, other.batches) == ([[1, 2, 3], [4]], [[5]])
+    assert (sorted(task.batches), other.batches) == ([[1, 2, 3], [4]], [[5]])
+
+
+def test_a_short_request_passes_long_ones_that_fill_their_lane():
+    finished = Event()
+
+    class Waiting:
+        def run(self, items):
+            return [finished.wait(60)]
+
+    async def overtake():
+        batcher = Batcher(workers=1, max_queue=10)
+        lengths = [5_000, 5_000, 50_000, MAX_QUEUE_CHARACTERS]
+        long = [batcher.submit(Waiting(), [1], characters) for characters in lengths]
+        short = await batcher.submit(Dividing(12), [3], 20)
+        finished.set()
+        return short, await asyncio.gather(*long)
+
+    assert asyncio.run(overtake()) == ([4], [[True]] * 4)
 
 
 def test_a_bad_request_fails_alone():
@@ -49,9 +68,9 @@ def test_a_cancelled_request_makes_room_in_a_full_queue(max_queue, characters):
         batcher = Batcher(workers=1, max_queue=max_queue)
         abandoned = batcher.submit(task, [1], characters)
         with pytest.raises(QueueFullError):
-            batcher.submit(task, [2], 1)
+            batcher.submit(task, [2], characters)
         abandoned.cancel()
-        return await batcher.submit(task, [3], 1)
+        return await batcher.submit(task, [3], characters)
 
     assert asyncio.run(overfill()) == [4]
     assert task.batches == [[3]]

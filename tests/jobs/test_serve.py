@@ -5,7 +5,9 @@ import shutil
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from http.client import HTTPConnection
+from itertools import cycle
 from urllib.error import HTTPError
 
 import pytest
@@ -13,8 +15,9 @@ from libretranslatepy import LibreTranslateAPI
 
 from dbics.jobs import build
 from dbics.jobs.serving.bodies import MAX_BODY_BYTES
-from dbics.jobs.serving.serve_job import serve
+from dbics.jobs.serving.serve_job import listen, serve
 from dbics.schemas.errors import DbicsError
+from dbics.schemas.serve_settings import ServeSettings
 from dbics.scoring import Translator
 from tests.serving import LANGUAGES, served
 
@@ -111,6 +114,14 @@ def test_a_glossary_counts_for_its_own_request_alone(server):
 def test_text_in_the_target_language_stays_as_it_is(server):
     answer = server.translate(FRENCH, source="auto")
     assert (answer["translatedText"], answer["detectedLanguage"]["language"]) == (FRENCH, "fr")
+    assert answer["problems"] == ["it was taken for French, which is the target language"]
+
+
+def test_each_text_in_no_served_language_is_reported(server):
+    texts = [ENGLISH * 3, "Guarde el documento antes de cerrar.", "12:30"]
+    english, spanish, number = server.translate(texts, source="auto")["problems"]
+    assert english == number == [] and "most of its words are unknown" in spanish[0]
+    assert server.translate(f"<p>{texts[1]}</p>", source="auto", format="html")["problems"]
 
 
 def test_unknown_words_are_taken_for_the_source_language(server):
@@ -120,6 +131,9 @@ def test_unknown_words_are_taken_for_the_source_language(server):
 
 def test_what_is_passed_through_is_reported(server):
     assert server.translate("a " * 2001)["problems"] == ["a sentence has over 2,000 tokens"]
+    pages = ["<p>No file.</p>", f"<h1>No file.</h1><p>{'a ' * 2001}</p>"]
+    problems = server.translate(pages, format="html")["problems"]
+    assert problems == [[], ["a sentence has over 2,000 tokens"]]
 
 
 @pytest.mark.parametrize(
@@ -143,6 +157,7 @@ def test_what_is_passed_through_is_reported(server):
         ({"glossary": {"file": 1}}, 400, "translation of file must be a string"),
         ({"glossary": {" ": "vide"}}, 400, "glossary entry 1"),
         ({"glossary": {"a": "b" * 200_000}}, 413, "200,001 characters of glossary"),
+        ({"q": "File " * 900, "glossary": {"file": ["dossier"] * 100}}, 413, "630,000 characters"),
         ({"q": ["a"] * 6}, 413, "6 texts exceed the limit of 5"),
         ({"q": ["a" * 3000] * 2}, 413, "6,000 characters exceed the limit of 5,000"),
     ],
@@ -183,6 +198,21 @@ def test_a_client_that_sends_too_much_still_reads_the_refusal(server):
     assert server.post("/translate", data=chunks).status_code == 413
     with pytest.raises(HTTPError, match="413"):
         LibreTranslateAPI(server.url).translate("a" * 4 * MAX_BODY_BYTES, "en", "fr")
+
+
+@pytest.mark.parametrize("count", [3, 600])
+def test_connections_that_stall_are_closed_and_hold_up_nobody(keyed_server, count):
+    starts = [b"", b"POST /translate HTTP/1.1\r\nHo", b"GET /health HTTP/1.1\r\nHost: a\r\n\r\nGE"]
+    with ExitStack() as stack:
+        address = "127.0.0.1", keyed_server.port
+        idle = [stack.enter_context(socket.create_connection(address, 60)) for _ in range(count)]
+        for connection, start in zip(idle, cycle(starts)):
+            connection.sendall(start)
+        assert "translatedText" in keyed_server.translate(ENGLISH, api_key=KEY)
+        for connection in idle:
+            with suppress(ConnectionResetError):
+                while connection.recv(1000):  # until it is closed; a timeout fails the test
+                    pass
 
 
 def test_concurrent_clients_get_their_own_answers(server, translator, data):
@@ -271,9 +301,37 @@ def test_what_cannot_be_served_is_refused_at_the_start(small_system, monkeypatch
         port = taken.getsockname()[1]
         with pytest.raises(DbicsError, match=f"port {port}: Address already in use$"):
             serve([small_system], port=port)
-    monkeypatch.delenv("DBICS_API_KEY", raising=False)
-    with pytest.raises(DbicsError, match="could teach the systems: set a key"):
-        serve([small_system], host="0.0.0.0", port=0, allow_suggestions=True)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(DbicsError, match="uvicorn is not installed: add dbics's `serve` extra"):
         serve([small_system])
+
+
+@pytest.fixture
+def asked_hosts(monkeypatch):
+    """The hosts on which a server asks to listen. It gets loopback, whatever it asks for."""
+    hosts = []
+    create_server = socket.create_server
+
+    def on_loopback(address, **options):
+        hosts.append(address[0])
+        return create_server(("127.0.0.1", 0))
+
+    monkeypatch.setattr(socket, "create_server", on_loopback)
+    monkeypatch.delenv("DBICS_API_KEY", raising=False)
+    return hosts
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "0", ""])
+def test_without_a_key_nothing_listens_beyond_this_machine(asked_hosts, tmp_path, host):
+    with pytest.raises(DbicsError, match="set a key in DBICS_API_KEY, or give --allow-anyone"):
+        serve([tmp_path], host=host)
+    with pytest.raises(DbicsError, match="could teach the systems: set a key"):
+        serve([tmp_path], host=host, allow_anyone=True, allow_suggestions=True)
+    assert asked_hosts == []
+
+
+def test_a_key_or_the_flag_lets_it_listen_anywhere(asked_hosts):
+    listen(ServeSettings(host="0.0.0.0"), KEY).close()
+    listen(ServeSettings(host="0.0.0.0", allow_anyone=True)).close()
+    listen(ServeSettings(host="localhost")).close()
+    assert asked_hosts == ["0.0.0.0", "0.0.0.0", "127.0.0.1"]

@@ -9,7 +9,7 @@ from dbics.scoring.system.system_files import SystemFiles
 
 @pytest.fixture(scope="module")
 def detector(small_system):
-    return LanguageDetector(count_words([SystemFiles.open(UPath(small_system))]))
+    return LanguageDetector(count_words(SystemFiles.open(UPath(small_system))))
 
 
 @pytest.mark.parametrize("language", ["en", "fr"])
