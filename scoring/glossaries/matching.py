@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ...etl.writing.segmentation.letter_case import capitalise, fold
@@ -80,15 +80,22 @@ def _is_inside_word(text: str, place: int) -> bool:
 def _all_matches(tokens: Sequence[Token], glossary: Glossary) -> Iterator[Term]:
     """Every span that is a term of the glossary. An entry with the span's own capitals wins."""
     keys = [_token_key(token.text, glossary.source_language) for token in tokens]
+
+    @cache  # a term may have thousands of forms, and a sentence may have it hundreds of times
+    def forms_of(written: str, folded: str, text: str) -> list[str]:
+        """The distinct forms of a span that has these keys and this text."""
+        forms = glossary.forms(written) or glossary.forms(folded)
+        return list(dict.fromkeys(form or text for form in forms))
+
     for start, key in enumerate(keys):
         written = key.written
         folded = key.folded
         end = start + 1
         while (next_key := glossary.next_key(folded)).startswith(folded):
-            forms = next_key == folded and (glossary.forms(written) or glossary.forms(folded))
-            if forms and _is_word_edge(tokens, start) and _is_word_edge(tokens, end):
+            if next_key == folded and _is_word_edge(tokens, start) and _is_word_edge(tokens, end):
                 text = join_tokens(tokens[start:end]).lstrip()
-                yield Term(start, end, text, list(dict.fromkeys(form or text for form in forms)))
+                if forms := forms_of(written, folded, text):
+                    yield Term(start, end, text, forms)
             if end == len(keys):
                 break
             is_between_words = keys[end - 1].ends_with_letter and keys[end].starts_with_letter

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from ...etl.writing.orthography.linked_pair import is_punctuation
 from ...etl.writing.segmentation.segmenter import join_tokens
 from ...etl.writing.source_sentence import SourceSentence
-from ...etl.writing.terms import CutTerm, TermFinder
+from ...etl.writing.terms import TermFinder
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.sentences import Text, Trees
 from ..decoding.batches import batch_slices
 from ..decoding.extra_options import ExtraOption
 from ..decoding.rescored_search import SearchResult
-from ..glossaries.forms import forced_options
+from ..glossaries.forms import FormCutter, forced_options
 from ..glossaries.matching import searchable_terms
 from .near_matches import NearMatchGuide
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
@@ -48,10 +48,11 @@ class SentenceTranslator:
 
     def translate_trees(self, trees: Trees, request: Request) -> list[TranslatedSentence]:
         """The translation of each sentence that is parsed already."""
+        cutter = FormCutter(self.system.preprocessor, self.system.search.decoder)
         sentences = []
         for number, words in enumerate(trees.words.to_lists()):
             source = self.system.preprocessor.source_of_tokens(words, request.terms)
-            sentences.append(self._with_cut_terms(number, " ".join(words), source))
+            sentences.append(_with_cut_terms(number, " ".join(words), source, cutter))
         model_words = Text.from_lists([sentence.source.words for sentence in sentences])
         tasks = self._cut_into_tasks(sentences, trees._replace(words=model_words))
         results = self._translate_tasks(tasks, request).values()
@@ -67,6 +68,7 @@ class SentenceTranslator:
             raise DbicsError(
                 "this system was built from given trees, and has no parser: give --trees"
             )
+        cutter = FormCutter(preprocessor, self.system.search.decoder)
         unchanged = {}
         sentences = []
         for number, source in enumerate(preprocessor.cut_sources(lines, terms)):
@@ -74,7 +76,7 @@ class SentenceTranslator:
                 problem = f"a sentence has over {MAX_TOKENS:,} tokens"
                 unchanged[number] = TranslatedSentence.unchanged(lines[number], problem)
             elif source.terms or preprocessor.has_words(source):
-                sentences.append(self._with_cut_terms(number, lines[number], source))
+                sentences.append(_with_cut_terms(number, lines[number], source, cutter))
             else:
                 unchanged[number] = TranslatedSentence.unchanged(lines[number])
         trees = preprocessor.parse([sentence.source.tokens for sentence in sentences])
@@ -90,16 +92,6 @@ class SentenceTranslator:
             parsed_heads = heads if self.system.preprocessor.tokeniser.has_parser else None
             finished[sentence.number] = self._finish_sentence(sentence, result, parsed_heads)
         return finished
-
-    def _with_cut_terms(self, number: int, line: str, source: SourceSentence) -> PreparedSentence:
-        """A sentence with the forms of its terms in tokens."""
-        terms = searchable_terms(source.terms)
-        cut_terms = []
-        for term in terms:
-            tokens = source.tokens[term.start : term.end]
-            forms = [self.system.preprocessor.cut_form(form, tokens) for form in term.forms]
-            cut_terms.append(CutTerm(term, forms))
-        return PreparedSentence(number, line, source._replace(terms=terms), cut_terms)
 
     def _cut_into_tasks(self, sentences: list[PreparedSentence], trees: Trees) -> list[SearchTask]:
         """The sentences, which have these trees, as batches of consecutive ones."""
@@ -158,6 +150,15 @@ class SentenceTranslator:
             terms=used,
             alternatives=list(distinct_texts)[1:],
         )
+
+
+def _with_cut_terms(
+    number: int, line: str, source: SourceSentence, cutter: FormCutter
+) -> PreparedSentence:
+    """A sentence with the forms of its terms in tokens."""
+    terms = searchable_terms(source.terms)
+    cut_terms = [cutter.cut(term, source.tokens) for term in terms]
+    return PreparedSentence(number, line, source._replace(terms=terms), cut_terms)
 
 
 def _unknown_words(sentence: SourceSentence, copied_positions: list[int]) -> list[str]:
