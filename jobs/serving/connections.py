@@ -1,10 +1,14 @@
 """Closes the connections of clients that keep the server waiting, which uvicorn never does."""
 
 import asyncio
+import logging
 import math
+from functools import cache
 
 import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
+
+log = logging.getLogger(__name__)
 
 _HEADER_SECONDS = 5  # in which a request's headers must arrive
 _READING_SECONDS = 60  # in which a client must take an answer
@@ -52,3 +56,17 @@ class Connection(H11Protocol):
         if self.conn.their_state is h11.SEND_BODY:
             return math.inf  # the body's reader has its own limit, and gives the reason
         return None
+
+
+def filter_accept_errors(record: logging.LogRecord) -> bool:
+    """A filter for asyncio's log, which repeats a lack of files thousands of times a second."""
+    if not record.getMessage().startswith("socket.accept() out of system resource"):
+        return True
+    _warn_of_file_limit()
+    return False
+
+
+@cache
+def _warn_of_file_limit() -> None:
+    """Say, once, why clients have to wait."""
+    log.warning("new connections wait until others close: the limit on open files is reached")

@@ -18,7 +18,7 @@ from ...schemas.serve_settings import ServeSettings
 from .access import Access
 from .api import Api
 from .bodies import BodyRefusal
-from .connections import Connection
+from .connections import Connection, filter_accept_errors
 from .page import page_router
 from .reception import Reception
 from .refusals import LingeringResponse
@@ -64,6 +64,7 @@ def run_server(
         ws="none",
     )
     server = uvicorn.Server(config)
+    logging.getLogger("asyncio").addFilter(filter_accept_errors)
 
     def stop(number: int, frame: FrameType | None) -> None:
         """Stop the server. uvicorn passes a signal on when it has stopped, which is no failure."""

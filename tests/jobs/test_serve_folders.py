@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import socket
+from contextlib import ExitStack
 
+import psutil
 import pytest
 
 from dbics.jobs import build
@@ -104,3 +107,14 @@ def test_a_failure_shows_its_path_in_the_log_alone(server, folder, log):
     learnt.unlink()
     assert answer.status_code >= 400 and folder.parent.name not in answer.text
     assert f"{learnt}:1" in log.read_text()
+
+
+def test_more_idle_connections_than_it_may_open_cost_one_line_of_the_log(server, log):
+    limits = server.process.rlimit(psutil.RLIMIT_NOFILE)
+    server.process.rlimit(psutil.RLIMIT_NOFILE, (server.process.num_fds() + 20, limits[1]))
+    with ExitStack() as stack:
+        for _ in range(30):
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        assert server.get("/health").ok
+    server.process.rlimit(psutil.RLIMIT_NOFILE, limits)
+    assert log.read_text().count("open files") == 1
