@@ -48,6 +48,13 @@ def test_an_ending_counts_only_if_its_forms_translate_alike():
     assert learnt(unrelated).substitutes("hammer") == []
 
 
+@pytest.mark.parametrize("word", ["folder1", "user-folder1", "userfolder1", "slide"])
+def test_a_number_is_never_taken_for_an_ending(word):
+    numbered = {"table1": "tableau1", "window1": "fenêtre1", "slide1": "diapo1"}
+    substitutes = learnt(TRANSLATIONS | numbered).substitutes(word)
+    assert substitutes == (["user", "folder1"] if "-" in word else [])
+
+
 def test_compounds_stay_whole_where_the_corpus_copies_them():
     parts = {word: word.upper() for word in ["get", "set", "file", "name", "path", "size", "line"]}
     compounds = ["".join(pair) for pair in product(parts, repeat=2) if pair != ("get", "size")]

@@ -87,10 +87,14 @@ class Morphology:
         return word if word in self.known else self._regular_form(word)
 
     def _regular_form(self, word: str) -> str | None:
-        """A translated word that differs from this one by a regular ending."""
+        """A translated word that differs from this one by a regular ending.
+
+        A number is no ending, though a corpus may translate `sheet1` much as it does `sheet`.
+        """
         for stem, ending in stems_and_endings(word):
             for other_ending in self.endings.get(ending, ()):
-                if self.is_translated(stem + other_ending):
+                changes_number = any(map(str.isnumeric, ending + other_ending))
+                if not changes_number and self.is_translated(stem + other_ending):
                     return stem + other_ending
         return None
 
