@@ -21,6 +21,15 @@ from .xliff_merging import merge_xliff
 
 TEXT = "text"  # lines, which are no document
 
+# Files whose keys, code or markup would be translated too, if they were taken for lines.
+# fmt: off
+_STRUCTURED_SUFFIXES = frozenset([
+    ".arb", ".docx", ".ftl", ".json", ".jsonl", ".markdown", ".md", ".odt", ".pdf", ".pptx",
+    ".properties", ".resx", ".rst", ".rtf", ".strings", ".stringsdict", ".tmx", ".toml", ".ts",
+    ".xcstrings", ".xlsx", ".xml", ".yaml", ".yml",
+])
+# fmt: on
+
 
 class DocumentFormat(NamedTuple):
     """How to know, translate and decode one kind of file."""
@@ -42,9 +51,15 @@ DOCUMENT_FORMATS = {
 
 def format_from_name(path: UPath) -> str:
     """The format of a file with this name, such as "po" for `fr.po.gz`. The default is text."""
+    suffix = format_suffix(path.name)
     for name, document_format in DOCUMENT_FORMATS.items():
-        if format_suffix(path.name) in document_format.suffixes:
+        if suffix in document_format.suffixes:
             return name
+    if suffix in _STRUCTURED_SUFFIXES:
+        raise DbicsError(
+            f"{path}: a {suffix} file would not survive translation line by line. Convert it to PO "
+            "or XLIFF, as translate-toolkit and Okapi do, or give --format text if it is plain text"
+        )
     return TEXT
 
 

@@ -1,5 +1,8 @@
 """The table of document formats."""
 
+import pytest
+
+from dbics.schemas.errors import DbicsError
 from dbics.scoring import Translator, translate
 from dbics.scoring.documents.catalogue import DOCUMENT_FORMATS, DocumentFormat
 from tests.writing import write
@@ -21,3 +24,10 @@ def test_a_new_format_needs_only_its_line_in_the_table(small_system, tmp_path, m
         source = write(tmp_path / name, f"file={SENTENCE}\n".encode("utf-16"))
         translate(system=small_system, source=source, format=format, out=tmp_path / "out")
         assert (tmp_path / "out").read_bytes() == expected.encode("utf-16")
+
+
+@pytest.mark.parametrize("name", ["menu.json", "strings.XML", "notes.md.gz"])
+def test_a_structured_file_is_not_taken_for_text(small_system, tmp_path, name):
+    with pytest.raises(DbicsError, match=f"{name}: .* Convert it to PO or XLIFF"):
+        translate(system=small_system, source=write(tmp_path / name, "{}"), out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
