@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from ...etl.formats.corpora.languages import language_of_code
+from ...etl.writing.segmentation.letter_case import SOFT_HYPHEN
 from .document import Document, Languages
 from .html_tokens import BLOCK_ELEMENTS, HtmlToken, html_tokens
 from .inline import (
@@ -23,8 +25,7 @@ from .segments import TranslateSegment, TranslateSegments, with_segments_togethe
 
 HTML_ENCODING = re.compile(rb"""(?i)<meta\s[^<>]*?charset\s*=\s*["']?(?!utf-?16)([\w.-]+)""")
 
-_TRANSLATED_ATTRIBUTES = ("alt", "title")
-_UNSHOWN_ELEMENTS = ("script", "style")
+_LANGUAGE_ATTRIBUTES = ("lang", "xml:lang")
 # Elements that only set type. A row of others with no words between is a menu, and no sentence.
 _TYPE_ELEMENTS = frozenset(
     ["b", "big", "em", "font", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u"]
@@ -39,8 +40,9 @@ _ATTRIBUTE = re.compile(
 
 
 def translate_page(document: Document, languages: Languages, translate: TranslateSegments) -> str:
-    """One HTML file's translation."""
-    return translate_html([document.text], translate)[0]
+    """One HTML file's translation, which names the target language where it named the source's."""
+    tokens = [_with_language(token, languages) for token in html_tokens(document.text)]
+    return with_segments_together(partial(_rewrite_document, tokens), translate)
 
 
 def translate_html(documents: Sequence[str], translate: TranslateSegments) -> list[str]:
@@ -52,6 +54,23 @@ def translate_html(documents: Sequence[str], translate: TranslateSegments) -> li
         return [_rewrite_document(tokens, translate_segment) for tokens in tokenised]
 
     return with_segments_together(rewrite, translate)
+
+
+def _with_language(token: HtmlToken, languages: Languages) -> HtmlToken:
+    """A token whose `lang`, if it was the source language, is that of the translation."""
+
+    def rewrite(attribute: re.Match[str]) -> str:
+        """One of the tag's attributes."""
+        code = (attribute["value"] or "").strip("\"'")
+        is_source = language_of_code(code) == language_of_code(languages.source)
+        if not is_source or attribute["name"].lower() not in _LANGUAGE_ATTRIBUTES:
+            return attribute[0]
+        value = attribute["value"].replace(code, languages.target.replace("_", "-"))
+        return attribute[0].removesuffix(attribute["value"]) + value
+
+    if token.kind != "start" or not token.is_translatable:
+        return token
+    return token._replace(markup=_ATTRIBUTE.sub(rewrite, token.markup))
 
 
 def _rewrite_document(tokens: Sequence[HtmlToken], translate: TranslateSegment) -> str:
@@ -72,7 +91,7 @@ def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Inline
     if not markup:
         return
     if token.kind in ("start", "empty") and token.is_translatable:
-        markup = _ATTRIBUTE.sub(partial(_rewrite_attribute, translate), markup)
+        markup = _ATTRIBUTE.sub(partial(_rewrite_attribute, token, translate), markup)
 
     if token.kind == "text":
         yield from _text_pieces(token)
@@ -80,6 +99,8 @@ def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Inline
         yield InlineCode(markup)
     elif token.name in BLOCK_ELEMENTS:
         yield Boundary(markup)
+    elif token.name == "wbr" and token.is_translatable:
+        yield TextRun(markup, "")  # like a soft hyphen, it has no place in another word
     elif token.kind == "empty":
         yield InlineCode(markup)
     else:
@@ -91,24 +112,31 @@ def _text_pieces(token: HtmlToken) -> Iterator[TextRun | InlineCode]:
     body = token.markup.strip(_SPACES)
     before, _, after = token.markup.partition(body) if body else (token.markup, "", "")
     for markup in filter(None, [before, body, after]):
-        text = html.unescape(markup)
-        if not token.is_translatable:
-            yield InlineCode(markup, is_word=bool(body) and token.name not in _UNSHOWN_ELEMENTS)
+        text = _shown(markup)
+        if not token.is_translatable or not token.is_read:
+            yield InlineCode(markup, is_word=bool(body) and token.is_read)
         elif token.is_preformatted:
             yield TextRun(markup, text)
         else:
             yield TextRun(markup, _RUN_OF_SPACES.sub(" ", text))
 
 
-def _rewrite_attribute(translate: TranslateSegment, attribute: re.Match[str]) -> str:
-    """An attribute, with its value translated if that is text for the reader."""
+def _shown(markup: str) -> str:
+    """The characters of some text that a browser shows, where no line breaks inside a word."""
+    return html.unescape(markup).replace(SOFT_HYPHEN, "")
+
+
+def _rewrite_attribute(
+    tag: HtmlToken, translate: TranslateSegment, attribute: re.Match[str]
+) -> str:
+    """One of a tag's attributes, with its value translated if that is text for the reader."""
     value = attribute["value"]
-    if not value or attribute["name"].lower() not in _TRANSLATED_ATTRIBUTES:
+    if not value or attribute["name"].lower() not in tag.text_attributes:
         return attribute[0]
     is_quoted = value[0] in "\"'"
     quote = value[0] if is_quoted else '"'
     markup = value[1:-1] if is_quoted else value
-    text = TextRun(markup, _RUN_OF_SPACES.sub(" ", html.unescape(markup)))
+    text = TextRun(markup, _RUN_OF_SPACES.sub(" ", _shown(markup)))
     translation = translate_passage([text], translate, _escaper(markup, quote))
     if translation == markup:
         return attribute[0]

@@ -23,6 +23,18 @@ BLOCK_ELEMENTS = frozenset([
 # fmt: on
 _RAW_TEXT_ELEMENTS = ("script", "style", "textarea", "xmp", "iframe", "noembed", "noframes")
 _CODE_ELEMENTS = frozenset(["code", "kbd", "pre", "samp", "tt", "var", "math", "svg"])
+_UNSHOWN_ELEMENTS = ("script", "style")
+# An icon font draws a picture for a name, such as "delete". These classes or elements use one.
+_ICON_FONT = re.compile(r"material-(?:icons|symbols)\S*|google-symbols|(?:mat|md|v)-icon")
+
+# The attributes that hold text for the reader, on any element.
+# fmt: off
+_TEXT_ATTRIBUTES = frozenset([
+    "alt", "title", "placeholder", "aria-label", "aria-description", "aria-placeholder",
+    "aria-roledescription", "aria-valuetext",
+])
+# fmt: on
+_DESCRIPTIONS = re.compile(r"description|keywords|(?:og|twitter):(?:title|description)")  # <meta>'s
 
 # The elements whose end tag may be left out, each with the start tags that then end it.
 _ROW_STARTS = {"tr", "tbody", "tfoot"}
@@ -52,6 +64,8 @@ class HtmlToken(NamedTuple):
     name: str  # of a tag's element
     is_translatable: bool  # a text, or a tag's attributes
     is_preformatted: bool
+    is_read: bool  # not a script, nor the name of an icon
+    text_attributes: frozenset[str] = frozenset()  # those of a tag that hold text for the reader
 
 
 class _OpenElement(NamedTuple):
@@ -60,6 +74,7 @@ class _OpenElement(NamedTuple):
     name: str
     is_translatable: bool
     is_preformatted: bool
+    is_read: bool
 
 
 def html_tokens(document: str) -> Iterator[HtmlToken]:
@@ -81,7 +96,7 @@ class _Scanner(HTMLParser):
         self.found: list[tuple[int, HtmlToken]] = []
         self._document = document
         self._line_starts = [0] + [newline.end() for newline in re.finditer("\n", document)]
-        self._open = [_OpenElement("", is_translatable=True, is_preformatted=False)]
+        self._open = [_OpenElement("", is_translatable=True, is_preformatted=False, is_read=True)]
 
     def scan(self) -> None:
         """Find all the tokens. A tag that never ends hides the rest, as it does in a browser."""
@@ -97,13 +112,15 @@ class _Scanner(HTMLParser):
         while tag in _ENDED_BY.get(self._open[-1].name, ()):
             self._open.pop()
         element = self._child(tag, attrs)
-        self._note("start", element)
+        self._note("start", element, _text_attributes(tag, attrs))
+        if tag in _RAW_TEXT_ELEMENTS:
+            element = element._replace(is_translatable=False)  # its attributes aside
         if len(self._open) < _MAX_OPEN_ELEMENTS or not element.is_translatable:
             self._open.append(element)
 
     def handle_startendtag(self, tag: str, attrs: Attributes) -> None:
         """Note an element without content."""
-        self._note("empty", self._child(tag, attrs))
+        self._note("empty", self._child(tag, attrs), _text_attributes(tag, attrs))
 
     def handle_endtag(self, tag: str) -> None:
         """Note an end tag, and close its element with all that is open inside it."""
@@ -131,19 +148,47 @@ class _Scanner(HTMLParser):
     def _child(self, name: str, attrs: Attributes) -> _OpenElement:
         """An element that starts here."""
         parent = self._open[-1]
-        attributes = {key: (value or "").lower() for key, value in reversed(attrs)}
-        if name in _RAW_TEXT_ELEMENTS or attributes.get("translate") == "no":
+        attributes = _by_name(attrs)
+        classes = attributes.get("class", "").split()
+        is_icon = any(map(_ICON_FONT.fullmatch, [name, *classes]))
+        is_read = parent.is_read and not is_icon and name not in _UNSHOWN_ELEMENTS
+        if name in _UNSHOWN_ELEMENTS or attributes.get("translate") == "no":
             is_translatable = False
         elif attributes.get("translate") in ("yes", ""):
             is_translatable = True
-        elif name in _CODE_ELEMENTS or "notranslate" in attributes.get("class", "").split():
+        elif name in _CODE_ELEMENTS or "notranslate" in classes:
             is_translatable = False
         else:
             is_translatable = parent.is_translatable
-        return _OpenElement(name, is_translatable, parent.is_preformatted or name == "pre")
+        is_preformatted = parent.is_preformatted or name == "pre"
+        return _OpenElement(name, is_translatable, is_preformatted, is_read)
 
-    def _note(self, kind: Kind, element: _OpenElement | None = None) -> None:
+    def _note(
+        self,
+        kind: Kind,
+        element: _OpenElement | None = None,
+        text_attributes: frozenset[str] = frozenset(),
+    ) -> None:
         """Note a token that starts here, and that belongs to this element or to the open one."""
         line, column = self.getpos()
-        token = HtmlToken(kind, "", *(element or self._open[-1]))
+        token = HtmlToken(kind, "", *(element or self._open[-1]), text_attributes)
         self.found.append((self._line_starts[line - 1] + column, token))
+
+
+def _by_name(attrs: Attributes) -> dict[str, str]:
+    """A tag's attributes in lower case. Of two with one name, the first counts."""
+    return {name: (value or "").lower() for name, value in reversed(attrs)}
+
+
+def _text_attributes(element: str, attrs: Attributes) -> frozenset[str]:
+    """The names of the attributes that would hold text for the reader in a tag like this one."""
+    attributes = _by_name(attrs)
+    if element in ("option", "optgroup", "track"):
+        return _TEXT_ATTRIBUTES | {"label"}
+    if element == "input" and attributes.get("type") in ("button", "reset", "submit"):
+        is_sent = attributes["type"] == "submit" and "name" in attributes  # with its form
+        return _TEXT_ATTRIBUTES if is_sent else _TEXT_ATTRIBUTES | {"value"}
+    subject = attributes.get("name") or attributes.get("property", "")
+    if element == "meta" and _DESCRIPTIONS.fullmatch(subject):
+        return _TEXT_ATTRIBUTES | {"content"}
+    return _TEXT_ATTRIBUTES

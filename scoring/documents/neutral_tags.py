@@ -13,30 +13,39 @@ from itertools import groupby
 
 from .inline import InlineCode, InlinePiece, Span, TextRun, has_text, markup_of
 from .segments import TranslateSegment
+from .split_words import narrow_tags, widen_tags
 
 # <g1> and <x2/> are also what a memory has for the inline codes of TMX and XLIFF. Models see
 # <code>3</code> as they see any identifier, and so give it the articles and the place of one.
 _NEUTRAL_TAG = re.compile(r"(</?g\d+>|<x\d+/>|<code>\d+</code>)")
+_RAISED_OR_LOWERED = re.compile(r"(?i)\bsu[bp]\b|su(?:b|per)script")  # in a tag's markup
 _WORD = re.compile(r"\S+")
 
 
 def translate_passage(
-    pieces: Sequence[InlinePiece], translate: TranslateSegment, escape: Callable[[str], str]
+    pieces: Sequence[InlinePiece],
+    translate: TranslateSegment,
+    escape: Callable[[str], str],
+    keeps_order: bool = False,
 ) -> str:
     """A passage's translation as markup, in which each code and tag stands once, nested as it was.
 
-    `escape` spells text as the document must have it.
+    `escape` spells text as the document must have it. With `keeps_order` no code or tag may move
+    past another.
     """
     if not any(map(has_text, pieces)):
         return markup_of(pieces)
     segment = _NeutralSegment(pieces, escape)
-    translation = translate(segment.text)
-    if translation == segment.text:
+    text, split_words = widen_tags(segment.text, segment.script_tags)
+    translation = translate(text)
+    if translation == text:
         return markup_of(pieces)
 
-    parts = _NEUTRAL_TAG.split(translation)  # texts and tags in turn
-    source_parts = _NEUTRAL_TAG.split(segment.text)
-    if _nesting(parts[1::2]) != _nesting(source_parts[1::2]):
+    parts = _NEUTRAL_TAG.split(narrow_tags(translation, split_words))  # texts and tags in turn
+    source_parts = _NEUTRAL_TAG.split(text)
+    if keeps_order and parts[1::2] != source_parts[1::2]:
+        parts = _translate_between_tags(source_parts, translate)
+    elif _nesting(parts[1::2]) != _nesting(source_parts[1::2]):
         parts = _place_in_proportion(source_parts, "".join(parts[::2]))
     parts[::2] = map(escape, parts[::2])
     parts[1::2] = [segment.markup_of_tag[tag] for tag in parts[1::2]]
@@ -51,6 +60,12 @@ class _NeutralSegment:
         self._escape = escape
         self._last_number = 0
         self.text = self._spell(pieces)
+
+    @property
+    def script_tags(self) -> set[str]:
+        """The neutral tags that stand for those of a subscript or a superscript."""
+        tags = self.markup_of_tag.items()
+        return {tag for tag, markup in tags if _RAISED_OR_LOWERED.search(markup)}
 
     def _spell(self, pieces: Sequence[InlinePiece]) -> str:
         """Some pieces with neutral tags."""
@@ -102,6 +117,13 @@ def _nesting(tags: Sequence[str]) -> list[tuple[str, str]]:
         elif tag.startswith("</g") and open_tags:
             open_tags.pop()
     return sorted(nesting)
+
+
+def _translate_between_tags(source_parts: Sequence[str], translate: TranslateSegment) -> list[str]:
+    """Texts and tags in turn, with each text translated alone, so that it stays by its tags."""
+    parts = list(source_parts)
+    parts[::2] = [translate(text) if text.strip() else text for text in parts[::2]]
+    return parts
 
 
 def _place_in_proportion(source_parts: Sequence[str], translation: str) -> list[str]:

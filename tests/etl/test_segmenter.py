@@ -87,6 +87,11 @@ def test_words(language, line, tokens):
     assert [token.text for token in Segmenter(language).split(line).tokens] == tokens.split(" ")
 
 
+def test_a_soft_hyphen_is_no_part_of_a_word():
+    tokens = Segmenter("en").split("Hy\xadphen \xad").tokens
+    assert [token.word for token in tokens] == ["hyphen", "\xad"]
+
+
 def test_case_follows_the_language():
     assert [fold(word, "tr") for word in ("İzmir", "Işık")] == ["izmir", "ışık"]
     assert [fold(word, "en") for word in ("İzmir", "It", "Cafe\u0301")] == ["izmir", "it", "café"]

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dbics.scoring import Translator
-from dbics.scoring.documents.html import translate_html
+from dbics.scoring.documents.document import Document, Languages
+from dbics.scoring.documents.html import translate_html, translate_page
 from tests import writing
 
 
@@ -44,6 +45,12 @@ def segments_of(document):
         ("<b>a <i>b</b> c</i>", ["a", "b", "c"]),
         ("<a>a<div>b</div></a>", ["a", "b"]),
         ("<![if IE]>a<![unknown]> <a href='b", ["a"]),
+        ("Trans&shy;late lan\xadgu<wbr>ages", ["Translate languages"]),
+        ("<u>S</u>ave the <a>pho<b>t</b>o</a>", ["<g1>Save</g1> the <g2><g3>photo</g3></g2>"]),
+        ("Two <a><b>key</b></a>s, un<i>tied</i>", ["Two <g1><g2>keys</g2></g1>, <g3>untied</g3>"]),
+        ("Note<sup>a</sup>, %s<b>c</b>, d<b>E</b>", ["Note<g1>a</g1>, %s<g2>c</g2>, d<g3>E</g3>"]),
+        ("<i class='big material-icons-round'>home</i> Start", ["Start"]),
+        ("Tap <mat-icon>menu</mat-icon> now", ["Tap <x1/> now"]),
     ],
 )
 def test_the_translator_gets_whole_sentences_with_neutral_tags(document, segments):
@@ -63,11 +70,32 @@ def test_the_translator_gets_whole_sentences_with_neutral_tags(document, segment
         "<p translate=no>a<p>B<ul><li translate=no>c<li>D</ul>",
         """<img src=a alt='B' data-title="c" onclick="x title='d'" TITLE = "E"><input value=f>""",
         "A&nbsp;B &copy; &lt;C&gt;",
+        "<input placeholder='A' aria-label='B' name=c><textarea placeholder='D'>e</textarea>",
+        "<input type=reset value='A'><input type=submit name=b value='c'><optgroup label='D'>",
+        "<meta name=description content='A'><meta name=robots content='b'>",
     ],
 )
 def test_only_the_text_changes(expected):
     document = re.sub(r"\b[A-G]\b", lambda letter: letter[0].lower(), expected)
     assert translate_html([document], shout) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("document", "answer", "expected"),
+    [
+        ("<u>S</u>ave it", "<g1>Garder</g1> cela", "<u>G</u>arder cela"),
+        ("the <a>key</a>s", "les <g1>clés</g1>", "les <a>clés</a>"),
+        ("the Dream<b>box</b>", "le <g1>Dreambox</g1>", "le Dream<b>box</b>"),
+    ],
+)
+def test_a_tag_inside_a_word_goes_where_it_means_the_same(document, answer, expected):
+    assert translate_html([document], lambda _: [answer]) == [expected]
+
+
+def test_a_page_names_the_language_that_it_is_now_in():
+    page = "<html lang='{0}' xml:lang={0}><p lang=de></p><code lang=en></code><a hreflang=en>"
+    document = Document.decode("a.html", page.format("en-GB").encode(), None)
+    assert translate_page(document, Languages("en", "pt_BR"), shout) == page.format("pt-BR")
 
 
 def test_a_translation_never_becomes_markup():

@@ -12,12 +12,16 @@ UPPER = "upper"
 MIXED = "mixed"
 
 TYPOGRAPHIC_APOSTROPHE = "’"
+SOFT_HYPHEN = "\N{SOFT HYPHEN}"
 QUOTE = '"'  # what models see for any of the double quotation marks
 _DOUBLE_QUOTES = frozenset("“”„«»「」")
 
 
 def fold(word: str, language: str) -> str:
-    """A word as models see it: composed, in lower case, and with plain quotation marks."""
+    """A word as models see it: composed, in lower case, and with plain quotation marks.
+
+    A soft hyphen is no part of it.
+    """
     if word in _DOUBLE_QUOTES:
         return QUOTE
     if has_dotless_i(language):
@@ -26,7 +30,7 @@ def fold(word: str, language: str) -> str:
         return word.lower()
     # Python lowers İ to an i and a loose dot.
     lowered = with_plain_apostrophes(word).replace("İ", "i").lower()
-    return unicodedata.normalize("NFC", lowered)
+    return unicodedata.normalize("NFC", lowered.replace(SOFT_HYPHEN, "") or lowered)
 
 
 def with_plain_apostrophes(word: str) -> str:
