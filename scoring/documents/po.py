@@ -1,4 +1,4 @@
-"""Fills the empty entries of a gettext catalogue, and marks them as fuzzy."""
+"""Fills the empty entries of a gettext catalogue, and marks them as a machine's."""
 
 import logging
 from functools import partial
@@ -130,7 +130,7 @@ def _fill(document: Document, entry: Entry, translations: Translations, newline:
         for keyword, field in entry.fields.items()
         if field.text or not keyword.startswith("msgstr")
     }
-    entry.mark_fuzzy(newline)
+    entry.mark_machine_made(newline)
 
 
 def _in_charset(text: str, encoding: str) -> str:

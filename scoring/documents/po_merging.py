@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from ...etl.formats.po_entries import Entry
+from ...etl.formats.standing import Standing
 from .document import Document, Languages
 from .po import entries_of
 from .po_header import check_languages, complete_header
@@ -78,7 +79,9 @@ def _update(existing: Document, entry: Entry, message: Entry) -> None:
             raise existing.merge_refusal(entry.line, detail)
     elif any(message.translations) or not has_same_plural:
         entry.fields = message.fields
-        if "fuzzy" in message.flags:
+        if message.standing == Standing.MACHINE_MADE:
+            entry.mark_machine_made(existing.newline)
+        elif message.standing != Standing.APPROVED:
             entry.mark_fuzzy(existing.newline)
 
 

@@ -1,17 +1,23 @@
-"""Fills the absent or empty targets of XLIFF 1.2 and 2, and marks them as needing review."""
+"""Fills the missing targets of XLIFF 1.2 and 2, and marks them as a machine's."""
 
 from collections.abc import Iterator
-from xml.sax.saxutils import quoteattr
 
-from ...etl.formats.corpora.xliff import GETTEXT_HEADER, NEEDS_REVIEW_SUBSTATE
+from ...etl.formats.corpora.xliff import GETTEXT_HEADER
 from ...schemas.errors import InputError
 from .document import Document, Languages
 from .segments import TranslateSegment, TranslateSegments, with_segments_together
-from .xliff_content import is_segment_mark, translate_content
-from .xml_spans import Edit, XmlElement, apply_edits, read_xml
+from .xliff_content import translate_content, translate_marked_segment
+from .xliff_marking import (
+    SEGMENT_MARKS_V1,
+    SEGMENT_MARKS_V2,
+    TARGET_MARKS_V1,
+    is_trados,
+    mark_trados_segments,
+    mark_unit,
+)
+from .xliff_segments import XliffSegment, segment_marks, segments_of, source_of
+from .xml_spans import Edit, XmlElement, apply_edits, read_xml, spell_attributes
 
-_REVIEW_V1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
-_REVIEW_V2 = {"state": "translated", "subState": NEEDS_REVIEW_SUBSTATE}  # "reviewed" comes next
 _LANGUAGE_ATTRIBUTES = {
     "source-language": "source",
     "target-language": "target",
@@ -27,10 +33,9 @@ def translate_xliff(document: Document, languages: Languages, translate: Transla
     def find_edits(translate_segment: TranslateSegment) -> list[Edit]:
         """The edits that fill all the targets."""
         edits: list[Edit] = []
-        for unit in filter(_is_translatable, root.descendants("trans-unit")):
-            edits += _fill_unit_v1(unit, translate_segment)
-        for segment in filter(_is_translatable, root.descendants("segment")):
-            edits += _fill_segment_v2(segment, translate_segment)
+        for unit in filter(_is_translatable, root.descendants("trans-unit", "unit")):
+            fill = _fill_unit_v1 if unit.name == "trans-unit" else _fill_unit_v2
+            edits += fill(unit, translate_segment)
         return edits
 
     edits = with_segments_together(find_edits, translate)
@@ -62,38 +67,61 @@ def _check_languages(document: Document, root: XmlElement, languages: Languages)
 
 
 def _is_translatable(unit: XmlElement) -> bool:
-    """Whether a unit or a segment is meant to be translated."""
+    """Whether a unit is meant to be translated."""
     return unit.inherited("translate") != "no" and unit.attributes.get("restype") != GETTEXT_HEADER
 
 
+def _fill_unit_v2(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
+    """The edits for a unit of XLIFF 2, in which each segment has a target and a state."""
+    for segment in segments_of(unit):
+        if segment.is_open:
+            markup = translate_content(segment.source, translate)
+            yield segment.marked[0].with_attributes(SEGMENT_MARKS_V2)
+            yield _write_target(segment.source, segment.target, markup, {})
+
+
 def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
-    """The edits for a unit of XLIFF 1.2: for its whole target, or for its empty segments."""
-    source = unit.child("seg-source") or unit.child("source")
+    """The edits for a unit of XLIFF 1.2, whose one target may hold several segments.
+
+    The marks of the unit and its target change only if no segment had a translation.
+    """
+    source = source_of(unit)
     target = unit.child("target")
-    if source is None or _is_empty(source):
+    segments = list(segments_of(unit))
+    is_cut = bool(segment_marks(source) and segment_marks(target))
+    filled = [each for each in segments if each.is_open and (each.target or not is_cut)]
+    if source is None or not filled:
         return
-    if target is None or _is_empty(target):
-        yield _write_target(source, target, translate_content(source, translate), _REVIEW_V1)
-        return
+    is_shared = any(segment.has_translation for segment in segments)
 
-    source_marks = _segment_marks(source)
-    edits = []
-    for identifier, mark in _segment_marks(target).items():
-        source_mark = source_marks.get(identifier)
-        if source_mark and _is_empty(mark) and not _is_empty(source_mark):
-            edits.append(mark.with_content(translate_content(source_mark, translate), {}))
-    if edits:
-        yield target.with_attributes(_REVIEW_V1)
-        yield from edits
+    if target and is_cut:
+        marks = SEGMENT_MARKS_V1 if is_shared and not is_trados(unit) else {}
+        for segment in filled:
+            assert segment.target, "one without a place in the target is not filled"
+            markup = translate_marked_segment(segment.source, segment.target, translate)
+            yield segment.target.with_content(markup, marks)
+        if not is_shared:
+            yield target.with_attributes(TARGET_MARKS_V1)
+    else:
+        markup = _whole_target(source, filled, translate)
+        yield _write_target(source, target, markup, TARGET_MARKS_V1)
+
+    if not is_shared:
+        yield from mark_unit(unit)
+    if is_trados(unit) and segment_marks(source):
+        yield from mark_trados_segments(unit, filled)
 
 
-def _fill_segment_v2(segment: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
-    """The edits for a segment of XLIFF 2."""
-    source = segment.child("source")
-    target = segment.child("target")
-    if source and not _is_empty(source) and (target is None or _is_empty(target)):
-        yield segment.with_attributes(_REVIEW_V2)
-        yield _write_target(source, target, translate_content(source, translate), {})
+def _whole_target(
+    source: XmlElement, filled: list[XliffSegment], translate: TranslateSegment
+) -> str:
+    """The content of a new target, with the source's segments. Any not filled is empty."""
+    marks = segment_marks(source).values()
+    if not marks:
+        return translate_content(source, translate)
+    translations = {each.source.start: translate_content(each.source, translate) for each in filled}
+    edits = [mark.with_content(translations.get(mark.start, ""), {}) for mark in marks]
+    return source.edited_content(edits)
 
 
 def _write_target(
@@ -105,16 +133,5 @@ def _write_target(
     if "xml:space" in source.attributes:
         attributes = {"xml:space": source.attributes["xml:space"]} | attributes
     name = source.qualified_name.removesuffix(source.name) + "target"
-    spelt = "".join(f" {key}={quoteattr(value)}" for key, value in attributes.items())
-    return Edit(source.end, source.end, f"{source.indentation}<{name}{spelt}>{markup}</{name}>")
-
-
-def _segment_marks(side: XmlElement) -> dict[str, XmlElement]:
-    """The `mrk` elements that cut one side of a unit into sentences, by their ids."""
-    marks = filter(is_segment_mark, side.descendants("mrk"))
-    return {mark.attributes.get("mid", str(position)): mark for position, mark in enumerate(marks)}
-
-
-def _is_empty(element: XmlElement) -> bool:
-    """Whether an element holds at most white space."""
-    return all(isinstance(child, str) and not child.strip() for child in element.content)
+    element = f"<{name}{spell_attributes(attributes)}>{markup}</{name}>"
+    return Edit(source.end, source.end, source.indentation + element)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from xml.sax.saxutils import escape
 
 from ...etl.formats.corpora.characters import without_controls
 from .inline import Boundary, InlineCode, InlineToken, Tag, TextRun, split_passages
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
+from .xliff_segments import is_segment_mark, words_of
 from .xml_spans import XmlElement
 
 _WRAPPING = ("g", "pc", "mrk")  # these hold text. Any other holds a code, or nothing
@@ -17,21 +19,71 @@ _PROTECTED_MARKS = ("protected", "x-sdl-deleted", "x-mq-tc-del")  # the last two
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")  # the id of an <x/> for an HTML tag
 _WRAPPED_LINE = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")
 
+CodeKey = tuple[str, str]  # an inline element's name and id
+
 
 def translate_content(source: XmlElement, translate: TranslateSegment) -> str:
     """The markup of a target's content, from a source or from one of its marked segments."""
+    keeps_order = any(map(_is_fixed, source.descendants()))
     parts = []
     for passage in split_passages(_protect_marked_runs(source)):
         if isinstance(passage, Boundary):
             parts.append(passage.markup)
         else:
-            parts.append(translate_passage(passage, translate, _escape))
+            parts.append(translate_passage(passage, translate, _escape, keeps_order))
     return "".join(parts)
 
 
-def is_segment_mark(element: XmlElement) -> bool:
-    """Whether an element marks one sentence of an XLIFF 1.2 unit."""
-    return element.name == "mrk" and element.attributes.get("mtype") == "seg"
+def translate_marked_segment(
+    source: XmlElement, target: XmlElement, translate: TranslateSegment
+) -> str:
+    """The new content of a target's `mrk`, with which the whole target has each code once.
+
+    A tool may put a code inside the segment on one side, and outside it on the other.
+    """
+    outside_source = _codes_outside(source, "seg-source")
+    outside_target = _codes_outside(target, "target")
+    kept = ""
+    for child in target.children():
+        is_only_here = _code_key(child) in outside_source - outside_target
+        if (is_only_here or _is_remark(child, source)) and not words_of(child).strip():
+            kept += child.markup
+    return kept + translate_content(_without(source, outside_target - outside_source), translate)
+
+
+def _codes_outside(mark: XmlElement, side: str) -> set[CodeKey]:
+    """The inline elements of one side of a unit that are not inside one of its marked segments."""
+    whole = mark.ancestor(side) or mark
+    codes = [each for each in whole.descendants() if not mark.start <= each.start < mark.end]
+    return {_code_key(code) for code in codes if "id" in code.attributes}
+
+
+def _code_key(element: XmlElement) -> CodeKey:
+    """What an inline element has in common with its copy on the other side."""
+    return element.name, element.attributes.get("id", "")
+
+
+def _is_remark(element: XmlElement, source: XmlElement) -> bool:
+    """Whether an element of a target is an annotation of its own, as a reviewer's comment is."""
+    return element.name == "mrk" and element.start_tag not in source.markup
+
+
+def _without(element: XmlElement, codes: set[CodeKey]) -> XmlElement:
+    """An element to translate, less some of its inline elements. The text that they wrap stays."""
+    content: list[XmlElement | str] = []
+    for child in element.content:
+        if isinstance(child, str):
+            content.append(child)
+        elif _code_key(child) not in codes:
+            content.append(_without(child, codes))
+        elif child.name in _WRAPPING:
+            content += _without(child, codes).content
+    return replace(element, content=content)
+
+
+def _is_fixed(code: XmlElement) -> bool:
+    """Whether XLIFF 2 says that a code must keep its place among the others."""
+    return code.attributes.get("canReorder") in ("no", "firstNo")
 
 
 def _protect_marked_runs(source: XmlElement) -> Iterator[InlineToken]:

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ...etl.formats.xliff_marks import SegmentMarks
 from .document import Document, Languages
 from .xliff import read_xliff
+from .xliff_segments import segments_of
 from .xml_spans import Edit, XmlElement, apply_edits
 
 _UNITS = ("trans-unit", "unit", "bin-unit")
@@ -103,35 +105,38 @@ def _merge_unit(existing: Document, unit: XmlElement, kept: XmlElement) -> Itera
     """
     if _source_content(unit) != _source_content(kept):
         detail = "the source has another text under this unit's id"
-    elif _translated_segments(unit) > _translated_segments(kept):
+    elif _has_translation_to_add(unit, kept):
         detail = "the source has a translation that this unit lacks"
     else:
         return
     has_own_notes = not _markups(kept, "note", "alt-trans") <= _markups(unit, "note", "alt-trans")
-    if _translated_segments(kept) or has_own_notes:
+    if has_own_notes or _decided(kept) - _decided(unit):
         raise existing.merge_refusal(kept.line, f"{detail}, and the work in it would be lost")
     yield Edit(kept.start, kept.end, unit.markup)
 
 
-def _sides(unit: XmlElement, side: str) -> list[XmlElement]:
-    """A unit's sources or its targets. XLIFF 2 has one for each segment."""
-    holders = [unit, *unit.children("segment", "ignorable")]
-    return [element for holder in holders for element in holder.children(side)]
-
-
 def _source_content(unit: XmlElement) -> tuple[list[str], list[str | None]]:
     """The words and the codes of a unit's source, however a tool has spelt or segmented them."""
-    sources = _sides(unit, "source")
+    holders = [unit, *unit.children("segment", "ignorable")]
+    sources = [source for holder in holders for source in holder.children("source")]
     words = "".join(source.text for source in sources).split()
     inline = [element for source in sources for element in source.descendants()]
     return words, [each.attributes.get("id") for each in inline if each.name not in _ANNOTATIONS]
 
 
-def _translated_segments(unit: XmlElement) -> int:
-    """How many of a unit's targets have a text of their own."""
-    sources = {source.text for source in _sides(unit, "source")}
-    texts = [target.text for target in _sides(unit, "target")]
-    return sum(bool(text.strip()) and text not in sources for text in texts)
+def _has_translation_to_add(unit: XmlElement, kept: XmlElement) -> bool:
+    """Whether the source's unit translates a segment that is still open in the other."""
+    translated = {each.source.text for each in segments_of(unit) if each.has_translation}
+    kept_segments = list(segments_of(kept))
+    if all(segment.is_open for segment in kept_segments):
+        return bool(translated)
+    return any(segment.is_open and segment.source.text in translated for segment in kept_segments)
+
+
+def _decided(unit: XmlElement) -> set[tuple[str, SegmentMarks]]:
+    """The target and the marks of each segment that is translated, locked or the like."""
+    segments = [segment for segment in segments_of(unit) if not segment.is_open]
+    return {(each.target.markup if each.target else "", each.marks) for each in segments}
 
 
 def _markups(parent: XmlElement, *names: str) -> set[str]:

@@ -76,6 +76,11 @@ class XmlElement:
         """All the text inside it, at any depth."""
         return "".join(each if isinstance(each, str) else each.text for each in self.content)
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it holds at most white space."""
+        return not self.children() and not self.text.strip()
+
     def children(self, *names: str) -> list[XmlElement]:
         """Its child elements, or only those with one of some names."""
         elements = [each for each in self.content if isinstance(each, XmlElement)]
@@ -104,9 +109,21 @@ class XmlElement:
             return self.attributes.get(attribute, "")
         return self.parent.inherited(attribute)
 
+    def prefix_of(self, namespace: str) -> str:
+        """The prefix that stands for a namespace here, or "" if none does."""
+        for name, value in self.attributes.items():
+            if value == namespace and name.startswith("xmlns:"):
+                return name.removeprefix("xmlns:")
+        return self.parent.prefix_of(namespace) if self.parent else ""
+
+    def edited_content(self, edits: Iterable[Edit]) -> str:
+        """The markup of its content after some edits inside it."""
+        return _spliced(self.document, self.content_start, self.content_end, edits)
+
     def with_attributes(self, attributes: dict[str, str]) -> Edit:
-        """The edit that sets some attributes of an element that has content."""
-        return Edit(self.start, self.content_start, self._open_tag(attributes))
+        """The edit that sets some of its attributes."""
+        tag = self._open_tag(attributes)
+        return Edit(self.start, self.content_start, tag if self.end_tag else tag[:-1] + "/>")
 
     def with_content(self, markup: str, attributes: dict[str, str]) -> Edit:
         """The edit that replaces its content, and sets some attributes."""
@@ -121,20 +138,30 @@ class XmlElement:
 
     def _open_tag(self, attributes: dict[str, str]) -> str:
         """Its start tag with some attributes replaced or added, ready for content."""
-        added = {name: f" {name}={quoteattr(value)}" for name, value in attributes.items()}
+        added = {name: spell_attributes({name: value}) for name, value in attributes.items()}
         tag = _ATTRIBUTE.sub(lambda old: added.pop(old[1], old[0]), self.start_tag)
         return tag.removesuffix(">").removesuffix("/").rstrip() + "".join(added.values()) + ">"
 
 
+def spell_attributes(attributes: dict[str, str]) -> str:
+    """Attributes as a tag has them, each after a space."""
+    return "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
+
+
 def apply_edits(document: Document, edits: Iterable[Edit]) -> str:
-    """A document's text after edits that do not overlap. Those at one place keep their order."""
+    """A document's text after some edits."""
     content = document.text.encode()
+    return _spliced(content, 0, len(content), edits)
+
+
+def _spliced(content: bytes, start: int, end: int, edits: Iterable[Edit]) -> str:
+    """A range of a document after edits that do not overlap. Those at one place stay in order."""
     parts = []
-    position = 0
+    position = start
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         parts += [content[position : edit.start].decode(), edit.text]
         position = edit.end
-    return "".join([*parts, content[position:].decode()])
+    return "".join([*parts, content[position:end].decode()])
 
 
 def read_xml(document: Document) -> XmlElement:

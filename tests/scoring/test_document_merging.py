@@ -69,6 +69,7 @@ msgstr ""
 """
 # Lines after - are only in the output that exists, and lines after + only in the result.
 CATALOGUE = """+
++# Machine-translated by dbics
 +#, fuzzy
 +msgid "First"
 +msgstr "[First]"
@@ -79,6 +80,7 @@ CATALOGUE = """+
 msgid   "Gate"
 msgstr "Por"  "tail"
 +
++# Machine-translated by dbics
 +#: new.c:1
 +#, fuzzy
 +msgctxt "airport"
@@ -101,6 +103,7 @@ msgid "Lock"
 -msgstr ""
 +msgstr "Serrure"
 
++# Machine-translated by dbics
 +#, fuzzy
 msgid "Key"
 -msgstr ""
@@ -112,6 +115,7 @@ msgid "Key"
 msgid "Doubt"
 msgstr "Doute"
 +
++# Machine-translated by dbics
 +#, fuzzy
 +msgid "Last"
 +msgstr "[Last]"

@@ -65,6 +65,7 @@ msgid   "done"
 msgstr "fa"  "it"
 
 
++# Machine-translated by dbics
 #: a.c:1
 +#, fuzzy
 #| msgid "old"
@@ -80,6 +81,7 @@ msgid "\n  a \"b\"\t"
 #~ msgid "obsolete"
 #~ msgstr ""
 
++# Machine-translated by dbics
 +#, fuzzy
 msgid "one"
 msgid_plural "many"
@@ -87,6 +89,7 @@ msgstr[0] "un"
 -msgstr[1] ""
 +msgstr[1] "«many»"
 -#, c-format
++# Machine-translated by dbics
 +#, fuzzy, c-format
 msgid "%d"
 -msgstr ""
@@ -181,7 +184,8 @@ def test_translated_formats_pass_msgfmt(translator, check_formats, entries):
 def test_an_older_charset_stays_and_what_it_cannot_hold_is_left_empty(caplog):
     header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n'
     source = header + 'msgid "é"\nmsgstr ""\nmsgid "b"\nmsgstr ""\n'
-    expected = header + '#, fuzzy\nmsgid "é"\nmsgstr "l\'oeuvré"\nmsgid "b"\nmsgstr ""\n'
+    expected = f"{header}# Machine-translated by dbics\n#, fuzzy\n"
+    expected += 'msgid "é"\nmsgstr "l\'oeuvré"\nmsgid "b"\nmsgstr ""\n'
     result = filled(source.encode("latin-1"), lambda _: ["l’œuvré", "→"])
     assert result == expected.encode("latin-1")
     assert "a.po:5: left empty: ISO-8859-1 has no '→'" in caplog.text

@@ -54,8 +54,12 @@ def before_and_after(changes):
         f"b</mrk></seg-source>⟦|<target {REVIEW_1}><mrk mtype='seg' mid='1'>[a]</mrk> "
         "<mrk mtype='seg' mid='2'>[b]</mrk></target>⟧",
         "<source>a b</source><seg-source><mrk mtype='seg' mid='1'>a</mrk> <mrk mtype='seg' mid='2'>"
-        f"b</mrk></seg-source><target⟦| {REVIEW_1}⟧><mrk mtype='seg' mid='1'>A</mrk> "
-        "<mrk mtype='seg' mid='2'⟦/>|>[b]</mrk>⟧</target>",
+        "b</mrk></seg-source><target><mrk mtype='seg' mid='1'>A</mrk> "
+        """<mrk mtype='seg' mid='2'⟦/>| comment="dbics:needs-review">[b]</mrk>⟧</target>""",
+        f"<source>a</source><target ⟦state='needs-translation'>a|{REVIEW_1}>[a]⟧</target>",
+        "<source>the <x id='1'/></source><target state='translated'><x id='1'/></target>",
+        "<source>OK</source><target>OK</target>",
+        "<source>a</source><target state='signed-off'/>",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "iso-8859-1", "utf-16"])
@@ -72,6 +76,8 @@ def test_version_2_changes_only_in_its_missing_targets_and_gains_its_language():
         '⟦|<target xml:space="preserve">[a\n  b]</target>⟧</segment>'
         "<ignorable><source> </source></ignorable>"
         f"<segment ⟦state='initial'|{REVIEW_2}⟧><source>c</source><target>⟦|[c]⟧</target></segment>"
+        f"<segment ⟦state='initial'|{REVIEW_2}⟧><source>e</source>"
+        "<target>⟦e|[e]⟧</target></segment>"
         "<segment state='final'><source>d</source><target>D</target></segment>"
     )
     result = filled(VERSION_2.format("", before).encode())
@@ -99,6 +105,27 @@ def test_inline_elements_go_as_neutral_tags_and_come_back(content, segments):
     result = filled(source, lambda given: calls.append(given) or bracket(given))
     assert calls == [segments]
     assert f">{content}</target>" in re.sub(r"[][]", "", result.decode())
+
+
+@pytest.mark.parametrize(
+    ("hints", "expected"),
+    [
+        (["", ""], "<ph id='2'/> de <ph id='1'/>"),
+        (
+            [" canReorder='firstNo'", " canReorder='no'"],
+            "<ph id='1' canReorder='firstNo'/>[ has ]<ph id='2' canReorder='no'/>",
+        ),
+    ],
+)
+def test_codes_that_cannot_be_reordered_keep_their_order(hints, expected):
+    def swap(segments):
+        return ["<x2/> de <x1/>" if "<" in each else f"[{each}]" for each in segments]
+
+    source = "<segment><source><ph id='1'{}/> has <ph id='2'{}/></source></segment>".format(*hints)
+    assert (
+        f"<target>{expected}</target>"
+        in filled(VERSION_2.format("", source).encode(), swap).decode()
+    )
 
 
 def test_translate_no_is_inherited_and_can_be_overruled():

@@ -1,0 +1,45 @@
+"""Marks the segments that dbics fills as a machine's, in each dialect of XLIFF's own way."""
+
+from collections.abc import Iterator
+
+from ...etl.formats.xliff_marks import NEEDS_REVIEW, machine_marks
+from .xliff_segments import XliffSegment, trados_definition, trados_id
+from .xml_spans import Edit, XmlElement, spell_attributes
+
+TARGET_MARKS_V1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+SEGMENT_MARKS_V2 = {"state": "translated", "subState": NEEDS_REVIEW}  # "reviewed" comes next
+# XLIFF 1.2 has one state for a whole target, so this goes on the `mrk` of a segment in it.
+SEGMENT_MARKS_V1 = {"comment": NEEDS_REVIEW}
+
+_TRADOS_NAMESPACE = "http://sdl.com/FileTypes/SdlXliff/1.0"
+_TRADOS_MARKS = {"conf": "Draft", "origin": "mt", "origin-system": "dbics"}
+
+
+def is_trados(unit: XmlElement) -> bool:
+    """Whether a unit is in a file that has Trados's marks for segments."""
+    return bool(unit.prefix_of(_TRADOS_NAMESPACE))
+
+
+def mark_unit(unit: XmlElement) -> Iterator[Edit]:
+    """The edits to the marks that memoQ, Phrase and others keep for a whole unit of XLIFF 1.2."""
+    for element in [unit, *unit.descendants("status")]:
+        if marks := machine_marks(element.attributes):
+            yield element.with_attributes(marks)
+
+
+def mark_trados_segments(unit: XmlElement, segments: list[XliffSegment]) -> Iterator[Edit]:
+    """The edits to the `sdl:seg` of some of a unit's marked segments. One without any gains it."""
+    prefix = unit.prefix_of(_TRADOS_NAMESPACE)
+    new_definitions = ""
+    for segment in segments:
+        if definition := trados_definition(unit, segment.source):
+            yield definition.with_attributes(_TRADOS_MARKS)
+        else:
+            attributes = {"id": trados_id(segment.source)} | _TRADOS_MARKS
+            new_definitions += f"<{prefix}:seg{spell_attributes(attributes)}/>"
+    if not new_definitions:
+        return
+    if definitions := unit.child("seg-defs"):
+        yield definitions.with_appended(new_definitions)
+    else:
+        yield unit.with_appended(f"<{prefix}:seg-defs>{new_definitions}</{prefix}:seg-defs>")
