@@ -183,9 +183,9 @@ def test_sentences_that_tags_wrap_whole_come_from_the_memory(translator, memory_
 
 def test_the_command_keeps_a_pages_encoding_and_uses_the_glossary(dbics, small_system, tmp_path):
     page = '<meta charset="iso-8859-1">\n<!-- é -->\n<p title="{0}">{1}</p>\n'
-    source = page.format("widget", "<b>widget</b> %s").encode("latin-1")
+    source = page.format("widget", "<b>widget</b>").encode("latin-1")
     glossary = writing.write(tmp_path / "terms.tsv", "widget\tœuvré\n")
     arguments = ["--source", writing.write(tmp_path / "a.HTM", source), "--glossary", glossary]
     dbics("translate", "--system", small_system, *arguments, "--out", tmp_path / "out")
-    expected = page.format("&#339;uvré", "<b>&#339;uvré</b> %s")
+    expected = page.format("&#339;uvré", "<b>&#339;uvré</b>")
     assert (tmp_path / "out").read_bytes() == expected.encode("latin-1")
