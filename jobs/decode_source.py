@@ -1,8 +1,6 @@
 """`dbics decode` on Spark: give this file and that command's flags to `spark-submit`."""
 
-import sys
-
-from dbics.jobs.commands.cli import main
+from dbics.jobs.commands.cli import main_on_spark
 
 if __name__ == "__main__":
-    main(["decode", "--runner", "spark", *sys.argv[1:]])
+    main_on_spark("decode")

@@ -28,6 +28,11 @@ def pytest_runtest_setup():
         pytest.skip(str(missing))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_ledger(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def _progress(caplog):
     caplog.set_level(logging.INFO, "dbics")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..etl.extraction.data_folder import DataFolder
+from ..etl.runtime.files.overwriting import takes_overwrite
 from ..etl.runtime.files.paths import PathLike, as_path, as_paths
 from ..etl.runtime.runners.local import LocalRunner
 from ..schemas.errors import DbicsError, check_choice
@@ -15,6 +16,7 @@ from ..schemas.settings import DEVICES, CountSettings
 from .counted.count_job import train_counted
 
 
+@takes_overwrite
 def train(
     *,
     data: PathLike,

@@ -26,6 +26,8 @@ from ..formats.usable_pairs import check_usable
 from ..runtime.columns import concatenated_bytes, join_columns
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.manifests import verify_folder
+from ..runtime.files.output_names import check_output_name
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import (
     PathLike,
@@ -49,6 +51,7 @@ class _AlignCorpusSettings(AlignSettings, CorpusFileSettings):
     """The settings of `align` on a CORPUS: how it is read, and how it is aligned."""
 
 
+@takes_overwrite
 def align(
     *,
     out: PathLike,
@@ -72,6 +75,7 @@ def align(
     runner = runner or LocalRunner()
     files = given_paths(source=source, target=target, bitext=bitext)
     out = as_path(out)
+    check_output_name(out)
     reader = _corpus_reader(as_paths(corpus), files, all_settings.subset(CorpusFileSettings))
     align_settings = all_settings if reader else all_settings.subset(AlignSettings)
     if reader:
@@ -89,6 +93,8 @@ def align(
         if model_output.finished():  # only the links remain to be written
             model_folder = model_output.out
             model_output = None
+        else:
+            model_output.check_replaceable()
 
     with file_workspace(out, plan, files.values()) as workspace:
         scratch = workspace.scratch

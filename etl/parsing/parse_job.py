@@ -12,6 +12,8 @@ from ...schemas.protocols import Runner
 from ...schemas.settings import ParseSettings
 from ..formats.lines.blocks import LineBlock
 from ..formats.lines.shards import shard_lines
+from ..runtime.files.output_names import check_output_name
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import PathLike, as_path, fingerprint
 from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
@@ -21,6 +23,7 @@ from .parser import worker_parser
 from .pipelines import prepare_parser
 
 
+@takes_overwrite
 def parse(
     *, source: PathLike, out: PathLike, runner: Runner | None = None, **settings: Any
 ) -> None:
@@ -28,6 +31,7 @@ def parse(
     parse_settings = ParseSettings().with_overrides(settings)
     source = as_path(source)
     out = as_path(out)
+    check_output_name(out)
     inputs = {"source": fingerprint(source)}
     plan = Manifest(kind="trees", settings=asdict(parse_settings), inputs=inputs)
     with file_workspace(out, plan, [source]) as workspace:

@@ -11,8 +11,11 @@ from upath import UPath
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, Ragged, chunk_bounds, offsets_of
 from ..runtime.columns import as_matrix, as_strings, concatenated_bytes, join_columns, join_rows
+from ..runtime.files.output_names import check_output_name
 from ..runtime.files.outputs import text_output
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input
+from ..runtime.files.replacing import check_output
 from ..runtime.threads import ordered_map
 from .layout import TableLayout
 from .table import PhraseTable, TablePart, all_scores
@@ -22,6 +25,7 @@ _SEPARATOR = " ||| "
 _LineFormat = Callable[[pa.RecordBatch], pa.Array]  # from PHRASE_PAIRS to a line for each
 
 
+@takes_overwrite
 def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | None = None) -> None:
     """Write the phrase table and, if asked, the reordering table.
 
@@ -29,9 +33,12 @@ def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | No
     """
     folder = as_path(tables)
     out = as_path(out)
-    check_not_an_input(out, [folder])
+    check_output_name(out)
+    check_output(out, [folder])
     if reordering:
-        check_not_an_input(as_path(reordering), [folder, out])
+        check_output_name(as_path(reordering))
+        check_not_an_input(as_path(reordering), [out])
+        check_output(as_path(reordering), [folder])
     table = PhraseTable(folder)
     if reordering and not table.manifest.counts["reordering"]:
         raise DbicsError(f"{folder} has no reordering table")

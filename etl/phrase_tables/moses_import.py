@@ -18,6 +18,7 @@ from ...schemas.ragged import Array
 from ..formats.lines.blocks import LineBlock, read_blocks
 from ..runtime.columns import as_matrix, as_vectors
 from ..runtime.files.folders import OutputFolder
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, part_path, read_ipc_batch, scatter, write_ipc_batches
@@ -57,6 +58,7 @@ class _ParsedReordering(NamedTuple):
     model_name: str
 
 
+@takes_overwrite
 def import_phrases(
     *,
     phrase_table: PathLike,

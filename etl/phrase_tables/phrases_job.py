@@ -20,6 +20,7 @@ from ...schemas.settings import PhraseSettings
 from ..extraction.data_folder import SHARDS, DataFolder
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.outputs import remove
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths, resolved
 from ..runtime.hashes import hash_strings
@@ -41,6 +42,7 @@ _OCCURRENCES = "occurrences"
 _COUNTS_OF_COUNTS = "frequencies"
 
 
+@takes_overwrite
 def phrases(
     *,
     data: PathLike,

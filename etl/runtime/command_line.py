@@ -11,6 +11,7 @@ import logging
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from functools import wraps
@@ -19,10 +20,12 @@ from types import FrameType
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.settings import Settings
+from .files.overwriting import takes_overwrite
 
 if TYPE_CHECKING:
     from ...schemas.protocols import Runner
@@ -30,6 +33,10 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 
 RunnerFlag = Annotated[str, typer.Option("--runner", help="Where it runs.", metavar="local|spark")]
+_OverwriteFlag = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Replace an output even if it is yours, edited or costly."),
+]
 
 _SIGNAL_STATUS_BASE = 128  # shells report a signal's victim with this status plus its number
 # Python's own 700 has the collector walk the libraries' modules again and again while they load.
@@ -46,11 +53,24 @@ def new_app() -> typer.Typer:
     )
 
 
-def run_app(app: typer.Typer, arguments: Sequence[str] | None, program: str) -> None:
+def add_command(app: typer.Typer, command: Command) -> None:
+    """Add a command to an application. One that has `--out` gains `--overwrite`."""
+    if "out" in inspect.signature(command).parameters:
+        command = takes_overwrite(command, _OverwriteFlag)
+    app.command(cls=_EachFlagOnce)(command)
+
+
+def run_app(
+    app: typer.Typer,
+    arguments: Sequence[str] | None,
+    program: str,
+    defaults: dict[str, Any] | None = None,
+) -> None:
     """Run an application on the arguments, or on `sys.argv`, and exit the process.
 
     Results go to standard output as UTF-8. Progress goes to standard error, and so does an error
     that the user can act on, as one line without a traceback. `program` is the name in the help.
+    `defaults` replace the flags' own: by flag, or by command and then flag if there are several.
     """
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
     _log_to_standard_error()
@@ -60,7 +80,7 @@ def run_app(app: typer.Typer, arguments: Sequence[str] | None, program: str) -> 
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # spares a last walk through all that the exit will free anyway
     try:
-        app(arguments, prog_name=program)
+        app(arguments, prog_name=program, default_map=defaults)
     except DbicsError as error:
         sys.exit(f"dbics: {error}")
     except OSError as error:
@@ -156,6 +176,19 @@ def _setting_parameter(field: Field[Any]) -> inspect.Parameter:
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
+
+
+class _EachFlagOnce(TyperCommand):
+    """A command that refuses a second use of a flag that does not repeat. Typer takes the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Count the uses of each flag, and then parse as usual."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for flag, uses in Counter(given).items():
+            if uses > 1 and isinstance(flag, TyperOption) and not flag.multiple:
+                names = " or ".join([*flag.opts, *flag.secondary_opts])
+                raise DbicsError(f"{names} is given {uses} times, and does not repeat")
+        return super().parse_args(ctx, args)
 
 
 class _ProgressFormatter(logging.Formatter):

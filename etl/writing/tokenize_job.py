@@ -18,13 +18,17 @@ from ..formats.lines.shards import shard_lines
 from ..parsing.conllu import format_label
 from ..parsing.parse_job import prepare_workers
 from ..parsing.parser import worker_parser
+from ..runtime.files.output_names import check_output_name
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import PathLike, as_path, check_not_an_input, fingerprint
+from ..runtime.files.replacing import check_output
 from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
 from .tokeniser import Tokeniser
 
 
+@takes_overwrite
 def tokenize(
     *,
     source: PathLike,
@@ -42,10 +46,13 @@ def tokenize(
     language = tag_settings.language
     source = as_path(source)
     out = as_path(out)
+    check_output_name(out)
     if not language:
         raise DbicsError("tokenising needs the text's language, such as --language en")
     if tags:  # a tagger that cannot run is refused before any work is done
-        check_not_an_input(as_path(tags), [source, out])
+        check_output_name(as_path(tags))
+        check_not_an_input(as_path(tags), [out])
+        check_output(as_path(tags), [source])
         tag_runner = prepare_workers(tag_settings, runner, trees=False)
 
     inputs = {"source": fingerprint(source)}

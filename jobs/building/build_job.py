@@ -13,12 +13,14 @@ from ...etl.formats.corpora.omissions import describe_omissions
 from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
+from ...scoring.glossaries.glossary import Glossary
 from ...scoring.reports.pages import write_page
-from ...scoring.system.system_files import GLOSSARY_FILE, LEARNT_LOCK, LEARNT_PAIRS, SystemFiles
+from ...scoring.system.system_files import GLOSSARY_FILE, SystemFiles
 from ...scoring.translator import Translator
 from ...training.data.domain import find_domain
 from ..experiments.plan import Plan
@@ -28,7 +30,7 @@ from ..experiments.sentence_sets import DEFAULT_DEV, SentenceSet
 from .assessment import Assessment, assess
 from .held_back import DEV, EVERYTHING, FAMILIARITY, TEST, TRAIN, CorpusParts, split_corpus
 from .parsed_dev import ParsedPairs, split_parsed_dev
-from .rebuilding import check_learnt_languages, learning_paused
+from .rebuilding import LEARNT_FILES, inherit
 from .recipes import SYSTEM, make_recipe, recipe_record
 from .request import BuildRequest
 from .steps import later_steps, run_first_step, run_later_steps, without_details_in_the_log
@@ -42,6 +44,7 @@ _REPORT = "report.html"
 _MAX_RELEARNT_PAIRS = 20_000
 
 
+@takes_overwrite
 def build(
     corpus: PathLike | Iterable[PathLike] = (),
     *,
@@ -60,6 +63,7 @@ def build(
     """Learn a system from a corpus, or from its two sides, and write it as the folder `out`.
 
     `text` is more text in the target language, and the system will always use the `glossary`.
+    A system that is in `out` passes on its learnt pairs, and its glossary unless one is given.
     A stopped build resumes when it is called again.
     Other keywords are fields of `BuildSettings`. The manifest's counts have the system's scores.
     """
@@ -78,15 +82,16 @@ def build(
         glossary=as_path(glossary) if glossary else None,
         settings=BuildSettings().with_overrides(settings),
     ).with_parser_chosen()
-    plan = Manifest(kind="system", settings=asdict(request.settings), inputs=request.fingerprints())
-    inputs = request.input_files().values()
-    folder = OutputFolder(as_path(out), plan, inputs, kept=[LEARNT_PAIRS, LEARNT_LOCK])
-    check_learnt_languages(folder.out, request.settings)
+    inherited = inherit(as_path(out), request)
+    fingerprints = request.fingerprints() | inherited.fingerprints
+    plan = Manifest(kind="system", settings=asdict(request.settings), inputs=fingerprints)
+    folder = OutputFolder(as_path(out), plan, request.input_files().values(), LEARNT_FILES)
     finished = folder.finished()
     if finished:
         return finished
     request.check_later_inputs()
-    new_build = _Build(request, folder, runner)
+    glossary_to_store = request.read_glossary() or inherited.glossary
+    new_build = _Build(request, folder, glossary_to_store, runner)
     with folder.building(), without_details_in_the_log():
         return new_build.run()
 
@@ -94,12 +99,18 @@ def build(
 class _Build:
     """One run of `build`. Its corpus and its jobs' outputs lie in the folder's scratch."""
 
-    def __init__(self, request: BuildRequest, folder: OutputFolder, runner: Runner | None) -> None:
+    def __init__(
+        self,
+        request: BuildRequest,
+        folder: OutputFolder,
+        glossary: Glossary | None,
+        runner: Runner | None,
+    ) -> None:
         self._request = request
         self._folder = folder
         self._runner = runner
         self._given_dev = request.open_dev_set()
-        self._glossary = request.read_glossary()
+        self._glossary = glossary
         self._parts = CorpusParts(folder.scratch / "corpus")
         self._plan = Plan(folder.scratch)
 
@@ -222,5 +233,4 @@ class _Build:
             assessment=assessment,
             jobs=self._plan.summaries(),
         )
-        with learning_paused(self._folder.out):
-            return self._folder.publish(counts, preprocessing=asdict(preprocessing))
+        return self._folder.publish(counts, preprocessing=asdict(preprocessing))

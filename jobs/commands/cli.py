@@ -1,5 +1,6 @@
 """The `dbics` command."""
 
+import sys
 from collections.abc import Sequence
 from itertools import chain
 from typing import Annotated, Any
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ...etl.runtime.command_line import new_app, run_app
+from ...etl.runtime.command_line import add_command, new_app, run_app
 from ...training import train_command
 from . import (
     corpus_preparation,
@@ -80,7 +81,7 @@ class _GroupedCommands(TyperGroup):
 
 app = new_app()
 for command in chain.from_iterable(_COMMANDS.values()):
-    app.command()(command)
+    add_command(app, command)
 
 
 def _show_version(requested: bool) -> None:
@@ -104,3 +105,8 @@ def _global_flags(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run `dbics` on these arguments, or on those of the process, and exit."""
     run_app(app, arguments, program="dbics")
+
+
+def main_on_spark(command: str) -> None:
+    """Run a command on the process's arguments, by default with Spark as its runner, and exit."""
+    run_app(app, [command, *sys.argv[1:]], program="dbics", defaults={command: {"runner": "spark"}})

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import PathLike, as_path
-from ...etl.runtime.files.workspace import files_in
+from ...etl.runtime.files.work_folders import files_in
 from ...schemas.errors import DbicsError
 from ...scoring import SystemScores, evaluate
 from ..building.build_job import build

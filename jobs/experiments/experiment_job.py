@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from upath import UPath
 
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input
 from ...schemas.errors import DbicsError, check_choice
 from ...schemas.protocols import Runner
@@ -38,6 +39,7 @@ _TABLES_LINK = "tables"
 _SystemOnSet = tuple[str, str]  # the names of a system and of a test set
 
 
+@takes_overwrite
 def experiment(
     recipe: PathLike,
     *,

@@ -15,9 +15,10 @@ from upath import UPath
 
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import PARTIAL_SUFFIX, atomic_write, is_half_written, remove
-from ...etl.runtime.files.paths import fingerprint
+from ...etl.runtime.files.overwriting import working_in
+from ...etl.runtime.files.paths import fingerprint, resolved
 from ...etl.runtime.files.receipts import Receipt
-from ...etl.runtime.files.workspace import files_in
+from ...etl.runtime.files.work_folders import files_in
 from ...schemas.manifest import digest
 from .job_kinds import JobKind, job_defaults
 
@@ -64,7 +65,8 @@ class PlannedJob:
         self._remove_damaged_output()
         arguments = {name: _with_values(given) for name, given in self.arguments.items()}
         start_time = time.monotonic()
-        self.function(**arguments, out=self.out)
+        with working_in(resolved(folder), time.time()):
+            self.function(**arguments, out=self.out)
         seconds = time.monotonic() - start_time
         sizes = files_in(folder)
         sizes.pop(_RECEIPT, None)

@@ -6,16 +6,20 @@ from os.path import relpath
 
 from upath import UPath
 
-from ...etl.runtime.files.outputs import atomic_write, text_output
+from ...etl.runtime.files.outputs import atomic_write, remove_half_written
+from ...etl.runtime.files.overwriting import check_overwrite
 from ...etl.runtime.files.paths import fingerprint, is_local, resolved
 from ...schemas.errors import DbicsError
 from .plan import JOBS_FOLDER
+
+_NOT_ITS_OWN = "is not an experiment's, or has been changed"
 
 
 class ResultsFolder:
     """The folder of an experiment's report, translations and links. A user may keep files there.
 
-    A ledger beside the jobs' folders lists the SHA-256 of each file that an experiment wrote.
+    A ledger beside the jobs' folders lists the SHA-256 of each file that an experiment wrote. It
+    stands in for the user's own ledger, so that the folder can be moved or shared.
     """
 
     def __init__(self, folder: UPath) -> None:
@@ -30,8 +34,10 @@ class ResultsFolder:
             path = self._folder / name
             if not path.exists():
                 continue
-            if not path.is_file() or (path.stat().st_size and fingerprint(path) not in written):
+            if not path.is_file():
                 raise _in_the_way(path)
+            if path.stat().st_size and fingerprint(path) not in written:
+                check_overwrite(resolved(path), _NOT_ITS_OWN)
 
     def check_links(self, names: Iterable[str]) -> None:
         """Refuse if any of these paths is taken by anything but a link to a job's output."""
@@ -52,7 +58,9 @@ class ResultsFolder:
         with atomic_write(self._ledger) as file:
             file.writelines(f"{digest}\n".encode() for digest in sorted(hashes))
         for name, content in contents.items():
-            with text_output(self._folder / name) as file:
+            if is_local(self._folder):
+                remove_half_written(self._folder / name)
+            with atomic_write(self._folder / name) as file:
                 file.write(content)
 
     def write_links(self, folders: dict[str, UPath]) -> None:
@@ -74,7 +82,5 @@ class ResultsFolder:
 
 
 def _in_the_way(path: UPath) -> DbicsError:
-    """The refusal of a path that the experiment would replace, and cannot show to be its own."""
-    return DbicsError(
-        f"{path} is not an experiment's, or has been changed: move it, or choose another folder"
-    )
+    """The refusal of a user's folder or link, or of a file where a link is to be."""
+    return DbicsError(f"{path} {_NOT_ITS_OWN}: move it, or choose another folder")

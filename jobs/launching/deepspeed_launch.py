@@ -35,10 +35,13 @@ def launcher_flags(ranks: int) -> list[str]:
 
 
 def train_with_deepspeed(ranks: int, options: dict[str, Any]) -> None:
-    """Run the training script under DeepSpeed's launcher, with the keywords of `train` as flags."""
+    """Run the training script under DeepSpeed's launcher, with the keywords of `train` as flags.
+
+    The output is a planned job's own, so whatever an earlier run left there may be replaced.
+    """
     launcher = [sys.executable, "-m", "deepspeed.launcher.runner", *launcher_flags(ranks)]
     flags = [_as_flag(keyword, value) for keyword, value in options.items()]
-    command = [*launcher, str(script_path("train")), *flags]
+    command = [*launcher, str(script_path("train")), "--overwrite", *flags]
     launch = subprocess.run(command, stdout=_STANDARD_ERROR)  # standard output is for the tables
     if launch.returncode:
         raise StoppedError(f"DeepSpeed could not train {options['out']}")

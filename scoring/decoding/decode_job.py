@@ -8,7 +8,9 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.runtime.files.output_names import check_output_name
 from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.writing.preprocessing import load_preprocessor, with_recorded_defaults
@@ -28,6 +30,7 @@ from .stages import decode_and_finish, decode_to_text, run_on_batches
 log = logging.getLogger(__name__)
 
 
+@takes_overwrite
 def decode(
     *,
     tables: PathLike,
@@ -51,6 +54,7 @@ def decode(
     tables = as_path(tables)
     models = as_paths(model)
     out = as_path(out)
+    check_output_name(out)
     job_settings = DecodeSettings().with_overrides(settings)
     finishes_text = job_settings.detokenize or job_settings.recase
     if finishes_text and job_settings.nbest_size > 1:

@@ -1,7 +1,6 @@
 """The inputs of a job that decodes: source sentences from trees, text or standard input."""
 
 import logging
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +14,7 @@ from ...etl.formats.lines.shards import shard_lines
 from ...etl.parsing.parse_job import prepare_workers
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.parquet import read_batch
-from ...etl.runtime.files.paths import STANDARD_INPUT, fingerprint
+from ...etl.runtime.files.paths import STANDARD_INPUT, fingerprint, read_once_fingerprint
 from ...etl.writing.tokeniser import Tokeniser
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TOKENS
@@ -122,11 +121,12 @@ def tree_readers(folders: Sequence[UPath], features: Sequence[Feature]) -> list[
 def input_fingerprints(files: dict[str, UPath], folders: Sequence[UPath]) -> dict[str, str]:
     """A fingerprint of each input file by its role, and one of the tables and models together.
 
-    Standard input gets the time, so that no later job takes up the work that was done on it.
+    No later job takes up the work that was done on standard input.
     """
     fingerprints = {}
     for role, path in files.items():
-        fingerprints[role] = str(time.time()) if str(path) == STANDARD_INPUT else fingerprint(path)
+        is_piped = str(path) == STANDARD_INPUT
+        fingerprints[role] = read_once_fingerprint() if is_piped else fingerprint(path)
     manifests = [read_manifest(folder, "tables", "model") for folder in folders]
     fingerprints["system"] = " ".join(manifest.fingerprint for manifest in manifests)
     return fingerprints

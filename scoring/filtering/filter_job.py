@@ -17,6 +17,7 @@ from ...etl.formats.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_L
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.formats.corpora.sides import copy_sides_as_tsv
 from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import (
     PathLike,
     as_paths,
@@ -40,6 +41,7 @@ _NOT_TO_BE_JUDGED = [OTHER_LANGUAGE, NOT_TRANSLATABLE, OBSOLETE]
 _BELOW_THRESHOLD = "below the threshold"  # the reason of a score that is not low, but too low
 
 
+@takes_overwrite
 def filter_corpus(
     corpus: PathLike | Iterable[PathLike] = (),
     *,

@@ -6,11 +6,13 @@ from pathlib import PurePosixPath
 
 from upath import UPath
 
-from ...etl.formats.corpora.catalogue import format_of
+from ...etl.formats.corpora.catalogue import CORPUS_FORMATS, format_of
 from ...etl.formats.corpora.files import CorpusFile
 from ...etl.formats.corpora.reader import CorpusReader
-from ...etl.runtime.files.outputs import is_stream
-from ...etl.runtime.files.paths import COMPRESSION_OF_SUFFIX, check_not_an_input, resolved
+from ...etl.runtime.files.output_names import check_output_name
+from ...etl.runtime.files.paths import COMPRESSION_OF_SUFFIX, resolved
+from ...etl.runtime.files.replacing import check_output
+from ...etl.runtime.files.streams import is_stream
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
 
@@ -18,13 +20,14 @@ from ...schemas.errors import DbicsError
 def plan_outputs(
     corpus: Sequence[UPath], reader: CorpusReader, flags: dict[str, UPath]
 ) -> dict[str, list[UPath]]:
-    """The files that each output flag stands for. No two may be the same, and none an input."""
+    """The files that each output flag stands for, checked. No two may be the same."""
     for path in reader.paths:
         if not path.is_file():
             raise DbicsError(f"{path} is not a file, and filter must read its corpus twice")
     outputs = {}
     for flag, path in flags.items():
         if flag == "scores":
+            check_output_name(path)
             outputs[flag] = [path]
         elif corpus:
             outputs[flag] = _corpus_outputs(corpus, reader.files, path, f"--{flag}")
@@ -33,9 +36,7 @@ def plan_outputs(
     seen = set()
     for paths in outputs.values():
         for path in paths:
-            check_not_an_input(path, corpus or reader.paths)
-            if path.is_dir():
-                raise DbicsError(f"the output {path} is a folder")
+            check_output(path, corpus or reader.paths)
             if resolved(path) in seen:
                 raise DbicsError(f"two outputs would be written to {path}")
             seen.add(resolved(path))
@@ -51,8 +52,9 @@ def _corpus_outputs(
         format = format_of(file.name)
         if format_of(out.name) not in ("", format):
             raise DbicsError(f"{file} is {format}, and so its output is: rename {flag} {out}")
+        check_output_name(out, *CORPUS_FORMATS[format].suffixes)
         return [out]
-    if format_of(out.name) or _is_pipe(out) or out.is_file():
+    if format_of(out.name) or is_stream(out) or out.is_file():
         raise DbicsError(f"the corpus is several files or a folder, so {flag} must be a folder")
     folders = [path if path.is_dir() else path.parent for path in map(_absolute, given)]
     root = os.path.commonpath([folder.path for folder in folders])
@@ -64,19 +66,15 @@ def _side_outputs(out: UPath, settings: CorpusFileSettings, flag: str) -> list[U
 
     `clean` gives `clean.en` and `clean.fr`, and `clean.gz` gives `clean.en.gz` and `clean.fr.gz`.
     """
-    if format_of(out.name) == "TSV" or _is_pipe(out):
+    if format_of(out.name) == "TSV" or is_stream(out):
         return [out]
     if format_of(out.name) or out.is_dir():
         raise DbicsError(f"with --source and --target, {flag} is a .tsv file or two names' start")
+    check_output_name(out)
     compression = out.suffix if out.suffix.lower() in COMPRESSION_OF_SUFFIX else ""
     start = out.name.removesuffix(compression)
     languages = (settings.source_language, settings.target_language)
     return [out.with_name(f"{start}.{language}{compression}") for language in languages]
-
-
-def _is_pipe(out: UPath) -> bool:
-    """Whether an output is `-`, a pipe or a device."""
-    return is_stream(out) and not out.is_dir()
 
 
 def _absolute(path: UPath) -> UPath:

@@ -10,7 +10,10 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.formats.corpora.terms import glossary_files
+from ...etl.formats.lines.blocks import read_lines
+from ...etl.runtime.files.output_names import check_output_name
 from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import (
     STANDARD_INPUT,
     STANDARD_INPUT_NAME,
@@ -26,17 +29,25 @@ from ...schemas.errors import DbicsError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ..decoding.source_input import input_fingerprints
-from ..documents.catalogue import DOCUMENT_FORMATS, TEXT, format_from_name, translate_document
+from ..documents.catalogue import (
+    DOCUMENT_FORMATS,
+    TEXT,
+    format_from_name,
+    is_bilingual,
+    translate_document,
+)
 from ..documents.document import Languages
 from ..engines.adapters.catalogue import load_engine
 from ..glossaries.glossary import Glossary
 from ..system.system_files import system_fingerprints
 from ..translator import Translator, check_alternatives
+from .bilingual_output import needs_merging, record_origin
 from .translate_stages import TranslationStages, in_blocks, line_blocks, tree_blocks
 
 log = logging.getLogger(__name__)
 
 
+@takes_overwrite
 def translate(
     *,
     system: PathLike,
@@ -57,8 +68,8 @@ def translate(
     says how it was translated. Without, `alternatives` makes it a JSON list of translations.
 
     A `format` other than "text", by default that of the source's name, makes the source a document.
-    It is written whole, and its segments count as lines. Other keywords are fields of
-    `EngineSettings`.
+    It is written whole, and its segments count as lines. A PO or XLIFF file at `out` is merged
+    into. Other keywords are fields of `EngineSettings`.
     """
     if source and trees:
         raise DbicsError("give either --source or --trees")
@@ -70,6 +81,7 @@ def translate(
     check_choice("format", format, [TEXT, *DOCUMENT_FORMATS])
     if format != TEXT and (trees or alternatives or json):
         raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {format}")
+    check_output_name(out, *_output_suffixes(format, as_json=json or alternatives > 0))
     files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
     engine_settings = EngineSettings().with_overrides(engine_options)
     if engine_settings.engine and trees:
@@ -81,10 +93,13 @@ def translate(
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner or LocalRunner()
 
+    if format == TEXT and source and path.is_file():
+        _check_is_text(path)
+    merges = is_bilingual(format) and needs_merging(out, path)
     counts = {"lines": 0, "passed_through": 0}
     with (
-        file_workspace(out, plan, [*files.values(), folder]) as workspace,
-        text_output(out) as file,
+        file_workspace(out, plan, [*files.values(), folder], merges=merges) as workspace,
+        text_output(out, merges=merges) as file,
     ):
         translator = Translator(
             folder,
@@ -95,17 +110,33 @@ def translate(
         languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None
         stages = TranslationStages(translator, terms, alternatives, json)
-        if format != TEXT:
+        if format == TEXT:
+            stage = stages.translate_trees if trees else stages.translate_lines
+            groups = tree_blocks(path) if trees else line_blocks(path)
+            for number, blocks in enumerate(groups):
+                results = runner.stream(stage, blocks, workspace.scratch / str(number))
+                for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
+                    _write_block(result, file, path, counts)
+        else:
             segments = partial(_translate_segments, stages, runner, workspace.scratch, counts)
-            file.write(translate_document(path, format, languages, segments))
-            return counts
-        stage = stages.translate_trees if trees else stages.translate_lines
-        groups = tree_blocks(path) if trees else line_blocks(path)
-        for number, blocks in enumerate(groups):
-            results = runner.stream(stage, blocks, workspace.scratch / str(number))
-            for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
-                _write_block(result, file, path, counts)
+            merge_into = out if merges else None
+            file.write(translate_document(path, format, languages, segments, merge_into))
+    if is_bilingual(format) and not merges:
+        record_origin(out, path)
     return counts
+
+
+def _check_is_text(path: UPath) -> None:
+    """Refuse a file that is not lines of UTF-8 now, and not after hours of translating it."""
+    for _ in read_lines(path):
+        pass
+
+
+def _output_suffixes(format: str, as_json: bool) -> list[str]:
+    """The suffixes of the format in which the translation is written. Plain text has none."""
+    if format != TEXT:
+        return DOCUMENT_FORMATS[format].suffixes
+    return [".jsonl", ".ndjson", ".json"] if as_json else []
 
 
 def _translate_segments(

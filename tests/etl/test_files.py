@@ -5,6 +5,7 @@ import errno
 import gzip
 import lzma
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +19,9 @@ from dbics.etl import extract
 from dbics.etl.formats.lines.blocks import read_lines
 from dbics.etl.runtime.files.folders import OutputFolder
 from dbics.etl.runtime.files.outputs import atomic_write, text_output
+from dbics.etl.runtime.files.paths import read_once_fingerprint
+from dbics.etl.runtime.files.publishing import KeptFiles
+from dbics.etl.runtime.files.workspace import file_workspace
 from dbics.etl.runtime.runners.local import LocalRunner
 from dbics.schemas.errors import DbicsError, StoppedError
 from dbics.schemas.manifest import Manifest
@@ -49,6 +53,56 @@ def test_a_second_writer_is_refused_and_spares_the_first(tmp_path):
             pass
         file.write(b"first")
     assert contents(tmp_path) == {"out": b"first"}
+
+
+def test_a_file_that_is_saved_while_the_job_runs_stays(tmp_path):
+    out = UPath(tmp_path / "out")
+    with pytest.raises(DbicsError, match="changed while the job ran"), text_output(out) as file:
+        file.write(b"the machine's")
+        write(out, "mine")
+    assert contents(tmp_path) == {"out": b"mine"}
+
+
+def test_a_remote_file_is_under_the_rule():
+    out = UPath("memory://rule/out")
+    for text in (b"old", b"new"):
+        with text_output(out) as file:
+            file.write(text)
+    write(out, "mine")
+    with pytest.raises(DbicsError, match="has been changed"), text_output(out):
+        pass
+    assert out.read_bytes() == b"mine"
+
+
+def test_a_user_without_a_home_still_gets_the_output(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", "/dev/null/state")  # which even root cannot make
+    with text_output(UPath(tmp_path / "out")) as file:
+        file.write(b"text")
+    assert contents(tmp_path) == {"out": b"text"}
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "is_kept"),
+    [
+        ("a", KeyboardInterrupt, True),
+        ("a", StoppedError, True),
+        ("a", DbicsError, False),
+        (read_once_fingerprint(), KeyboardInterrupt, False),
+    ],
+    ids=["interrupted", "stopped", "refused", "piped"],
+)
+def test_stopped_work_gives_way_only_if_it_could_never_finish(tmp_path, source, error, is_kept):
+    def job(source):
+        return file_workspace(UPath(tmp_path / "out"), replace(PLAN, inputs={"source": source}), [])
+
+    with pytest.raises(error), job(source) as workspace:
+        workspace.run_once("step", list)
+        raise error
+    if is_kept:
+        with pytest.raises(DbicsError, match=r"stopped job with other input \(source\)"), job("b"):
+            pass
+    with job(source if is_kept else "b") as workspace:
+        assert workspace.run_once("step", lambda: ["again"]) == ([] if is_kept else ["again"])
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +159,7 @@ def test_any_damaged_file_of_stopped_work_is_made_again(pairs, tmp_path, monkeyp
 
 
 def publish(out, text):
-    folder = OutputFolder(UPath(out), PLAN, [])
+    folder = OutputFolder(UPath(out), PLAN, [], KeptFiles(["learnt"]))
     with folder.building():
         with atomic_write(folder.work / "inner/file") as file:
             file.write(text)
@@ -132,6 +186,23 @@ def test_a_job_killed_between_its_renames_leaves_one_whole_folder(
     assert found.keys() == {"manifest.json", "inner/file"} and found["inner/file"] == survivor
 
 
+def test_a_stopped_copy_to_a_store_is_completed_and_spares_the_kept_files(monkeypatch):
+    def stop(file_system, original, copy, **options):
+        if copy.startswith(f"{out.path}/"):
+            raise KeyboardInterrupt
+        cp_file(file_system, original, copy, **options)
+
+    out = UPath("memory://copying/out")
+    cp_file = type(out.fs).cp_file
+    publish(out, b"old")
+    write(out / "learnt", "mine")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(type(out.fs), "cp_file", stop)
+        publish(out, b"new")
+    assert OutputFolder(out, PLAN, [], KeptFiles(["learnt"])).finished()
+    assert [(out / name).read_bytes() for name in ("inner/file", "learnt")] == [b"new", b"mine"]
+
+
 class ArrowDisk(ArrowFSWrapper):
     """The local disk through the class that fsspec puts around HDFS."""
 
@@ -153,7 +224,7 @@ def test_on_a_file_system_like_hdfs_an_output_is_whole_or_absent(tmp_path, monke
     assert whole["out/inner/file"] == b"new"
 
     monkeypatch.setattr(ArrowDisk, "put_file", broken_upload)
-    with pytest.raises(ConnectionError), text_output(out) as file:
+    with pytest.raises(ConnectionError), atomic_write(out) as file:
         file.write(b"half")
     assert contents(tmp_path) == whole
 

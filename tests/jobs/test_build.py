@@ -71,6 +71,11 @@ def test_the_log_accounts_for_the_pairs_and_names_the_steps_as_they_come(full_sy
     ]
 
 
+def test_a_quick_system_does_not_replace_a_full_one(full_system, corpus):
+    with pytest.raises(DbicsError, match=r"holds a trained network.*--overwrite"):
+        build(corpus, **CHINESE, out=full_system)
+
+
 def test_a_full_system_gives_what_decode_does_in_two_passes(full_system, tmp_path):
     layout = json.loads((full_system / "manifest.json").read_text())["counts"]["system"]
     assert layout["rescore"] == ["best"]

@@ -74,7 +74,9 @@ def test_any_of_moses_tables_decodes_as_in_moses(tiny, tmp_path, model, turn_cou
     imported = system | {"tables": tmp_path / "tables"}
     check_against_exhaustive_search(imported, table, lm, tmp_path, 6, sizes, model)
 
-    export_phrases(tables=tmp_path / "tables", out=phrase_table, reordering=reordering)
+    export_phrases(
+        tables=tmp_path / "tables", out=phrase_table, reordering=reordering, overwrite=True
+    )
     exported = phrase_table.read_text().replace(" |||  ||| 1 1 1", "").splitlines(True)
     assert set(exported) == set(lines)
     assert set(reordering.read_text().splitlines(True)) == {line(p, table[p][3]) for p in table}

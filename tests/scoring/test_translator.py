@@ -1,5 +1,6 @@
 """`Translator` and `translate`, on a small English-French system."""
 
+import io
 import os
 import pickle
 import re
@@ -101,17 +102,17 @@ def test_threads_share_it_and_a_copy_agrees(translator, pairs):
 
 
 def test_what_cannot_be_translated_stays_and_shifts_nothing(
-    translator, small_system, tmp_path, caplog
+    translator, small_system, tmp_path, caplog, monkeypatch
 ):
     long_line = b" ".join([b"file"] * 2001)
     lines = [b"caf\xe9 file", SENTENCE.encode(), long_line, b"", b" \t" + OTHER.encode()]
-    source = write(tmp_path / "source", b"\n".join(lines))
-    counts = translate(system=small_system, source=source, out=tmp_path / "out")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\n".join(lines))))
+    counts = translate(system=small_system, out=tmp_path / "out")
     first, second = (text.encode() for text in translator.translate([SENTENCE, OTHER]))
     wanted = [lines[0], first, long_line, b"", b" \t" + second, b""]
     assert (tmp_path / "out").read_bytes().split(b"\n") == wanted
     assert (counts["lines"], counts["passed_through"]) == (5, 2)
-    assert re.search(r"source:1: .*not UTF-8.*source:3: .*2,000 tokens", caplog.text, re.DOTALL)
+    assert re.search(r"input:1: .*not UTF-8.*input:3: .*2,000 tokens", caplog.text, re.DOTALL)
 
 
 def test_a_file_from_windows_gives_what_a_clean_one_does(translator, small_system, tmp_path):

@@ -166,7 +166,9 @@ def test_the_job_uses_the_glossary_and_writes_nothing_for_a_refused_file(small_s
 
     written = out.read_bytes()
     with pytest.raises(InputError, match="xlf:1: malformed PO"):
-        translate_job.translate(system=small_system, source=source, format="po", out=out)
+        translate_job.translate(
+            system=small_system, source=source, format="po", out=tmp_path / "out"
+        )
     with pytest.raises(DbicsError, match="--json are for --format text, not xliff"):
         translate_job.translate(system=small_system, source=source, json=True, out=out)
-    assert out.read_bytes() == written
+    assert out.read_bytes() == written and not (tmp_path / "out").exists()

@@ -100,7 +100,7 @@ def test_a_resumed_run_keeps_its_own_ibm1(lean_data, small, tmp_path, dbics):
 def test_nan_stops_training_and_keeps_the_earlier_model(toy_data, toy_model, small, tmp_path):
     out = shutil.copytree(toy_model, tmp_path / "model")
     with pytest.raises(DbicsError, match=r"stopped at step \d+: the loss or a weight is NaN"):
-        train(data=toy_data, out=out, optimizer="sgd", learning_rate=1e20, **small)
+        train(data=toy_data, out=out, optimizer="sgd", learning_rate=1e20, overwrite=True, **small)
     assert contents(out) == contents(toy_model)
 
 

@@ -1,13 +1,17 @@
 """`export_arpa`: a model's n-gram table as an ARPA file, for KenLM, SRILM and Moses."""
 
 from ...etl.runtime.files.manifests import verify_folder
+from ...etl.runtime.files.output_names import check_output_name
 from ...etl.runtime.files.outputs import text_output
-from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input
+from ...etl.runtime.files.overwriting import takes_overwrite
+from ...etl.runtime.files.paths import PathLike, as_path
+from ...etl.runtime.files.replacing import check_output
 from ...schemas.errors import DbicsError, check_choice
 from .arpa_writing import arpa_text
 from .table import NgramTable
 
 
+@takes_overwrite
 def export_arpa(*, model: PathLike, out: PathLike, table: str | None = None) -> None:
     """Write an n-gram table of a counted model as an ARPA file.
 
@@ -15,7 +19,8 @@ def export_arpa(*, model: PathLike, out: PathLike, table: str | None = None) -> 
     """
     folder = as_path(model)
     out_path = as_path(out)
-    check_not_an_input(out_path, [folder])
+    check_output_name(out_path)
+    check_output(out_path, [folder])
     tables = verify_folder(folder, "model").counts.get("tables", {})
     names = list(tables)
     if not names:

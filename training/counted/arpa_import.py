@@ -11,6 +11,7 @@ from upath import UPath
 
 from ...etl.runtime.files.arrays import save_array
 from ...etl.runtime.files.folders import OutputFolder
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, fingerprint
 from ...schemas.errors import InputError
 from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
@@ -33,6 +34,7 @@ class _TrieLevel(NamedTuple):
     log_backoff: Array
 
 
+@takes_overwrite
 def import_arpa(*, arpa: PathLike, out: PathLike, keep_case: bool = False) -> Manifest:
     """Convert an ARPA file to an `lm` model folder, holding the whole model in memory.
 

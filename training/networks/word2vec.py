@@ -1,12 +1,14 @@
 """Starting embeddings from word2vec, as DBiCSNNLM has them in Chen et al. 2017."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 import numpy as np
 
 from ...etl.extraction.data_folder import SHARDS, DataFolder
 from ...etl.runtime.files.parquet import open_parquet
 from ...etl.text.vocabulary import cap_ids
+from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, Ragged
 
 _ROOT_MEAN_SQUARE = 0.1  # of the vectors' values, whose scale would otherwise vary with the corpus
@@ -37,6 +39,8 @@ def word_vectors(
 
     Gives the ids that occur there [words], and their vectors [words, width].
     """
+    if not find_spec("gensim"):
+        raise DbicsError("gensim is not installed: add dbics's `word2vec` extra, or --no-word2vec")
     from gensim.models import Word2Vec
 
     sentences = _CorpusSide(dataset, side, id_count)

@@ -1,9 +1,8 @@
 """Output folders that are built beside their final place, and appear there whole."""
 
 import logging
-import shutil
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -12,13 +11,21 @@ from upath import UPath
 
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import Manifest
-from .locks import write_lock
+from ....schemas.models import MODELS
+from .job_record import difference
+from .ledger import COSTLY_SECONDS, TOOK_LONG, record_output, recorded_seconds
 from .manifests import MANIFEST, checksums, read_manifest, verify_folder, write_manifest
-from .outputs import PARTIAL_SUFFIX, atomic_write, copy_path, is_half_written, remove
-from .paths import is_local, is_object_store, resolved
-from .workspace import SCRATCH, Workspace, files_in
+from .overwriting import InTheWayError, check_overwrite, seconds_worked
+from .paths import is_local, resolved
+from .publishing import KeptFiles, mend_stopped_publishing, put_in_place
+from .work_folders import SCRATCH, files_in
+from .workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+_NO_KEPT_FILES = KeptFiles()
+# A changed file with such a name may be a person's work. Any other is damaged, and is made again.
+_TEXT_SUFFIXES = (".weights", ".toml", ".json", ".html", ".cfg", ".txt")
 
 
 class OutputFolder(Workspace):
@@ -27,36 +34,54 @@ class OutputFolder(Workspace):
     The job returns early if the folder is `finished`. Otherwise it writes its files into `work`
     inside a `building` block, and calls `publish`.
 
-    `kept` names files that others write into `out`. They pass from an earlier output to the new
-    one, outside its manifest, and so may be among the job's inputs.
+    The `kept` files pass from an earlier output to the new one, outside its manifest, and so may be
+    among the job's inputs.
     """
 
     def __init__(
-        self, out: UPath, plan: Manifest, inputs: Iterable[UPath | None], kept: Sequence[str] = ()
+        self,
+        out: UPath,
+        plan: Manifest,
+        inputs: Iterable[UPath | None],
+        kept: KeptFiles = _NO_KEPT_FILES,
     ) -> None:
-        kept_paths = [resolved(out / name) for name in kept]
+        kept_paths = [resolved(out / name) for name in kept.names]
         other_inputs = [path for path in inputs if path and resolved(path) not in kept_paths]
         super().__init__(out, plan, other_inputs)
         self._kept = kept
-        self._copy_marker = self.scratch / "copying"  # names the files of a copy to `out`
-        self._replaced = self.scratch / "replaced"  # an earlier output, on its way out
-        self._mend_stopped_rename()
-        self._check_replaceable()
 
     def finished(self) -> Manifest | None:
         """The manifest of `out` if it is whole and has the plan's settings and inputs, or None."""
+        earlier = earlier_output(self.out, self._kept)
+        if earlier is None or difference(earlier, self.plan):
+            return None
         try:
-            manifest = verify_folder(self.out, self.plan.kind)
+            verify_folder(self.out, self.plan.kind)
         except DbicsError:
             return None
-        if manifest.settings != self.plan.settings or manifest.inputs != self.plan.inputs:
-            return None
         log.info("%s is up to date", self.out)
-        return manifest
+        return earlier
+
+    def check_replaceable(self) -> None:
+        """Refuse an `out` that holds anything but a cheap and unedited output of the same kind."""
+        earlier = earlier_output(self.out, self._kept)
+        if earlier is None:
+            return
+        if earlier.kind != self.plan.kind:
+            check_overwrite(self.out, f"is a dbics {earlier.kind} folder")
+        edited = _edited_files(self.out, earlier)
+        if edited:
+            check_overwrite(self.out, f"holds {min(edited)}, which has been changed")
+        changes = difference(earlier, self.plan)
+        if changes and _is_network(earlier):
+            check_overwrite(self.out, f"holds a network that was trained with {changes}")
+        if changes and (recorded_seconds(earlier.fingerprint) or 0) >= COSTLY_SECONDS:
+            check_overwrite(self.out, f"{TOOK_LONG}, with {changes}")
 
     @contextmanager
     def building(self) -> Iterator[None]:
         """As a `Workspace`'s, but `work` is as private as the folder that it will replace."""
+        self.check_replaceable()
         with super().building():
             if is_local(self.out) and self.out.is_dir():
                 self.work.chmod(stat.S_IMODE(self.out.stat().st_mode) | stat.S_IRWXU)
@@ -68,78 +93,51 @@ class OutputFolder(Workspace):
         `counts` is what the job has to report, and is stored in the manifest. So are any other
         of its `fields` that the plan could not know.
         """
-        self._check_replaceable()
         sizes = {
             name: size
             for name, size in files_in(self.work).items()
-            if name not in (MANIFEST, *self._kept) and not name.startswith(f"{SCRATCH}/")
+            if name not in (MANIFEST, *self._kept.names) and not name.startswith(f"{SCRATCH}/")
         }
-        for name in self._kept:
-            if (self.out / name).is_file():
-                copy_path(self.out / name, self.work / name)
         manifest = replace(
             self.plan, counts=counts, files=sizes, checksums=checksums(self.work, sizes), **fields
         )
-        if is_local(self.out):
-            self._publish_by_rename(manifest)
-        else:
-            self._publish_by_copy(manifest)
+        self.check_replaceable()  # again, since a person may have been there meanwhile
+        write_manifest(self.work, manifest)
+        if seconds_worked() >= COSTLY_SECONDS:
+            record_output(manifest.fingerprint, seconds_worked())
+        put_in_place(self.out, self._kept)
         return manifest
 
-    def _publish_by_rename(self, manifest: Manifest) -> None:
-        """Rename `work` to `out`. An earlier output moves into the scratch, and goes with it."""
-        write_manifest(self.work, manifest)
-        for path in list(self.work.rglob(f".*{PARTIAL_SUFFIX}")):
-            if is_half_written(path.name):
-                remove(path)
-        if self.out.exists():
-            for name in files_in(self.out).keys() & {MANIFEST, *self._kept, *manifest.files}:
-                shutil.copymode((self.out / name).path, (self.work / name).path)
-            remove(self._replaced)
-            self.out.rename(self._replaced)
-        self.work.rename(self.out)
-        self._remove_plan_last(self.out / SCRATCH)
 
-    def _mend_stopped_rename(self) -> None:
-        """Undo or complete `_publish_by_rename`, if a job was killed between its steps."""
-        if not is_local(self.out):
-            return
-        if self._replaced.is_dir() and not self.out.exists():
-            if self._is_marked_as_work(self.scratch):
-                with write_lock(self.work):
-                    self._replaced.rename(self.out)
-        elif (self.out / MANIFEST).is_file() and self._is_marked_as_work(self.out / SCRATCH):
-            self._remove_plan_last(self.out / SCRATCH)
+def earlier_output(out: UPath, kept: KeptFiles) -> Manifest | None:
+    """The manifest of the output that is at a resolved path, or None if nothing is there.
 
-    def _publish_by_copy(self, manifest: Manifest) -> None:
-        """Copy `work` to `out` on a remote store, which may be unable to rename a folder.
+    A folder that holds any other file is refused. Not even `overwrite` deletes that, since one
+    mistyped name would then cost a user all of some folder.
+    """
+    if out.is_file():
+        raise InTheWayError(f"the output {out} is a file, and a folder is needed")
+    mend_stopped_publishing(out, kept)
+    foreign_files = set(files_in(out))
+    manifest = None
+    if MANIFEST in foreign_files:
+        manifest = read_manifest(out)
+        foreign_files -= {MANIFEST, *kept.names, *manifest.files}
+    if foreign_files:
+        raise InTheWayError(
+            f"the output {out} holds {min(foreign_files)}, which dbics did not write: "
+            "move that away, or choose a new or empty folder"
+        )
+    return manifest
 
-        The manifest is written last, and `work` stays whole until then, so a stopped copy is never
-        taken for an output and can be made again.
-        """
-        kept = [name for name in self._kept if (self.work / name).is_file()]
-        with atomic_write(self._copy_marker) as file:
-            file.write("\n".join([*files_in(self.out), *kept, *manifest.files]).encode())
-        remove(self.out / MANIFEST)
-        remove(self.out)
-        for name in [*kept, *manifest.files]:
-            if not is_object_store(self.out):
-                (self.out / name).parent.mkdir(parents=True, exist_ok=True)
-            self.out.fs.cp_file((self.work / name).path, (self.out / name).path)
-        write_manifest(self.out, manifest)
-        remove(self.work)
 
-    def _check_replaceable(self) -> None:
-        """Refuse an `out` that holds anything but an earlier output of the same kind."""
-        if self.out.is_file():
-            raise DbicsError(f"the output {self.out} is a file, and a folder is needed")
-        foreign_files = set(files_in(self.out))
-        if MANIFEST in foreign_files:
-            foreign_files -= {MANIFEST, *self._kept, *read_manifest(self.out, self.plan.kind).files}
-        elif self._copy_marker.is_file():
-            foreign_files -= set(self._copy_marker.read_bytes().decode().split("\n"))
-        if foreign_files:
-            raise DbicsError(
-                f"the output {self.out} holds {min(foreign_files)}, which dbics did not write: "
-                "choose a new or empty folder"
-            )
+def _edited_files(folder: UPath, manifest: Manifest) -> list[str]:
+    """The names of a folder's text files that are no longer as its manifest lists them."""
+    text_files = [name for name in manifest.files if name.endswith(_TEXT_SUFFIXES)]
+    found = checksums(folder, [name for name in text_files if (folder / name).is_file()])
+    return [name for name, checksum in found.items() if checksum != manifest.checksums[name]]
+
+
+def _is_network(manifest: Manifest) -> bool:
+    """Whether a folder is that of a trained network, which is costly on whatever machine."""
+    return manifest.kind == "model" and not MODELS[manifest.settings["model"]].counted

@@ -30,7 +30,7 @@ def write_manifest(folder: UPath, manifest: Manifest) -> None:
 
 
 def read_manifest(folder: UPath, *kinds: str) -> Manifest:
-    """The manifest of a folder, which must be of one of these kinds. Its files are not checked."""
+    """The manifest of a folder, which must be of one of any kinds given. Files are not checked."""
     path = folder / MANIFEST
     expected = " or ".join(kinds)
     if not folder.exists():
@@ -38,7 +38,7 @@ def read_manifest(folder: UPath, *kinds: str) -> Manifest:
     if not path.is_file():
         raise DbicsError(f"{folder} is not a finished dbics {expected} folder: no {MANIFEST}")
     manifest = _parse_manifest(path)
-    if manifest.kind not in kinds:
+    if kinds and manifest.kind not in kinds:
         raise DbicsError(
             f"{folder} holds a dbics {manifest.kind} folder where a {expected} folder is needed"
         )

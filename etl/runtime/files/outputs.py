@@ -1,5 +1,6 @@
 """Output files that are written beside their final place, and appear there whole."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -9,32 +10,24 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from upath import UPath
 from xopen import xopen
 
 from ....schemas.errors import DbicsError
+from .ledger import file_key, record_output
 from .locks import write_lock
-from .paths import COMPRESSION_OF_SUFFIX, is_local, is_object_store, resolved
+from .overwriting import check_overwrite, is_work, seconds_worked
+from .paths import COMPRESSION_OF_SUFFIX, STANDARD_OUTPUT, is_local, is_object_store, resolved
+from .replacing import check_output, guarded_content
+from .streams import is_stream, named_descriptor
 
 PARTIAL_SUFFIX = ".partial"  # of a file or a folder that is still being written
 
-_STANDARD_OUTPUT = "-"
-_DESCRIPTOR_FOLDER = "/dev/fd"  # has a file for each descriptor that the process has open
-_MAX_LINKS = 40  # in a chain of symbolic links, as in Linux
 _WRITER_DIGITS = 8
 # The name of a file that `atomic_write` has not finished. The group is the name that it will get.
 _HALF_WRITTEN = re.compile(rf"\.(.+)\.[0-9a-f]{{{_WRITER_DIGITS}}}{re.escape(PARTIAL_SUFFIX)}")
-
-
-def is_stream(path: UPath) -> bool:
-    """Whether an output is `-`, an open descriptor, a pipe or a device. None can be replaced."""
-    if str(path) == _STANDARD_OUTPUT:
-        return True
-    if not is_local(path):
-        return False
-    return _named_descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
 def is_half_written(name: str) -> bool:
@@ -63,19 +56,20 @@ def atomic_write(path: UPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def text_output(path: UPath) -> Iterator[IO[bytes]]:
-    """Open a user's output as `atomic_write` does, and take `-` for standard output.
+def text_output(path: UPath, *, merges: bool = False) -> Iterator[IO[bytes]]:
+    """Open a user's output as `atomic_write` does, under the rule for outputs.
 
-    It is compressed if its suffix says so. What a killed job left of it is cleared away.
+    `-` is standard output, and a file is compressed if its suffix says so. A job that `merges`
+    keeps what the file held, so it may write a person's file, and that stays the person's.
     """
-    if str(path) == _STANDARD_OUTPUT:
+    if str(path) == STANDARD_OUTPUT:
         yield sys.stdout.buffer
         return
     with ExitStack() as stack:
-        if is_local(path) and not is_stream(path):
-            stack.enter_context(write_lock(resolved(path)))
-            remove_half_written(resolved(path))
-        file = stack.enter_context(atomic_write(path))
+        if is_stream(path):
+            file = stack.enter_context(atomic_write(path))
+        else:
+            file = stack.enter_context(_write_under_the_rule(path, merges))
         compression = COMPRESSION_OF_SUFFIX.get(path.suffix.lower())
         if compression:
             file = stack.enter_context(xopen(file, "wb", format=compression, threads=0))
@@ -107,16 +101,27 @@ def remove(path: UPath) -> None:
         path.fs.rm(path.path if is_local(path) else str(path), recursive=True)
 
 
-def _named_descriptor(path: UPath) -> int | None:
-    """The open descriptor that a local path stands for, as /dev/stdout does for 1; or None."""
-    for _ in range(_MAX_LINKS):
-        folder = resolved(path.parent)
-        if path.name.isdecimal() and folder.path == os.path.realpath(_DESCRIPTOR_FOLDER):
-            return int(path.name)
-        if not path.is_symlink():
-            break
-        path = folder / Path(path.path).readlink()
-    return None
+@contextmanager
+def _write_under_the_rule(path: UPath, merges: bool) -> Iterator[IO[bytes]]:
+    """Open a user's file if it may be replaced, and enter what the block writes in the ledger.
+
+    What a killed job left of the file is cleared away.
+    """
+    real_path = resolved(path)
+    with write_lock(real_path):
+        if is_local(path):
+            remove_half_written(real_path)
+        earlier_content = guarded_content(path)
+        check_output(path, [], merges=merges)
+        file: Any
+        with atomic_write(path) as file:
+            yield file
+            if guarded_content(path) != earlier_content:
+                check_overwrite(real_path, "was changed while the job ran")
+            if not merges and not is_work(real_path):
+                file.seek(0)
+                content_hash = hashlib.file_digest(file, "sha256").hexdigest()
+                record_output(file_key(real_path, content_hash), seconds_worked())
 
 
 def _temporary_beside(path: UPath) -> UPath:
@@ -128,7 +133,7 @@ def _temporary_beside(path: UPath) -> UPath:
 @contextmanager
 def _write_in_place(path: UPath) -> Iterator[IO[bytes]]:
     """Open a stream. A descriptor is written where it stands: opening it anew would empty a log."""
-    descriptor = _named_descriptor(path)
+    descriptor = named_descriptor(path)
     with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as file:
         yield file
 
@@ -140,7 +145,7 @@ def _write_then_rename(path: UPath) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = _temporary_beside(path)
     try:
-        with temporary.open("wb") as file:
+        with temporary.open("w+b") as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(path.path, temporary.path)  # before it holds anything private
             yield file

@@ -4,12 +4,14 @@ import errno
 import hashlib
 import lzma
 import os
+import stat
 import sys
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader
+from pathlib import Path
 from typing import IO, Any, cast
 
 from isal import isal_zlib
@@ -26,6 +28,7 @@ else:
 PathLike = str | os.PathLike[str] | UPath
 
 STANDARD_INPUT = "-"  # as a path, where a command takes it
+STANDARD_OUTPUT = "-"
 STANDARD_INPUT_NAME = "standard input"  # in messages
 COMPRESSION_OF_SUFFIX = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}  # xopen's names
 
@@ -41,6 +44,9 @@ DAMAGED_STREAM_ERRORS: tuple[Any, ...] = (
 # The failures to open a file that a second attempt would meet again.
 _LASTING_ERRNOS = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL)
 _OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")  # by protocol
+_INPUT_DESCRIPTOR = 0
+_OUTPUT_DESCRIPTOR = 1
+_READ_ONCE = "read once "  # starts the fingerprint of a pipe
 
 
 def as_path(path: PathLike) -> UPath:
@@ -93,7 +99,11 @@ def resolved(path: UPath) -> UPath:
 
 @contextmanager
 def open_input(path: UPath) -> Iterator[IO[bytes]]:
-    """Open a user's file to read bytes, decompressing if need be. An unreadable one is refused."""
+    """Open a user's file to read bytes, decompressing if need be. An unreadable one is refused.
+
+    So is one to which standard output is redirected, since what is printed would be added to it.
+    """
+    check_not_redirected(UPath(STANDARD_OUTPUT), [path])
     try:
         raw: Any = path.open("rb")
         # A remote file needs the buffer, since its own `readline` takes no limit.
@@ -106,17 +116,24 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
 
 
 def fingerprint(path: UPath) -> str:
-    """A hash of a file's bytes, by which a rerun knows that its input is the same.
-
-    A pipe can be read only once, so it gets a random value that matches no other.
-    """
+    """A hash of a file's bytes, by which a rerun knows that its input is the same."""
     if not path.exists():
         raise DbicsError(f"{path}: no such file")
     if not path.is_file():
-        return uuid.uuid4().hex
+        return read_once_fingerprint()
     file: Any
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_once_fingerprint() -> str:
+    """The fingerprint of a pipe, which can be read only once: a value that matches no other."""
+    return _READ_ONCE + uuid.uuid4().hex
+
+
+def is_read_once(input_fingerprint: str) -> bool:
+    """Whether `read_once_fingerprint` gave this."""
+    return input_fingerprint.startswith(_READ_ONCE)
 
 
 def check_not_an_input(out: UPath, inputs: Iterable[UPath | None]) -> None:
@@ -128,3 +145,26 @@ def check_not_an_input(out: UPath, inputs: Iterable[UPath | None]) -> None:
             raise DbicsError(f"the output {out} is or contains the input {path}")
         if real_input in real_output.parents:
             raise DbicsError(f"the output {out} lies inside the input {path}")
+        check_not_redirected(out, [path])
+
+
+def check_not_redirected(out: UPath, inputs: Iterable[UPath | None]) -> None:
+    """Refuse an output that is an input's own file under another name, as `<` and `>>` make it."""
+    written = _file_behind(out, _OUTPUT_DESCRIPTOR)
+    for path in filter(None, inputs):
+        read = _file_behind(path, _INPUT_DESCRIPTOR)
+        if written and read and os.path.samestat(written, read):
+            output_name = "standard output" if str(out) == STANDARD_OUTPUT else f"the output {out}"
+            input_name = STANDARD_INPUT_NAME if str(path) == STANDARD_INPUT else f"the input {path}"
+            raise DbicsError(f"{output_name} is the same file as {input_name}")
+
+
+def _file_behind(path: UPath, standard_descriptor: int) -> os.stat_result | None:
+    """The status of the ordinary local file that a path leads to, or `-` does by a descriptor."""
+    if not is_local(path):
+        return None
+    try:
+        status = os.fstat(standard_descriptor) if str(path) == "-" else Path(path.path).stat()
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None

@@ -2,29 +2,33 @@
 
 import glob
 import logging
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
+from time import time
 from typing import Any
 
 from upath import UPath
 
 from ....schemas.errors import DbicsError, StoppedError
 from ....schemas.manifest import Manifest
-from .locks import LOCK_SUFFIX, write_lock
-from .outputs import PARTIAL_SUFFIX, atomic_write, is_half_written, is_stream, remove
+from .job_record import JobRecord, difference
+from .locks import write_lock
+from .outputs import atomic_write, remove
+from .overwriting import InTheWayError, may_overwrite, working_in
 from .paths import check_not_an_input, is_local, resolved
 from .receipts import Receipt
+from .replacing import check_output
+from .streams import is_stream
+from .work_folders import PLAN, SCRATCH, files_in, is_marked_as_work, remove_work, work_beside
 
 log = logging.getLogger(__name__)
 
-SCRATCH = ".scratch"
-_PLAN = "plan"  # the file in the scratch that says which job the work belongs to
-_PLAN_ID = re.compile(rb"[0-9][0-9a-z.+!]*[0-9a-f]{64}")  # its contents: a release and a hash
+_RECORD = "job.json"  # the file in the scratch that holds the `JobRecord`
+_MARKS = (f"{SCRATCH}/{PLAN}", f"{SCRATCH}/{_RECORD}")  # the files in `work` that are no progress
 _DONE_SUFFIX = ".done"  # of the file that holds a finished step's receipt
-_FINDER_FILE = ".DS_Store"  # macOS puts one in any folder that the user looks at
 
 
 class Workspace:
@@ -32,15 +36,17 @@ class Workspace:
 
     `work` is the folder for it: `out` with `.partial` added. Files that only the job needs go in
     `scratch`, inside `work`. `plan` is a manifest of the job's settings and its inputs'
-    fingerprints. A later job with the same plan takes the work up, and any other starts afresh.
+    fingerprints. A later job with the same plan takes the work up. Any other is refused, or with
+    `overwrite` starts afresh.
     """
 
     def __init__(self, out: UPath, plan: Manifest, inputs: Iterable[UPath | None]) -> None:
         self.out = resolved(out)
         self.plan = plan
-        self.work = self.out.parent / f"{self.out.name}{PARTIAL_SUFFIX}"
+        self.work = work_beside(self.out)
         self.scratch = self.work / SCRATCH
-        self._plan_file = self.scratch / _PLAN
+        self._plan_file = self.scratch / PLAN
+        self._record_file = self.scratch / _RECORD
         self._plan_id = (version("dbics") + plan.fingerprint).encode()
         self._receipts: dict[str, Receipt] = {}  # of the steps that are finished, by name
         if not is_local(out) and glob.has_magic(out.path):  # fsspec would delete all that match
@@ -66,16 +72,18 @@ class Workspace:
                 self._check_finished_steps()
             else:
                 self._start_afresh()
+            record = self._save_record()
             try:
-                yield
+                with working_in(self.work, record.start_time):
+                    yield
             except BaseException as error:
-                if not resumed and not self._is_worth_keeping(error):
-                    self.discard()
+                if not resumed:
+                    self._clear_up_after(error, record)
                 raise
 
     def discard(self) -> None:
         """Delete `work` with all that it holds."""
-        self._remove_plan_last(self.work)
+        remove_work(self.work)
 
     def run_once(self, step: str, run: Callable[[], Any]) -> Any:
         """Call `run`, unless an earlier job finished the step of this name, and return its result.
@@ -94,7 +102,7 @@ class Workspace:
 
     def _files_without_receipt(self) -> dict[str, int]:
         """The size of each file in `work` that belongs to no finished step, by relative path."""
-        claimed = {f"{SCRATCH}/{_PLAN}"}
+        claimed = set(_MARKS)
         for receipt in self._receipts.values():
             claimed.update(receipt.sizes)
         return {
@@ -123,76 +131,70 @@ class Workspace:
 
     def _start_afresh(self) -> None:
         """Empty `work` and mark it as this plan's. Refuse if it holds files that no job wrote."""
-        if self._is_marked_as_work(self.scratch):
-            log.warning("%s was for other settings or inputs, so the job starts afresh", self.work)
+        if is_marked_as_work(self.scratch, self._plan_id):
+            self._check_discardable()
         elif self.work.is_file() or _is_link(self.work) or files_in(self.work):
-            raise DbicsError(f"{self.work} is in the way, and dbics did not make it")
+            raise InTheWayError(f"{self.work} is in the way, and dbics did not make it")
         self.discard()
         with atomic_write(self._plan_file) as file:
             file.write(self._plan_id)
 
-    def _remove_plan_last(self, folder: UPath) -> None:
-        """Delete `work`, or a scratch. What a killed job leaves of it is still marked as work."""
-        if is_local(folder) and folder.is_dir():
-            for path in list(folder.iterdir()):
-                if path.name not in (SCRATCH, _PLAN):
-                    remove(path)
-            self._remove_plan_last(folder / SCRATCH)
-        remove(folder)
+    def _check_discardable(self) -> None:
+        """Refuse to delete what a stopped job with another plan has done, and could still use."""
+        stopped = JobRecord.load(self._record_file)
+        has_progress = bool(files_in(self.work).keys() - _MARKS)
+        if not has_progress or (stopped and not stopped.can_finish):
+            return
+        changes = (stopped and difference(stopped, self.plan)) or "another release of dbics"
+        if not may_overwrite(self.work):
+            raise InTheWayError(
+                f"{self.work} holds the work of a stopped job with {changes}: "
+                "repeat that job to finish it, or give --overwrite to start afresh"
+            )
+        log.info("%s was begun with %s, so the job starts afresh", self.work, changes)
 
-    def _is_marked_as_work(self, scratch: UPath) -> bool:
-        """Whether a folder is some job's scratch. A crash may have cut its plan's file short."""
-        plan_file = scratch / _PLAN
-        if not plan_file.is_file():
-            return False
-        plan_id = plan_file.read_bytes()
-        return _PLAN_ID.fullmatch(plan_id) is not None or self._plan_id.startswith(plan_id)
+    def _save_record(self) -> JobRecord:
+        """Note the job in the scratch. One that resumes keeps the time at which it was begun."""
+        stopped = JobRecord.load(self._record_file)
+        record = JobRecord(
+            settings=self.plan.settings,
+            inputs=self.plan.inputs,
+            start_time=stopped.start_time if stopped else time(),
+        )
+        record.save(self._record_file)
+        return record
 
-    def _is_worth_keeping(self, error: BaseException) -> bool:
-        """Whether the scratch holds progress that a rerun could use after this error.
+    def _clear_up_after(self, error: BaseException, record: JobRecord) -> None:
+        """Delete a first attempt's work, unless it holds progress that a rerun could use.
 
-        After refused input only whole steps count. After any other stop, every file does.
+        After refused input only whole steps count, and they give way to a job with mended input.
+        After any other stop, every file in the scratch counts.
         """
         input_refused = isinstance(error, DbicsError) and not isinstance(error, StoppedError)
         progress = self._done_markers() if input_refused else self.scratch.glob("*")
-        return any(path.name != _PLAN for path in progress)
+        if all(path.name in (PLAN, _RECORD) for path in progress):
+            self.discard()
+        elif input_refused:
+            replace(record, input_refused=True).save(self._record_file)
 
 
 @contextmanager
 def file_workspace(
-    out: UPath, plan: Manifest, inputs: Iterable[UPath | None]
+    out: UPath, plan: Manifest, inputs: Iterable[UPath | None], *, merges: bool = False
 ) -> Iterator[Workspace]:
     """Open the workspace of a job whose output is a file, and remove it if the block succeeds.
 
-    Nothing can be put beside a stream, so such a job works in a temporary folder.
+    The output is checked first, as by `check_output`. Nothing can be put beside a stream, so such a
+    job works in a temporary folder.
     """
-    if out.is_dir():
-        raise DbicsError(f"the output {out} is a folder")
+    inputs = list(inputs)
+    check_output(out, inputs, merges=merges)
     with tempfile.TemporaryDirectory() as temporary_folder:
         beside = UPath(temporary_folder, "out") if is_stream(out) else out
         workspace = Workspace(beside, plan, inputs)
         with workspace.building():
             yield workspace
             workspace.discard()
-
-
-def files_in(folder: UPath) -> dict[str, int]:
-    """The size in bytes of each file under a folder, by its relative path, in sorted order.
-
-    Those that a killed writer left are not listed, and nor are those of macOS's Finder.
-    """
-    folder = resolved(folder)  # a file system lists whole paths
-    folder.fs.invalidate_cache()
-    entries = folder.fs.find(folder.path, detail=True)
-    sizes = {}
-    for path in sorted(entries):
-        if entries[path]["type"] == "directory":  # an object store may list markers for folders
-            continue
-        name = path[len(folder.path) :].lstrip("/")
-        is_leftover = is_half_written(name) or name.endswith(LOCK_SUFFIX)
-        if not is_leftover and name.rpartition("/")[2] != _FINDER_FILE:
-            sizes[name] = entries[path]["size"]
-    return sizes
 
 
 def _is_link(path: UPath) -> bool:
