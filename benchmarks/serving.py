@@ -11,6 +11,7 @@ import time
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -54,9 +55,9 @@ def serve_t5(work):
     from benchmarks.t5 import T5
     from dbics.jobs.serving.access import Access
     from dbics.jobs.serving.batching import worker_count
-    from dbics.jobs.serving.language_detection import LanguageDetector
     from dbics.jobs.serving.serve_job import listen
     from dbics.jobs.serving.server import run_server
+    from dbics.jobs.serving.system_folder import LoadedSystem
     from dbics.jobs.serving.systems import ServedSystems
     from dbics.jobs.serving.tasks import bare_translation
     from dbics.schemas.serve_settings import ServeSettings
@@ -72,7 +73,8 @@ def serve_t5(work):
             return list(map(bare_translation, model.translate(texts)))
 
     options = ServeSettings(port=0)
-    systems = ServedSystems([Peer()], LanguageDetector({}))
+    folder = SimpleNamespace(system=LoadedSystem(Peer(), {}), may_have_changed=lambda: False)
+    systems = ServedSystems([folder])
     run_server(systems, options, Access(api_key="", on_loopback=True), listen(options))
 
 

@@ -17,7 +17,7 @@ _FIRST_ACTIVITY = "cutting the pairs into words and aligning them"
 _LOGGERS_OF_DETAILS = ("dbics.etl.runtime.files", "dbics.etl.alignment", "dbics.scoring")
 
 
-class Step(NamedTuple):
+class BuildStep(NamedTuple):
     """Some outputs of a build's plan, and what the user is told while they are made."""
 
     activity: str
@@ -34,28 +34,28 @@ def run_first_step(plan: Plan) -> None:
         job.run()
 
 
-def later_steps(tuned: SystemFiles, final: SystemFiles) -> list[Step]:
+def later_steps(tuned: SystemFiles, final: SystemFiles) -> list[BuildStep]:
     """The steps after the first, which make the system that is tuned and the one that is kept."""
     counted = dict(tuned.search_models)
     swaps = counted.pop("swaps", None)
     network = counted.pop("nnjm", None)
     relearnt = [final.tables, *final.search_models.values()] if final.tables != tuned.tables else []
     steps = [
-        Step("building the phrase tables", [tuned.tables]),
-        Step("counting n-grams", list(counted.values())),
-        Step("training the model of word order", _if_any(swaps)),
+        BuildStep("building the phrase tables", [tuned.tables]),
+        BuildStep("counting n-grams", list(counted.values())),
+        BuildStep("training the model of word order", _if_any(swaps)),
         # It takes about as long as the three steps before it.
-        Step("training the search's network", _if_any(network), runs_ahead=True),
-        Step("tuning the search", [tuned.search_weights]),
-        Step("training the network that rescores", list(tuned.rescoring_models.values())),
-        Step("tuning the rescoring", _if_any(tuned.rescoring_weights)),
-        Step("learning the held-back pairs too", relearnt),
-        Step("storing the translation memory", _if_any(final.memory)),
+        BuildStep("training the search's network", _if_any(network), runs_ahead=True),
+        BuildStep("tuning the search", [tuned.search_weights]),
+        BuildStep("training the network that rescores", list(tuned.rescoring_models.values())),
+        BuildStep("tuning the rescoring", _if_any(tuned.rescoring_weights)),
+        BuildStep("learning the held-back pairs too", relearnt),
+        BuildStep("storing the translation memory", _if_any(final.memory)),
     ]
     return [step for step in steps if step.outputs]
 
 
-def run_later_steps(plan: Plan, steps: Sequence[Step], has_spare_core: bool) -> None:
+def run_later_steps(plan: Plan, steps: Sequence[BuildStep], has_spare_core: bool) -> None:
     """Run the steps' unfinished jobs. With a spare core, those that may run ahead do so."""
     early_outputs = [output for step in steps if step.runs_ahead for output in step.outputs]
     with ExitStack() as side_processes:

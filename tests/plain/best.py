@@ -1,4 +1,4 @@
-"""`best` as docs/how-it-works/models.md describes it: one sentence and one step at a time, from its weights."""
+"""`best` as the manual describes it: one sentence and one step at a time, from its weights."""
 
 import zlib
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""`swaps` as docs/how-it-works/models.md describes it: one pair of words at a time, from its weights."""
+"""`swaps` as the manual describes it: one pair of words at a time, from its weights."""
 
 import numpy as np
 
