@@ -13,9 +13,10 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.runtime.files.ledger import COSTLY_SECONDS, TOOK_LONG
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.outputs import PARTIAL_SUFFIX, atomic_write, is_half_written, remove
-from ...etl.runtime.files.overwriting import working_in
+from ...etl.runtime.files.overwriting import check_overwrite, working_in
 from ...etl.runtime.files.paths import fingerprint, resolved
 from ...etl.runtime.files.receipts import Receipt
 from ...etl.runtime.files.work_folders import files_in
@@ -62,6 +63,9 @@ class PlannedJob:
     def run(self) -> None:
         """Call the function, and record the job as finished."""
         folder = self.out.parent
+        if self._receipt and self._receipt.result["seconds"] >= COSTLY_SECONDS:
+            reason = f"{TOOK_LONG}, and {self.label!r} is out of date"
+            check_overwrite(resolved(self.out), reason)
         self._remove_damaged_output()
         arguments = {name: _with_values(given) for name, given in self.arguments.items()}
         start_time = time.monotonic()

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Iterable
 from os.path import relpath
+from time import time
 
 from upath import UPath
 
-from ...etl.runtime.files.outputs import atomic_write, remove_half_written
-from ...etl.runtime.files.overwriting import check_overwrite
+from ...etl.runtime.files.outputs import atomic_write, text_output
+from ...etl.runtime.files.overwriting import check_overwrite, working_in
 from ...etl.runtime.files.paths import fingerprint, is_local, resolved
 from ...schemas.errors import DbicsError
 from .plan import JOBS_FOLDER
@@ -58,9 +59,8 @@ class ResultsFolder:
         with atomic_write(self._ledger) as file:
             file.writelines(f"{digest}\n".encode() for digest in sorted(hashes))
         for name, content in contents.items():
-            if is_local(self._folder):
-                remove_half_written(self._folder / name)
-            with atomic_write(self._folder / name) as file:
+            path = resolved(self._folder / name)
+            with working_in(path.parent, time()), text_output(path) as file:
                 file.write(content)
 
     def write_links(self, folders: dict[str, UPath]) -> None:

@@ -20,8 +20,10 @@ from dbics.etl.runtime import command_line
 from dbics.etl.runtime.files import overwriting
 from dbics.etl.runtime.files.folders import OutputFolder
 from dbics.etl.runtime.files.workspace import Workspace
+from dbics.etl.runtime.runners import spark
 from dbics.jobs.commands import cli
 from dbics.jobs.commands.cli import app
+from dbics.jobs.experiments import job_kinds, plan
 from dbics.jobs.launching.scripts import SCRIPTS, script_path
 from dbics.schemas import DbicsError
 from dbics.schemas.manifest import Manifest
@@ -431,6 +433,21 @@ def test_an_experiment_replaces_no_file_of_a_user(run, inputs, tmp_path, name):
     assert contents(tmp_path / "out") == {"stages/notes": b"mine", name: b"mine"}
 
 
+def test_an_experiments_job_that_took_hours_is_not_redone_unasked(tmp_path, monkeypatch):
+    def run_plan(release):
+        monkeypatch.setattr(job_kinds, "version", lambda _: release)
+        planned = plan.Plan(UPath(tmp_path))
+        value = planned.add_value(job_kinds.JobKind.SCORE, "score", lambda: release)
+        planned.run(planned.jobs)
+        return value.get()
+
+    assert [run_plan("1"), run_plan("2")] == ["1", "2"]
+    monkeypatch.setattr(plan, "COSTLY_SECONDS", 0)
+    with refused(tmp_path, "took over an hour to make, and 'score' is out of date"):
+        run_plan("3")
+    assert overwriting.takes_overwrite(run_plan)("3", overwrite=True) == "3"
+
+
 def test_learn_writes_into_no_folder_but_a_system(run, tmp_path):
     plant(tmp_path / "learnt.jsonl")
     with pytest.raises(DbicsError, match="not a finished dbics system"):
@@ -449,10 +466,9 @@ def test_a_flag_that_does_not_repeat_is_refused_the_second_time(name):
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_a_script_refuses_it_too(name, monkeypatch):
+def test_a_script_refuses_it_too_and_names_its_own_runner_only_by_default(name, monkeypatch):
     def run_app(app, arguments, program, defaults):
-        command = get_command(app)
-        command.main(arguments, standalone_mode=False, default_map=defaults)
+        get_command(app).main(arguments, standalone_mode=False, default_map=defaults)
 
     def run_script(*arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
@@ -462,3 +478,7 @@ def test_a_script_refuses_it_too(name, monkeypatch):
         monkeypatch.setattr(module, "run_app", run_app)
     with pytest.raises(DbicsError, match="--out is given 2 times"):
         run_script("--runner", "spark", "--overwrite", "--out=a", "--out", "b")
+    if name == "extract":
+        monkeypatch.setattr(spark, "SparkRunner", lambda: sys.exit("on Spark"))
+        with pytest.raises(SystemExit, match="on Spark"):
+            run_script("--out", "a")
