@@ -236,7 +236,10 @@ def test_an_experiment_on_a_corpus_file_exports_a_system(corpus, tmp_path):
     lines(tmp_path / "zh", sources)
     lines(tmp_path / "en", references)
     recipe = f"""
-    corpus = {{corpus = "{corpus}", source_language = "zh", parser = "none"}}
+    corpus.corpus = "{corpus}"
+    corpus.source_language = "zh"
+    corpus.target_language = "en"
+    corpus.parser = "none"
     sets.dev = {{source = "zh", reference = "en"}}
     sets.test = {{source = "zh", reference = "en"}}
     systems.plain = {{search = ["lm"], pop_limit = 50}}
