@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, overload
 
@@ -25,7 +25,9 @@ from .filtering.scorer import PairScorer
 from .filtering.verdicts import PairScore
 from .glossaries.glossary import Glossary, check_glossary
 from .glossaries.term_finder import GlossaryTerms
-from .learning.learner import Learner
+from .learning.history import TaughtPair
+from .learning.learner import Learner, Outcome
+from .learning.texts import clean_pairs
 from .nbest.weights import Weights
 from .scorers import check_encodable
 from .system.pieces import Piece, assemble, untranslated
@@ -190,16 +192,41 @@ class Translator:
         """
         return self._pair_scorer.score(sources, targets)
 
-    def learn(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+    def learn(
+        self, sources: Sequence[str], targets: Sequence[str], *, strict: bool = False
+    ) -> list[Outcome]:
         """Add pairs to the system's folder. They count at once, and the newest translation wins.
 
-        If any pair cannot be learnt, none is. Other threads may translate meanwhile.
+        A pair with a fault is left out or, if `strict`, refused with all the others.
+        Returns what became of each. Other threads may translate meanwhile.
         """
-        self._learner.learn(sources, targets)
+        return self._take_up(self._learner.learn(clean_pairs(sources, targets), strict))
 
     def withdraw(self, sources: Sequence[str], targets: Sequence[str]) -> int:
-        """Remove learnt pairs from the system's folder. Returns how many of these were there."""
-        return self._learner.withdraw(sources, targets)
+        """Take learnt pairs, or sentences of them, out of use. Returns how many were learnt."""
+        outcomes = self._take_up(self._learner.withdraw(clean_pairs(sources, targets)))
+        return sum(not outcome.left_out for outcome in outcomes)
+
+    def restore(self, sources: Sequence[str], targets: Sequence[str]) -> int:
+        """Put withdrawn pairs back as they were. Returns how many were withdrawn."""
+        outcomes = self._take_up(self._learner.restore(clean_pairs(sources, targets)))
+        return sum(not outcome.left_out for outcome in outcomes)
+
+    def taught(self) -> Iterator[TaughtPair]:
+        """Each sentence that the system was taught, the newest first, with what became of it."""
+        return self._learner.taught()
+
+    def learnt_problem(self) -> str:
+        """Why the learnt pairs in use are not those now in the folder, or "" if they are."""
+        return self._learner.problem()
+
+    def _take_up(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Log what there is to say of a change, and read it now, so that no translation waits."""
+        for number, outcome in enumerate(outcomes, 1):
+            for note in outcome.notes:
+                log.warning("pair %d: %s", number, note)
+        self._learner.lessons()
+        return outcomes
 
     @cached_property
     def _pair_scorer(self) -> PairScorer:

@@ -19,6 +19,7 @@ from ...schemas.build_settings import BuildSettings
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ...scoring.glossaries.glossary import Glossary
+from ...scoring.learning.rebuilt import conflicts_reported
 from ...scoring.reports.pages import write_page
 from ...scoring.system.system_files import GLOSSARY_FILE, SystemFiles
 from ...scoring.translator import Translator
@@ -233,4 +234,5 @@ class _Build:
             assessment=assessment,
             jobs=self._plan.summaries(),
         )
-        return self._folder.publish(counts, preprocessing=asdict(preprocessing))
+        with conflicts_reported(self._folder.out):
+            return self._folder.publish(counts, preprocessing=asdict(preprocessing))

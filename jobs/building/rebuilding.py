@@ -15,7 +15,7 @@ from ...etl.text.languages import primary_language
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Preprocessing
 from ...scoring.glossaries.glossary import Glossary
-from ...scoring.learning.learnt_file import locked
+from ...scoring.learning.locking import locked
 from ...scoring.system.system_files import (
     GLOSSARY_FILE,
     LEARNT_LOCK,
@@ -27,7 +27,7 @@ from .request import BuildRequest
 log = logging.getLogger(__name__)
 
 
-def _learning_paused(out: UPath) -> AbstractContextManager[None]:
+def _learning_paused(out: UPath) -> AbstractContextManager[object]:
     """Make any job that learns into a system wait, so that none of its pairs is lost."""
     return locked(out / LEARNT_PAIRS)
 

@@ -16,10 +16,14 @@ def learn(
     source: SourceSideFlag = None,
     target: TargetSideFlag = None,
     withdraw: Annotated[
-        bool, typer.Option("--withdraw", help="Remove these pairs from the learnt ones.")
+        bool, typer.Option("--withdraw", help="Take these learnt pairs out of use.")
     ] = False,
     withdraw_all: Annotated[
-        bool, typer.Option("--withdraw-all", help="Remove every learnt pair.")
+        bool, typer.Option("--withdraw-all", help="Take every learnt pair out of use.")
+    ] = False,
+    restore: Annotated[
+        bool,
+        typer.Option("--restore", help="Undo the last withdrawal, or that of these pairs."),
     ] = False,
     **settings: Any,
 ) -> None:
@@ -33,13 +37,15 @@ def learn(
         target=target,
         withdraw=withdraw,
         withdraw_all=withdraw_all,
+        restore=restore,
         **settings,
     )
-    if withdraw_all:
-        print(f"Pairs withdrawn: {counts['withdrawn']:,}.")
-    elif withdraw:
-        print(f"Pairs read: {counts['pairs']:,}. Withdrawn: {counts['withdrawn']:,}.")
-    else:
+    change = "restored" if restore else "withdrawn"
+    if "stored" in counts:
         print(f"Pairs learnt: {counts['pairs']:,}. Learnt in all: {counts['stored']:,}.")
+    elif "pairs" in counts:
+        print(f"Pairs read: {counts['pairs']:,}. {change.capitalize()}: {counts[change]:,}.")
+    else:
+        print(f"Pairs {change}: {counts[change]:,}.")
     for reason, count in counts.get("left_out", {}).items():
         print(f"Left out ({reason}): {count:,}.")

@@ -1,7 +1,10 @@
-"""`learn`: adds a corpus's pairs to a system in place, or withdraws them."""
+"""`learn`: adds a corpus's pairs to a system in place, withdraws them, or restores them."""
 
-from collections.abc import Iterable
-from typing import Any
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 from ...etl.formats.corpora.omissions import Pair, describe_omissions
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
@@ -10,11 +13,19 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LEARNT_PAIRS
 from ..system.corpus_settings import system_corpus_settings
 from ..system.system import System
-from ..system.system_files import LEARNT_PAIRS
-from .learnt_file import LearntFile, clean_pairs
-from .learnt_pair import PairAnalyser
+from .faults import SWAPPED, FaultFinder
+from .learner import Learner, Outcome
+from .texts import clean_pairs
 
-_BATCH_PAIRS = 10_000
+log = logging.getLogger(__name__)
+
+
+class GivenPairs(NamedTuple):
+    """A corpus's pairs, with where each stands in it, and the counts of its other entries."""
+
+    pairs: list[Pair]
+    places: list[str]  # each a file and a line, or the number of a unit or a row
+    left_out: Counter[str]
 
 
 def learn(
@@ -25,42 +36,94 @@ def learn(
     target: PathLike | None = None,
     withdraw: bool = False,
     withdraw_all: bool = False,
+    restore: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """Add the pairs of a corpus, or of its two sides, to the folder `system`. Returns the counts.
 
-    With `withdraw` it removes those pairs instead, and with `withdraw_all` every learnt pair.
+    With `withdraw` it takes those pairs out of use, and with `withdraw_all` every learnt pair.
+    `restore` puts withdrawn pairs back: those of the corpus, or else those of the last withdrawal.
     Other keywords are fields of `CorpusFileSettings`, whose languages are the system's by default.
     """
     paths = as_paths(corpus)
     sides = given_paths(source=source, target=target)
     if withdraw_all and (paths or sides):
         raise DbicsError("--withdraw-all takes no pairs; withdraw a corpus's with --withdraw")
-    folder = as_path(system)
-    loaded = System.open(folder)
-    learnt_file = LearntFile(folder / LEARNT_PAIRS, PairAnalyser(loaded))
+    if restore and (withdraw or withdraw_all):
+        raise DbicsError("--restore undoes a withdrawal, and cannot go with one")
+    loaded = System.open(as_path(system))
+    learner = Learner(loaded)
     if withdraw_all:
-        return {"withdrawn": learnt_file.withdraw_all()}
+        count = learner.withdraw_all()
+        if count:
+            log.info("to have them back, run learn with --restore")
+        return {"withdrawn": count}
+    if restore and not (paths or sides):
+        count = learner.restore_last()
+        if not count:
+            raise DbicsError(f"{system} has no withdrawn pairs")
+        return {"restored": count}
 
-    corpus_settings = system_corpus_settings(settings, loaded)
-    reader = open_corpus(paths, sides, corpus_settings)
-    pairs = _read_pairs(reader)
-    counts = {"pairs": len(pairs), "left_out": dict(reader.left_out)}
-    if withdraw:
-        return counts | {"withdrawn": learnt_file.withdraw(pairs)}
-    return counts | {"stored": learnt_file.add(pairs)}
+    reader = open_corpus(paths, sides, system_corpus_settings(settings, loaded))
+    given = _read_pairs(reader, takes_any=withdraw or restore)
+    if withdraw or restore:
+        outcomes = learner.withdraw(given.pairs) if withdraw else learner.restore(given.pairs)
+        done, left_out = _report(given, outcomes)
+        change = "withdrawn" if withdraw else "restored"
+        return {"pairs": len(given.pairs), "left_out": left_out, change: done}
+
+    _refuse_swapped_corpus(given, loaded)
+    done, left_out = _report(given, learner.learn(given.pairs))
+    if not done:
+        raise _no_pairs(reader, left_out)
+    return {"pairs": done, "left_out": left_out, "stored": learner.count()}
 
 
-def _read_pairs(reader: CorpusReader) -> list[Pair]:
-    """All of a corpus's pairs. One that is empty, or that only `build` can take, is refused."""
-    sources: list[str] = []
-    targets: list[str] = []
-    for batch in reader.batches(_BATCH_PAIRS):
-        sources += batch["source"].to_pylist()
-        targets += batch["target"].to_pylist()
+def _read_pairs(reader: CorpusReader, takes_any: bool) -> GivenPairs:
+    """A corpus's pairs. One that is empty, or that only `build` can take, is refused.
+
+    With `takes_any`, a pair that is not fit to learn counts too, since it may have been learnt.
+    """
+    sources = []
+    targets = []
+    places = []
+    taken: Counter[str] = Counter()
+    for file, entry in reader.entries():
+        if entry.omission and not (takes_any and entry.source and entry.target):
+            continue
+        taken[entry.omission] += 1
+        sources.append(entry.source)
+        targets.append(entry.target)
+        places.append(f"{file}:{entry.place}")
         if len(sources) > MAX_LEARNT_PAIRS:
             raise DbicsError(f"learn takes at most {MAX_LEARNT_PAIRS:,} pairs: give them to build")
     if not sources:
-        reasons = describe_omissions(reader.left_out)
-        raise DbicsError(f"{reader.paths[0]} gives no pairs (left out: {reasons})")
-    return clean_pairs(sources, targets)
+        raise _no_pairs(reader, reader.left_out)
+    return GivenPairs(clean_pairs(sources, targets), places, reader.left_out - taken)
+
+
+def _no_pairs(reader: CorpusReader, left_out: dict[str, int]) -> DbicsError:
+    """The refusal of a corpus that has nothing to learn."""
+    reasons = describe_omissions(left_out)
+    return DbicsError(f"{reader.paths[0]} gives no pairs (left out: {reasons})")
+
+
+def _refuse_swapped_corpus(given: GivenPairs, system: System) -> None:
+    """Refuse a corpus that is mostly swapped, as are then the pairs that do not show it."""
+    is_swapped = FaultFinder(system).is_swapped
+    swapped = list(compress(given.places, map(is_swapped, given.pairs)))
+    if swapped and len(swapped) > sum(is_swapped((b, a)) for a, b in given.pairs):
+        raise DbicsError(
+            f"{swapped[0]}: {SWAPPED}: {len(swapped):,} of {len(given.pairs):,} pairs seem to "
+            f"translate {system.target_language} into {system.source_language}, so none is learnt; "
+            "swap the sides, or name the columns by language in a header"
+        )
+
+
+def _report(given: GivenPairs, outcomes: Sequence[Outcome]) -> tuple[int, dict[str, int]]:
+    """Log each pair's notes. Gives the number that were done, and of all others by reason."""
+    for place, outcome in zip(given.places, outcomes, strict=True):
+        for note in outcome.notes:
+            log.warning("%s: %s", place, note)
+    not_done = Counter(outcome.left_out for outcome in outcomes if outcome.left_out)
+    return len(outcomes) - not_done.total(), dict(given.left_out + not_done)

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypedDict
 from ...etl.writing.orthography.linked_pair import Choices
 from ...etl.writing.segmentation.pairs import LinkedSentence
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
+from ..system.matching_sentences import match_sentences
 from ..system.memory import remembered_parts
 from ..system.system import System
 
@@ -55,7 +56,7 @@ class PairAnalyser:
 
     def analyse(self, pairs: Sequence[tuple[str, str]]) -> list[LearntPair]:
         """Each source and target with its analysis."""
-        sentences_by_pair = [self._preprocessor.split_pair(*pair) for pair in pairs]
+        sentences_by_pair = [match_sentences(self._preprocessor, pair) for pair in pairs]
         segmented = self._preprocessor.cut_pairs(list(chain.from_iterable(sentences_by_pair)))
         all_linked = iter(self._linker.link(segmented))
 

@@ -1,6 +1,6 @@
 """What a system takes from its learnt pairs: entries of its memory, new words, and phrases."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...training.sequences.labels import Labels
 from ..decoding.decoder import Decoder
 from ..features.counted import CountedFeature
 from ..system.memory import normalised_source
-from ..system.system import Lessons, System
+from ..system.system import LearntTranslation, Lessons, System
 from .learnt_pair import AnalysedSentence, LearntPair
 from .learnt_phrases import LearntPhrases, LinkedCorpus
 from .overlay import LearntOverlay
@@ -25,12 +25,14 @@ def lessons_of(pairs: Sequence[LearntPair], system: System) -> Lessons:
     """What some pairs, which come oldest first, teach a system that has seen none of them."""
     pairs = _without_superseded(pairs)
     orthography: Choices = {}
-    sentences: list[AnalysedSentence] = []
     memory_entries = []
-    for pair in pairs:
+    translations = {}
+    for place, pair in enumerate(pairs):
         orthography.update(pair.analysis["orthography"])
-        sentences += pair.analysis["sentences"]
-        memory_entries += [*pair.analysis["parts"], (pair.source, pair.target)]
+        for source, target in [*pair.analysis["parts"], (pair.source, pair.target)]:
+            memory_entries.append((source, target))
+            translations[normalised_source(source)] = LearntTranslation(target, place)
+    sentences = _newest_sentences(pairs, translations)
 
     known_words = system.preprocessor.known_words
     new_words = {} if known_words is None else _new_words(LinkedCorpus.of(sentences), known_words)
@@ -38,6 +40,7 @@ def lessons_of(pairs: Sequence[LearntPair], system: System) -> Lessons:
         preprocessor=system.preprocessor.with_learnt(new_words, orthography),
         memory=system.memory.with_learnt(memory_entries),
         decoder=_with_learnt_phrases(system.search.decoder, sentences, new_words),
+        translations=translations,
     )
 
 
@@ -47,6 +50,23 @@ def _without_superseded(pairs: Sequence[LearntPair]) -> list[LearntPair]:
     for pair in reversed(pairs):
         newest_first.setdefault(normalised_source(pair.source), pair)
     return list(reversed(newest_first.values()))
+
+
+def _newest_sentences(
+    pairs: Sequence[LearntPair], translations: Mapping[str, LearntTranslation]
+) -> list[AnalysedSentence]:
+    """The sentences of some pairs, but for those to which a later pair gave another translation."""
+    newest = []
+    for pair in pairs:
+        sentences = pair.analysis["sentences"]
+        texts = pair.analysis["parts"] or [(pair.source, pair.target)]
+        if len(texts) != len(sentences):  # a sentence of several lines has no text of its own
+            newest += sentences
+            continue
+        for (source, target), sentence in zip(texts, sentences, strict=True):
+            if translations[normalised_source(source)].target == target:
+                newest.append(sentence)
+    return newest
 
 
 def _with_learnt_phrases(

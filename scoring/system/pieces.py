@@ -1,6 +1,7 @@
 """A text in pieces, which are cut ever smaller until each has a translation, and then joined."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from ...etl.formats.corpora.characters import is_unicode
 from ...etl.writing.preprocessor import Preprocessor
@@ -100,7 +101,14 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
 
     Its nth alternative has the nth of each sentence, or the best of a sentence that has no more.
     """
-    sentences = [piece.translation for piece in pieces if piece.translation]
+    sentences = []
+    before = ""
+    for piece, (text, space) in zip(pieces, _texts_and_spaces(pieces, 0, language), strict=True):
+        if piece.translation:
+            sentences.append(replace(piece.translation, before=before))
+            before = space
+        else:
+            before += text + space
     most = max((len(sentence.alternatives) for sentence in sentences), default=0)
     text, *alternatives = [_joined(pieces, rank, language) for rank in range(1 + most)]
     problems = [sentence.problem for sentence in sentences if sentence.problem]
@@ -109,7 +117,11 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
 
 def _joined(pieces: list[Piece], rank: int, language: str) -> str:
     """The pieces' translations of this rank, where 0 is the best, with their spaces between."""
-    parts = []
+    return "".join([text + space for text, space in _texts_and_spaces(pieces, rank, language)])
+
+
+def _texts_and_spaces(pieces: list[Piece], rank: int, language: str) -> Iterator[tuple[str, str]]:
+    """Each piece's translation of this rank, and the space after it."""
     last_text = ""
     for piece in pieces:
         texts = [piece.source]
@@ -120,5 +132,4 @@ def _joined(pieces: list[Piece], rank: int, language: str) -> str:
         space = piece.space
         if not piece.ends_paragraph:
             space = space_between_sentences(space, last_text, language)
-        parts += [text, space]
-    return "".join(parts)
+        yield text, space

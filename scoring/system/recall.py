@@ -1,12 +1,15 @@
 """Takes from the memory all that it has of a text, and leaves sentences for the models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ...etl.formats.corpora.omissions import Pair
 from ...etl.writing.segmentation.layout import is_one_paragraph, on_one_line
 from ...etl.writing.segmentation.tags import unwrap
 from ...etl.writing.terms import Term, TermFinder
 from ..glossaries.matching import find_form
+from .matching_sentences import match_sentences
+from .memory import normalised_source
 from .pieces import (
     Piece,
     cut_into_paragraphs,
@@ -17,6 +20,8 @@ from .pieces import (
 )
 from .results import TranslatedSentence, UsedTerm
 from .system import System
+
+_BEFORE_ALL_LEARNT = -1  # the place of the corpus's pairs among the learnt ones
 
 
 @dataclass(frozen=True)
@@ -47,15 +52,48 @@ class Recall:
         """Give each piece the memory's translation, if it has one."""
         remembered = self.system.memory.look_up([piece.source for piece in pieces])
         hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
-        all_terms = self._find_terms([piece.source for piece, _ in hits])
-        for (piece, text), terms in zip(hits, all_terms, strict=True):
-            forms = [find_form(text, term, self.system.target_language) for term in terms]
-            if not all(forms):
-                continue
-            if is_one_paragraph(piece.source):  # one line in must give one line out
-                text = on_one_line(text)
-            used = [UsedTerm(term.text, form) for term, form in zip(terms, forms, strict=True)]
-            piece.translation = TranslatedSentence.remembered(piece.source, text, used)
+        passages = [self._passage(piece.source, text) for piece, text in hits]
+        all_terms = self.used_terms([(passage.source, passage.text) for passage in passages])
+        for (piece, _), passage, terms in zip(hits, passages, all_terms, strict=True):
+            if all(term.target for term in terms):
+                piece.translation = replace(passage, terms=terms)
+
+    def used_terms(self, pairs: Sequence[Pair]) -> list[list[UsedTerm]]:
+        """Each source's terms, with the form that its translation has for each, or else ""."""
+        language = self.system.target_language
+        all_terms = self._find_terms([source for source, _ in pairs])
+        return [
+            [UsedTerm(term.text, find_form(target, term, language)) for term in terms]
+            for (_, target), terms in zip(pairs, all_terms, strict=True)
+        ]
+
+    def _passage(self, source: str, text: str) -> TranslatedSentence:
+        """The memory's `text` for a source, where a sentence that was learnt later wins."""
+        if is_one_paragraph(source):  # one line in must give one line out
+            text = on_one_line(text)
+        learnt = self.system.learnt_translations.get(normalised_source(source))
+        passage = TranslatedSentence.remembered(source, text, learnt is not None)
+        sentences = match_sentences(self.system.preprocessor, (source, text))
+        if len(sentences) == 1:
+            return passage
+
+        place = learnt.place if learnt else _BEFORE_ALL_LEARNT
+        parts = []
+        rest = text
+        for sentence, translation in sentences:
+            before, _, rest = rest.partition(translation)
+            part = replace(passage, source=sentence, text=translation, before=before)
+            parts.append(self._newest(part, place))
+        text = "".join([part.before + part.text for part in parts])
+        return replace(passage, text=text, parts=parts)
+
+    def _newest(self, sentence: TranslatedSentence, place: int) -> TranslatedSentence:
+        """A sentence of the pair at this place, or else what was learnt for it after that pair."""
+        learnt = self.system.learnt_translations.get(normalised_source(sentence.source))
+        if learnt is None or learnt.place <= place:
+            return sentence
+        text = on_one_line(learnt.target) if is_one_paragraph(sentence.source) else learnt.target
+        return replace(sentence, text=text, learnt=True)
 
     def _cut_into_sentences(self, pieces: list[Piece]) -> list[Piece]:
         """The pieces, with each untranslated one cut into its sentences."""

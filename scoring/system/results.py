@@ -37,11 +37,14 @@ class TranslatedSentence:
     terms: Sequence[UsedTerm] = ()
     alternatives: Sequence[str] = ()  # best first
     problem: str = ""  # why the text is the source as it came
+    learnt: bool = False  # whether the memory has it from a learnt pair, and not from the corpus
+    parts: Sequence["TranslatedSentence"] = ()  # the sentences of a passage that the memory holds
+    before: str = ""  # the space and the tags that lead up to it, in its text or its passage
 
     @classmethod
-    def remembered(cls, source: str, text: str, terms: Sequence[UsedTerm]) -> "TranslatedSentence":
+    def remembered(cls, source: str, text: str, learnt: bool) -> "TranslatedSentence":
         """A translation that the memory holds."""
-        return cls(source=source, text=text, origin=MEMORY, confidence=1.0, terms=terms)
+        return cls(source=source, text=text, origin=MEMORY, confidence=1.0, learnt=learnt)
 
     @classmethod
     def unchanged(cls, source: str, problem: str = "") -> "TranslatedSentence":
@@ -56,7 +59,9 @@ class TranslatedSentence:
         return {
             "source": self.source,
             "text": self.text,
+            "before": self.before,
             "origin": self.origin,
+            "learnt": self.learnt,
             "confidence": round(self.confidence, _CONFIDENCE_DIGITS),
             "unknown_words": list(self.unknown_words),
             "terms": [term._asdict() for term in self.terms],
@@ -64,6 +69,7 @@ class TranslatedSentence:
             "target_tokens": list(self.target_tokens),
             "links": [list(link) for link in self.links],
             "heads": None if self.heads is None else list(self.heads),
+            "parts": [part.to_json() for part in self.parts],
         }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -23,12 +24,20 @@ from .memory import TranslationMemory
 from .system_files import SystemFiles
 
 
+class LearntTranslation(NamedTuple):
+    """The newest translation that was learnt for a source."""
+
+    target: str
+    place: int  # of its pair among the learnt ones, the oldest first
+
+
 class Lessons(NamedTuple):
     """The parts of a system that its learnt pairs change."""
 
     preprocessor: Preprocessor
     memory: TranslationMemory
     decoder: Decoder
+    translations: Mapping[str, LearntTranslation]  # by `normalised_source`
 
 
 class System:
@@ -46,6 +55,7 @@ class System:
         self.target_language = self.preprocessor.target_language
         self.finish = self.preprocessor.finish_like_corpus(files.escapes)
         self.linker = PairLinker(files.aligner)
+        self.learnt_translations: Mapping[str, LearntTranslation] = {}
 
     @classmethod
     def open(cls, folder: UPath, device: str = "cpu") -> System:
@@ -64,6 +74,7 @@ class System:
         system = copy(self)
         system.preprocessor = lessons.preprocessor
         system.memory = lessons.memory
+        system.learnt_translations = lessons.translations
         system.search = RescoredSearch(lessons.decoder, self.search.rescorer)
         return system
 

@@ -80,7 +80,7 @@ def test_a_word_that_is_learnt_alone_is_a_correction(translator):
 def test_protected_spans_still_come_out_once(translator):
     translator.learn(
         ["Zap %s from {name}.", "Zing %d blobs."],
-        ["Zapper %s de {name} et {name}.", "Zinguer des taches."],
+        ["Zapper %s de {name} et {name}.", "Zinguer des taches (%d)."],
     )
     for text in translator.translate(["Zap %d from {place} now.", "Zing %d blobs in {place}."]):
         assert text.count("%d") == text.count("{place}") == 1 and "{name}" not in text

@@ -1,0 +1,52 @@
+"""The file of a system's withdrawn pairs, each with its place among the learnt ones."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from upath import UPath
+
+from ...etl.formats.corpora.omissions import Pair
+from ...schemas.errors import InputError
+from .history import HistoryEntry, identity
+from .line_files import numbered_lines
+from .texts import clean_text
+
+
+def with_withdrawn(learnt: Sequence[Pair], path: UPath) -> list[HistoryEntry]:
+    """The learnt pairs, with those of the file in their places.
+
+    A job that was killed between its two files leaves a pair in both. It counts as learnt.
+    """
+    withdrawn = [_parse(path, number, line) for number, line in numbered_lines(path)]
+    learnt_keys = set(map(identity, learnt)) if withdrawn else set()
+    by_place = defaultdict(list)
+    for place, entry in withdrawn:
+        if identity(entry.pair) not in learnt_keys:
+            by_place[min(max(place, 0), len(learnt))].append(entry)
+
+    entries = []
+    for place, pair in enumerate(learnt):
+        entries += [*by_place.get(place, ()), HistoryEntry(*pair)]
+    return entries + by_place[len(learnt)]
+
+
+def withdrawn_lines(entries: Sequence[HistoryEntry]) -> Iterator[str]:
+    """The line of each entry that is withdrawn. Its place is the number of learnt ones before."""
+    place = 0
+    for entry in entries:
+        if entry.withdrawal:
+            yield json.dumps(entry._asdict() | {"place": place}, ensure_ascii=False)
+        else:
+            place += 1
+
+
+def _parse(path: UPath, number: int, line: str) -> tuple[int, HistoryEntry]:
+    """The place and the entry on a line."""
+    try:
+        fields = json.loads(line)
+        pair = clean_text(fields["source"]), clean_text(fields["target"])
+        return int(fields["place"]), HistoryEntry(*pair, max(int(fields["withdrawal"]), 1))
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        detail = "expected a source, a target, a withdrawal and a place; mend or delete the line"
+        raise InputError(str(path), number, "malformed pair", detail) from error
