@@ -1,4 +1,4 @@
-"""The routes of the page on which one tries the systems."""
+"""The routes of the page on which one translates, reviews and teaches."""
 
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ _REPORT_TEMPLATES = Path(reports.__file__).with_name("templates")
 # The file and the media type of each path.
 _FILES = {
     "/": (_STATIC / "index.html", "text/html"),
-    "/translating.js": (_STATIC / "translating.js", "text/javascript"),
+    **{f"/{script.name}": (script, "text/javascript") for script in _STATIC.glob("*.js")},
     "/translating.css": (_STATIC / "translating.css", "text/css"),
     "/drawing.js": (_REPORT_TEMPLATES / "drawing.js", "text/javascript"),
     "/page.css": (_REPORT_TEMPLATES / "page.css", "text/css"),
