@@ -81,35 +81,41 @@ def _fill_unit_v2(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edi
 
 
 def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
-    """The edits for a unit of XLIFF 1.2, whose one target may hold several segments.
-
-    The marks of the unit and its target change only if no segment had a translation.
-    """
+    """The edits for a unit of XLIFF 1.2, whose one target may hold several segments."""
     source = source_of(unit)
     target = unit.child("target")
     segments = list(segments_of(unit))
-    is_cut = bool(segment_marks(source) and segment_marks(target))
-    filled = [each for each in segments if each.is_open and (each.target or not is_cut)]
+    filled = [segment for segment in segments if segment.is_open]
     if source is None or not filled:
         return
-    is_shared = any(segment.has_translation for segment in segments)
+    if target and segment_marks(source) and segment_marks(target):
+        yield from _fill_marked_segments(unit, target, segments, translate)
+        return
+    yield _write_target(source, target, _whole_target(source, filled, translate), TARGET_MARKS_V1)
+    yield from mark_unit(unit)
+    if segment_marks(source):
+        yield from mark_trados_segments(unit, filled)
 
-    if target and is_cut:
-        marks = SEGMENT_MARKS_V1 if is_shared and not is_trados(unit) else {}
-        for segment in filled:
-            assert segment.target, "one without a place in the target is not filled"
+
+def _fill_marked_segments(
+    unit: XmlElement, target: XmlElement, segments: list[XliffSegment], translate: TranslateSegment
+) -> Iterator[Edit]:
+    """The edits for a target that is cut into segments.
+
+    Its own marks and its unit's hold for them all, so they change only if none had a translation.
+    """
+    has_translation = any(segment.has_translation for segment in segments)
+    marks = SEGMENT_MARKS_V1 if has_translation and not is_trados(unit) else {}
+    filled = []
+    for segment in segments:
+        if segment.target and segment.is_open:
             markup = translate_marked_segment(segment.source, segment.target, translate)
             yield segment.target.with_content(markup, marks)
-        if not is_shared:
-            yield target.with_attributes(TARGET_MARKS_V1)
-    else:
-        markup = _whole_target(source, filled, translate)
-        yield _write_target(source, target, markup, TARGET_MARKS_V1)
-
-    if not is_shared:
+            filled.append(segment)
+    yield from mark_trados_segments(unit, filled)
+    if filled and not has_translation:
+        yield target.with_attributes(TARGET_MARKS_V1)
         yield from mark_unit(unit)
-    if is_trados(unit) and segment_marks(source):
-        yield from mark_trados_segments(unit, filled)
 
 
 def _whole_target(

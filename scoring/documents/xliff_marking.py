@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...etl.formats.xliff_marks import NEEDS_REVIEW, machine_marks
-from .xliff_segments import XliffSegment, trados_definition, trados_id
+from .xliff_segments import XliffSegment, marked_for_unit, trados_definition, trados_id
 from .xml_spans import Edit, XmlElement, spell_attributes
 
 TARGET_MARKS_V1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
@@ -22,7 +22,7 @@ def is_trados(unit: XmlElement) -> bool:
 
 def mark_unit(unit: XmlElement) -> Iterator[Edit]:
     """The edits to the marks that memoQ, Phrase and others keep for a whole unit of XLIFF 1.2."""
-    for element in [unit, *unit.descendants("status")]:
+    for element in marked_for_unit(unit):
         if marks := machine_marks(element.attributes):
             yield element.with_attributes(marks)
 
@@ -30,6 +30,8 @@ def mark_unit(unit: XmlElement) -> Iterator[Edit]:
 def mark_trados_segments(unit: XmlElement, segments: list[XliffSegment]) -> Iterator[Edit]:
     """The edits to the `sdl:seg` of some of a unit's marked segments. One without any gains it."""
     prefix = unit.prefix_of(_TRADOS_NAMESPACE)
+    if not prefix:
+        return
     new_definitions = ""
     for segment in segments:
         if definition := trados_definition(unit, segment.source):

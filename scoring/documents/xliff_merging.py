@@ -48,12 +48,11 @@ def _merge_parts(existing: Document, source: XmlElement, kept: XmlElement) -> It
     kept_parts = _parts(kept)
     if source.name == "xliff" and len(source_parts) == len(kept_parts) == 1:
         kept_parts = dict(zip(source_parts, kept_parts.values(), strict=True))  # under any name
-
-    new_parts = [part for key, part in source_parts.items() if key not in kept_parts]
-    if new_parts and source.name != "xliff":
-        _check_room(existing, new_parts, kept)
-    if new_parts and not kept_parts:
-        yield kept.with_appended("".join(part.indentation + part.markup for part in new_parts))
+    if source.name == "file":
+        _check_same_document(existing, source, kept)
+    if source_parts and not kept_parts:
+        markups = [part.indentation + part.markup for part in source_parts.values()]
+        yield kept.with_appended("".join(markups))
         return
 
     previous = None
@@ -80,22 +79,34 @@ def _parts(parent: XmlElement) -> dict[PartKey, XmlElement]:
     return parts
 
 
-def _check_room(existing: Document, new_parts: list[XmlElement], kept: XmlElement) -> None:
-    """Refuse to add units that the existing file has elsewhere, or that its skeleton lacks."""
-    source_file = new_parts[0].ancestor("file")
-    kept_file = kept.ancestor("file")
-    if source_file is None or kept_file is None:
-        raise existing.merge_refusal(kept.line, "a unit stands outside any <file>")
-    if _markups(source_file, *_SKELETONS) != _markups(kept_file, *_SKELETONS):
+def _units(parent: XmlElement) -> dict[tuple[PartKey, ...], XmlElement]:
+    """The units inside an element, each by the keys that lead to it."""
+    units: dict[tuple[PartKey, ...], XmlElement] = {}
+    for key, part in _parts(parent).items():
+        if part.name in _UNITS:
+            units[(key,)] = part
+        else:
+            units |= {(key, *place): unit for place, unit in _units(part).items()}
+    return units
+
+
+def _check_same_document(existing: Document, source: XmlElement, kept: XmlElement) -> None:
+    """Refuse to add units to a `file` that is another document's, or that has them elsewhere."""
+    source_units = _units(source)
+    kept_units = _units(kept)
+    new_units = [unit for place, unit in source_units.items() if place not in kept_units]
+    if not new_units:
+        return
+    kept_by_id = {unit.attributes.get("id"): unit for unit in kept_units.values()}
+    for unit in new_units:
+        if moved := kept_by_id.get(unit.attributes.get("id")):
+            raise existing.merge_refusal(moved.line, "the source has this unit in another place")
+    is_renamed = source.attributes.get("original") != kept.attributes.get("original")
+    if is_renamed and kept_units and len(new_units) == len(source_units):
+        raise existing.merge_refusal(kept.line, "it is the translation of another document")
+    if _markups(source, *_SKELETONS) != _markups(kept, *_SKELETONS):
         detail = "the source has new units and another skeleton; update the file in its own tool"
-        raise existing.merge_refusal(kept_file.line, detail)
-    kept_units = {unit.attributes.get("id"): unit for unit in kept_file.descendants(*_UNITS)}
-    for part in new_parts:
-        for unit in [part] if part.name in _UNITS else part.descendants(*_UNITS):
-            if moved := kept_units.get(unit.attributes.get("id")):
-                raise existing.merge_refusal(
-                    moved.line, "the source has this unit in another place"
-                )
+        raise existing.merge_refusal(kept.line, detail)
 
 
 def _merge_unit(existing: Document, unit: XmlElement, kept: XmlElement) -> Iterator[Edit]:

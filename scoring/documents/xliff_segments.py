@@ -76,7 +76,7 @@ def _segments_v1(unit: XmlElement) -> Iterator[XliffSegment]:
     if source is None:
         return
     target = unit.child("target")
-    marked = [unit, *unit.children("target")[:1], *list(unit.descendants("status"))[:1]]
+    marked = [*marked_for_unit(unit), *unit.children("target")]
     whole = XliffSegment(source, target, marked)
     source_marks = segment_marks(source)
     target_marks = segment_marks(target)
@@ -87,6 +87,12 @@ def _segments_v1(unit: XmlElement) -> Iterator[XliffSegment]:
         target_mark = target_marks.get(identifier)
         own = [target_mark, trados_definition(unit, source_mark)]
         yield XliffSegment(source_mark, target_mark, [*marked, *filter(None, own)])
+
+
+def marked_for_unit(unit: XmlElement) -> list[XmlElement]:
+    """The elements on which tools mark a whole unit: itself, and WorldServer's `status`."""
+    metadata = unit.child("segment-metadata")
+    return [unit, *(metadata.children("status") if metadata else [])]
 
 
 def source_of(unit: XmlElement) -> XmlElement | None:

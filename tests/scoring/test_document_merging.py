@@ -233,6 +233,7 @@ def test_xliff_2_is_merged_into_though_a_tool_has_segmented_it_anew(merged):
         (xliff(unit(2, "b", "<note>Ask</note>")), ":2: cannot merge: .* a translation that"),
         (xliff(f"<group>{unit(1, 'a')}</group>"), ":2: cannot merge: .* in another place"),
         (xliff(unit(1, "a"), header="<header><skl/></header>"), ":1: cannot merge: .* skeleton"),
+        (xliff(unit(3, "c")).replace("'a'", "'b'"), ":1: cannot merge: .* another document"),
         (xliff(language="de"), ":1: wrong language"),
         ("<xliff version='2.0'/>", ":1: cannot merge: .* another version"),
         ("<tmx/>", ":1: not XLIFF"),
