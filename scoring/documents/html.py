@@ -10,7 +10,7 @@ from ...etl.writing.segmentation.letter_case import SOFT_HYPHEN
 from .document import Document, Languages
 from .html_tokens import BLOCK_ELEMENTS, HtmlToken, html_tokens
 from .inline import (
-    Boundary,
+    Barrier,
     InlineCode,
     InlinePiece,
     InlineToken,
@@ -78,7 +78,7 @@ def _rewrite_document(tokens: Sequence[HtmlToken], translate: TranslateSegment) 
     inline_tokens = [each for token in tokens for each in _as_inline(token, translate)]
     parts = []
     for passage in split_passages(inline_tokens):
-        if isinstance(passage, Boundary):
+        if isinstance(passage, Barrier):
             parts.append(passage.markup)
         else:
             parts.append(_rewrite_passage(passage, translate))
@@ -98,7 +98,7 @@ def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[Inline
     elif token.kind == "comment":
         yield InlineCode(markup)
     elif token.name in BLOCK_ELEMENTS:
-        yield Boundary(markup)
+        yield Barrier(markup)
     elif token.name == "wbr" and token.is_translatable:
         yield TextRun(markup, "")  # like a soft hyphen, it has no place in another word
     elif token.kind == "empty":

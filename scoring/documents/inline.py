@@ -31,7 +31,7 @@ class Span(NamedTuple):
     name: str
 
 
-class Boundary(NamedTuple):
+class Barrier(NamedTuple):
     """Markup that stays in its place, and that no sentence crosses."""
 
     markup: str
@@ -46,17 +46,17 @@ class Tag(NamedTuple):
 
 
 InlinePiece = TextRun | InlineCode | Span
-InlineToken = TextRun | InlineCode | Tag | Boundary
+InlineToken = TextRun | InlineCode | Tag | Barrier
 
 
-def split_passages(tokens: Iterable[InlineToken]) -> Iterator[list[InlinePiece] | Boundary]:
-    """The boundaries among some tokens, and the passages between them with their tags paired.
+def split_passages(tokens: Iterable[InlineToken]) -> Iterator[list[InlinePiece] | Barrier]:
+    """The barriers among some tokens, and the passages between them with their tags paired.
 
-    A tag is a boundary too if it has no partner in its passage, or crosses another pair.
+    A tag is a barrier too if it has no partner in its passage, or crosses another pair.
     """
     open_tags: list[Tag] = []
     levels: list[list[InlinePiece]] = [[]]  # the pieces outside the open tags, and those after each
-    for token in [*tokens, Boundary("")]:
+    for token in [*tokens, Barrier("")]:
         if isinstance(token, TextRun | InlineCode):
             levels[-1].append(token)
         elif isinstance(token, Tag) and token.is_opening and len(open_tags) < MAX_TAG_DEPTH:
@@ -68,7 +68,7 @@ def split_passages(tokens: Iterable[InlineToken]) -> Iterator[list[InlinePiece] 
         else:
             for pieces, following in zip(levels, [*open_tags, token], strict=True):
                 yield pieces
-                yield Boundary(following.markup)
+                yield Barrier(following.markup)
             open_tags = []
             levels = [[]]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xml.sax.saxutils import escape
 
 from ...etl.formats.corpora.characters import without_controls
-from .inline import Boundary, InlineCode, InlineToken, Tag, TextRun, split_passages
+from .inline import Barrier, InlineCode, InlineToken, Tag, TextRun, split_passages
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
 from .xliff_segments import is_segment_mark, words_of
@@ -27,7 +27,7 @@ def translate_content(source: XmlElement, translate: TranslateSegment) -> str:
     keeps_order = any(map(_is_fixed, source.descendants()))
     parts = []
     for passage in split_passages(_protect_marked_runs(source)):
-        if isinstance(passage, Boundary):
+        if isinstance(passage, Barrier):
             parts.append(passage.markup)
         else:
             parts.append(translate_passage(passage, translate, _escape, keeps_order))
@@ -109,9 +109,9 @@ def _tokens(parent: XmlElement) -> Iterator[InlineToken]:
         elif child.name in _WRAPPING and _is_protected(child):
             yield InlineCode(child.markup, is_word=True)
         elif is_segment_mark(child):
-            yield Boundary(child.start_tag)
+            yield Barrier(child.start_tag)
             yield from _tokens(child)
-            yield Boundary(child.end_tag)
+            yield Barrier(child.end_tag)
         elif child.name in _WRAPPING and child.content:
             yield Tag(child.start_tag, child.name, is_opening=True)
             yield from _tokens(child)
