@@ -10,6 +10,8 @@ from ..system.pieces import cut_into_paragraphs, cut_into_sentences, untranslate
 from ..system.recall import Recall
 from ..system.system import System
 
+_FEW_PAIRS = 100  # whose sources are quicker to seek in each passage than it is to cut them all
+
 Note = tuple[int, str]  # the index of a pair, and what is to be said of it
 
 
@@ -30,6 +32,8 @@ def kept_out_of_passages(
     """The pairs whose source is a sentence of an `earlier` passage that they cannot be put into."""
     indices = {normalised_source(source): index for index, (source, _) in enumerate(pairs)}
     newest = {normalised_source(source): target for source, target in earlier}
+    if len(indices) <= _FEW_PAIRS:
+        newest = {text: newest[text] for text in newest if any(each in text for each in indices)}
     kept_out = set()
     for source, target in newest.items():
         sentences = _sentences(source, system)

@@ -42,10 +42,10 @@ def conflicts_reported(folder: UPath) -> Iterator[None]:
 
 
 def _translations_in_use(file: LearntFile) -> list[Pair]:
-    """The newest translation of each learnt sentence."""
+    """The newest translation of each learnt passage and sentence."""
     newest: dict[str, Pair] = {}
     for pair in file.read():
-        for source, target in pair.analysis["parts"] or [(pair.source, pair.target)]:
+        for source, target in [*pair.analysis["parts"], (pair.source, pair.target)]:
             newest[normalised_source(source)] = source, target
     return list(newest.values())
 
