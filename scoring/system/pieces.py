@@ -89,7 +89,7 @@ def cut_out_of_tags(pieces: list[Piece]) -> list[Piece]:
             unwrapped.append(piece)
             continue
         opening, content, closing = parts
-        needs_no_space = piece.ends_paragraph or closing[0].isspace()
+        needs_no_space = piece.ends_paragraph or closing[:1].isspace()
         unwrapped.append(Piece("", space=opening))
         unwrapped.append(Piece(content, space=closing))
         unwrapped.append(Piece("", piece.space, ends_paragraph=needs_no_space))
