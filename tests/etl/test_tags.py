@@ -26,6 +26,7 @@ def restored(source, target, linked_sources):
         ("a <b><i>b</i></b>c", "a bc"),
         ("a<b> b </b>c", "a b c"),
         ("a <b></b>c", "a <b></b>c"),
+        ("a {1>b {i>c<i}<1} {2}", "a b c {2}"),
         ("<p>a<br>b</p> <file>", "a<br>b <file>"),
         ("<b>a <i>b</b> c</i>", "a <i>b c</i>"),
     ],
@@ -73,6 +74,7 @@ def test_any_links_leave_the_pairs_nested_as_they_were(linked_sources):
         ["Stop. ", "<g1>Go on.</g1>"],
         ["<b>Stop. </b>", "Go on."],
         ["Stop. ", "<code>go</code> goes on."],
+        ["Stop.", "<x1/>Go on.<x2/>or not."],
         ["停。", "<b>走。</b>"],
         ["Do <b>stop. Go</b> on."],
         ["Use e.g. <b>this</b> one."],
@@ -86,6 +88,24 @@ def test_only_a_pair_around_all_of_a_text_is_unwrapped():
     assert unwrap('<a href="x"> <b>Go.</b> </a>') == ('<a href="x"> ', "<b>Go.</b>", " </a>")
     assert unwrap("<b>Stop</b> or <b>go</b>") is None
     assert unwrap("<b> </b>") is None
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("<x1/>", "Go on", ""),
+        ("<x1/><x2/> ", "<b>Go</b> on.", " <br>"),
+        ("", "<x1/> <b>files</b> of <x2/> left", "<x3/>"),
+        ("{1>", "Go.", "<1}"),
+    ],
+)
+def test_lone_tags_outside_a_sentence_are_taken_off(parts):
+    assert unwrap("".join(parts)) == parts
+
+
+@pytest.mark.parametrize("text", ["<x1/> files", "<x1/>'s", "Open <x1/>", "<x1/>个", "<x1/><br>"])
+def test_a_lone_tag_that_may_be_a_word_stays_in_its_sentence(text):
+    assert unwrap(text) is None
 
 
 @pytest.mark.parametrize("directive", ["%<PRIu64>", "%2$08<PRIx32>", "%ls", "%lc"])

@@ -98,6 +98,13 @@ def test_a_page_names_the_language_that_it_is_now_in():
     assert translate_page(document, Languages("en", "pt_BR"), shout) == page.format("pt-BR")
 
 
+@pytest.mark.parametrize("layout", ["<x1/>{}", "<br> <img/> {}", "{}<x1/>", "<i></i>{} <br/>"])
+def test_a_lone_tag_beside_a_sentence_does_not_change_its_translation(translator, layout):
+    sentence = "The function returns a new list."
+    translation = translator.translate(sentence)
+    assert translator.translate(layout.format(sentence)) == layout.format(translation)
+
+
 def test_a_translation_never_becomes_markup():
     def translate(segments):
         return ["""<i a='b'> & "c" <g7>"""] * len(segments)

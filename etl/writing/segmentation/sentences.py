@@ -16,6 +16,8 @@ _INNER_STOP = re.compile(r"[.!?…։؟۔।॥።]\W{0,20}\s\S|[。！？].")
 _SENTENCE_END = re.compile(r"(?:[.!?…։؟۔।॥።]\W*\s|[。！？]\W*)\Z")
 # An initial, a list's number, or a dotted abbreviation such as U.S. or e.g.
 _FALSE_END = re.compile(r"(?:(?:^|[\s(])[A-Z]|^\s*\d{1,3}|\b[^\W\d_]\.[^\W\d_])\.\s+\Z")
+# Lone tags that stand for the space between a stop and the next word, as a line break does.
+_TAGS_AFTER_STOP = re.compile(r"(?<=\w\w[.!?])(?:<[^<>]*/>|<br>)++(?=(\w))")
 _END_LETTERS = 20  # of a sentence's end, which those two patterns look at
 _MAX_LENGTH_RATIO = 2.0  # between a sentence's share of its paragraph and its translation's share
 
@@ -41,7 +43,10 @@ def split_sentences(paragraph: str, language: str) -> list[str]:
         cut = next((place for place in between if place not in uncuttable), None)
         if cut is not None:
             cuts.append(cut)
-    return [paragraph[start:end] for start, end in pairwise([*cuts, len(paragraph)])]
+    for tags in _TAGS_AFTER_STOP.finditer(paragraph):
+        if tags[1].isupper() and tags.start() not in uncuttable:
+            cuts.append(tags.start())
+    return [paragraph[start:end] for start, end in pairwise(sorted({*cuts, len(paragraph)}))]
 
 
 def _places_inside(spans: list[ProtectedSpan], tag_pairs: _TagPairs) -> set[int]:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from .protected import TAG, ProtectedSpan, find_protected
 from .segmenter import Token, join_tokens
 
-_TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
+_TAG_NAME = re.compile(r"(?:</?|\{)([\w:.^-]+)")
+_OPENING_TAGS = re.compile(r"\A(\s*)(?:<[^<>/]+>)+")
+_SENTENCE_STOPS = tuple(".!?…。！？")
 MAX_TAG_DEPTH = 50  # tags that are nested more deeply count as unpaired
 _INSIDE_WEIGHT = 2  # of a link into a pair, so that one stray word does not cut its words in two
 _PROTECTED_WEIGHT = 1000  # in words, so that an image or a variable stays in its own pair
@@ -32,11 +34,12 @@ def match_tags(tags: Sequence[tuple[int, str]]) -> dict[int, int]:
         match = _TAG_NAME.match(text)
         if match is None or text.endswith("/>"):
             continue
-        name = match[2].lower()
+        name = match[1].lower()
+        is_closing = text.startswith("</") or text.endswith("}")  # Phrase's is like <1}
         open_names = [open_name for _, open_name in still_open]
-        if not match[1] and len(still_open) < MAX_TAG_DEPTH:
+        if not is_closing and len(still_open) < MAX_TAG_DEPTH:
             still_open.append((position, name))
-        elif match[1] and name in open_names:
+        elif is_closing and name in open_names:
             while still_open[-1][1] != name:  # such as <br>, which is never closed
                 still_open.pop()
             opening, _ = still_open.pop()
@@ -54,18 +57,57 @@ def paired_tags(
 
 
 def unwrap(text: str) -> tuple[str, str, str] | None:
-    """The opening tag, the content and the closing tag of a text that one pair wraps whole.
+    """The tags before a text's words, those words, and the tags after them, if any stand outside.
 
-    White space at the ends of the content goes with the tags.
+    They are a pair that wraps the text whole, or else lone tags that are no words of its sentence.
+    White space beside them goes with them.
     """
-    if not (text.startswith("<") and text.endswith(">")):
+    if not (text.startswith(("<", "{")) or text.endswith(">")):
         return None
-    for opening, closing in paired_tags(text, find_protected(text)):
-        content = text[opening.end : closing.start]
-        if opening.start == 0 and closing.end == len(text) and content.strip():
-            before, body, after = content.partition(content.strip())
-            return text[: opening.end] + before, body, after + text[closing.start :]
-    return None
+    spans = list(find_protected(text))
+    pairs = paired_tags(text, spans)
+    for opening, closing in pairs:
+        if opening.start == 0 and closing.end == len(text):
+            return _cut_out(text, opening.end, closing.start)
+    wrapping = {tag for pair in pairs if pair[0].end < pair[1].start for tag in pair}
+    lone_tags = [span for span in spans if span.span_class == TAG and span not in wrapping]
+    start = _after_leading_tags(text, lone_tags)
+    end = _before_trailing_tags(text, lone_tags)
+    return _cut_out(text, start, end) if (start, end) != (0, len(text)) else None
+
+
+def _cut_out(text: str, start: int, end: int) -> tuple[str, str, str] | None:
+    """What is before a stretch of a text, the stretch without outer white space, and the rest."""
+    content = text[start:end]
+    if not content.strip():
+        return None
+    before, body, after = content.partition(content.strip())
+    return text[:start] + before, body, after + text[end:]
+
+
+def _after_leading_tags(text: str, tags: Sequence[ProtectedSpan]) -> int:
+    """Where a sentence starts, after any tags that touch its first word or come before a capital.
+
+    Any other may stand for a word, as in "<x1/> files were found".
+    """
+    start = 0
+    for tag in tags:
+        if text[start : tag.start].strip():
+            break
+        start = tag.end
+    words = _OPENING_TAGS.sub(r"\1", text[start:])
+    return start if words[:1].islower() or words.lstrip()[:1].isupper() else 0
+
+
+def _before_trailing_tags(text: str, tags: Sequence[ProtectedSpan]) -> int:
+    """Where a sentence ends, before any tags that touch its last word or come after its stop."""
+    end = len(text)
+    for tag in reversed(tags):
+        if text[tag.end : end].strip():
+            break
+        end = tag.start
+    words = text[:end]
+    return end if words[-1:].islower() or words.rstrip().endswith(_SENTENCE_STOPS) else len(text)
 
 
 def strip_tags(tokens: Sequence[Token]) -> tuple[list[Token], list[TagPair]]:
