@@ -11,7 +11,7 @@ from ...scoring.system.results import TranslatedText
 from .language_codes import language_name
 from .parameters import AUTO, count_characters, count_form_characters
 from .reception import Reception
-from .tasks import TranslationTask, bare_translation
+from .tasks import TaskOptions, TranslationTask, bare_translation
 
 _TYPING_PAUSE_MILLISECONDS = 400  # after which a page should translate what was typed
 # Weblate adds a service only if it answers this request, whichever languages it has.
@@ -41,9 +41,9 @@ class Api:
         texts = parameters.texts("q")
         source = parameters.language("source")
         target = parameters.language("target")
-        text_format = parameters.text_format()
-        alternatives = parameters.alternatives()
-        glossary = parameters.glossary()
+        options = TaskOptions(
+            parameters.text_format(), parameters.alternatives(), parameters.glossary()
+        )
         wants_details = parameters.switch("details")
 
         answer: dict[str, list[Any]] = {}
@@ -54,26 +54,14 @@ class Api:
             answer["detectedLanguage"] = [detected._asdict()] * len(texts)
             doubts = [self._doubts(text, source, target) for text in texts]
 
-        translations: Sequence[TranslatedText]
-        is_check = (texts, source, target) == _WEBLATE_CHECK
-        if is_check and not self._systems.pairs_serving(source, target):
-            translations = [bare_translation(texts[0], "no system translates en into de")]
-        elif self._systems.is_copy(source, target):
-            translations = list(map(bare_translation, texts))
-        else:
-            translator = self._systems.find(source, target)
-            task = TranslationTask(translator, text_format, alternatives, glossary)
-            characters = sum(map(len, texts)) + count_characters(glossary)
-            if glossary:
-                characters += await asyncio.to_thread(count_form_characters, glossary, texts)
-            translations = await self._reception.in_turn(request, task, texts, characters)
+        translations = await self._translations(request, texts, source, target, options)
         translations = [
             each._replace(problems=[*own_doubts, *each.problems])
             for each, own_doubts in zip(translations, doubts, strict=True)
         ]
 
         answer["translatedText"] = [each.text for each in translations]
-        if alternatives:
+        if options.alternatives:
             answer["alternatives"] = [each.alternatives for each in translations]
         if any(each.problems for each in translations):
             answer["problems"] = [each.problems for each in translations]
@@ -123,6 +111,21 @@ class Api:
         if problems:
             return JSONResponse({"status": "degraded", "problems": problems})
         return JSONResponse({"status": "ok"})
+
+    async def _translations(
+        self, request: Request, texts: list[str], source: str, target: str, options: TaskOptions
+    ) -> Sequence[TranslatedText]:
+        """The translations of a request's texts, by the system for its languages."""
+        is_check = (texts, source, target) == _WEBLATE_CHECK
+        if is_check and not self._systems.pairs_serving(source, target):
+            return [bare_translation(texts[0], "no system translates en into de")]
+        if self._systems.is_copy(source, target):
+            return list(map(bare_translation, texts))
+        task = TranslationTask(self._systems.find(source, target), options)
+        characters = sum(map(len, texts)) + count_characters(options.glossary)
+        if options.glossary:
+            characters += await asyncio.to_thread(count_form_characters, options.glossary, texts)
+        return await self._reception.in_turn(request, task, texts, characters)
 
     def _doubts(self, text: str, detected: str, target: str) -> list[str]:
         """Why a text may not be translated, if its language was detected and not named."""

@@ -14,7 +14,7 @@ from ...scoring.system.system_files import SystemFiles
 from ...scoring.translator import Translator
 from .language_codes import LanguageTag
 from .language_detection import WordCounts, count_words
-from .tasks import TranslationTask
+from .tasks import TaskOptions, TranslationTask
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +82,8 @@ class SystemFolder:
         problems = []
         if self._failure:
             problems.append("its folder cannot be loaded, so the earlier system is served")
+        if damage := translator.learnt_problem():
+            problems.append(f"{damage}, so the earlier learnt pairs are used")
         pair = f"{translator.source_language} to {translator.target_language}"
         return [f"{pair}: {problem}" for problem in problems]
 
@@ -112,6 +114,6 @@ def _warm(translator: Translator, source_words: WordCounts) -> None:
     """Translate in each way that a request can ask for, so that none waits for a compiler."""
     words = [word for word, _ in source_words.most_common(_WARMING_WORDS)]
     sentence = " ".join(words)  # known to the models, and yet not in the memory
-    TranslationTask(translator, "html").run([f"<p>{sentence}</p>"])
+    TranslationTask(translator, TaskOptions("html")).run([f"<p>{sentence}</p>"])
     glossary = tuple((word, word) for word in words[:1])
-    TranslationTask(translator, alternatives=1, glossary=glossary).run([sentence])
+    TranslationTask(translator, TaskOptions(alternatives=1, glossary=glossary)).run([sentence])

@@ -11,23 +11,30 @@ from .parameters import GlossaryPairs
 
 
 @dataclass(frozen=True)
-class TranslationTask:
-    """Translating texts with one translator and one choice of options."""
+class TaskOptions:
+    """How a request wants its texts translated."""
 
-    translator: Translator
     text_format: str = "text"
     alternatives: int = 0
     glossary: GlossaryPairs = ()
 
+
+@dataclass(frozen=True)
+class TranslationTask:
+    """Translating texts with one translator and one choice of options."""
+
+    translator: Translator
+    options: TaskOptions
+
     def run(self, texts: list[str]) -> list[TranslatedText]:
         """The translation of each text. That of HTML has no alternatives and no sentences."""
         glossary = None
-        if self.glossary:
+        if self.options.glossary:
             languages = self.translator.source_language, self.translator.target_language
-            glossary = Glossary.from_pairs(self.glossary, *languages)
-        if self.text_format == "text":
+            glossary = Glossary.from_pairs(self.options.glossary, *languages)
+        if self.options.text_format == "text":
             return self.translator.translate_texts(
-                texts, glossary=glossary, alternatives=self.alternatives
+                texts, glossary=glossary, alternatives=self.options.alternatives
             )
         return self._translate_html(texts, glossary)
 

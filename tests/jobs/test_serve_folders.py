@@ -100,13 +100,20 @@ def test_the_loaded_system_serves_until_its_folder_is_mended(server, folder, log
     assert server.get("/health").json() == {"status": "ok"}
 
 
-def test_a_failure_shows_its_path_in_the_log_alone(server, folder, log):
+def test_a_typo_in_the_learnt_pairs_leaves_the_last_good_ones(server, folder, log):
+    pair = {"q": "Oil the sextant.", "s": "Huilez le sextant.", "api_key": KEY} | LANGUAGES
+    assert server.post("/suggest", json=pair).ok
     learnt = folder / "learnt.jsonl"
-    learnt.write_text("a typo\n")
-    answer = server.post("/suggest", json={"q": "Oil", "s": "Huile", "api_key": KEY} | LANGUAGES)
-    learnt.unlink()
-    assert answer.status_code >= 400 and folder.parent.name not in answer.text
-    assert f"{learnt}:1" in log.read_text()
+    good = learnt.read_text()
+    learnt.write_text(f"{good}a typo\n")
+    assert translate(server, pair["q"]) == pair["s"]
+    health, refusal = server.get("/health"), server.post("/suggest", json=pair)
+    assert health.json()["status"] == "degraded" and "learnt.jsonl:2" in health.text
+    assert not refusal.ok and folder.parent.name not in health.text + refusal.text
+    assert f"{learnt}:2" in log.read_text()
+
+    learnt.write_text(good)
+    assert server.get("/health").json() == {"status": "ok"}
 
 
 def test_more_idle_connections_than_it_may_open_cost_one_line_of_the_log(server, log):
