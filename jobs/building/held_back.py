@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,11 +27,18 @@ TEST = "test"
 EVERYTHING = "all"  # the three parts together
 FAMILIARITY = "familiarity"  # the share of a sentence's n-grams that the other pairs have too
 
-# Each part's share of the pairs, and the most that it takes.
-_HELD_BACK = {DEV: (0.10, 1000), TEST: (0.05, 500)}
-# In manuals, catalogues, chats and abstracts, this most novel share of a memory's sentences is
-# about as familiar as new documents are. Unlike runs of pairs, it is so in a shuffled memory too.
-_NOVEL_SHARE = 0.4
+
+class _Draw(NamedTuple):
+    """How a part that is held back is drawn from the corpus."""
+
+    share: float  # of all the pairs
+    most: int
+    novel_share: float  # of the pairs that are considered for it, it takes this most novel share
+
+
+# Such pairs are about as familiar as new documents are, and score as those do. Unlike runs of
+# pairs, they are so in a shuffled memory too.
+_DRAWS = {DEV: _Draw(0.10, 1000, novel_share=0.4), TEST: _Draw(0.05, 500, novel_share=0.25)}
 _MAX_HELD_CHARACTERS = 400  # a longer pair is a paragraph, which is slow to tune on
 _SHARD_PAIRS = 100_000
 _LINES_AT_ONCE = 50_000
@@ -102,26 +109,21 @@ def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.Da
     has_own_source = pl.col("key").is_unique()
     # Suitable pairs come first. The key is a hash, so its order is as good as a random one.
     candidates = pairs.sort(~has_own_source, ~is_short, pl.col("key"))
-    sizes = {part: _held_back_size(part, len(pairs)) for part in held_parts}
-    held = _most_novel(candidates, sum(sizes.values()), pairs["source"])
     chosen = {}
     start = 0
-    for part, size in sizes.items():
-        chosen[part] = held.slice(start, size)
-        start += size
+    for part in held_parts:
+        draw = _DRAWS[part]
+        size = min(round(draw.share * len(pairs)), draw.most)
+        considered = candidates.slice(start, round(size / draw.novel_share))
+        chosen[part] = _most_novel(considered, size, pairs["source"])
+        start += len(considered)
+    held = pl.concat(chosen.values())
     chosen[TRAIN] = pairs.join(held, on=["key", "target"], how="anti", maintain_order="left")
     return chosen
 
 
-def _held_back_size(part: str, pair_count: int) -> int:
-    """How many pairs a held-back part takes of a corpus."""
-    share, most = _HELD_BACK[part]
-    return min(round(share * pair_count), most)
-
-
-def _most_novel(candidates: pl.DataFrame, count: int, corpus: pl.Series) -> pl.DataFrame:
-    """So many of the first candidates, in their order, without those most like other pairs."""
-    considered = candidates.head(round(count / _NOVEL_SHARE))
+def _most_novel(considered: pl.DataFrame, count: int, corpus: pl.Series) -> pl.DataFrame:
+    """So many of some pairs, in their order, without those most like the corpus's others."""
     shares = familiar_shares(considered["source"].to_list(), corpus)
     most_novel = np.argsort(shares, kind="stable")[:count]
     return considered.with_columns(pl.Series(FAMILIARITY, shares))[np.sort(most_novel)]
