@@ -35,10 +35,10 @@ def parsed(folder, texts, language, setting):
     return {part: {"trees": out} for part, out in trees.items()}
 
 
-def runs(folder, name, models, sentences, target, **limits):
+def runs(folder, name, models, sentences, target, seeds=SEEDS, **limits):
     """The test translations of each tuning run."""
     system = {"tables": folder / "tables", "model": models, **SEARCH | limits}
-    for seed in SEEDS:
+    for seed in seeds:
         weights, out = folder / f"{name}.{seed}.weights", folder / f"{name}.{seed}.out"
         if not out.exists():
             dev = sentences["dev"] | {"reference": corpus.file(f"dev.{target}")}
@@ -89,6 +89,18 @@ def compare_links(work):
             report(f"{links}'s links: {name}", translations, corpus.file("test.en"))
 
 
+def compare_seeds(folder):
+    """Ten tuning runs of the baseline with dbics's links."""
+    sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
+    given = corpus.training_files()
+    extract(trees=given["trees"], target=given["target"], no_units=True, out=folder / "data")
+    phrases(data=folder / "data", out=folder / "tables")
+    train(data=folder / "data", model="lm", out=folder / "lm")
+    options = {"seeds": range(1, 11), "distortion_limit": 10}
+    translations = list(runs(folder, "lm", [folder / "lm"], sentences, "en", **options))
+    report("Ten seeds", translations, corpus.file("test.en"))
+
+
 def first_pairs(folder, count):
     """The first training pairs, as a file of trees and a file of their translations."""
     blocks = "\n".join(files.lines(corpus.file("train.conllu"))).split("\n\n")
@@ -115,10 +127,12 @@ def compare_presets(folder):
 
 
 if __name__ == "__main__":
-    work, names = work_and_names(__doc__, [*CORPORA, "links", "presets"])
-    for name in names or [*CORPORA, "links", "presets"]:
+    work, names = work_and_names(__doc__, [*CORPORA, "links", "seeds", "presets"])
+    for name in names or [*CORPORA, "links", "seeds", "presets"]:
         if name == "links":
             compare_links(work)
+        elif name == "seeds":
+            compare_seeds(work / "trees/seeds")
         elif name == "presets":
             compare_presets(work / "trees/presets")
         else:
