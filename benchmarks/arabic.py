@@ -27,6 +27,7 @@ sets.test = { source = "test.ar", reference = "test.en" }
 source = "train.ar"
 target = "train.en"
 raw = true
+target_language = "en"
 language = "ar"
 parser_model = "parser"
 

@@ -121,7 +121,9 @@ def by_hand(work):
     folder = work / "by-hand"
     shutil.rmtree(folder, ignore_errors=True)
     for name in ("train.en", "train.fr", "dev.en", "dev.fr"):
-        dbics("tokenize", source=file(name), language=name[-2:], out=folder / name)
+        dbics(
+            "tokenize", source=file(name), language=name[-2:], segmenter="moses", out=folder / name
+        )
     trees = (
         "".join(f"{n}\t{word}\t_\t_\t_\t_\t{n - 1}\tdep\t_\t_\n" for n, word in enumerate(words, 1))
         for words in map(str.split, files.lines(folder / "train.en"))

@@ -111,13 +111,15 @@ class TagSettings(Settings):
     parser: str = option("stanza", "Which parser to run.", ("stanza", "spacy", "none"))
     parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")
     parse_length: int = option(150, "Longer lines are parsed in pieces.", (1, MAX_TOKENS))
-    segmenter: str = option("moses", "What cuts raw text where no parser does.", _SEGMENTERS)
+    segmenter: str = option("unicode", "What cuts the text, as in extract --raw.", _SEGMENTERS)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParseSettings(TagSettings):
     """The settings of `parse`, and of any job that may parse its source text."""
 
+    # A folder's own segmenter takes the place of this default, which is for Moses's tables.
+    segmenter: str = option("moses", "What cuts raw text where no parser does.", _SEGMENTERS)
     raw: bool = option(False, "Tokenise the text. Otherwise its tokens stay as they are.")
 
 
@@ -143,7 +145,7 @@ class ExtractSettings(ParseSettings, UnitSettings):
     """The settings of `extract`, which may parse a corpus before it reads it and draws noise."""
 
     segmenter: str = option("unicode", "What cuts --raw text.", _SEGMENTERS)
-    target_language: str = option("en", "The target's language, for --raw.")
+    target_language: str = option("", "The target's language, which --raw needs.")
     no_units: bool = option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
     noise: int = option(20, "IBM-1 draws stored for each unit.", (1, 200))
     ibm1_iterations: int = option(5, "Rounds of EM.", (1, 100))
@@ -200,7 +202,7 @@ class DecodeSettings(SearchSettings):
     beam_width: int = option(12, "Prefixes that --rescore follows.", (1, MAX_BEAM_WIDTH))
     detokenize: bool = option(False, "Join punctuation to its words, and undo the escapes.")
     recase: bool = option(False, "Restore capitals.")
-    target_language: str = option("en", "The target's language, for --detokenize.")
+    target_language: str = option("", "For --detokenize, if the tables do not record it.")
 
 
 @dataclass(frozen=True, kw_only=True)

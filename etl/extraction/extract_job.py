@@ -17,6 +17,7 @@ from ..formats.lines.blocks import each_line
 from ..formats.lines.parallel import ParallelFiles
 from ..parsing.parse_job import parse_file
 from ..runtime.files.folders import OutputFolder
+from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ..runtime.runners.local import LocalRunner
 from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
@@ -29,6 +30,7 @@ from .written_corpus import write_written_corpus
 FILE_KEYWORDS = ("source_column", "target_column", "encoding")  # that only say how files are read
 
 
+@takes_overwrite
 def extract(
     corpus: PathLike | Iterable[PathLike] = (),
     *,
@@ -56,11 +58,7 @@ def extract(
         _check_corpus_request(paths, extract_settings)
     else:
         _check_request(paths, extract_settings)
-    preprocessing = describe_preprocessing(
-        extract_settings,
-        trees_given="trees" in paths,
-        target_language_given="target_language" in settings,
-    )
+    preprocessing = describe_preprocessing(extract_settings, trees_given="trees" in paths)
     written = None
     if uses_unicode_segmenter(extract_settings, trees_given="trees" in paths):
         written = open_corpus(corpus_paths, paths, file_settings)
@@ -120,7 +118,7 @@ def _check_corpus_request(paths: dict[str, UPath], settings: ExtractSettings) ->
         )
     if not uses_unicode_segmenter(settings, trees_given=False):
         raise DbicsError("a corpus file is cut by the unicode segmenter, which folds its case")
-    if not settings.language:
+    if not settings.language or not settings.target_language:
         raise DbicsError("give the corpus's --source-language, and its --target-language")
 
 
@@ -139,6 +137,8 @@ def _check_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
         raise DbicsError("give --trees, or --source and --language to parse it")
     if settings.raw and ("alignment" in paths or "target_tags" in paths):
         raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
+    if settings.raw and not settings.target_language:
+        raise DbicsError("tokenising the target needs its language, such as --target-language en")
 
 
 def _prepare_text(

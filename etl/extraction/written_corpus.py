@@ -60,6 +60,10 @@ def write_written_corpus(
     folder.run_once("orthography", partial(_save_orthography, linked, language, folder, runner))
 
     shards, totals = encode_strings(linked, folder, runner, has_links=True)
+    if totals["kept"] == 0:
+        dropped = Counter(counts["dropped"])
+        dropped["no links"] = counts["pairs"] - dropped.total()
+        check_usable(counts["pairs"], dropped, corpus.paths[-1])
     folder.run_once("morphology", partial(_save_morphology, shards, folder.work, runner))
     return shards, counts | totals
 

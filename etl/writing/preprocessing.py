@@ -81,9 +81,7 @@ def uses_unicode_segmenter(settings: ExtractSettings, trees_given: bool) -> bool
     return is_asked_for and not trees_given and not settings.keep_case
 
 
-def describe_preprocessing(
-    settings: ExtractSettings, *, trees_given: bool, target_language_given: bool
-) -> Preprocessing:
+def describe_preprocessing(settings: ExtractSettings, *, trees_given: bool) -> Preprocessing:
     """The manifest's record of how `extract` cuts and parses a corpus under these settings."""
     parser = GIVEN if trees_given else settings.parser
     runs_parser = parser not in (GIVEN, NO_PARSER)
@@ -96,11 +94,9 @@ def describe_preprocessing(
         source_segmenter = "parser"
     else:
         source_segmenter = MOSES
-    # The default target language is only a guess, unless the tokeniser has acted on it.
-    knows_target_language = target_language_given or settings.raw
     return Preprocessing(
         source_language=settings.language,
-        target_language=settings.target_language if knows_target_language else "",
+        target_language=settings.target_language,
         source_segmenter=source_segmenter,
         target_segmenter=target_segmenter,
         parser=parser,

@@ -9,7 +9,7 @@ import pyarrow as pa
 from upath import UPath
 
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import Manifest
+from ...schemas.manifest import MOSES, Manifest
 from ...schemas.protocols import Runner
 from ...schemas.settings import ParseSettings, TagSettings
 from ..formats.escapes import escape
@@ -41,7 +41,7 @@ def tokenize(
 
     Other keywords are fields of `TagSettings`.
     """
-    # The tagger takes a parser's settings. `raw` stays off, since it is given Moses's tokens.
+    # The tagger takes a parser's settings. `raw` stays off, since it is given tokens.
     tag_settings = ParseSettings(**asdict(TagSettings().with_overrides(settings)))
     language = tag_settings.language
     source = as_path(source)
@@ -74,7 +74,7 @@ def tokenise_file(
 
     With `skip_bad`, a line that is not UTF-8 gives an empty line instead of an error.
     """
-    settings = TagSettings(language=language)
+    settings = TagSettings(language=language, segmenter=MOSES)
     token_shards = _tokenise_to_shards(source, scratch, settings, runner, skip_bad)
     join_text(token_shards, out)
 

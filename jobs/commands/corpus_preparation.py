@@ -50,7 +50,7 @@ def tokenize(
     runner: RunnerFlag = "local",
     **settings: Any,
 ) -> None:
-    """Tokenise target text as Moses does, and tag it on request."""
+    """Cut text into tokens as extract --raw does, and tag it on request."""
     etl.tokenize(source=source, out=out, tags=tags, runner=runner_named(runner), **settings)
 
 

@@ -73,8 +73,8 @@ class Recipe:
 
     @property
     def target_language(self) -> str:
-        """The language that the references are tokenised as."""
-        return self.corpus.get("target_language", ExtractSettings.target_language)
+        """The language that raw references are tokenised as. Without those it may be empty."""
+        return self.corpus.get("target_language", "")
 
     def open_corpus(self) -> CorpusReader | None:
         """A reader of the corpus's pairs of texts, or None if its source comes as trees."""
@@ -174,6 +174,8 @@ def _read_corpus(section: RecipeSection) -> dict[str, Any]:
         corpus.setdefault("raw", True)
     else:
         _check_sides(section, corpus)
+    if corpus.get("raw"):
+        section.require(corpus.get("target_language"), "give the target_language of its raw text")
 
     parser_model = corpus.get("parser_model", "")
     is_spacy_package = corpus.get("parser") == "spacy" and parser_model.isidentifier()
@@ -212,6 +214,8 @@ def _read_sets(recipe: RecipeSection, corpus: dict[str, Any]) -> dict[str, Sente
         needs_language = _has_trees(corpus) or sets[name].raw  # to parse it, or to tokenise it
         if needs_language and not sets[name].trees:
             section.require(corpus.get("language"), "give its trees, or the corpus's language")
+        if sets[name].raw:
+            section.require(corpus.get("target_language"), "give the corpus's target_language")
         if "dev" in section.values or name not in dev_names:
             with section.blaming("dev"):
                 check_choice("set to tune on:", sets[name].dev, sets)

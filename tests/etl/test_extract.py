@@ -5,9 +5,10 @@ import pyarrow.parquet as pq
 import pytest
 from upath import UPath
 
-from dbics.etl import LocalRunner, extract, units
+from dbics.etl import LocalRunner, extract, tokenize, units
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, SHARDS, DataFolder
 from dbics.etl.extraction.noise import NoiseTable
+from dbics.etl.formats.escapes import unescape
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.manifest import Preprocessing
 from dbics.schemas.ragged import Ragged
@@ -124,7 +125,8 @@ def test_a_folder_without_trees_hands_out_flat_ones(tmp_path):
 
 
 def test_raw_text_without_a_parser_is_segmented_and_aligned(tmp_path):
-    data = plain_folder(tmp_path, "L'eau.\n" * 9, "It's water.\n" * 9, raw=True, language="fr")
+    text = {"raw": True, "language": "fr", "target_language": "en"}
+    data = plain_folder(tmp_path, "L'eau.\n" * 9, "It's water.\n" * 9, **text)
     pairs = data.reader(PAIR_COLUMNS)(*data.files(SHARDS))
     assert pairs.trees.words.to_lists()[0] == ["l'", "eau", "."]
     assert pairs.target.to_lists()[0] == ["it", "'s", "water", "."]
@@ -137,12 +139,37 @@ def test_raw_text_without_a_parser_is_segmented_and_aligned(tmp_path):
     )
 
 
+def test_raw_text_in_which_nothing_can_be_linked_is_refused(tmp_path):
+    text = {"raw": True, "language": "en", "target_language": "zh"}
+    with pytest.raises(DbicsError, match=r"no usable pair .*no links: 9"):
+        plain_folder(tmp_path, "one two three four five\n" * 9, "医生买了汽车。\n" * 9, **text)
+
+
+def test_a_corpus_file_needs_its_target_language(tmp_path):
+    pairs = write(tmp_path / "pairs.tsv", "It's water.\tC'est de l'eau.\n")
+    with pytest.raises(DbicsError, match="--target-language"):
+        extract(pairs, source_language="en", parser="none", out=tmp_path / "data")
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [("zh", "医生买了汽车。"), ("de", "Geht's z.B. per E-Mail?"), ("en", "Mr. Li's boat, etc.")],
+)
+def test_tokenize_gives_the_tokens_of_extract(tmp_path, language, line):
+    text = {"raw": True, "language": language, "target_language": language}
+    data = plain_folder(tmp_path, f"{line}\n" * 9, f"{line}\n" * 9, **text)
+    words = data.reader(PAIR_COLUMNS)(*data.files(SHARDS)).target.to_lists()[0]
+    tokenize(source=write(tmp_path / "new", f"{line}\n"), language=language, out=tmp_path / "out")
+    assert unescape((tmp_path / "out").read_text()).lower().split() == words
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"trees": "t", "source": "f"}, "in place of --trees"),
         ({}, "give --source"),
         ({"source": "f", "raw": True}, "needs its language"),
+        ({"source": "f", "raw": True, "language": "en"}, "such as --target-language"),
     ],
 )
 def test_what_does_not_suit_parser_none_is_refused(tmp_path, options, message):

@@ -87,7 +87,8 @@ def test_a_worker_loads_its_model_once_and_workers_agree(spacy, tmp_path):
 
 
 def test_tokenize_gives_the_benchmarks_english(data, tmp_path):
-    tokenize(source=data / "zh-en/dev.raw.en", language="en", out=tmp_path / "tokens")
+    text = data / "zh-en/dev.raw.en"
+    tokenize(source=text, language="en", segmenter="moses", out=tmp_path / "tokens")
     assert (tmp_path / "tokens").read_text().lower() == (data / "zh-en/dev.en").read_text()
 
 
@@ -103,7 +104,8 @@ def test_tokenize_tags_each_token(parser, tmp_path):
 
 def test_extract_takes_raw_text(spacy, data, tmp_path):
     text = {"source": data / "zh-en/news-dev.raw.zh", "target": data / "zh-en/news-dev.raw.en"}
-    made = extract(**text, **spacy, raw=True, segmenter="moses", out=tmp_path / "data")
+    cutting = {"raw": True, "segmenter": "moses", "target_language": "en"}
+    made = extract(**text, **spacy, **cutting, out=tmp_path / "data")
     english = [files.words(line) for line in files.lines(data / "zh-en/news-dev.en")]
     rows = pq.read_table(tmp_path / "data/shards").to_pylist()
     assert made.counts["kept"] > 990
@@ -113,7 +115,8 @@ def test_extract_takes_raw_text(spacy, data, tmp_path):
 def test_raw_pairs_become_sentences_in_the_parsers_words(spacy, tmp_path):
     source = write(tmp_path / "zh", "我喜欢书。他也喜欢%(name)s。\n" * 5)
     target = write(tmp_path / "en", "I like books. He likes %(name)s too.\n" * 5)
-    extract(source=source, target=target, **spacy, raw=True, out=tmp_path / "data")
+    text = {"source": source, "target": target, "target_language": "en"}
+    extract(**text, **spacy, raw=True, out=tmp_path / "data")
     rows = pq.read_table(tmp_path / "data/shards").to_pylist()
     assert [(len(row["source"]), len(row["target"])) for row in rows] == [(4, 4), (5, 5)] * 5
     assert {row["heads"].count(0) for row in rows} == {1}

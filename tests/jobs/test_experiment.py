@@ -259,6 +259,7 @@ def test_raw_marked_up_sets_are_matched_by_their_ids(spacy, folder, tmp_path):
     markup("srcset", source, range(80)), markup("refset", wanted, reversed(range(80)))
     parser = "\n".join(f'{key} = "{value}"' for key, value in spacy.items())
     recipe = RECIPE[: RECIPE.index("[sets.test]")].replace("[corpus]", f"[corpus]\n{parser}")
+    recipe = recipe.replace("[corpus]", '[corpus]\ntarget_language = "en"')
     recipe += f'[sets.test]\nsource = "{tmp_path}/srcset"\nreference = "{tmp_path}/refset"\n'
     recipe += 'raw = true\n[systems.decoded]\nsearch = ["lm"]\n[search]\npop_limit = 50\n'
     found = experiment(write(folder / "raw.toml", recipe), out=tmp_path / "out")
@@ -284,6 +285,9 @@ def test_without_trees_a_raw_source_is_tokenised(folder, tmp_path):
     with pytest.raises(InputError, match=r"sets\.test: give .* the corpus's language"):
         experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
     recipe = recipe.replace("[corpus]", '[corpus]\nlanguage = "zh"')
+    with pytest.raises(InputError, match=r"sets\.test: give the corpus's target_language"):
+        experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
+    recipe = recipe.replace("[corpus]", '[corpus]\ntarget_language = "en"')
     plain = experiment(write(folder / "plain-raw.toml", recipe), out=tmp_path / "out")
     (job,) = (x for x in plain["stages"] if x["label"] == "cut the source of test")
     assert (tmp_path / "out" / job["folder"] / "out").read_text() == tokenised
