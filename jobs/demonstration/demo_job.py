@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ...etl.runtime.files.outputs import text_output
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path
+from ...etl.runtime.files.replacing import check_output
 from ...etl.runtime.files.work_folders import files_in
 from ...schemas.errors import DbicsError
 from ...scoring import SystemScores, evaluate
@@ -27,6 +29,7 @@ _PAIR_COUNTS = {"dev": 200, "test": 400, "train": 8000}  # in the order in which
 _README_HEADING = b"Written by `dbics demo`. This is not real text.\n"
 
 
+@takes_overwrite
 def demo(*, out: PathLike) -> list[SystemScores]:
     """Generate a corpus and a recipe in the folder `out`, and run that experiment there.
 
@@ -38,12 +41,15 @@ def demo(*, out: PathLike) -> list[SystemScores]:
     is_earlier_demo = readme.is_file() and readme.read_bytes().startswith(_README_HEADING)
     if files_in(out) and not is_earlier_demo:
         raise DbicsError(f"{out} holds files that are not the demo's: choose a new or empty folder")
-    files = _demo_files()
-    for name, content in files.items():
-        if (out / name).is_file() and not content.startswith((out / name).read_bytes()):
-            raise DbicsError(f"{out / name} has been changed: move it, or choose another folder")
-    for name, content in files.items():
-        with text_output(out / name) as file:
+    to_write = {
+        out / name: content
+        for name, content in _demo_files().items()
+        if not (out / name).is_file() or (out / name).read_bytes() != content
+    }
+    for path in to_write:
+        check_output(path, [])
+    for path, content in to_write.items():
+        with text_output(path) as file:
             file.write(content)
     experiment(out / "recipe.toml", out=out)
     settings: dict[str, Any] = {"source_language": "zh", "target_language": "en", "parser": "none"}

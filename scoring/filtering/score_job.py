@@ -6,6 +6,8 @@ from typing import Any
 
 from ...etl.formats.corpora.reader import open_corpus
 from ...etl.runtime.files.manifests import read_manifest
+from ...etl.runtime.files.output_names import check_output_name
+from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
 from ...etl.runtime.files.workspace import file_workspace
 from ...schemas.manifest import Manifest
@@ -15,6 +17,7 @@ from ..system.system import System
 from .scored_corpus import ScoredCorpus
 
 
+@takes_overwrite
 def score(
     corpus: PathLike | Iterable[PathLike] = (),
     *,
@@ -32,6 +35,7 @@ def score(
     """
     folder = as_path(system)
     out = as_path(out)
+    check_output_name(out)
     loaded = System.open(folder)
     corpus_settings = system_corpus_settings(settings, loaded)
     reader = open_corpus(

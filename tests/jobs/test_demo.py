@@ -43,6 +43,6 @@ def test_the_demo_gains_through_the_tree_and_says_that_real_text_does_not(dbics,
     )
 
     edited = write(tmp_path / "demo/recipe.toml", "title = 'Mine'\n")
-    with pytest.raises(DbicsError, match=r"recipe\.toml has been changed"):
+    with pytest.raises(DbicsError, match=r"recipe\.toml was not written by dbics, or has been"):
         demo(out=tmp_path / "demo")
     assert edited.read_text() == "title = 'Mine'\n"
