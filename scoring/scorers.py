@@ -16,7 +16,6 @@ from ..etl.runtime.files.paths import PathLike, as_paths
 from ..etl.text.vocabulary import Vocabulary
 from ..etl.writing.preprocessing import load_preprocessor
 from ..etl.writing.span_classes import SpanClasses
-from ..etl.writing.tokeniser import Tokeniser
 from ..schemas.errors import DbicsError, InputError
 from ..schemas.limits import MAX_TOKENS
 from ..schemas.manifest import MOSES
@@ -27,11 +26,11 @@ from .features.loading import load_feature
 from .nbest.sources import SourceSentences
 from .rescoring.fit_check import FitCheck
 from .rescoring.model_subwords import ModelSubwords, read_model_subwords
-from .rescoring.preparation import HypothesisPreparer
+from .rescoring.preparation import HypothesisPreparer, possible_tokenisers
+from .rescoring.word_overlap import WordOverlap
 
 Translation = str | Sequence[str]  # a line of text, or its tokens
 
-_DEFAULT_LANGUAGE = "en"  # of the target, if neither the caller nor the model names it
 _TOKEN = re.compile(r"[^ \t\r\n]+")  # as in a file, a no-break space does not end a token
 
 
@@ -62,8 +61,8 @@ class Scorers:
     ) -> Scorers:
         """Load model folders. The aligner and words of the first that has them serve for all.
 
-        `target_language` is for tokenising translations. By default it is that model's own.
-        `best` runs on the `device`.
+        `target_language` is for tokenising translations. By default it is that model's own, and
+        if it has none its words show how they were cut. `best` runs on the `device`.
         """
         groups = cls.load_groups(folders, target_language, device)
         if len(groups) > 1:
@@ -99,18 +98,19 @@ class Scorers:
         """The scorers of some loaded models, which read the same subwords."""
         bilingual = next((path for path in paths if (path / ALIGNER_FOLDER).is_dir()), None)
         if bilingual is None:
-            tokeniser = Tokeniser.of_raw_text(target_language or _DEFAULT_LANGUAGE, MOSES)
-            preparer = HypothesisPreparer(None, None, tokeniser, model_subwords=subwords.target)
+            tokenisers = possible_tokenisers(target_language, MOSES)
+            preparer = HypothesisPreparer(None, None, tokenisers, model_subwords=subwords.target)
             return cls(paths, features, preparer, fit_check=None, subwords=subwords)
 
         keep_case = read_manifest(bilingual, "model").settings["keep_case"]
         preprocessor = load_preprocessor(bilingual)
-        language = target_language or preprocessor.target_language or _DEFAULT_LANGUAGE
+        language = target_language or preprocessor.target_language
+        aligner = Aligner.load(bilingual / ALIGNER_FOLDER)
         target_vocabulary = Vocabulary.load(bilingual, "target")
         preparer = HypothesisPreparer(
-            aligner=Aligner.load(bilingual / ALIGNER_FOLDER),
+            aligner=aligner,
             target_vocabulary=target_vocabulary,
-            tokeniser=Tokeniser.of_raw_text(language, preprocessor.segmenter),
+            tokenisers=possible_tokenisers(language, preprocessor.segmenter),
             keep_case=keep_case,
             model_subwords=subwords.target,
         )
@@ -118,6 +118,8 @@ class Scorers:
             source_vocabulary=Vocabulary.load(bilingual, "source"),
             target_vocabulary=target_vocabulary,
             keep_case=keep_case,
+            overlap=WordOverlap(aligner),
+            span_classes=preprocessor.span_classes,
         )
         return cls(paths, features, preparer, fit_check, subwords, preprocessor.span_classes)
 

@@ -92,6 +92,11 @@ class Aligner:
         }
         write_batch(folder / _JUMPS_FILE, pa.record_batch(fields))
 
+    @property
+    def is_counted_from_links(self) -> bool:
+        """Whether its corpus came with links. Their counts are whole, and those of EM are not."""
+        return bool((self.model.counts.weights % 1 == 0).all())
+
     def align(self, source: Text, target: Text, method: str = SYMMETRISATIONS[0]) -> Ragged:
         """The links of each sentence pair, as [links, 2]: source position, target position.
 

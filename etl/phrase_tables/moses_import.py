@@ -45,6 +45,7 @@ class _ParsedTable(NamedTuple):
 
     block_files: list[UPath]
     pair_count: int
+    unlinked_count: int  # of the pairs without links
     score_count: int
     longest_source: int  # in words
     cased: bool  # whether a source phrase has a capital
@@ -125,6 +126,8 @@ def _import_tables(
         "tagged": False,
         "reordering": "reordering" in files,
     }
+    if table.unlinked_count:
+        counts["unlinked"] = table.unlinked_count
     layout = TableLayout(table.score_count, orientations.model_name)
     if layout != TableLayout():
         counts["layout"] = asdict(layout)
@@ -155,11 +158,7 @@ def _parse_phrase_table(path: UPath, folder: UPath) -> _ParsedTable:
         unlinked_count += pc.equal(pairs["links"], "").true_count
         longest_source = max(longest_source, int(sources.codes.lengths.max()))
         cased |= any(word != word.lower() for word in sources.spellings)
-    if unlinked_count:
-        log.warning(
-            "%d pairs have no links, which every model but lm and nnlm reads", unlinked_count
-        )
-    return _ParsedTable(block_files, pair_count, score_count, longest_source, cased)
+    return _ParsedTable(block_files, pair_count, unlinked_count, score_count, longest_source, cased)
 
 
 def _parse_reordering_table(path: UPath, model_name: str, folder: UPath) -> _ParsedReordering:

@@ -18,7 +18,7 @@ DeviceFlag = Annotated[str, typer.Option(help="For best: auto, cpu or cuda.")]
 
 
 def rescore(
-    out: Annotated[str, file_flag("The list or the candidates, with the models' features.")],
+    out: Annotated[str, file_flag("The input with the models' features; .parquet gives a table.")],
     candidates: CandidatesFlag = None,
     system: CandidatesSystemFlag = None,
     nbest: NbestFlag = None,
@@ -26,6 +26,9 @@ def rescore(
     trees: Annotated[str | None, file_flag("The source's trees, if a model reads them.")] = None,
     source: Annotated[str | None, file_flag("The text that the decoder read.")] = None,
     realign: Annotated[bool, typer.Option("--realign", help="Ignore the list's links.")] = False,
+    skip_fit_check: Annotated[
+        bool, typer.Option("--skip-fit-check", help="Score a list that seems not to fit.")
+    ] = False,
     target_language: Annotated[
         str | None, typer.Option(help="For an untokenised list; by default the model's.")
     ] = None,
@@ -46,6 +49,7 @@ def rescore(
         out=out,
         source=source,
         realign=realign,
+        skip_fit_check=skip_fit_check,
         target_language=target_language,
         runner=runner_named(runner),
     )

@@ -206,6 +206,7 @@ class ExperimentPlanner:
             source=prepared.source if list_is_of_source else None,
             model=[self.model(name) for name in system.rescore],
             target_language=self.recipe.target_language,
+            skip_fit_check=system.search is not None,  # the list was decoded from this source
         )
 
     def _graph_nbest(

@@ -9,7 +9,7 @@ from ...etl.phrase_tables.layout import TableLayout
 from ...schemas.protocols import SearchFeature
 from ...schemas.ragged import Array
 from ..nbest.values import Column, number_feature_names
-from ..nbest.weights import Weights, weights_to_vector
+from ..nbest.weights import UNKNOWN_WORD_NAME, Weights, weights_to_vector
 
 # The first column of each of Moses's features.
 REORDERING = 0
@@ -24,7 +24,6 @@ TRANSLATION_SCORES = SCORES_WIDTH  # a feature for each of a phrase pair's score
 
 REORDERING_NAME = "LexicalReordering0"
 TRANSLATION_NAME = "TranslationModel0"
-UNKNOWN_WORD_NAME = "UnknownWordPenalty0"  # its weight is never tuned
 
 # The weights that tuning starts from.
 _UNTUNED_REORDERING = 0.06

@@ -19,7 +19,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Feature, Runner, Stage
 from ...schemas.settings import DecodeSettings, ParseSettings
-from ..nbest.weights import read_weights, warn_of_unmatched_weights
+from ..nbest.weights import check_weights_fit, read_weights
 from ..scorers import Scorers
 from .decoder import Decoder
 from .rescored_search import RescoredSearch
@@ -65,6 +65,8 @@ def decode(
         trees=trees, source=source, weights=weights, rescoring_weights=rescoring_weights
     )
     job_settings = with_recorded_defaults(DecodeSettings(), tables, named=settings)
+    if job_settings.detokenize and not job_settings.target_language:
+        raise DbicsError("--detokenize needs the target's language, such as --target-language en")
     preprocessor = load_preprocessor(tables)
 
     decoder = Decoder.load(tables, models, settings=job_settings, preprocessor=preprocessor)
@@ -106,19 +108,19 @@ def decode(
 
 
 def _check_rescorer(rescorer: Rescorer, decoder: Decoder) -> None:
-    """Refuse a model that cannot search, and warn if the weights do not fit both passes."""
+    """Refuse a model that cannot search, and weights that do not fit both passes."""
     if not rescorer.searches_graph:
         (model,) = rescorer.scorers.folders
         raise DbicsError(f"{model} cannot search the graph, as best can: give it as --model")
     names = {name for name, _ in decoder.columns.used + rescorer.added_columns(decoder)}
-    warn_of_unmatched_weights(rescorer.weights, names)
+    check_weights_fit(rescorer.weights, names)
 
 
 def _with_weights_file(decoder: Decoder, path: UPath | None) -> Decoder:
-    """The decoder with the weights of a file. It warns if there is none, or if it fits badly."""
+    """The decoder with the weights of a file. It warns if there is none."""
     if path is None:
         log.warning("no --weights: these are untuned, and `dbics tune` finds better")
         return decoder
     decoder = decoder.with_weights(read_weights(path))
-    warn_of_unmatched_weights(decoder.weights, set(decoder.columns.untuned_weights))
+    check_weights_fit(decoder.weights, set(decoder.columns.untuned_weights))
     return decoder

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from upath import UPath
 
+from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths
 from ...etl.writing.preprocessing import load_preprocessor
 from ...etl.writing.preprocessor import Preprocessor
@@ -21,8 +23,8 @@ from ...schemas.settings import SearchSettings
 from ...training.sequences.tagging import FROM_TAGGER, Tagger
 from ..features.counted import CountedFeature
 from ..features.loading import load_search_feature
-from ..nbest.weights import Weights, check_weights_match
-from .columns import UNKNOWN_WORD_NAME, FeatureColumns
+from ..nbest.weights import UNKNOWN_WORD_NAME, Weights, check_weights_match
+from .columns import FeatureColumns
 from .derivations import Derivations, best_derivations
 from .extra_options import ExtraOption, as_options, merge_options
 from .forced_spans import respects_forced_spans
@@ -36,6 +38,7 @@ from .word_fallback import WordFallback
 Guide = Callable[[TranslationOptions], Array]  # gives a further bonus to each option of a batch
 
 _GRAPH_MARGIN = 12.0  # in log probability: how far behind the best a path of the graph may fall
+_TARGET_MODELS = ("lm", "endlm", "nnlm")  # which read no links
 
 
 class Decoder:
@@ -85,7 +88,9 @@ class Decoder:
         """
         folder = as_path(tables)
         phrases = StoredPhraseLookup(folder)
-        features = [load_search_feature(model) for model in as_paths(models)]
+        model_folders = as_paths(models)
+        features = [load_search_feature(model) for model in model_folders]
+        _check_links(folder, model_folders)
         preprocessor = preprocessor or load_preprocessor(folder)
         known_words = preprocessor.known_words
         if known_words is None or preprocessor.span_classes is None:
@@ -205,3 +210,13 @@ class Decoder:
             if tagger and tagger.origin == FROM_TAGGER:
                 return tagger
         return None
+
+
+def _check_links(tables: UPath, models: Sequence[UPath]) -> None:
+    """Refuse a model that reads links, beside an imported table most of whose pairs have none."""
+    counts = read_manifest(tables, "tables").counts
+    if 2 * counts.get("unlinked", 0) <= counts["pairs"]:
+        return
+    for model in models:
+        if read_manifest(model, "model").settings["model"] not in _TARGET_MODELS:
+            raise DbicsError(f"the model {model} reads links, and the pairs of {tables} have none")

@@ -2,16 +2,18 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from upath import UPath
 
 from ...etl.formats.corpora.terms import glossary_files
+from ...etl.runtime.files.output_names import PARQUET_SUFFIX, check_output_name, names_parquet
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import given_paths
 from ...etl.runtime.files.workspace import file_workspace
@@ -30,6 +32,15 @@ from ..translator import Translator
 log = logging.getLogger(__name__)
 
 _BLOCK_SENTENCES = 100  # that one task takes: about one batch of the decoder
+_SCORED_CANDIDATE = pa.struct(
+    {
+        "text": pa.string(),
+        "score": pa.float64(),
+        "features": pa.struct(dict.fromkeys(FEATURE_NAMES, pa.float64())),
+        "flaws": pa.list_(pa.string()),
+    }
+)
+_SCORED_ROWS = pa.schema({"source": pa.string(), "candidates": pa.list_(_SCORED_CANDIDATE)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +87,11 @@ def combine_candidates(
 def rescore_candidates(
     files: CandidateFiles, out: UPath, device: str, runner: Runner | None
 ) -> list[str]:
-    """Write the candidates as JSONL, with their features and flaws. Returns the features' names."""
+    """Write the candidates with their features and flaws, as JSONL or as Parquet.
+
+    Returns the features' names.
+    """
+    check_output_name(out, ".jsonl", ".ndjson", ".json", PARQUET_SUFFIX)
     _write_lines(_lines_with_features, files, out, device, runner)
     return list(FEATURE_NAMES)
 
@@ -124,9 +139,24 @@ def _write_lines(
         glossary = Glossary.read(files.glossary, *languages) if files.glossary else None
         stage = partial(_lines_of_block, writer, _Judge(translator, weights, glossary))
         blocks = _blocks(files, counts)
-        for result in (runner or LocalRunner()).stream(stage, blocks, workspace.scratch):
-            file.write("".join(f"{line}\n" for line in result["line"].to_pylist()).encode())
+        results = (runner or LocalRunner()).stream(stage, blocks, workspace.scratch)
+        write = _write_as_table if names_parquet(out) else _write_as_text
+        write((result["line"].to_pylist() for result in results), file)
     return counts
+
+
+def _write_as_text(blocks: Iterable[list[str]], file: IO[bytes]) -> None:
+    """Write blocks of lines."""
+    for lines in blocks:
+        file.write("".join(f"{line}\n" for line in lines).encode())
+
+
+def _write_as_table(blocks: Iterable[list[str]], file: IO[bytes]) -> None:
+    """Write blocks from `_lines_with_features` as Parquet, with a row for each line."""
+    with pq.ParquetWriter(file, _SCORED_ROWS, compression="zstd") as writer:
+        for lines in blocks:
+            rows = [json.loads(line) for line in lines]
+            writer.write_batch(pa.RecordBatch.from_pylist(rows, _SCORED_ROWS))
 
 
 def _blocks(files: CandidateFiles, counts: dict[str, int]) -> Iterator[pa.RecordBatch]:

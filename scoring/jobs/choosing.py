@@ -11,7 +11,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...etl.runtime.files.paths import PathLike, as_path, as_paths, check_not_an_input, given_paths
+from ...etl.runtime.files.output_names import check_output_name
+from ...etl.runtime.files.overwriting import takes_overwrite
+from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
+from ...etl.runtime.files.replacing import check_output
 from ...schemas.errors import DbicsError
 from ...schemas.protocols import Runner
 from ..nbest.weights import Weights
@@ -29,6 +32,7 @@ from .tune_list_job import tune_list
 from .tuning_input import TuningInput
 
 
+@takes_overwrite
 def rescore(
     *,
     nbest: PathLike | None = None,
@@ -37,6 +41,7 @@ def rescore(
     out: PathLike,
     source: PathLike | None = None,
     realign: bool = False,
+    skip_fit_check: bool = False,
     target_language: str | None = None,
     runner: Runner | None = None,
     system: PathLike | None = None,
@@ -47,8 +52,9 @@ def rescore(
 
     `source` is the text that the decoder read. It is enough by itself if no model needs trees.
     Beside `trees` it is checked against them, and is needed if the list's links count its
-    subwords. `realign` ignores the list's links. `target_language` is for a list that is not
-    tokenised: by default the model's own, or else English.
+    subwords. `realign` ignores the list's links. `skip_fit_check` scores a list that seems to be
+    of other sentences or in another language. `target_language` is for a list that is not
+    tokenised: by default the model's own. An `out` that ends in `.parquet` is a table.
 
     A `system` and another engine's `candidates` may stand for the models and the list.
     """
@@ -59,6 +65,7 @@ def rescore(
             folders=folders,
             out=as_path(out),
             realign=realign,
+            skip_fit_check=skip_fit_check,
             target_language=target_language,
             device=device,
             runner=runner,
@@ -69,6 +76,7 @@ def rescore(
     raise DbicsError("give either --nbest and --model, or --system and --candidates")
 
 
+@takes_overwrite
 def rerank(
     *,
     nbest: PathLike | None = None,
@@ -88,6 +96,7 @@ def rerank(
     Give an `nbest` list and its `weights`, or a `system` and another engine's `candidates`. Returns
     the numbers of `sentences`, and of those that are `absent` because nothing translates them.
     """
+    check_output_name(as_path(out))
     paths = given_paths(source=source, weights=weights)
     if nbest and weights and not (system or candidates or combine or glossary or runner):
         return rerank_list(nbest=as_path(nbest), **paths, out=as_path(out), whole_words=whole_words)
@@ -98,6 +107,7 @@ def rerank(
     raise DbicsError("give either --nbest and --weights, or --system and --candidates")
 
 
+@takes_overwrite
 def tune(
     *,
     reference: PathLike | Iterable[PathLike],
@@ -124,13 +134,14 @@ def tune(
     with `combine` for combining them.
     """
     out = as_path(out)
+    check_output_name(out)
     models = as_paths(model)
     references = as_paths(reference)
     paths = given_paths(
         nbest=nbest, tables=tables, trees=trees, source=source, system=system, candidates=candidates
     )
     start = as_path(init) if init else None
-    check_not_an_input(out, [*paths.values(), *references, start])
+    check_output(out, [*paths.values(), *references, start])
 
     for_decoder = tables or trees or models or runner
     for_candidates = system or candidates or combine

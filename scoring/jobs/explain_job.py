@@ -7,7 +7,10 @@ import numpy as np
 from upath import UPath
 
 from ...etl.formats.lines.blocks import read_lines
-from ...etl.runtime.files.paths import PathLike, as_path, check_not_an_input, given_paths
+from ...etl.runtime.files.output_names import check_output_name
+from ...etl.runtime.files.overwriting import takes_overwrite
+from ...etl.runtime.files.paths import PathLike, as_path, given_paths
+from ...etl.runtime.files.replacing import check_output
 from ...etl.writing.preprocessing import with_recorded_defaults
 from ...etl.writing.tokeniser import Tokeniser
 from ...schemas.errors import DbicsError
@@ -22,6 +25,7 @@ from ..scorers import Scorers, check_encodable
 _MAX_CANDIDATES = 50  # each is scored once more for every source word
 
 
+@takes_overwrite
 def explain(
     *,
     model: PathLike,
@@ -51,7 +55,8 @@ def explain(
     if not 1 <= len(candidates) <= _MAX_CANDIDATES or not all(map(str.strip, candidates)):
         raise DbicsError(f"give from 1 to {_MAX_CANDIDATES} candidates, none of them empty")
     if out:
-        check_not_an_input(as_path(out), [*files.values(), folder])
+        check_output_name(as_path(out), ".html", ".htm")
+        check_output(as_path(out), [*files.values(), folder])
 
     scorers = Scorers.load(folder, target_language)
     if trees:

@@ -6,7 +6,7 @@ from upath import UPath
 
 from ...etl.formats.lines.blocks import read_lines
 from ...etl.runtime.files.outputs import text_output
-from ...etl.runtime.files.paths import check_not_an_input
+from ...etl.runtime.files.replacing import check_output
 from ...schemas.limits import MAX_SENTENCE_ID
 from ..nbest.best_hypotheses import choose_best
 from ..nbest.weights import read_weights
@@ -22,7 +22,7 @@ def rerank_list(
     Without `source`, the last sentence is the last that has a hypothesis. `whole_words` joins
     subword pieces; otherwise a hypothesis is written as it came.
     """
-    check_not_an_input(out, [nbest, weights, source])
+    check_output(out, [nbest, weights, source])
 
     feature_weights = read_weights(weights)
     if source:

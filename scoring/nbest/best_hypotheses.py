@@ -18,8 +18,8 @@ from .lists import NbestBlock, open_nbest
 from .values import FeatureValues, read_totals, read_values
 from .weights import (
     Weights,
+    check_weights_fit,
     check_weights_match,
-    warn_of_unmatched_weights,
     weights_to_vector,
 )
 
@@ -61,7 +61,7 @@ def choose_best(
                 best[sentence_id] = hypothesis
     if weights:
         check_weights_match(weights, feature_names)
-        warn_of_unmatched_weights(weights, feature_names)
+        check_weights_fit(weights, feature_names)
     return best
 
 

@@ -8,10 +8,10 @@ from collections.abc import Collection
 
 import numpy as np
 
+from .layout import TOTAL
 from .lists import NbestBlock
 from .values import FeatureValues, read_totals
 
-TOTAL = "DecoderTotal0"
 LENGTH = "HypothesisLength0"  # in the list's own tokens
 
 

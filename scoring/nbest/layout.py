@@ -14,6 +14,7 @@ from ...schemas.errors import InputError
 
 END_SYMBOL = "</s>"
 WORD_SCORES = "WordScores"  # Marian's score for each word, which is not a feature
+TOTAL = "DecoderTotal0"  # the name of the field of totals, in weights and in tables
 
 _PROBED_LINES = 100
 _NUMBER = r"(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|[-+]?inf|-?nan)"
@@ -50,6 +51,11 @@ class NbestLayout:
     has_phrase_markers: bool  # the text holds a source span such as `|0-1|` after each phrase
     subwords: str = BPE  # the scheme by which to join the text's pieces, if it has any
     writes_end_symbol: bool = False  # the text ends in `</s>`, which is then not a word
+
+    @property
+    def has_links(self) -> bool:
+        """Whether a field holds links, hard or soft."""
+        return any(field in _LINK_FIELDS for field in self.fields)
 
     @property
     def links_count_the_end(self) -> bool:

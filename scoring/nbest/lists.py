@@ -15,6 +15,7 @@ from upath import UPath
 from ...etl.formats.lines.blocks import LineBlock, read_blocks
 from ...etl.formats.lines.spans import ByteSpans
 from ...etl.formats.lines.tokens import is_blank
+from ...etl.runtime.files.output_names import names_parquet
 from ...etl.runtime.kernels import inner_kernel, kernel
 from ...etl.text.subwords import subword_scheme
 from ...schemas.errors import DbicsError, InputError
@@ -23,6 +24,7 @@ from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from .fairseq import as_nbest, is_fairseq
 from .layout import END_SYMBOL, NbestLayout
+from .parquet_reading import read_table_blocks
 
 _BLOCK_LINES = 10_000
 _BAR = ord("|")
@@ -107,11 +109,12 @@ class NbestBlock:
 
 
 def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
-    """Open a list, or fairseq's log: its first block's entries, and all its blocks of lines.
+    """Open a list, a table or fairseq's log: its first block's entries, and its blocks of lines.
 
     The first block settles the layout, which the others must have. It is among the blocks too.
     """
-    blocks: Iterator[LineBlock] = filter(_has_text, read_blocks(path, _BLOCK_LINES))
+    read = read_table_blocks if names_parquet(path) else read_blocks
+    blocks: Iterator[LineBlock] = filter(_has_text, read(path, _BLOCK_LINES))
     first = next(blocks, None)
     if first is not None and is_fairseq(first):
         blocks = as_nbest(chain([first], blocks))

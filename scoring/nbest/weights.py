@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,8 +18,13 @@ log = logging.getLogger(__name__)
 
 Weights = dict[str, list[float]]  # by feature name: a weight for each of the feature's values
 
+UNKNOWN_WORD_NAME = "UnknownWordPenalty0"  # never tuned. dbics's lists have it, and Moses's do not
+
 _SECTION = "[weight]"
-_NEVER_LISTED = {"UnknownWordPenalty0"}  # a moses.ini weights it, but Moses's lists leave it out
+# Moses and dbics number a model's features. Others may be sparse, and so be absent by chance.
+_MODEL_FEATURE = re.compile(r"[A-Za-z]+\d+")
+# Those that a system can do without: Moses's costs, and the counts beside a model's own score.
+_OPTIONAL_FEATURE = re.compile(r".*(Penalty|Distortion|Reordering|Unknown|Units|Backoffs)\d+")
 _MAX_WEIGHT = 1e30  # times any feature value, it must fit the 32 bits of the search's scores
 _MAX_NAMES_SHOWN = 10  # in a message
 
@@ -84,16 +90,28 @@ def check_weights_match(weights: Weights, names: set[str]) -> None:
         raise DbicsError(f"the weights name none of the list's features ({_list_names(names)})")
 
 
-def warn_of_unmatched_weights(weights: Weights, names: set[str]) -> None:
-    """Log the features among these names that have no weight, and the weights with no feature."""
-    unweighted = names - set(weights)
+def check_weights_fit(weights: Weights, names: set[str]) -> None:
+    """Refuse weights that were made for other models than those which give these features.
+
+    A sparse or an optional feature may lack a weight, and is then logged.
+    """
+    unweighted = names - set(weights) - {UNKNOWN_WORD_NAME}
+    needed = {name for name in unweighted if not _OPTIONAL_FEATURE.fullmatch(name)}
+    if ignored := set(filter(_MODEL_FEATURE.fullmatch, needed)):
+        raise DbicsError(
+            f"the weights lack {_list_names(ignored)}: tune with the same models, "
+            f"or add a line such as `{min(ignored)}= 0` to leave a feature out"
+        )
+    used = {name for name, values in weights.items() if any(values)}
+    if absent := set(filter(_MODEL_FEATURE.fullmatch, used - names - {UNKNOWN_WORD_NAME})):
+        raise DbicsError(
+            f"the weights are for {_list_names(absent)} too, which nothing here scores: "
+            "use the models that they were tuned with, or tune again"
+        )
     if unweighted:
         log.warning(
             "these features have no weight, and count for nothing: %s", _list_names(unweighted)
         )
-    unused = set(weights) - names - _NEVER_LISTED
-    if unused:
-        log.warning("these weights have no feature in the list: %s", _list_names(unused))
 
 
 def _list_names(names: set[str]) -> str:

@@ -18,6 +18,7 @@ from ..explaining.units import explain_sentence
 from ..nbest.hypotheses import read_hypotheses
 from ..nbest.lists import NbestBlock, open_nbest
 from ..nbest.sources import SourceSentences
+from ..rescoring.link_origin import has_foreign_links
 from ..rescoring.preparation import HypothesisPreparer
 from ..scorers import Scorers
 from .choices import Choice
@@ -111,11 +112,12 @@ def _chosen_hypotheses(
     block = LineBlock.of_lines(f"the best hypotheses of {nbest}", 1, text.encode())
     entries = NbestBlock(block, first_entries.layout)
     selected = entries.take(np.flatnonzero(np.isin(entries.ids, sorted_ids)))
-    hypotheses = read_hypotheses(selected, sources)._replace(
-        trees=sources.trees(sorted_ids), sentence=np.searchsorted(sorted_ids, selected.ids)
-    )
     first_target, _ = first_entries.text()
     tokenise = preparer.needs_tokenising(first_target)
+    realign = has_foreign_links(first_entries, sources, preparer, tokenise)
+    hypotheses = read_hypotheses(selected, sources, ignore_links=realign)._replace(
+        trees=sources.trees(sorted_ids), sentence=np.searchsorted(sorted_ids, selected.ids)
+    )
     return preparer.prepare(hypotheses, tokenise, first_entries.layout.subwords)
 
 

@@ -1,75 +1,114 @@
-"""Notices an n-best list, source sentences and a model that do not belong together."""
+"""Refuses an n-best list, source sentences and a model that do not belong together."""
 
-import logging
+from __future__ import annotations
+
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...etl.text.spelling import normalised
 from ...etl.text.vocabulary import Vocabulary
+from ...etl.writing.span_classes import SpanClasses
+from ...schemas.errors import DbicsError
+from ...schemas.ragged import Array
 from ...schemas.sentences import Hypotheses, Text
 from ...schemas.symbols import UNKNOWN
+from ..nbest.sources import SourceSentences
+from .word_overlap import WordOverlap
 
-log = logging.getLogger(__name__)
+_RIVAL_OFFSETS = (-4, -3, -2, -1, 1, 2, 3, 4)  # from a sentence to the others that it must beat
+# By chance 8 in 9 sentences lose to a rival. In a list that fits, few do even for a poor model.
+_MAX_MISFIT_SHARE = 0.7
+_RUN_SENTENCES = 30  # that are judged together, so that a slip late in the list shows too
+_MIN_MISFITS = 4
+_MAX_UNKNOWN_SHARE = 0.5  # of a side's words
+_MIN_UNKNOWN_WORDS = 10  # different ones; fewer may be names
+_ADVICE = "If so, give --skip-fit-check"
 
-_LENGTH_SMOOTHING = 3  # words added to each length, so that short sentences have no wild ratios
-_MISFIT_RATIO = 2.0  # a misfit's length ratio is over this many times the usual one, or under
-_MAX_MISFIT_SHARE = 0.1  # of the sentences, before a warning
-_MAX_UNKNOWN_SHARE = 0.5  # of a side's words, before a warning
+
+@dataclass
+class FitEvidence:
+    """The signs of a wrong input in some blocks of a list. It holds only JSON's types."""
+
+    sentences: list[int] = field(default_factory=list)  # the ids of those that were seen
+    misfits: list[int] = field(default_factory=list)  # of those, whose text suits a rival better
+    word_counts: dict[str, int] = field(default_factory=dict)
+
+    def add(self, other: FitEvidence) -> None:
+        """Take in the evidence of another block."""
+        self.sentences += other.sentences
+        self.misfits += other.misfits
+        self.word_counts = dict(Counter(self.word_counts) + Counter(other.word_counts))
+
+    def check(self, nbest: str, source: str) -> None:
+        """Refuse the files with these names, if they do not belong together and to the model."""
+        counts = Counter(self.word_counts)
+        for side, name in [("source", source), ("target", nbest)]:
+            share = counts[f"unknown {side} words"] / max(counts[f"{side} words"], 1)
+            are_varied = counts[f"different unknown {side} words"] >= _MIN_UNKNOWN_WORDS
+            if share > _MAX_UNKNOWN_SHARE and are_varied:
+                raise DbicsError(
+                    f"{share:.0%} of the words of {name} are unknown to the model. "
+                    f"Was it trained on this language, cut into such tokens? {_ADVICE}"
+                )
+        start = self._start_of_misfit()
+        if start is not None:
+            raise DbicsError(
+                f"{nbest} does not fit {source}: from about sentence {start}, counting from 0, "
+                f"most hypotheses suit another sentence better than their own. "
+                f"Are they the same sentences, in the same order? {_ADVICE}"
+            )
+
+    def _start_of_misfit(self) -> int | None:
+        """Where the misfits start in the first run of sentences that has too many, or None."""
+        if not self.misfits:
+            return None
+        ids = np.unique(self.sentences)
+        is_misfit = np.isin(ids, self.misfits)
+        run_length = min(_RUN_SENTENCES, len(ids))
+        misfits = np.convolve(is_misfit, np.ones(run_length, int), "valid")  # [runs]
+        is_bad_run = (misfits > _MAX_MISFIT_SHARE * run_length) & (misfits >= _MIN_MISFITS)
+        if not is_bad_run.any():
+            return None
+        run = is_bad_run.argmax() + np.arange(run_length)
+        surplus_after = np.cumsum(np.where(is_misfit[run], 1, -1)[::-1])[::-1]  # of misfits
+        return int(ids[run[surplus_after.argmax()]])
 
 
 @dataclass(frozen=True)
 class FitCheck:
-    """Counts the signs of a wrong input: unknown words, and translations of unlikely lengths."""
+    """Finds the signs of a wrong input: unknown words, and translations of other sentences."""
 
     source_vocabulary: Vocabulary  # of the model's training text
     target_vocabulary: Vocabulary
     keep_case: bool
+    overlap: WordOverlap
+    span_classes: SpanClasses | None  # None if the training text had no protected spans
 
-    def count(self, hypotheses: Hypotheses) -> dict[str, int]:
-        """The counts for `warn_of_misfit`, over each sentence's first hypothesis in a batch.
+    def evidence(self, hypotheses: Hypotheses, ids: Array, sources: SourceSentences) -> FitEvidence:
+        """What each sentence's first hypothesis shows. `ids` has each hypothesis's sentence."""
+        ids, first_hypotheses = np.unique(ids, return_index=True)
+        masked = self.span_classes.mask(hypotheses) if self.span_classes else hypotheses
+        target = masked.target.take(first_hypotheses)
+        scores = []  # [1 + rivals, sentences]
+        for offset in (0, *_RIVAL_OFFSETS):
+            trees = sources.trees((ids + offset) % sources.count)
+            if self.span_classes:
+                trees = self.span_classes.mask_source(trees)
+            scores.append(self.overlap.cosines(trees.words, target))
+        own_scores, *rival_scores = scores
+        is_misfit = np.max(rival_scores, axis=0) > own_scores
 
-        Each of the batch's trees must have a hypothesis. A misfit is a sentence whose
-        translation is far longer or shorter, for its source, than is usual in the batch.
-        """
-        _, first_hypotheses = np.unique(hypotheses.sentence, return_index=True)
-        source = hypotheses.trees.words
-        target = hypotheses.target.take(first_hypotheses)
+        word_counts = self._count_words("source", masked.trees.words, self.source_vocabulary)
+        word_counts |= self._count_words("target", target, self.target_vocabulary)
+        return FitEvidence(ids.tolist(), ids[is_misfit].tolist(), word_counts)
 
-        source_lengths = source.codes.lengths + _LENGTH_SMOOTHING
-        target_lengths = target.codes.lengths + _LENGTH_SMOOTHING
-        usual_ratio = target_lengths.sum() / source_lengths.sum()
-        relative_ratios = target_lengths / source_lengths / usual_ratio
-        is_misfit = np.maximum(relative_ratios, 1 / relative_ratios) > _MISFIT_RATIO
+    def _count_words(self, side: str, text: Text, vocabulary: Vocabulary) -> dict[str, int]:
+        """How many words one side has, and how many of them the vocabulary lacks."""
+        is_unknown = vocabulary.encode(normalised(text, self.keep_case)).values == UNKNOWN
         return {
-            "sentences": len(first_hypotheses),
-            "misfits": int(is_misfit.sum()),
-            "source words": len(source.codes.values),
-            "target words": len(target.codes.values),
-            "unknown source words": self._count_unknown(source, self.source_vocabulary),
-            "unknown target words": self._count_unknown(target, self.target_vocabulary),
+            f"{side} words": len(is_unknown),
+            f"unknown {side} words": int(is_unknown.sum()),
+            f"different unknown {side} words": len(np.unique(text.codes.values[is_unknown])),
         }
-
-    def _count_unknown(self, text: Text, vocabulary: Vocabulary) -> int:
-        """How many of a text's tokens the vocabulary lacks."""
-        ids = vocabulary.encode(normalised(text, self.keep_case))
-        return int((ids.values == UNKNOWN).sum())
-
-
-def warn_of_misfit(counts: Counter[str], has_trees: bool) -> None:
-    """Log a warning if the sums of `FitCheck.count` show too many misfits or unknown words."""
-    misfit_share = counts["misfits"] / max(counts["sentences"], 1)
-    if misfit_share > _MAX_MISFIT_SHARE:
-        subject = "the trees do" if has_trees else "the source does"
-        log.warning(
-            f"{subject} not fit the list: {misfit_share:.0%} of the sentences are far longer or "
-            "shorter than their hypotheses. Are they the same sentences, in the same order?"
-        )
-    for side in ("source", "target"):
-        unknown_share = counts[f"unknown {side} words"] / max(counts[f"{side} words"], 1)
-        if unknown_share > _MAX_UNKNOWN_SHARE:
-            log.warning(
-                f"{unknown_share:.0%} of the {side} words are unknown to the model. "
-                "Was it trained on this language, with this tokenisation?"
-            )

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from ...etl.text.spelling import normalised, retokenised
 from ...etl.text.subwords import join_subwords, subword_scheme
 from ...etl.text.vocabulary import Vocabulary
 from ...etl.writing.tokeniser import Tokeniser
+from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses, Text
 from ...schemas.symbols import UNKNOWN
@@ -22,6 +25,14 @@ _UNTOKENISED_SHARE = 0.02
 # A unit takes one source word for each target word, which is what this direction gives.
 _FORCED_DIRECTION = "forward"
 _CACHED_SPLITS = 1 << 16  # Moses's tokeniser is slow, and a list repeats few distinct tokens
+# A language for each of Moses's ways to cut at an apostrophe: `it 's`, `l' eau` and `geht ' s`.
+_APOSTROPHE_LANGUAGES = ("en", "fr", "de")
+
+
+def possible_tokenisers(language: str | None, segmenter: str) -> tuple[Tokeniser, ...]:
+    """The tokeniser of a target language or, if none is named, one for each way to cut words."""
+    languages = [language] if language else _APOSTROPHE_LANGUAGES
+    return tuple(Tokeniser.of_raw_text(each, segmenter) for each in languages)
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class HypothesisPreparer:
 
     aligner: Aligner | None
     target_vocabulary: Vocabulary | None  # of the training text
-    tokeniser: Tokeniser  # that cuts as the training text was cut
+    tokenisers: tuple[Tokeniser, ...]  # one of which cuts as the training text was cut
     keep_case: bool = False  # whether the vocabulary has capitals
     model_subwords: str | None = None  # the scheme of the training text, if it was in pieces
 
@@ -54,9 +65,8 @@ class HypothesisPreparer:
 
         mended_uses = 0
         for spelling in unknown:
-            parts = _split_token(self.tokeniser, words.spellings[spelling])
-            part_ids = vocabulary.ids(parts if self.keep_case else [part.lower() for part in parts])
-            if len(parts) > 1 and UNKNOWN not in part_ids:
+            parts = self._split(words.spellings[spelling])
+            if len(parts) > 1 and not self._unknown_letters(parts):
                 mended_uses += uses[spelling]
         return bool(mended_uses > threshold)
 
@@ -73,10 +83,23 @@ class HypothesisPreparer:
         if subwords != self.model_subwords:
             hypotheses = _with_whole_words(hypotheses, subwords)
         if tokenise:
-            hypotheses = _tokenised(hypotheses, self.tokeniser)
+            hypotheses = _tokenised(hypotheses, self._split)
         if self.aligner:
             hypotheses = _force_aligned(hypotheses, self.aligner)
         return hypotheses
+
+    def _split(self, token: str) -> tuple[str, ...]:
+        """A token's parts. Where the tokenisers differ, those that the training text knows best."""
+        splits = list(dict.fromkeys(_split_token(each, token) for each in self.tokenisers))
+        return splits[0] if len(splits) == 1 else min(splits, key=self._unknown_letters)
+
+    def _unknown_letters(self, words: tuple[str, ...]) -> int:
+        """The length of those words that the training text lacks."""
+        if self.target_vocabulary is None:
+            raise DbicsError("tokenising the translations needs their target_language")
+        spellings = [word if self.keep_case else word.lower() for word in words]
+        is_unknown = self.target_vocabulary.ids(spellings) == UNKNOWN
+        return sum(map(len, compress(words, is_unknown)))
 
 
 def _with_whole_words(hypotheses: Hypotheses, scheme: str) -> Hypotheses:
@@ -96,10 +119,10 @@ def _with_whole_words(hypotheses: Hypotheses, scheme: str) -> Hypotheses:
     )
 
 
-def _tokenised(hypotheses: Hypotheses, tokeniser: Tokeniser) -> Hypotheses:
+def _tokenised(hypotheses: Hypotheses, split: Callable[[str], Sequence[str]]) -> Hypotheses:
     """The hypotheses with each word cut by a segmenter. The words' tags are lost."""
     words = hypotheses.target
-    tokens, tokens_per_word = retokenised(words, partial(_split_token, tokeniser))
+    tokens, tokens_per_word = retokenised(words, split)
     return hypotheses._replace(
         target=tokens,
         links=_move_links(hypotheses.links, words.codes, tokens_per_word),
@@ -124,10 +147,10 @@ def _force_aligned(hypotheses: Hypotheses, aligner: Aligner) -> Hypotheses:
 
 
 @lru_cache(maxsize=_CACHED_SPLITS)
-def _split_token(tokeniser: Tokeniser, token: str) -> list[str]:
+def _split_token(tokeniser: Tokeniser, token: str) -> tuple[str, ...]:
     """The parts that a segmenter cuts a token into. One that it would drop stays whole."""
     (parts,) = tokeniser.tokenise([unescape(token)])
-    return parts or [token]
+    return tuple(parts or [token])
 
 
 def _move_links(links: Ragged, old_tokens: Ragged, new_counts: Array) -> Ragged:

@@ -54,7 +54,8 @@ def test_the_longest_sentence_decodes_and_a_longer_is_refused(translate):
 
 def test_text_is_detokenised(translate):
     pairs = {"a": "it", "b": "&apos;s", "c": "&quot;", "d": "."}
-    assert translate(pairs, "a b c a c d a\n", detokenize=True) == 'it\'s "it". it\n'
+    written = translate(pairs, "a b c a c d a\n", detokenize=True, target_language="en")
+    assert written == 'it\'s "it". it\n'
 
 
 def test_capitals_are_learnt_from_text(toy_data, tmp_path):
@@ -121,6 +122,9 @@ def test_a_list_carries_the_phrases_tags(toy, toy_list, tmp_path):
         ({"distortion_limit": 41}, "from 0 to 40"),
         ({"weights": "TranslationModel0= 1 1"}, "TranslationModel0 has 4 values"),
         ({"weights": "Other0= 1"}, "the weights name none"),
+        ({"weights": "TranslationModel0= 1 1 1 1"}, "the weights lack LM0: .*`LM0= 0`"),
+        ({"weights": "TranslationModel0= 1 1 1 1\nLM0= 1\nOSM0= 1"}, "are for OSM0 too"),
+        ({"detokenize": True}, "--detokenize needs the target's language"),
     ],
 )
 def test_refusals(system, real_dev, tmp_path, options, message):
@@ -143,6 +147,25 @@ def test_a_model_that_reads_trees_needs_them(real_tables, real_model, real_dev, 
 def test_imported_tables_leave_the_parser_to_the_user(translate, real_model):
     with pytest.raises(DbicsError, match="must be parsed: give --language"):
         translate({"a": "x"}, "a\n", model=real_model)
+
+
+def test_a_table_without_links_serves_only_models_that_read_none(real_lm, toy_model, tmp_path):
+    table = write(tmp_path / "table", "a ||| the car ||| 1 1 1 1\n")
+    import_phrases(phrase_table=table, out=tmp_path / "tables")
+    trees = write(tmp_path / "trees", conllu("a"))
+    task = {"tables": tmp_path / "tables", "trees": trees, "out": tmp_path / "out"}
+    decode(**task, model=real_lm)
+    assert task["out"].read_text() == "the car\n"
+    with pytest.raises(DbicsError, match=r"reads links, and the pairs of .* have none"):
+        decode(**task, model=[real_lm, toy_model])
+
+
+def test_a_models_url_may_follow_another_in_tunings_flag(dbics, system, real_dev, tmp_path):
+    url = system["model"].as_uri()
+    task = flags(tables=system["tables"], source=real_dev["zh"], rounds=1, pop_limit=5)
+    references = "--reference", real_dev["en"], real_dev["en"].as_uri()
+    dbics("tune", *task, "--model", url, url, *references, "--out", tmp_path / "weights")
+    assert "LM1=" in (tmp_path / "weights").read_text()
 
 
 def test_raw_text_needs_no_parser(translate):

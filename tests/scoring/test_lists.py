@@ -53,7 +53,8 @@ def test_a_sample_is_read_rescored_and_read_again(name, data, toy_model, tmp_pat
     assert (names[0], len(values), values[0]) == (feature, size, pytest.approx(value, abs=1e-4))
 
     trees = write(tmp_path / "trees", conllu(["老师"] * 90) * (int(entries.ids.max()) + 1))
-    added = rescore(nbest=path, trees=trees, model=toy_model, out=tmp_path / "out")
+    task = {"nbest": path, "trees": trees, "model": toy_model}  # which is of other languages
+    added = rescore(**task, skip_fit_check=True, out=tmp_path / "out")
     assert not any("_" in feature for feature in added)  # Moses would take it for a sparse one
     again = first_line(entries_of(tmp_path / "out"))
     assert (again[0], again[1], again[2][:-2]) == (text, names + added, values)

@@ -44,6 +44,15 @@ def test_a_missing_sparse_name_is_zero(best):
     assert best(["0 ||| a ||| x=1 y=-1", "0 ||| b ||| x=0.5"], "x 1\ny 1")[0] == ["b"]
 
 
+def test_weights_for_other_models_are_refused(best):
+    rescored = ["0 ||| a ||| LM0= 1 OSM0= 0 OSMUnknown0= 0", "0 ||| b ||| LM0= 0 OSM0= 9"]
+    with pytest.raises(DbicsError, match="the weights lack OSM0:"):
+        best(rescored, "LM0= 1")
+    with pytest.raises(DbicsError, match="the weights are for NNJM0 too"):
+        best(rescored, "LM0= 1\nOSM0= 1\nNNJM0= 1")
+    assert best(rescored, "LM0= 1\nOSM0= 0\nNNJM0= 0\nword_seldom= 1")[0] == ["a"]
+
+
 def test_a_whole_moses_ini_is_read(best):
     ini = "[feature]\nKENLM name=F order=5\n\n[weight]\n# tuned\nF= 1 -1\n[threads]\n4\n"
     assert best(["0 ||| a ||| F= 1 1", "0 ||| b ||| F= 1 0"], ini)[0] == ["b"]

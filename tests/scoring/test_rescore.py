@@ -1,15 +1,20 @@
 import gzip
 import re
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
 
+from dbics.etl import extract
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.limits import MAX_TOKENS
+from dbics.schemas.sentences import Text, Trees
 from dbics.scoring import rescore
+from dbics.scoring.scorers import Scorers
+from dbics.training import train
 from tests.plain import files, rescoring
-from tests.writing import conllu, write
+from tests.writing import conllu, corpus, write
 
 ADDED = re.compile(r" DBiCSNNLM0= (\S+) DBiCSNNLMUnits0= (\S+)")
 TREE = conllu("老师 买 了 老 医生 的 汽车 。", [2, 0, 2, 5, 7, 5, 2, 2])
@@ -112,22 +117,70 @@ def test_a_second_model_or_pass_gets_new_names(rescored, toy_model):
     assert re.findall(r"DBiCSNNLM(\d)=", twice) == ["0", "1", "2"]
 
 
-def test_a_fitting_list_gets_no_warning(real_list, real_model, tmp_path, caplog):
-    rescore(**real_list, model=real_model, out=tmp_path / "out")
-    assert "WARNING" not in caplog.text
+@pytest.fixture(scope="module")
+def dev(data):
+    """The dev set's first trees, and Moses's translations of 200 of them as a list."""
+    trees = "\n".join(files.lines(data / "zh-en/dev.conllu.gz")).split("\n\n")
+    texts = islice(files.lines(data / "zh-en/dev.moses.en"), 200)
+    lines = [moses(text, None, sentence) for sentence, text in enumerate(texts)]
+    return [f"{tree}\n\n" for tree in trees[:400]], lines
 
 
-def test_other_trees_get_a_warning_with_the_share(real_list, real_model, data, tmp_path, caplog):
-    trees = data / "zh-en/test.conllu.gz"
-    rescore(
-        nbest=real_list["nbest"], trees=trees, model=real_model, out=tmp_path / "o", realign=True
-    )
-    assert re.search(r"the trees do not fit the list: \d\d%", caplog.text)
+@pytest.mark.parametrize(
+    ("order", "start"),
+    [(range(1, 201), "0"), (range(200, 400), "[0-3]"), ([*range(170), *range(171, 201)], "17[01]")],
+)
+def test_a_list_of_other_sentences_is_refused(rescored, real_model, dev, tmp_path, order, start):
+    trees, lines = dev
+    task = {"trees": "".join(trees[number] for number in order), "model": real_model}
+    with pytest.raises(DbicsError, match=f"list does not fit .*: from about sentence {start},"):
+        rescored(*lines, **task)
+    assert not (tmp_path / "out").exists()
+    assert len(rescored(*lines, **task, skip_fit_check=True)) == 200
 
 
-def test_unknown_words_get_a_warning_with_the_share(rescored, caplog):
-    rescored(moses("der lehrer kaufte car", "0-0"))
-    assert "75% of the target words are unknown" in caplog.text
+def test_a_few_misfits_pass_as_a_decoders_own_faults(rescored, real_model, dev):
+    trees, lines = dev
+    with_five_moved = "".join([*trees[1:5], trees[0], *trees[5:]])
+    assert len(rescored(*lines, trees=with_five_moved, model=real_model)) == 200
+
+
+def test_a_list_in_another_language_is_refused(rescored):
+    german = "der lehrer kaufte das auto des alten arztes und dessen boot ."
+    with pytest.raises(DbicsError, match=r"92% of the words of .*list are unknown"):
+        rescored(moses(german, None))
+
+
+def test_links_that_the_corpus_would_not_have_are_made_again(rescored, toy_list):
+    def with_links(links_of):
+        lines = [line.rpartition(" ||| ") for line in files.lines(toy_list["nbest"])]
+        lines = [f"{start} ||| {links_of(links)}" for start, _, links in lines]
+        return added(rescored(*lines, trees=toy_list["conllu"].read_text()))
+
+    assert with_links(lambda links: re.sub(r"\d+-", "1-", links)) == with_links(str)
+    assert with_links(lambda links: links.replace("0-0 ", "1-0 ")) != with_links(str)
+
+
+def test_a_corpus_that_dbics_aligned_takes_only_its_own_decoders_links(rescored, toy, tmp_path):
+    extract(source=toy["source"], target=toy["target"], parser="none", out=tmp_path / "data")
+    train(data=tmp_path / "data", model="bilm", out=tmp_path / "bilm")
+
+    def score(line, **options):
+        (line,) = rescored(line, model=tmp_path / "bilm", **options)
+        return re.search(r"BiLM0= (\S+)", line)[1]
+
+    foreign = moses(links="0-0")
+    assert score(foreign) == score(foreign, realign=True)
+    assert score(foreign) != score(foreign.replace("LM0=", "UnknownWordPenalty0="))
+
+
+def test_raw_text_of_no_named_language_is_cut_as_the_corpus_was(tmp_path):
+    text = corpus(tmp_path, conllu("water") * 9, "l' eau .\n" * 9, "0-0 0-1\n" * 9)
+    extract(**text, no_units=True, out=tmp_path / "data")
+    train(data=tmp_path / "data", model="lm", out=tmp_path / "lm")
+    trees = Trees.from_words(Text.from_lists([["water"]]))
+    hypotheses = Scorers.load(tmp_path / "lm").make_hypotheses(trees, [0, 0], ["L'eau.", "l'air"])
+    assert hypotheses.target.to_lists() == [["L'", "eau", "."], ["l'", "air"]]
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from upath import UPath
 
 from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.etl.writing.preprocessing import with_recorded_defaults
-from dbics.etl.writing.tokeniser import Tokeniser
 from dbics.schemas.network_settings import BestSettings
 from dbics.schemas.settings import DecodeSettings
+from dbics.scoring.rescoring.preparation import possible_tokenisers
 from dbics.scoring.scorers import Scorers
 from tests.stored.samples import FOLDER, unpacked
 
@@ -21,7 +21,7 @@ def test_models_and_tables_assume_no_language_and_no_parser_of_their_own(sample)
     scorers = Scorers.load(sample / "models/best")
     assert scorers.needs_trees
     assert scorers.span_classes is None
-    assert scorers.preparer.tokeniser == Tokeniser.of_raw_text("en", "moses")
+    assert scorers.preparer.tokenisers == possible_tokenisers(None, "moses")
     defaults = DecodeSettings()
     assert with_recorded_defaults(defaults, UPath(sample / "tables"), named={}) == defaults
 

@@ -20,6 +20,11 @@ _FORMAT_SUFFIXES = frozenset(
 )
 
 
+def names_parquet(path: UPath) -> bool:
+    """Whether a file's name says that it is a Parquet table."""
+    return path.suffix.lower() == PARQUET_SUFFIX
+
+
 def check_output_name(out: UPath, *suffixes: str) -> None:
     """Refuse a name that promises another format than the output will have.
 
