@@ -77,7 +77,7 @@ def with_quantities_alike(source: str, target: str) -> tuple[str, str]:
 
 def _find_quantities(text: str) -> list[_Quantity]:
     """The quantities of a text. Where several notations fit, the first in `_NOTATIONS` counts."""
-    quantities = []
+    quantities: list[_Quantity] = []
     end = 0
     for digits in _FIRST_DIGITS.finditer(text):
         if digits.start() < end or len(quantities) == _MAX_QUANTITIES:
