@@ -30,6 +30,8 @@ _HOUR = r"(?P<hour>\d\d?)"
 _MINUTES = rf"(?P<minutes>[0-5]\d){_END}"
 _HALF_DAY = r"(?P<half_day>[ap])(?:\.\s?m\b|m\b)"
 _HOUR_WORD = r"(?:(?:h|heures?|horas?|uhr|uur)(?![^\W\d])|[時时点시])"
+_TIME_WITH_WORD = rf"{_HOUR}\s?{_HOUR_WORD}(?:\s?{_MINUTES}[分분]?)?"
+_AFTER_NOON = r"(?:(?<=下午|晚上|午後|오후)|(?<=오후 ))"  # which comes before its time
 _RANGE_END = r"\s?(?:[-–]|to|and|or|until)\s?\d\d?(?:[:.]\d\d)?\s?"
 _WHOLE = r"[1-9]\d{0,2}(?:[\s'’.,]\d{3}(?!\d)){1,9}|\d{1,30}"
 _NUMBER = rf"(?P<whole>{_WHOLE})(?:[.,](?P<decimals>\d{{1,30}}))?{_END}"
@@ -154,8 +156,9 @@ _NOTATIONS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], set[Decimal]]]
     (_compiled(rf"{_HOUR}(?:[:.]{_MINUTES})?\s?{_HALF_DAY}(?:\.(?!$))?"), _on_12_hour_clock),
     (_compiled(rf"{_HOUR}(?:[:.]{_MINUTES})?(?={_RANGE_END}{_HALF_DAY})"), _in_either_half_day),
     (_compiled(rf"{_HOUR}\s?o['’]clock"), _in_either_half_day),
+    (_compiled(rf"{_AFTER_NOON}{_TIME_WITH_WORD}"), _in_either_half_day),
     (_compiled(rf"{_HOUR}[:.]{_MINUTES}\s?{_HOUR_WORD}"), _on_24_hour_clock),
-    (_compiled(rf"{_HOUR}\s?{_HOUR_WORD}(?:\s?{_MINUTES}[分분]?)?"), _on_24_hour_clock),
+    (_compiled(_TIME_WITH_WORD), _on_24_hour_clock),
     (_compiled(rf"{_HOUR}:{_MINUTES}"), _in_either_half_day),
     (_compiled(r"(?P<year>(?:19|20)?\d0)(?:['’]?s|er)\b"), _year),
     (_compiled(rf"(?<=[-–/'’])(?P<year>\d\d){_END}"), _year),

@@ -162,6 +162,7 @@ SAME_QUANTITIES = [
     ("7 o'clock", "19 heures"),
     ("8pm", "20:00"),
     ("3:45 p.m.", "15時45分"),
+    ("17:20", "下午5点20分"),
     ("2 to 4 p.m.", "14 h à 16 h"),
     ("1.5 million", "1\u202f500\u202f000"),
     ("2 billion", "2000 millones"),
