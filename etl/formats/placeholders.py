@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 OTHER_PLACEHOLDERS = "other placeholders"  # the reason for leaving out a pair that has a fault
 
-_MAY_HAVE_PLACEHOLDER = re.compile(r"[%{$<#]|(?<!\S):\w")
+_MAY_HAVE_PLACEHOLDER = re.compile(r"[%{$<#]|:[a-z_]")
 # A doubled sign, and the escapes in a web address.
 _NO_PLACEHOLDER = re.compile(r"%%|%[C-F][0-9A-F](?:%[89AB][0-9A-F])+|(?<=\w)%20")
 _PRINTF = re.compile(
@@ -40,6 +40,7 @@ _BRANCHING = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")  
 # Laravel's :name, and #name#. Only a source is searched for these, since typing errors look alike.
 _MARKED_WORD = re.compile(r"(?<!\S):[a-z_]{2,50}(?![\w:])|(?<![\w&])#[A-Za-z_]{2,50}#")
 _NUMBERED = re.compile(r"(?<![\d%])%L?([1-9])(?![\d$]|[.,]\d)")  # Qt's, or a Turkish percentage
+_PERCENTAGE = re.compile(r"(?<![\d%])(\d)\s?(?:%(?!\d)|per ?cent)")
 _DOLLAR_NUMBER = re.compile(r"\$[1-9](?![\d$]|[.,]\d|\s?[a-z]+illion)")  # or a price
 
 _TAG = re.compile(r"<(?P<ends>/?)(?P<name>\w[\w:.-]{0,50})(?:\s[^<>]{0,999}?)?(?P<is_empty>/?)>")
@@ -80,8 +81,9 @@ def _is_tokenised(source: str, target: str) -> bool:
 def _faults(source: str, target: str) -> Iterator[str]:
     """The ways in which the texts disagree."""
     yield from _differences(_named(source, target), _named(target, source))
-    for word in _MARKED_WORD.findall(source):
-        if word.lower() not in target.lower():
+    folded_target = target.lower()
+    for word in dict.fromkeys(_MARKED_WORD.findall(source)):
+        if word.lower() not in folded_target:
             yield f"the translation lacks {word}"
     if not (_DATE_FORMAT.search(source) and _DATE_FORMAT.search(target)):
         yield from _printf_faults(source, target)
@@ -106,9 +108,9 @@ def _named(text: str, other: str) -> Counter[str]:
     The `other` text tells a numbered one from a percentage or a price.
     """
     found = _NAMED.findall(text)
+    percentages = set(_PERCENTAGE.findall(other))
     for numbered in _NUMBERED.finditer(text):
-        is_percentage = re.search(rf"(?<![\d%]){numbered[1]}\s?(?:%(?!\d)|per ?cent)", other)
-        if not is_percentage and not _PRINTF.match(text, numbered.start()):
+        if numbered[1] not in percentages and not _PRINTF.match(text, numbered.start()):
             found.append(f"%{numbered[1]}")
     if _DOLLAR_NUMBER.search(other):
         found += _DOLLAR_NUMBER.findall(text)

@@ -5,6 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ...schemas.errors import InputError
+from .encodings import stated_encoding
+from .po_syntax import (
+    OBSOLETE_MARK,
+    PoSyntaxError,
+    Statement,
+    decode_bytes,
+    read_statements,
+    read_strings,
+    spell_string,
+)
 from .standing import Standing
 
 # A template says CHARSET, and a file that says ASCII may have gained UTF-8 since.
@@ -13,14 +23,8 @@ PO_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]
 # gettext has no mark for a machine's work. msgmerge keeps a translator's comment, but no new flag.
 MACHINE_COMMENT = "# Machine-translated by dbics"
 
-_OBSOLETE_MARK = "#~"
-_PROGRAMS_COMMENT = re.compile(r"\s*#[.:,|!]")
-_KEYWORD = re.compile(r"(?:msgctxt|msgid_plural|msgid|msgstr\[\d{1,2}\]|msgstr)(?![\w\[])")
-_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"\s*')
-_STRINGS = re.compile(rf"\s*(?:{_STRING.pattern})*+")
-_ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2}|\\[0-7]{1,2}|\\x[0-9a-fA-F]{2})+)|\\(.)")
-_CHARACTER_OF_LETTER = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
-_ESCAPES = str.maketrans({value: f"\\{letter}" for letter, value in _CHARACTER_OF_LETTER.items()})
+_PROGRAMS_COMMENT = re.compile(r"\s*#[.:,|!=]")
+_FLAGS = re.compile(r"\s*(?:#~\s*)?#[,!=](.*)")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _MAY_FOLLOW = {  # each keyword, and those that may come next in its entry
     "": ("msgctxt", "msgid"),
@@ -47,6 +51,7 @@ class Entry:
     comments: list[str] = field(default_factory=list)  # all the lines since the entry before
     fields: dict[str, Field] = field(default_factory=dict)  # by keyword, in order
     is_obsolete: bool = False
+    first_line: int = 1  # from which it has lines to itself; else that of the entry before
 
     @property
     def is_header(self) -> bool:
@@ -55,18 +60,10 @@ class Entry:
         return is_bare and not self.is_obsolete
 
     @property
-    def first_line(self) -> int:
-        """The line of its first comment, or else of its first keyword."""
-        for position, comment in enumerate(self.comments):
-            if comment.strip():
-                return self.line - len(self.comments) + position
-        return self.line
-
-    @property
     def flags(self) -> list[str]:
         """Its flags, such as c-format."""
-        lines = [line for line in self.comments if _holds_flags(line)]
-        return [flag for line in lines for flag in re.findall(r"[^\s,#]+", line)]
+        lists = filter(None, map(_FLAGS.match, self.comments))
+        return [flag for listed in lists for flag in re.findall(r"[^\s,#]+", listed[1])]
 
     @property
     def standing(self) -> Standing:
@@ -91,10 +88,10 @@ class Entry:
 
     def set_text(self, keyword: str, text: str, newline: str) -> None:
         """Give a keyword a new string, which takes a line for each of its own lines."""
-        strings = [line.translate(_ESCAPES) for line in _LINE.findall(text)]
+        strings = _LINE.findall(text)
         if len(strings) != 1:
             strings.insert(0, "")
-        lines = [f'"{string}"{newline}' for string in strings]
+        lines = [spell_string(string) + newline for string in strings]
         lines[0] = f"{keyword} {lines[0]}"
         self.fields[keyword] = Field(text, lines)
 
@@ -112,7 +109,7 @@ class Entry:
             return
         positions = range(len(self.comments))
         for position in reversed(positions):
-            if _holds_flags(self.comments[position]):
+            if self.comments[position].lstrip().startswith("#,"):
                 self.comments[position] = self.comments[position].replace("#,", "#, fuzzy,", 1)
                 return
         earlier_messages = (each for each in positions if self.comments[each].startswith("#|"))
@@ -133,53 +130,75 @@ def read_entries(name: str, lines: Iterable[str], any_escape: bool = False) -> I
 
     With `any_escape`, a backslash that starts none of C's escapes is text, and no fault.
     """
+    codec = "utf-8"
+    for entry in _gather_entries(name, read_statements(lines), any_escape):
+        if entry.is_header:
+            codec = _charset(entry)
+        for each in entry.fields.values():
+            each.text = decode_bytes(each.text, codec)
+        yield entry
+
+
+def _gather_entries(
+    name: str, statements: Iterable[Statement], any_escape: bool
+) -> Iterator[Entry]:
+    """The entries that some statements make up."""
     entry = Entry()
-    waiting: list[str] = []  # comments and blank lines, until the next line shows whose they are
+    waiting: list[Statement] = []  # comments and blank lines, until it shows whose they are
     keyword = ""
-    number = 0
+    line = 0
     try:
-        for number, line in enumerate(lines, start=1):
-            content = line.strip()
-            is_obsolete = content.startswith(_OBSOLETE_MARK)
-            if is_obsolete:
-                content = content.removeprefix(_OBSOLETE_MARK).lstrip()
-            if not content or content[0] == "#" or (is_obsolete and content[0] == "|"):
-                waiting.append(line)
+        for statement in statements:
+            line = statement.line
+            if statement.is_comment:
+                waiting.append(statement)
                 continue
-            if start := _KEYWORD.match(content):
-                if keyword.startswith("msgstr") and start[0] in _MAY_FOLLOW[""]:
-                    yield entry
-                    keyword = ""
-                if not keyword:
-                    entry = Entry(number, waiting, is_obsolete=is_obsolete)
-                    waiting = []
-                _check_order(keyword, start[0])
-                keyword = start[0]
+            if keyword.startswith("msgstr") and statement.keyword in _MAY_FOLLOW[""]:
+                yield entry
+                keyword = ""
+            if not keyword:
+                entry = _start_entry(statement, waiting, entry)
+                waiting = []
+            if statement.keyword:
+                _check_order(keyword, statement.keyword)
+                keyword = statement.keyword
                 entry.fields[keyword] = Field()
-                content = content[start.end() :]
-            elif not keyword or content[0] != '"':
-                raise _LineError("this line is no keyword, string or comment that can stand here")
-            if is_obsolete != entry.is_obsolete:
-                raise _LineError(f"only some lines of this entry start with {_OBSOLETE_MARK}")
-            entry.fields[keyword].text += _read_strings(content, any_escape)
-            entry.fields[keyword].lines += [*waiting, line]
+            elif not keyword or not statement.strings.startswith('"'):
+                raise PoSyntaxError("this line is no keyword, string or comment that fits here")
+            if statement.is_obsolete != entry.is_obsolete:
+                raise PoSyntaxError(f"only some lines of this entry start with {OBSOLETE_MARK}")
+            entry.fields[keyword].text += read_strings(statement.strings, any_escape)
+            entry.fields[keyword].lines += [each.spelling for each in [*waiting, statement]]
             waiting = []
         if keyword and not keyword.startswith("msgstr"):
-            raise _LineError("the last entry has no msgstr")
-    except _LineError as fault:
-        raise InputError(name, number, "malformed PO", str(fault)) from None
+            raise PoSyntaxError("the last entry has no msgstr")
+    except PoSyntaxError as fault:
+        raise InputError(name, line, "malformed PO", str(fault)) from None
     if keyword:
         yield entry
-    yield Entry(number + 1, waiting)
+    yield Entry(line + 1, [each.spelling for each in waiting])
 
 
-class _LineError(Exception):
-    """What is wrong with the line that is being read."""
+def _start_entry(first: Statement, comments: list[Statement], previous: Entry) -> Entry:
+    """An entry without fields, from its first keyword and the comments since the entry before."""
+    own_lines = [
+        each.line for each in [*comments, first] if each.starts_line and each.spelling.strip()
+    ]
+    return Entry(
+        line=first.line,
+        comments=[each.spelling for each in comments],
+        is_obsolete=first.is_obsolete,
+        first_line=min(own_lines, default=previous.first_line),
+    )
 
 
-def _holds_flags(comment: str) -> bool:
-    """Whether a comment is one that lists an entry's flags."""
-    return comment.lstrip().startswith("#,")
+def _charset(header: Entry) -> str:
+    """The codec that a header names. If it names none that is known, that is UTF-8."""
+    fields = header.text_of("msgstr").encode(errors="replace")
+    try:
+        return stated_encoding("", fields, PO_ENCODING).codec
+    except InputError:
+        return "utf-8"
 
 
 def _check_order(previous: str, keyword: str) -> None:
@@ -190,24 +209,4 @@ def _check_order(previous: str, keyword: str) -> None:
         form = int(previous.removeprefix("msgstr[").removesuffix("]"))
         expected = (f"msgstr[{form + 1}]",)
     if keyword not in expected:
-        raise _LineError(f"{keyword} stands where {' or '.join(expected) or 'msgid'} should")
-
-
-def _read_strings(content: str, any_escape: bool) -> str:
-    """The text of the strings on one line."""
-    if not _STRINGS.fullmatch(content):
-        raise _LineError(r'a string must end with " on its line; inside it, write \" and \\')
-    escaped = "".join(_STRING.findall(content))
-    if "\\" not in escaped:
-        return escaped
-    return _ESCAPE.sub(lambda escape: _unescaped(escape, any_escape), escaped)
-
-
-def _unescaped(escape: re.Match[str], any_escape: bool) -> str:
-    """What one of C's escapes stands for. A run of numbers stands for bytes of UTF-8."""
-    numbers, letter = escape.groups()
-    if numbers:
-        return numbers.encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
-    if letter not in _CHARACTER_OF_LETTER and not any_escape:
-        raise _LineError(rf"{escape[0]} is no escape; write a backslash as \\")
-    return _CHARACTER_OF_LETTER.get(letter, escape[0])
+        raise PoSyntaxError(f"{keyword} stands where {' or '.join(expected) or 'msgid'} should")

@@ -18,6 +18,7 @@ class Standing(StrEnum):
     REJECTED = "rejected"
 
 
+_ORDER = list(Standing)
 # What tools and people call each standing, in small letters and with a space between words.
 _LABELS = {
     Standing.REJECTED: re.compile(r"(?:.* )?rejected\b.*|disapproved|declined"),
@@ -40,7 +41,7 @@ STANDING_FIELDS = ("fuzzy", "approved", *_STATUS_FIELDS)  # as `standing_of_fiel
 
 def lowest_standing(standings: Iterable[Standing]) -> Standing:
     """The standing of a translation that has several marks: that which trusts it least."""
-    return max(standings, key=list(Standing).index, default=Standing.APPROVED)
+    return max(standings, key=_ORDER.index, default=Standing.APPROVED)
 
 
 @lru_cache(maxsize=1024)

@@ -13,9 +13,10 @@ from upath import UPath
 
 from ...etl.formats.corpora.catalogue import CORPUS_FORMATS, format_of
 from ...etl.formats.corpora.copying import ChosenRecords, copy_lines
-from ...etl.formats.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE
+from ...etl.formats.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE, SUPERSEDED
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.formats.corpora.sides import copy_sides_as_tsv
+from ...etl.formats.placeholders import OTHER_PLACEHOLDERS
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import (
@@ -36,8 +37,8 @@ from .scored_corpus import ScoredCorpus
 if TYPE_CHECKING:
     import polars as pl
 
-# Entries that are left out for these reasons are no pairs of the two languages, good or bad.
-_NOT_TO_BE_JUDGED = [OTHER_LANGUAGE, NOT_TRANSLATABLE, OBSOLETE]
+# Entries that are left out for these reasons are not known to be bad pairs, so they are kept.
+_NOT_TO_BE_JUDGED = [OTHER_LANGUAGE, NOT_TRANSLATABLE, OBSOLETE, SUPERSEDED]
 _BELOW_THRESHOLD = "below the threshold"  # the reason of a score that is not low, but too low
 
 
@@ -92,8 +93,8 @@ def _judge_records(scored: ScoredCorpus, threshold: float) -> pl.DataFrame:
     """
     import polars as pl
 
-    is_pair = pl.col("omission") == ""
-    is_good_pair = is_pair & (pl.col("score") >= threshold)
+    is_pair = pl.col("omission").is_in(["", OTHER_PLACEHOLDERS])
+    is_good_pair = (pl.col("omission") == "") & (pl.col("score") >= threshold)
     passes = is_good_pair | pl.col("omission").is_in(_NOT_TO_BE_JUDGED)
     fault = pl.col("reason").replace("", _BELOW_THRESHOLD)
     reason = pl.when(passes).then(pl.lit("")).otherwise(fault).cast(pl.Categorical)

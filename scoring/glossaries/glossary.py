@@ -39,10 +39,9 @@ class Glossary:
         self.source_language = source_language
         self.target_language = target_language
         self._pairs = pairs
-        self._pairs_by_key: dict[str, tuple[Pair, ...]] = {}
+        self._pairs_by_key: dict[str, list[Pair]] = {}
         for pair in pairs:
-            key = term_key(pair[0])
-            self._pairs_by_key[key] = (*self._pairs_by_key.get(key, ()), pair)
+            self._pairs_by_key.setdefault(term_key(pair[0]), []).append(pair)
         self._folded_keys = sorted(fold(key, source_language) for key in self._pairs_by_key)
 
     @classmethod

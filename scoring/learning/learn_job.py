@@ -87,11 +87,9 @@ def _read_pairs(reader: CorpusReader, takes_any: bool) -> GivenPairs:
     sources = []
     targets = []
     places = []
-    taken: Counter[str] = Counter()
-    for file, entry in reader.entries():
-        if entry.omission and not (takes_any and entry.source and entry.target):
+    for file, entry in reader.entries(every_pair=takes_any):
+        if entry.omission:
             continue
-        taken[entry.omission] += 1
         sources.append(entry.source)
         targets.append(entry.target)
         places.append(f"{file}:{entry.place}")
@@ -99,7 +97,7 @@ def _read_pairs(reader: CorpusReader, takes_any: bool) -> GivenPairs:
             raise DbicsError(f"learn takes at most {MAX_LEARNT_PAIRS:,} pairs: give them to build")
     if not sources:
         raise _no_pairs(reader, reader.left_out)
-    return GivenPairs(clean_pairs(sources, targets), places, reader.left_out - taken)
+    return GivenPairs(clean_pairs(sources, targets), places, reader.left_out)
 
 
 def _no_pairs(reader: CorpusReader, left_out: dict[str, int]) -> DbicsError:

@@ -2,10 +2,13 @@
 
 import bz2
 import csv
+import gettext
 import gzip
 import io
 import json
 import lzma
+import shutil
+import subprocess
 import zipfile
 from xml.sax.saxutils import escape
 
@@ -13,20 +16,22 @@ import polib
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import align
 from dbics.etl.formats.corpora.catalogue import CORPUS_FORMATS, CorpusFormat
 from dbics.etl.formats.corpora.files import CorpusFile
-from dbics.etl.formats.corpora.omissions import CorpusEntry
+from dbics.etl.formats.corpora.found_pair import FoundPair
 from dbics.etl.formats.corpora.reader import CorpusReader, SidesReader
 from dbics.etl.formats.corpora.xml_stream import stream_elements
+from dbics.etl.formats.po_entries import read_entries
 from dbics.schemas.arrow import TEXT_PAIRS
 from dbics.schemas.corpus_settings import CorpusFileSettings
 from dbics.schemas.errors import DbicsError
 from dbics.scoring import filter_corpus
+from tests.settings import program
 
 PAIRS = [("Summer, at last", "L'été, enfin"), ('Say "yes"', "Dis oui"), ("NA", "007")]
 
@@ -201,6 +206,38 @@ def test_folders_and_archives_are_read_in_order(tmp_path, is_remote):
     assert pairs_of(reader) == expected
 
 
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_tables_folder_is_read_as_spark_reads_it(tmp_path, is_zipped):
+    for name in ["a.parquet", "_day=1/a.parquet", "_temporary/0/a.parquet", "_old/a.parquet"]:
+        write(tmp_path / "in" / name, parquet([{"en": name, "fr": "b"}]))
+    for name in ["_locales/a.tsv", "_temporary/0/a.tsv"]:
+        write(tmp_path / "in" / name, f"{name}\tb")
+    path = tmp_path / "in"
+    reader = CorpusReader(
+        [UPath(shutil.make_archive(path, "zip", path) if is_zipped else path)], settings()
+    )
+    sources = [source for source, _ in pairs_of(reader)]
+    assert sources == ["_day=1/a.parquet", "_locales/a.tsv", "a.parquet"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "log", "rows"),
+    [
+        ("Delta", "_delta_log/00000000000000000000.json", "day=1/a.parquet"),
+        ("Iceberg", "metadata/v1.metadata.json", "data/day=1/a.parquet"),
+        ("Hudi", ".hoodie/hoodie.properties", "a.parquet"),
+    ],
+)
+def test_a_versioned_table_is_refused_however_it_is_named(tmp_path, kind, log, rows):
+    folder = tmp_path / "lake" / "table"
+    write(folder / log, "{}")
+    file = write(folder / rows, FILES["flat.parquet"])
+    archive = shutil.make_archive(tmp_path / "lake", "zip", folder.parent)
+    for path in [folder, folder.parent, file.parent, file, archive]:
+        with pytest.raises(DbicsError, match=f"{kind} format.*plain Parquet"):
+            CorpusReader([UPath(path)], settings())
+
+
 def test_a_path_that_is_no_corpus_is_refused_at_once(tmp_path):
     text = write(tmp_path / "a.txt", "a")
     for path, cause in [(text, "--source"), (text.parent, "holds no"), (text / "b", "no such")]:
@@ -254,6 +291,10 @@ EXTERNAL_DTD = '<!DOCTYPE tmx SYSTEM "tmx14.dtd">'
         ("a.csv", "de,sw\na,b\n", "its languages are de, sw"),
         ("a.csv", "id,fr\n1,b\n", "no pair in en and fr"),
         ("a.csv", "1,a,b\n", "--source-column and --target-column"),
+        ("a.tsv", '"a ""b"""\tc\n"d\te\nf"\tg\n', "a.tsv:2: ambiguous quoting"),
+        ("a.tmx", tmx({"en": "a", "fr": "b"}).replace("<seg>b</seg>", "b"), "a.tmx:2: missing seg"),
+        ("a.tmx", tmx({"en": "a", "fr": "b"}).replace("seg>", "text>"), "a.tmx:2: missing seg"),
+        ("a.tmx", tmx({"en": "a", "": "b"}), "a.tmx:2: missing language"),
         ("a.tsv", "a b\n", "two cells with a tab"),
         ("a.tsv", "a\tb\n".encode("utf-16-le"), "UTF-16.*--encoding"),
         ("a.tsv", "a" * (5 << 20), "a.tsv:1: line too long"),
@@ -306,6 +347,8 @@ CELLS = st.text('ab,;\t"\n é', max_size=6).map(lambda text: f"{text}x{text}")
 
 @given(rows=st.lists(st.tuples(CELLS, CELLS), min_size=1), separator=st.sampled_from(",;\t"))
 def test_a_table_from_pythons_writer_reads_back(rows, separator):
+    may_be_rows = any("\t" in cell and "\n" in cell for row in rows for cell in row)
+    assume(separator != "\t" or not may_be_rows)
     path = write(UPath("memory://tables/a.csv"), table([("en", "fr"), *rows], delimiter=separator))
     expected = [(source.strip(), target.strip()) for source, target in rows]
     assert pairs_of(CorpusReader([path], settings())) == expected
@@ -317,10 +360,31 @@ def test_a_table_from_pythons_writer_reads_back(rows, separator):
         [('"Hello', "Bonjour"), ("then", "puis"), ('goodbye," he said.', "adieu")],
         [('"Yes."', '"Oui."'), ("No.", "Non.")],
         [('"One', 'Un"'), ("#2", "null")],
+        [('"Come in.', "Entrez."), ("Sit.", "Assis."), ('Now talk."', "Parlez.")],
+        [("Come in.", '"Entrez.'), ("Now talk.", 'Parlez."')],
+        [("Hi.", "Salut."), ("Come in.", '"Entrez.'), ('Now talk."', "Parlez.")],
+        [(r"Say \"hi\"", r"Dis \"salut\"")],
     ],
 )
 def test_bare_quotes_in_tsv_are_text(read, rows):
     assert read("a.tsv", "".join(f"{en}\t{fr}\n" for en, fr in rows)) == (rows, {})
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_sparks_backslashes_are_not_text(read, separator):
+    rows = [
+        r"C:\new|D:\\",
+        r'"Say \"hi\"; \"bye\""|"a 5\""',
+        '"one \\"\ntwo\\" \\\\"|""',
+        r'"\"a\\"|b',
+    ]
+    pairs = [("C:\\new", "D:\\\\"), ('Say "hi"; "bye"', 'a 5"'), ('"a\\', "b")]
+    assert read("a.csv", "\n".join(rows).replace("|", separator)) == (pairs, {"empty": 1})
+
+
+def test_a_spreadsheets_backslashes_are_text(read):
+    rows = [("a, C:\\", "b, D:\\"), (r'print("\"")', r"say \"a\", \\")]
+    assert read("a.csv", table(rows))[0] == rows
 
 
 def test_a_typed_table_may_have_a_title_and_bare_quotes(read):
@@ -356,6 +420,19 @@ def test_an_exact_variant_wins(read):
     assert read("a.tmx", memory, target_language="en-GB")[0] == [("color", "colour")]
 
 
+def test_two_variants_of_the_target_language_are_refused(read, tmp_path):
+    memory = tmx({"en-US": "a", "fr-FR": "b"}, {"en-GB": "c", "fr": "d"}, {"en": "e", "fr_CA": "f"})
+    with pytest.raises(DbicsError, match="both fr-FR and fr_CA; choose one with --target-lang"):
+        read("a.tmx", memory)
+    assert read("a.tmx", memory, target_language="fr-FR")[0] == [("a", "b"), ("c", "d")]
+
+    french = write(tmp_path / "a.xlf", xliff1(unit1("a", "b")))
+    belgian = {"b.po": po(entry("a", "b"), "fr_BE"), "b.csv": "en,fr-BE\na,b"}
+    for name, content in belgian.items():
+        with pytest.raises(DbicsError, match=r"both fr-FR, as in .*a\.xlf, and fr.(BE|be)"):
+            pairs_of(CorpusReader([french, write(tmp_path / name, content)], settings()))
+
+
 def test_unnamed_languages_come_from_the_file_if_it_has_two(read):
     unnamed = {"source_language": "", "target_language": ""}
     assert read("a.tmx", tmx({"fr": "b", "en": "a"}), **unnamed)[0] == [("a", "b")]
@@ -389,7 +466,7 @@ def code(name, native, **attributes):
         (code("bpt", "{}", id=1) + "a" + code("ept", "{}", id=1), "<g1>a</g1>"),
         (code("ph", "%1$s") + code("ph", "{0}") + code("it", "</i>", pos="end"), "%1$s{0}</i>"),
         (code("ph", r"\tab") + "a" + code("ph", r"\tab"), "<x1/>a<x2/>"),
-        (code("ph", '<mq:rxt displaytext="br" val="&lt;br/&gt;" />'), "<br/>"),
+        (code("ph", '<mq:rxt displaytext="br" val="&lt;br/&gt;" />') + "a", "<br/>a"),
         ('<hi>a <mrk mtype="term">b</mrk></hi><!-- c --><![CDATA[ <d>]]>', "a b <d>"),
         ('a<mrk mtype="x-sdl-deleted">b</mrk><cp hex="0001"/>', "a"),
         ('<g id="7">a<x id="9"/><pc id="8">b</pc></g>', "<g1>a<x2/><g3>b</g3></g1>"),
@@ -417,7 +494,7 @@ def test_xliff_1_gives_only_finished_segments(read):
         <trans-unit><source>c</source><alt-trans>{sides("c", "guess")}</alt-trans></trans-unit>
         <group translate="no">{unit1("d", "d")}</group>
         {unit1("e", "e", "new")}{unit1("f", "g", "needs-review-translation")}"""
-    left_out = {"untranslated": 3, "not translatable": 1, "fuzzy": 1}
+    left_out = {"untranslated": 3, "not translatable": 1, "draft": 1}
     assert read("a.mqxliff", xliff1(body)) == ([("A.", "U.")], left_out)
 
 
@@ -455,6 +532,41 @@ def test_a_catalogue_from_polib_reads_back(entries):
     reader = CorpusReader([write(UPath("memory://catalogues/a.po"), str(catalogue))], settings())
     current = [entry[:2] for entry in entries if not entry[2]]
     assert (pairs_of(reader), reader.left_out["obsolete"]) == (current, len(entries) - len(current))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '#Checked\nmsgid"a"\nmsgstr\n"b" # and a remark',
+        'domain "app"\nmsgid "a" msgstr "b" #, fuzzy\nmsgid "c" msgstr "d" msgid "e" msgstr "f"',
+        '#! fuzzy\nmsgid "c"\nmsgstr "d"\n#~ #, fuzzy\nmsgid "e"\nmsgstr "f"\nmsgid "a" msgstr "b"',
+        '# one \\\nline\nmsgid "a\\\nb" \\\n"#"\nmsgstr "\\303"\n"\\251\\x9z"',
+        'msgid "a"\nmsgid_plural "as"\nmsgstr [ 0 ] "b"\nmsgstr[01] "bs"',
+        '# caf\udce9\nmsgid "a"\nmsgstr "b"\n#~| msgid "c"\n#~ msgid "e" msgstr "f"',
+    ],
+)
+def test_a_catalogue_is_read_as_msgfmt_reads_it(read, body):
+    text = po(body)
+    content = text.encode(errors="surrogateescape")
+    compiled = subprocess.run(
+        [program("msgfmt"), "-o", "-", "-"], input=content, capture_output=True
+    )
+    catalogue = gettext.GNUTranslations(io.BytesIO(compiled.stdout))._catalog
+    expected = sorted(translation for message, translation in catalogue.items() if message)
+    assert sorted(target for _, target in read("a.po", content)[0]) == expected
+    assert "".join(each.spell() for each in read_entries("a.po", text.splitlines(True))) == text
+
+
+def test_escaped_bytes_are_in_the_catalogues_charset(read):
+    catalogue = po('msgid "a"\nmsgstr "\\351t\\xe9"').replace("UTF-8", "ISO-8859-1")
+    assert read("a.po", catalogue)[0] == [("a", "été")]
+
+
+def test_english_messages_are_not_taken_for_another_language(read):
+    english = po(entry("Shut the door", "Fermez la porte"))
+    with pytest.raises(DbicsError, match="look English, not de"):
+        read("a.po", english, source_language="de")
+    assert read("a.po", po(entry("Tür zu", "Fermez")), source_language="de")[0]
 
 
 def test_po_escapes_are_those_of_c_and_any_other_is_text(read):
@@ -503,12 +615,120 @@ def test_a_locale_folder_gives_the_wanted_language(tmp_path, has_headers):
             read_folder(source, target)
 
 
+# What is learnt.
+
+
+def test_trados_gives_only_confirmed_translations(read):
+    def unit(target, marks, mid="1"):
+        source = f'<mrk mtype="seg" mid="{mid}">A <g id="4">cab</g></mrk>'
+        definition = f'<s:seg id="{mid.replace("_x0020_", " ")}" {marks}/>'
+        return (
+            f"<trans-unit><source/><seg-source>{source}</seg-source>"
+            f'<target><mrk mtype="seg" mid="{mid}">{target}</mrk></target>'
+            f'<s:seg-defs xmlns:s="urn:trados">{definition}</s:seg-defs></trans-unit>'
+        )
+
+    units = [
+        unit('<g id="4"> </g>', ""),
+        unit('A <g id="4">cab</g>', 'conf="Draft" origin="source"'),
+        unit("Un bus", 'conf="RejectedSignOff"', mid="1_x0020_a"),
+        unit("Un car", 'conf="Draft" origin="tm"'),
+        unit("Un tram", 'conf="Draft" origin="mt"'),
+        unit("Un taxi", 'conf="Translated" origin="mt" locked="true"'),
+    ]
+    left_out = {"untranslated": 2, "rejected": 1, "draft": 1, "machine-made": 1}
+    assert read("a.sdlxliff", xliff1("".join(units))) == ([("A <g1>cab</g1>", "Un taxi")], left_out)
+
+
+def test_marks_count_on_a_unit_and_on_a_segment(read):
+    units = [
+        f'<trans-unit xmlns:t="urn:tool" {marks}><source>a</source><target>b</target></trans-unit>'
+        for marks in ['t:status="Rejected"', 't:confirmed="0"', 'approved="no"', 't:confirmed="1"']
+    ]
+    assert read("a.xlf", xliff1("".join(units))) == ([("a", "b")], {"rejected": 1, "draft": 2})
+    segments = [
+        f"<segment {marks}><source>a</source><target>b</target></segment>"
+        for marks in ['state="initial"', 'state="translated" subState="dbics:needs-review"', ""]
+    ]
+    left_out = {"draft": 1, "machine-made": 1}
+    assert read("a.xlf", xliff2(f"<unit>{''.join(segments)}</unit>")) == ([("a", "b")], left_out)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "properties", "left_out"),
+    [
+        ('creationid="MT!"', {}, {"machine-made": 1}),
+        ('creationid="MT!" changeid="ann"', {}, {}),
+        ("", {"x-Origin": "MachineTranslation"}, {"machine-made": 1}),
+        ("", {"x-Origin": "MachineTranslation", "x-ConfirmationLevel": "Translated"}, {}),
+        ("", {"x-ConfirmationLevel": "RejectedTranslation"}, {"rejected": 1}),
+        ("", {"x-Origin": "TM", "x-ConfirmationLevel": "Draft"}, {"draft": 1}),
+        ("", {"x-Origin": "Alignment", "x-ConfirmationLevel": "Draft"}, {}),
+        ("", {"x-Status:SinglePicklist": "Needs review"}, {"draft": 1}),
+        ("", {"approved": "no"}, {"draft": 1}),
+        ("", {"client": "MT", "x-Status": "Done"}, {}),
+    ],
+)
+def test_a_memory_gives_a_standing_by_its_properties(read, attributes, properties, left_out):
+    marks = "".join(f'<prop type="{name}">{value}</prop>' for name, value in properties.items())
+    memory = tmx({"en": "a", "fr": "b"})
+    assert read("a.tmx", memory.replace("<tu>", f"<tu {attributes}>{marks}"))[1] == left_out
+    assert read("a.tmx", memory.replace('"fr">', f'"fr" {attributes}>{marks}'))[1] == left_out
+
+
+def test_a_table_gives_a_standing_by_its_columns(read):
+    marks = [(False, ""), (True, ""), (False, "Rejected"), (False, "MT"), (None, "New York")]
+    rows = [{"en": "a", "fr": "b", "fuzzy": fuzzy, "State": state} for fuzzy, state in marks]
+    text = table([rows[0], *(row.values() for row in rows)])
+    for name, content in {
+        "a.csv": text,
+        "a.jsonl": jsonl(rows),
+        "a.parquet": parquet(rows),
+    }.items():
+        left_out = {"draft": 1, "rejected": 1, "machine-made": 1}
+        assert read(name, content) == ([("a", "b")] * 2, left_out)
+
+
+def test_a_target_needs_words_and_its_sources_placeholders(read, tmp_path):
+    rows = [("%d of %s", "%s"), ("<b>Go</b>", "<b></b>"), ("{a} or {b}", "{b} ou {a}")]
+    assert read("a.csv", table(rows)) == (rows[2:], {"other placeholders": 1, "untranslated": 1})
+    everything = CorpusReader([UPath(tmp_path / "a.csv")], settings()).batches(9, every_pair=True)
+    assert len(next(everything)) == 3
+    memory = tmx({"en": "Hi <ph>%s</ph>", "fr": "<ph>%s</ph>"})
+    assert read("a.tmx", memory) == ([], {"untranslated": 1})
+
+
+def test_a_later_translation_supersedes_an_earlier_one_wherever_it_stands(tmp_path):
+    def memory(*units):
+        text = tmx(*({"en": source, "fr": target} for source, target, _ in units))
+        for *_, attributes in units:
+            text = text.replace("<tu>", f"<tu {attributes}>", 1)
+        return text
+
+    old, new, newest = (f'changedate="20{year}0301T120000Z"' for year in (19, 21, 23))
+    first = memory(("a", "new", new), ("a", "old", old), ("b", "same", new), ("c", "one", new))
+    second = memory(
+        ("a ", "older", 'creationdate="20180301T120000Z"'),
+        ("a", "raw", f'{newest} changeid="MT!"'),
+        ("b", "same", old),
+        ("c", "two", new),
+        ("c", "undated", 'changedate="soon"'),
+    )
+    paths = [write(tmp_path / "1.tmx", first), write(tmp_path / "2.tmx", second)]
+    reader = CorpusReader(paths, settings())
+    targets = [target for _, target in pairs_of(reader)]
+    assert targets == ["new", "same", "one", "same", "two", "undated"]
+    assert reader.left_out == {"superseded": 2, "machine-made": 1}
+    languages = {"source_language": "en", "target_language": "fr"}
+    assert filter_corpus(paths[0], out=tmp_path / "clean.tmx", **languages)["kept"] == 4
+
+
 # The commands.
 
 
 def read_arrows(file, settings, omissions):
     for number, line in enumerate(file.lines(settings.encoding), 1):
-        yield CorpusEntry(number, *line.split("->"))
+        yield FoundPair(number, *line.split("->"))
 
 
 def test_a_new_format_needs_only_its_line_in_the_table(read, tmp_path, monkeypatch):

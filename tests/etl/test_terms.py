@@ -12,8 +12,12 @@ from dbics.schemas.corpus_settings import CorpusFileSettings
 ENTRIES = [("Django", ""), ("view", "vue|vues"), ("query set", "jeu de requêtes")]
 TABLES = {
     "plain.tsv": "Django\t\nview\tvue|vues\nquery set\tjeu de requêtes\n",
-    "trimmed.tsv": "Django\nview\tvue|vues\r\n\nquery set \t jeu de requêtes",
+    "trimmed.tsv": "Names\nDjango\t\nWeb terms\nview\tvue|vues\r\n\nquery set \t jeu de requêtes",
     "comments.tsv": "Django\t\ta name\nview\tvue|vues\nquery set\tjeu de requêtes\tnot ensemble\n",
+    "omegat.txt": "# -*- coding: utf-8 -*-\nDjango\t\n# old\tvieux\nview\tvue|vues\ta noun\n"
+    "#Models\nquery set\tjeu de requêtes\n",
+    "quoted.tsv": '# Mine\n"Django"\t""\n"view"\t"vue|vues"\n"query set"\t"jeu de requêtes"\n',
+    "titled.csv": "Terms\n# Mine, all mine\nDjango,\nview,vue|vues\nquery set,jeu de requêtes\n",
     "header.tsv": "Note\tFrench\tEnglish\n\t\tDjango\n\tvue|vues\tview\n"
     "\tjeu de requêtes\tquery set",
     "excel.csv": '\ufeffDjango;\r\nview;vue|vues\r\n"query set";jeu de requêtes\r\n',
@@ -69,10 +73,38 @@ def test_tbx_without_deprecated_terms(tmp_path, name, text):
     assert read(tmp_path, name, text) == [("view", "vue"), ("view", "affichage")]
 
 
+def test_a_hashtag_may_be_a_term(tmp_path):
+    assert read(tmp_path, "a.tsv", "#news\t#actu\n") == [("#news", "#actu")]
+
+
+@pytest.mark.parametrize(
+    "attributes, note, terms",
+    [
+        ("", '<descrip type="Translation needed">No</descrip>', [("Pad", "")]),
+        (
+            "",
+            '<descripGrp><descrip type="translatable">false</descrip></descripGrp>',
+            [("Pad", "")],
+        ),
+        ('weblate-flags="terminology, read-only"', "", [("Pad", "")]),
+        ("", '<descrip type="Translation needed">Yes</descrip>', [("Pad", "Bloc")]),
+        ('weblate-flags="forbidden"', "", []),
+        ("", '<termNote type="administrativeStatus">deprecated</termNote>', []),
+    ],
+)
+def test_a_concept_may_be_kept_or_forbidden(tmp_path, attributes, note, terms):
+    sections = [
+        f'<langSet xml:lang="{code}"><tig><term>{term}</term></tig></langSet>'
+        for code, term in [("en", "Pad"), ("fr", "Bloc")]
+    ]
+    concept = f"<termEntry {attributes}>{note}{''.join(sections)}</termEntry>"
+    assert read(tmp_path, "a.tbx", TBX_2008.replace("</body>", f"{concept}</body>"))[2:] == terms
+
+
 @pytest.mark.parametrize(
     "name, text, message",
     [
-        ("a.txt", "view\tvue", "not named as a glossary"),
+        ("a.doc", "view\tvue", "not named as a glossary"),
         ("a.tsv", "", "holds no terms"),
         ("a.tsv", "view vue\nmodel modèle\n", "two cells with a tab"),
         ("a.csv", "view,vue\nmodel,modèle\nset,jeu, ensemble\n", "a.csv:3: too many cells"),

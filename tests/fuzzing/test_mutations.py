@@ -15,6 +15,7 @@ from tests.writing import write
 
 PAIRS = [(f"day {number}", f"journée {number}") for number in range(7)]
 VICTIM = 3  # the index of the pair whose line is damaged
+SOUND = ("", "empty", "untranslated", "other placeholders")  # what a line without a fault may be
 LINES = {
     "a.tsv": "{}\t{}\n",
     "a.csv": "{},{}\n",
@@ -49,7 +50,7 @@ def test_a_damaged_line_is_named_or_skipped_and_the_others_stay(tmp_path, name):
             continue
         entries = [entry for _, entry in read(path, skip_bad=True)]
         damaged = entries.pop(VICTIM)
-        assert damaged.omission == fault if fault else damaged.omission in ("", "empty"), lines
+        assert damaged.omission == fault if fault else damaged.omission in SOUND, lines
         assert [entry[1:3] for entry in entries] == PAIRS[:VICTIM] + PAIRS[VICTIM + 1 :], lines
     assert refusals
 

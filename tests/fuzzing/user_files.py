@@ -28,7 +28,7 @@ def _candidates(paths, sample, out, rng):
 TMX = """<?xml version="1.0" encoding="UTF-8"?>
 <tmx version="1.4"><header srclang="zh"/><body>
 <tu><tuv xml:lang="zh"><seg>律师<bpt i="1">&lt;b&gt;</bpt>买<ept i="1">&lt;/b&gt;</ept></seg></tuv>
-<tuv xml:lang="en-GB"><seg>The lawyer <hi>bought</hi><ph x="2"/></seg></tuv></tu>
+<tuv xml:lang="en-GB"><seg>The lawyer <hi>bought</hi><ph x="2">&lt;br/&gt;</ph></seg></tuv></tu>
 </body></tmx>
 """
 XLIFF = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">

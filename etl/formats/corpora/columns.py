@@ -1,11 +1,14 @@
 """The choice of a table's source and target columns, by the user's flags or by its header."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError, suggestion
+from ..standing import STANDING_FIELDS, Standing, lowest_standing, standing_of_field
 from .files import CorpusFile
+from .found_pair import FoundPair
 from .languages import (
     KNOWN_LANGUAGES,
     OtherLanguagesError,
@@ -24,6 +27,28 @@ _SUBTAG = re.compile(r"[a-z]{2}|\d{3}|hans|hant|latn|cyrl|arab")  # a region or 
 _SHOWN_CHARACTERS = 30  # of a column's name in a message, since it may be a whole sentence
 
 
+class Columns(NamedTuple):
+    """Where a table has its pairs, by positions from 0."""
+
+    source: int
+    target: int
+    marks: dict[int, str]  # those that give a standing, such as Weblate's `fuzzy`, with their names
+    target_code: str = ""  # the language for which the target's is named, if it is
+
+    @property
+    def positions(self) -> list[int]:
+        """The columns that are read, in the order in which `pair` takes their cells."""
+        return [self.source, self.target, *self.marks]
+
+    def pair(self, place: int, cells: Iterable[str]) -> FoundPair:
+        """The pair in a row's cells at the `positions`."""
+        source, target, *marks = cells
+        standing = Standing.APPROVED
+        if marks:
+            standing = lowest_standing(map(standing_of_field, self.marks.values(), marks))
+        return FoundPair(place, source, target, standing, self.target_code)
+
+
 def is_header(row: Sequence[str], settings: CorpusFileSettings) -> bool:
     """Whether a table's first row names its columns: as the flags do, by role or by language."""
     for flag_value in (settings.source_column, settings.target_column):
@@ -33,10 +58,8 @@ def is_header(row: Sequence[str], settings: CorpusFileSettings) -> bool:
     return bool(has_roles) or len(_language_columns(row, settings)) > 1
 
 
-def choose_columns(
-    file: CorpusFile, names: Sequence[str], settings: CorpusFileSettings
-) -> tuple[int, int]:
-    """The positions from 0 of the source and the target among columns with these names.
+def choose_columns(file: CorpusFile, names: Sequence[str], settings: CorpusFileSettings) -> Columns:
+    """Where the pairs are among columns with these names.
 
     A flag settles a side. Failing that its language does, then a name such as `source`, and
     in a table of two columns their order. A table without a header has empty names.
@@ -58,7 +81,14 @@ def choose_columns(
             f"{file}: cannot tell the source and the target among {_described(names)}; "
             f"choose two with {flags}"
         )
-    return source, target
+    fields = {column: name.strip().lower() for column, name in enumerate(names)}
+    marks = {
+        column: field
+        for column, field in fields.items()
+        if field in STANDING_FIELDS and column not in (source, target)
+    }
+    codes = [code for code, named in _language_columns(names, settings).items() if target in named]
+    return Columns(source, target, marks, *codes)
 
 
 def _flagged_column(file: CorpusFile, names: Sequence[str], value: str, flag: str) -> int | None:

@@ -1,7 +1,9 @@
 """Reads pairs from TSV and CSV files, with or without a header."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -9,13 +11,16 @@ from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError, InputError
 from ..encodings import encoding_fault
 from .characters import without_controls
-from .columns import choose_columns, is_header
+from .columns import Columns, choose_columns, is_header
 from .files import CorpusFile, format_suffix
-from .omissions import EMPTY_SIDE, CorpusEntry, Omissions
-from .rows import SEPARATOR_LINE, Row, find_separator, is_quoted_tsv, read_rows
+from .found_pair import FoundPair
+from .omissions import EMPTY_SIDE, TITLE, Omissions
+from .quoting import table_rows
+from .rows import SEPARATOR_LINE, Row, find_separator
 
 _SAMPLE_ROWS = 200  # from which the separator and the number of columns are told
 _COMMENTED_TERM_CELLS = 3  # a source term, its target and a comment
+_HASHTAG = re.compile(r"#(?:\w|\Z)")  # or the heading of a column of numbers
 
 Sample = Sequence[list[str]]  # the cells of a table's first rows, stripped
 
@@ -26,20 +31,19 @@ class _Layout(NamedTuple):
     title_rows: int
     start: int  # the first row after the titles and the header
     width: int
-    source: int  # its column
-    target: int
+    columns: Columns
 
 
 def read_tsv(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[CorpusEntry]:
+) -> Iterator[FoundPair]:
     """The pairs of a TSV file."""
     return _read_table(file, "\t", settings, omissions)
 
 
 def read_csv(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[CorpusEntry]:
+) -> Iterator[FoundPair]:
     """The pairs of a CSV file, which is separated by commas, semicolons or tabs."""
     first_lines = list(islice(file.lines(settings.encoding), _SAMPLE_ROWS))
     return _read_table(file, find_separator(first_lines), settings, omissions)
@@ -47,12 +51,13 @@ def read_csv(
 
 def _read_table(
     file: CorpusFile, separator: str, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[CorpusEntry]:
+) -> Iterator[FoundPair]:
     """The pairs of a table. A row with more cells than the table has is a fault."""
     name = str(file)
-    is_quoted = separator != "\t" or is_quoted_tsv(file.lines(settings.encoding))
-    all_rows = read_rows(name, file.lines(settings.encoding), separator, is_quoted)
+    all_rows = table_rows(name, partial(file.lines, settings.encoding), separator)
     rows = _filled_rows(name, all_rows, omissions)
+    if omissions.keeps_empty_targets:
+        rows = _without_headings(rows, settings, omissions)
     first_rows = list(islice(rows, _SAMPLE_ROWS))
     if not first_rows:
         return
@@ -66,6 +71,7 @@ def _read_table(
     if layout.start > layout.title_rows:  # what stands above a header belongs to it
         omissions.take_until(first_rows[layout.title_rows].line)
 
+    positions = layout.columns.positions
     for line, _, cells in chain(first_rows[layout.start :], rows):
         if len(cells) < layout.width:
             cells += [""] * (layout.width - len(cells))
@@ -73,7 +79,7 @@ def _read_table(
             detail = f"over {layout.width} cells; quote a cell that holds {separator!r}"
             omissions.reject(InputError(name, line, "too many cells", detail), line)
         else:
-            yield CorpusEntry(line, cells[layout.source], cells[layout.target])
+            yield layout.columns.pair(line, [cells[column] for column in positions])
 
 
 def _filled_rows(name: str, rows: Iterable[Row], omissions: Omissions) -> Iterator[Row]:
@@ -85,6 +91,29 @@ def _filled_rows(name: str, rows: Iterable[Row], omissions: Omissions) -> Iterat
             omissions.note_blank_line(row.line)
         elif not SEPARATOR_LINE.fullmatch(row.text):
             yield row
+
+
+def _without_headings(
+    all_rows: Iterable[Row], settings: CorpusFileSettings, omissions: Omissions
+) -> Iterator[Row]:
+    """A glossary's rows, without its comments and titles.
+
+    A title has no separator, whereas a term that stays as it is has an empty second cell. Only in
+    a list of nothing but such terms may they lack it.
+    """
+    rows = [row for row in all_rows if not _is_comment(row)]
+    is_list = all(is_header(row.cells, settings) for row in rows if len(row.cells) > 1)
+    for row in rows:
+        if is_list or len(row.cells) > 1:
+            yield row
+        else:
+            omissions.count(TITLE, row.line)
+
+
+def _is_comment(row: Row) -> bool:
+    """Whether a glossary's row is a comment, as in OmegaT's. A translated `#tag` is a term."""
+    is_term = _HASHTAG.match(row.cells[0]) and _fills_two(row.cells)
+    return row.cells[0].startswith("#") and not is_term
 
 
 def _corpus_layout(file: CorpusFile, sample: Sample, settings: CorpusFileSettings) -> _Layout:
@@ -99,7 +128,7 @@ def _corpus_layout(file: CorpusFile, sample: Sample, settings: CorpusFileSetting
         start += 1
     else:
         names = [""] * _usual_width(sample[start:])
-    return _Layout(title_rows, start, len(names), *choose_columns(file, names, settings))
+    return _Layout(title_rows, start, len(names), choose_columns(file, names, settings))
 
 
 def _glossary_layout(
@@ -117,7 +146,7 @@ def _glossary_layout(
         width = max(width, _COMMENTED_TERM_CELLS)
     elif full_rows:
         width = _usual_width(sample)
-    return _Layout(title_rows=0, start=0, width=width, source=0, target=1)
+    return _Layout(title_rows=0, start=0, width=width, columns=Columns(0, 1, marks={}))
 
 
 def _fills_two(cells: list[str]) -> bool:

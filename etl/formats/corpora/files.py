@@ -34,6 +34,7 @@ class CorpusFile:
     path: UPath
     member: str = ""  # its name in the archive at `path`, if it is in one
     is_named: bool = True  # whether the user named it, or only its folder or archive
+    read_as: str = ""  # the suffix of its format, if its own does not give one
 
     def __str__(self) -> str:
         """The file's name in messages."""
@@ -42,7 +43,7 @@ class CorpusFile:
     @property
     def name(self) -> str:
         """Its own name, whose suffix gives its format."""
-        return self.member or self.path.name
+        return (self.member or self.path.name) + self.read_as
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

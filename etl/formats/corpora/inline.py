@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..xliff_marks import holds_text
 from .xml_stream import Element, local_name
 
 _WRAPPING = ("g", "pc")  # these hold the text that their code applies to
@@ -19,7 +20,6 @@ _OPENING = ("bpt", "bx", "sc")
 _CLOSING = ("ept", "ex", "ec")
 _STANDALONE = ("ph", "x", "it", "ut")
 _WITH_NATIVE_CODE = ("bpt", "ept", "ph", "it", "ut")
-_DELETED = ("x-sdl-deleted", "x-mq-tc-del")  # the `mtype` of a tracked deletion
 
 _TAG_OR_PLACEHOLDER = re.compile(
     r"""(?:
@@ -64,6 +64,11 @@ def inline_text(element: Element, codes: InlineCodes) -> str:
     return "".join(piece.text if isinstance(piece, _Code) else piece for piece in pieces)
 
 
+def text_without_codes(element: Element) -> str:
+    """The content of a segment's element as text, with nothing for its codes."""
+    return "".join(piece for piece in _pieces(element, {}) if isinstance(piece, str))
+
+
 def _pieces(element: Element, original_data: Mapping[str, str]) -> Iterator[str | _Code]:
     """The text and the codes in an element, in order."""
     yield element.text or ""
@@ -78,7 +83,7 @@ def _pieces(element: Element, original_data: Mapping[str, str]) -> Iterator[str 
             yield _read_code(child, original_data)
         elif name == "cp":
             yield _character(child.get("hex", ""))
-        elif child.get("mtype") not in _DELETED:
+        elif holds_text(name, child.attrib):
             yield from _pieces(child, original_data)  # `hi` and `mrk` only annotate their text
         yield child.tail or ""
 

@@ -11,7 +11,8 @@ from ..encodings import encoding_fault
 from .characters import is_unicode
 from .columns import TRANSLATION_COLUMN, choose_columns
 from .files import CorpusFile
-from .omissions import CorpusEntry, Omissions
+from .found_pair import FoundPair
+from .omissions import Omissions
 
 _SAMPLE_LINES = 200  # whose keys are the table's columns
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # a number is text, as it is spelt
@@ -19,22 +20,23 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # a number is text,
 
 def read_jsonl(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[CorpusEntry]:
+) -> Iterator[FoundPair]:
     """The pairs of a file with a JSON object on each line. A null or missing value is empty."""
     rows = _read_rows(file, settings.encoding, omissions)
     sample = list(islice(rows, _SAMPLE_LINES))
     if not sample:
         return
     keys = list(dict.fromkeys(key for _, row in sample for key in row))
-    source_key, target_key = (keys[column] for column in choose_columns(file, keys, settings))
+    columns = choose_columns(file, keys, settings)
     for number, row in chain(sample, rows):
-        source = _as_text(row.get(source_key))
-        target = _as_text(row.get(target_key))
+        source = _as_text(row.get(keys[columns.source]))
+        target = _as_text(row.get(keys[columns.target]))
         if source is None or target is None:
             detail = "the source or the target is a list, an object or half a surrogate pair"
             omissions.reject(InputError(str(file), number, "not text", detail), number)
         else:
-            yield CorpusEntry(number, source, target)
+            marks = [_as_text(row.get(keys[column])) or "" for column in columns.marks]
+            yield columns.pair(number, [source, target, *marks])
 
 
 def _read_rows(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
+from .files import CorpusFile
 
 # The languages that a table's header may name in words: each one's English name, its own name
 # and its three-letter code.
@@ -74,6 +75,27 @@ class OtherLanguagesError(DbicsError):
             f"{file} has no pair in {wanted_codes}; its languages are {found_codes}. "
             f"Choose two with --source-language and --target-language{advice}"
         )
+
+
+class OneVariant:
+    """Sees that all of a corpus's translations are in one variant of their language."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, str] = {}  # the first file that had each code
+
+    def check(self, code: str, file: CorpusFile) -> None:
+        """Note a translation's code. Refuse `fr-CA` after `fr-FR`, but not after `fr`."""
+        if not code or code in self._files:
+            return
+        for earlier, earlier_file in self._files.items():
+            is_same_language = language_of_code(code) == language_of_code(earlier)
+            if is_same_language and not is_compatible(code, earlier):
+                where = "" if earlier_file == str(file) else f", as in {earlier_file},"
+                raise DbicsError(
+                    f"{file}: the translations are in both {earlier}{where} and {code}; "
+                    "choose one with --target-language"
+                )
+        self._files[code] = str(file)
 
 
 def normalised_code(code: str) -> str:

@@ -1,4 +1,4 @@
-"""What a format's reader finds in a corpus: its pairs, and the entries that give none."""
+"""The entries of a corpus: the pairs that are learnt, and those that are left out, by reason."""
 
 from bisect import bisect_right, insort
 from collections import Counter
@@ -14,11 +14,13 @@ Pair = tuple[str, str]  # a source text and its translation
 # The reasons for leaving out an entry that is sound. docs/reference/formats.md defines them.
 EMPTY_SIDE = "empty"
 NO_TRANSLATION = "untranslated"
-FUZZY = "fuzzy"
+FUZZY = "fuzzy"  # gettext's word for a draft; any other `Standing` is its own reason
+SUPERSEDED = "superseded"
 OBSOLETE = "obsolete"
 NOT_TRANSLATABLE = "not translatable"
 OTHER_LANGUAGE = "other language"
 FILE_IN_OTHER_LANGUAGES = "file in other languages"
+TITLE = "title"  # in a glossary
 
 _PLACE = attrgetter("place")
 

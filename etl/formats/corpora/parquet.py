@@ -10,24 +10,25 @@ import pyarrow.parquet as pq
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
-from .columns import TRANSLATION_COLUMN, choose_columns
+from .columns import TRANSLATION_COLUMN, Columns, choose_columns
 from .copying import ChosenRecords
 from .files import CorpusFile
-from .omissions import CorpusEntry, Omissions
+from .found_pair import FoundPair
+from .omissions import Omissions
 
 _BATCH_ROWS = 10_000
 
 
 def read_parquet(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[CorpusEntry]:
+) -> Iterator[FoundPair]:
     """The pairs of a Parquet file. Every value is read as text, and null is empty."""
     with _open_table(file) as table:
-        sides = _side_fields(file, table.schema_arrow, settings)
+        columns, fields = _choose_fields(file, table.schema_arrow, settings)
         first_place = 1
-        for rows in table.iter_batches(_BATCH_ROWS, columns=list({column for column, _ in sides})):
-            sources, targets = (_texts(rows[column], field) for column, field in sides)
-            yield from map(CorpusEntry, count(first_place), sources, targets)
+        for rows in table.iter_batches(_BATCH_ROWS, columns=list({name for name, _ in fields})):
+            texts = [_texts(rows[name], field) for name, field in fields]
+            yield from map(columns.pair, count(first_place), zip(*texts, strict=True))
             first_place += len(rows)
 
 
@@ -57,23 +58,26 @@ def _open_table(file: CorpusFile) -> Iterator[pq.ParquetFile]:
             raise DbicsError(f"{file} is damaged, or is not Parquet: {cause}") from error
 
 
-def _side_fields(
+def _choose_fields(
     file: CorpusFile, schema: pa.Schema, settings: CorpusFileSettings
-) -> list[tuple[str, pa.Field]]:
-    """The source's and the target's column, each with the field in it that holds the text."""
+) -> tuple[Columns, list[tuple[str, pa.Field]]]:
+    """Where the pairs are, and for each position its column with the field that holds the text."""
     fields = []
     for column in schema:
         has_languages = column.name == TRANSLATION_COLUMN and pa.types.is_struct(column.type)
         fields += [(column.name, field) for field in (column.type if has_languages else [column])]
-    chosen = choose_columns(file, [field.name for _, field in fields], settings)
-    sides = [fields[position] for position in chosen]
-    for side, (_, field) in zip(("source", "target"), sides, strict=True):
+    columns = choose_columns(file, [field.name for _, field in fields], settings)
+    for side, position in [("source", columns.source), ("target", columns.target)]:
+        _, field = fields[position]
         if pa.types.is_nested(field.type):
             raise DbicsError(
                 f"{file}: the column {field.name!r} does not hold text; "
                 f"choose another with --{side}-column"
             )
-    return sides
+    marks = columns.marks.items()
+    flat_marks = {at: name for at, name in marks if not pa.types.is_nested(fields[at][1].type)}
+    columns = columns._replace(marks=flat_marks)
+    return columns, [fields[position] for position in columns.positions]
 
 
 def _texts(column: pa.Array, field: pa.Field) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat
 
 import pyarrow as pa
@@ -11,23 +11,25 @@ from upath import UPath
 from ....schemas.arrow import TEXT_PAIRS
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
+from .admission import Admission, unapproved_reason
 from .catalogue import CORPUS_FORMATS, format_of
-from .characters import without_controls
 from .direction import Declared, files_to_pass_over
 from .files import CorpusFile
 from .finding import find_corpus_files
-from .languages import OtherLanguagesError
+from .found_pair import FoundPair
+from .languages import OneVariant, OtherLanguagesError
 from .omissions import EMPTY_SIDE, FILE_IN_OTHER_LANGUAGES, CorpusEntry, Omissions, Pair
 from .sides import check_side, read_sides
 
 FileEntry = tuple[CorpusFile, CorpusEntry]
+_Rule = Callable[[CorpusFile, FoundPair], str]  # gives the reason to leave a pair out, or ""
 
 
 class CorpusReader:
     """Streams the pairs of corpus files, and of the folders and zip archives that hold some.
 
-    `paths` lists the files that it reads. `left_out` counts by reason the entries that gave no
-    pair, and is complete once the batches have been read. Duplicates are kept.
+    It gives the pairs that `Admission` admits, duplicates included. `left_out` counts the other
+    entries by reason, and is complete once the batches have been read. `paths` lists its files.
     """
 
     def __init__(self, paths: Sequence[UPath], settings: CorpusFileSettings) -> None:
@@ -41,43 +43,46 @@ class CorpusReader:
         """Its `paths`, by their roles among a job's inputs."""
         return {f"corpus {number}": path for number, path in enumerate(self.paths, 1)}
 
-    def batches(self, size: int) -> Iterator[pa.RecordBatch]:
+    def batches(self, size: int, every_pair: bool = False) -> Iterator[pa.RecordBatch]:
         """The pairs in file order, as `TEXT_PAIRS` of `size` rows and then one of the rest.
 
         Text is as written, but stripped at both ends and without control characters other than
         tabs and line breaks. It is never blank.
         """
-        pairs = self._clean_pairs()
+        pairs = _pairs_among(self.entries(every_pair))
         while rows := list(islice(pairs, size)):
             sources, targets = zip(*rows, strict=True)
             yield pa.record_batch([sources, targets], schema=TEXT_PAIRS)
 
     def terms(self) -> Iterator[Pair]:
-        """The pairs of a glossary, in which a table's row may have an empty target."""
-        return self._clean_pairs(keeps_empty_targets=True)
+        """The approved pairs of a glossary, in which a table's row may have an empty target."""
+        return _pairs_among(self._read(self._new_omissions(is_glossary=True), unapproved_reason))
 
-    def entries(self, keeps_empty_targets: bool = False) -> Iterator[FileEntry]:
+    def entries(self, every_pair: bool = False) -> Iterator[FileEntry]:
         """Every entry in file order, those that give no pair included, each after its file.
 
-        Two sides go by the source's file. Each reading counts `left_out` afresh.
+        With `every_pair`, one that may not be learnt is a pair too, as a withdrawal needs. Two
+        sides go by the source's file. Each reading counts `left_out` afresh.
         """
-        self.left_out.clear()
-        omissions = Omissions(self.settings.skip_bad, self.left_out, keeps_empty_targets)
-        return self._read(omissions)
+        rule = _no_reason if every_pair else self._admission().reason_against
+        return self._read(self._new_omissions(is_glossary=False), rule)
 
     def _find_files(self, paths: Sequence[UPath]) -> Sequence[CorpusFile]:
         """The corpus files that the paths name or hold."""
         return find_corpus_files(paths)
 
-    def _read(self, omissions: Omissions) -> Iterator[FileEntry]:
-        """The entries of each file in turn."""
-        return _read_files(self.files, self.settings, omissions)
+    def _admission(self) -> Admission:
+        """The rule for which of its pairs are learnt."""
+        return Admission(self.files, self.settings)
 
-    def _clean_pairs(self, keeps_empty_targets: bool = False) -> Iterator[Pair]:
-        """The pairs that have text on both sides."""
-        for _, entry in self.entries(keeps_empty_targets):
-            if not entry.omission:
-                yield entry.source, entry.target
+    def _new_omissions(self, is_glossary: bool) -> Omissions:
+        """The omissions of a new reading, which are counted in `left_out`."""
+        self.left_out.clear()
+        return Omissions(self.settings.skip_bad, self.left_out, keeps_empty_targets=is_glossary)
+
+    def _read(self, omissions: Omissions, rule: _Rule) -> Iterator[FileEntry]:
+        """The entries of each file in turn."""
+        return _read_files(self.files, self.settings, omissions, rule)
 
 
 class SidesReader(CorpusReader):
@@ -93,11 +98,15 @@ class SidesReader(CorpusReader):
             check_side(side)
         return sides
 
-    def _read(self, omissions: Omissions) -> Iterator[FileEntry]:
+    def _admission(self) -> Admission:
+        """The rule for which of its pairs are learnt. Lines have no dates to look up."""
+        return Admission([], self.settings)
+
+    def _read(self, omissions: Omissions, rule: _Rule) -> Iterator[FileEntry]:
         """An entry for each line."""
         source, target = self.files
         pairs = read_sides(source, target, self.settings.encoding, omissions)
-        return _with_omissions(source, pairs, omissions)
+        return _with_omissions(source, pairs, omissions, rule)
 
 
 def open_corpus(
@@ -113,7 +122,7 @@ def open_corpus(
 
 
 def _read_files(
-    files: Sequence[CorpusFile], settings: CorpusFileSettings, omissions: Omissions
+    files: Sequence[CorpusFile], settings: CorpusFileSettings, omissions: Omissions, rule: _Rule
 ) -> Iterator[FileEntry]:
     """The entries of each file in turn.
 
@@ -122,13 +131,15 @@ def _read_files(
     passed_over = files_to_pass_over(_declared_languages(files, settings.encoding), settings)
     found_languages: set[str] = set()
     has_languages = False
+    variant = OneVariant()
     for file in files:
         if file in passed_over:
             omissions.counts[FILE_IN_OTHER_LANGUAGES] += 1
             continue
         read = CORPUS_FORMATS[format_of(file.name)].read
         try:
-            yield from _with_omissions(file, read(file, settings, omissions), omissions)
+            pairs = _in_one_variant(file, read(file, settings, omissions), variant)
+            yield from _with_omissions(file, pairs, omissions, rule)
             has_languages = True
         except OtherLanguagesError as error:
             if file.is_named:
@@ -140,20 +151,41 @@ def _read_files(
         raise OtherLanguagesError("the corpus", settings, found_languages)
 
 
+def _in_one_variant(
+    file: CorpusFile, pairs: Iterable[FoundPair], variant: OneVariant
+) -> Iterator[FoundPair]:
+    """A file's pairs, up to one in another variant of the target language, which is refused."""
+    for pair in pairs:
+        variant.check(pair.target_code, file)
+        yield pair
+
+
 def _with_omissions(
-    file: CorpusFile, pairs: Iterable[CorpusEntry], omissions: Omissions
+    file: CorpusFile, pairs: Iterable[FoundPair], omissions: Omissions, rule: _Rule
 ) -> Iterator[FileEntry]:
-    """A file's pairs with their text cleaned, and in between the entries that give none."""
-    for place, source, target, _ in pairs:
-        source = without_controls(source).strip()
-        target = without_controls(target).strip()
-        if source and (target or omissions.keeps_empty_targets):
-            if omissions.waiting:
-                yield from zip(repeat(file), omissions.take_until(place))
-            yield file, CorpusEntry(place, source, target)
-        else:
-            omissions.count(EMPTY_SIDE, place)
+    """A file's admitted pairs with clean text, and in between the entries that give none."""
+    for pair in map(FoundPair.cleaned, pairs):
+        is_filled = pair.source and (pair.target or omissions.keeps_empty_targets)
+        reason = rule(file, pair) if is_filled else EMPTY_SIDE
+        if reason:
+            omissions.count(reason, pair.place)
+            continue
+        if omissions.waiting:
+            yield from zip(repeat(file), omissions.take_until(pair.place))
+        yield file, CorpusEntry(pair.place, pair.source, pair.target)
     yield from zip(repeat(file), omissions.take_until(math.inf))
+
+
+def _no_reason(file: CorpusFile, pair: FoundPair) -> str:
+    """The rule that admits every pair."""
+    return ""
+
+
+def _pairs_among(entries: Iterable[FileEntry]) -> Iterator[Pair]:
+    """The texts of the entries that are not left out."""
+    for _, entry in entries:
+        if not entry.omission:
+            yield entry.source, entry.target
 
 
 def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[CorpusFile, Declared]:

@@ -1,4 +1,4 @@
-"""The rows of a TSV or CSV file, each with its line, and the way in which its cells are written."""
+"""The rows of a TSV or CSV file, each with its line, and the separator of their cells."""
 
 import csv
 import re
@@ -15,6 +15,7 @@ SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*', re.IGNORECASE)  # as Exc
 _SEPARATORS = ("\t", ";", ",")  # the rarer in text, the earlier, which settles a tie
 _OPEN_CELL = r' *"(?:[^"]++|"")*+'  # a quoted cell up to its closing mark
 _QUOTED_CELL = rf'{_OPEN_CELL}" *'
+_SPARKS_INNER_MARK = re.compile(r'\\"(?![,;\t]\S|$)', re.MULTILINE)  # not the end of "C:\"
 
 
 class Row(NamedTuple):
@@ -44,40 +45,13 @@ def find_separator(lines: Sequence[str]) -> str:
     """
     if lines and (declared := SEPARATOR_LINE.fullmatch(lines[0])):
         return declared[1]
-    unquoted_lines = re.sub(rf"(?<![^,;\t\n]){_QUOTED_CELL}", "", "\n".join(lines)).split("\n")
+    text = _SPARKS_INNER_MARK.sub("", "\n".join(lines))
+    unquoted_lines = re.sub(rf"(?<![^,;\t\n]){_QUOTED_CELL}", "", text).split("\n")
     agreeing_lines = {}
     for separator in _SEPARATORS:
         counts = Counter(line.count(separator) for line in unquoted_lines if separator in line)
         agreeing_lines[separator] = max(counts.values(), default=0)
     return max(_SEPARATORS, key=agreeing_lines.__getitem__)
-
-
-def is_quoted_tsv(lines: Iterable[str]) -> bool:
-    """Whether a TSV file has CSV's quoting, as spreadsheets write it, or only literal marks.
-
-    It has if no mark stands outside a quoted cell, and the quoting has a purpose: a quoted cell
-    holds a mark, a tab or a line break, or every cell but the numbers is quoted.
-    """
-    is_needed = False
-    is_everywhere = True
-    try:
-        for _, text, cells in read_rows("", lines, "\t", is_quoted=True):
-            if '"' not in text:
-                is_everywhere = is_everywhere and not text.strip()
-                continue
-            bare = "".join(cell for cell in cells if _quoted(cell) not in text)
-            if '"' in bare or (len(cells) == 1 and "\t" in text):
-                return False
-            is_needed = is_needed or any(character in "".join(cells) for character in '"\t\n')
-            is_everywhere = is_everywhere and not any(map(str.isalpha, bare))
-    except InputError:
-        return False
-    return is_needed or is_everywhere
-
-
-def _quoted(cell: str) -> str:
-    """A cell's text as CSV quotes it."""
-    return '"' + cell.replace('"', '""') + '"'
 
 
 def _quoted_row(name: str, number: int, lines: Iterator[str], separator: str) -> Row:

@@ -14,7 +14,8 @@ from ..lines.parallel import ParallelFiles
 from .catalogue import CORPUS_FORMATS, ZIP, format_of
 from .copying import ChosenRecords
 from .files import CorpusFile
-from .omissions import CorpusEntry, Omissions, Pair
+from .found_pair import FoundPair
+from .omissions import Omissions, Pair
 
 _BLOCK_LINES = 10_000
 
@@ -34,8 +35,8 @@ def check_side(file: CorpusFile) -> None:
 
 def read_sides(
     source: CorpusFile, target: CorpusFile, encoding: str, omissions: Omissions
-) -> Iterator[CorpusEntry]:
-    """An entry for each line of two files."""
+) -> Iterator[FoundPair]:
+    """A pair for each line of two files."""
     source_name = str(source)
     target_name = str(target)
     for number, (source_line, target_line) in enumerate(_line_pairs(source, target, encoding), 1):
@@ -44,7 +45,7 @@ def read_sides(
         if fault:
             omissions.reject(fault, number)
         else:
-            yield CorpusEntry(number, source_line, target_line)
+            yield FoundPair(number, source_line, target_line)
 
 
 def copy_sides_as_tsv(

@@ -5,30 +5,21 @@ from functools import partial
 from typing import NamedTuple
 
 from ....schemas.corpus_settings import CorpusFileSettings
+from ..standing import Standing
+from ..xliff_marks import SegmentMarks, read_marks
 from .copying import copy_units
 from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
-from .inline import InlineCodes, inline_text
+from .found_pair import FoundPair
+from .inline import InlineCodes, inline_text, text_without_codes
 from .languages import OtherLanguagesError
-from .omissions import (
-    FUZZY,
-    NO_TRANSLATION,
-    NOT_TRANSLATABLE,
-    OTHER_LANGUAGE,
-    CorpusEntry,
-    Omissions,
-    Pair,
-)
+from .omissions import NO_TRANSLATION, NOT_TRANSLATABLE, OTHER_LANGUAGE, Omissions
 from .xml_stream import XML_LANG, Element, local_name, stream_elements
 
 SUFFIXES = [".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"]
 _UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
 GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
-# In these states, a target that repeats its source was copied there and is no translation.
-_UNSTARTED_STATES = ("new", "initial", "needs-translation")
-# Converters give these states to what gettext calls fuzzy.
-_FUZZY_STATES = ("needs-translation", "needs-adaptation", "needs-l10n", "needs-review-translation")
-NEEDS_REVIEW_SUBSTATE = "dbics:needs-review"  # of an XLIFF 2 segment that `translate` filled
+_TRADOS_SPACE = "_x0020_"  # in the `mid` of a segment that was split, as "1 a" is
 
 copy_xliff = partial(copy_units, _UNITS)
 
@@ -38,7 +29,7 @@ class _Segment(NamedTuple):
 
     source: Element
     target: Element | None
-    state: str
+    marks: SegmentMarks
 
 
 def languages_of(file: CorpusFile, encoding: str) -> Declared:
@@ -50,28 +41,29 @@ def languages_of(file: CorpusFile, encoding: str) -> Declared:
 
 def read_xliff(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
-) -> Iterator[CorpusEntry]:
+) -> Iterator[FoundPair]:
     """The pair in each translated segment. Suggestions, such as `alt-trans`, are not read."""
-    found: set[str] = set()
-    directions = {}  # one document may hold files in several languages
+    completed = {}  # one document may hold files in several languages
+    directions = {}
     units = stream_elements(file, settings.encoding, ["xliff"], _UNITS)
     for place, unit in enumerate(units, start=1):
         languages = _unit_languages(unit)
         if languages not in directions:
-            completed = with_target_from_path(file, languages, settings)
-            directions[languages] = direction_of(completed, settings)
-            found.update(completed)
+            completed[languages] = with_target_from_path(file, languages, settings)
+            directions[languages] = direction_of(completed[languages], settings)
         if directions[languages] is None:
             omissions.count(OTHER_LANGUAGE, place)
         elif not _is_translatable(unit):
             omissions.count(NOT_TRANSLATABLE, place)
         else:
-            for source, target in _unit_pairs(unit, place, omissions):
+            source_code, target_code = completed[languages]
+            for source, target, standing in _unit_pairs(unit, place, omissions):
                 if directions[languages] == "reversed":
-                    yield CorpusEntry(place, target, source)
+                    yield FoundPair(place, target, source, standing, source_code)
                 else:
-                    yield CorpusEntry(place, source, target)
+                    yield FoundPair(place, source, target, standing, target_code)
     if directions and not any(directions.values()):
+        found = [code for codes in completed.values() for code in codes]
         raise OtherLanguagesError(str(file), settings, found)
 
 
@@ -97,35 +89,49 @@ def _inherited(unit: Element, attribute: str) -> str:
     return "" if element is None else str(element.get(attribute))
 
 
-def _unit_pairs(unit: Element, place: int, omissions: Omissions) -> Iterator[Pair]:
-    """The pairs of a unit's segments that have a finished translation."""
+def _unit_pairs(
+    unit: Element, place: int, omissions: Omissions
+) -> Iterator[tuple[str, str, Standing]]:
+    """The source, target and standing of each of a unit's segments that has a translation."""
     original_data = {data.get("id"): data.text or "" for data in unit.iterfind("{*}originalData/*")}
     segments = _segments_v2(unit) if local_name(unit) == "unit" else _segments_v1(unit)
     for segment in segments:
         codes = InlineCodes(original_data)
         source = inline_text(segment.source, codes)
         target = "" if segment.target is None else inline_text(segment.target, codes)
-        is_copy = segment.state in _UNSTARTED_STATES and target == source
-        if is_copy or not target.strip():
-            omissions.count(NO_TRANSLATION, place)
-        elif segment.state in (*_FUZZY_STATES, NEEDS_REVIEW_SUBSTATE):
-            omissions.count(FUZZY, place)
+        if target.strip() and _is_translated(segment):
+            yield source, target, segment.marks.standing
         else:
-            yield source, target
+            omissions.count(NO_TRANSLATION, place)
+
+
+def _is_translated(segment: _Segment) -> bool:
+    """Whether a segment's target is a translation. A source without words needs none."""
+    source = text_without_codes(segment.source)
+    target = text_without_codes(segment.target)
+    return not source.strip() or not segment.marks.lacks_translation(source, target)
 
 
 def _segments_v1(unit: Element) -> Iterator[_Segment]:
     """The segments of an XLIFF 1.2 unit: those that both sides mark, or else the whole unit."""
     source = unit.find("{*}source")
     target = unit.find("{*}target")
-    state = "" if target is None else target.get("state", "")
+    around = [unit, target, unit.find("{*}segment-metadata/{*}status")]
+    definitions = {each.get("id"): each for each in unit.iterfind("{*}seg-defs/{*}seg")}  # Trados's
     source_marks = _segment_marks(unit.find("{*}seg-source"))
     target_marks = _segment_marks(target)
     if source_marks and target_marks:
-        for identifier, mark in source_marks.items():
-            yield _Segment(mark, target_marks.get(identifier), state)
+        for identifier, source_mark in source_marks.items():
+            target_mark = target_marks.get(identifier)
+            definition = definitions.get(identifier.replace(_TRADOS_SPACE, " "))
+            yield _Segment(source_mark, target_mark, _marks_on(*around, target_mark, definition))
     elif source is not None:
-        yield _Segment(source, target, state)
+        yield _Segment(source, target, _marks_on(*around, *definitions.values()))
+
+
+def _marks_on(*elements: Element | None) -> SegmentMarks:
+    """A segment's marks, from those of the elements around it that there are."""
+    return read_marks(*(element.attrib for element in elements if element is not None))
 
 
 def _segment_marks(side: Element | None) -> dict[str, Element]:
@@ -140,8 +146,5 @@ def _segments_v2(unit: Element) -> Iterator[_Segment]:
     """The segments of an XLIFF 2 unit."""
     for segment in unit.iterchildren("{*}segment"):
         source = segment.find("{*}source")
-        state = segment.get("state", "")
-        if state == "translated":
-            state = segment.get("subState", state)
         if source is not None:
-            yield _Segment(source, segment.find("{*}target"), state)
+            yield _Segment(source, segment.find("{*}target"), _marks_on(segment))

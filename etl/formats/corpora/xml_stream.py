@@ -67,6 +67,11 @@ def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def language_code(element: Element) -> str:
+    """An element's language, which old versions of TMX and TBX have in `lang`, or else ""."""
+    return str(element.get(XML_LANG) or element.get("lang", ""))
+
+
 def _parse(
     file: CorpusFile, encoding: str, parser: etree.XMLPullParser
 ) -> Iterator[tuple[str, Element]]:
