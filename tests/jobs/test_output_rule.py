@@ -2,6 +2,7 @@
 replaces or deletes nothing that it did not make, that was changed since, or that took long to make.
 """
 
+import inspect
 import os
 import runpy
 import shlex
@@ -15,6 +16,7 @@ import pytest
 from typer.main import get_command
 from upath import UPath
 
+from dbics import etl, jobs, scoring, training
 from dbics.etl import export_phrases, extract, phrases
 from dbics.etl.runtime import command_line
 from dbics.etl.runtime.files import overwriting
@@ -186,6 +188,14 @@ def test_every_command_is_held_to_the_rule():
     assert {name for name in flags if "overwrite" in flags[name]} == writers | {"experiment"}
 
 
+@pytest.mark.parametrize("package", [etl, training, scoring, jobs], ids=lambda each: each.__name__)
+def test_every_public_function_with_an_output_takes_overwrite(package):
+    public = [getattr(package, name) for name in package.__all__]
+    for function in filter(inspect.isfunction, public):
+        keywords = inspect.signature(function).parameters
+        assert ("out" in keywords) == ("overwrite" in keywords), function
+
+
 @pytest.mark.parametrize("command", WRITE_A_FILE, ids=name_of)
 def test_a_file_is_replaced_only_if_it_is_its_own_or_the_user_says_so(run, command, tmp_path):
     names = [".out.lock", ".out.mine.partial", ".other.0123abcd.partial"]
@@ -217,7 +227,7 @@ def test_a_file_is_replaced_only_if_it_is_its_own_or_the_user_says_so(run, comma
 @pytest.mark.parametrize("command", WRITE_A_FILE + WRITE_A_FOLDER + CHAIN_OTHERS[:1], ids=name_of)
 def test_an_input_is_never_an_output(run, command, inputs):
     path = first_input(command, inputs)
-    with refused(path.parent, "is or contains the input"):
+    with refused(path.parent, "is or contains the input|is named as"):
         run(f"{command} --overwrite", path)
 
 
@@ -237,6 +247,12 @@ def test_redirected_standard_input_is_an_input(run, command, tmp_path):
         run(f"{command} --source - --out OUT --overwrite", text)
     with refused(tmp_path, "same file"), redirected(0, text), redirected(1, text):
         run(f"{command} --source - --out OUT", "-")
+
+
+@pytest.mark.parametrize("command", WRITE_A_FILE, ids=name_of)
+def test_a_name_that_promises_another_format_is_refused(run, command, tmp_path):
+    with refused(tmp_path, r"is named as \.xlsx"):
+        run(command, tmp_path / "out.xlsx")
 
 
 @pytest.mark.parametrize("command", WRITE_A_FOLDER + CHAIN_OTHERS, ids=name_of)
