@@ -25,7 +25,7 @@ from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
 from ...schemas.engine_settings import EngineSettings
-from ...schemas.errors import DbicsError, check_choice
+from ...schemas.errors import DbicsError, InputError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
 from ..decoding.source_input import input_fingerprints
@@ -128,8 +128,10 @@ def translate(
 
 def _check_is_text(path: UPath) -> None:
     """Refuse a file that is not lines of UTF-8 now, and not after hours of translating it."""
-    for _ in read_lines(path):
-        pass
+    for number, line in enumerate(read_lines(path), 1):
+        if "\0" in line:
+            detail = "it has a NUL byte, as a binary file or UTF-16 does; save it as UTF-8 text"
+            raise InputError(str(path), number, "not plain text", detail)
 
 
 def _output_suffixes(format: str, as_json: bool) -> list[str]:

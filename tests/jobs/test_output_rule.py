@@ -410,9 +410,10 @@ def test_a_catalogue_is_merged_into_unless_it_is_a_machines_alone(run, tmp_path)
     [
         ("Open.\nThe caf\xe9.\n".encode("cp1252"), "source:2: invalid UTF-8"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "source:1: "),
+        ("Open.\n".encode("utf-16-le"), "source:1: not plain text"),
         (b"Open.\n" + b"a" * (5 << 20), "source:2: line too long"),
     ],
-    ids=["cp1252", "binary", "endless"],
+    ids=["cp1252", "binary", "utf-16", "endless"],
 )
 def test_translate_refuses_a_file_that_is_not_lines_of_text(run, content, message, tmp_path):
     source = write(tmp_path / "source", content)
