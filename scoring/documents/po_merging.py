@@ -24,6 +24,8 @@ def merge_po(source: Document, existing: Document, languages: Languages) -> str:
     entries = entries_of(existing)
     _checked_header(source, source_entries, languages)
     header = _checked_header(existing, entries, languages)
+    _check_one_domain(source, source_entries)
+    _check_one_domain(existing, entries)
 
     kept = {_key(entry): entry for entry in entries if entry.fields}
     following = defaultdict[MessageKey | None, list[Entry]](list)  # None is the catalogue's start
@@ -55,6 +57,13 @@ def _checked_header(document: Document, entries: list[Entry], languages: Languag
     if header:
         check_languages(document, header, languages)
     return header
+
+
+def _check_one_domain(document: Document, entries: list[Entry]) -> None:
+    """Refuse a catalogue that names domains, since two of them may have the same message."""
+    for entry in entries:
+        if any(line.lstrip().startswith("domain") for line in entry.comments):
+            raise document.merge_refusal(entry.first_line, "it has a domain line")
 
 
 def _is_message(entry: Entry) -> bool:

@@ -152,6 +152,7 @@ def test_a_merged_catalogue_passes_msgfmt(merged, existing):
         (po_header("de"), ":2: wrong language"),
         (po_header(charset="ISO-8859-1"), ":1: cannot merge: its encoding, ISO-8859-1, lacks .*→"),
         ('\nmsgid "Key"\nmsgstr "Clé"\n', ":2: cannot merge: this entry has another plural"),
+        ('domain "a"\nmsgid "b"\nmsgstr "c"\n', ":1: cannot merge: it has a domain line"),
         ("My notes\n", ":1: malformed PO"),
     ],
 )
