@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...etl.formats.corpora.omissions import Pair, describe_omissions
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.placeholders import OTHER_PLACEHOLDERS
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LEARNT_PAIRS
@@ -88,6 +89,8 @@ def _read_pairs(reader: CorpusReader, takes_any: bool) -> GivenPairs:
     targets = []
     places = []
     for file, entry in reader.entries(every_pair=takes_any):
+        if entry.omission == OTHER_PLACEHOLDERS:  # a slip, which its author will want to find
+            log.warning("%s:%d: left out (%s)", file, entry.place, entry.omission)
         if entry.omission:
             continue
         sources.append(entry.source)

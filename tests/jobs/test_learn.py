@@ -74,12 +74,14 @@ def test_faulty_rows_are_left_out_and_named(system, tmp_path, caplog):
         "This is the name of the class.\tC'est le nom de la classe.",
         "Vous pouvez utiliser une liste.\tYou can use a list.",
         "Close the window.\tFermez l&#39;écran.",
+        "Delete %d rows.\tSupprimez les lignes.",
     ]
     corpus = write(tmp_path / "rows.tsv", "\n".join(rows))
-    left_out = {"languages swapped": 1, "stray entity": 1}
+    left_out = {"languages swapped": 1, "stray entity": 1, "other placeholders": 1}
     assert learn(corpus, system=system) == {"pairs": 1, "left_out": left_out, "stored": 1}
     assert f"{corpus}:2: left out (languages swapped)" in caplog.text
     assert f"{corpus}:3: left out (stray entity): the translation has &#39;" in caplog.text
+    assert f"{corpus}:4: left out (other placeholders)" in caplog.text
 
 
 @pytest.mark.parametrize(

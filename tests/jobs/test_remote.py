@@ -1,11 +1,15 @@
 """The main job on a real S3-compatible server on loopback."""
 
 import operator
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from upath import UPath
 
 from dbics.etl import extract
-from dbics.scoring import rescore, tune
+from dbics.etl.runtime.files.outputs import copy_path
+from dbics.scoring import Translator, rescore, tune
+from dbics.scoring.learning import locking
 from dbics.training import train
 from tests.servers import object_store
 from tests.writing import contents, flags
@@ -52,3 +56,21 @@ def test_remote_paths_give_what_local_ones_do(
 def test_a_missing_object_is_named(store, dbics):
     done = dbics("evaluate", "--reference", "s3://work/ready", "s3://work/absent", fails=True)
     assert "s3://work/absent: no such file" in done.stderr
+
+
+def test_jobs_that_learn_at_once_take_turns(store, small_system, monkeypatch):
+    copy_path(UPath(small_system), UPath("s3://work/system"))
+    translators = [Translator("s3://work/system") for _ in range(4)]
+
+    def learn(number):
+        translators[number % 4].learn([f"Blob {number}"], [f"Tache {number}"])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(learn, range(12)))
+    assert len(list(translators[0].taught())) == 12
+
+    store.pipe("work/system/.learnt.lock", b"a killed job")
+    monkeypatch.setattr(locking, "_LEASE_SECONDS", 0)
+    assert translators[0].withdraw(["Blob 3"], ["Tache 3"]) == 1
+    assert translators[1].restore(["Blob 3"], ["Tache 3"]) == 1
+    assert not store.exists("work/system/.learnt.lock")
