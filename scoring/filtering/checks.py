@@ -5,9 +5,10 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from ...etl.formats.placeholders import OTHER_PLACEHOLDERS, placeholder_fault
 from ...etl.writing.segmentation.labels import without_accelerators
-from ...etl.writing.segmentation.protected import ADDRESS, CODE, PLACEHOLDER, TAG, find_protected
-from .verdicts import OTHER_NUMBERS, OTHER_PLACEHOLDERS, UNTRANSLATED, PairScore
+from ...etl.writing.segmentation.protected import ADDRESS, CODE, TAG, find_protected
+from .verdicts import OTHER_NUMBERS, UNTRANSLATED, PairScore
 
 # Each finding, with a rough probability that a pair is good in spite of it. A corpus cannot teach
 # these, since its faulty pairs would pass for its habits.
@@ -24,8 +25,6 @@ _NUMBER = re.compile(r"\d+(?:[\s'’]\d{3}(?!\d)|[.,٫٬]\d+)*")
 _DIGITS = re.compile(r"\d+")
 _MONTH = re.compile(r"\d{1,2} ?[月월]")  # which other languages name
 _MYRIADS = re.compile("[万萬亿億만억]")  # counting in these, 150 million is 1.5亿
-_FREE_IN_PLACEHOLDER = re.compile(r"(?<=%)\d+\$|(?<=\{) +| +(?=\})")  # printf's order, and spaces
-_NO_PLACEHOLDER = re.compile(r"%%|\$\d \w+illion")  # a sign, and a price
 _MAY_HAVE_SPAN = re.compile(r"[%{$<`_/@(=]|\w[.:]+\w|[a-z][A-Z]|(?<!\w)-")
 _PLAIN_WORDS = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]+\s+){3}")  # three in a row make it prose
 _NAME = re.compile(r"[A-Za-z0-9_]+")
@@ -40,7 +39,7 @@ def check_pair(source: str, target: str) -> Iterator[PairScore]:
     source, target = without_accelerators(source, target)
     source_spans = _protected_spans(source)
     target_spans = _protected_spans(target)
-    if _differ_in(source_spans[PLACEHOLDER] + target_spans[PLACEHOLDER], source, target):
+    if placeholder_fault(source, target):
         yield _CHANGED_PLACEHOLDER
     if _elements(source_spans) != _elements(target_spans):
         yield _CHANGED_TAG
@@ -61,23 +60,6 @@ def _protected_spans(text: str) -> dict[str, list[str]]:
         for start, end, span_class in find_protected(text):
             spans[span_class].append(text[start:end])
     return spans
-
-
-def _differ_in(placeholders: list[str], source: str, target: str) -> bool:
-    """Whether the sides have any of these placeholders a different number of times.
-
-    They are sought in the text, since on one side a longer span may hold one, as `f(%s)` does.
-    """
-    if not placeholders:
-        return False
-    source = _comparable(_NO_PLACEHOLDER.sub("", source))
-    target = _comparable(_NO_PLACEHOLDER.sub("", target))
-    return any(source.count(each) != target.count(each) for each in map(_comparable, placeholders))
-
-
-def _comparable(text: str) -> str:
-    """A text without what a translation may change in a placeholder: `%1$s` becomes `%s`."""
-    return _FREE_IN_PLACEHOLDER.sub("", text)
 
 
 def _elements(spans: dict[str, list[str]]) -> Counter[str]:

@@ -8,7 +8,6 @@ PADDED = "padded"
 UNTRANSLATED = "untranslated"
 WRONG_LANGUAGE = "wrong language"
 OTHER_NUMBERS = "other numbers"
-OTHER_PLACEHOLDERS = "other placeholders"
 
 LOW_SCORE = 0.5  # below this a pair is more likely bad than good
 DECIMALS = 4  # of a score
