@@ -49,7 +49,8 @@ def translations(work, name):
     if name != RESCORED:
         return decoded(tuned(work, name), "test", folder / "test.en")
     if not (folder / "test.en").exists():
-        rescored = quality.rescored(folder, lists(work), corpus.model(work, "best"))
+        best = corpus.model(work, "best-attention", model="best", tree_layers=1)
+        rescored = quality.rescored(folder, lists(work), best)
         quality.translations(folder, rescored)
     return folder / "test.en"
 
