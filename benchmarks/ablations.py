@@ -88,7 +88,8 @@ def retuned(work, corpus, left_out, seed):
         write_weights(UPath(start), defaults.starting_weights({name: {} for name in models}))
         dev = {"source": source, "raw": True, "reference": reference}
         search = {"tables": system.tables, "model": list(models.values())}
-        options = system.limits | defaults.TUNING | {"tokenize": "13a", "seed": seed}
+        options = defaults.TUNING | {"tokenize": "13a", "seed": seed}
+        options["distortion_limit"] = system.limits["distortion_limit"]
         tune(**search, **dev, **options, init=start, out=weights)
     return replace(system, search_models=models, search_weights=UPath(weights))
 
