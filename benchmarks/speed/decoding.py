@@ -28,7 +28,8 @@ def decoded(work, out, *models, tables=None, **options):
 def filtered_tables(work):
     """The tables that the peers get, which hold only the test set's source phrases."""
     table, reordering = filtered_text_tables(work)
-    dbics("import-phrases", phrase_table=table, reordering=reordering, out=work / "filtered")
+    model = {"reordering": reordering, "reordering_type": "hier-mslr-bidirectional-fe"}
+    dbics("import-phrases", phrase_table=table, **model, out=work / "filtered")
     return work / "filtered"
 
 

@@ -11,7 +11,6 @@ from ...schemas.symbols import ORIENTATIONS
 from .columns import SCORES_WIDTH
 
 OWN_REORDERING = "hier-mslr-bidirectional-fe"  # the model that `phrases` estimates
-USUAL_REORDERING = "wbe-msd-bidirectional-fe"  # the one that Moses's manual trains
 MORE_SCORES = "more_scores"  # a last column of the pairs, if a table has over SCORES_WIDTH scores
 
 # Which of a direction's scores each of MONOTONE, SWAP, LEFT and RIGHT takes.

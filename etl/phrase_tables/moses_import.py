@@ -25,7 +25,6 @@ from ..runtime.runners.shuffle import gather, part_path, read_ipc_batch, scatter
 from ..runtime.threads import ordered_map
 from .layout import (
     OWN_REORDERING,
-    USUAL_REORDERING,
     ReorderingModel,
     TableLayout,
     reordering_name_in,
@@ -75,6 +74,11 @@ def import_phrases(
     files = given_paths(phrase_table=phrase_table, reordering=reordering)
     if reordering:
         reordering_type = reordering_type or reordering_name_in(files["reordering"].name)
+        if not reordering_type:  # several models have as many probabilities on a line
+            raise DbicsError(
+                f"{reordering}: name its model with --reordering-type. Moses's usual one is "
+                f"wbe-msd-bidirectional-fe, and `phrases` makes {OWN_REORDERING}"
+            )
     elif reordering_type:
         raise DbicsError("--reordering-type describes the table of --reordering: give that too")
     if reordering_type:
@@ -163,8 +167,8 @@ def _parse_phrase_table(path: UPath, folder: UPath) -> _ParsedTable:
 
 def _parse_reordering_table(path: UPath, model_name: str, folder: UPath) -> _ParsedReordering:
     """Parse the reordering table into a file in `folder` for each block."""
-    width, blocks = _open_table(path)
-    model = ReorderingModel.named(model_name or _likeliest_model(path, width))
+    _, blocks = _open_table(path)
+    model = ReorderingModel.named(model_name)
     block_files: list[UPath] = []
     pair_count = 0
     for rows in ordered_map(partial(parse_reordering, model), blocks):
@@ -172,18 +176,6 @@ def _parse_reordering_table(path: UPath, model_name: str, folder: UPath) -> _Par
         write_ipc_batches(block_files[-1], [rows])
         pair_count += len(rows)
     return _ParsedReordering(block_files, pair_count, model.name)
-
-
-def _likeliest_model(path: UPath, width: int) -> str:
-    """The name of the commonest model with so many scores. It warns that this is a guess."""
-    for name in (USUAL_REORDERING, OWN_REORDERING):
-        if ReorderingModel.named(name).width == width:
-            log.warning("%s is taken for %s; if it is not, give --reordering-type", path, name)
-            return name
-    raise DbicsError(
-        f"{path} has {width} probabilities on a line: name its model with --reordering-type, "
-        "as in wbe-msd-backward-fe"
-    )
 
 
 def _split_by_source(part_count: int, block_file: UPath) -> tuple[pa.RecordBatch, Array]:

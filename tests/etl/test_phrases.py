@@ -17,12 +17,13 @@ from tests.plain import phrases as plain
 from tests.strategies import repetitive_pairs
 from tests.writing import linked_corpus, write
 
+MODEL = "hier-mslr-bidirectional-fe"
 LINE = "a b ||| x ||| 0.5 0.25 1 0.125 ||| 0-0 1-0 ||| 2 1 1 ||| |||\n"
 TURNS = "a b ||| x ||| 0.5 0.25 0.125 0.125 0.25 0.25 0.25 0.25\n"
 
 
 def exported(tables, folder):
-    paths = folder / "phrase-table.gz", folder / "reordering"
+    paths = folder / "phrase-table.gz", folder / f"reordering.{MODEL}"
     export_phrases(tables=tables, out=paths[0], reordering=paths[1])
     return paths
 
@@ -104,25 +105,24 @@ def test_a_table_as_windows_saves_it_imports_alike(tmp_path):
 def test_a_bad_line_is_named(tmp_path, line, turns, message):
     table, turns = write(tmp_path / "table", LINE + line), write(tmp_path / "turns", TURNS + turns)
     with pytest.raises(InputError, match=message):
-        import_phrases(phrase_table=table, reordering=turns, out=tmp_path / "tables")
+        import_phrases(
+            phrase_table=table, reordering=turns, reordering_type=MODEL, out=tmp_path / "tables"
+        )
     assert sorted(tmp_path.iterdir()) == [table, turns]
 
 
-def test_a_reordering_table_of_no_name_is_named_or_guessed_aloud(tmp_path, caplog):
+def test_a_reordering_table_of_no_name_needs_its_model_named(tmp_path):
     def imported(turns, **options):
         paths = {"phrase_table": write(tmp_path / "table", LINE), "out": tmp_path / "tables"}
         made = import_phrases(**paths, reordering=write(tmp_path / "turns", turns), **options)
         return TableLayout.of(made.counts).reordering_type
 
-    assert imported(TURNS) == "hier-mslr-bidirectional-fe"
-    assert "turns is taken for hier-mslr-bidirectional-fe" in caplog.text
-    assert imported(TURNS.replace(" 0.125", "")) == "wbe-msd-bidirectional-fe"
     assert imported(TURNS, reordering_type="mslr-bidirectional-fe") == "mslr-bidirectional-fe"
     for turns, name, message in [
-        ("a b ||| x ||| 1 1 1\n", "", "name its model with --reordering-type"),
+        (TURNS, "", "name its model with --reordering-type"),
         (TURNS, "wbe-msd-bidirectional-fe", "turns:1: .* 6 probabilities"),
         (TURNS, "wbe-mslr-bidirectional-f", "is not supported"),
-        (TURNS.replace("x", "y"), "", "has none of the pairs"),
+        (TURNS.replace("x", "y"), "mslr-bidirectional-fe", "has none of the pairs"),
     ]:
         with pytest.raises(DbicsError, match=message):
             imported(turns, reordering_type=name)

@@ -50,7 +50,8 @@ def _arpa(paths, sample, out, rng):
 
 
 def _tables(paths, sample, out, rng):
-    import_phrases(phrase_table=paths["phrase_table"], reordering=paths["reordering"], out=out)
+    reordering = {"reordering": paths["reordering"], "reordering_type": "mslr-bidirectional-fe"}
+    import_phrases(phrase_table=paths["phrase_table"], **reordering, out=out)
     models = [sample / "models" / name for name in ("lm", "osm", "dbilm", "dbicsnnlm")]
     decode(tables=out, model=models, trees=paths["trees"], nbest_size=5, out=out.with_name("list"))
 

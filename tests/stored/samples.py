@@ -60,6 +60,7 @@ def make(folder):
     phrases(data=data, cased_text=cased, phrase_length=2, out=folder / "tables")
     moses = {"reordering": folder / "reordering"}
     export_phrases(tables=folder / "tables", out=folder / "phrase-table", **moses)
+    moses["reordering_type"] = "hier-mslr-bidirectional-fe"
     import_phrases(phrase_table=folder / "phrase-table", out=folder / "imported", **moses)
     system = {"tables": folder / "tables", "model": [models / name for name in _SEARCHED]}
     tune(**system, trees=dev["conllu"], reference=dev["en"], rounds=1, out=folder / "weights")
