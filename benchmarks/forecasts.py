@@ -7,7 +7,7 @@ import json
 
 import sacrebleu
 
-from benchmarks import ablations
+from benchmarks import quick_systems
 from benchmarks.measuring import row, work_folder
 from dbics.scoring import Translator
 
@@ -26,6 +26,6 @@ def forecast_beside_new_text(corpus):
 if __name__ == "__main__":
     work = work_folder(__doc__)
     row("Corpus", "Forecast", "Dev", "Test", "Both")
-    forecast_beside_new_text(ablations.manuals(work))
+    forecast_beside_new_text(quick_systems.manuals(work))
     for language in ("de", "ru"):
-        forecast_beside_new_text(ablations.catalogue(work, "en", language))
+        forecast_beside_new_text(quick_systems.catalogue(work, "en", language))

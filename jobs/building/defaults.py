@@ -33,7 +33,6 @@ _STARTING_WEIGHTS: Weights = {
     "OSM0": [0.02],
     "OSMGapWidth0": [-0.025],
     "OSMGaps0": [0.1],
-    "EndLM0": [0.02],
     "NNJM0": [0.035],
     "Swaps0": [0.02],
 }
@@ -60,7 +59,7 @@ def search_limits(effort: str, traits: CorpusTraits) -> Table:
 def search_models(traits: CorpusTraits) -> dict[str, Table]:
     """The models in the search, each with its settings."""
     pair_count = traits.pair_count
-    models: dict[str, Table] = {"lm": {}, "osm": {}, "endlm": {"order": 6}}
+    models: dict[str, Table] = {"lm": {}, "osm": {}}
     if traits.has_domain:
         models["lm-of-domain"] = {"model": "lm"} | _LIKE_DEV
     if traits.bears_pruning:
