@@ -29,6 +29,8 @@ TMX = """<?xml version="1.0" encoding="UTF-8"?>
 <tmx version="1.4"><header srclang="zh"/><body>
 <tu><tuv xml:lang="zh"><seg>律师<bpt i="1">&lt;b&gt;</bpt>买<ept i="1">&lt;/b&gt;</ept></seg></tuv>
 <tuv xml:lang="en-GB"><seg>The lawyer <hi>bought</hi><ph x="2">&lt;br/&gt;</ph></seg></tuv></tu>
+<tu><tuv xml:lang="zh"><seg>画家 %s</seg></tuv>
+<tuv xml:lang="en-GB"><seg>painter %s</seg></tuv></tu>
 </body></tmx>
 """
 XLIFF = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
@@ -67,7 +69,8 @@ _HTML = """<!doctype html><meta charset="utf-8"><title>画家</title>
 _TABLES = {
     "a.tsv": "zh\ten\n律师\tlawyer\n画家 %s\tpainter %s\n",
     "a.csv": 'zh,en\n律师,"lawyer, ""x"""\n画家,painter\n',
-    "a.jsonl": '{"translation": {"zh": "律师", "en": "lawyer"}}\n' * 2,
+    "a.jsonl": '{"translation": {"zh": "律师", "en": "lawyer"}}\n'
+    '{"translation": {"zh": "画家 %s", "en": "painter %s"}}\n',
 }
 _CORPORA = _TABLES | {"a.tmx": TMX, "a.xlf": XLIFF, "b.xlf": _XLIFF_2, "a.po": _PO}
 _DOCUMENTS = {"a.xlf": XLIFF, "b.xlf": _XLIFF_2, "a.po": _PO, "a.html": _HTML}

@@ -189,6 +189,6 @@ def test_a_builds_report_shows_its_examples_as_text(page, tmp_path):
     corpus = write(tmp_path / "pairs.tsv", "".join(pairs))
     scores = build(corpus, **options, effort="quick", out=tmp_path / "system").counts["scores"]
     page.goto((tmp_path / "system/report.html").as_uri())
-    assert page.locator("tr", has_text="BLEU").locator("td").inner_text() == f"{scores['BLEU']:.1f}"
+    assert "no forecast for new text, since too few pairs" in page.locator("body").inner_text()
     assert page.locator(".example").count() == scores["sentences"] == 6
     assert page.locator(".example dd").first.inner_text().endswith(hostile)

@@ -53,6 +53,7 @@ def test_build_reaches_its_floor_of_bleu_and_foretells_it(data, tmp_path):
     assert bleu > BUILD_FLOOR
     forecast = manifest.counts["scores"]
     assert forecast["is_forecast"] and abs(forecast["BLEU"] - bleu) < 3
+    assert f"<td>{forecast['BLEU']:.1f}</td>" in (system / "report.html").read_text()
 
 
 def decoded_bleu(corpus, out, weights, **system):
