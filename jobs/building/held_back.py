@@ -36,9 +36,9 @@ class _Draw(NamedTuple):
     novel_share: float  # of the pairs that are considered for it, it takes this most novel share
 
 
-# Such pairs are about as familiar as new documents are, and score as those do. Unlike runs of
-# pairs, they are so in a shuffled memory too.
-_DRAWS = {DEV: _Draw(0.10, 1000, novel_share=0.4), TEST: _Draw(0.05, 500, novel_share=0.25)}
+# The test pairs score about as new documents do, and unlike runs of pairs they do so in a shuffled
+# memory too. Weights that are tuned on pairs as novel as those lose half a point of BLEU.
+_DRAWS = {DEV: _Draw(0.10, 1000, novel_share=0.75), TEST: _Draw(0.05, 500, novel_share=0.25)}
 _MAX_HELD_CHARACTERS = 400  # a longer pair is a paragraph, which is slow to tune on
 _SHARD_PAIRS = 100_000
 _LINES_AT_ONCE = 50_000

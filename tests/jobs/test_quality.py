@@ -12,7 +12,7 @@ from tests.plain import files
 from tests.writing import write
 
 BUILD_PAIRS = 6_000  # enough for the networks to join the search
-BUILD_FLOOR = 30.8  # it gives 31.4, and tuning runs differ by 0.4
+BUILD_FLOOR = 30.8  # it gives 31.5, and tuning runs differ by 0.4
 
 DBICSNNLM_PAIRS = 30_000
 DBICSNNLM_GAIN = 1.0  # it gives 1.6
