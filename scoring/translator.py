@@ -15,11 +15,13 @@ from ..schemas.limits import MAX_ALTERNATIVES
 from ..schemas.sentences import Trees
 from ..schemas.settings import DEVICES
 from .documents.html import translate_html
+from .engines.asking import Asker
 from .engines.candidates import Candidate, Engine, as_candidate_lists
 from .engines.combining import Combiner
 from .engines.engine_weights import CombiningWeights, as_weights, reranking_weights
 from .engines.linked_candidates import CandidateLinker
 from .engines.passages import cut_passages
+from .engines.questions import AnyPairEngine, told_languages
 from .engines.reranking import Reranker, ScoredCandidate, ranked
 from .filtering.scorer import PairScorer
 from .filtering.verdicts import PairScore
@@ -56,14 +58,13 @@ class Translator:
         system: PathLike | SystemFiles,
         threads: int | None = None,
         *,
-        engine: Engine | None = None,
+        engine: Engine | AnyPairEngine | None = None,
         weights: PathLike | Weights | None = None,
         device: str = "cpu",
     ) -> None:
         check_choice("device", device, DEVICES)
         if weights and not engine:
             raise DbicsError("a translator's weights are for an engine, and it has none")
-        self._engine = engine
         self._weights = as_weights(weights)
         CombiningWeights.from_joined(self._weights)  # refuses any others
         self._threads = threads
@@ -76,6 +77,8 @@ class Translator:
         self._built.load()
         self.source_language = self._built.source_language
         self.target_language = self._built.target_language
+        languages = self.source_language, self.target_language
+        self._engine = told_languages(engine, *languages) if engine else None
         self._learner = Learner(self._built)
         self._learner.lessons()  # so that damaged pairs are refused at once
 
@@ -108,19 +111,25 @@ class Translator:
         return translations[0] if isinstance(text, str) else translations
 
     def translate_texts(
-        self, texts: Sequence[str], *, glossary: Glossary | None = None, alternatives: int = 0
+        self,
+        texts: Sequence[str],
+        *,
+        glossary: Glossary | None = None,
+        alternatives: int = 0,
+        consecutive: bool = True,
     ) -> list[TranslatedText]:
         """The translation of each text, with how it was made and up to so many `alternatives`.
 
-        The models translate the sentences that the memory lacks.
+        The models translate the sentences that the memory lacks. If the texts are `consecutive`,
+        as a file's lines are, an LLM is shown the end of one as the context of the next.
         """
         request = self._request(glossary, alternatives)
         system = self._system()
         documents = Recall(system, request.terms).cut_texts(texts)
         candidates = None
         if self._engine:
-            sources = [piece.source for piece in untranslated(documents)]
-            candidates = as_candidate_lists(self._engine(sources) if sources else [], len(sources))
+            asker = Asker(self._engine, system, self._candidate_linker, request)
+            candidates = asker.ask(documents, consecutive)
         return self._complete(system, documents, request, candidates, self._weights)
 
     def translate_parsed(
@@ -268,8 +277,8 @@ class Translator:
         """The translation of each text. Its problems are logged."""
         results = self.translate_texts(texts, glossary=glossary)
         for number, result in enumerate(results, 1):
-            for problem in result.problems:
-                log.warning("text %d is not translated in full: %s", number, problem)
+            for warning in result.warnings:
+                log.warning("text %d: %s", number, warning)
         return [result.text for result in results]
 
     def _request(self, glossary: Glossary | None, alternatives: int) -> Request:

@@ -37,7 +37,7 @@ from ..documents.catalogue import (
     translate_document,
 )
 from ..documents.document import Languages
-from ..engines.adapters.catalogue import load_engine
+from ..engines.adapters.catalogue import open_engine, runner_for_engine
 from ..glossaries.glossary import Glossary
 from ..system.system_files import system_fingerprints
 from ..translator import Translator, check_alternatives
@@ -91,20 +91,21 @@ def translate(
     settings = {"alternatives": alternatives, "json": json, "format": format}
     settings |= asdict(engine_settings)
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
-    runner = runner or LocalRunner()
+    runner = runner_for_engine(engine_settings, runner or LocalRunner())
 
     if format == TEXT and source and path.is_file():
         _check_is_text(path)
     merges = is_bilingual(format) and needs_merging(out, path)
-    counts = {"lines": 0, "passed_through": 0}
+    counts = {"lines": 0, "passed_through": 0, "problems": 0}
     with (
         file_workspace(out, plan, [*files.values(), folder], merges=merges) as workspace,
         text_output(out, merges=merges) as file,
+        open_engine(engine_settings) as engine,
     ):
         translator = Translator(
             folder,
             threads=1,  # the runner has the threads
-            engine=load_engine(engine_settings),
+            engine=engine,
             weights=files.get("weights"),
         )
         languages = Languages(translator.source_language, translator.target_language)
@@ -123,6 +124,8 @@ def translate(
             file.write(translate_document(path, format, languages, segments, merge_into))
     if is_bilingual(format) and not merges:
         record_origin(out, path)
+    if counts["problems"]:
+        log.warning("%d of %d lines have a problem", counts["problems"], counts["lines"])
     return counts
 
 
@@ -148,29 +151,33 @@ def _translate_segments(
     counts: dict[str, int],
     segments: list[str],
 ) -> list[str]:
-    """The translations of a document's segments. Those passed through are reported and counted."""
+    """The translations of a document's segments. Those with a problem are reported and counted."""
     blocks = in_blocks(pa.record_batch({"segment": segments}))
     results = runner.stream(stages.translate_segments, blocks, scratch / str(counts["lines"]))
     translations = []
     for result in with_progress(results, [1] * len(blocks), "blocks of segments"):
         for row in result.to_pylist():
             translations.append(row["text"])
-            if row["problem"]:
-                counts["passed_through"] += 1
-                log.warning("left untranslated: %s: %.60s", row["problem"], row["text"])
-    counts["lines"] += len(segments)
+            if warning := _count(row["report"], counts):
+                log.warning("%s: %.60s", warning, row["text"])
     return translations
 
 
 def _write_block(
     result: pa.RecordBatch, file: IO[bytes], path: UPath, counts: dict[str, int]
 ) -> None:
-    """Write a stage's lines, report those that it passed through, and count both."""
+    """Write a stage's lines, report those that have a problem, and count both."""
     file.write(result["text"][0].as_buffer())
     file.flush()  # whoever writes to standard input may be waiting for this answer
     name = STANDARD_INPUT_NAME if str(path) == STANDARD_INPUT else path
-    for problems in json.loads(result["problems"][0].as_py()):
-        counts["lines"] += 1
-        if problems:
-            counts["passed_through"] += 1
-            log.warning("%s:%d: left untranslated: %s", name, counts["lines"], problems[0])
+    for report in json.loads(result["reports"][0].as_py()):
+        if warning := _count(report, counts):
+            log.warning("%s:%d: %s", name, counts["lines"], warning)
+
+
+def _count(report: dict[str, Any], counts: dict[str, int]) -> str:
+    """Count a line or a segment by a stage's report of it. Returns its warning, if it has one."""
+    counts["lines"] += 1
+    counts["passed_through"] += report["passed_through"]
+    counts["problems"] += bool(report["warning"])
+    return report["warning"]

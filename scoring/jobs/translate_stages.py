@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 from upath import UPath
@@ -49,14 +50,13 @@ class TranslationStages:
         segments = block["segment"].to_pylist()
         results = self.translator.translate_texts(segments, glossary=self.glossary)
         texts = [result.text for result in results]
-        problems = ["; ".join(result.problems) for result in results]
-        return pa.record_batch({"text": texts, "problem": problems})
+        return pa.record_batch({"text": texts, "report": list(map(_report, results))})
 
     def _as_block(self, results: list[TranslatedText]) -> pa.RecordBatch:
-        """A block with a line for each result, and a JSON column of each line's problems."""
+        """A block with a line for each result, and a JSON column of each line's report."""
         text = b"".join(self._line(result) + b"\n" for result in results)
-        problems = json.dumps([result.problems for result in results])
-        return text_batch(text).append_column("problems", [problems])
+        reports = json.dumps(list(map(_report, results)))
+        return text_batch(text).append_column("reports", [reports])
 
     def _line(self, result: TranslatedText) -> bytes:
         """A result as it is written. In JSON, a byte that was not UTF-8 becomes an escape."""
@@ -64,6 +64,12 @@ class TranslationStages:
             return result.text.encode(errors="surrogateescape")
         value = result.to_json() if self.as_json else [result.text, *result.alternatives]
         return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def _report(result: TranslatedText) -> dict[str, Any]:
+    """What the job logs and counts of a translation."""
+    warning = "; ".join(dict.fromkeys(result.warnings))
+    return {"warning": warning, "passed_through": result.is_passed_through}
 
 
 def line_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:

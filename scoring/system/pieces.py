@@ -20,6 +20,7 @@ class Piece:
     space: str = ""
     ends_paragraph: bool = True  # if not, another sentence follows on the same line
     translation: TranslatedSentence | None = None
+    engine_problem: str = ""  # why an engine's answer for it could not be used as it came
 
 
 def whole_text(text: str) -> list[Piece]:
@@ -105,7 +106,8 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
     before = ""
     for piece, (text, space) in zip(pieces, _texts_and_spaces(pieces, 0, language), strict=True):
         if piece.translation:
-            sentences.append(replace(piece.translation, before=before))
+            problem = piece.translation.problem or piece.engine_problem
+            sentences.append(replace(piece.translation, before=before, problem=problem))
             before = space
         else:
             before += text + space

@@ -36,7 +36,7 @@ class TranslatedSentence:
     unknown_words: Sequence[str] = ()
     terms: Sequence[UsedTerm] = ()
     alternatives: Sequence[str] = ()  # best first
-    problem: str = ""  # why the text is the source as it came
+    problem: str = ""  # why the text is the source as it came, or is not the engine's answer
     learnt: bool = False  # whether the memory has it from a learnt pair, and not from the corpus
     parts: Sequence["TranslatedSentence"] = ()  # the sentences of a passage that the memory holds
     before: str = ""  # the space and the tags that lead up to it, in its text or its passage
@@ -53,6 +53,11 @@ class TranslatedSentence:
         return cls(
             source=source, text=source, origin=UNCHANGED, confidence=confidence, problem=problem
         )
+
+    @property
+    def is_passed_through(self) -> bool:
+        """Whether it could not be translated."""
+        return self.origin == UNCHANGED and bool(self.problem)
 
     def to_json(self) -> dict[str, Any]:
         """The sentence in JSON's types."""
@@ -77,9 +82,23 @@ class TranslatedText(NamedTuple):
     """A text's translation, and how it was made."""
 
     text: str
-    problems: list[str]  # why any part of it was passed through as it came
+    problems: list[str]  # those of its sentences
     alternatives: list[str]  # other translations of the whole text, best first
     sentences: list[TranslatedSentence]  # a longer passage that the memory holds counts as one
+
+    @property
+    def is_passed_through(self) -> bool:
+        """Whether some part of it could not be translated."""
+        return any(sentence.is_passed_through for sentence in self.sentences)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Its problems, as a log words them."""
+        return [
+            f"left untranslated: {each.problem}" if each.is_passed_through else each.problem
+            for each in self.sentences
+            if each.problem
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """The translation in JSON's types, as `translate --json` prints it."""

@@ -1,9 +1,11 @@
 """The kinds of engine, by the name before the colon in `--engine KIND:MODEL`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from ....schemas.engine_settings import EngineSettings
 from ....schemas.errors import DbicsError, check_choice
+from ....schemas.protocols import Runner
 from ..candidates import Engine
 from .ctranslate2_engine import CTranslate2Engine
 from .transformers_engine import TransformersEngine
@@ -26,3 +28,14 @@ def load_engine(settings: EngineSettings) -> Engine | None:
     if not model:
         raise DbicsError(f"name the engine's model too, as in --engine {kind}:MODEL")
     return ENGINES[kind](model, settings)
+
+
+@contextmanager
+def open_engine(settings: EngineSettings) -> Iterator[Engine | None]:
+    """The engine that a command's flags name, for the length of a run."""
+    yield load_engine(settings)
+
+
+def runner_for_engine(settings: EngineSettings, runner: Runner) -> Runner:
+    """The runner of a job that has this engine, and was given this runner."""
+    return runner
