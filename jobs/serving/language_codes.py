@@ -1,35 +1,11 @@
 """Which codes of a client stand for the language that a system was built with."""
 
-from typing import NamedTuple
-
 from babel import Locale
-from babel.core import get_global
 
+from ...etl.formats.corpora.language_tags import LanguageTag, usual_script
 from ...etl.formats.corpora.languages import normalised_code
 
 _CHINESE = "zh"
-_SYNONYMS = {"no": "nb", "zt": "zh-tw", "pb": "pt-br"}  # the last two are LibreTranslate's own
-_SCRIPT_LETTERS = 4
-
-
-class LanguageTag(NamedTuple):
-    """The parts of a language code, spelt as BCP 47 does."""
-
-    language: str
-    script: str  # if the code names none, the usual one of its language in its region
-    region: str  # or any other variant. It is empty if the code names none
-
-    @classmethod
-    def parse(cls, code: str) -> "LanguageTag":
-        """The parts of a code in any spelling."""
-        first, *subtags = code.lower().replace("_", "-").split("-")
-        spelt = "-".join([_SYNONYMS.get(first, first), *subtags])
-        language, *subtags = normalised_code(spelt).split("-")
-        script = ""
-        if subtags and len(subtags[0]) == _SCRIPT_LETTERS and subtags[0].isalpha():
-            script = subtags.pop(0).title()
-        region = "-".join(subtags).upper()
-        return cls(language, script or _usual_script(language, region), region)
 
 
 def serves(served: str, asked: str) -> bool:
@@ -58,7 +34,7 @@ def client_codes(served: str) -> list[str]:
     for Chinese in either script.
     """
     language, script, region = LanguageTag.parse(served)
-    has_usual_script = script == _usual_script(language, "") and language != _CHINESE
+    has_usual_script = script == usual_script(language) and language != _CHINESE
     general = language if has_usual_script else f"{language}-{script}"
     regional = [f"{general}-{region}"] if region and language != _CHINESE else []
     return list(dict.fromkeys([served, *regional, general]))
@@ -71,10 +47,3 @@ def language_name(code: str) -> str:
     if name is None:
         return code
     return f"{name} ({variant.upper()})" if variant else name
-
-
-def _usual_script(language: str, region: str) -> str:
-    """The script in which CLDR expects a language to be written in a region, or ""."""
-    likely_tags = get_global("likely_subtags")  # such as zh_Hant_TW for zh_TW
-    likely = likely_tags.get(f"{language}_{region}") or likely_tags.get(language)
-    return likely.split("_")[1] if likely else ""

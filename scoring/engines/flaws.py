@@ -8,6 +8,9 @@ from itertools import pairwise
 from ...etl.writing.segmentation.protected import ADDRESS, ESCAPE, PLACEHOLDER, TAG, find_protected
 from ..glossaries.matching import find_form
 from ..system.search_task import PreparedSentence
+from .changed_numbers import has_changed_number
+from .chatter import has_chatter, has_marker, sentence_count
+from .wrong_language import is_in_wrong_language
 
 EMPTY = "empty"
 UNTRANSLATED = "untranslated"
@@ -16,9 +19,15 @@ CUT_OFF = "cut off"
 TOO_LONG = "too long"
 WRONG_SPAN = "a placeholder, tag or address is lost or added"
 LOST_TERM = "a glossary term is lost"
+WRONG_LANGUAGE = "in the wrong language"
+CHANGED_NUMBER = "a number is changed"
+MARKER = "a model's marker is left in"
+CHATTER = "more than a translation"
 
 # A candidate with one of these says nothing reliable of its sentence.
-GRAVE_FLAWS = frozenset([EMPTY, UNTRANSLATED, LOOPING, TOO_LONG])
+GRAVE_FLAWS = frozenset(
+    [EMPTY, UNTRANSLATED, LOOPING, TOO_LONG, WRONG_LANGUAGE, CHANGED_NUMBER, MARKER, CHATTER]
+)
 
 # An engine may rightly localise a number, or translate what only looks like code.
 _STRICT_CLASSES = frozenset([PLACEHOLDER, TAG, ADDRESS, ESCAPE])
@@ -31,6 +40,7 @@ _REPEATED_SHARE = 0.3  # of a looping candidate's word pairs, beyond its source'
 _SHORTEST = 0.5
 _SHORTEST_WITHOUT_STOP = 0.85  # for a candidate that lacks its source's final punctuation
 _LONGEST = 2.5
+_LONGEST_WITH_MORE_SENTENCES = 1.7  # than its source has
 _SPARE_TOKENS = 2  # a short label's translation may well be half or twice as long
 _FINAL_PUNCTUATION = re.compile(r"[.!?:…。！？：।؟۔][\W_]*$")
 
@@ -54,11 +64,13 @@ def find_flaws(
     copied_count = len(translated_words.intersection(words))
     if copied_count > _COPIED_SHARE * len(translated_words):
         flaws.append(UNTRANSLATED)
+    if is_in_wrong_language(sentence.line, text, language):
+        flaws.append(WRONG_LANGUAGE)
     if _is_looping(words, sentence.source.words):
         flaws.append(LOOPING)
     if _is_cut_off(text, len(words), sentence.line, expected_length):
         flaws.append(CUT_OFF)
-    if len(words) > _LONGEST * (expected_length + _SPARE_TOKENS):
+    if _is_too_long(text, len(words), sentence.line, expected_length):
         flaws.append(TOO_LONG)
     flaws += [LOST_TERM for term in sentence.source.terms if not find_form(text, term, language)]
     return flaws
@@ -71,7 +83,16 @@ def find_text_flaws(source: str, text: str) -> list[str]:
         return [EMPTY]
     wanted = _strict_spans(source)
     found = _strict_spans(text)
-    return [WRONG_SPAN] * ((wanted - found) | (found - wanted)).total()
+    if "&" not in text:
+        del wanted["&amp;"]  # which may well have become a word
+    flaws = [WRONG_SPAN] * ((wanted - found) | (found - wanted)).total()
+    if has_changed_number(source, text):
+        flaws.append(CHANGED_NUMBER)
+    if has_marker(source, text):
+        flaws.append(MARKER)
+    if has_chatter(source, text):
+        flaws.append(CHATTER)
+    return flaws
 
 
 def _is_looping(words: Sequence[str], source_words: Sequence[str]) -> bool:
@@ -98,7 +119,18 @@ def _is_cut_off(text: str, length: int, source: str, expected_length: float) -> 
     return bool(lacks_stop) and length + 1 < _SHORTEST_WITHOUT_STOP * expected_length
 
 
+def _is_too_long(text: str, length: int, source: str, expected_length: float) -> bool:
+    """Whether a translation is far too long, or is rather long and has a sentence too many."""
+    has_more_sentences = sentence_count(text) > sentence_count(source)
+    longest = _LONGEST_WITH_MORE_SENTENCES if has_more_sentences else _LONGEST
+    return length > longest * (expected_length + _SPARE_TOKENS)
+
+
 def _strict_spans(text: str) -> Counter[str]:
     """A text's protected spans that its translation must have too."""
-    spans = find_protected(text)
-    return Counter(text[start:end] for start, end, kind in spans if kind in _STRICT_CLASSES)
+    spans = Counter[str]()
+    for start, end, kind in find_protected(text):
+        is_part_of_word = text.startswith("-/", start - 1)  # as in German's Ein-/Ausschalter
+        if kind in _STRICT_CLASSES and not is_part_of_word:
+            spans[text[start:end]] += 1
+    return spans

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from ...etl.formats.corpora.characters import without_controls
 from ...etl.formats.corpora.omissions import EMPTY_SIDE
 from ...etl.runtime.files.parquet import read_batch
+from ...etl.writing.quantities import with_quantities_alike
 from ...schemas.arrow import PAIR_SCORES, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, chunk_bounds
@@ -21,7 +22,6 @@ from ..system.system import System
 from .checks import check_pair
 from .classifier import GOOD, class_posteriors, even_priors
 from .pair_model import PairModel
-from .quantities import with_quantities_alike
 from .sample import sample_pairs, without_parts
 from .spoiling import FAULTS
 from .verdicts import DECIMALS, LOW_SCORE, PairScore
