@@ -1,5 +1,6 @@
 from .decoding.decode_job import decode
 from .engines.adapters.ctranslate2_engine import CTranslate2Engine
+from .engines.adapters.openai_engine import OpenAIEngine
 from .engines.adapters.transformers_engine import TransformersEngine
 from .engines.candidates import Candidate
 from .evaluation.evaluate_job import Score, SystemScores, evaluate
@@ -20,6 +21,7 @@ __all__ = [
     "Candidate",
     "Explanation",
     "Glossary",
+    "OpenAIEngine",
     "PairScore",
     "Score",
     "SystemScores",

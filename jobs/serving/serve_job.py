@@ -22,14 +22,18 @@ def serve(systems: Sequence[PathLike], **options: Any) -> None:
     for package in _EXTRA_PACKAGES:
         if not find_spec(package):
             raise DbicsError(f"{package} is not installed: add dbics's `serve` extra")
+    from ...scoring.engines.adapters.catalogue import open_engine
     from .access import Access
     from .server import run_server
     from .systems import ServedSystems
 
     api_key = os.environ.get(API_KEY_VARIABLE, "").strip()
-    with listen(settings, api_key) as listener:  # first, so that a port in use is reported at once
+    with (
+        listen(settings, api_key) as listener,  # first, so that a port in use is reported at once
+        open_engine(settings.subset(EngineSettings)) as engine,
+    ):
         on_loopback = ip_address(listener.getsockname()[0]).is_loopback
-        served = ServedSystems.load(systems, settings.subset(EngineSettings))
+        served = ServedSystems.load(systems, engine, settings.weights)
         run_server(served, settings, Access(api_key, on_loopback), listener)
 
 

@@ -5,14 +5,14 @@ import time
 from collections.abc import Container
 from typing import NamedTuple
 
+from ...etl.formats.corpora.language_tags import LanguageTag
 from ...etl.runtime.files.manifests import MANIFEST
 from ...etl.runtime.files.paths import PathLike, as_path, is_local, resolved
-from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
-from ...scoring.engines.adapters.catalogue import load_engine
+from ...scoring.engines.candidates import Engine
+from ...scoring.engines.questions import AnyPairEngine
 from ...scoring.system.system_files import SystemFiles
 from ...scoring.translator import Translator
-from .language_codes import LanguageTag
 from .language_detection import WordCounts, count_words
 from .tasks import TaskOptions, TranslationTask
 
@@ -40,9 +40,10 @@ class LoadedSystem(NamedTuple):
 class SystemFolder:
     """A folder, and the last system in it that could be loaded."""
 
-    def __init__(self, path: PathLike, engine: EngineSettings) -> None:
+    def __init__(self, path: PathLike, engine: Engine | AnyPairEngine | None, weights: str) -> None:
         self.path = as_path(path)
         self._engine = engine
+        self._weights = weights
         self._version = self._read_version()  # when a system was last loaded, or tried
         self._failure = ""  # why that one is not the one that is served
         self._next_look = time.monotonic() + _PAUSE_SECONDS
@@ -101,8 +102,7 @@ class SystemFolder:
         files = SystemFiles.open(resolved(self.path))
         log.info("loading %s", self.path)
         word_counts = count_words(files)
-        engine = load_engine(self._engine)
-        translator = Translator(files, engine=engine, weights=self._engine.weights or None)
+        translator = Translator(files, engine=self._engine, weights=self._weights or None)
         try:
             _warm(translator, word_counts[translator.source_language])
         except DbicsError as error:

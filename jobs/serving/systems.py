@@ -10,11 +10,13 @@ from http import HTTPStatus
 
 from fastapi import HTTPException
 
+from ...etl.formats.corpora.language_tags import LanguageTag
 from ...etl.runtime.files.paths import PathLike
-from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError
+from ...scoring.engines.candidates import Engine
+from ...scoring.engines.questions import AnyPairEngine
 from ...scoring.translator import Translator
-from .language_codes import LanguageTag, client_codes, closeness, language_name, serves
+from .language_codes import client_codes, closeness, language_name, serves
 from .language_detection import DetectedLanguage, LanguageDetector, WordCounts
 from .system_folder import LanguagePair, SystemFolder
 
@@ -31,11 +33,16 @@ class ServedSystems:
         self._take_up_systems()
 
     @classmethod
-    def load(cls, paths: Sequence[PathLike], engine: EngineSettings) -> ServedSystems:
-        """Load the systems in some folders, and any engine, and warm them."""
-        if engine.engine and len(paths) > 1:
-            raise DbicsError("an engine has one pair of languages: serve it with one system")
-        folders = [SystemFolder(path, engine) for path in paths]
+    def load(
+        cls, paths: Sequence[PathLike], engine: Engine | AnyPairEngine | None, weights: str
+    ) -> ServedSystems:
+        """Load the systems in some folders, which share any engine, and warm them."""
+        is_multilingual = isinstance(engine, AnyPairEngine) and engine.is_multilingual
+        if len(paths) > 1 and engine and not is_multilingual:
+            raise DbicsError("this engine has one pair of languages: serve it with one system")
+        if len(paths) > 1 and weights:
+            raise DbicsError("--weights are tuned for one system: serve it alone")
+        folders = [SystemFolder(path, engine, weights) for path in paths]
         _refuse_repeated_pairs(folders)
         return cls(folders)
 

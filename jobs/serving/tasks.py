@@ -33,10 +33,16 @@ class TranslationTask:
             languages = self.translator.source_language, self.translator.target_language
             glossary = Glossary.from_pairs(self.options.glossary, *languages)
         if self.options.text_format == "text":
-            return self.translator.translate_texts(
-                texts, glossary=glossary, alternatives=self.options.alternatives
-            )
+            return self._translate(texts, glossary, self.options.alternatives)
         return self._translate_html(texts, glossary)
+
+    def _translate(
+        self, texts: list[str], glossary: Glossary | None, alternatives: int = 0
+    ) -> list[TranslatedText]:
+        """The translation of each text. A batch mixes clients, so none is another's context."""
+        return self.translator.translate_texts(
+            texts, glossary=glossary, alternatives=alternatives, consecutive=False
+        )
 
     def _translate_html(self, pages: list[str], glossary: Glossary | None) -> list[TranslatedText]:
         """The translation of each page, with the problems of its segments."""
@@ -46,7 +52,7 @@ class TranslationTask:
             """The translation of each segment. Their problems are added to the list."""
             new = [segment for segment in segments if segment not in results]
             if new:
-                translations = self.translator.translate_texts(new, glossary=glossary)
+                translations = self._translate(new, glossary)
                 results.update(zip(new, translations, strict=True))
             for segment in segments:
                 problems += results[segment].problems

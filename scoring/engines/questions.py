@@ -24,8 +24,9 @@ class Question(NamedTuple):
 class Answer(NamedTuple):
     """An engine's one translation of a sentence, or else why it gave none."""
 
-    text: str
-    failure: str = ""
+    text: str = ""
+    flaw: str = ""  # one that leaves it no text, and that asking again may put right
+    failure: str = ""  # why asking again would not help
 
 
 class AnyPairEngine(ABC):
@@ -51,7 +52,7 @@ class PromptedEngine(ABC):
     def __call__(self, sentences: list[str]) -> list[list[str]]:
         """Each sentence's one candidate, if it gets any, when nothing else is known of it."""
         answers = self.answer([Question(sentence) for sentence in sentences])
-        return [[] if answer.failure else [answer.text] for answer in answers]
+        return [[answer.text] if answer.text else [] for answer in answers]
 
 
 def told_languages(engine: Engine | AnyPairEngine, source: str, target: str) -> Engine:

@@ -53,9 +53,15 @@ class LocalRunner:
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
     ) -> Iterator[pa.RecordBatch]:
-        """Yield the stage's result for each batch, in order. Threads need no `spool` folder."""
+        """Yield the stage's result for each batch, in order. Threads need no `spool` folder.
+
+        A lone thread is the caller's own, so that an interrupt reaches the stage.
+        """
         with threadpool_limits(1, "blas"):  # the batches already keep every core busy
-            yield from ordered_map(stage, batches, self.threads)
+            if self.threads == 1:
+                yield from map(stage, batches)
+            else:
+                yield from ordered_map(stage, batches, self.threads)
 
 
 def _apply_and_save(stage: Stage, folder: UPath, shard: UPath) -> None:

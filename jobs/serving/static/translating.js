@@ -39,7 +39,7 @@ async function translate() {
     const { details } = await ask("translate", { ...languages, q, details: true }, request.signal);
     translationBox.lang = languages.target;
     review.show(details, languages);
-    if (details.problems.length) say(`Not translated in full: ${details.problems[0]}.`, "bad");
+    if (details.problems.length) say(`Check the translation: ${details.problems[0]}.`, "bad");
     else say("Translated.");
     return !details.problems.length;
   } catch (error) {
