@@ -1,4 +1,4 @@
-"""What reranking and combining add to t5-small's English-French translations, and what they cost.
+"""What reranking and combining add to engines' translations, and what they cost.
 
 Everything runs on one thread, and is compared by its processor time.
 """
@@ -7,22 +7,19 @@ import json
 import os
 from functools import partial
 
+from benchmarks.engine_sets import engine_sets, read_lists
+from benchmarks.fitting_edits import fit, right_changed
 from benchmarks.measuring import row, work_and_names
 from benchmarks.t5 import T5
 from benchmarks.translation import build_seconds, file, scores, system, timed
 from dbics.scoring import Translator, evaluate, tune
+from dbics.scoring.engines.engine_weights import DEFAULT_RERANKING, CombiningWeights
 from tests import settings
 from tests.plain import files
 from tests.writing import write
 
 LIST_SIZE = 8
 TIMED_SENTENCES = 300  # of the test set, on which t5-small's wide beam is timed
-
-
-def read_lists(path):
-    """The sources of a file of candidates, and the candidates of each."""
-    records = [json.loads(line) for line in files.lines(path)]
-    return [each["source"] for each in records], [each["candidates"] for each in records]
 
 
 def write_lists(path, sources, lists):
@@ -42,11 +39,14 @@ def firsts(lists):
 
 
 def reranked(translator, sources, lists, weights):
+    """Without tuned weights, the candidates are ranked freely by those that tuning starts from."""
+    weights = weights or DEFAULT_RERANKING
     return [ranking[0].text for ranking in translator.rerank(sources, lists, weights=weights)]
 
 
 def combined(translator, sources, lists, weights):
-    return translator.combine(sources, lists, weights=weights)
+    """Without tuned weights, the sentences are rebuilt as those of a weak live engine are."""
+    return translator.combine(sources, lists, weights=weights or CombiningWeights().joined())
 
 
 def tuned(folder, dev, out, combine):
@@ -124,7 +124,38 @@ def beside_fine_tuning(work):
         row(f"Fine-tuned, {improve.__name__}", *scores(output, references))
 
 
+def table(work):
+    """Every engine's last 60% of lines, edited under the default settings."""
+    row("Set", "Engine", "BLEU", "chrF", "Lines changed", "Right ones", "Rated 90 or more")
+    for engine_set in engine_sets(work):
+        translator = Translator(engine_set.system, threads=1)
+        for output in engine_set.outputs:
+            _, last = output.parts()
+            results = translator.combine_texts(last.sources, last.candidates)
+            texts = [result.text for result in results]
+            write(work / f"{engine_set.name}.{last.engine}.jsonl", as_json_lines(results))
+            both = zip(
+                scores(last.texts, last.references), scores(texts, last.references), strict=True
+            )
+            changes = [f"{old} {float(new) - float(old):+.2f}" for old, new in both]
+            changed = [old != new for old, new in zip(last.texts, texts, strict=True)]
+            rated = zip(changed, last.ratings, strict=True)
+            good = [each for each, rating in rated if rating != "NA" and float(rating) >= 90]
+            shares = share(changed), right_changed(last, results), share(good)
+            row(engine_set.name, last.engine, *changes, *shares)
+
+
+def as_json_lines(results):
+    return "".join(f"{json.dumps(each.to_json(), ensure_ascii=False)}\n" for each in results)
+
+
+def share(flags):
+    return f"{sum(flags) / len(flags):.0%}" if flags else ""
+
+
 PARTS = {
+    "table": table,
+    "fit": fit,
     "quick": partial(gains, effort="quick"),
     "full": partial(gains, effort="full"),
     "news": news,

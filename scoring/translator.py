@@ -16,13 +16,21 @@ from ..schemas.sentences import Trees
 from ..schemas.settings import DEVICES
 from .documents.html import translate_html
 from .engines.asking import Asker
+from .engines.calibration import calibrate
 from .engines.candidates import Candidate, Engine, as_candidate_lists
-from .engines.combining import Combiner
-from .engines.engine_weights import CombiningWeights, as_weights, reranking_weights
+from .engines.editing import Editor
+from .engines.edits.conventions import Conventions
+from .engines.engine_weights import (
+    CombiningWeights,
+    EditingWeights,
+    as_weights,
+    improving_weights,
+    reranking_weights,
+)
 from .engines.linked_candidates import CandidateLinker
 from .engines.passages import cut_passages
-from .engines.questions import AnyPairEngine, told_languages
-from .engines.reranking import Reranker, ScoredCandidate, ranked
+from .engines.questions import AnyPairEngine, PromptedEngine, told_languages
+from .engines.reranking import Reranker, ScoredCandidate, ranked, ranked_on_evidence
 from .filtering.scorer import PairScorer
 from .filtering.verdicts import PairScore
 from .glossaries.glossary import Glossary, check_glossary
@@ -49,8 +57,8 @@ class Translator:
         translator.translate("One sentence. Or several.")
 
     Each call uses up to `threads` cores, by default all of them, and `best` runs on the `device`.
-    An `engine` is any function from a list of sentences to the candidates of each. With one, every
-    sentence that the memory lacks is combined with its candidates, under the `weights` if given.
+    An `engine` is any function from a list of sentences to the candidates of each. It translates
+    what the memory lacks, and is improved under the `weights`. Without any it is measured first.
     """
 
     def __init__(
@@ -65,8 +73,7 @@ class Translator:
         check_choice("device", device, DEVICES)
         if weights and not engine:
             raise DbicsError("a translator's weights are for an engine, and it has none")
-        self._weights = as_weights(weights)
-        CombiningWeights.from_joined(self._weights)  # refuses any others
+        self._weights = improving_weights(as_weights(weights))
         self._threads = threads
         self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
 
@@ -81,11 +88,15 @@ class Translator:
         self._engine = told_languages(engine, *languages) if engine else None
         self._learner = Learner(self._built)
         self._learner.lessons()  # so that damaged pairs are refused at once
+        # An LLM is shown the memory, and each of its sentences is paid for.
+        if self._engine and not weights and not isinstance(self._engine, PromptedEngine):
+            self._weights = calibrate(self._built, self._engine)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the paths alone: the process that receives them loads the system itself."""
         device = self._built.device
-        load = partial(Translator, engine=self._engine, weights=self._weights, device=device)
+        weights = self._weights.joined() if self._engine else None
+        load = partial(Translator, engine=self._engine, weights=weights, device=device)
         return load, (self._built.files, self._threads)
 
     @overload
@@ -160,7 +171,11 @@ class Translator:
             return self.rerank([source], [candidates], weights=weights, glossary=glossary)[0]
         checked_weights = reranking_weights(as_weights(weights))
         lists = self.score_candidates(source, candidates, glossary=glossary)
-        return [ranked(scored, checked_weights) for scored in lists]
+        if weights is not None:
+            return [ranked(scored, checked_weights) for scored in lists]
+        request = self._request(glossary, alternatives=0)
+        with self._blas.limit(limits=1):
+            return ranked_on_evidence(self._system(), source, lists, request)
 
     def score_candidates(
         self, sources: Sequence[str], candidates: Any, *, glossary: Glossary | None = None
@@ -181,18 +196,30 @@ class Translator:
         weights: PathLike | Weights | None = None,
         glossary: Glossary | None = None,
     ) -> Any:
-        """A text's translation, from the phrases of its candidates and the system's own.
+        """A text's best candidate, edited where the memory or the glossary gives a reason.
 
         It takes what `rerank` takes, and a list of sources gives a list of translations.
         """
         if isinstance(source, str):
             return self.combine([source], [candidates], weights=weights, glossary=glossary)[0]
-        request = self._request(glossary, alternatives=0)
-        lists = as_candidate_lists(candidates, len(source))
-        system = self._system()
-        documents, open_lists = cut_passages(source, lists, Recall(system, request.terms))
-        results = self._complete(system, documents, request, open_lists, as_weights(weights))
+        results = self.combine_texts(source, candidates, weights=weights, glossary=glossary)
         return [result.text for result in results]
+
+    def combine_texts(
+        self,
+        sources: Sequence[str],
+        candidates: Any,
+        *,
+        weights: PathLike | Weights | None = None,
+        glossary: Glossary | None = None,
+    ) -> list[TranslatedText]:
+        """What `combine` gives for each text, with how it was made and each edit's reason."""
+        checked_weights = improving_weights(as_weights(weights))
+        request = self._request(glossary, alternatives=0)
+        lists = as_candidate_lists(candidates, len(sources))
+        system = self._system()
+        documents, open_lists = cut_passages(sources, lists, Recall(system, request.terms))
+        return self._complete(system, documents, request, open_lists, checked_weights)
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[PairScore]:
         """How likely each pair is to be a good translation, with the reason if that is low.
@@ -247,6 +274,11 @@ class Translator:
         """The linker of candidates, which is loaded when there first are any."""
         return CandidateLinker(self._built)
 
+    @cached_property
+    def _conventions(self) -> Conventions:
+        """The typography of the memory that the system was built from."""
+        return Conventions.of_memory(self._built.memory.concordance)
+
     def _system(self) -> System:
         """The system with all that has been learnt by now. One call uses one such throughout."""
         return self._built.with_lessons(self._learner.lessons())
@@ -257,7 +289,7 @@ class Translator:
         documents: list[list[Piece]],
         request: Request,
         candidates: list[list[Candidate]] | None,
-        weights: Weights | None,
+        weights: EditingWeights | CombiningWeights,
     ) -> list[TranslatedText]:
         """The documents, once the models have translated each open piece with any candidates."""
         open_pieces = untranslated(documents)
@@ -266,9 +298,8 @@ class Translator:
             if candidates is None:
                 translations = SentenceTranslator(system).translate(sources, request)
             else:
-                combining = CombiningWeights.from_joined(weights)
-                combiner = Combiner(system, self._candidate_linker, combining)
-                translations = combiner.translate(sources, candidates, request)
+                editor = Editor(system, self._candidate_linker, self._conventions)
+                translations = editor.translate(sources, candidates, request, weights)
         for piece, translation in zip(open_pieces, translations, strict=True):
             piece.translation = translation
         return [assemble(pieces, self.target_language) for pieces in documents]

@@ -19,7 +19,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MIN_BUILD_PAIRS
 from ...scoring.filtering.scored_corpus import FilteredCorpus
 from ...scoring.system.memory import memory_keys
-from .novelty import familiar_shares
+from ...scoring.system.novelty import familiar_shares
 
 TRAIN = "train"
 DEV = "dev"

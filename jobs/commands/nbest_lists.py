@@ -60,6 +60,9 @@ def rerank(
     candidates: CandidatesFlag = None,
     system: CandidatesSystemFlag = None,
     combine: CombineFlag = False,
+    json: Annotated[
+        bool, typer.Option("--json", help="With --combine: JSON lines, with each edit.")
+    ] = False,
     glossary: GlossaryFlag = None,
     nbest: NbestFlag = None,
     weights: Annotated[
@@ -80,6 +83,7 @@ def rerank(
         candidates=candidates,
         system=system,
         combine=combine,
+        json=json,
         glossary=glossary,
         nbest=nbest,
         weights=weights,

@@ -31,5 +31,5 @@ CandidatesFlag = Annotated[
 ]
 CandidatesSystemFlag = Annotated[str | None, folder_flag(f"With --candidates. {SYSTEM_HELP}")]
 CombineFlag = Annotated[
-    bool, typer.Option("--combine", help="Build translations from the candidates' phrases.")
+    bool, typer.Option("--combine", help="Edit the best candidate, on the memory's evidence.")
 ]

@@ -1,1 +1,1 @@
-"""Improves another engine's translations: reranks its candidates, or combines them."""
+"""Improves another engine's translations: reranks, edits or rebuilds its candidates."""

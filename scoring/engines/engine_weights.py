@@ -2,6 +2,9 @@
 
 `System0` weighs the system's tuned score, as a log probability. Every other weight is added to that
 of the feature with its name. So there are few to tune, and the defaults suit any system.
+
+Weights for combining are of two kinds. `EditThreshold0` alone has the engine's text edited, and the
+search's weights have it rebuilt.
 """
 
 from typing import NamedTuple
@@ -11,7 +14,9 @@ from ...schemas.errors import DbicsError
 from ..nbest.weights import Weights, read_weights
 
 SYSTEM_NAME = "System0"
+THRESHOLD_NAME = "EditThreshold0"
 _RESCORING_PREFIX = "Rescoring"  # of the second set's names, where one file holds two sets
+_COMBINING = "combining: make some with tune --candidates --combine"
 
 # The defaults are rounded weights that were chosen for t5-small on the English-French dev set.
 DEFAULT_RERANKING: Weights = {
@@ -64,10 +69,8 @@ class CombiningWeights(NamedTuple):
     rescoring: Weights = DEFAULT_RESCORING
 
     @classmethod
-    def from_joined(cls, weights: Weights | None) -> "CombiningWeights":
-        """The two sets in what `joined` gives, or the defaults for None. Others are refused."""
-        if weights is None:
-            return cls()
+    def from_joined(cls, weights: Weights) -> "CombiningWeights":
+        """The two sets in what `joined` gives. Others are refused."""
         search = {}
         rescoring = {}
         for name, values in weights.items():
@@ -75,17 +78,37 @@ class CombiningWeights(NamedTuple):
                 rescoring[name.removeprefix(_RESCORING_PREFIX)] = values
             else:
                 search[name] = values
-        purpose = "combining: make some with tune --candidates --combine"
-        _check_names(search, DEFAULT_SEARCH, purpose)
+        _check_names(search, DEFAULT_SEARCH, _COMBINING)
         if not rescoring:
             return cls(search)
-        _check_names(rescoring, DEFAULT_RESCORING, purpose)
+        _check_names(rescoring, DEFAULT_RESCORING, _COMBINING)
         return cls(search, rescoring)
 
     def joined(self) -> Weights:
         """Both sets as one, for a file."""
         prefixed = {_RESCORING_PREFIX + name: values for name, values in self.rescoring.items()}
         return self.search | prefixed
+
+
+class EditingWeights(NamedTuple):
+    """How sure an edit must be."""
+
+    # The log odds that it gains. This is the least that spared right sentences in left-out sets.
+    threshold: float = 1.25
+
+    def joined(self) -> Weights:
+        """The weights, for a file."""
+        return {THRESHOLD_NAME: [self.threshold]}
+
+
+def improving_weights(weights: Weights | None) -> EditingWeights | CombiningWeights:
+    """The weights for editing, as by default, or for rebuilding. Any others are refused."""
+    if weights is None:
+        return EditingWeights()
+    if THRESHOLD_NAME not in weights:
+        return CombiningWeights.from_joined(weights)
+    _check_names(weights, EditingWeights().joined(), _COMBINING)
+    return EditingWeights(*weights[THRESHOLD_NAME])
 
 
 def reranking_weights(weights: Weights | None) -> Weights:

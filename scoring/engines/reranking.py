@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from ...schemas.ragged import Array
 from ..decoding.moses_list import FEATURE_DECIMALS
@@ -15,6 +16,8 @@ from ..system.sentence_translator import Request, SentenceTranslator
 from ..system.system import System
 from .candidate_features import FEATURE_NAMES, compute_features
 from .candidates import Candidate, in_engine_order
+from .edits.weighing import Draft, WeighedEdit, weigh_edits
+from .engine_weights import DEFAULT_RERANKING, EditingWeights
 from .flaws import GRAVE_FLAWS, find_text_flaws
 from .linked_candidates import CandidateLinker
 
@@ -84,6 +87,53 @@ def ranked(candidates: Sequence[ScoredCandidate], weights: Weights) -> list[Cand
     """One sentence's candidates with their totals, best first. The engine's order breaks a tie."""
     totalled = [Candidate(each.candidate.text, each.total(weights)) for each in candidates]
     return in_engine_order(totalled)
+
+
+def ranked_on_evidence(
+    system: System,
+    lines: Sequence[str],
+    lists: Sequence[Sequence[ScoredCandidate]],
+    request: Request,
+) -> list[list[Candidate]]:
+    """Each sentence's ranking by the default weights, where only evidence ousts the engine's best.
+
+    That one keeps its place, with the winner's total, unless an edit that the memory supports
+    takes it more than half of the way to the winner.
+    """
+    rankings = [ranked(scored, DEFAULT_RERANKING) for scored in lists]
+    drafts = {}
+    for number, (scored, ranking) in enumerate(zip(lists, rankings, strict=True)):
+        if scored:
+            first = _engines_best(scored)
+            if first != ranking[0].text:
+                drafts[number] = Draft(lines[number], first, ranking[0].text, own="")
+    own = SentenceTranslator(system).translate([each.source for each in drafts.values()], request)
+    with_own = [
+        draft._replace(own=each.text) for draft, each in zip(drafts.values(), own, strict=True)
+    ]
+    for number, draft, edits in zip(drafts, with_own, weigh_edits(system, with_own), strict=True):
+        if not _leads_to_winner(draft, edits):
+            ranking = rankings[number]
+            del ranking[[each.text for each in ranking].index(draft.text)]
+            ranking.insert(0, Candidate(draft.text, ranking[0].score))
+    return rankings
+
+
+def _engines_best(scored: Sequence[ScoredCandidate]) -> str:
+    """The first of the least flawed candidates. Among equal scores, the weights choose."""
+    first = min(scored, key=lambda each: each.penalty)
+    if first.candidate.score is None:
+        return first.candidate.text
+    tied = [each for each in scored if each.candidate.score == first.candidate.score]
+    return ranked(tied, DEFAULT_RERANKING)[0].text
+
+
+def _leads_to_winner(draft: Draft, edits: list[WeighedEdit]) -> bool:
+    """Whether a sure edit leaves a text nearer to the winning candidate than to what it was."""
+    sure = [each for each in edits if each.log_odds > EditingWeights().threshold]
+    edited = [each.proposal.applied_to(draft.text) for each in sure]
+    distance = Indel.distance
+    return any(distance(text, draft.rebuilt) < distance(text, draft.text) for text in edited)
 
 
 def _unscored(line: str, candidates: list[Candidate]) -> list[ScoredCandidate]:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -23,14 +23,18 @@ from ...schemas.protocols import Runner
 from ..decoding.source_input import input_fingerprints
 from ..engines.candidate_features import FEATURE_NAMES
 from ..engines.candidate_files import read_candidates
+from ..engines.candidates import as_candidates, in_engine_order
 from ..engines.engine_weights import as_weights
 from ..glossaries.glossary import Glossary
 from ..nbest.weights import Weights
+from ..system.results import TranslatedText
 from ..system.system_files import system_fingerprints
 from ..translator import Translator
+from .edit_counts import EditCounts
 
 log = logging.getLogger(__name__)
 
+_RERANKED = "reranked"  # the reason for a change to another candidate
 _BLOCK_SENTENCES = 100  # that one task takes: about one batch of the decoder
 _SCORED_CANDIDATE = pa.struct(
     {
@@ -62,25 +66,36 @@ class _Judge(NamedTuple):
     glossary: Glossary | None
 
 
+class _Line(NamedTuple):
+    """What is written for a sentence, and what is counted and logged of it."""
+
+    text: str
+    edit_reasons: Sequence[list[str]] = ()
+    warnings: Sequence[str] = ()
+
+
 # From some sentences and their candidates to a line for each sentence.
-_LineWriter = Callable[[_Judge, list[str], list[Any]], list[str]]
+_LineWriter = Callable[[_Judge, list[str], list[Any]], list[_Line]]
 
 
 def rerank_candidates(
     files: CandidateFiles, out: UPath, device: str, runner: Runner | None
 ) -> dict[str, int]:
     """Write each sentence's best candidate. Returns the counts of sentences."""
-    counts = _write_lines(_best_lines, files, out, device, runner)
+    counts, edits = _write_lines(_best_lines, files, out, device, runner)
     _warn_of_absent(counts, "their lines are blank")
+    edits.report()
     return counts
 
 
 def combine_candidates(
-    files: CandidateFiles, out: UPath, device: str, runner: Runner | None
+    files: CandidateFiles, out: UPath, device: str, runner: Runner | None, as_json: bool
 ) -> dict[str, int]:
-    """Write each sentence's translation with the help of its candidates. Returns the counts."""
-    counts = _write_lines(_combined_lines, files, out, device, runner)
+    """Write each sentence's improved translation, as text or as JSON. Returns the counts."""
+    writer = _combined_json_lines if as_json else _combined_lines
+    counts, edits = _write_lines(writer, files, out, device, runner)
     _warn_of_absent(counts, "the system translates them alone")
+    edits.report()
     return counts
 
 
@@ -96,32 +111,52 @@ def rescore_candidates(
     return list(FEATURE_NAMES)
 
 
-def _best_lines(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[str]:
+def _best_lines(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[_Line]:
     """Each sentence's best candidate, or nothing if it has none."""
     translator, weights, glossary = judge
     rankings = translator.rerank(sources, candidates, weights=weights, glossary=glossary)
-    return [ranking[0].text if ranking else "" for ranking in rankings]
+    lines = []
+    for ranking, given in zip(rankings, candidates, strict=True):
+        text = ranking[0].text if ranking else ""
+        is_changed = ranking and text != in_engine_order(as_candidates(given))[0].text
+        lines.append(_Line(text, [[_RERANKED]] if is_changed else []))
+    return lines
 
 
-def _combined_lines(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[str]:
-    """Each sentence's translation with the help of its candidates."""
+def _combined_lines(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[_Line]:
+    """Each sentence's improved translation."""
+    results = _combine(judge, sources, candidates)
+    return [_Line(each.text, each.edit_reasons, each.warnings) for each in results]
+
+
+def _combined_json_lines(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[_Line]:
+    """Each sentence's improved translation as a line of JSON, with its edits."""
+    return [
+        _Line(json.dumps(each.to_json(), ensure_ascii=False), each.edit_reasons, each.warnings)
+        for each in _combine(judge, sources, candidates)
+    ]
+
+
+def _combine(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[TranslatedText]:
+    """Each sentence's improved translation, with how it was made."""
     translator, weights, glossary = judge
-    return translator.combine(sources, candidates, weights=weights, glossary=glossary)
+    return translator.combine_texts(sources, candidates, weights=weights, glossary=glossary)
 
 
-def _lines_with_features(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[str]:
+def _lines_with_features(judge: _Judge, sources: list[str], candidates: list[Any]) -> list[_Line]:
     """Each sentence as a line of JSON, with its candidates from the engine's best."""
     scored_lists = judge.translator.score_candidates(sources, candidates, glossary=judge.glossary)
     lines = []
     for source, scored in zip(sources, scored_lists, strict=True):
         records = [each.to_json() for each in scored]
-        lines.append(json.dumps({"source": source, "candidates": records}, ensure_ascii=False))
+        record = {"source": source, "candidates": records}
+        lines.append(_Line(json.dumps(record, ensure_ascii=False)))
     return lines
 
 
 def _write_lines(
     writer: _LineWriter, files: CandidateFiles, out: UPath, device: str, runner: Runner | None
-) -> dict[str, int]:
+) -> tuple[dict[str, int], EditCounts]:
     """Write the lines that a writer gives for each block of sentences, and count the sentences."""
     weights = as_weights(files.weights)
     paths = given_paths(candidates=files.candidates, source=files.source, weights=files.weights)
@@ -130,6 +165,7 @@ def _write_lines(
     plan = Manifest(kind="translations", settings={"job": writer.__name__}, inputs=inputs)
 
     counts = {"sentences": 0, "absent": 0}
+    edits = EditCounts()
     with (
         file_workspace(out, plan, [*paths.values(), files.system]) as workspace,
         text_output(out) as file,
@@ -141,8 +177,23 @@ def _write_lines(
         blocks = _blocks(files, counts)
         results = (runner or LocalRunner()).stream(stage, blocks, workspace.scratch)
         write = _write_as_table if names_parquet(out) else _write_as_text
-        write((result["line"].to_pylist() for result in results), file)
-    return counts
+        write(_reported(results, files.candidates, edits), file)
+    return counts, edits
+
+
+def _reported(
+    results: Iterable[pa.RecordBatch], path: UPath, edits: EditCounts
+) -> Iterator[list[str]]:
+    """The lines of each of the stage's results. Their edits are counted, and warnings logged."""
+    number = 0
+    for result in results:
+        for report in result["report"].to_pylist():
+            number += 1
+            edit_reasons, warnings = json.loads(report)
+            edits.add(edit_reasons)
+            for warning in dict.fromkeys(warnings):
+                log.warning("%s:%d: %s", path, number, warning)
+        yield result["line"].to_pylist()
 
 
 def _write_as_text(blocks: Iterable[list[str]], file: IO[bytes]) -> None:
@@ -174,7 +225,9 @@ def _lines_of_block(writer: _LineWriter, judge: _Judge, block: pa.RecordBatch) -
     """The stage from a batch of `_blocks` to a line for each of its sentences."""
     candidates = [json.loads(text) for text in block["candidates"].to_pylist()]
     lines = writer(judge, block["source"].to_pylist(), candidates)
-    return pa.record_batch({"line": [_without_line_breaks(line) for line in lines]})
+    texts = [_without_line_breaks(line.text) for line in lines]
+    reports = [json.dumps([line.edit_reasons, line.warnings]) for line in lines]
+    return pa.record_batch({"line": texts, "report": reports})
 
 
 def _without_line_breaks(text: str) -> str:

@@ -9,6 +9,7 @@
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from ...etl.runtime.files.output_names import check_output_name
@@ -87,6 +88,7 @@ def rerank(
     system: PathLike | None = None,
     candidates: PathLike | None = None,
     combine: bool = False,
+    json: bool = False,
     glossary: PathLike | None = None,
     device: str = "auto",
     runner: Runner | None = None,
@@ -95,14 +97,17 @@ def rerank(
 
     Give an `nbest` list and its `weights`, or a `system` and another engine's `candidates`. Returns
     the numbers of `sentences`, and of those that are `absent` because nothing translates them.
+    With `combine` and `json` a line is a JSON object that gives each edit and its reason.
     """
-    check_output_name(as_path(out))
+    if json and not combine:
+        raise DbicsError("--json shows the edits of --combine, which is not given")
+    check_output_name(as_path(out), *([".jsonl", ".ndjson", ".json"] if json else []))
     paths = given_paths(source=source, weights=weights)
     if nbest and weights and not (system or candidates or combine or glossary or runner):
         return rerank_list(nbest=as_path(nbest), **paths, out=as_path(out), whole_words=whole_words)
     if system and candidates and not (nbest or whole_words):
         paths |= given_paths(system=system, candidates=candidates, glossary=glossary)
-        job = combine_candidates if combine else rerank_candidates
+        job = partial(combine_candidates, as_json=json) if combine else rerank_candidates
         return job(CandidateFiles(**paths), as_path(out), device, runner)
     raise DbicsError("give either --nbest and --weights, or --system and --candidates")
 

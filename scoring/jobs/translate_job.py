@@ -42,6 +42,7 @@ from ..glossaries.glossary import Glossary
 from ..system.system_files import system_fingerprints
 from ..translator import Translator, check_alternatives
 from .bilingual_output import needs_merging, record_origin
+from .edit_counts import EditCounts
 from .translate_stages import TranslationStages, in_blocks, line_blocks, tree_blocks
 
 log = logging.getLogger(__name__)
@@ -97,6 +98,7 @@ def translate(
         _check_is_text(path)
     merges = is_bilingual(format) and needs_merging(out, path)
     counts = {"lines": 0, "passed_through": 0, "problems": 0}
+    edits = EditCounts()
     with (
         file_workspace(out, plan, [*files.values(), folder], merges=merges) as workspace,
         text_output(out, merges=merges) as file,
@@ -117,13 +119,17 @@ def translate(
             for number, blocks in enumerate(groups):
                 results = runner.stream(stage, blocks, workspace.scratch / str(number))
                 for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
-                    _write_block(result, file, path, counts)
+                    _write_block(result, file, path, counts, edits)
         else:
-            segments = partial(_translate_segments, stages, runner, workspace.scratch, counts)
+            segments = partial(
+                _translate_segments, stages, runner, workspace.scratch, counts, edits
+            )
             merge_into = out if merges else None
             file.write(translate_document(path, format, languages, segments, merge_into))
     if is_bilingual(format) and not merges:
         record_origin(out, path)
+    if engine_settings.engine:
+        edits.report()
     if counts["problems"]:
         log.warning("%d of %d lines have a problem", counts["problems"], counts["lines"])
     return counts
@@ -149,6 +155,7 @@ def _translate_segments(
     runner: Runner,
     scratch: UPath,
     counts: dict[str, int],
+    edits: EditCounts,
     segments: list[str],
 ) -> list[str]:
     """The translations of a document's segments. Those with a problem are reported and counted."""
@@ -158,26 +165,27 @@ def _translate_segments(
     for result in with_progress(results, [1] * len(blocks), "blocks of segments"):
         for row in result.to_pylist():
             translations.append(row["text"])
-            if warning := _count(row["report"], counts):
+            if warning := _count(row["report"], counts, edits):
                 log.warning("%s: %.60s", warning, row["text"])
     return translations
 
 
 def _write_block(
-    result: pa.RecordBatch, file: IO[bytes], path: UPath, counts: dict[str, int]
+    result: pa.RecordBatch, file: IO[bytes], path: UPath, counts: dict[str, int], edits: EditCounts
 ) -> None:
     """Write a stage's lines, report those that have a problem, and count both."""
     file.write(result["text"][0].as_buffer())
     file.flush()  # whoever writes to standard input may be waiting for this answer
     name = STANDARD_INPUT_NAME if str(path) == STANDARD_INPUT else path
     for report in json.loads(result["reports"][0].as_py()):
-        if warning := _count(report, counts):
+        if warning := _count(report, counts, edits):
             log.warning("%s:%d: %s", name, counts["lines"], warning)
 
 
-def _count(report: dict[str, Any], counts: dict[str, int]) -> str:
+def _count(report: dict[str, Any], counts: dict[str, int], edits: EditCounts) -> str:
     """Count a line or a segment by a stage's report of it. Returns its warning, if it has one."""
     counts["lines"] += 1
     counts["passed_through"] += report["passed_through"]
     counts["problems"] += bool(report["warning"])
+    edits.add(json.loads(report["edit_reasons"]))
     return report["warning"]

@@ -69,7 +69,11 @@ class TranslationStages:
 def _report(result: TranslatedText) -> dict[str, Any]:
     """What the job logs and counts of a translation."""
     warning = "; ".join(dict.fromkeys(result.warnings))
-    return {"warning": warning, "passed_through": result.is_passed_through}
+    return {
+        "warning": warning,
+        "passed_through": result.is_passed_through,
+        "edit_reasons": json.dumps(result.edit_reasons),
+    }
 
 
 def line_blocks(path: UPath) -> Iterator[list[pa.RecordBatch]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from ...etl.writing.segmentation.layout import is_one_paragraph, on_one_line
 from ...schemas.arrow import MEMORY_ENTRIES
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
+from .concordance import Concordance
 from .similar_texts import SimilarTexts
 
 _BUCKETS = "buckets"  # the stored column of `SimilarTexts.buckets`, whose rows are not the entries'
@@ -68,6 +69,18 @@ class TranslationMemory:
         learnt = _Entries(keys, similar, pa.array(targets, pa.large_string()).take(newest))
         return TranslationMemory([*self._layers, learnt])
 
+    @cached_property
+    def concordance(self) -> Concordance:
+        """An index of the pairs in use, which is made when it is first needed."""
+        keys = np.zeros(0, np.int64)
+        sources = targets = pa.array([], pa.large_string())
+        for layer in self._layers:
+            kept = np.flatnonzero(~np.isin(keys, layer.keys))
+            keys = np.concatenate([keys[kept], layer.keys])
+            sources = _followed_by(sources.take(kept), layer.sources.texts)
+            targets = _followed_by(targets.take(kept), layer.targets)
+        return Concordance(sources, targets)
+
     def look_up(self, sources: Sequence[str]) -> list[str | None]:
         """The translation of each text, or None if the memory lacks it."""
         keys = memory_keys(sources)
@@ -90,6 +103,11 @@ class TranslationMemory:
                     target = layer.targets[rows[number]].as_py()
                     matches[number] = NearMatch(source, target, similarities[number])
         return matches
+
+
+def _followed_by(texts: pa.Array, more: pa.Array) -> pa.Array:
+    """Two arrays of texts as one."""
+    return pa.concat_arrays([texts, more.cast(texts.type)])
 
 
 def normalised_source(text: str) -> str:

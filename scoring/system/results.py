@@ -8,8 +8,17 @@ from typing import Any, NamedTuple
 MEMORY = "memory"
 GLOSSARY = "glossary"  # all its words are terms
 SEARCH = "search"
-ENGINE = "engine"  # it lies outside the corpus's domain, and another engine's candidate stands
+ENGINE = "engine"  # another engine's candidate, with any edits
 UNCHANGED = "unchanged"  # it has nothing to translate, or it has a problem
+
+# The reasons for an edit to an engine's text.
+EXACT_MATCH = "exact match"
+CLOSE_MATCH = "close match"
+USUAL_WORDING = "usual wording"
+TYPOGRAPHY = "typography"
+GLOSSARY_TERM = "glossary"
+FLAW = "flaw"
+REBUILT = "rebuilt"  # the engine was measured, and rebuilding its sentences was better
 
 _CONFIDENCE_DIGITS = 3
 
@@ -19,6 +28,29 @@ class UsedTerm(NamedTuple):
 
     source: str
     target: str
+
+
+class Edit(NamedTuple):
+    """A span of a translation that is not as its engine wrote it, and why."""
+
+    start: int  # in characters of the translation
+    end: int
+    old: str
+    new: str
+    reason: str
+    support: Sequence[tuple[str, str]] = ()  # pairs of the memory, or terms of the glossary
+
+    @classmethod
+    def of_whole(
+        cls, old: str, new: str, reason: str, support: Sequence[tuple[str, str]] = ()
+    ) -> list["Edit"]:
+        """The one edit that replaces all of a text, or none if nothing changes."""
+        return [cls(0, len(new), old, new, reason, support)] if old != new else []
+
+    def to_json(self) -> dict[str, Any]:
+        """The edit in JSON's types."""
+        support = [{"source": source, "target": target} for source, target in self.support]
+        return self._asdict() | {"support": support}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +67,7 @@ class TranslatedSentence:
     heads: Sequence[int] | None = None  # of the source tokens: from 1, and 0 for a root
     unknown_words: Sequence[str] = ()
     terms: Sequence[UsedTerm] = ()
+    edits: Sequence[Edit] = ()  # from the left
     alternatives: Sequence[str] = ()  # best first
     problem: str = ""  # why the text is the source as it came, or is not the engine's answer
     learnt: bool = False  # whether the memory has it from a learnt pair, and not from the corpus
@@ -70,6 +103,7 @@ class TranslatedSentence:
             "confidence": round(self.confidence, _CONFIDENCE_DIGITS),
             "unknown_words": list(self.unknown_words),
             "terms": [term._asdict() for term in self.terms],
+            "edits": [edit.to_json() for edit in self.edits],
             "source_tokens": list(self.source_tokens),
             "target_tokens": list(self.target_tokens),
             "links": [list(link) for link in self.links],
@@ -90,6 +124,12 @@ class TranslatedText(NamedTuple):
     def is_passed_through(self) -> bool:
         """Whether some part of it could not be translated."""
         return any(sentence.is_passed_through for sentence in self.sentences)
+
+    @property
+    def edit_reasons(self) -> list[list[str]]:
+        """For each sentence that is not as its engine wrote it, the distinct reasons."""
+        edited = [sentence for sentence in self.sentences if sentence.edits]
+        return [sorted({edit.reason for edit in sentence.edits}) for sentence in edited]
 
     @property
     def warnings(self) -> list[str]:

@@ -43,12 +43,14 @@ class SystemFiles:
     escapes: bool = False  # whether the corpus came in tokens with Moses's escapes
     parser_folder: UPath | None = None  # a copy of the parser's model
     learnt: UPath | None = None  # where a system folder keeps its learnt pairs, once it has any
+    held_back_bleu: float | None = None  # what `build` measured, if that is a forecast for new text
 
     @classmethod
     def open(cls, folder: UPath) -> SystemFiles:
         """The files of a system folder, which is checked."""
         manifest = verify_folder(folder, "system")
         layout = manifest.counts["system"]
+        scores = manifest.counts.get("scores") or {}
         return cls(
             tables=folder / _TABLES,
             search_models={name: folder / _MODELS / name for name in layout["search"]},
@@ -61,6 +63,7 @@ class SystemFiles:
             escapes=layout["escapes"],
             parser_folder=folder / _PARSER if Preprocessing.of(manifest).runs_parser else None,
             learnt=folder / LEARNT_PAIRS,
+            held_back_bleu=scores["BLEU"] if scores.get("is_forecast") else None,
         )
 
     @property

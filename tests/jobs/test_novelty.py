@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from dbics.jobs.building.assessment import assess
-from dbics.jobs.building.novelty import familiar_shares
+from dbics.scoring.system.novelty import familiar_shares
 
 
 @pytest.mark.parametrize(

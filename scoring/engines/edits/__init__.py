@@ -1,0 +1,1 @@
+"""Edits to an engine's translation: proposing them, and weighing the evidence for each."""

@@ -1,0 +1,110 @@
+"""The memory's typography: its apostrophe, its quotation marks, and its space before a mark."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ....etl.writing.segmentation.protected import find_protected
+from ...system.concordance import Concordance
+
+_APOSTROPHE = re.compile(r"(?<=[^\W\d])['’](?=[^\W\d])")
+_QUOTATION = re.compile(
+    r"""(?<!\w)(?:"(?=\S)[^"]+(?<=\S)"|“[^“”„]+”|„[^“”„]+[“”]|«[^«»]+»|»[^«»]+«)(?!\w)"""
+)
+_SPACE_BEFORE_MARK = re.compile(r"(?<=[\w)])[ \xa0\u202f]?(?=[?!:;](?:\s|$))")
+_SAMPLE_PAIRS = 20_000
+_LEAST_USES = 20
+_LEAST_SHARE = 0.8  # of the uses, for a convention
+# Straight quotation marks are what is typed in haste, so fewer of the others make a convention.
+_LEAST_SHARE_OF_QUOTES = 0.5
+_STRAIGHT = ('"', '"')
+
+
+class Respelling(NamedTuple):
+    """The memory's way to write a span of a text, and a pair of its own that shows it."""
+
+    start: int
+    end: int
+    new: str
+    example: tuple[str, str]
+
+
+class _Convention(NamedTuple):
+    """A way to write something, and a pair that has it."""
+
+    marks: tuple[str, ...]
+    example: tuple[str, str]
+
+
+class Conventions:
+    """Those habits of some pairs' translations that are steady enough to follow."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        apostrophes: list[_Convention] = []
+        quotes: list[_Convention] = []
+        spaces: list[_Convention] = []
+        for pair in pairs:
+            _, target = pair
+            apostrophes += [_Convention((each[0],), pair) for each in _found(_APOSTROPHE, target)]
+            quotes += [_Convention(_quotes(each[0]), pair) for each in _found(_QUOTATION, target)]
+            spaces += [_Convention((each[0],), pair) for each in _found(_SPACE_BEFORE_MARK, target)]
+        self._apostrophe = _usual(apostrophes, _LEAST_SHARE)
+        self._quotes = _usual(quotes, _LEAST_SHARE_OF_QUOTES)
+        with_space = [each for each in spaces if each.marks != ("",)]
+        is_spaced = len(with_space) >= _LEAST_SHARE * len(spaces)
+        self._space = _usual(with_space, 0) if is_spaced else None
+
+    @classmethod
+    def of_memory(cls, concordance: Concordance) -> "Conventions":
+        """The habits of a memory. Its first pairs are as good as a random sample."""
+        sides = concordance.sources[:_SAMPLE_PAIRS], concordance.targets[:_SAMPLE_PAIRS]
+        return cls(zip(*(side.to_pylist() for side in sides), strict=True))
+
+    def respell(self, source: str, text: str) -> Iterator[Respelling]:
+        """What a translation writes otherwise. What it quotes from its source stays as it is."""
+        if self._apostrophe:
+            for match in _found(_APOSTROPHE, text):
+                if (match[0],) != self._apostrophe.marks:
+                    yield Respelling(
+                        *match.span(), self._apostrophe.marks[0], self._apostrophe.example
+                    )
+        if self._space:
+            for match in _found(_SPACE_BEFORE_MARK, text):
+                if not match[0]:
+                    yield Respelling(*match.span(), self._space.marks[0], self._space.example)
+        if self._quotes and self._quotes.marks != _STRAIGHT:
+            opening, closing = self._quotes.marks
+            for match in _found(_QUOTATION, text):
+                if _quotes(match[0]) == _STRAIGHT and match[0] not in source:
+                    yield Respelling(
+                        match.start(), match.start() + 1, opening, self._quotes.example
+                    )
+                    yield Respelling(match.end() - 1, match.end(), closing, self._quotes.example)
+
+
+def _found(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    """A pattern's matches that neither start nor end inside a protected span."""
+    matches = list(pattern.finditer(text))
+    spans = list(find_protected(text)) if matches else []
+    return [
+        match
+        for match in matches
+        if not any(start < place < end for start, end, _ in spans for place in match.span())
+    ]
+
+
+def _quotes(quotation: str) -> tuple[str, str]:
+    """A quotation's two marks, with any space inside them."""
+    opening, _, closing = quotation.partition(quotation[1:-1].strip() or quotation[1:-1])
+    return opening, closing
+
+
+def _usual(uses: list[_Convention], least_share: float) -> _Convention | None:
+    """The commonest of some uses, if there are enough of them and it has this share."""
+    if len(uses) < _LEAST_USES:
+        return None
+    ((marks, count),) = Counter(use.marks for use in uses).most_common(1)
+    if count < least_share * len(uses):
+        return None
+    return next(use for use in uses if use.marks == marks)
