@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 from threading import Lock
-from typing import Protocol
+from typing import Protocol, cast
 
 from ....schemas.errors import DbicsError
 from .language_tokens import LanguageMarks, has_target_token
@@ -59,7 +59,7 @@ class HuggingFaceSubwords:
         """A source's pieces."""
         ids = self.encode(text, marks)
         with self._lock:
-            return self.tokenizer.convert_ids_to_tokens(ids)
+            return cast(list[str], self.tokenizer.convert_ids_to_tokens(ids))
 
     def join(self, pieces: list[str]) -> str:
         """The text of a translation's pieces."""
@@ -68,14 +68,15 @@ class HuggingFaceSubwords:
     def ids(self, pieces: list[str]) -> list[int]:
         """The ids of some pieces."""
         with self._lock:
-            return self.tokenizer.convert_tokens_to_ids(pieces)
+            return cast(list[int], self.tokenizer.convert_tokens_to_ids(pieces))
 
     def text(self, ids: list[int]) -> str:
         """The text of a translation's ids."""
         with self._lock:
-            return self.tokenizer.decode(
+            text = self.tokenizer.decode(
                 ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
             )
+        return cast(str, text)
 
 
 class OpusSubwords:
