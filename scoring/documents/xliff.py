@@ -16,7 +16,7 @@ from .xliff_marking import (
     mark_unit,
 )
 from .xliff_segments import XliffSegment, segment_marks, segments_of, source_of
-from .xml_spans import Edit, XmlElement, apply_edits, read_xml, spell_attributes
+from .xml_spans import Splice, XmlElement, apply_splices, read_xml, spell_attributes
 
 _LANGUAGE_ATTRIBUTES = {
     "source-language": "source",
@@ -30,18 +30,18 @@ def translate_xliff(document: Document, languages: Languages, translate: Transla
     """A document with its missing targets filled. The rest is as it was written."""
     root = read_xliff(document, languages)
 
-    def find_edits(translate_segment: TranslateSegment) -> list[Edit]:
-        """The edits that fill all the targets."""
-        edits: list[Edit] = []
+    def find_edits(translate_segment: TranslateSegment) -> list[Splice]:
+        """The splices that fill all the targets."""
+        splices: list[Splice] = []
         for unit in filter(_is_translatable, root.descendants("trans-unit", "unit")):
             fill = _fill_unit_v1 if unit.name == "trans-unit" else _fill_unit_v2
-            edits += fill(unit, translate_segment)
-        return edits
+            splices += fill(unit, translate_segment)
+        return splices
 
-    edits = with_segments_together(find_edits, translate)
-    if edits and "srcLang" in root.attributes and not root.attributes.get("trgLang"):
-        edits.append(root.with_attributes({"trgLang": languages.target}))  # XLIFF 2 demands it
-    return apply_edits(document, edits)
+    splices = with_segments_together(find_edits, translate)
+    if splices and "srcLang" in root.attributes and not root.attributes.get("trgLang"):
+        splices.append(root.with_attributes({"trgLang": languages.target}))  # XLIFF 2 demands it
+    return apply_splices(document, splices)
 
 
 def read_xliff(document: Document, languages: Languages) -> XmlElement:
@@ -71,8 +71,8 @@ def _is_translatable(unit: XmlElement) -> bool:
     return unit.inherited("translate") != "no" and unit.attributes.get("restype") != GETTEXT_HEADER
 
 
-def _fill_unit_v2(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
-    """The edits for a unit of XLIFF 2, in which each segment has a target and a state."""
+def _fill_unit_v2(unit: XmlElement, translate: TranslateSegment) -> Iterator[Splice]:
+    """The splices for a unit of XLIFF 2, in which each segment has a target and a state."""
     for segment in segments_of(unit):
         if segment.is_open:
             markup = translate_content(segment.source, translate)
@@ -80,8 +80,8 @@ def _fill_unit_v2(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edi
             yield _write_target(segment.source, segment.target, markup, {})
 
 
-def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edit]:
-    """The edits for a unit of XLIFF 1.2, whose one target may hold several segments."""
+def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Splice]:
+    """The splices for a unit of XLIFF 1.2, whose one target may hold several segments."""
     source = source_of(unit)
     target = unit.child("target")
     segments = list(segments_of(unit))
@@ -99,8 +99,8 @@ def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Edi
 
 def _fill_marked_segments(
     unit: XmlElement, target: XmlElement, segments: list[XliffSegment], translate: TranslateSegment
-) -> Iterator[Edit]:
-    """The edits for a target that is cut into segments.
+) -> Iterator[Splice]:
+    """The splices for a target that is cut into segments.
 
     Its own marks and its unit's hold for them all, so they change only if none had a translation.
     """
@@ -126,18 +126,18 @@ def _whole_target(
     if not marks:
         return translate_content(source, translate)
     translations = {each.source.start: translate_content(each.source, translate) for each in filled}
-    edits = [mark.with_content(translations.get(mark.start, ""), {}) for mark in marks]
-    return source.edited_content(edits)
+    splices = [mark.with_content(translations.get(mark.start, ""), {}) for mark in marks]
+    return source.spliced_content(splices)
 
 
 def _write_target(
     source: XmlElement, target: XmlElement | None, markup: str, attributes: dict[str, str]
-) -> Edit:
-    """The edit that fills a target, or that puts a new one after its source."""
+) -> Splice:
+    """The splice that fills a target, or that puts a new one after its source."""
     if target:
         return target.with_content(markup, attributes)
     if "xml:space" in source.attributes:
         attributes = {"xml:space": source.attributes["xml:space"]} | attributes
     name = source.qualified_name.removesuffix(source.name) + "target"
     element = f"<{name}{spell_attributes(attributes)}>{markup}</{name}>"
-    return Edit(source.end, source.end, source.indentation + element)
+    return Splice(source.end, source.end, source.indentation + element)

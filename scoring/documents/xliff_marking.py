@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...etl.formats.xliff_marks import NEEDS_REVIEW, machine_marks
 from .xliff_segments import XliffSegment, marked_for_unit, trados_definition, trados_id
-from .xml_spans import Edit, XmlElement, spell_attributes
+from .xml_spans import Splice, XmlElement, spell_attributes
 
 TARGET_MARKS_V1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 SEGMENT_MARKS_V2 = {"state": "translated", "subState": NEEDS_REVIEW}  # "reviewed" comes next
@@ -20,15 +20,15 @@ def is_trados(unit: XmlElement) -> bool:
     return bool(unit.prefix_of(_TRADOS_NAMESPACE))
 
 
-def mark_unit(unit: XmlElement) -> Iterator[Edit]:
-    """The edits to the marks that memoQ, Phrase and others keep for a whole unit of XLIFF 1.2."""
+def mark_unit(unit: XmlElement) -> Iterator[Splice]:
+    """The splices to the marks that memoQ, Phrase and others keep for a whole unit of XLIFF 1.2."""
     for element in marked_for_unit(unit):
         if marks := machine_marks(element.attributes):
             yield element.with_attributes(marks)
 
 
-def mark_trados_segments(unit: XmlElement, segments: list[XliffSegment]) -> Iterator[Edit]:
-    """The edits to the `sdl:seg` of some of a unit's marked segments. One without any gains it."""
+def mark_trados_segments(unit: XmlElement, segments: list[XliffSegment]) -> Iterator[Splice]:
+    """The splices to the `sdl:seg` of some of a unit's segments. One without any gains it."""
     prefix = unit.prefix_of(_TRADOS_NAMESPACE)
     if not prefix:
         return

@@ -7,7 +7,7 @@ from ...etl.formats.xliff_marks import SegmentMarks
 from .document import Document, Languages
 from .xliff import read_xliff
 from .xliff_segments import segments_of
-from .xml_spans import Edit, XmlElement, apply_edits
+from .xml_spans import Splice, XmlElement, apply_splices
 
 _UNITS = ("trans-unit", "unit", "bin-unit")
 _PARTS = ("file", "body", "group", *_UNITS)  # the elements that lead from the root to the units
@@ -26,15 +26,15 @@ def merge_xliff(source: Document, existing: Document, languages: Languages) -> s
     root = read_xliff(existing, languages)
     if _major_version(source_root) != _major_version(root):
         raise existing.merge_refusal(root.line, "the source is in another version of XLIFF")
-    edits = list(_merge_parts(existing, source_root, root))
+    splices = list(_merge_parts(existing, source_root, root))
     namespaces = {
         name: value
         for name, value in source_root.attributes.items()
         if name.startswith("xmlns:") and name not in root.attributes
     }
-    if edits and namespaces:
-        edits.append(root.with_attributes(namespaces))
-    return apply_edits(existing, edits)
+    if splices and namespaces:
+        splices.append(root.with_attributes(namespaces))
+    return apply_splices(existing, splices)
 
 
 def _major_version(root: XmlElement) -> str:
@@ -42,8 +42,8 @@ def _major_version(root: XmlElement) -> str:
     return root.attributes.get("version", "1").partition(".")[0]
 
 
-def _merge_parts(existing: Document, source: XmlElement, kept: XmlElement) -> Iterator[Edit]:
-    """The edits that give an element of the existing file all that the source's has inside."""
+def _merge_parts(existing: Document, source: XmlElement, kept: XmlElement) -> Iterator[Splice]:
+    """The splices that give an element of the existing file all that the source's has inside."""
     source_parts = _parts(source)
     kept_parts = _parts(kept)
     if source.name == "xliff" and len(source_parts) == len(kept_parts) == 1:
@@ -62,10 +62,10 @@ def _merge_parts(existing: Document, source: XmlElement, kept: XmlElement) -> It
             merge = _merge_unit if part.name in _UNITS else _merge_parts
             yield from merge(existing, part, previous)
         elif previous:
-            yield Edit(previous.end, previous.end, previous.indentation + part.markup)
+            yield Splice(previous.end, previous.end, previous.indentation + part.markup)
         else:
             first = next(iter(kept_parts.values()))
-            yield Edit(first.start, first.start, part.markup + first.indentation)
+            yield Splice(first.start, first.start, part.markup + first.indentation)
 
 
 def _parts(parent: XmlElement) -> dict[PartKey, XmlElement]:
@@ -109,8 +109,8 @@ def _check_same_document(existing: Document, source: XmlElement, kept: XmlElemen
         raise existing.merge_refusal(kept.line, detail)
 
 
-def _merge_unit(existing: Document, unit: XmlElement, kept: XmlElement) -> Iterator[Edit]:
-    """The edit that puts the source's unit in the place of one in which nobody has worked.
+def _merge_unit(existing: Document, unit: XmlElement, kept: XmlElement) -> Iterator[Splice]:
+    """The splice that puts the source's unit in the place of one in which nobody has worked.
 
     It is needed only if the source's has another text, or a translation that the other lacks.
     """
@@ -123,7 +123,7 @@ def _merge_unit(existing: Document, unit: XmlElement, kept: XmlElement) -> Itera
     has_own_notes = not _markups(kept, "note", "alt-trans") <= _markups(unit, "note", "alt-trans")
     if has_own_notes or _decided(kept) - _decided(unit):
         raise existing.merge_refusal(kept.line, f"{detail}, and the work in it would be lost")
-    yield Edit(kept.start, kept.end, unit.markup)
+    yield Splice(kept.start, kept.end, unit.markup)
 
 
 def _source_content(unit: XmlElement) -> tuple[list[str], list[str | None]]:

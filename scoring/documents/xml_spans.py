@@ -21,7 +21,7 @@ _ATTRIBUTE = re.compile(r"""\s([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _BLANKS_BEFORE_DECLARATION = re.compile(rb"\A(\s+)(<\?xml[^>]*>)")  # XML allows them only after it
 
 
-class Edit(NamedTuple):
+class Splice(NamedTuple):
     """New text for a range of a document's bytes in UTF-8."""
 
     start: int
@@ -116,24 +116,24 @@ class XmlElement:
                 return name.removeprefix("xmlns:")
         return self.parent.prefix_of(namespace) if self.parent else ""
 
-    def edited_content(self, edits: Iterable[Edit]) -> str:
-        """The markup of its content after some edits inside it."""
-        return _spliced(self.document, self.content_start, self.content_end, edits)
+    def spliced_content(self, splices: Iterable[Splice]) -> str:
+        """The markup of its content after some splices inside it."""
+        return _spliced(self.document, self.content_start, self.content_end, splices)
 
-    def with_attributes(self, attributes: dict[str, str]) -> Edit:
-        """The edit that sets some of its attributes."""
+    def with_attributes(self, attributes: dict[str, str]) -> Splice:
+        """The splice that sets some of its attributes."""
         tag = self._open_tag(attributes)
-        return Edit(self.start, self.content_start, tag if self.end_tag else tag[:-1] + "/>")
+        return Splice(self.start, self.content_start, tag if self.end_tag else tag[:-1] + "/>")
 
-    def with_content(self, markup: str, attributes: dict[str, str]) -> Edit:
-        """The edit that replaces its content, and sets some attributes."""
+    def with_content(self, markup: str, attributes: dict[str, str]) -> Splice:
+        """The splice that replaces its content, and sets some attributes."""
         end_tag = self.end_tag or f"</{self.qualified_name}>"
-        return Edit(self.start, self.end, self._open_tag(attributes) + markup + end_tag)
+        return Splice(self.start, self.end, self._open_tag(attributes) + markup + end_tag)
 
-    def with_appended(self, markup: str) -> Edit:
-        """The edit that adds to the end of its content."""
+    def with_appended(self, markup: str) -> Splice:
+        """The splice that adds to the end of its content."""
         if self.end_tag:
-            return Edit(self.content_end, self.content_end, markup)
+            return Splice(self.content_end, self.content_end, markup)
         return self.with_content(markup, {})
 
     def _open_tag(self, attributes: dict[str, str]) -> str:
@@ -148,19 +148,19 @@ def spell_attributes(attributes: dict[str, str]) -> str:
     return "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
 
 
-def apply_edits(document: Document, edits: Iterable[Edit]) -> str:
-    """A document's text after some edits."""
+def apply_splices(document: Document, splices: Iterable[Splice]) -> str:
+    """A document's text after some splices."""
     content = document.text.encode()
-    return _spliced(content, 0, len(content), edits)
+    return _spliced(content, 0, len(content), splices)
 
 
-def _spliced(content: bytes, start: int, end: int, edits: Iterable[Edit]) -> str:
-    """A range of a document after edits that do not overlap. Those at one place stay in order."""
+def _spliced(content: bytes, start: int, end: int, splices: Iterable[Splice]) -> str:
+    """A range of a document after splices that do not overlap. Those at one place stay in order."""
     parts = []
     position = start
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        parts += [content[position : edit.start].decode(), edit.text]
-        position = edit.end
+    for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
+        parts += [content[position : splice.start].decode(), splice.text]
+        position = splice.end
     return "".join([*parts, content[position:end].decode()])
 
 

@@ -90,7 +90,8 @@ def test_a_learnt_near_match_lends_its_wording(translator):
     source = "Note that you can also use this module to do it in 3 steps."
     translator.learn([source], ["Sachez que ce module permet aussi de le faire en 3 étapes."])
     text = translator.translate(source.replace("3", "12"))
-    assert text.startswith("Sachez que ce module permet") and text.endswith("en 12 étapes.")
+    assert text.startswith("Sachez que ")
+    assert text.endswith("ce module permet aussi de le faire en 12 étapes.")
 
 
 def test_near_matches_in_the_built_memory_guide_the_search(translator, memory_file, monkeypatch):
