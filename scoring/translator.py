@@ -18,7 +18,8 @@ from .documents.html import translate_html
 from .engines.asking import Asker
 from .engines.calibration import calibrate
 from .engines.candidates import Candidate, Engine, as_candidate_lists
-from .engines.editing import Editor
+from .engines.combining import Combiner
+from .engines.editing import Editor, rebuild_sentences
 from .engines.edits.conventions import Conventions
 from .engines.engine_weights import (
     CombiningWeights,
@@ -297,6 +298,9 @@ class Translator:
         with self._blas.limit(limits=1):  # the batches already keep every core busy
             if candidates is None:
                 translations = SentenceTranslator(system).translate(sources, request)
+            elif isinstance(weights, CombiningWeights):
+                combiner = Combiner(system, self._candidate_linker, weights)
+                translations = rebuild_sentences(combiner, sources, candidates, request)
             else:
                 editor = Editor(system, self._candidate_linker, self._conventions)
                 translations = editor.translate(sources, candidates, request, weights)

@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 import subprocess
 from functools import cache
 from itertools import islice
@@ -9,6 +10,7 @@ import pytest
 
 from dbics.etl import extract, phrases
 from dbics.jobs import build
+from dbics.scoring import Translator
 from dbics.training import train
 from tests import settings, writing
 from tests.plain import files
@@ -212,6 +214,17 @@ def small_system(memory_file, tmp_path_factory):
     languages = {"source_language": "en", "target_language": "fr"}
     build(memory_file, out=out, effort="quick", parser="none", **languages)
     return out
+
+
+@pytest.fixture
+def system(small_system, tmp_path):
+    """A copy of `small_system`, which a test may change."""
+    return shutil.copytree(small_system, tmp_path / "system")
+
+
+@pytest.fixture
+def translator(system):
+    return Translator(system)
 
 
 @pytest.fixture(scope="session")

@@ -92,6 +92,11 @@ def holds_text(name: str, attributes: Attributes) -> bool:
     return name not in _NATIVE_CODES and attributes.get("mtype") not in _DELETIONS
 
 
+def trados_id_of(mid: str) -> str:
+    """The id by which Trados knows the segment with this `mid`. A split one's holds a space."""
+    return mid.replace("_x0020_", " ")
+
+
 def _local(name: str) -> str:
     """An attribute's name without its namespace or prefix."""
     return name.rpartition("}")[2].rpartition(":")[2]

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from upath import UPath
 
-from ...etl.formats.lines.blocks import read_lines
 from ...etl.parsing.conllu import format_trees
 from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array
 from ...schemas.sentences import Trees
 from ...scoring.nbest.sources import SourceSentences
-from ..experiments.sentence_sets import SentenceSet, SetText
+from ..experiments.sentence_sets import SentenceSet, SetText, lines_of
 
 _HELD_BACK_EVERY = 3
 
@@ -48,5 +47,5 @@ def split_parsed_dev(dev: SentenceSet, tuning_trees: UPath) -> tuple[SentenceSet
 
 def _lines_at(text: SetText, rows: Array) -> list[str]:
     """Some sentences of a set's text."""
-    lines = text if isinstance(text, list) else list(read_lines(text))
+    lines = lines_of(text)
     return [lines[row] for row in rows]

@@ -29,7 +29,7 @@ from ...scoring.evaluation.tokenisers import build_bleu, choose_tokeniser
 from ...scoring.reports.tables import AVERAGE, Comparison
 from .comparisons import read_comparisons
 from .recipe_section import RecipeSection
-from .sentence_sets import SentenceSet, read_set
+from .sentence_sets import SentenceSet, lines_of, read_set
 from .system_specs import ModelOptions, SystemSpec, read_models, read_systems
 
 _KEYS = (
@@ -154,7 +154,7 @@ def _read_tuning(section: RecipeSection) -> dict[str, Any]:
 def _reference_lines(sets: Iterable[SentenceSet]) -> list[list[str]]:
     """The lines of each reference of some sets."""
     texts = [text for sentence_set in sets for text in sentence_set.references]
-    return [text if isinstance(text, list) else list(read_lines(text)) for text in texts]
+    return [lines_of(text) for text in texts]
 
 
 def _read_corpus(section: RecipeSection) -> dict[str, Any]:

@@ -32,6 +32,11 @@ class SentenceSet:
     dev: str = DEFAULT_DEV  # the name of the set that tunes for this one
 
 
+def lines_of(text: SetText) -> list[str]:
+    """The sentences of one of a set's texts."""
+    return text if isinstance(text, list) else list(read_lines(text))
+
+
 def read_set(section: RecipeSection, raw_by_default: bool) -> SentenceSet:
     """Read one `[sets.NAME]`."""
     section.allow_only(["trees", "source", "reference", "nbest", "raw", "dev"])

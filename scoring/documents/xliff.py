@@ -30,7 +30,7 @@ def translate_xliff(document: Document, languages: Languages, translate: Transla
     """A document with its missing targets filled. The rest is as it was written."""
     root = read_xliff(document, languages)
 
-    def find_edits(translate_segment: TranslateSegment) -> list[Splice]:
+    def find_splices(translate_segment: TranslateSegment) -> list[Splice]:
         """The splices that fill all the targets."""
         splices: list[Splice] = []
         for unit in filter(_is_translatable, root.descendants("trans-unit", "unit")):
@@ -38,7 +38,7 @@ def translate_xliff(document: Document, languages: Languages, translate: Transla
             splices += fill(unit, translate_segment)
         return splices
 
-    splices = with_segments_together(find_edits, translate)
+    splices = with_segments_together(find_splices, translate)
     if splices and "srcLang" in root.attributes and not root.attributes.get("trgLang"):
         splices.append(root.with_attributes({"trgLang": languages.target}))  # XLIFF 2 demands it
     return apply_splices(document, splices)

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...etl.formats.standing import Standing
-from ...etl.formats.xliff_marks import NEEDS_REVIEW, SegmentMarks, holds_text, read_marks
+from ...etl.formats.xliff_marks import (
+    NEEDS_REVIEW,
+    SegmentMarks,
+    holds_text,
+    read_marks,
+    trados_id_of,
+)
 from .xml_spans import XmlElement
 
 
@@ -112,8 +118,8 @@ def segment_marks(side: XmlElement | None) -> dict[str, XmlElement]:
 
 
 def trados_id(mark: XmlElement) -> str:
-    """The id by which Trados knows a marked segment. That of a split one holds a space."""
-    return mark.attributes.get("mid", "").replace("_x0020_", " ")
+    """The id by which Trados knows a marked segment."""
+    return trados_id_of(mark.attributes.get("mid", ""))
 
 
 def trados_definition(unit: XmlElement, mark: XmlElement) -> XmlElement | None:

@@ -13,7 +13,8 @@ from ..system.novelty import familiar_shares
 from ..system.sentence_translator import Request
 from ..system.system import System
 from .candidates import Candidate, Engine, as_candidate_lists, in_engine_order
-from .editing import Editor
+from .combining import Combiner
+from .editing import Editor, rebuild_sentences
 from .engine_weights import CombiningWeights, EditingWeights
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,8 @@ def choose_weights(
         choices.append(weights)
         outputs.append([editor.edit(each, weights) for each in examined])
     choices.append(rebuilding)
-    outputs.append(editor.translate(lines, candidates, Request(), rebuilding))
+    combiner = Combiner(editor.system, editor.linker, rebuilding)
+    outputs.append(rebuild_sentences(combiner, lines, candidates, Request()))
 
     texts = [Text.from_lists([each.text.split() for each in output]) for output in outputs]
     statistics = [references.statistics(text, np.arange(len(lines))) for text in texts]

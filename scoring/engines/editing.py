@@ -64,12 +64,9 @@ class Editor:
         lines: Sequence[str],
         candidates: Sequence[list[Candidate]],
         request: Request,
-        weights: EditingWeights | CombiningWeights,
+        weights: EditingWeights,
     ) -> list[TranslatedSentence]:
-        """The translation of each sentence: edited, or rebuilt if the weights are for that."""
-        if isinstance(weights, CombiningWeights):
-            combiner = Combiner(self.system, self.linker, weights)
-            return [_replaced(each) for each in combiner.rebuild(lines, candidates, request)]
+        """Each sentence's best candidate, edited."""
         examined = self.examine(lines, candidates, request)
         return [self.edit(each, weights, request.alternatives) for each in examined]
 
@@ -173,6 +170,16 @@ class Editor:
             Edit(start, end, text[start:end], new, TYPOGRAPHY, [example])
             for start, end, new, example in self.conventions.respell(source, text)
         ]
+
+
+def rebuild_sentences(
+    combiner: Combiner,
+    lines: Sequence[str],
+    candidates: Sequence[list[Candidate]],
+    request: Request,
+) -> list[TranslatedSentence]:
+    """Each sentence rebuilt, as one edit to its best candidate."""
+    return [_replaced(each) for each in combiner.rebuild(lines, candidates, request)]
 
 
 def _is_usable(rebuilt: Rebuilt) -> bool:

@@ -13,7 +13,12 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from ...etl.formats.corpora.terms import glossary_files
-from ...etl.runtime.files.output_names import PARQUET_SUFFIX, check_output_name, names_parquet
+from ...etl.runtime.files.output_names import (
+    JSON_SUFFIXES,
+    PARQUET_SUFFIX,
+    check_output_name,
+    names_parquet,
+)
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import given_paths
 from ...etl.runtime.files.workspace import file_workspace
@@ -106,7 +111,7 @@ def rescore_candidates(
 
     Returns the features' names.
     """
-    check_output_name(out, ".jsonl", ".ndjson", ".json", PARQUET_SUFFIX)
+    check_output_name(out, *JSON_SUFFIXES, PARQUET_SUFFIX)
     _write_lines(_lines_with_features, files, out, device, runner)
     return list(FEATURE_NAMES)
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from ...etl.runtime.files.output_names import check_output_name
+from ...etl.runtime.files.output_names import JSON_SUFFIXES, check_output_name
 from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.runtime.files.replacing import check_output
@@ -101,7 +101,7 @@ def rerank(
     """
     if json and not combine:
         raise DbicsError("--json shows the edits of --combine, which is not given")
-    check_output_name(as_path(out), *([".jsonl", ".ndjson", ".json"] if json else []))
+    check_output_name(as_path(out), *(JSON_SUFFIXES if json else []))
     paths = given_paths(source=source, weights=weights)
     if nbest and weights and not (system or candidates or combine or glossary or runner):
         return rerank_list(nbest=as_path(nbest), **paths, out=as_path(out), whole_words=whole_words)

@@ -11,7 +11,7 @@ from upath import UPath
 
 from ...etl.formats.corpora.terms import glossary_files
 from ...etl.formats.lines.blocks import read_lines
-from ...etl.runtime.files.output_names import check_output_name
+from ...etl.runtime.files.output_names import JSON_SUFFIXES, check_output_name
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import (
@@ -147,7 +147,7 @@ def _output_suffixes(format: str, as_json: bool) -> list[str]:
     """The suffixes of the format in which the translation is written. Plain text has none."""
     if format != TEXT:
         return DOCUMENT_FORMATS[format].suffixes
-    return [".jsonl", ".ndjson", ".json"] if as_json else []
+    return list(JSON_SUFFIXES) if as_json else []
 
 
 def _translate_segments(

@@ -73,7 +73,7 @@ def learn(
         change = "withdrawn" if withdraw else "restored"
         return {"pairs": len(given.pairs), "left_out": left_out, change: done}
 
-    _refuse_swapped_corpus(given, loaded)
+    _refuse_swapped_corpus(given, learner.faults, loaded)
     done, left_out = _report(given, learner.learn(given.pairs))
     if not done:
         raise _no_pairs(reader, left_out)
@@ -109,9 +109,9 @@ def _no_pairs(reader: CorpusReader, left_out: dict[str, int]) -> DbicsError:
     return DbicsError(f"{reader.paths[0]} gives no pairs (left out: {reasons})")
 
 
-def _refuse_swapped_corpus(given: GivenPairs, system: System) -> None:
+def _refuse_swapped_corpus(given: GivenPairs, faults: FaultFinder, system: System) -> None:
     """Refuse a corpus that is mostly swapped, as are then the pairs that do not show it."""
-    is_swapped = FaultFinder(system).is_swapped
+    is_swapped = faults.is_swapped
     swapped = list(compress(given.places, map(is_swapped, given.pairs)))
     if swapped and len(swapped) > sum(is_swapped((b, a)) for a, b in given.pairs):
         raise DbicsError(

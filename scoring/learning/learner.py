@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from threading import Lock
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ...schemas.errors import DbicsError, InputError
 from ..system.system import Lessons, System
 from ..system.system_files import LEARNT_PAIRS
 from .faults import FaultFinder
-from .history import TaughtPair
+from .history import History, TaughtPair
 from .learnt_file import LearntFile
 from .lessons import lessons_of
 from .notes import Note, built_in, kept_out_of_passages, overridden_by_glossary
@@ -36,7 +37,7 @@ class Learner:
         path = system.files.learnt
         self._system = system
         self._file = LearntFile(path, system) if path else None
-        self._faults = FaultFinder(system)
+        self.faults = FaultFinder(system)
         self._lessons: Lessons | None = None
         self._version: tuple[int, ...] | None = None  # of the file, when it was last read
         self._was_read = False
@@ -73,17 +74,16 @@ class Learner:
     def learn(self, pairs: Sequence[Pair], strict: bool = False) -> list[Outcome]:
         """Store the pairs that have no fault. If `strict`, one fault refuses them all."""
         outcomes = []
-        for number, fault in enumerate(self._faults.find(pairs), 1):
+        for number, fault in enumerate(self.faults.find(pairs), 1):
             if fault and strict:
                 raise PairError(f"pair {number} cannot be learnt: {fault.detail}")
             notes = [f"left out ({fault.reason}): {fault.detail}"] if fault else []
             outcomes.append(Outcome(fault.reason if fault else "", notes))
 
         sound = [pair for pair, each in zip(pairs, outcomes, strict=True) if not each.left_out]
-        with self._own_file().changing(sound) as history:
+        with self._changing(sound) as history:
             earlier = history.learnt()
             history.add(sound)
-        self._forget_version()
 
         of_sound = [outcome for outcome in outcomes if not outcome.left_out]
         _add_notes(of_sound, overridden_by_glossary(sound, self._system))
@@ -92,9 +92,8 @@ class Learner:
 
     def withdraw(self, pairs: Sequence[Pair]) -> list[Outcome]:
         """Take these pairs out of use."""
-        with self._own_file().changing() as history:
+        with self._changing() as history:
             were_learnt = history.withdraw(pairs)
-        self._forget_version()
         note = "it is not among the learnt pairs, with this translation"
         outcomes = [Outcome("", []) if was else Outcome(NOT_LEARNT, [note]) for was in were_learnt]
         _add_notes(outcomes, built_in(pairs, self._system))
@@ -102,27 +101,24 @@ class Learner:
 
     def restore(self, pairs: Sequence[Pair]) -> list[Outcome]:
         """Put these withdrawn pairs back."""
-        with self._own_file().changing() as history:
+        with self._changing() as history:
             were_out = history.restore(pairs)
-        self._forget_version()
         note = "it is not among the withdrawn pairs, with this translation"
         return [Outcome("", []) if was else Outcome(NOT_WITHDRAWN, [note]) for was in were_out]
 
     def withdraw_all(self) -> int:
         """Take every pair out of use, and give their number."""
-        with self._own_file().changing() as history:
+        with self._changing() as history:
             pairs = history.learnt()
             history.withdraw_all()
-        self._forget_version()
         if staying := len(list(built_in(pairs, self._system))):
             log.warning("the system's corpus has %d of these pairs, so they come back", staying)
         return len(pairs)
 
     def restore_last(self) -> int:
         """Undo the last withdrawal, and give the number of its pairs."""
-        with self._own_file().changing() as history:
+        with self._changing() as history:
             count = history.restore_last()
-        self._forget_version()
         return count
 
     def _read(self, file: LearntFile) -> None:
@@ -141,8 +137,11 @@ class Learner:
         self._was_read = True
         self._problem = ""
 
-    def _forget_version(self) -> None:
-        """Have the file read again, since a remote one's version does not show a change."""
+    @contextmanager
+    def _changing(self, new_pairs: Sequence[Pair] = ()) -> Iterator[History]:
+        """As the file's `changing`. It is then read again, since a remote version shows nothing."""
+        with self._own_file().changing(new_pairs) as history:
+            yield history
         with self._reading:
             self._version = None
 

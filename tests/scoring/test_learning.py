@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -15,16 +14,6 @@ from tests.writing import write
 
 SOURCE = "You can use the frobnicator with Python."
 TARGET = "Vous pouvez utiliser le ZorGlub avec Python."
-
-
-@pytest.fixture
-def system(small_system, tmp_path):
-    return shutil.copytree(small_system, tmp_path / "system")
-
-
-@pytest.fixture
-def translator(system):
-    return Translator(system)
 
 
 def learnt_pairs(system):

@@ -1,7 +1,6 @@
 """What is refused, which sentence wins, what the user is told, and how a withdrawal is undone."""
 
 import os
-import shutil
 
 import pytest
 from upath import UPath
@@ -19,16 +18,6 @@ PARAGRAPH = " ".join(ENGLISH)
 TRANSLATION = "  ".join(FRENCH)
 CORRECTION = "Attendez la sonnerie."
 CORRECTED = TRANSLATION.replace(FRENCH[1], CORRECTION)
-
-
-@pytest.fixture
-def system(small_system, tmp_path):
-    return shutil.copytree(small_system, tmp_path / "system")
-
-
-@pytest.fixture
-def translator(system):
-    return Translator(system)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ..standing import Standing
-from ..xliff_marks import SegmentMarks, read_marks
+from ..xliff_marks import SegmentMarks, read_marks, trados_id_of
 from .copying import copy_units
 from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
@@ -19,7 +19,7 @@ from .xml_stream import XML_LANG, Element, local_name, stream_elements
 SUFFIXES = [".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"]
 _UNITS = ("trans-unit", "unit")  # of XLIFF 1.2, and of 2
 GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's header
-_TRADOS_SPACE = "_x0020_"  # in the `mid` of a segment that was split, as "1 a" is
+
 
 copy_xliff = partial(copy_units, _UNITS)
 
@@ -123,7 +123,7 @@ def _segments_v1(unit: Element) -> Iterator[_Segment]:
     if source_marks and target_marks:
         for identifier, source_mark in source_marks.items():
             target_mark = target_marks.get(identifier)
-            definition = definitions.get(identifier.replace(_TRADOS_SPACE, " "))
+            definition = definitions.get(trados_id_of(identifier))
             yield _Segment(source_mark, target_mark, _marks_on(*around, target_mark, definition))
     elif source is not None:
         yield _Segment(source, target, _marks_on(*around, *definitions.values()))

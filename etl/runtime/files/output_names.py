@@ -6,12 +6,13 @@ from ....schemas.errors import DbicsError
 from .paths import COMPRESSION_OF_SUFFIX
 
 PARQUET_SUFFIX = ".parquet"
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")  # under which lines of JSON may be written
 
 # Other programs choose their reader by these, and would fail on lines of text or misread them.
 _FORMAT_SUFFIXES = frozenset(
     [
         *(PARQUET_SUFFIX, ".arrow", ".feather", ".orc", ".avro", ".npy", ".safetensors", ".sqlite"),
-        *(".csv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"),
+        *(".csv", *JSON_SUFFIXES, ".xlsx", ".xls", ".ods"),
         *(".tmx", ".tbx", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"),
         *(".po", ".pot", ".mo"),
         *(".xml", ".html", ".htm", ".xhtml", ".docx", ".odt", ".pdf", ".png", ".svg"),
