@@ -102,9 +102,7 @@ def right_changed(output, results):
 def trials(work, engine_set):
     """Each engine's trial. Its edits are kept in a file, which must go when their code changes."""
     system = System.open(as_path(engine_set.system))
-    editor = Editor(
-        system, CandidateLinker(system), Conventions.of_memory(system.memory.concordance)
-    )
+    editor = Editor(system, CandidateLinker(system), Conventions.of_memory(system))
     for output in engine_set.outputs:
         first, _ = output.parts()
         name = f"{engine_set.name}.{output.engine}"

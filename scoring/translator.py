@@ -278,7 +278,7 @@ class Translator:
     @cached_property
     def _conventions(self) -> Conventions:
         """The typography of the memory that the system was built from."""
-        return Conventions.of_memory(self._built.memory.concordance)
+        return Conventions.of_memory(self._built)
 
     def _system(self) -> System:
         """The system with all that has been learnt by now. One call uses one such throughout."""

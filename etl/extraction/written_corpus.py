@@ -56,8 +56,8 @@ def write_written_corpus(
     folder.run_once("aligner", partial(_save_aligner, segmented, folder, settings, runner))
     link = partial(link_pairs, Aligner.load(folder.work / ALIGNER_FOLDER))
     linked = runner.map(link, segmented, folder.scratch / "linked")
-    language = preprocessing.target_language
-    folder.run_once("orthography", partial(_save_orthography, linked, language, folder, runner))
+    languages = preprocessor.source_language, preprocessing.target_language
+    folder.run_once("orthography", partial(_save_orthography, linked, languages, folder, runner))
 
     shards, totals = encode_strings(linked, folder, runner, has_links=True)
     if totals["kept"] == 0:
@@ -111,12 +111,13 @@ def _save_aligner(
 
 
 def _save_orthography(
-    linked: Sequence[UPath], language: str, folder: OutputFolder, runner: Runner
+    linked: Sequence[UPath], languages: tuple[str, str], folder: OutputFolder, runner: Runner
 ) -> None:
     """Learn how the target side is written, and save that."""
-    observed = runner.map(count_orthography, linked, folder.scratch / "observed", processes=True)
+    observe = partial(count_orthography, languages[0])
+    observed = runner.map(observe, linked, folder.scratch / "observed", processes=True)
     counts = runner.sum_by_key(_unchanged, observed, WORD_COUNTS)
-    Orthography.from_counts(counts, language).save(folder.work)
+    Orthography.from_counts(counts, *languages).save(folder.work)
 
 
 def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:

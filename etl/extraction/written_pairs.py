@@ -83,7 +83,7 @@ def link_pairs(aligner: Aligner, pairs: pa.RecordBatch) -> pa.RecordBatch:
     return pairs.set_column(WRITTEN_PAIRS.get_field_index("links"), "links", links.to_arrow())
 
 
-def count_orthography(pairs: pa.RecordBatch) -> pa.RecordBatch:
+def count_orthography(source_language: str, pairs: pa.RecordBatch) -> pa.RecordBatch:
     """The stage from linked WRITTEN_PAIRS to WORD_COUNTS of what they show about orthography."""
     observations = Counter[Observation]()
     sources = _read_tokens(pairs, "source")
@@ -91,7 +91,7 @@ def count_orthography(pairs: pa.RecordBatch) -> pa.RecordBatch:
     all_links = Ragged.from_arrow(pairs["links"], width=2).to_lists()
     for source, target, links in zip(sources, targets, all_links, strict=True):
         pair = LinkedPair.from_links(source, [token.word for token in target], links)
-        observations.update(observe_orthography(pair, target))
+        observations.update(observe_orthography(pair, target, source_language))
     contexts = [context for context, _ in observations]
     choices = [choice for _, choice in observations]
     return pa.record_batch([contexts, choices, list(observations.values())], WORD_COUNTS)

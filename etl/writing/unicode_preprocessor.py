@@ -43,7 +43,9 @@ class UnicodePreprocessor(Preprocessor):
     @cached_property
     def _orthography(self) -> Orthography:
         """The habits of the corpus's target side."""
-        return Orthography.load(self._folder, self.preprocessing.target_language)
+        return Orthography.load(
+            self._folder, self.source_language, self.preprocessing.target_language
+        )
 
     def load(self) -> None:
         """Read the parser, the morphology and the orthography."""
@@ -154,7 +156,7 @@ class UnicodePreprocessor(Preprocessor):
         choices = {}
         for source, target, links in sentences:
             pair = LinkedPair.from_links(source, [token.word for token in target], links)
-            for context, choice in observe_orthography(pair, target):
+            for context, choice in observe_orthography(pair, target, self.source_language):
                 if context not in self._orthography.choices:
                     choices[context] = choice
         return choices

@@ -1,12 +1,12 @@
 """Improves an engine's translations. Each stays as it came, but for edits that have a reason."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import sqrt
 from typing import NamedTuple
 
+from ...etl.writing.numerals.comparison import unmatched_numbers
 from ...etl.writing.segmentation.letter_case import capitalise, fold
 from ...etl.writing.segmentation.segmenter import Segmenter
 from ..system.results import (
@@ -39,7 +39,6 @@ from .revision import Revision, applied
 
 _SERIOUS_FLAWS = GRAVE_FLAWS | {CUT_OFF}
 _UNMENDABLE_FLAWS = _SERIOUS_FLAWS - {CHANGED_NUMBER, CHATTER, MARKER}
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OTHER_VERSIONS = 3  # of the rebuilt sentence, which propose edits too
 _CLOSE = 0.5  # a supporting pair that is so close is a close match
 
@@ -128,7 +127,7 @@ class Editor:
         least_faults = revision.faults_of(rebuilt)
         if revision.faults > least_faults:
             revision.repair(Edit(0, len(text), text, without_chatter(source, text), FLAW))
-            for edit in _number_edits(source, text):
+            for edit in _number_edits(rebuilt, text):
                 revision.repair(edit)
         if revision.faults <= least_faults:
             return True
@@ -203,13 +202,12 @@ def _replaced(rebuilt: Rebuilt) -> TranslatedSentence:
     return replace(translation, edits=edits, problem=problem)
 
 
-def _number_edits(source: str, text: str) -> Iterator[Edit]:
+def _number_edits(rebuilt: str, text: str) -> Iterator[Edit]:
     """The edit that restores a number, if the text lacks just one and has just one of its own."""
-    numbers = set(_NUMBER.findall(source))
-    lost = numbers - set(_NUMBER.findall(text))
-    strays = [match for match in _NUMBER.finditer(text) if match[0] not in numbers]
+    lost, strays = unmatched_numbers(rebuilt, text)
     if len(lost) == len(strays) == 1:
-        yield Edit(*strays[0].span(), strays[0][0], lost.pop(), FLAW)
+        start, end = strays[0].start, strays[0].end
+        yield Edit(start, end, text[start:end], rebuilt[lost[0].start : lost[0].end], FLAW)
 
 
 def _worth(threshold: float, weighed: WeighedEdit) -> float:

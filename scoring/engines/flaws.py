@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ...etl.writing.numerals.comparison import unmatched_numbers
 from ...etl.writing.segmentation.protected import ADDRESS, ESCAPE, PLACEHOLDER, TAG, find_protected
 from ..glossaries.matching import find_form
 from ..system.search_task import PreparedSentence
-from .changed_numbers import has_changed_number
 from .chatter import has_chatter, has_marker, sentence_count
 from .wrong_language import is_in_wrong_language
 
@@ -86,7 +86,8 @@ def find_text_flaws(source: str, text: str) -> list[str]:
     if "&" not in text:
         del wanted["&amp;"]  # which may well have become a word
     flaws = [WRONG_SPAN] * ((wanted - found) | (found - wanted)).total()
-    if has_changed_number(source, text):
+    lost_numbers, added_numbers = unmatched_numbers(source, text)
+    if lost_numbers and added_numbers:  # one alone is no flaw, since a side may spell it out
         flaws.append(CHANGED_NUMBER)
     if has_marker(source, text):
         flaws.append(MARKER)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.text.vocabulary import Vocabulary
+from ...etl.writing.numerals.notation import with_source_numbers
 from ...etl.writing.segmentation.labels import without_accelerators
 from ...etl.writing.segmentation.pairs import Link, SegmentedPair
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
@@ -16,7 +17,6 @@ from ..system.search_task import PreparedSentence, SearchTask
 from ..system.system import System
 from .candidates import Candidate, in_engine_order
 from .flaws import GRAVE_FLAWS, find_flaws
-from .localised_numbers import with_source_numbers
 from .trust import Trust
 from .word_probabilities import WordProbabilities, WordScores
 
@@ -124,7 +124,8 @@ class CandidateLinker:
         if sentence.source.accelerator:
             _, text = without_accelerators(sentence.line, text)
         source = sentence.source.tokens
-        target = self._preprocessor.cut_translation(with_source_numbers(text, source), source)
+        text = with_source_numbers(text, source, self._preprocessor.source_language)
+        target = self._preprocessor.cut_translation(text, source)
         return SegmentedPair(source, target, _span_links(source, target))
 
 

@@ -1,11 +1,11 @@
 """Compares what a translation must repeat from its source: numbers, placeholders and code."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ...etl.formats.placeholders import OTHER_PLACEHOLDERS, placeholder_fault
+from ...etl.writing.numerals.comparison import unmatched_numbers
 from ...etl.writing.segmentation.labels import without_accelerators
 from ...etl.writing.segmentation.protected import ADDRESS, CODE, TAG, find_protected
 from .verdicts import OTHER_NUMBERS, UNTRANSLATED, PairScore
@@ -21,10 +21,6 @@ _CHANGED_CODE = PairScore(0.6, OTHER_PLACEHOLDERS)  # examples' names and URLs g
 _COPIED_SENTENCE = PairScore(0.1, UNTRANSLATED)
 
 _OFTEN_SPELT = re.compile(r"\d{0,2}|10+")  # numbers under 100, and such as "a thousand"
-_NUMBER = re.compile(r"\d+(?:[\s'’]\d{3}(?!\d)|[.,٫٬]\d+)*")
-_DIGITS = re.compile(r"\d+")
-_MONTH = re.compile(r"\d{1,2} ?[月월]")  # which other languages name
-_MYRIADS = re.compile("[万萬亿億만억]")  # counting in these, 150 million is 1.5亿
 _MAY_HAVE_SPAN = re.compile(r"[%{$<`_/@(=]|\w[.:]+\w|[a-z][A-Z]|(?<!\w)-")
 _PLAIN_WORDS = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]+\s+){3}")  # three in a row make it prose
 _NAME = re.compile(r"[A-Za-z0-9_]+")
@@ -45,11 +41,11 @@ def check_pair(source: str, target: str) -> Iterator[PairScore]:
         yield _CHANGED_TAG
     if _lacks_code(target, source_spans) and _lacks_code(source, target_spans):
         yield _CHANGED_CODE
-    lost, added = _unmatched_numbers(source, target)
+    lost, added = unmatched_numbers(source, target)
     if lost and added:
         yield _CHANGED_NUMBER
     elif lost or added:
-        is_small = all(map(_OFTEN_SPELT.fullmatch, lost + added))
+        is_small = all(_OFTEN_SPELT.fullmatch(part) for each in lost + added for part in each.parts)
         yield _LOST_SMALL_NUMBER if is_small else _LOST_NUMBER
 
 
@@ -72,49 +68,3 @@ def _lacks_code(text: str, other_spans: dict[str, list[str]]) -> bool:
     """Whether a text lacks a name that the other side has in its code or in its addresses."""
     names = _NAME.findall(" ".join(other_spans[CODE] + other_spans[ADDRESS]))
     return any(name.lower() not in text.lower() for name in names)
-
-
-def _unmatched_numbers(source: str, target: str) -> tuple[Counter[str], Counter[str]]:
-    """The runs of digits that only the source has, and those that only the target has.
-
-    Numbers match whatever their separators are, so 1,000.5 is 1 000,5. Those that are left may
-    still match run by run, as the parts of a date do.
-    """
-    source_numbers = _numbers(source)
-    target_numbers = _numbers(target)
-    if not source_numbers and not target_numbers:
-        return Counter(), Counter()
-    in_myriads = bool(_MYRIADS.search(source + target))
-    source_runs = _unmatched_runs(source_numbers, target_numbers, in_myriads)
-    target_runs = _unmatched_runs(target_numbers, source_numbers, in_myriads)
-    return source_runs - target_runs, target_runs - source_runs
-
-
-def _numbers(text: str) -> list[list[str]]:
-    """Each number in a text as its runs of digits, which are ASCII whatever the script."""
-    numbers = []
-    for number in _NUMBER.findall(_MONTH.sub(" ", text)):
-        runs = _DIGITS.findall(number)
-        numbers.append(["".join(str(unicodedata.decimal(digit)) for digit in run) for run in runs])
-    return numbers
-
-
-def _unmatched_runs(
-    numbers: list[list[str]], others: list[list[str]], in_myriads: bool
-) -> Counter[str]:
-    """The runs of digits in the numbers that are not among the others."""
-    unpaired = Counter(_value(runs, in_myriads) for runs in others)
-    unmatched: Counter[str] = Counter()
-    for runs in numbers:
-        value = _value(runs, in_myriads)
-        if unpaired[value]:
-            unpaired[value] -= 1
-        else:
-            unmatched.update(run.lstrip("0") for run in runs)
-    return unmatched
-
-
-def _value(runs: list[str], in_myriads: bool) -> str:
-    """The digits by which a number is compared."""
-    digits = "".join(runs).lstrip("0")
-    return digits.rstrip("0") if in_myriads else digits

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from ...etl.formats.corpora.characters import without_controls
 from ...etl.formats.corpora.omissions import EMPTY_SIDE
 from ...etl.runtime.files.parquet import read_batch
-from ...etl.writing.quantities import with_quantities_alike
+from ...etl.writing.numerals.quantities import with_quantities_alike
 from ...schemas.arrow import PAIR_SCORES, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.ragged import Array, chunk_bounds

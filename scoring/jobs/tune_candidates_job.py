@@ -63,7 +63,7 @@ def tune_for_combining(
     start = improving_weights(dev.initial_weights or None)
     rebuilding = start if isinstance(start, CombiningWeights) else CombiningWeights()
     linker = CandidateLinker(system)
-    editor = Editor(system, linker, Conventions.of_memory(system.memory.concordance))
+    editor = Editor(system, linker, Conventions.of_memory(system))
     references = References(dev.references, settings.tokenize)
     chosen = choose_weights(editor, sources, candidates, references, rebuilding)
     if isinstance(chosen, CombiningWeights):

@@ -45,10 +45,10 @@ def linked(source, target, language):
 def learnt(pairs, language):
     counts = Counter()
     for source, target in pairs:
-        counts.update(observe_orthography(*linked(source, target, language)))
+        counts.update(observe_orthography(*linked(source, target, language), "en"))
     contexts, choices = zip(*counts, strict=True)
     table = pa.table([list(contexts), list(choices), list(counts.values())], schema=WORD_COUNTS)
-    return Orthography.from_counts(table, language)
+    return Orthography.from_counts(table, "en", language)
 
 
 @pytest.mark.parametrize(
@@ -86,14 +86,14 @@ def test_a_name_that_moves_to_the_start_keeps_its_case_if_the_corpus_does():
         pair, tokens = linked(source, target, "ja")
         return LinkedPair.from_links(pair.source, pair.words, [(0, 1), (1, 0)]), tokens
 
-    choices = dict(observe_orthography(*reversed_pair("Open pip", "pip開く")))
+    choices = dict(observe_orthography(*reversed_pair("Open pip", "pip開く"), "en"))
     pair, _ = reversed_pair("Open numpy", "numpy開く")
-    assert join_tokens(Orthography(choices, "ja").finish(pair)) == "numpy開く"
+    assert join_tokens(Orthography(choices, "en", "ja").finish(pair)) == "numpy開く"
 
 
 def test_another_corpus_of_one_language_teaches_other_habits(tmp_path):
     learnt([("The water: drink!", "L'eau: buvez!")], "fr").save(UPath(tmp_path))
     pair, _ = linked("Use the water: now!", "Utilisez l’eau\xa0: maintenant\u202f!", "fr")
-    assert join_tokens(Orthography.load(UPath(tmp_path), "fr").finish(pair)) == (
+    assert join_tokens(Orthography.load(UPath(tmp_path), "en", "fr").finish(pair)) == (
         "Utilisez l'eau: maintenant!"
     )

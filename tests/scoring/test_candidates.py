@@ -190,7 +190,13 @@ def test_a_localised_number_is_not_a_lost_one(translator):
     source = "Grandmother baked 35,000 wonderful cherry pies during those 1.5 rainy summers."
     target = "Grand-mère a fait 35 000 merveilleuses tartes aux cerises durant 1,5 été pluvieux."
     assert translator.combine(source, [target]) == target
-    assert "35,000" in translator.combine(source, [target.replace("35 000", "135 000")])
+    mended = translator.combine(source, [target.replace("35 000", "135 000")])
+    assert re.fullmatch(target.replace("35 000", r"35\W?000"), mended) and "35,000" not in mended
+
+
+def test_the_system_writes_a_quantity_in_its_language_and_keeps_a_version(translator):
+    text = translator.translate("The limit of Python 3.11 is 1,000 rows or 2.5 MB.")
+    assert "3.11" in text and "2,5" in text and re.search(r"1\s?000", text)
 
 
 def test_a_live_engine_is_asked_only_for_what_the_memory_lacks(small_system, memory_file):

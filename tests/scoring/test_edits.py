@@ -158,10 +158,25 @@ def test_a_hopeless_candidate_is_replaced_and_reported(translator):
     ],
 )
 def test_only_a_steady_typography_is_followed(habits, respelt):
-    conventions = Conventions([("", target) for target in habits * 20])
+    conventions = Conventions([("", target) for target in habits * 20], "en")
     source = 'Is `a\'b` "Open" or "x"?'
     text = 'L\'option `a\'b` vaut "Ouvrir" ou "x", non?'
     assert [each.new for each in conventions.respell(source, text)] == respelt
+
+
+@pytest.mark.parametrize(
+    ("written", "text", "respelt"),
+    [
+        (["1,5"], "Il pèse 2.5 kg dans Python 3.1.", ["2,5"]),
+        (["1,5"], "Il pèse 2,5 kg dans Python 3.1.", []),
+        (["1,5", "1.5"], "Il pèse 2.5 kg dans Python 3.1.", []),
+        ([], "Il pèse 2.5 kg dans Python 3.1.", []),
+    ],
+)
+def test_a_copied_number_gets_the_memorys_steady_separators(written, text, respelt):
+    pairs = [("Wait 1.5 seconds.", f"Attendez {number} secondes.") for number in written * 5]
+    edits = Conventions(pairs, "en").respell("It weighs 2.5 kg in Python 3.1.", text)
+    assert [each.new for each in edits] == respelt
 
 
 def test_reranking_leaves_the_engines_best_unless_the_memory_objects(translator):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,9 @@ from upath import UPath
 
 from ....schemas.arrow import ORTHOGRAPHY
 from ...runtime.files.parquet import read_batch, write_batch
+from ..numerals.notation import find_numbers, usual_choices
 from ..segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE, with_plain_apostrophes
-from ..segmentation.segmenter import Token
+from ..segmentation.segmenter import Token, join_tokens
 from .casing import observe_case, restore_case
 from .linked_pair import Choices, LinkedPair, Observation
 from .quotes import observe_quotes, restore_quotes
@@ -20,13 +22,21 @@ from .spacing import observe_spacing, restore_spacing
 ORTHOGRAPHY_FILE = "orthography.parquet"
 
 _APOSTROPHE_CONTEXT = "apostrophe"
+# A number is often copied in haste or as a program's output, and is respelt only on purpose.
+_RESPELT_NUMBER_WEIGHT = 2
 
 
-def observe_orthography(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
+def observe_orthography(
+    pair: LinkedPair, target: Sequence[Token], source_language: str
+) -> Iterator[Observation]:
     """All that a training pair shows. `target` is its translation as it was written."""
     yield from observe_case(pair, target)
     yield from observe_quotes(pair, target)
     yield from observe_spacing(pair, target)
+    for number in find_numbers(pair.source, source_language):
+        text = join_tokens(target)
+        weight = 1 if number.text in text else _RESPELT_NUMBER_WEIGHT
+        yield from weight * list(number.observe(text))
     for token in target:
         if "'" in token.word and len(token.word) > 1:
             is_typographic = TYPOGRAPHIC_APOSTROPHE in token.text
@@ -38,20 +48,23 @@ class Orthography:
     """What the corpus usually has in each context. It turns folded words into written tokens."""
 
     choices: Choices
+    source_language: str
     language: str
 
     @classmethod
-    def from_counts(cls, counts: pa.Table, language: str) -> Orthography:
+    def from_counts(cls, counts: pa.Table, source_language: str, language: str) -> Orthography:
         """The commonest choices among observed WORD_COUNTS, in which `column` is the context."""
         rising = counts.sort_by([("count", "ascending"), ("word", "ascending")])
         observations = zip(rising["column"].to_pylist(), rising["word"].to_pylist(), strict=True)
-        return cls(dict(observations), language)  # a context's last observation is its commonest
+        choices = dict(observations)  # a context's last observation is its commonest
+        return cls(choices, source_language, language)
 
     @classmethod
-    def load(cls, folder: UPath, language: str) -> Orthography:
+    def load(cls, folder: UPath, source_language: str, language: str) -> Orthography:
         """Read it from a data or tables folder."""
         columns = read_batch(folder / ORTHOGRAPHY_FILE).to_pydict()
-        return cls(dict(zip(columns["context"], columns["choice"], strict=True)), language)
+        choices = dict(zip(columns["context"], columns["choice"], strict=True))
+        return cls(choices, source_language, language)
 
     def save(self, folder: UPath) -> None:
         """Write it into a folder."""
@@ -64,6 +77,7 @@ class Orthography:
         texts = restore_case(pair, self.choices, self.language)
         for position, mark in restore_quotes(pair, self.choices).items():
             texts[position] = mark
+        texts = self._with_numbers_written(pair, texts)
         spaces = restore_spacing(pair, texts, self.choices)
         tokens = []
         for position, word in enumerate(pair.words):
@@ -72,6 +86,17 @@ class Orthography:
                 text = with_plain_apostrophes(text).replace("'", self._apostrophe(pair, position))
             tokens.append(Token(text, spaces[position], word))
         return tokens
+
+    def _with_numbers_written(self, pair: LinkedPair, texts: list[str]) -> list[str]:
+        """The words' texts, with the corpus's separators in each number that was copied."""
+        written = list(texts)
+        for number in find_numbers(pair.source, self.source_language):
+            usual = usual_choices(self.source_language, self.language)
+            new = number.written(ChainMap(self.choices, usual))
+            for position, original in enumerate(pair.copied_from):
+                if original == number.position:
+                    written[position] = texts[position].replace(number.text, new)
+        return written
 
     def _apostrophe(self, pair: LinkedPair, position: int) -> str:
         """The apostrophe of a word: its source's if it was copied, or else the corpus's usual."""

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
+from ....etl.writing.numerals.comparison import NUMERAL
 from ....etl.writing.segmentation.protected import CODE, NUMBER, find_protected
 from ...system.concordance import ClosePair, Concordance, words_of
 from .evidence import Change, Testimony, has_phrase
 from .linked_text import LinkedText, Word
 from .proposals import Proposal, with_plain_marks
 
-_DIGITS = re.compile(r"\d+")
 _ACRONYM = re.compile(r"[A-Z]{2,}")
 _BRACKETS = [("(", ")"), ("[", "]"), ("{", "}"), ("（", "）")]
 _LEAST_TERM_USES = 3
@@ -121,7 +121,7 @@ def is_safe(source: str, text: str, proposal: Proposal) -> bool:
     """Whether an edit keeps the text's numbers, acronyms, spans, brackets and quotations."""
     old = text[proposal.start : proposal.end]
     new = proposal.new
-    if _DIGITS.findall(old) != _DIGITS.findall(new):
+    if NUMERAL.findall(old) != NUMERAL.findall(new):
         return False
     if (_acronyms(old) & _acronyms(source)) - _acronyms(new):
         return False

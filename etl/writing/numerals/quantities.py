@@ -6,7 +6,7 @@ A time's value is its hours with the minutes as decimals, so that `5:30 p.m.` eq
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -36,6 +36,8 @@ _RANGE_END = r"\s?(?:[-–]|to|and|or|until)\s?\d\d?(?:[:.]\d\d)?\s?"
 _WHOLE = r"[1-9]\d{0,2}(?:[\s'’.,]\d{3}(?!\d)){1,9}|\d{1,30}"
 _NUMBER = rf"(?P<whole>{_WHOLE})(?:[.,](?P<decimals>\d{{1,30}}))?{_END}"
 
+Span = tuple[int, int]  # a start and an end, in characters
+
 
 class _Quantity(NamedTuple):
     """A number or a time in a text."""
@@ -56,25 +58,35 @@ class _Quantity(NamedTuple):
         return not self.values.isdisjoint(other.values)
 
 
-def with_quantities_alike(source: str, target: str) -> tuple[str, str]:
-    """A pair in which each quantity that its sides write differently is one run of digits."""
+def equal_quantities(source: str, target: str) -> Iterator[tuple[Span, Span]]:
+    """The spans, in the source and in the target, of each quantity that they write differently."""
     source_quantities = _find_quantities(source)
     if not source_quantities:
-        return source, target
+        return
     target_quantities = _find_quantities(target)
     shared = _spellings(source_quantities) & _spellings(target_quantities)
     unpaired = [each for each in target_quantities if each.match[0] not in shared]
-
-    source_digits = {}  # by the span that they replace
-    target_digits = {}
     for quantity in source_quantities:
         partner = next(filter(quantity.equals, unpaired), None)
         if partner and quantity.match[0] not in shared:
             unpaired.remove(partner)
-            digits = re.sub(r"\D", "", quantity.match[0])
-            source_digits[quantity.match.span()] = digits
-            target_digits[partner.match.span()] = digits
+            yield quantity.match.span(), partner.match.span()
+
+
+def with_quantities_alike(source: str, target: str) -> tuple[str, str]:
+    """A pair in which each quantity that its sides write differently is one run of digits."""
+    source_digits = {}  # by the span that they replace
+    target_digits = {}
+    for source_span, target_span in equal_quantities(source, target):
+        digits = re.sub(r"\D", "", source[slice(*source_span)])
+        source_digits[source_span] = digits
+        target_digits[target_span] = digits
     return _replaced(source, source_digits), _replaced(target, target_digits)
+
+
+def is_scale_word(word: str) -> bool:
+    """Whether a word multiplies the number before it, as "million" does."""
+    return bool(re.fullmatch(_SCALE, word.lower()))
 
 
 def _find_quantities(text: str) -> list[_Quantity]:
@@ -98,7 +110,7 @@ def _spellings(quantities: list[_Quantity]) -> set[str]:
     return {quantity.match[0] for quantity in quantities}
 
 
-def _replaced(text: str, replacements: dict[tuple[int, int], str]) -> str:
+def _replaced(text: str, replacements: dict[Span, str]) -> str:
     """A text with other strings in the place of some spans."""
     for (start, end), replacement in sorted(replacements.items(), reverse=True):
         text = text[:start] + replacement + text[end:]
