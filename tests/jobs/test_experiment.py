@@ -12,7 +12,7 @@ from dbics.jobs import experiment
 from dbics.jobs.experiments import job_kinds
 from dbics.jobs.experiments.exporting import has_moses_escapes
 from dbics.jobs.experiments.recipe import read_recipe
-from dbics.jobs.launching.deepspeed_launch import launcher_flags
+from dbics.jobs.launching.deepspeed_launch import launcher_command, rank_devices
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.models import MODELS
 from dbics.scoring import evaluate
@@ -375,11 +375,25 @@ def test_a_corpus_file_in_tokens_shows_its_escapes(tmp_path, target, escapes):
     assert has_moses_escapes(read_recipe(UPath(write(tmp_path / "recipe", recipe)))) == escapes
 
 
-def test_deepspeed_is_given_the_visible_gpus_and_a_free_port(monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5,7")
-    port_flag, *others = launcher_flags(2)
-    assert others == ["--include=localhost:2,5"]
+@pytest.mark.parametrize(
+    ("visible", "device", "expected"),
+    [
+        ("2,5,7", "auto", ["2", "5"]),
+        ("GPU-8932f937,MIG-1b2c", "auto", ["GPU-8932f937", "MIG-1b2c"]),
+        ("-1", "auto", ["-1", "-1"]),
+        ("", "auto", ["-1", "-1"]),
+        ("3", "cpu", ["-1", "-1"]),
+    ],
+)
+def test_deepspeed_is_given_the_visible_gpus(monkeypatch, visible, device, expected):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert rank_devices(2, device) == expected
+
+
+def test_deepspeed_is_given_a_free_port_and_no_more_ranks_than_gpus(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5,-1,7")
+    port_flag = launcher_command(2, "auto")[-1]
     with socket.create_server(("127.0.0.1", int(port_flag.removeprefix("--master_port=")))):
-        assert launcher_flags(2)[0] != port_flag
+        assert launcher_command(2, "auto")[-1] != port_flag
     with pytest.raises(DbicsError, match="needs more GPUs"):
-        launcher_flags(4)
+        launcher_command(3, "auto")
