@@ -85,7 +85,7 @@ class ModelSpec:
         if self.counted:
             return [*_COUNTED_KEYWORDS, *self.count_keywords]
         names = [option.name for option in fields(self.settings)]
-        return [*names, "like", "deepspeed"]
+        return [*names, "like", "deepspeed", "deepspeed_config", "tensorboard"]
 
 
 _NETWORKS = "dbics.training.networks"

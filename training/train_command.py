@@ -19,6 +19,9 @@ _MODEL_HELP = f"One of: {', '.join(MODELS)}. Start with best."
 _LABELLING_HELP = (
     "dbilm: what a token holds, as in Pos->Pos*Lex. It repeats. Default: Pos→Pos→Pos•Pos."
 )
+_DEEPSPEED_CONFIG_FLAG = file_flag(
+    "Under deepspeed: its JSON configuration.", "--deepspeed_config", "--deepspeed-config"
+)
 
 
 @with_settings(*(spec.settings for spec in MODELS.values()))
@@ -29,6 +32,8 @@ def train(
     preset: Annotated[str, typer.Option(help="auto, cpu, gpu or paper.")] = "auto",
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
     checkpoint_steps: Annotated[int, typer.Option(help="Steps between checkpoints.")] = 1000,
+    tensorboard: Annotated[str | None, folder_flag("Write TensorBoard's event files here.")] = None,
+    deepspeed_config: Annotated[str | None, _DEEPSPEED_CONFIG_FLAG] = None,
     text: Annotated[list[str] | None, file_flag("lm: more target text. It repeats.")] = None,
     like: Annotated[str | None, file_flag("Target text: favour the pairs like it.")] = None,
     labelling: Annotated[list[str] | None, typer.Option(help=_LABELLING_HELP)] = None,
@@ -52,12 +57,14 @@ def train(
         preset=preset,
         device=device,
         deepspeed=deepspeed,
+        deepspeed_config=deepspeed_config,
         checkpoint_steps=checkpoint_steps,
+        tensorboard=tensorboard,
         text=text or (),
         like=like,
         labelling=labelling or (),
         runner=runner_named(runner),
         **settings,
     )
-    if not deepspeed or os.environ["RANK"] == "0":
+    if not (deepspeed or deepspeed_config) or os.environ["RANK"] == "0":
         print_counts(manifest)

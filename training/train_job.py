@@ -25,7 +25,9 @@ def train(
     preset: str = "auto",
     device: str = "auto",
     deepspeed: bool = False,
+    deepspeed_config: PathLike | None = None,
     checkpoint_steps: int = 1000,
+    tensorboard: PathLike | None = None,
     text: PathLike | Iterable[PathLike] = (),
     like: PathLike | None = None,
     labelling: str | Iterable[str] = (),
@@ -38,14 +40,21 @@ def train(
     fields of its class in `schemas.network_settings`, and override the preset. `text` is
     monolingual text for `lm`. With `like`, a sample of target text, a counted model learns only
     from the pairs that are like it, and a network does so after its first epoch. With `deepspeed`,
-    every rank that the DeepSpeed launcher started must make the same call.
+    or a file as `deepspeed_config`, every rank that DeepSpeed's launcher started must make the same
+    call. `tensorboard` is a folder for event files.
     """
     texts = as_paths(text)
     like = as_path(like) if like else None
     if labelling:
         settings["labelling"] = join_labellings(labelling)
     # Like the settings, these suit only some models, and are refused for the others.
-    options = {"text": texts, "runner": runner, "deepspeed": deepspeed}
+    options = {
+        "text": texts,
+        "runner": runner,
+        "deepspeed": deepspeed,
+        "deepspeed_config": deepspeed_config,
+        "tensorboard": tensorboard,
+    }
     given_options = [name for name, value in options.items() if value]
     check_model(model, preset, [*settings, *given_options])
     check_choice("device", device, DEVICES)
@@ -72,6 +81,8 @@ def train(
         overrides=settings,
         like=like,
         device=device,
-        deepspeed=deepspeed,
+        deepspeed=deepspeed or bool(deepspeed_config),
+        deepspeed_config=as_path(deepspeed_config) if deepspeed_config else None,
         checkpoint_steps=checkpoint_steps,
+        tensorboard=as_path(tensorboard) if tensorboard else None,
     )

@@ -8,7 +8,7 @@ from upath import UPath
 from dbics.etl import extract
 from dbics.etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
 from dbics.schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
-from dbics.training.data.batch_stream import BatchStream
+from dbics.training.data.batch_stream import BatchStream, Share
 from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.dbics.model import DBiCSNNLM
 from tests.stored.samples import ARCHIVES, unpacked
@@ -41,7 +41,7 @@ def test_each_epoch_gives_every_unit_once_in_a_new_order(toy_data):
 
 def test_ranks_share_out_each_batch(toy_data):
     stream = stream_of(toy_data, epochs=1)
-    ranks = [stream.batches(5, rank, 3) for rank in range(3)]
+    ranks = [stream.batches(5, Share(rank, 3)) for rank in range(3)]
     for whole, *shares in zip(list(stream.batches())[5:], *ranks, strict=True):
         assert [g for share in shares for g in grams(share.examples)] == grams(whole.examples)
 

@@ -10,8 +10,8 @@ from dbics.etl import extract
 from dbics.jobs.experiments.job_functions import train_model
 from dbics.schemas import DbicsError
 from dbics.training import train
+from dbics.training.data.batch_stream import step_seed
 from dbics.training.trainer.checkpoints import Checkpoint
-from dbics.training.trainer.loop import step_seed
 from tests import settings
 from tests.processes import free_ports, running, succeed, wait_for
 from tests.writing import conllu, contents, corpus, flags

@@ -4,21 +4,24 @@ Each epoch shuffles the shards' row groups, and reads a few at a time into a buf
 the pairs in the buffer, cuts their units into steps, and takes those steps in a random order.
 
 The order follows from the seed alone. So a run can resume at any step, and each rank can read the
-same batch and take its share, whatever the shards' sizes.
+same batch and take its share, whatever the shards' sizes. Threads read the next buffer and prepare
+the next batches while the network learns, and they change nothing in that order.
 
 Given a domain, the first epoch takes all the pairs, and the later ones only the domain's.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ...etl.alignment.lexicon import Lexicon
 from ...etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
+from ...etl.runtime.threads import ordered_map
 from ...schemas.arrow import ENCODED_PAIRS
 from ...schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
+from ...schemas.ragged import chunk_bounds
 from .domain import Domain
 from .noise_source import NoiseSource
 from .row_ranges import RowRange, count_units, read_ranges, split_pairs
@@ -27,30 +30,82 @@ from .shuffle_buffer import ShuffleBuffer
 _BUFFER_GROUPS = 20  # the most row groups in a buffer, which bounds the memory that it takes
 _BUFFER_SEED = 1  # ends a buffer's seed, which would otherwise equal that of some epoch
 _HELD_BACK_SEED = 0  # the same for every measurement, so that their losses can be compared
+# PyTorch's generator for the CPU reads only 32 bits of a seed. Runs start this far apart among
+# them, which is 2³² over the golden ratio, so that no two runs' steps overlap.
+_SEED_COUNT = 1 << 32
+_RUN_STRIDE = 0x9E3779B9
 
 
 class ExampleTable(Protocol):
     """The pairs of a shuffle buffer, as one network's training examples."""
 
     def examples(self, start: int, end: int) -> Any:
-        """The batch of examples that stands for this range of the buffer's units."""
+        """The batch of examples that stands for this range of the buffer's units.
+
+        This does all the host's work for a batch. Several threads call it at once.
+        """
 
 
 class Step(NamedTuple):
-    """The batch for one step of training."""
+    """The batch for one step of training, or one piece of it."""
 
     epoch: int  # from 0
-    examples: Any  # this rank's share, as the network's `ExampleTable` makes it
-    units: int  # in the shares of all ranks together
+    examples: Any  # this piece of this rank's share, from the network's `ExampleTable`
+    units: int  # in the whole batch
+
+
+class Share(NamedTuple):
+    """The part of every batch that one rank takes, and the number of pieces that it comes in."""
+
+    rank: int = 0
+    ranks: int = 1
+    pieces: int = 1
+
+    def bounds(self, start: int, end: int) -> list[tuple[int, int]]:
+        """The start and end of each piece, within a batch's range of units."""
+        share = _even_part(start, end, self.rank, self.ranks)
+        return [_even_part(*share, piece, self.pieces) for piece in range(self.pieces)]
+
+
+class Feeding(NamedTuple):
+    """How many threads prepare batches, and the last thing that they do to each."""
+
+    workers: int = 1
+    finish: Callable[[Any], Any] = lambda examples: examples
 
 
 class _BufferPlan(NamedTuple):
     """What one shuffle buffer will hold, which is known before it is read."""
 
+    number: int  # among the run's buffers
     epoch: int
     ranges: list[RowRange]
     units: int
+    first_step: int  # the number of the run's steps before its own
     steps: int
+
+
+class _Buffer(NamedTuple):
+    """A shuffle buffer that has been read."""
+
+    plan: _BufferPlan
+    table: ExampleTable
+    order: list[int]  # in which its batches are taken
+
+
+class _Cut(NamedTuple):
+    """A range of a buffer's units, which a worker will make into a `Step`."""
+
+    table: ExampleTable
+    start: int
+    end: int
+    seed: int
+    epoch: int
+    batch_units: int
+
+
+_WHOLE = Share()
+_AS_ARRAYS = Feeding()
 
 
 class BatchStream:
@@ -88,45 +143,63 @@ class BatchStream:
         if domain:
             self._later_unit_counts = count_units(self._training, domain.select)
         self.steps = sum(plan.steps for plan in self._plan_buffers())
+        self.epochs: float = settings.epochs
 
-    def batches(self, done: int = 0, rank: int = 0, ranks: int = 1) -> Iterator[Step]:
-        """Yield one rank's share of each step that follows the first `done`."""
-        to_skip = done
-        for index, plan in enumerate(self._plan_buffers()):
-            if to_skip >= plan.steps:
-                to_skip -= plan.steps
-                continue
-            rng = np.random.default_rng([self._settings.seed, index, _BUFFER_SEED])
-            table = self._read_table(plan.ranges, rng, self._domain if plan.epoch else None)
-            for step in rng.permutation(plan.steps)[to_skip:].tolist():
-                start, end = _even_part(0, plan.units, step, plan.steps)
-                rank_start, rank_end = _even_part(start, end, rank, ranks)
-                yield Step(plan.epoch, table.examples(rank_start, rank_end), end - start)
-            to_skip = 0
-            del table  # so that two buffers are never in memory at once
+    def batches(
+        self, done: int = 0, share: Share = _WHOLE, feeding: Feeding = _AS_ARRAYS
+    ) -> Generator[Step, None, None]:
+        """Yield each piece of one rank's share of each step that follows the first `done`."""
+        yield from _prepared(self._training_cuts(done, share), feeding)
 
-    def held_back(self) -> Iterator[Step]:
+    def held_back(self, feeding: Feeding = _AS_ARRAYS) -> Iterator[Step]:
         """Yield the batches of the pairs that are never trained on. A tiny corpus has none."""
         if not self._held_back:
             return
         table = self._read_table(self._held_back, np.random.default_rng(_HELD_BACK_SEED))
         unit_count = sum(self._unit_counts[rows] for rows in self._held_back)
-        for start in range(0, unit_count, self._settings.batch_units):
-            end = min(start + self._settings.batch_units, unit_count)
-            yield Step(epoch=0, examples=table.examples(start, end), units=end - start)
+        cuts = (
+            _Cut(table, start, end, seed=start, epoch=0, batch_units=end - start)
+            for start, end in chunk_bounds(0, unit_count, self._settings.batch_units)
+        )
+        yield from _prepared(cuts, feeding)
+
+    def _training_cuts(self, done: int, share: Share) -> Iterator[_Cut]:
+        """Yield the cuts that `batches` is made from. A thread reads one buffer ahead."""
+        plans = (
+            plan
+            for plan in self._plan_buffers()
+            if max(done, plan.first_step) < min(self.steps, plan.first_step + plan.steps)
+        )
+        for plan, table, order in ordered_map(self._read_buffer, plans, threads=1):
+            for step, batch in enumerate(order, plan.first_step):
+                if not done <= step < self.steps:
+                    continue
+                start, end = _even_part(0, plan.units, batch, plan.steps)
+                seed = step_seed(self._settings.seed, step)
+                for piece in share.bounds(start, end):
+                    yield _Cut(table, *piece, seed, plan.epoch, batch_units=end - start)
 
     def _plan_buffers(self) -> Iterator[_BufferPlan]:
         """Yield the plan of every buffer of every epoch, in order."""
         buffer_count = math.ceil(len(self._training) / _BUFFER_GROUPS)
+        first_step = 0
         for epoch in range(self._settings.epochs):
             rng = np.random.default_rng([self._settings.seed, epoch])
             order = rng.permutation(len(self._training))
             unit_counts = self._later_unit_counts if epoch else self._unit_counts
-            for indices in np.array_split(order, buffer_count):
+            groups = np.array_split(order, buffer_count)
+            for number, indices in enumerate(groups, epoch * buffer_count):
                 ranges = [self._training[index] for index in indices]
                 units = sum(unit_counts[rows] for rows in ranges)
                 steps = math.ceil(units / self._settings.batch_units)
-                yield _BufferPlan(epoch=epoch, ranges=ranges, units=units, steps=steps)
+                yield _BufferPlan(number, epoch, ranges, units, first_step, steps)
+                first_step += steps
+
+    def _read_buffer(self, plan: _BufferPlan) -> _Buffer:
+        """Read a buffer's pairs, and draw the order of its batches."""
+        rng = np.random.default_rng([self._settings.seed, plan.number, _BUFFER_SEED])
+        table = self._read_table(plan.ranges, rng, self._domain if plan.epoch else None)
+        return _Buffer(plan, table, rng.permutation(plan.steps).tolist())
 
     def _read_table(
         self, ranges: Sequence[RowRange], rng: np.random.Generator, domain: Domain | None = None
@@ -145,6 +218,25 @@ class BatchStream:
             pairs = domain.select(pairs)
         pairs = pairs.take(rng.permutation(len(pairs)))
         return self._make_table(ShuffleBuffer(pairs, self._reader, rng, self._noise_source))
+
+
+def step_seed(run_seed: int, step: int) -> int:
+    """The seed of one step's dropout and samples. With the default seed it is the step itself.
+
+    Each step has its own, so that a resumed run draws as an unbroken one does.
+    """
+    return ((run_seed - NetworkSettings.seed) * _RUN_STRIDE + step) % _SEED_COUNT
+
+
+def _prepared(cuts: Iterator[_Cut], feeding: Feeding) -> Iterator[Step]:
+    """The cuts' batches in order, which worker threads prepare before they are asked for."""
+
+    def prepare(cut: _Cut) -> Step:
+        """Do the host's work for one cut."""
+        examples = cut.table.examples(cut.start, cut.end)
+        return Step(cut.epoch, feeding.finish(examples), cut.batch_units)
+
+    return ordered_map(prepare, cuts, feeding.workers)
 
 
 def _unit_columns(settings: DBiCSNNLMSettings, noise_source: NoiseSource) -> list[str]:

@@ -21,6 +21,7 @@ from ...schemas.sentences import Hypotheses
 from ..data.batch_stream import ExampleTable
 from ..data.shuffle_buffer import ShuffleBuffer
 from ..data.vocabularies import Vocabularies
+from .devices import on_device
 from .precision import bfloat16
 
 
@@ -44,6 +45,8 @@ class Network(nn.Module, ABC):
 
     `has_trees` says whether the data that it learns from, or has learnt from, was parsed.
     """
+
+    takes_tensors = False  # whether `losses` takes a batch's arrays as tensors on the device
 
     def __init__(
         self, vocabularies: Vocabularies, settings: NetworkSettings, has_trees: bool = True
@@ -71,8 +74,9 @@ class Network(nn.Module, ABC):
 
     def forward(self, examples: Any, mixed_precision: bool = False) -> Losses:
         """The losses of a batch, with products in bfloat16 if `mixed_precision` is set."""
-        with bfloat16(next(self.parameters()).device, mixed_precision):
-            return self.losses(examples)
+        device = next(self.parameters()).device
+        with bfloat16(device, mixed_precision):
+            return self.losses(on_device(examples, device) if self.takes_tensors else examples)
 
 
 class ScoringNetwork(Network):

@@ -14,7 +14,7 @@ _POINTS = 50  # enough for a smooth chart
 class LossCurve:
     """The mean training loss in each of `_POINTS` equal stretches of a run of so many steps."""
 
-    def __init__(self, steps: int, epochs: int) -> None:
+    def __init__(self, steps: int, epochs: float) -> None:
         self._steps = steps
         self._epochs = epochs
         # [points, 3]: for each stretch, the sums of its step numbers, of their losses, and of ones

@@ -1,11 +1,13 @@
 """The neural half of `train`: from a data folder to the folder of a trained network."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -17,6 +19,7 @@ from ...etl.extraction.data_folder import IBM1, SHARDS, DataFolder, ibm1_id_coun
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.paths import fingerprint
 from ...etl.runtime.runners.local import LocalRunner
+from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.models import MODELS
 from ...schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
@@ -25,9 +28,12 @@ from ..data.domain import find_domain
 from ..data.vocabularies import Vocabularies
 from ..networks.network import Network, network_class
 from ..networks.weights import WEIGHTS
-from .back_ends import DeepSpeedBackEnd, PlainBackEnd
+from .back_ends import PlainBackEnd
 from .checkpoints import save_tensors
-from .loop import fit
+from .deepspeed_back_ends import DeepSpeedBackEnd, ZeroBackEnd
+from .deepspeed_config import DeepSpeedConfig
+from .event_files import check_event_folder
+from .loop import Records, Trainer
 from .loss_curve import LossCurve
 
 log = logging.getLogger(__name__)
@@ -46,22 +52,28 @@ def train_neural(
     like: UPath | None,
     device: str,
     deepspeed: bool,
+    deepspeed_config: UPath | None,
     checkpoint_steps: int,
+    tensorboard: UPath | None,
 ) -> Manifest:
     """Train the network of this name into `out`, unless `out` already holds that very model.
 
     Its settings are the preset's, with the overrides. Under DeepSpeed every rank makes this call,
     and only the first writes files.
     """
-    back_end = DeepSpeedBackEnd(device) if deepspeed else PlainBackEnd(device)
-    if back_end.rank > 0:
-        logging.getLogger("dbics").setLevel(logging.ERROR)
+    config = _read_config(deepspeed_config, overrides) if deepspeed else DeepSpeedConfig()
+    overrides = config.overrides(overrides)
+    tensorboard = config.tensorboard_folder(tensorboard)
+    if tensorboard:
+        check_event_folder(tensorboard, out)
+    back_end = _start_rank(device, config) if deepspeed else PlainBackEnd(device)
     output_folder = partial(_output_folder, name, dataset, like, out)
     if preset == "auto":
         choose_preset = partial(_automatic_preset, name, output_folder, overrides, back_end.device)
         preset = back_end.on_first_rank(choose_preset)
     spec = MODELS[name]
     settings = spec.presets[preset].with_overrides(overrides)
+    config.check_fits(settings, back_end.device, back_end.ranks)
     if spec.needs_trees(settings):
         dataset.require_trees(name, spec.without_trees)
     folder = output_folder(settings)
@@ -72,6 +84,8 @@ def train_neural(
 
     with ExitStack() as stack:
         back_end.on_first_rank(lambda: stack.enter_context(folder.building()))
+        if not folder.is_resumable:  # the first rank has just made it so
+            raise DbicsError(f"rank {back_end.rank} cannot see {folder.work}: share that folder")
         stack.enter_context(_GENERATOR_LOCK)
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
@@ -87,8 +101,28 @@ def train_neural(
         stream = BatchStream(dataset, model.example_table, settings, ibm1, domain)
         ranks = f", on {back_end.ranks} ranks" if back_end.ranks > 1 else ""
         log.info("training on %s: %d steps%s", back_end.device, stream.steps, ranks)
-        counts, curve = fit(model, stream, settings, back_end, checkpoint, checkpoint_steps)
-        return back_end.on_first_rank(partial(_publish, model, curve, counts, dataset, folder))
+        records = Records(checkpoint, checkpoint_steps, tensorboard, config.steps_per_print)
+        trainer = Trainer(model, stream, settings, back_end, records)
+        counts = trainer.fit()
+        publish = partial(_publish, model, trainer.curve, counts, dataset, folder)
+        return back_end.on_first_rank(publish)
+
+
+def _read_config(path: UPath | None, overrides: dict[str, Any]) -> DeepSpeedConfig:
+    """The configuration of a run under DeepSpeed, which a launcher must have started."""
+    if not find_spec("deepspeed") or "LOCAL_RANK" not in os.environ:
+        raise DbicsError("add dbics's `deepspeed` extra, and start the script with `deepspeed`")
+    config = DeepSpeedConfig.read(path) if path else DeepSpeedConfig()
+    return config.with_batch_sizes(int(os.environ["WORLD_SIZE"]), overrides.get("batch_units"))
+
+
+def _start_rank(device: str, config: DeepSpeedConfig) -> DeepSpeedBackEnd:
+    """Join the other ranks, and give this one's back end. Only the first rank logs its progress."""
+    kind = ZeroBackEnd if config.zero_optimization else DeepSpeedBackEnd
+    back_end = kind(device, config)
+    if back_end.rank > 0:
+        logging.getLogger("dbics").setLevel(logging.ERROR)
+    return back_end
 
 
 def _automatic_preset(

@@ -7,10 +7,21 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
+from ...schemas.errors import DbicsError
 from ...schemas.network_settings import NetworkSettings
 from .sparse_updates import BETA1, BETA2, EPSILON, AdamState, adam_on_rows, summed_rows
 
 _NORM_EPSILON = 1e-6  # keeps clipping from dividing by zero, as in PyTorch's own
+
+
+class NotFiniteError(DbicsError):
+    """A run has diverged at a step, whose number counts from 1."""
+
+    def __init__(self, step: int) -> None:
+        super().__init__(
+            f"training stopped at step {step}: the loss or a weight is NaN or infinite; "
+            "lower --learning-rate and --embedding-rate, or set --clip-norm"
+        )
 
 
 def build_optimizer(model: nn.Module, settings: NetworkSettings) -> torch.optim.Optimizer:
@@ -22,10 +33,12 @@ def build_optimizer(model: nn.Module, settings: NetworkSettings) -> torch.optim.
     embeddings = [module.weight for module in model.modules() if isinstance(module, nn.Embedding)]
     embedding_ids = {id(weight) for weight in embeddings}
     others = [parameter for parameter in model.parameters() if id(parameter) not in embedding_ids]
-    groups = [
-        {"params": others, "lr": settings.learning_rate, "peak": settings.learning_rate},
-        {"params": embeddings, "lr": settings.embedding_rate, "peak": settings.embedding_rate},
+    groups: list[dict[str, Any]] = [
+        {"params": others, "setting": "learning_rate", "lazy": False},
+        {"params": embeddings, "setting": "embedding_rate", "lazy": True},
     ]
+    for group in groups:
+        group["lr"] = group["peak"] = getattr(settings, group["setting"])
     optimizer = LazyAdam(groups) if settings.optimizer == "adam" else torch.optim.SGD(groups)
     if settings.clip_norm:
         optimizer.register_step_pre_hook(
@@ -36,26 +49,33 @@ def build_optimizer(model: nn.Module, settings: NetworkSettings) -> torch.optim.
 
 def set_learning_rates(
     optimizer: torch.optim.Optimizer, share_done: float, decay_share: float
-) -> None:
+) -> dict[str, float]:
     """Set each group's rate for the point at which `share_done` of a run's steps have been taken.
 
     A rate stays at its group's `peak`, and falls linearly to 0 over the last `decay_share` of them.
+    Gives the rates by the names of their settings.
     """
     factor = min(1, (1 - share_done) / decay_share) if decay_share else 1
     for group in optimizer.param_groups:
         group["lr"] = group["peak"] * factor
+    return {group["setting"]: group["lr"] for group in optimizer.param_groups}
 
 
 class LazyAdam(torch.optim.Optimizer):
     """Adam for both dense and sparse gradients.
 
     A sparse gradient updates only the rows that it names, and only their moments, so a step's cost
-    does not grow with the vocabulary.
+    does not grow with the vocabulary. Under ZeRO the embeddings' gradient is dense and flat. In a
+    group that is `lazy`, such a gradient likewise updates only where it is not zero.
     """
 
     def __init__(self, groups: list[dict[str, Any]]) -> None:
-        super().__init__(groups, {})
-        # The state exists before the first step, so that a checkpoint can be copied into it.
+        super().__init__(groups, {"lazy": False})
+        self.reset_state()  # before the first step, so that a checkpoint can be copied into it
+
+    def reset_state(self) -> None:
+        """Keep the state of a run's start for the groups' parameters, and for no others."""
+        self.state.clear()
         for group in self.param_groups:
             for parameter in group["params"]:
                 self.state[parameter] = {
@@ -68,42 +88,54 @@ class LazyAdam(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         """Update every parameter by its gradient. A closure is not supported, and is ignored."""
         for group in self.param_groups:
+            dense_states = []
             for parameter in group["params"]:
                 state = AdamState(weights=parameter, **self.state[parameter])
                 if parameter.grad.is_sparse:
-                    _sparse_adam(state, parameter.grad, group["lr"])
+                    _sparse_adam(state, *summed_rows(parameter.grad), group["lr"])
+                elif group["lazy"]:
+                    _adam_where_not_zero(state, parameter.grad, group["lr"])
                 else:
-                    _dense_adam(state, parameter.grad, group["lr"])
+                    dense_states.append(state)
+            _dense_adam(dense_states, [state.weights.grad for state in dense_states], group["lr"])
 
 
-def _sparse_adam(state: AdamState, gradient: Tensor, rate: float) -> None:
-    """Take Adam's step, in place, on only the rows that a sparse gradient names."""
-    rows, row_gradients = summed_rows(gradient)
-    if row_gradients.is_cpu:
-        adam_on_rows(state, rows, row_gradients, rate)
+def _sparse_adam(state: AdamState, rows: Tensor, gradients: Tensor, rate: float) -> None:
+    """Take Adam's step, in place, on only some rows. They are as `summed_rows` gives them."""
+    if gradients.is_cpu:
+        adam_on_rows(state, rows, gradients, rate)
         return
-    # On a GPU the rows are copied out, updated as a dense matrix, and copied back.
+    # On a GPU the rows are copied out, updated as a dense matrix, and copied back. Every copy of a
+    # row that repeats takes the same step, so it does not matter which is written last.
+    first_copies = torch.searchsorted(rows, rows)
     row_state = AdamState(
         weights=state.weights.index_select(0, rows),
         mean=state.mean.index_select(0, rows),
         square=state.square.index_select(0, rows),
         step=state.step,
     )
-    _dense_adam(row_state, row_gradients, rate)
+    _dense_adam([row_state], [gradients.index_select(0, first_copies)], rate)
     state.weights.index_put_((rows,), row_state.weights)
     state.mean.index_put_((rows,), row_state.mean)
     state.square.index_put_((rows,), row_state.square)
 
 
-def _dense_adam(state: AdamState, gradient: Tensor, rate: float) -> None:
-    """Take Adam's step, in place, with PyTorch's fused kernel."""
+def _adam_where_not_zero(state: AdamState, gradient: Tensor, rate: float) -> None:
+    """Take Adam's step, in place, on only those weights whose dense gradient is not zero."""
+    weights, mean, square, gradient = (tensor.view(-1, 1) for tensor in (*state[:3], gradient))
+    rows = gradient[:, 0].nonzero()[:, 0].contiguous()  # each is a single weight
+    _sparse_adam(AdamState(weights, mean, square, state.step), rows, gradient[rows], rate)
+
+
+def _dense_adam(states: list[AdamState], gradients: list[Any], rate: float) -> None:
+    """Take Adam's step, in place, on some whole tensors, with PyTorch's fused kernel."""
     adam(
-        params=[state.weights],
-        grads=[gradient],
-        exp_avgs=[state.mean],
-        exp_avg_sqs=[state.square],
+        params=[state.weights for state in states],
+        grads=gradients,
+        exp_avgs=[state.mean for state in states],
+        exp_avg_sqs=[state.square for state in states],
         max_exp_avg_sqs=[],
-        state_steps=[state.step],
+        state_steps=[state.step for state in states],
         fused=True,
         amsgrad=False,
         beta1=BETA1,

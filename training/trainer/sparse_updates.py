@@ -30,10 +30,17 @@ class AdamState(NamedTuple):
 
 
 def summed_rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct rows that a sparse gradient names [rows], and their gradients [rows, width]."""
+    """The rows that a sparse gradient names [rows], and their gradients [rows, width].
+
+    On a CPU each row comes once. To learn how many are distinct, the host would have to wait for a
+    GPU. So there they are only sorted: a row's first copy has its gradient, and the others zero.
+    """
     if not gradient.is_cpu:
-        gradient = gradient.coalesce()
-        return gradient.indices()[0], gradient.values()
+        named_rows = gradient._indices()[0]
+        sorted_rows = named_rows.sort().values
+        first_copies = torch.searchsorted(sorted_rows, named_rows)
+        values = gradient._values()
+        return sorted_rows, torch.zeros_like(values).index_add_(0, first_copies, values)
     rows = gradient._indices()[0].numpy()  # [parts]
     parts = gradient._values().contiguous().numpy()  # [parts, width]
     codes, first_parts = distinct_rows(rows)
