@@ -5,7 +5,7 @@ batch. A runner decides where stages run, so the same job works on one machine a
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import pyarrow as pa
 from upath import UPath
@@ -16,13 +16,17 @@ from .sentences import Hypotheses
 
 # A stage must pickle: a module-level function, or a `partial` of one.
 Stage = Callable[[pa.RecordBatch], pa.RecordBatch]
+Result = TypeVar("Result")
 
 
 class Runner(Protocol):
     """Runs a stage over many shards in parallel. Every runner gives the same results."""
 
-    def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
-        """Call a task that reads and writes its own files, once or more for each item."""
+    def each(self, task: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        """Call a task that reads and writes its own files, once or more for each item.
+
+        Its results, which should be small, come back in the items' order.
+        """
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
@@ -38,6 +42,20 @@ class Runner(Protocol):
 
         The sums come sorted by key. A stage whose key is one integer must itself give each key
         once, in sorted order.
+        """
+
+    def sum_in_parts(
+        self,
+        stage: Stage,
+        shards: Sequence[UPath],
+        schema: pa.Schema,
+        finish: Callable[[int, pa.Table], Result],
+        row_bits: int = 0,
+    ) -> list[Result]:
+        """Add up counts as `sum_by_key` does, but leave the sums with the workers, in parts.
+
+        `finish` is given each part's number and sorted sums, and its small results come back. The
+        runner chooses the parts. Integer keys that differ only in their last `row_bits` share one.
         """
 
     def stream(

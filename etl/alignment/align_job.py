@@ -2,10 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,15 +18,18 @@ from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
 from ..formats.annotations.pharaoh import format_pharaoh
-from ..formats.corpora.bitext import read_bitext, tokenised_at_blanks
+from ..formats.corpora.bitext import parse_bitext, tokenised_at_blanks
 from ..formats.corpora.files import CorpusFile
 from ..formats.corpora.reader import CorpusReader
 from ..formats.corpora.sides import check_side
+from ..formats.lines.blocks import each_line
+from ..formats.lines.pieces import Piece, cut_files
 from ..formats.usable_pairs import check_usable
 from ..runtime.columns import concatenated_bytes, join_columns
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.output_names import check_output_name
+from ..runtime.files.outputs import remove
 from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import (
@@ -35,15 +38,28 @@ from ..runtime.files.paths import (
     as_paths,
     check_not_an_input,
     fingerprint,
+    fingerprints,
     given_paths,
+    resolved,
 )
 from ..runtime.files.workspace import file_workspace
+from ..runtime.runners.loading import LoadingStage
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
 from .aligner import ALIGNER_FOLDER, Aligner
-from .estimation import train_aligner
+from .corpus_aligner import train_aligner
 
 log = logging.getLogger(__name__)
+
+_PAIRS = "pairs"  # the folder of the corpus's shards, in the scratch
+
+
+class _ShardCounts(NamedTuple):
+    """How many pairs a shard has."""
+
+    pairs: int
+    dropped: Counter[str]  # by reason
+    too_long: int  # to learn from, though they are aligned
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +100,11 @@ def align(
         raise DbicsError("--model aligns without learning, so there is no model to save")
 
     model_folder = as_path(model) if model else None
-    plan = _plan(files, model_folder, align_settings)
+    if reader:
+        inputs = {role: fingerprint(path) for role, path in files.items()}
+    else:
+        inputs = fingerprints(files, runner)
+    plan = _plan(inputs, model_folder, align_settings)
     if model_folder:
         check_not_an_input(out, [model_folder])
     model_output = None
@@ -96,25 +116,23 @@ def align(
         else:
             model_output.check_replaceable()
 
-    with file_workspace(out, plan, files.values()) as workspace:
+    with file_workspace(out, plan, files.values(), runner=runner) as workspace:
         scratch = workspace.scratch
-        read = partial(
-            _write_shards, files, reader, scratch / "pairs", align_settings, training=not model
-        )
+        read = partial(_write_shards, files, reader, scratch, align_settings, runner, not model)
         counts = workspace.run_once("reading", read)
-        shards = [scratch / "pairs" / shard_name(index) for index in range(counts["shards"])]
+        shards = [scratch / _PAIRS / shard_name(index) for index in range(counts["shards"])]
 
+        load_aligner: Callable[[], Aligner]
         if model_folder:
-            aligner = Aligner.load(model_folder / ALIGNER_FOLDER)
+            load_aligner = partial(Aligner.load, resolved(model_folder) / ALIGNER_FOLDER)
         else:
-            workspace.run_once("training", partial(_train, runner, shards, scratch, align_settings))
-            aligner = Aligner.load(scratch / ALIGNER_FOLDER)
+            load_aligner = train_aligner(runner, shards, workspace, align_settings).load
 
-        align_shard = partial(_pharaoh_lines, aligner, align_settings.symmetrise)
+        align_shard = LoadingStage(partial(_pharaoh_lines, align_settings.symmetrise), load_aligner)
         link_shards = runner.map(align_shard, shards, scratch / "links")
         if model_output:
             with model_output.building():
-                aligner.save(model_output.work / ALIGNER_FOLDER)
+                load_aligner().save(model_output.work / ALIGNER_FOLDER)
                 model_output.publish(counts)
         join_text(link_shards, out)
     return counts
@@ -135,11 +153,11 @@ def _corpus_reader(
     return None
 
 
-def _plan(files: dict[str, UPath], model_folder: UPath | None, settings: AlignSettings) -> Manifest:
-    """The manifest of an alignment of these files, which come tokenised and have no trees."""
-    inputs = {role: fingerprint(path) for role, path in files.items()}
+def _plan(inputs: dict[str, str], model_folder: UPath | None, settings: AlignSettings) -> Manifest:
+    """The manifest of an alignment of files with these fingerprints, which come tokenised."""
     if model_folder:
-        inputs["model"] = verify_folder(model_folder, "aligner", "data", "model").fingerprint
+        model = verify_folder(model_folder, "aligner", "data", "model")
+        inputs = inputs | {"model": model.fingerprint}
     return Manifest(
         kind="aligner",
         settings=asdict(settings),
@@ -151,8 +169,9 @@ def _plan(files: dict[str, UPath], model_folder: UPath | None, settings: AlignSe
 def _write_shards(
     files: dict[str, UPath],
     reader: CorpusReader | None,
-    folder: UPath,
+    scratch: UPath,
     settings: AlignSettings,
+    runner: Runner,
     training: bool,
 ) -> dict[str, Any]:
     """Store the corpus as shards of BITEXT. Returns the counts of pairs, drops and shards.
@@ -161,44 +180,52 @@ def _write_shards(
     leaves out is no pair, and has no line. For `training`, a corpus without a pair to learn from
     is refused.
     """
-    shards: Iterable[tuple[pa.RecordBatch, Counter[str]]]
+    folder = scratch / _PAIRS
     if reader:
-        shards = map(tokenised_at_blanks, reader.batches(settings.shard_pairs))
+        batches = enumerate(map(tokenised_at_blanks, reader.batches(settings.shard_pairs)))
+        shards = [
+            _store_pairs(folder / shard_name(index), settings, *batch) for index, batch in batches
+        ]
     else:
-        shards = read_bitext(files, settings)
-    pair_count = 0
-    shard_count = 0
-    too_long_to_train = 0
-    dropped: Counter[str] = Counter()
-    for pairs, reasons in shards:
-        write_batch(folder / shard_name(shard_count), pairs)
-        shard_count += 1
-        pair_count += len(pairs)
-        dropped += reasons
-        source_lengths = pairs["source"].value_lengths().to_numpy()
-        target_lengths = pairs["target"].value_lengths().to_numpy()
-        longer_lengths = np.maximum(source_lengths, target_lengths)
-        too_long_to_train += int((longer_lengths > settings.max_length).sum())
+        line_files = {role: (path, each_line) for role, path in files.items()}
+        pieces = cut_files(line_files, settings.shard_pairs, runner, scratch / "spool")
+        shards = runner.each(partial(_store_piece, folder, settings), list(enumerate(pieces)))
+        remove(scratch / "spool")
+    pair_count = sum(shard.pairs for shard in shards)
+    dropped = sum((shard.dropped for shard in shards), Counter[str]())
     if reader and reader.left_out:
         by_reason = ", ".join(f"{count} {reason}" for reason, count in reader.left_out.items())
         log.info("left out of the corpus: %s", by_reason)
     if training:
-        left_out = dropped + Counter({"too long": too_long_to_train})
+        left_out = dropped + Counter({"too long": sum(shard.too_long for shard in shards)})
         check_usable(pair_count, left_out, list(files.values())[-1])
-    counts = {"pairs": pair_count, "dropped": dict(dropped), "shards": shard_count}
+    counts = {"pairs": pair_count, "dropped": dict(dropped), "shards": len(shards)}
     if reader:
         counts["left_out"] = dict(reader.left_out)
     return counts
 
 
-def _train(
-    runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
-) -> None:
-    """Train an aligner on shards of BITEXT, and save it in the scratch folder."""
-    train_aligner(runner, shards, scratch, settings).save(scratch / ALIGNER_FOLDER)
+def _store_piece(
+    folder: UPath, settings: AlignSettings, numbered_piece: tuple[int, Piece]
+) -> _ShardCounts:
+    """Read a piece of the corpus, and store it as the shard of its number."""
+    index, piece = numbered_piece
+    pairs, dropped = parse_bitext(piece.read(), settings.skip_bad)
+    return _store_pairs(folder / shard_name(index), settings, pairs, dropped)
 
 
-def _pharaoh_lines(aligner: Aligner, method: str, pairs: pa.RecordBatch) -> pa.RecordBatch:
+def _store_pairs(
+    shard: UPath, settings: AlignSettings, pairs: pa.RecordBatch, dropped: Counter[str]
+) -> _ShardCounts:
+    """Write pairs of BITEXT as a shard, and count them."""
+    write_batch(shard, pairs)
+    source_lengths = pairs["source"].value_lengths().to_numpy()
+    target_lengths = pairs["target"].value_lengths().to_numpy()
+    is_too_long = np.maximum(source_lengths, target_lengths) > settings.max_length
+    return _ShardCounts(len(pairs), dropped, int(is_too_long.sum()))
+
+
+def _pharaoh_lines(method: str, aligner: Aligner, pairs: pa.RecordBatch) -> pa.RecordBatch:
     """Align a shard of BITEXT, and give a TEXT_BLOCK with a line of Pharaoh links for each pair."""
     source = Text.from_arrow(pairs["source"])
     target = Text.from_arrow(pairs["target"])

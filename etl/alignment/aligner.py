@@ -25,7 +25,7 @@ ALIGNER_FOLDER = (
     "aligner"  # the subfolder in which a data, model or aligner folder keeps its aligner
 )
 
-_STEMS = "stems"  # the vocabulary's name
+STEMS = "stems"  # the vocabulary's name
 _COUNTS_FILE = "counts.parquet"
 _JUMPS_FILE = "jumps.parquet"  # one row: both directions' jump weights, and the stems' length
 
@@ -75,7 +75,7 @@ class Aligner:
     @classmethod
     def load(cls, folder: UPath) -> Aligner:
         """Read the aligner that `save` wrote to a folder."""
-        stems = Vocabulary.load(folder, _STEMS)
+        stems = Vocabulary.load(folder, STEMS)
         counts = Lexicon.load(folder / _COUNTS_FILE, stems.size, stems.size)
         fields = read_batch(folder / _JUMPS_FILE).to_pylist()[0]
         jump_weights = np.array([fields["forward"], fields["reverse"]], np.float32)
@@ -83,7 +83,7 @@ class Aligner:
 
     def save(self, folder: UPath) -> None:
         """Write the stems, the counts and the jump weights to a folder, a Parquet file for each."""
-        self.stems.save(folder, _STEMS)
+        self.stems.save(folder, STEMS)
         self.model.counts.save(folder / _COUNTS_FILE)
         fields = {
             "letters": [self.stem_length],

@@ -26,9 +26,10 @@ from ..runtime.files.paths import resolved
 from ..runtime.kernels import kernel
 from ..runtime.runners.shuffle import range_partition
 from ..runtime.runners.sums import sum_batches
-from ..text.vocabulary import Vocabulary, cap_ids
+from ..text.vocabulary import cap_ids
 from .free_memory import release_free_memory
 from .lexicon import COUNT_SCALE, SOURCE_SHIFT, Lexicon, word_pair_keys
+from .lexicon_parts import save_part
 from .packed_pairs import unpack_pairs
 from .row_counts import RowCounts, add_count, flush_counts
 
@@ -63,19 +64,19 @@ class _Occurrences(NamedTuple):
 
 
 def count_cooccurrences(
-    runner: Runner, shards: Sequence[UPath], stems: Vocabulary, spool: UPath
-) -> Lexicon:
-    """The pruned counts of the first round, for shards of PACKED_PAIRS.
+    runner: Runner, shards: Sequence[UPath], id_count: int, token_count: int, folder: UPath
+) -> int:
+    """Write the first round's pruned counts, for shards of PACKED_PAIRS, as `LexiconParts`.
 
-    The source words are divided into ranges, or parts, and the runner takes one at a time.
+    The source words are divided into ranges, or parts, and a worker takes one at a time. Returns
+    the number of parts.
     """
-    totals = _count_totals(runner, shards, stems.size)
-    token_count = stems.entries["count"].to_numpy().sum()
+    totals = _count_totals(runner, shards, id_count)
     part_count = min(token_count // _TOKENS_IN_A_PART + 1, _MAX_PARTS)
     word_ranges = _ranges(totals.source_null, totals.source_null.sum() // part_count + 1)
-    parts = [pa.record_batch({"first": [first], "end": [end]}) for first, end in word_ranges]
-    count_part = partial(_count_part, [resolved(shard) for shard in shards], totals)
-    return Lexicon.from_entries(runner.stream(count_part, parts, spool), stems.size, stems.size)
+    count_part = partial(_count_part, [resolved(shard) for shard in shards], totals, folder)
+    runner.each(count_part, [(part, range(*ends)) for part, ends in enumerate(word_ranges)])
+    return len(word_ranges)
 
 
 def _ranges(sizes: Array, range_size: int) -> list[tuple[int, int]]:
@@ -124,14 +125,14 @@ def _link_counts(source_lengths: Array, target_lengths: Array) -> Array:
 
 
 def _count_part(
-    shards: Sequence[UPath], totals: _WordTotals, part: pa.RecordBatch
-) -> pa.RecordBatch:
-    """The pruned rows of a part's source words, as LEXICON."""
+    shards: Sequence[UPath], totals: _WordTotals, folder: UPath, numbered_words: tuple[int, range]
+) -> None:
+    """Write the pruned rows of a range of source words, as the part of its number."""
     release_free_memory()
-    (words,) = part.to_pylist()
-    chunks = _pruned_rows(shards, totals, range(words["first"], words["end"]))
+    part, words = numbered_words
     id_count = len(totals.target_null)
-    return Lexicon.from_entries(chunks, id_count, id_count).entries()
+    chunks = _pruned_rows(shards, totals, words)
+    save_part(folder, part, Lexicon.from_entries(chunks, id_count, id_count))
 
 
 def _pruned_rows(

@@ -1,37 +1,26 @@
-"""Estimates an aligner: by EM from text alone, or by counting the links a corpus came with.
+"""The steps that estimate an alignment model: by EM from text alone, or from given links.
 
-Either way a stage gives each shard's counts as KEYED_COUNTS, multiplied by COUNT_SCALE: first the
+Either way some pairs' counts are given as KEYED_COUNTS, multiplied by COUNT_SCALE: first the
 jumps under negative keys, then the pairs of stems. The M-step makes a model of their sums.
 """
 
-import logging
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-from upath import UPath
 
 from ...schemas.arrow import KEYED_COUNTS
-from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
-from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings
 from ...schemas.symbols import EMPTY
 from ..runtime.files.parquet import as_batch
 from ..runtime.runners.sums import sum_batches
-from ..text.vocabulary import Vocabulary, cap_ids
-from .aligner import Aligner, AlignmentModel
-from .cooccurrence import count_cooccurrences
+from ..text.vocabulary import cap_ids
+from .aligner import AlignmentModel
 from .forward_backward import JUMP_DISTANCES, ZERO_JUMP
-from .free_memory import release_free_memory
 from .grid import AlignmentGrid, alignment_grids
 from .hmm import DIRECTIONS
 from .lexicon import COUNT_SCALE, Lexicon, word_pair_keys
-from .packed_pairs import pack_pairs, unpack_pairs
-from .stems import count_stems, encode_stems
-
-log = logging.getLogger(__name__)
 
 # A link is not counted if its expected count is less than this share of what it would be were all
 # its pair's links equally likely. Most have less, and their word pairs would fill the sums.
@@ -39,129 +28,53 @@ _MIN_LINK_SHARE = 0.5
 _MIN_COUNT_SHARE = 1e-3  # of the rarer stem's total; a pair with a smaller count is dropped
 _JUMP_PRIOR = 1  # added to every distance's count, so that no jump is impossible
 _JUMP_KEYS = np.arange(-DIRECTIONS * JUMP_DISTANCES, 0)  # these sort before all pairs of stems
-_NO_JUMPS = np.empty((DIRECTIONS, 0), np.float32)  # the jump weights that make the model IBM-1
-
-
-def train_aligner(
-    runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
-) -> Aligner:
-    """Train an aligner by EM on shards of BITEXT: first as IBM-1, and then as HMMs."""
-    release_free_memory()
-    stems = count_stems(runner, shards, settings)
-    encoded = _encode_shards(runner, shards, scratch / "ids", stems, settings)
-
-    def sum_counts(model: AlignmentModel) -> pa.Table:
-        """The E-step over all the shards."""
-        release_free_memory()
-        return runner.sum_by_key(partial(_likely_counts, model), encoded, KEYED_COUNTS)
-
-    first_round = partial(count_cooccurrences, runner, encoded, stems, scratch / "cooccurrences")
-    model = run_em(sum_counts, stems.size, settings, log.info, first_round)
-    release_free_memory()
-    return Aligner(stems, settings.stem, model)
+NO_JUMPS = np.empty((DIRECTIONS, 0), np.float32)  # the jump weights that make the model IBM-1
 
 
 def run_em(
-    sum_counts: Callable[[AlignmentModel], pa.Table],
-    id_count: int,
-    settings: AlignSettings,
-    report: Callable[..., None] = log.debug,
-    first_round: Callable[[], Lexicon] | None = None,
+    sum_counts: Callable[[AlignmentModel], pa.Table], id_count: int, settings: AlignSettings
 ) -> AlignmentModel:
-    """Estimate a model by EM, given the E-step that sums `expected_counts` over the corpus.
-
-    `first_round`, if given, takes the place of the round that starts from uniform counts.
-    """
+    """Estimate a model in memory, given the E-step that sums `expected_counts` over the corpus."""
     counts = Lexicon.from_counts(KEYED_COUNTS.empty_table(), id_count, id_count)
-    jump_weights = _NO_JUMPS
-    iterations = settings.ibm1_iterations + settings.hmm_iterations
-    for iteration in range(iterations):
-        report("aligner: round %d of %d", iteration + 1, iterations)
-        if iteration == 0 and first_round:
-            counts = first_round()
-            continue
-        if iteration == settings.ibm1_iterations:
-            jump_weights = _initial_jump_weights()
-        sums = sum_counts(AlignmentModel(counts, jump_weights))
-        del counts  # here and below, since these tables are most of the memory in use
-        if iteration >= settings.ibm1_iterations:
-            jump_weights = _estimate_jump_weights(sums)
-        counts = _link_counts(sums, id_count)
-        del sums
-        counts = _without_negligible(counts)
-    return AlignmentModel(counts, jump_weights)
+    for _ in range(settings.ibm1_iterations):
+        counts = estimate_model(sum_counts(AlignmentModel(counts, NO_JUMPS)), id_count).counts
+    model = AlignmentModel(counts, initial_jump_weights())
+    for _ in range(settings.hmm_iterations):
+        model = estimate_model(sum_counts(model), id_count)
+    return model
 
 
 def estimate_model(sums: pa.Table, id_count: int) -> AlignmentModel:
     """The M-step: the model of some summed counts of jumps and of links."""
-    counts = _without_negligible(_link_counts(sums, id_count))
-    return AlignmentModel(counts, _estimate_jump_weights(sums))
+    counts = without_negligible(link_counts(sums, id_count))
+    return AlignmentModel(counts, estimate_jump_weights(sums))
 
 
-def aligner_from_links(runner: Runner, shards: Sequence[UPath]) -> Aligner:
-    """Estimate an aligner, without EM, from the links in shards of STRING_PAIRS."""
-    settings = AlignSettings()
-    stems = count_stems(runner, shards, settings)
-    sums = runner.sum_by_key(partial(_observed_counts, stems, settings.stem), shards, KEYED_COUNTS)
-    return Aligner(stems, settings.stem, estimate_model(sums, stems.size))
-
-
-def _initial_jump_weights() -> Array:
+def initial_jump_weights() -> Array:
     """The jump weights that the HMMs start from, which favour a step to the next word."""
     distances = np.arange(JUMP_DISTANCES, dtype=np.float32) - ZERO_JUMP
     weights = 1 / (2 + np.abs(distances - 1))
     return np.tile(weights, (DIRECTIONS, 1))
 
 
-def _link_counts(sums: pa.Table, id_count: int) -> Lexicon:
+def link_counts(sums: pa.Table, id_count: int) -> Lexicon:
     """The counts of pairs of stems among some sums."""
-    return Lexicon.from_counts(sums.slice(len(_JUMP_KEYS)), id_count, id_count)
+    first_link = np.searchsorted(sums["key"].to_numpy(), 0)
+    return Lexicon.from_counts(sums.slice(first_link), id_count, id_count)
 
 
-def _without_negligible(counts: Lexicon) -> Lexicon:
+def without_negligible(counts: Lexicon) -> Lexicon:
     """The M-step for emissions, which only drops the negligible counts: the HMMs normalise them."""
     rarer_totals = counts.repeat_by_source(counts.source_totals())  # [entries]
     np.minimum(rarer_totals, counts.target_totals()[counts.targets], out=rarer_totals)
     return counts.filter(counts.weights >= rarer_totals * _MIN_COUNT_SHARE)
 
 
-def _estimate_jump_weights(sums: pa.Table) -> Array:
+def estimate_jump_weights(sums: pa.Table) -> Array:
     """The M-step for transitions: each distance's share of the jumps, for each direction."""
     scaled_counts = sums["count"][: len(_JUMP_KEYS)].to_numpy()
     counts = scaled_counts.reshape(DIRECTIONS, JUMP_DISTANCES) / COUNT_SCALE + _JUMP_PRIOR
     return (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def _encode_pairs(
-    stems: Vocabulary, stem_length: int, pairs: pa.RecordBatch
-) -> tuple[Ragged, Ragged]:
-    """A shard's source and target sentences as the ids of their stems."""
-    source = Text.from_arrow(pairs["source"])
-    target = Text.from_arrow(pairs["target"])
-    return encode_stems(stems, stem_length, source, target)
-
-
-def _encode_shards(
-    runner: Runner,
-    shards: Sequence[UPath],
-    folder: UPath,
-    stems: Vocabulary,
-    settings: AlignSettings,
-) -> list[UPath]:
-    """Write shards of BITEXT to a folder as PACKED_PAIRS, and return their paths."""
-    own_stems = Vocabulary(stems.entries)  # the dictionary that it builds goes with it
-    return runner.map(partial(_encode_usable_pairs, own_stems, settings), shards, folder)
-
-
-def _encode_usable_pairs(
-    stems: Vocabulary, settings: AlignSettings, pairs: pa.RecordBatch
-) -> pa.RecordBatch:
-    """A shard as PACKED_PAIRS, without the pairs that have an empty or an over-long side."""
-    source, target = _encode_pairs(stems, settings.stem, pairs)
-    shorter = np.minimum(source.lengths, target.lengths)
-    longer = np.maximum(source.lengths, target.lengths)
-    usable = (shorter > 0) & (longer <= settings.max_length)
-    return pack_pairs(source, target).filter(usable)
 
 
 def expected_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
@@ -171,9 +84,8 @@ def expected_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBa
     return _sum_over_grids(model, source, target, min_link_share=0.0)
 
 
-def _likely_counts(model: AlignmentModel, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The E-step for a shard of PACKED_PAIRS, without the links below _MIN_LINK_SHARE."""
-    source, target = unpack_pairs(pairs)
+def likely_counts(model: AlignmentModel, source: Ragged, target: Ragged) -> pa.RecordBatch:
+    """The E-step for sentence pairs of ids, without the links below _MIN_LINK_SHARE."""
     return _sum_over_grids(model, source, target, _MIN_LINK_SHARE)
 
 
@@ -200,10 +112,8 @@ def _keyed_jump_counts(jump_counts: Array) -> pa.RecordBatch:
     return pa.record_batch([_JUMP_KEYS, jump_counts.reshape(-1)], KEYED_COUNTS)
 
 
-def _observed_counts(stems: Vocabulary, stem_length: int, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The counts of jumps and of links in a shard that came with its links, as KEYED_COUNTS."""
-    source, target = _encode_pairs(stems, stem_length, pairs)
-    links = Ragged.from_arrow(pairs["links"], width=2)
+def observed_counts(source: Ragged, target: Ragged, links: Ragged, id_count: int) -> pa.RecordBatch:
+    """The counts of jumps and of links in pairs of ids that came with links, as KEYED_COUNTS."""
     pair_of_link = links.row_ids()
     source_positions, target_positions = links.values.T
     source_tokens = source.offsets[pair_of_link] + source_positions  # among all the shard's
@@ -213,10 +123,10 @@ def _observed_counts(stems: Vocabulary, stem_length: int, pairs: pa.RecordBatch)
     reverse_jumps = _count_jumps(target_positions, source_tokens, pair_of_link)
     jump_counts = _keyed_jump_counts(np.stack([forward_jumps, reverse_jumps]) * COUNT_SCALE)
 
-    source_stems = cap_ids(source.values, stems.size)
-    target_stems = cap_ids(target.values, stems.size)
-    link_counts = _count_links(source_stems, target_stems, source_tokens, target_tokens)
-    return pa.concat_batches([jump_counts, link_counts])
+    source_stems = cap_ids(source.values, id_count)
+    target_stems = cap_ids(target.values, id_count)
+    stem_counts = _count_links(source_stems, target_stems, source_tokens, target_tokens)
+    return pa.concat_batches([jump_counts, stem_counts])
 
 
 def _count_links(

@@ -1,6 +1,5 @@
 """IBM Model 1 (Brown et al. 1993): t(target word | source word), by EM from a uniform start."""
 
-import logging
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,46 +8,62 @@ import pyarrow as pa
 from upath import UPath
 
 from ...schemas.arrow import KEYED_COUNTS
-from ...schemas.protocols import Runner
+from ...schemas.protocols import Runner, Stage
 from ...schemas.ragged import Array, Ragged
 from ..runtime.files.parquet import as_batch
+from ..runtime.files.workspace import Workspace
 from ..runtime.kernels import kernel
+from ..runtime.runners.loading import LoadingStage
 from ..runtime.runners.sums import sum_batches
 from .cells import GridCells
 from .grid import AlignmentGrid, alignment_grids
-from .lexicon import Lexicon
-
-log = logging.getLogger(__name__)
+from .lexicon import SOURCE_SHIFT, Lexicon
+from .lexicon_parts import LexiconParts, save_part
 
 _MIN_PROBABILITY = 1e-5  # a smaller one is dropped, which keeps the table sparse
 
 
-def train_ibm1(
-    runner: Runner, shards: Sequence[UPath], ids: tuple[int, int], iterations: int
-) -> Lexicon:
-    """Estimate t(target word | source word) from shards whose sentences are word ids.
+def save_ibm1(
+    runner: Runner,
+    shards: Sequence[UPath],
+    ids: tuple[int, int],
+    iterations: int,
+    workspace: Workspace,
+    path: UPath,
+) -> None:
+    """Estimate t(target word | source word) from shards whose sentences are word ids, and save it.
 
-    `ids` is the number of source ids and of target ids. Higher ones count as the unknown word.
+    `ids` is the number of source ids and of target ids. Higher ones count as the unknown word. The
+    workers sum and normalise each round's table in parts, which they keep in the workspace.
     """
-    table = _em_iteration(runner, shards, ids, table=None)
-    for iteration in range(2, iterations + 1):
-        log.info("IBM-1: round %d of %d", iteration, iterations)
-        table = _em_iteration(runner, shards, ids, table)
-    return table
+
+    def run_round(number: int, folder: UPath, last_folder: UPath, last_part_count: int) -> int:
+        """One round of EM. Returns the number of parts that it wrote."""
+        stage: Stage = partial(_expected_counts, ids, None)  # from the uniform table
+        if number > 1:
+            last_table = LexiconParts(last_folder, last_part_count, *ids)
+            stage = LoadingStage(partial(_expected_counts, ids), last_table.load)
+        finish = partial(_save_probabilities, ids, folder)
+        return len(runner.sum_in_parts(stage, shards, KEYED_COUNTS, finish, SOURCE_SHIFT))
+
+    folder, part_count = workspace.run_rounds("IBM-1", iterations, run_round)
+    runner.each(partial(_save_table, LexiconParts(folder, part_count, *ids)), [path])
 
 
-def _em_iteration(
-    runner: Runner, shards: Sequence[UPath], ids: tuple[int, int], table: Lexicon | None
-) -> Lexicon:
-    """The translation table after one more round of EM. None stands for the uniform table."""
-    counts = runner.sum_by_key(partial(_expected_counts, table, ids), shards, KEYED_COUNTS)
+def _save_probabilities(ids: tuple[int, int], folder: UPath, part: int, counts: pa.Table) -> None:
+    """The M-step for one part of the source words: normalise their counts, and write them."""
     estimate = Lexicon.from_counts(counts, *ids)
     estimate.weights[:] /= estimate.repeat_by_source(estimate.source_totals())
-    return estimate.filter(estimate.weights >= _MIN_PROBABILITY)
+    save_part(folder, part, estimate.filter(estimate.weights >= _MIN_PROBABILITY))
+
+
+def _save_table(parts: LexiconParts, path: UPath) -> None:
+    """Write the parts of a table as one file."""
+    parts.load().save(path)
 
 
 def _expected_counts(
-    table: Lexicon | None, ids: tuple[int, int], pairs: pa.RecordBatch
+    ids: tuple[int, int], table: Lexicon | None, pairs: pa.RecordBatch
 ) -> pa.RecordBatch:
     """The E-step for a shard: how often each two words are expected to link, as KEYED_COUNTS."""
     grids = alignment_grids(Ragged.from_arrow(pairs["source"]), Ragged.from_arrow(pairs["target"]))

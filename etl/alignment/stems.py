@@ -3,27 +3,24 @@
 Both languages share one vocabulary of stems, so a name or a number has one id on both sides.
 """
 
-from collections.abc import Sequence
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
-from upath import UPath
 
 from ...schemas.arrow import WORD_COUNTS
-from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Text
-from ...schemas.settings import AlignSettings
 from ...schemas.symbols import UNKNOWN
 from ..formats.escapes import unescape
 from ..text.vocabulary import Vocabulary
 
 
-def count_stems(runner: Runner, shards: Sequence[UPath], settings: AlignSettings) -> Vocabulary:
-    """The vocabulary of the commonest stems in the shards' `source` and `target` words."""
-    counts = runner.sum_by_key(partial(_stem_counts, settings.stem), shards, WORD_COUNTS)
-    return Vocabulary.from_counts(counts).commonest(settings.vocabulary)
+def count_stems(column: str, stem_length: int, pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """How often each stem occurs in a shard, as WORD_COUNTS in which a stem may repeat."""
+    source = _stemmed(Text.from_arrow(pairs["source"]), stem_length)
+    target = _stemmed(Text.from_arrow(pairs["target"]), stem_length)
+    stems = source.spellings + target.spellings
+    counts = np.concatenate([np.bincount(source.codes.values), np.bincount(target.codes.values)])
+    return pa.record_batch([pa.repeat(column, len(stems)), stems, counts], WORD_COUNTS)
 
 
 def encode_stems(
@@ -53,12 +50,3 @@ def _encode_side(stems: Vocabulary, stemmed: Text, unknown_ids: dict[str, int]) 
         next_id = stems.size + len(unknown_ids)
         ids[code] = unknown_ids.setdefault(stemmed.spellings[code], next_id)
     return stemmed.map_tokens(ids)
-
-
-def _stem_counts(stem_length: int, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """How often each stem occurs in a shard, as WORD_COUNTS in which a stem may repeat."""
-    source = _stemmed(Text.from_arrow(pairs["source"]), stem_length)
-    target = _stemmed(Text.from_arrow(pairs["target"]), stem_length)
-    stems = source.spellings + target.spellings
-    counts = np.concatenate([np.bincount(source.codes.values), np.bincount(target.codes.values)])
-    return pa.record_batch([pa.repeat("stem", len(stems)), stems, counts], WORD_COUNTS)

@@ -20,6 +20,7 @@ from ..formats.annotations.tags import each_tagged_sentence, parse_tags
 from ..formats.annotations.trees import check_words, parse_trees
 from ..formats.lines.blocks import LineBlock, each_line, each_paragraph
 from ..formats.lines.parallel import ParallelFiles
+from ..formats.lines.pieces import Files
 from ..formats.lines.spans import ByteSpans
 from ..formats.usable_pairs import reasons_to_drop
 from ..runtime.threads import ordered_map
@@ -37,6 +38,17 @@ class CorpusFiles(NamedTuple):
     source: UPath | None = None  # if there are trees too, their words are checked against it
     target_tags: UPath | None = None
 
+    def by_role(self) -> Files:
+        """The files that are given, each with the rule for where its records end."""
+        record_ends = {
+            "trees": each_paragraph,
+            "target": each_line,
+            "alignment": _each_alignment,
+            "source": each_line,
+            "target_tags": each_tagged_sentence,
+        }
+        return {role: (path, record_ends[role]) for role, path in self._asdict().items() if path}
+
 
 class CorpusPart(NamedTuple):
     """Consecutive pairs of a corpus, with a count of those that are left out."""
@@ -47,21 +59,10 @@ class CorpusPart(NamedTuple):
 
 
 def read_corpus(files: CorpusFiles, settings: UnitSettings) -> Iterator[CorpusPart]:
-    """Read the corpus in parts of `settings.shard_pairs` pairs.
-
-    A source without trees gets flat ones, as `Trees.from_words` makes them.
-    """
-    record_ends = {
-        "trees": each_paragraph,
-        "target": each_line,
-        "alignment": _each_alignment,
-        "source": each_line,
-        "target_tags": each_tagged_sentence,
-    }
-    roles = {role: (path, record_ends[role]) for role, path in files._asdict().items() if path}
-    parallel_files = ParallelFiles(roles, settings.shard_pairs)
+    """Read the corpus from its start, in parts of `settings.shard_pairs` pairs."""
+    parallel_files = ParallelFiles(files.by_role(), settings.shard_pairs)
     try:
-        yield from ordered_map(partial(_parse_part, settings), parallel_files)
+        yield from ordered_map(partial(parse_part, settings), parallel_files)
     except InputError as error:
         # A lost line often shows first as some other fault, so the files' lengths are compared.
         # The records of a file with an overlong one, or in another encoding, cannot be counted.
@@ -78,8 +79,11 @@ def _each_alignment(lines: ByteSpans) -> Array:
     return line_ends
 
 
-def _parse_part(settings: UnitSettings, blocks: dict[str, LineBlock]) -> CorpusPart:
-    """Parse the same pairs' lines of each file, given by role, and keep the usable pairs."""
+def parse_part(settings: UnitSettings, blocks: dict[str, LineBlock]) -> CorpusPart:
+    """Parse the same pairs' lines of each file, given by role, and keep the usable pairs.
+
+    A source without trees gets flat ones, as `Trees.from_words` makes them.
+    """
     for block in blocks.values():
         block.check_encoding()
     trees = _parse_source(blocks)

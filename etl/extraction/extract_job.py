@@ -18,7 +18,14 @@ from ..formats.lines.parallel import ParallelFiles
 from ..parsing.parse_job import parse_file
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.overwriting import takes_overwrite
-from ..runtime.files.paths import PathLike, as_path, as_paths, fingerprint, given_paths
+from ..runtime.files.paths import (
+    PathLike,
+    as_path,
+    as_paths,
+    fingerprint,
+    fingerprints,
+    given_paths,
+)
 from ..runtime.runners.local import LocalRunner
 from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
 from ..writing.tokenize_job import tokenise_file
@@ -65,19 +72,23 @@ def extract(
     if written and corpus_paths:
         paths = written.paths_by_role
 
+    stage_runner = runner or LocalRunner()  # parsing a file fits its own to the machine
+    if written:
+        inputs = {role: fingerprint(path) for role, path in paths.items()}
+    else:
+        inputs = fingerprints(paths, stage_runner)
     plan = Manifest(
         kind="data",
         settings=asdict(extract_settings) | (asdict(file_settings) if written else {}),
-        inputs={role: fingerprint(path) for role, path in paths.items()},
+        inputs=inputs,
         preprocessing=asdict(preprocessing),
     )
-    folder = OutputFolder(as_path(out), plan, paths.values())
+    folder = OutputFolder(as_path(out), plan, paths.values(), runner=stage_runner)
     finished = folder.finished()
     if finished:
         return finished
 
     with folder.building():
-        stage_runner = runner or LocalRunner()  # parsing a file fits its own to the machine
         if written:
             shards, counts = write_written_corpus(
                 written, preprocessing, folder, extract_settings, stage_runner
@@ -181,7 +192,7 @@ def _parse(
     source: UPath, folder: OutputFolder, settings: ExtractSettings, runner: Runner | None
 ) -> UPath:
     """Parse the source, unless a stopped job already has, and give the file of its trees."""
-    trees = folder.scratch / "source.conllu.gz"
+    trees = folder.scratch / "source.conllu"
     scratch = folder.scratch / "parsing"
     parse_settings = settings.subset(ParseSettings)
     parse = partial(parse_file, source, trees, scratch, parse_settings, runner, settings.skip_bad)
@@ -198,7 +209,7 @@ def _tokenise(
     runner: Runner | None,
 ) -> UPath:
     """Tokenise one side as Moses does, unless a stopped job already has, and give the new file."""
-    tokens = folder.scratch / f"{side}.gz"
+    tokens = folder.scratch / f"{side}.txt"
     scratch = folder.scratch / f"tokenising-{side}"
     tokenise = partial(tokenise_file, text, tokens, scratch, language, runner, settings.skip_bad)
     folder.run_once(f"tokenising the {side}", tokenise)

@@ -8,20 +8,27 @@ from typing import Any
 import pyarrow as pa
 from upath import UPath
 
-from ...schemas.arrow import ENCODED_PAIRS, KEYED_COUNTS
+from ...schemas.arrow import ENCODED_PAIRS
 from ...schemas.protocols import Runner
 from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings, ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
-from ..alignment.estimation import aligner_from_links, train_aligner
+from ..alignment.corpus_aligner import aligner_from_links, train_aligner
+from ..formats.lines.pieces import Piece, cut_files
 from ..formats.usable_pairs import check_usable
 from ..runtime.files.folders import OutputFolder
-from ..runtime.files.parquet import shard_name, write_batch
-from ..text.vocabulary import Vocabulary, count_vocabularies
-from .annotated_corpus import CorpusFiles, read_corpus
+from ..runtime.files.outputs import remove
+from ..runtime.files.parquet import read_batch, shard_name, write_batch
+from ..runtime.runners.loading import LoadingStage
+from ..text.vocabulary import Vocabulary
+from ..text.word_counts import count_words, save_vocabularies
+from .annotated_corpus import CorpusFiles, parse_part
 from .data_folder import SHARDS, WORD_COLUMNS
 from .units import find_pair_units
 
+_Encoders = tuple[dict[str, Vocabulary], Aligner | None]
+
+_STRINGS = "strings"  # the folder of the pairs as they were read, in the scratch
 _TOTALS = ("kept", "units", "source_tokens", "target_tokens")  # among the manifest's counts
 
 
@@ -33,13 +40,13 @@ def write_shards(
     The pairs are first stored as strings in the scratch folder. The aligner and the vocabularies
     are learnt from those, and then encode them. A step that a stopped job finished is skipped.
     """
-    string_folder = folder.scratch / "strings"
-    counts = folder.run_once("reading", partial(_store_strings, files, string_folder, settings))
-    string_shards = [string_folder / shard_name(index) for index in range(counts["shards"])]
+    store = partial(_store_strings, files, folder.scratch, settings, runner)
+    counts, shard_names = folder.run_once("reading", store)
+    string_shards = [folder.scratch / _STRINGS / name for name in shard_names]
 
     has_links = files.alignment is not None
-    save_aligner = partial(_save_aligner, string_shards, has_links, folder, settings, runner)
-    folder.run_once("aligner", save_aligner)
+    save = partial(save_aligner, string_shards, has_links, folder, settings, runner)
+    folder.run_once("aligner", save)
     shards, totals = encode_strings(string_shards, folder, runner, has_links)
     counts |= totals
 
@@ -58,28 +65,15 @@ def encode_strings(
 
     Pairs that have no links yet get them from the folder's aligner.
     """
-    folder.run_once("vocabularies", partial(_save_vocabularies, string_shards, folder.work, runner))
+    count = partial(count_words, WORD_COLUMNS)
+    save = partial(save_vocabularies, runner, count, string_shards, WORD_COLUMNS, folder.work)
+    folder.run_once("vocabularies", save)
     encode = partial(_encode_shards, string_shards, has_links, folder.work, runner)
     totals = folder.run_once("encoding", encode)
     return [folder.work / SHARDS / shard.name for shard in string_shards], totals
 
 
-def _store_strings(files: CorpusFiles, folder: UPath, settings: ExtractSettings) -> dict[str, Any]:
-    """Store the usable pairs as shards of STRING_PAIRS, and count the pairs, drops and shards."""
-    pair_count = 0
-    shard_count = 0
-    dropped: Counter[str] = Counter()
-    for part in read_corpus(files, settings):
-        pair_count = part.ids.stop
-        dropped += part.dropped
-        if len(part.pairs):
-            write_batch(folder / shard_name(shard_count), part.pairs)
-            shard_count += 1
-    check_usable(pair_count, dropped, files.target)
-    return {"pairs": pair_count, "dropped": dict(dropped), "shards": shard_count}
-
-
-def _save_aligner(
+def save_aligner(
     string_shards: Sequence[UPath],
     has_links: bool,
     folder: OutputFolder,
@@ -88,38 +82,62 @@ def _save_aligner(
 ) -> None:
     """Save an aligner: counted from the corpus's links if it has them, or else trained by EM."""
     if has_links:
-        aligner = aligner_from_links(runner, string_shards)
+        aligner = aligner_from_links(runner, string_shards, folder)
     else:
         align_settings = AlignSettings(max_length=settings.max_length)
-        aligner = train_aligner(runner, string_shards, folder.scratch, align_settings)
-    aligner.save(folder.work / ALIGNER_FOLDER)
+        aligner = train_aligner(runner, string_shards, folder, align_settings)
+    runner.each(aligner.save_aligner, [folder.work / ALIGNER_FOLDER])
 
 
-def _save_vocabularies(string_shards: Sequence[UPath], folder: UPath, runner: Runner) -> None:
-    """Count and save a vocabulary for each column of words."""
-    for column, vocabulary in count_vocabularies(runner, string_shards, WORD_COLUMNS).items():
-        vocabulary.save(folder, column)
+def _store_strings(
+    files: CorpusFiles, scratch: UPath, settings: ExtractSettings, runner: Runner
+) -> tuple[dict[str, Any], list[str]]:
+    """Store the usable pairs as shards of STRING_PAIRS. Gives the counts, and their names."""
+    pieces = cut_files(files.by_role(), settings.shard_pairs, runner, scratch / "spool")
+    store = partial(_store_piece, scratch / _STRINGS, settings)
+    piece_counts = runner.each(store, list(enumerate(pieces)))
+    remove(scratch / "spool")
+
+    names = [shard_name(index) for index, (kept, _) in enumerate(piece_counts) if kept]
+    dropped = sum((reasons for _, reasons in piece_counts), Counter[str]())
+    pair_count = sum(kept for kept, _ in piece_counts) + dropped.total()
+    check_usable(pair_count, dropped, files.target)
+    return {"pairs": pair_count, "dropped": dict(dropped), "shards": len(names)}, names
+
+
+def _store_piece(
+    folder: UPath, settings: ExtractSettings, numbered_piece: tuple[int, Piece]
+) -> tuple[int, Counter[str]]:
+    """Store a piece's usable pairs, if any, as the shard of its number. Counts all its pairs."""
+    index, piece = numbered_piece
+    part = parse_part(settings, piece.read())
+    if len(part.pairs):
+        write_batch(folder / shard_name(index), part.pairs)
+    return len(part.pairs), part.dropped
 
 
 def _encode_shards(
     string_shards: Sequence[UPath], has_links: bool, folder: UPath, runner: Runner
 ) -> dict[str, int]:
     """Write the folder's shards with its vocabularies and aligner, and give their `_TOTALS`."""
-    vocabularies = {column: Vocabulary.load(folder, column) for column in WORD_COLUMNS}
-    aligner = None if has_links else Aligner.load(folder / ALIGNER_FOLDER)
-    encode = partial(_encode_pairs, vocabularies, aligner)
+    encode = LoadingStage(_encode_pairs, partial(_load_encoders, folder, has_links))
     shards = runner.map(encode, string_shards, folder / SHARDS)
-    totals = runner.sum_by_key(_count_totals, shards, KEYED_COUNTS)
-    return dict(zip(_TOTALS, totals["count"].to_pylist(), strict=True))
+    shard_totals = runner.each(_count_totals, shards)
+    return {name: sum(totals[name] for totals in shard_totals) for name in _TOTALS}
 
 
-def _encode_pairs(
-    vocabularies: dict[str, Vocabulary], aligner: Aligner | None, pairs: pa.RecordBatch
-) -> pa.RecordBatch:
+def _load_encoders(folder: UPath, has_links: bool) -> _Encoders:
+    """Read a folder's vocabularies, and its aligner if the pairs have no links."""
+    vocabularies = {column: Vocabulary.load(folder, column) for column in WORD_COLUMNS}
+    return vocabularies, None if has_links else Aligner.load(folder / ALIGNER_FOLDER)
+
+
+def _encode_pairs(encoders: _Encoders, pairs: pa.RecordBatch) -> pa.RecordBatch:
     """The stage from STRING_PAIRS to ENCODED_PAIRS, which leaves out pairs without links.
 
     If an aligner is given, the links are its own.
     """
+    vocabularies, aligner = encoders
     columns = {name: pairs[name] for name in ENCODED_PAIRS.names}
     texts = {name: Text.from_arrow(pairs[name]) for name in vocabularies}
     for name, text in texts.items():
@@ -130,13 +148,12 @@ def _encode_pairs(
     return pa.record_batch(columns, ENCODED_PAIRS).filter(has_links)
 
 
-def _count_totals(pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage that counts a shard's `_TOTALS`, each keyed by its index among them."""
-    totals = {
+def _count_totals(shard: UPath) -> dict[str, int]:
+    """A shard's `_TOTALS`."""
+    pairs = read_batch(shard, ["source", "target", "links"])
+    return {
         "kept": len(pairs),
         "units": len(find_pair_units(pairs).start),
         "source_tokens": len(pairs["source"].flatten()),
         "target_tokens": len(pairs["target"].flatten()),
     }
-    keys = range(len(_TOTALS))
-    return pa.record_batch([keys, [totals[name] for name in _TOTALS]], KEYED_COUNTS)

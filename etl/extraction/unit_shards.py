@@ -10,9 +10,10 @@ from ...schemas.arrow import PAIR_UNITS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...schemas.settings import ExtractSettings
-from ..alignment.ibm1 import train_ibm1
+from ..alignment.ibm1 import save_ibm1
 from ..alignment.lexicon import Lexicon
 from ..runtime.files.folders import OutputFolder
+from ..runtime.runners.loading import LoadingStage
 from .data_folder import IBM1, UNITS, ibm1_id_counts
 from .noise import NoiseTable
 from .units import find_contexts, find_pair_units
@@ -25,21 +26,27 @@ def write_units(
     ibm1_path = folder.work / IBM1
     id_counts = ibm1_id_counts(folder.work, settings.ibm1_vocabulary)
 
-    def save_ibm1() -> None:
-        """Estimate the table from the shards, and save it."""
-        train_ibm1(runner, shards, id_counts, settings.ibm1_iterations).save(ibm1_path)
+    iterations = settings.ibm1_iterations
+    folder.run_once(
+        "IBM-1", partial(save_ibm1, runner, shards, id_counts, iterations, folder, ibm1_path)
+    )
 
     def save_units() -> None:
         """Write a file of units for each shard, with noise from the saved table."""
-        noise_table = NoiseTable.from_lexicon(Lexicon.load(ibm1_path, *id_counts))
-        runner.map(partial(_units_and_noise, noise_table, settings), shards, folder.work / UNITS)
+        load_table = partial(_load_noise_table, ibm1_path, id_counts)
+        stage = LoadingStage(partial(_units_and_noise, settings), load_table)
+        runner.map(stage, shards, folder.work / UNITS)
 
-    folder.run_once("IBM-1", save_ibm1)
     folder.run_once("units", save_units)
 
 
+def _load_noise_table(ibm1_path: UPath, id_counts: tuple[int, int]) -> NoiseTable:
+    """The table that draws noise from a saved IBM-1 table."""
+    return NoiseTable.from_lexicon(Lexicon.load(ibm1_path, *id_counts))
+
+
 def _units_and_noise(
-    noise_table: NoiseTable, settings: ExtractSettings, pairs: pa.RecordBatch
+    settings: ExtractSettings, noise_table: NoiseTable, pairs: pa.RecordBatch
 ) -> pa.RecordBatch:
     """The stage from ENCODED_PAIRS to PAIR_UNITS, row for row."""
     source = Ragged.from_arrow(pairs["source"])

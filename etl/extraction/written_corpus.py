@@ -12,20 +12,20 @@ from upath import UPath
 from ...schemas.arrow import KEYED_COUNTS, NUMBERED_TEXT_PAIRS, WORD_COUNTS
 from ...schemas.manifest import Preprocessing
 from ...schemas.protocols import Runner
-from ...schemas.settings import AlignSettings, ExtractSettings
+from ...schemas.settings import ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
-from ..alignment.estimation import train_aligner
 from ..formats.corpora.reader import CorpusReader
 from ..formats.usable_pairs import check_usable
 from ..parsing.pipelines import prepare_parser
 from ..runtime.files.folders import OutputFolder
 from ..runtime.files.parquet import shard_name, write_batch
+from ..runtime.runners.loading import LoadingStage
 from ..text.vocabulary import Vocabulary
 from ..writing.morphology.known_words import count_known_words
 from ..writing.morphology.unknown_words import Morphology
 from ..writing.orthography.orthography import Orthography
 from ..writing.preprocessing import load_preprocessor
-from .shards import encode_strings
+from .shards import encode_strings, save_aligner
 from .written_pairs import count_orthography, link_pairs, segment_pairs
 
 
@@ -53,8 +53,8 @@ def write_written_corpus(
     segmented = runner.map(segment, texts, folder.scratch / "segmented", processes=True)
     _count_sentences(segmented, counts, corpus, runner)
 
-    folder.run_once("aligner", partial(_save_aligner, segmented, folder, settings, runner))
-    link = partial(link_pairs, Aligner.load(folder.work / ALIGNER_FOLDER))
+    folder.run_once("aligner", partial(save_aligner, segmented, False, folder, settings, runner))
+    link = LoadingStage(link_pairs, partial(Aligner.load, folder.work / ALIGNER_FOLDER))
     linked = runner.map(link, segmented, folder.scratch / "linked")
     languages = preprocessor.source_language, preprocessing.target_language
     folder.run_once("orthography", partial(_save_orthography, linked, languages, folder, runner))
@@ -98,16 +98,6 @@ def _count_sentences(
 def _count_distinct_ids(pairs: pa.RecordBatch) -> pa.RecordBatch:
     """The stage that counts the corpus's pairs of which a shard holds at least one sentence."""
     return pa.record_batch([[0], [len(pairs["id"].unique())]], KEYED_COUNTS)
-
-
-def _save_aligner(
-    segmented: Sequence[UPath], folder: OutputFolder, settings: ExtractSettings, runner: Runner
-) -> None:
-    """Train the aligner on the words that models see, and save it."""
-    align_settings = AlignSettings(max_length=settings.max_length)
-    train_aligner(runner, segmented, folder.scratch, align_settings).save(
-        folder.work / ALIGNER_FOLDER
-    )
 
 
 def _save_orthography(

@@ -14,7 +14,7 @@ from ..formats.lines.blocks import LineBlock
 from ..formats.lines.shards import shard_lines
 from ..runtime.files.output_names import check_output_name
 from ..runtime.files.overwriting import takes_overwrite
-from ..runtime.files.paths import PathLike, as_path, fingerprint
+from ..runtime.files.paths import PathLike, as_path, fingerprints
 from ..runtime.files.workspace import file_workspace
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.text_blocks import join_text, text_batch
@@ -32,7 +32,7 @@ def parse(
     source = as_path(source)
     out = as_path(out)
     check_output_name(out)
-    inputs = {"source": fingerprint(source)}
+    inputs = fingerprints({"source": source}, runner or LocalRunner())
     plan = Manifest(kind="trees", settings=asdict(parse_settings), inputs=inputs)
     with file_workspace(out, plan, [source]) as workspace:
         parse_file(source, out, workspace.scratch, parse_settings, runner)
@@ -51,7 +51,7 @@ def parse_file(
     With `skip_bad`, a line that is not UTF-8 gives an empty tree instead of an error.
     """
     runner = prepare_workers(settings, runner, trees=True)
-    line_shards = shard_lines(source, scratch / "lines", skip_bad)
+    line_shards = shard_lines(source, scratch / "lines", runner, skip_bad)
     stage = partial(_parse_block, settings)
     tree_shards = runner.map(stage, line_shards, scratch / "trees", processes=True)
     join_text(tree_shards, out)

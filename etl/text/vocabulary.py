@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from upath import UPath
 
-from ...schemas.arrow import VOCABULARY, WORD_COUNTS
-from ...schemas.protocols import Runner
+from ...schemas.arrow import VOCABULARY
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text
 from ...schemas.symbols import FIRST_WORD, UNKNOWN
@@ -83,29 +81,6 @@ class Vocabulary:
 def cap_ids(ids: Array, size: int) -> Array:
     """Word ids as a vocabulary cut to `size` ids has them: the rarer words become `UNKNOWN`."""
     return np.where(ids < size, ids, np.int32(UNKNOWN))
-
-
-def count_vocabularies(
-    runner: Runner, shards: Sequence[UPath], columns: Sequence[str]
-) -> dict[str, Vocabulary]:
-    """Count the words in these columns of a corpus's shards, and give each column's vocabulary."""
-    counts = runner.sum_by_key(partial(_count_words, columns), shards, WORD_COUNTS)
-    vocabularies = {}
-    for column in columns:
-        column_counts = counts.filter(pc.field("column") == column)
-        vocabularies[column] = Vocabulary.from_counts(column_counts)
-    return vocabularies
-
-
-def _count_words(columns: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
-    """How often each word occurs in each of these columns of sentences, as `WORD_COUNTS`."""
-    column_counts = []
-    for column in columns:
-        tokens = batch[column].flatten()
-        words, counts = tokens.value_counts().flatten()
-        column_names = pa.repeat(column, len(words))
-        column_counts.append(pa.record_batch([column_names, words, counts], WORD_COUNTS))
-    return pa.concat_batches(column_counts)
 
 
 def _vocabulary_path(folder: UPath, name: str) -> UPath:

@@ -84,7 +84,7 @@ def _tokenise_to_shards(
 ) -> list[UPath]:
     """Tokenise a file into shards under `scratch`, and return their paths."""
     runner = runner or LocalRunner()
-    line_shards = shard_lines(source, scratch / "lines", skip_bad)
+    line_shards = shard_lines(source, scratch / "lines", runner, skip_bad)
     stage = partial(_tokenise_block, Tokeniser.of_raw_text(settings.language, settings.segmenter))
     return runner.map(stage, line_shards, scratch / "tokens", processes=True)
 

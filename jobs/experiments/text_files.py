@@ -46,7 +46,7 @@ def write_source(
     inputs = {"source": fingerprint(source), "data": fingerprint(data / "manifest.json")}
     plan = Manifest(kind="trees", settings=reading, inputs=inputs)
     with file_workspace(out, plan, [source, data]) as workspace:
-        lines = shard_lines(source, workspace.scratch / "lines", skip_bad=False)
+        lines = shard_lines(source, workspace.scratch / "lines", runner, skip_bad=False)
         stage = partial(_cut_block, preprocessor)
         join_text(runner.map(stage, lines, workspace.scratch / "cut", processes=has_parser), out)
 

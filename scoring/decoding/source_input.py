@@ -106,7 +106,7 @@ class SourceInput:
             return [[_trees_of_lines(block, parse, is_stream=False) for block in blocks]]
 
         runner = prepare_workers(self.reading, runner, trees=True)
-        line_shards = shard_lines(self.source, scratch / "lines", skip_bad=False)
+        line_shards = shard_lines(self.source, scratch / "lines", runner, skip_bad=False)
         stage = partial(_parse_shard, str(self.source), parse)
         tree_shards = runner.map(stage, line_shards, scratch / "trees", processes=True)
         return [[pa.concat_batches(list(map(read_batch, tree_shards)))] if tree_shards else []]

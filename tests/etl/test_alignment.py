@@ -16,6 +16,7 @@ from dbics.etl.alignment.grid import alignment_grids
 from dbics.etl.alignment.hmm import HmmParameters, best_positions, expectation_step
 from dbics.etl.alignment.lanes import LANES
 from dbics.etl.alignment.lexicon import COUNT_SCALE, SOURCE_SHIFT
+from dbics.etl.alignment.lexicon_parts import LexiconParts
 from dbics.etl.alignment.packed_pairs import pack_pairs, unpack_pairs
 from dbics.etl.alignment.symmetrisation import symmetrise
 from dbics.etl.runtime.files.manifests import read_manifest
@@ -119,7 +120,10 @@ def test_the_first_round_matches_its_definition(
     shards = [UPath(tmp_path / name) for name in "abc"]
     for shard, rows in zip(shards, [slice(150), slice(0), slice(150, None)], strict=True):
         write_batch(shard, pack_pairs(*(Ragged.from_lists(side[rows]) for side in sides)))
-    lexicon = cooccurrence.count_cooccurrences(LocalRunner(), shards, stems, UPath(tmp_path))
+    parts = cooccurrence.count_cooccurrences(
+        LocalRunner(), shards, stems.size, 1800, UPath(tmp_path)
+    )
+    lexicon = LexiconParts(UPath(tmp_path), parts, stems.size, stems.size).load()
 
     known = [[[w if w < stems.size else UNKNOWN for w in row] for row in side] for side in sides]
     expected = plain.first_round(zip(*known, strict=True), EMPTY, min_association)

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from upath import UPath
 
 from dbics.etl import extract, units
-from dbics.etl.formats.corpora.bitext import read_bitext
+from dbics.etl.formats.corpora.bitext import parse_bitext
 from dbics.etl.formats.escapes import escape, unescape
 from dbics.etl.formats.lines import blocks
+from dbics.etl.formats.lines.blocks import read_blocks
 from dbics.etl.formats.lines.spans import ByteSpans
 from dbics.etl.text.vocabulary import Vocabulary
 from dbics.schemas import DbicsError, InputError
 from dbics.schemas.limits import MAX_LINE_BYTES
-from dbics.schemas.settings import CorpusSettings
 from tests.writing import conllu, corpus, write
 
 GOOD = conllu("a b") + conllu("c") + conllu("d e"), "A B\nC\nD E\n", "0-0 1-1\n0-0\n0-1 1-0\n"
@@ -147,7 +147,8 @@ def test_text_that_only_looks_like_those_is_read(tmp_path, text):
 
 def test_a_bitext_is_split_at_its_first_bars(tmp_path):
     path = UPath(write(tmp_path / "bitext", "a b||| x y\na|||x ||| y\n\n"))
-    ((pairs, dropped),) = read_bitext({"bitext": path}, CorpusSettings())
+    (block,) = read_blocks(path, 100)
+    pairs, dropped = parse_bitext({"bitext": block}, skip_bad=False)
     assert pairs["source"].to_pylist() == [["a", "b"], ["a"], []] and dropped == {"empty": 1}
     assert pairs["target"].to_pylist() == [["x", "y"], ["x", "|||", "y"], []]
 

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from upath import UPath
 
-from ...etl.alignment.ibm1 import train_ibm1
+from ...etl.alignment.ibm1 import save_ibm1
 from ...etl.alignment.lexicon import Lexicon
 from ...etl.extraction.data_folder import IBM1, SHARDS, DataFolder, ibm1_id_counts
 from ...etl.runtime.files.folders import OutputFolder
@@ -188,7 +188,7 @@ def _estimate_ibm1(dataset: DataFolder, folder: OutputFolder, back_end: PlainBac
     def save_table() -> None:
         """Estimate the table from the data folder's shards, and save it."""
         iterations = extract_settings["ibm1_iterations"]
-        train_ibm1(LocalRunner(), dataset.files(SHARDS), id_counts, iterations).save(path)
+        save_ibm1(LocalRunner(), dataset.files(SHARDS), id_counts, iterations, folder, path)
 
     back_end.on_first_rank(lambda: folder.run_once("IBM-1", save_table))
     return Lexicon.load(path, *id_counts)

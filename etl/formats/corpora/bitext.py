@@ -1,47 +1,40 @@
 """Reads sentence pairs from two files, or from one in fast_align's form: `source ||| target`."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from upath import UPath
 
 from ....schemas.arrow import BITEXT
 from ....schemas.limits import MAX_TOKENS
 from ....schemas.ragged import Array
 from ....schemas.sentences import Text
-from ....schemas.settings import CorpusSettings
-from ..lines.blocks import LineBlock, each_line
-from ..lines.parallel import ParallelFiles
+from ..lines.blocks import LineBlock
 from ..usable_pairs import reasons_to_drop
 
 _SEPARATOR = "|||"
 
 
-def read_bitext(
-    files: dict[str, UPath], settings: CorpusSettings
-) -> Iterator[tuple[pa.RecordBatch, Counter[str]]]:
-    """A corpus in shards of `BITEXT`, each with a count by reason of its unusable pairs.
+def parse_bitext(
+    blocks: dict[str, LineBlock], skip_bad: bool
+) -> tuple[pa.RecordBatch, Counter[str]]:
+    """Some lines of a corpus as a shard of `BITEXT`, with a count by reason of its unusable pairs.
 
-    `files` holds either a `source` and then a `target`, or one `bitext`. An unusable pair is
-    emptied rather than left out, so that every line keeps its row.
+    `blocks` holds either a `source` and a `target`, or one `bitext`. An unusable pair is emptied
+    rather than left out, so that every line keeps its row.
     """
-    line_files = {role: (path, each_line) for role, path in files.items()}
-    for blocks in ParallelFiles(line_files, settings.shard_pairs):
-        for block in blocks.values():
-            block.check_encoding()
-        if "bitext" in blocks:
-            sides = _split_pairs(blocks["bitext"])
-        else:
-            sides = [block.lines.tokenised() for block in blocks.values()]
-        reasons = reasons_to_drop(blocks.values(), sides, MAX_TOKENS, settings.skip_bad)
-        yield _shard(sides, reasons)
+    for block in blocks.values():
+        block.check_encoding()
+    if "bitext" in blocks:
+        sides = _split_pairs(blocks["bitext"])
+    else:
+        sides = [blocks[role].lines.tokenised() for role in ("source", "target")]
+    return _shard(sides, reasons_to_drop(blocks.values(), sides, MAX_TOKENS, skip_bad))
 
 
 def tokenised_at_blanks(pairs: pa.RecordBatch) -> tuple[pa.RecordBatch, Counter[str]]:
-    """A batch of `TEXT_PAIRS` as a shard like `read_bitext`'s. A line break parts tokens too."""
+    """A batch of `TEXT_PAIRS` as a shard like `parse_bitext`'s. A line break parts tokens too."""
     sides = []
     for column in pairs.columns:
         lines = [text.replace("\r", " ").replace("\n", " ") + "\n" for text in column.to_pylist()]

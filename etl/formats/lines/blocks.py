@@ -188,17 +188,19 @@ def cut_into_blocks(
     size: int | None,
     record_ends: RecordEnds = each_line,
     check: Callable[[str, bytearray], None] | None = None,
+    first_line: int = 1,
 ) -> Iterator[LineBlock]:
     """An open file's records in blocks of `size`, or without one in blocks of what has arrived.
 
     This is the one reader of lines. The file is read once, in order. A byte order mark is dropped,
-    and the last line may lack its line end. `check` is shown the file's first lines.
+    and the last line may lack its line end. `check` is shown the file's first lines. A file that
+    stands at a later record comes with the number of that `first_line`.
     """
     chunk = _read_whole_lines(file, _READ_BYTES if size else None)
-    buffer = bytearray(chunk.removeprefix(BOM_UTF8))  # what is read, but in no block yet
+    byte_order_mark = BOM_UTF8 if first_line == 1 else b""
+    buffer = bytearray(chunk.removeprefix(byte_order_mark))  # what is read, but in no block yet
     if check:
         check(name, buffer)
-    first_line = 1
     while True:
         is_last = not chunk
         if buffer and buffer[-1] != LF:

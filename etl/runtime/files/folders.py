@@ -12,9 +12,17 @@ from upath import UPath
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import Manifest
 from ....schemas.models import MODELS
+from ....schemas.protocols import Runner
 from .job_record import difference
 from .ledger import COSTLY_SECONDS, TOOK_LONG, record_output, recorded_seconds
-from .manifests import MANIFEST, checksums, read_manifest, verify_folder, write_manifest
+from .manifests import (
+    MANIFEST,
+    checksums,
+    checksums_on,
+    read_manifest,
+    verify_folder,
+    write_manifest,
+)
 from .overwriting import InTheWayError, check_overwrite, seconds_worked
 from .paths import is_local, resolved
 from .publishing import KeptFiles, mend_stopped_publishing, put_in_place
@@ -44,10 +52,11 @@ class OutputFolder(Workspace):
         plan: Manifest,
         inputs: Iterable[UPath | None],
         kept: KeptFiles = _NO_KEPT_FILES,
+        runner: Runner | None = None,
     ) -> None:
         kept_paths = [resolved(out / name) for name in kept.names]
         other_inputs = [path for path in inputs if path and resolved(path) not in kept_paths]
-        super().__init__(out, plan, other_inputs)
+        super().__init__(out, plan, other_inputs, runner)
         self._kept = kept
 
     def finished(self) -> Manifest | None:
@@ -98,9 +107,8 @@ class OutputFolder(Workspace):
             for name, size in files_in(self.work).items()
             if name not in (MANIFEST, *self._kept.names) and not name.startswith(f"{SCRATCH}/")
         }
-        manifest = replace(
-            self.plan, counts=counts, files=sizes, checksums=checksums(self.work, sizes), **fields
-        )
+        found = checksums_on(self._runner, self.work, sizes)
+        manifest = replace(self.plan, counts=counts, files=sizes, checksums=found, **fields)
         self.check_replaceable()  # again, since a person may have been there meanwhile
         write_manifest(self.work, manifest)
         if seconds_worked() >= COSTLY_SECONDS:

@@ -13,13 +13,15 @@ from upath import UPath
 
 from ....schemas.errors import DbicsError
 from ....schemas.manifest import FORMAT_VERSION, Manifest, digest
+from ....schemas.protocols import Runner
 from ..threads import ordered_map
 from .outputs import atomic_write
-from .paths import is_local
+from .paths import is_local, resolved
 
 MANIFEST = "manifest.json"
 
 _CHUNK_BYTES = 1 << 19  # small enough to stay in the processor's cache between read and checksum
+_MAX_OWN_BYTES = 1 << 25  # handing fewer to a cluster would take longer than reading them
 
 
 def write_manifest(folder: UPath, manifest: Manifest) -> None:
@@ -70,6 +72,14 @@ def checksums(folder: UPath, names: Iterable[str]) -> dict[str, int]:
     names = list(names)
     paths = [folder / name for name in names]
     return dict(zip(names, ordered_map(_file_checksum, paths), strict=True))
+
+
+def checksums_on(runner: Runner | None, folder: UPath, sizes: dict[str, int]) -> dict[str, int]:
+    """The `checksums` of files of these sizes, by name. A runner's workers read large amounts."""
+    if runner is None or sum(sizes.values()) <= _MAX_OWN_BYTES:
+        return checksums(folder, sizes)
+    paths = [resolved(folder) / name for name in sizes]
+    return dict(zip(sizes, runner.each(_file_checksum, paths), strict=True))
 
 
 def _parse_manifest(path: UPath) -> Manifest:

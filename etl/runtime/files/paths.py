@@ -8,7 +8,7 @@ import stat
 import sys
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
@@ -19,6 +19,7 @@ from upath import UPath
 from xopen import xopen
 
 from ....schemas.errors import DbicsError, StoppedError
+from ....schemas.protocols import Runner
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
@@ -44,6 +45,8 @@ DAMAGED_STREAM_ERRORS: tuple[Any, ...] = (
 # The failures to open a file that a second attempt would meet again.
 _LASTING_ERRNOS = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL)
 _OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")  # by protocol
+_WEB = ("http", "https")  # whose servers need not send a range of a file
+_COMPRESSED_OPENINGS = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")  # gzip to zstd
 _INPUT_DESCRIPTOR = 0
 _OUTPUT_DESCRIPTOR = 1
 _READ_ONCE = "read once "  # starts the fingerprint of a pipe
@@ -113,6 +116,46 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
         raise DbicsError(f"{path}: no such file") from error
     except DAMAGED_STREAM_ERRORS as error:
         raise read_failure(f"{path} cannot be read", error) from error
+
+
+def is_splittable(path: UPath) -> bool:
+    """Whether an input can be read from any byte on, by any process: an uncompressed file can."""
+    is_named_compressed = path.suffix.lower() in COMPRESSION_OF_SUFFIX
+    if is_named_compressed or path.protocol in _WEB or not resolved(path).is_file():
+        return False
+    with open_input_at(path, 0) as file:
+        opening = file.read(max(map(len, _COMPRESSED_OPENINGS)))
+    return not opening.startswith(_COMPRESSED_OPENINGS)
+
+
+@contextmanager
+def open_input_at(path: UPath, first_byte: int) -> Iterator[IO[bytes]]:
+    """Open a user's uncompressed file, to read it from this byte on."""
+    try:
+        raw: Any = path.open("rb")
+        with raw, BufferedReader(raw) as file:
+            file.seek(first_byte)
+            yield file
+    except OSError as error:
+        raise read_failure(f"{path} cannot be read", error) from error
+
+
+def fingerprints(paths: Mapping[str, UPath], runner: Runner) -> dict[str, str]:
+    """The `fingerprint` of each input, by its role. The workers hash those that they will read."""
+    shared = [role for role, path in paths.items() if is_splittable(path)]
+    hashes = runner.each(_hash_input, [resolved(paths[role]) for role in shared])
+    known = dict(zip(shared, hashes, strict=True))
+    return {role: known.get(role) or fingerprint(path) for role, path in paths.items()}
+
+
+def _hash_input(path: UPath) -> str:
+    """On a worker, the fingerprint of a file that the caller has seen."""
+    if not path.is_file():
+        raise DbicsError(
+            f"the executors cannot see {path}: put it on shared storage, "
+            "or give it compressed or through a pipe, which the driver reads"
+        )
+    return fingerprint(path)
 
 
 def fingerprint(path: UPath) -> str:

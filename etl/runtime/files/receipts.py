@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from upath import UPath
 
 from ....schemas.manifest import digest
-from .manifests import checksums
+from ....schemas.protocols import Runner
+from .manifests import checksums, checksums_on
 from .outputs import atomic_write
 from .paths import is_local
 
@@ -27,10 +27,12 @@ class Receipt:
     checksums: dict[str, int]
 
     @classmethod
-    def of(cls, result: Any, folder: UPath, sizes: dict[str, int]) -> Receipt:
+    def of(
+        cls, result: Any, folder: UPath, sizes: dict[str, int], runner: Runner | None = None
+    ) -> Receipt:
         """The receipt of a step that left files of these sizes. Its result is as JSON gives it."""
-        checked_names: Iterable[str] = sizes if is_local(folder) else []
-        return cls(json.loads(json.dumps(result)), sizes, checksums(folder, checked_names))
+        found = checksums_on(runner, folder, sizes) if is_local(folder) else {}
+        return cls(json.loads(json.dumps(result)), sizes, found)
 
     @classmethod
     def load(cls, path: UPath) -> Receipt | None:

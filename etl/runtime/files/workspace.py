@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from time import time
 from typing import Any
@@ -14,6 +15,7 @@ from upath import UPath
 
 from ....schemas.errors import DbicsError, StoppedError
 from ....schemas.manifest import Manifest
+from ....schemas.protocols import Runner
 from .job_record import JobRecord, difference
 from .locks import write_lock
 from .outputs import atomic_write, remove
@@ -21,10 +23,14 @@ from .overwriting import InTheWayError, may_overwrite, working_in
 from .paths import check_not_an_input, is_local, resolved
 from .receipts import Receipt
 from .replacing import check_output
+from .steps import in_step
 from .streams import is_stream
 from .work_folders import PLAN, SCRATCH, files_in, is_marked_as_work, remove_work, work_beside
 
 log = logging.getLogger(__name__)
+
+# A round is given its number from 1, the folder to write, and the last round's folder and result.
+Round = Callable[[int, UPath, UPath, Any], Any]
 
 _RECORD = "job.json"  # the file in the scratch that holds the `JobRecord`
 _MARKS = (f"{SCRATCH}/{PLAN}", f"{SCRATCH}/{_RECORD}")  # the files in `work` that are no progress
@@ -37,14 +43,21 @@ class Workspace:
     `work` is the folder for it: `out` with `.partial` added. Files that only the job needs go in
     `scratch`, inside `work`. `plan` is a manifest of the job's settings and its inputs'
     fingerprints. A later job with the same plan takes the work up. Any other is refused, or with
-    `overwrite` starts afresh.
+    `overwrite` starts afresh. The workers of a `runner` take the checksums of what the job writes.
     """
 
-    def __init__(self, out: UPath, plan: Manifest, inputs: Iterable[UPath | None]) -> None:
+    def __init__(
+        self,
+        out: UPath,
+        plan: Manifest,
+        inputs: Iterable[UPath | None],
+        runner: Runner | None = None,
+    ) -> None:
         self.out = resolved(out)
         self.plan = plan
         self.work = work_beside(self.out)
         self.scratch = self.work / SCRATCH
+        self._runner = runner
         self._plan_file = self.scratch / PLAN
         self._record_file = self.scratch / _RECORD
         self._plan_id = (version("dbics") + plan.fingerprint).encode()
@@ -95,10 +108,36 @@ class Workspace:
             log.info("%s: already done", step)
         else:
             log.info("%s: started", step)
-            receipt = Receipt.of(run(), self.work, self._files_without_receipt())
-            receipt.save(self.scratch / f"{step}{_DONE_SUFFIX}")
+            with in_step(step):
+                receipt = Receipt.of(run(), self.work, self._files_without_receipt(), self._runner)
+            receipt.save(self._done_marker(step))
             self._receipts[step] = receipt
         return self._receipts[step].result
+
+    def run_rounds(self, name: str, count: int, run: Round) -> tuple[UPath, Any]:
+        """Run steps that each take the place of the last. Returns the final folder and result.
+
+        Only the latest round's folder is kept, and a job that resumes goes on from that.
+        """
+        steps = [f"{name}, round {number} of {count}" for number in range(count + 1)]
+        folders = [self.scratch / f"{name}-{number}" for number in range(count + 1)]
+        finished = [number for number, step in enumerate(steps) if step in self._receipts]
+        result = None
+        for number in range(max(finished, default=1), count + 1):
+            run_round = partial(run, number, folders[number], folders[number - 1], result)
+            result = self.run_once(steps[number], run_round)
+            self._forget(steps[number - 1], folders[number - 1])
+        return folders[count], result
+
+    def _forget(self, step: str, folder: UPath) -> None:
+        """Delete a step's receipt and its folder. The next step's lists any other files it left."""
+        self._receipts.pop(step, None)
+        remove(self._done_marker(step))
+        remove(folder)
+
+    def _done_marker(self, step: str) -> UPath:
+        """The file that holds a step's receipt."""
+        return self.scratch / f"{step}{_DONE_SUFFIX}"
 
     def _files_without_receipt(self) -> dict[str, int]:
         """The size of each file in `work` that belongs to no finished step, by relative path."""
@@ -180,7 +219,12 @@ class Workspace:
 
 @contextmanager
 def file_workspace(
-    out: UPath, plan: Manifest, inputs: Iterable[UPath | None], *, merges: bool = False
+    out: UPath,
+    plan: Manifest,
+    inputs: Iterable[UPath | None],
+    *,
+    merges: bool = False,
+    runner: Runner | None = None,
 ) -> Iterator[Workspace]:
     """Open the workspace of a job whose output is a file, and remove it if the block succeeds.
 
@@ -191,7 +235,7 @@ def file_workspace(
     check_output(out, inputs, merges=merges)
     with tempfile.TemporaryDirectory() as temporary_folder:
         beside = UPath(temporary_folder, "out") if is_stream(out) else out
-        workspace = Workspace(beside, plan, inputs)
+        workspace = Workspace(beside, plan, inputs, runner)
         with workspace.building():
             yield workspace
             workspace.discard()

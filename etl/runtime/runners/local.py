@@ -9,7 +9,7 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 from upath import UPath
 
-from ....schemas.protocols import Stage
+from ....schemas.protocols import Result, Stage
 from ..files.parquet import ROW_GROUP_PAIRS, is_whole_parquet, read_batch, write_batch
 from ..threads import ordered_map, process_map
 from .progress import with_progress
@@ -22,9 +22,9 @@ class LocalRunner:
 
     threads: int | None = None
 
-    def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
-        """Call a task, which reads and writes its own files, once for each item."""
-        _wait_for(ordered_map(task, items, self.threads), len(items))
+    def each(self, task: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        """Call a task once for each item, and return its results."""
+        return _wait_for(ordered_map(task, items, self.threads), len(items))
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
@@ -50,6 +50,17 @@ class LocalRunner:
         counts = ordered_map(lambda shard: stage(read_batch(shard)), shards, self.threads)
         return sum_batches(counts, schema)
 
+    def sum_in_parts(
+        self,
+        stage: Stage,
+        shards: Sequence[UPath],
+        schema: pa.Schema,
+        finish: Callable[[int, pa.Table], Result],
+        row_bits: int = 0,
+    ) -> list[Result]:
+        """Add up the stage's counts, and give them to `finish`. Threads share one part."""
+        return [finish(0, self.sum_by_key(stage, shards, schema))]
+
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
     ) -> Iterator[pa.RecordBatch]:
@@ -74,7 +85,6 @@ def _save_result(folder: UPath, shard: UPath, result: pa.RecordBatch) -> None:
     write_batch(folder / shard.name, result, ROW_GROUP_PAIRS)
 
 
-def _wait_for(tasks: Iterator[None], shard_count: int) -> None:
+def _wait_for(tasks: Iterator[Result], shard_count: int) -> list[Result]:
     """Run a lazy map, which has a task for each shard, to its end, and log its progress."""
-    for _ in with_progress(tasks, [1] * shard_count, "shards"):
-        pass
+    return list(with_progress(tasks, [1] * shard_count, "shards"))

@@ -29,7 +29,7 @@ def scatter(
 ) -> list[UPath]:
     """Write a spill of each item's rows into the folder, and return the spills' paths."""
     spills = [resolved(folder) / f"spill-{index:06d}.arrow" for index in range(len(items))]
-    _write_missing(runner, partial(_rows_by_part, split, parts), items, spills)
+    _write_missing(runner, partial(_split_item, split, parts), items, spills)
     return spills
 
 
@@ -61,6 +61,14 @@ def range_partition(counts: Array, rows: int) -> Array:
     rows_before = offsets_of(counts)[:-1]
     _, part_of_id = np.unique(rows_before // rows, return_inverse=True)
     return part_of_id
+
+
+def rows_by_part(rows: pa.RecordBatch, part_of_row: Array, parts: int) -> Batches:
+    """Some rows as a batch for each part. Within a part the rows keep their order."""
+    narrow_parts = part_of_row.astype(np.min_scalar_type(parts))  # NumPy sorts these by radix
+    rows = rows.take(np.argsort(narrow_parts, kind="stable"))
+    offsets = offsets_of(np.bincount(part_of_row, minlength=parts))
+    return [rows[offsets[part] : offsets[part + 1]] for part in range(parts)]
 
 
 def part_path(folder: UPath, index: int) -> UPath:
@@ -119,13 +127,9 @@ def _write_item(
     write_ipc_batches(path, make_batches(item), compress)
 
 
-def _rows_by_part(split: Split, parts: int, item: Any) -> Batches:
-    """An item's rows as a batch for each part. Within a part the rows keep their order."""
-    rows, part_of_row = split(item)
-    narrow_parts = part_of_row.astype(np.min_scalar_type(parts))  # NumPy sorts these by radix
-    rows = rows.take(np.argsort(narrow_parts, kind="stable"))
-    offsets = offsets_of(np.bincount(part_of_row, minlength=parts))
-    return [rows[offsets[part] : offsets[part + 1]] for part in range(parts)]
+def _split_item(split: Split, parts: int, item: Any) -> Batches:
+    """An item's rows as a batch for each part."""
+    return rows_by_part(*split(item), parts)
 
 
 def _combine_part(

@@ -2,7 +2,10 @@
 
 Spark deals out the shards' names, and each task reads and writes its shards as the local runner
 does. So the files are the same, a retried task skips what is finished, and remote paths need no
-Hadoop connector. Every executor must see the output folder.
+Hadoop connector. Every executor must see the input and the output's folder.
+
+The jobs are RDDs. Their rows are a few names or packed tables, for which planning a query would
+only keep the executors waiting.
 """
 
 import gc
@@ -19,22 +22,19 @@ from threadpoolctl import threadpool_limits
 from upath import UPath
 
 from ....schemas.errors import DbicsError, StoppedError
-from ....schemas.protocols import Stage
-from ..files.parquet import read_batch, shard_name, write_batch
+from ....schemas.protocols import Result, Stage
+from ..files.parquet import as_batch, read_batch, shard_name, write_batch
 from ..files.paths import resolved
+from ..files.steps import current_step
+from .dealing import deal
 from .local import LocalRunner
+from .shuffle import rows_by_part
 from .sums import key_hashes, sum_batches
 
-SparkTask = Callable[[list[Any]], pa.Table]  # what an executor makes of its share of the items
+# Makes the rows of an RDD from a task's share of the items, each of which comes with its index.
+SparkTask = Callable[[Iterator[tuple[int, Any]]], Iterable[Any]]
 
-_NO_RESULT = pa.schema([("nothing", pa.int8())])  # for a task that only writes files
-# Counts as Spark shuffles them: a serialised Arrow batch, and the part of the keys that it is from.
-_PACKED_COUNTS = pa.schema([("part", pa.int64()), ("rows", pa.binary())])
-_PACKED_BATCH_ROWS = 1 << 19  # keeps each serialised batch to some megabytes
-_SHARDS_PER_TASK = 16  # a task adds up this many before Spark shuffles its counts
-_SHARDS_PER_PART = 8  # more shards have more keys, so the number of parts grows with them
-# The JVM holds several copies of a partition's sums, so few parts may share a partition.
-_PARTITIONS_PER_PART = 2
+_DESCRIPTION = "spark.job.description"
 _NO_CONNECT = (
     "Spark Connect is not supported, since it has no broadcast variables or accumulators: "
     "use spark-submit or a classic session, without --remote or SPARK_REMOTE"
@@ -50,10 +50,14 @@ class SparkRunner:
         if type(self.session).__module__.startswith("pyspark.sql.connect"):
             raise DbicsError(_NO_CONNECT)
 
-    def each(self, task: Callable[[Any], None], items: Sequence[Any]) -> None:
-        """Call a task, which reads and writes its own files, for each item. Spark may repeat it."""
-        with self._distribute(partial(_run_each, task), items, len(items), _NO_RESULT) as results:
-            results.collect()
+    def each(self, task: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+        """Call a task for each item, and return its small results. Spark may repeat a call."""
+        if not items:
+            return []
+        shares = deal([1] * len(items), self.session.sparkContext.defaultParallelism)
+        with self._distribute(partial(_run_each, task), items, shares, _label(task)) as results:
+            result_by_index = dict(results.collect())
+        return [result_by_index[index] for index in range(len(items))]
 
     def map(
         self, stage: Stage, shards: Sequence[UPath], folder: UPath, *, processes: bool = False
@@ -63,26 +67,43 @@ class SparkRunner:
         A whole result that is there already is kept. `processes` changes nothing, since each of
         Spark's tasks has a process anyway.
         """
-        self.each(partial(_map_shard, stage, resolved(folder)), shards)
+        if shards:
+            task = partial(_map_shards, stage, resolved(folder))
+            with self._distribute(
+                task, shards, self._deal_shards(shards), _label(stage)
+            ) as nothing:
+                nothing.collect()
         folder.fs.invalidate_cache()
         return [folder / shard.name for shard in shards]
 
     def sum_by_key(self, stage: Stage, shards: Sequence[UPath], schema: pa.Schema) -> pa.Table:
-        """Add up the `count` column of the stage's results by the other columns, sorted by them.
+        """Add up the `count` column of the stage's results by the other columns, sorted by them."""
+        return sum_batches(self.sum_in_parts(stage, shards, schema, _whole_part), schema)
 
-        The keys are hashed into parts, and Spark shuffles a packed table for each task and part.
-        Shuffling single rows would cost far more.
+    def sum_in_parts(
+        self,
+        stage: Stage,
+        shards: Sequence[UPath],
+        schema: pa.Schema,
+        finish: Callable[[int, pa.Table], Result],
+        row_bits: int = 0,
+    ) -> list[Result]:
+        """Add up the stage's counts in parts, and return what `finish` makes of each.
+
+        Each task adds up its own shards, and Spark shuffles a packed table for each task and part.
+        Shuffling single rows would cost far more. There are as many parts as tasks.
         """
-        cores = self.session.sparkContext.defaultParallelism
-        task_count = min(len(shards), max(cores, len(shards) // _SHARDS_PER_TASK))
-        part_count = max(cores, len(shards) // _SHARDS_PER_PART)
-        count_shards = partial(_sum_shards, stage, schema, part_count)
-        with self._distribute(count_shards, shards, task_count, _PACKED_COUNTS) as task_sums:
-            parts = task_sums.repartition(_PARTITIONS_PER_PART * part_count, "part").groupBy("part")
-            # Spark counts this function's parameters, so it cannot be a `partial`.
-            part_sums = parts.applyInArrow(lambda part: _sum_part(part, schema), task_sums.schema)
-            packed_sums = part_sums.toArrow()
-        return sum_batches(_unpack_counts(packed_sums, schema), schema)
+        if not shards:
+            return [finish(0, schema.empty_table())]
+        shares = self._deal_shards(shards)
+        part_count = len(shares)
+        task = partial(_sum_shards, stage, schema, part_count, row_bits)
+        with self._distribute(task, shards, shares, _label(stage)) as packed_sums:
+            parts = packed_sums.partitionBy(part_count, partitionFunc=int)  # the key is the part
+            results: list[Result] = parts.mapPartitionsWithIndex(
+                lambda part, packed: [finish(part, _sum_packed(packed, schema))]
+            ).collect()
+        return results
 
     def stream(
         self, stage: Stage, batches: Iterable[pa.RecordBatch], spool: UPath
@@ -99,34 +120,42 @@ class SparkRunner:
         for result in self.map(stage, shards, spool / "out"):
             yield read_batch(result)
 
+    def _deal_shards(self, shards: Sequence[UPath]) -> list[list[int]]:
+        """The indices of each task's shards, which are weighed by their bytes."""
+        file_system = shards[0].fs
+        file_system.invalidate_cache()
+        sizes = file_system.sizes([shard.path for shard in shards])
+        return deal(sizes, self.session.sparkContext.defaultParallelism)
+
     @contextmanager
     def _distribute(
-        self, task: SparkTask, items: Sequence[Any], task_count: int, schema: pa.Schema
+        self, task: SparkTask, items: Sequence[Any], shares: list[list[int]], label: str
     ) -> Iterator[Any]:
-        """Deal the items out to so many tasks, and give the lazy data frame of their results.
+        """Give the lazy RDD of a task's results, for each share of the items' indices.
 
-        The block must run the data frame. If tasks raised a `DbicsError`, that of the earliest
-        item is raised here afterwards.
+        The block must run the RDD, as a job that has the label for its description. If tasks raised
+        a `DbicsError`, that of the earliest item is raised here afterwards.
         """
         from py4j.protocol import Py4JError
         from pyspark.accumulators import AddingAccumulatorParam
         from pyspark.errors import PySparkException
-        from pyspark.sql.pandas.types import from_arrow_schema
 
         dead_jvm_errors = (Py4JError, ConnectionError)
         context = self.session.sparkContext
         items = [resolved(item) if isinstance(item, UPath) else item for item in items]
         broadcast = context.broadcast((task, items))
         refusals = context.accumulator([], AddingAccumulatorParam([]))  # of (item index, error)
-        indices = self.session.range(len(items), numPartitions=max(task_count, 1))
+        users_description = context.getLocalProperty(_DESCRIPTION)
+        context.setLocalProperty(_DESCRIPTION, label)
         try:
-            run_task = partial(_run_task, broadcast, refusals)
-            yield indices.mapInArrow(run_task, from_arrow_schema(schema))
+            tasks = context.parallelize(shares, len(shares))
+            yield tasks.flatMap(partial(_run_task, broadcast, refusals))
         except (PySparkException, *dead_jvm_errors) as error:
             message = str(error)[:_MAX_ERROR_CHARACTERS]
             raise StoppedError(f"the Spark job failed: {message}") from error
         finally:
             with suppress(*dead_jvm_errors):
+                context.setLocalProperty(_DESCRIPTION, users_description)
                 broadcast.destroy()
         if refusals.value:
             error_by_item = dict(refusals.value)
@@ -144,11 +173,9 @@ def _start_session() -> Any:
         raise DbicsError(_NO_CONNECT)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_DRIVER_MEMORY", "4g")  # locally it is the executors' too
-    builder = (
-        SparkSession.builder.appName("dbics")
-        .config("spark.sql.execution.pyspark.udf.faulthandler.enabled", "true")
-        .config("spark.driver.maxResultSize", "0")
-    )
+    builder = SparkSession.builder.config("spark.python.worker.faulthandler.enabled", "true")
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # or else spark-submit has named the application
+        builder = builder.appName("dbics")
     try:
         session = builder.getOrCreate()
     except PySparkRuntimeError as error:
@@ -157,28 +184,38 @@ def _start_session() -> Any:
     return session
 
 
-def _run_task(
-    broadcast: Any, refusals: Any, index_batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _label(function: Any) -> str:
+    """A job's description, such as "IBM-1, round 2 of 5: expected counts", from its function."""
+    while hasattr(function, "func"):
+        function = function.func
+    name = getattr(function, "__name__", type(function).__name__).replace("_", " ").strip()
+    return f"{current_step() or 'dbics'}: {name}"
+
+
+def _run_task(broadcast: Any, refusals: Any, indices: list[int]) -> list[Any]:
     """On an executor, run the broadcast task on those of its items whose indices are given.
 
     Spark retries a task that raises. That may mend a `StoppedError`, but no other `DbicsError`, so
-    those are added to the `refusals` accumulator.
+    those are added to the `refusals` accumulator, with the index of the item that was taken last.
     """
-    _freeze_imports(len(sys.modules))
     task, items = broadcast.value
-    indices = []
-    for batch in index_batches:
-        indices += batch["id"].to_pylist()
+    _freeze_imports(len(sys.modules))
+    taken = []
+
+    def take_items() -> Iterator[tuple[int, Any]]:
+        """Yield the task's items with their indices, and note each index."""
+        for index in indices:
+            taken.append(index)
+            yield index, items[index]
+
     try:
         with threadpool_limits(1, "blas"):  # Spark gives a task one core
-            result = task([items[index] for index in indices])
+            return list(task(take_items()))
     except StoppedError:
         raise
     except DbicsError as error:
-        refusals.add([(indices[0], error)])
-    else:
-        yield from result.to_batches(max_chunksize=1)
+        refusals.add([(taken[-1], error)])
+        return []
 
 
 @cache
@@ -191,41 +228,40 @@ def _freeze_imports(module_count: int) -> None:
     gc.freeze()
 
 
-def _run_each(task: Callable[[Any], None], items: list[Any]) -> pa.Table:
-    """On an executor, call a task for each item, and return a table without rows."""
-    LocalRunner(threads=1).each(task, items)
-    return _NO_RESULT.empty_table()
+def _run_each(
+    task: Callable[[Any], Result], items: Iterator[tuple[int, Any]]
+) -> list[tuple[int, Result]]:
+    """On an executor, call a task for each item, and give each result with the item's index."""
+    return [(index, task(item)) for index, item in items]
 
 
-def _map_shard(stage: Stage, folder: UPath, shard: UPath) -> None:
-    """On an executor, write one shard's result into the folder, unless it is there already."""
+def _map_shards(stage: Stage, folder: UPath, shards: Iterator[tuple[int, UPath]]) -> list[Any]:
+    """On an executor, write each shard's result into the folder, unless it is there already."""
     folder.fs.invalidate_cache()
-    LocalRunner(threads=1).map(stage, [shard], folder)
+    for _, shard in shards:
+        LocalRunner(threads=1).map(stage, [shard], folder)
+    return []
 
 
-def _sum_shards(stage: Stage, schema: pa.Schema, part_count: int, shards: list[UPath]) -> pa.Table:
+def _sum_shards(
+    stage: Stage,
+    schema: pa.Schema,
+    part_count: int,
+    row_bits: int,
+    shards: Iterator[tuple[int, UPath]],
+) -> Iterator[tuple[int, bytes]]:
     """On an executor, add up the stage's counts over some shards, and pack them by part."""
-    sums = LocalRunner(threads=1).sum_by_key(stage, shards, schema)
-    part_of_row = key_hashes(sums) % part_count
-    return pa.concat_tables(
-        _pack_counts(sums.filter(part_of_row == part), part) for part in range(part_count)
-    )
+    sums = sum_batches((stage(read_batch(shard)) for _, shard in shards), schema)
+    part_of_row = (key_hashes(sums) >> row_bits) % part_count
+    for part, counts in enumerate(rows_by_part(as_batch(sums), part_of_row, part_count)):
+        yield part, counts.serialize().to_pybytes()
 
 
-def _sum_part(packed: pa.Table, schema: pa.Schema) -> pa.Table:
-    """On an executor, add up all the tasks' packed counts for one part, and pack the sums."""
-    sums = sum_batches(_unpack_counts(packed, schema), schema)
-    return _pack_counts(sums, part=0)  # no shuffle follows, so the part's number is not read
+def _sum_packed(packed: Iterable[tuple[int, bytes]], schema: pa.Schema) -> pa.Table:
+    """On an executor, add up the counts that all the tasks have packed for one part."""
+    return sum_batches((pa.ipc.read_record_batch(counts, schema) for _, counts in packed), schema)
 
 
-def _pack_counts(counts: pa.Table, part: int) -> pa.Table:
-    """Serialise one part's table of counts into a few rows of `_PACKED_COUNTS`."""
-    batches = counts.to_batches(_PACKED_BATCH_ROWS)
-    serialised = [batch.serialize().to_pybytes() for batch in batches]
-    return pa.table([[part] * len(serialised), serialised], schema=_PACKED_COUNTS)
-
-
-def _unpack_counts(packed: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    """Yield the batch of counts that each row of a `_PACKED_COUNTS` table holds."""
-    for serialised in packed["rows"]:
-        yield pa.ipc.read_record_batch(serialised.as_buffer(), schema)
+def _whole_part(part: int, sums: pa.Table) -> pa.RecordBatch:
+    """A part's sums, for the driver."""
+    return as_batch(sums)
