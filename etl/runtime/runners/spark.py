@@ -43,18 +43,18 @@ _MAX_ERROR_CHARACTERS = 2000  # Spark's messages end in long Java stack traces
 
 
 class SparkRunner:
-    """A `Runner` on a `SparkSession`: the one given, the active one, or a new one."""
+    """A `Runner` on a `SparkSession`, or without one on the running Spark or a new one."""
 
     def __init__(self, session: Any = None) -> None:
-        self.session = session or _start_session()
-        if type(self.session).__module__.startswith("pyspark.sql.connect"):
+        if type(session).__module__.startswith("pyspark.sql.connect"):
             raise DbicsError(_NO_CONNECT)
+        self._context = session.sparkContext if session else _start_context()
 
     def each(self, task: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
         """Call a task for each item, and return its small results. Spark may repeat a call."""
         if not items:
             return []
-        shares = deal([1] * len(items), self.session.sparkContext.defaultParallelism)
+        shares = deal([1] * len(items), self._context.defaultParallelism)
         with self._distribute(partial(_run_each, task), items, shares, _label(task)) as results:
             result_by_index = dict(results.collect())
         return [result_by_index[index] for index in range(len(items))]
@@ -125,7 +125,7 @@ class SparkRunner:
         file_system = shards[0].fs
         file_system.invalidate_cache()
         sizes = file_system.sizes([shard.path for shard in shards])
-        return deal(sizes, self.session.sparkContext.defaultParallelism)
+        return deal(sizes, self._context.defaultParallelism)
 
     @contextmanager
     def _distribute(
@@ -141,7 +141,7 @@ class SparkRunner:
         from pyspark.errors import PySparkException
 
         dead_jvm_errors = (Py4JError, ConnectionError)
-        context = self.session.sparkContext
+        context = self._context
         items = [resolved(item) if isinstance(item, UPath) else item for item in items]
         broadcast = context.broadcast((task, items))
         refusals = context.accumulator([], AddingAccumulatorParam([]))  # of (item index, error)
@@ -162,26 +162,30 @@ class SparkRunner:
             raise error_by_item[min(error_by_item)]
 
 
-def _start_session() -> Any:
-    """The active `SparkSession`, or a new one whose workers run this Python."""
+def _start_context() -> Any:
+    """The active `SparkContext`, or a new one whose workers run this Python.
+
+    A session would take seconds more to start, for SQL that no job uses.
+    """
     if not find_spec("pyspark"):
         raise DbicsError("pyspark is not installed: add dbics's `spark` extra")
+    from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
-    from pyspark.sql import SparkSession, is_remote
+    from pyspark.sql import is_remote
 
     if is_remote() or "SPARK_REMOTE" in os.environ:
         raise DbicsError(_NO_CONNECT)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_DRIVER_MEMORY", "4g")  # locally it is the executors' too
-    builder = SparkSession.builder.config("spark.python.worker.faulthandler.enabled", "true")
+    conf = SparkConf().set("spark.python.worker.faulthandler.enabled", "true")
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # or else spark-submit has named the application
-        builder = builder.appName("dbics")
+        conf.setAppName("dbics")
     try:
-        session = builder.getOrCreate()
+        context = SparkContext.getOrCreate(conf)
     except PySparkRuntimeError as error:
         raise DbicsError(f"Spark did not start; it needs Java 17 or newer: {error}") from error
-    session.sparkContext.setLogLevel("WARN")
-    return session
+    context.setLogLevel("WARN")
+    return context
 
 
 def _label(function: Any) -> str:
