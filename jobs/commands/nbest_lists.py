@@ -13,7 +13,7 @@ from .shared_flags import (
     GlossaryFlag,
 )
 
-NbestFlag = Annotated[str | None, file_flag("Or an n-best list.")]
+NbestFlag = Annotated[str | None, file_flag("Or an n-best list, as text or as a Parquet table.")]
 DeviceFlag = Annotated[str, typer.Option(help="For best: auto, cpu or cuda.")]
 
 
@@ -56,7 +56,7 @@ def rescore(
 
 
 def rerank(
-    out: Annotated[str, file_flag("The best translations.")],
+    out: Annotated[str, file_flag("The best translations; of a table, .parquet gives their rows.")],
     candidates: CandidatesFlag = None,
     system: CandidatesSystemFlag = None,
     combine: CombineFlag = False,

@@ -8,6 +8,7 @@ from upath import UPath
 from ...etl.formats.lines.blocks import read_lines
 from ...etl.formats.lines.parallel import count_without_last_blanks
 from ...etl.formats.sgml import Key, is_markup, read_segments, suite_documents
+from ...etl.runtime.files.output_names import names_parquet
 from ...schemas.errors import DbicsError
 from ...scoring.nbest.sources import SourceSentences
 from .recipe_section import RecipeSection
@@ -48,7 +49,9 @@ def read_set(section: RecipeSection, raw_by_default: bool) -> SentenceSet:
     raw = section.get("raw", raw_by_default)
     with section.blaming():
         sentence_set = open_set(trees, source_file, reference_files, raw=raw)
-    return replace(sentence_set, nbest=section.path("nbest"), dev=section.get("dev", DEFAULT_DEV))
+    nbest = section.path("nbest")
+    section.require(not (nbest and names_parquet(nbest)), "give its nbest as the decoder wrote it")
+    return replace(sentence_set, nbest=nbest, dev=section.get("dev", DEFAULT_DEV))
 
 
 def open_set(

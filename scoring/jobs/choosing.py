@@ -3,6 +3,7 @@
 | Given                 | `rescore`            | `rerank`             | `tune`               |
 |-----------------------|----------------------|----------------------|----------------------|
 | `nbest`               | `rescore_list`       | `rerank_list`        | `tune_list`          |
+| that, and a table out |                      | `rerank_table`       |                      |
 | `system`, `candidates`| `rescore_candidates` | `rerank_candidates`  | `tune_for_reranking` |
 | those and `combine`   |                      | `combine_candidates` | `tune_for_combining` |
 | `tables`              |                      |                      | `tune_decoder`       |
@@ -12,12 +13,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from ...etl.runtime.files.output_names import JSON_SUFFIXES, check_output_name
+from ...etl.formats.tables.opening import TableLike
+from ...etl.runtime.files.output_names import JSON_SUFFIXES, check_output_name, names_parquet
 from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...etl.runtime.files.replacing import check_output
 from ...schemas.errors import DbicsError
 from ...schemas.protocols import Runner
+from ..nbest.given_list import GivenList
 from ..nbest.weights import Weights
 from .candidates_job import (
     CandidateFiles,
@@ -25,7 +28,7 @@ from .candidates_job import (
     rerank_candidates,
     rescore_candidates,
 )
-from .rerank_list_job import rerank_list
+from .rerank_list_job import rerank_list, rerank_table
 from .rescore_list_job import rescore_list
 from .tune_candidates_job import tune_for_combining, tune_for_reranking
 from .tune_decoder_job import tune_decoder
@@ -36,7 +39,7 @@ from .tuning_input import TuningInput
 @takes_overwrite
 def rescore(
     *,
-    nbest: PathLike | None = None,
+    nbest: TableLike | None = None,
     trees: PathLike | None = None,
     model: PathLike | Iterable[PathLike] = (),
     out: PathLike,
@@ -57,21 +60,24 @@ def rescore(
     of other sentences or in another language. `target_language` is for a list that is not
     tokenised: by default the model's own. An `out` that ends in `.parquet` is a table.
 
+    `nbest` may be a table, or a Spark DataFrame, which may hold its own source. `out` is then a
+    table with the same rows and columns, and a column for each feature.
+
     A `system` and another engine's `candidates` may stand for the models and the list.
     """
     folders = as_paths(model)
-    if nbest and not (system or candidates):
+    if nbest is not None and not (system or candidates):
         return rescore_list(
-            **given_paths(nbest=nbest, trees=trees, source=source),
+            nbest=GivenList(nbest, runner),
+            **given_paths(trees=trees, source=source),
             folders=folders,
             out=as_path(out),
             realign=realign,
             skip_fit_check=skip_fit_check,
             target_language=target_language,
             device=device,
-            runner=runner,
         )
-    if system and candidates and not (nbest or folders or trees):
+    if system and candidates and nbest is None and not (folders or trees):
         paths = given_paths(system=system, candidates=candidates, source=source)
         return rescore_candidates(CandidateFiles(**paths), as_path(out), device, runner)
     raise DbicsError("give either --nbest and --model, or --system and --candidates")
@@ -80,7 +86,7 @@ def rescore(
 @takes_overwrite
 def rerank(
     *,
-    nbest: PathLike | None = None,
+    nbest: TableLike | None = None,
     weights: PathLike | None = None,
     out: PathLike,
     source: PathLike | None = None,
@@ -98,14 +104,21 @@ def rerank(
     Give an `nbest` list and its `weights`, or a `system` and another engine's `candidates`. Returns
     the numbers of `sentences`, and of those that are `absent` because nothing translates them.
     With `combine` and `json` a line is a JSON object that gives each edit and its reason.
+    If `nbest` is a table and `out` ends in `.parquet`, that gets each sentence's best row.
     """
     if json and not combine:
         raise DbicsError("--json shows the edits of --combine, which is not given")
-    check_output_name(as_path(out), *(JSON_SUFFIXES if json else []))
     paths = given_paths(source=source, weights=weights)
-    if nbest and weights and not (system or candidates or combine or glossary or runner):
-        return rerank_list(nbest=as_path(nbest), **paths, out=as_path(out), whole_words=whole_words)
-    if system and candidates and not (nbest or whole_words):
+    if nbest is not None and weights and not (system or candidates or combine or glossary):
+        given = GivenList(nbest, runner)
+        if given.table and names_parquet(as_path(out)):
+            if source or whole_words:
+                raise DbicsError("--source and --whole-words are for an output that is text")
+            return rerank_table(nbest=given, **paths, out=as_path(out))
+        check_output_name(as_path(out))
+        return rerank_list(nbest=given, **paths, out=as_path(out), whole_words=whole_words)
+    check_output_name(as_path(out), *(JSON_SUFFIXES if json else []))
+    if system and candidates and nbest is None and not whole_words:
         paths |= given_paths(system=system, candidates=candidates, glossary=glossary)
         job = partial(combine_candidates, as_json=json) if combine else rerank_candidates
         return job(CandidateFiles(**paths), as_path(out), device, runner)
@@ -117,7 +130,7 @@ def tune(
     *,
     reference: PathLike | Iterable[PathLike],
     out: PathLike,
-    nbest: PathLike | None = None,
+    nbest: TableLike | None = None,
     init: PathLike | None = None,
     tables: PathLike | None = None,
     trees: PathLike | None = None,
@@ -133,7 +146,7 @@ def tune(
 
     The search starts from `init`; or else from weights that give the list's own totals, or from
     the decoder's untuned ones. Other keywords are fields of `TuneSettings` or, with `tables`, of
-    `DecoderTuneSettings`.
+    `DecoderTuneSettings`. The `reference` of a list that is a table may be a table too.
 
     Given a `system` and another engine's `candidates`, the weights are for reranking those, or
     with `combine` for combining them.
@@ -143,22 +156,24 @@ def tune(
     models = as_paths(model)
     references = as_paths(reference)
     paths = given_paths(
-        nbest=nbest, tables=tables, trees=trees, source=source, system=system, candidates=candidates
+        tables=tables, trees=trees, source=source, system=system, candidates=candidates
     )
     start = as_path(init) if init else None
+    if nbest is not None and not (paths or models or combine):
+        given = GivenList(nbest, runner)
+        return tune_list(
+            nbest=given, references=references, init=start, out=out, overrides=settings
+        )
     check_output(out, [*paths.values(), *references, start])
 
     for_decoder = tables or trees or models or runner
     for_candidates = system or candidates or combine
-    if nbest and not (source or for_decoder or for_candidates):
-        dev = TuningInput.read(references, start)
-        return tune_list(**paths, dev=dev, out=out, overrides=settings)
-    if tables and not (nbest or for_candidates):
+    if tables and nbest is None and not for_candidates:
         dev = TuningInput.read(references, start)
         return tune_decoder(
             **paths, models=models, dev=dev, out=out, overrides=settings, runner=runner
         )
-    if system and candidates and not (nbest or for_decoder):
+    if system and candidates and nbest is None and not for_decoder:
         job = tune_for_combining if combine else tune_for_reranking
         return job(CandidateFiles(**paths), TuningInput.read(references, start), out, settings)
     raise DbicsError(

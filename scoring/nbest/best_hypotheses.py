@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from upath import UPath
 
-from ...etl.formats.lines.blocks import LineBlock
-from ...etl.runtime.threads import ordered_map
 from ...etl.text.subwords import join_subwords
 from ...schemas.ragged import Array
+from .entries import Entries
+from .given_list import OpenList
 from .implied import with_implied_features
-from .layout import NbestLayout
-from .lists import NbestBlock, open_nbest
-from .values import FeatureValues, read_totals, read_values
+from .lists import NbestBlock
+from .table_entries import TableEntries
+from .values import FeatureValues
 from .weights import (
     Weights,
     check_weights_fit,
@@ -30,7 +29,8 @@ class BestHypothesis(NamedTuple):
     has_text: bool
     score: float
     text: str
-    line: str  # of the list
+    position: int  # as `Entries` counts them
+    line: str  # of the list, unless that is a table
 
     def beats(self, other: BestHypothesis) -> bool:
         """Whether this is strictly better: any text beats none, and then the score decides."""
@@ -38,23 +38,17 @@ class BestHypothesis(NamedTuple):
 
 
 def choose_best(
-    nbest: UPath, weights: Weights | None, sentences: int, whole_words: bool
-) -> dict[int, BestHypothesis]:
+    nbest: OpenList, weights: Weights | None, sentences: int | None, whole_words: bool
+) -> dict[Any, BestHypothesis]:
     """The best hypothesis of each sentence that has one, by its id. The earliest wins a tie.
 
-    Without weights, the list's own totals decide. An id of `sentences` or more is refused.
+    Without weights, the list's own totals decide. An id of `sentences` or more is refused. If
+    that is None, a table's ids may be of any kind.
     """
-    first_entries, blocks = open_nbest(nbest)
-    choose_in_block = partial(
-        _choose_in_block,
-        layout=first_entries.layout,
-        weights=weights,
-        sentences=sentences,
-        whole_words=whole_words,
-    )
-    best: dict[int, BestHypothesis] = {}
+    choose_in_block = partial(_choose_in_block, weights, sentences, whole_words)
+    best: dict[Any, BestHypothesis] = {}
     feature_names: set[str] = set()
-    for best_in_block, names_in_block in ordered_map(choose_in_block, blocks):
+    for best_in_block, names_in_block in nbest.map(choose_in_block):
         feature_names |= names_in_block
         for sentence_id, hypothesis in best_in_block.items():
             if sentence_id not in best or hypothesis.beats(best[sentence_id]):
@@ -66,29 +60,35 @@ def choose_best(
 
 
 def _choose_in_block(
-    block: LineBlock,
-    layout: NbestLayout,
-    weights: Weights | None,
-    sentences: int,
-    whole_words: bool,
-) -> tuple[dict[int, BestHypothesis], set[str]]:
+    weights: Weights | None, sentences: int | None, whole_words: bool, entries: Entries
+) -> tuple[dict[Any, BestHypothesis], set[str]]:
     """What `choose_best` gives for one block of a list, and the names of the block's features."""
-    entries = NbestBlock(block, layout)
-    detail = f"the source has {sentences} lines"
-    entries.refuse(entries.ids >= sentences, "no such sentence", detail)
-    features = with_implied_features(read_values(entries), entries, weights or ())
-    scores = _weighted_sums(features, weights, len(entries)) if weights else read_totals(entries)
+    if sentences is None:
+        assert isinstance(entries, TableEntries)
+        ids = entries.distinct_ids()
+        keys = entries.given_ids.to_pylist()
+    else:
+        ids = entries.ids
+        keys = ids.tolist()
+        entries.refuse(ids >= sentences, "no such sentence", f"the source has {sentences} lines")
+    names = weights or ()
+    features = with_implied_features(entries.values(needed=names), entries, names)
+    scores = _weighted_sums(features, weights, len(entries)) if weights else entries.totals()
     has_text = entries.field("text").lengths > 0
 
     # By sentence, then those with text first, then by falling score. The sort is stable.
-    ranking = np.lexsort((-scores, ~has_text, entries.ids))
-    _, first_of_sentence = np.unique(entries.ids[ranking], return_index=True)
+    ranking = np.lexsort((-scores, ~has_text, ids))
+    _, first_of_sentence = np.unique(ids[ranking], return_index=True)
     best_rows = ranking[first_of_sentence]
 
     best = {}
     for row, text in zip(best_rows, _output_texts(entries, best_rows, whole_words), strict=True):
-        best[int(entries.ids[row])] = BestHypothesis(
-            has_text=has_text[row], score=scores[row], text=text, line=entries.lines.string(row)
+        best[keys[row]] = BestHypothesis(
+            has_text=bool(has_text[row]),
+            score=float(scores[row]),
+            text=text,
+            position=int(entries.positions[row]),
+            line=entries.lines.string(row) if isinstance(entries, NbestBlock) else "",
         )
     return best, set(features.sizes())
 
@@ -100,7 +100,7 @@ def _weighted_sums(features: FeatureValues, weights: Weights, hypothesis_count: 
     return np.bincount(features.rows, weighted_values, minlength=hypothesis_count)
 
 
-def _output_texts(entries: NbestBlock, rows: Array, whole_words: bool) -> list[str]:
+def _output_texts(entries: Entries, rows: Array, whole_words: bool) -> list[str]:
     """These entries' text, without phrase markers, and with subwords joined if asked."""
     if not entries.layout.has_phrase_markers and not whole_words:
         return entries.field("text").take(rows).strings()

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ...etl.formats.lines.blocks import LineBlock
 from ...schemas.errors import InputError
@@ -12,6 +12,7 @@ from ...schemas.errors import InputError
 _LOG_ENTRY = re.compile(r"(?P<kind>[STHDPA])-(?P<sentence>\d+)\t(?P<content>.*)", re.DOTALL)
 _LINK = re.compile("[0-9]+(?:-[0-9]+)?")
 _PROBED_LINES = 1000  # the log may open with many lines of settings
+_LINES_TO_LINKS = 100  # from a hypothesis: its other lines, and any messages that broke in
 
 
 @dataclass
@@ -40,27 +41,28 @@ def is_fairseq(block: LineBlock) -> bool:
     return any(_LOG_ENTRY.match(line) for line in lines)
 
 
-def as_nbest(blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
-    """The log's blocks as blocks of n-best lines.
+def as_nbest(block: LineBlock, following: LineBlock | None) -> LineBlock | None:
+    """A block of the log as n-best lines, or None if it has no hypothesis.
 
     Each hypothesis keeps the number of its `H-` line, for messages: the other lines become blank.
+    The links of the last one may open the `following` block.
     """
-    pending: list[_LoggedHypothesis] = []
-    for block in blocks:
-        block.require_utf8()
-        for line_number, line in enumerate(block.lines.strings(), block.first_line):
-            entry = _LOG_ENTRY.fullmatch(line)
-            if entry is None:
-                continue
-            if entry["kind"] == "H":
-                pending.append(_parse_hypothesis(entry, block.path, line_number))
-            elif entry["kind"] == "A" and pending and pending[-1].sentence == entry["sentence"]:
-                pending[-1].links = _as_pharaoh(entry["content"], block.path, line_number)
-        if len(pending) > 1:  # the last one waits, since its links may be in the next block
-            yield _as_block(block.path, pending[:-1])
-            del pending[:-1]
-    if pending:
-        yield _as_block(block.path, pending)
+    block.require_utf8()
+    lines = block.lines.strings()
+    if following:
+        later_lines = following.lines.take(slice(_LINES_TO_LINKS)).strings()
+        lines += takewhile(lambda line: not line.startswith("H-"), later_lines)
+
+    found: list[_LoggedHypothesis] = []
+    for line_number, line in enumerate(lines, block.first_line):
+        entry = _LOG_ENTRY.fullmatch(line)
+        if entry is None:
+            continue
+        if entry["kind"] == "H":
+            found.append(_parse_hypothesis(entry, block.path, line_number))
+        elif entry["kind"] == "A" and found and found[-1].sentence == entry["sentence"]:
+            found[-1].links = _as_pharaoh(entry["content"], block.path, line_number)
+    return _as_block(block.path, found) if found else None
 
 
 def _parse_hypothesis(entry: re.Match[str], path: str, line_number: int) -> _LoggedHypothesis:

@@ -6,13 +6,13 @@ from ...etl.formats.annotations.pharaoh import links_out_of_range
 from ...schemas.limits import MAX_PHRASE_WORDS, MAX_TOKENS
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
+from .entries import Entries
 from .links import read_links, read_phrases, read_tags
-from .lists import NbestBlock
 from .sources import SourceSentences
 
 
 def read_hypotheses(
-    entries: NbestBlock, sources: SourceSentences, ignore_links: bool = False
+    entries: Entries, sources: SourceSentences, ignore_links: bool = False
 ) -> Hypotheses:
     """A block's hypotheses, with their target tokens as the decoder wrote them.
 
@@ -47,7 +47,7 @@ def read_hypotheses(
 
 
 def _check_lengths(
-    entries: NbestBlock, target_lengths: Array, links: Ragged, sources: SourceSentences
+    entries: Entries, target_lengths: Array, links: Ragged, sources: SourceSentences
 ) -> None:
     """Refuse a hypothesis that is longer than a sentence may be, unless a decoder could give it.
 
@@ -78,7 +78,7 @@ def _phrases_in_words(phrases: Ragged, ids: Array, sources: SourceSentences) -> 
 
 
 def _links_in_words(
-    links: Ragged, entries: NbestBlock, target_lengths: Array, sources: SourceSentences
+    links: Ragged, entries: Entries, target_lengths: Array, sources: SourceSentences
 ) -> Ragged:
     """The decoder's links, checked, and with source positions that count words, not pieces.
 
@@ -96,7 +96,7 @@ def _links_in_words(
 
 def _check_links(
     links: Ragged,
-    entries: NbestBlock,
+    entries: Entries,
     source_lengths: Array,
     target_lengths: Array,
     has_trees: bool,

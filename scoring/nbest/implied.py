@@ -8,21 +8,21 @@ from collections.abc import Collection
 
 import numpy as np
 
+from .entries import Entries
 from .layout import TOTAL
-from .lists import NbestBlock
-from .values import FeatureValues, read_totals
+from .values import FeatureValues
 
 LENGTH = "HypothesisLength0"  # in the list's own tokens
 
 
 def with_implied_features(
-    features: FeatureValues, entries: NbestBlock, wanted: Collection[str]
+    features: FeatureValues, entries: Entries, wanted: Collection[str]
 ) -> FeatureValues:
     """A block's feature values, with those implied features that are among the wanted names."""
     for name in (TOTAL, LENGTH):
         if name not in wanted:
             continue
-        values = read_totals(entries) if name == TOTAL else entries.text()[0].codes.lengths
+        values = entries.totals() if name == TOTAL else entries.text()[0].codes.lengths
         column_indices = np.full(len(entries), len(features.columns))
         features = FeatureValues(
             columns=[*features.columns, (name, 0)],

@@ -8,14 +8,14 @@ from ...etl.formats.lines.tokens import is_blank
 from ...etl.runtime.kernels import inner_kernel, kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses, Text
-from .lists import NbestBlock
+from .entries import Entries
 
 _DASH = ord("-")
 _EQUALS = ord("=")
 _PAST_ANY_SENTENCE = 10**9  # a source position that still fits 32 bits
 
 
-def read_links(entries: NbestBlock) -> Ragged | None:
+def read_links(entries: Entries) -> Ragged | None:
     """Each entry's links, [links, 2], as the decoder counts tokens; None if the list has none."""
     if "soft links" in entries.layout.fields:
         return _read_likeliest_links(entries)
@@ -27,7 +27,7 @@ def read_links(entries: NbestBlock) -> Ragged | None:
     return links
 
 
-def read_phrases(entries: NbestBlock, target: Ragged) -> Array:
+def read_phrases(entries: Entries, target: Ragged) -> Array:
     """The source start and end of each target token's phrase: [target tokens, 2].
 
     `target` holds the entries' tokens. A token that no segmentation covers gets a span from 0 to
@@ -43,7 +43,7 @@ def read_phrases(entries: NbestBlock, target: Ragged) -> Array:
     return phrases
 
 
-def read_tags(entries: NbestBlock, target: Ragged) -> Text | None:
+def read_tags(entries: Entries, target: Ragged) -> Text | None:
     """The tag of each token of `target`, if the list has a field such as `Tags= DT NN`."""
     if "tags" not in entries.layout.fields:
         return None
@@ -55,7 +55,7 @@ def read_tags(entries: NbestBlock, target: Ragged) -> Text | None:
     return tags
 
 
-def _read_likeliest_links(entries: NbestBlock) -> Ragged:
+def _read_likeliest_links(entries: Entries) -> Ragged:
     """Links from Marian's soft alignment: each target token to its likeliest source token.
 
     The field has a row of probabilities for each target token. Their last column is the source's

@@ -2,38 +2,43 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow.compute as pc
 from upath import UPath
 
 from ...etl.formats.lines.blocks import LineBlock, read_blocks
+from ...etl.formats.lines.pieces import split_lines
 from ...etl.formats.lines.spans import ByteSpans
 from ...etl.formats.lines.tokens import is_blank
-from ...etl.runtime.files.output_names import names_parquet
+from ...etl.runtime.columns import concatenated_bytes, join_columns
 from ...etl.runtime.kernels import inner_kernel, kernel
 from ...etl.text.subwords import subword_scheme
 from ...schemas.errors import DbicsError, InputError
-from ...schemas.limits import MAX_HYPOTHESIS_TOKENS, MAX_SENTENCE_ID
+from ...schemas.limits import MAX_SENTENCE_ID
+from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
-from ...schemas.sentences import Text
+from .entries import Entries, ListPiece
 from .fairseq import as_nbest, is_fairseq
 from .layout import END_SYMBOL, NbestLayout
-from .parquet_reading import read_table_blocks
+from .values import FeatureValues, format_values, parse_finite, parse_values
+
+_ReadLines = Callable[[], LineBlock | None]
 
 _BLOCK_LINES = 10_000
 _BAR = ord("|")
 _SEPARATOR_BYTES = len("|||")
 _NOT_FOUND = -1
-_PHRASE_MARKER = re.compile(r"\|(\d{1,9})-(\d{1,9})\|")  # a phrase's first and last source token
+# What comes before an appended value, in each style of `NbestLayout`.
+_LABEL_FORMATS = {"dense": " {name}= ", "old": " {name}: ", "sparse": " {name}=", "bare": " "}
 
 
-class NbestBlock:
+class NbestBlock(Entries):
     """The entries of one block of a list: a line for each hypothesis, cut into its fields.
 
     Blank lines are passed over. A line that lacks a field or a valid id is refused.
@@ -45,7 +50,7 @@ class NbestBlock:
         self.path = block.path
         self.layout = layout
         self.lines = block.lines.take(filled)
-        self._line_numbers = block.first_line + filled
+        self.positions = block.first_line + filled
 
         # [1 + fields, entries]: where the `|||` before the text and before each field starts
         self._separators = np.full((1 + len(layout.fields), len(filled)), _NOT_FOUND)
@@ -55,23 +60,24 @@ class NbestBlock:
         self.refuse(lacks_fields, "malformed hypothesis", f"expected {expected}")
 
         id_fields = ByteSpans(self.lines.data, self.lines.start, self._separators[0])
-        self.ids = id_fields.stripped().integers()  # [entries]: each one's sentence, from 0
+        self._ids = id_fields.stripped().integers()
         self.refuse(
             (self.ids < 0) | (self.ids > MAX_SENTENCE_ID),
             "malformed hypothesis",
             f"the sentence id must be a number from 0 to {MAX_SENTENCE_ID:,}",
         )
 
-    def __len__(self) -> int:
-        """The number of entries."""
-        return len(self._line_numbers)
+    @property
+    def ids(self) -> Array:
+        """Each entry's sentence, from 0."""
+        return self._ids
 
     def take(self, rows: Array) -> NbestBlock:
         """A block of only these entries, which keep their line numbers."""
         selected = copy(self)
         selected.lines = self.lines.take(rows)
-        selected.ids = self.ids[rows]
-        selected._line_numbers = self._line_numbers[rows]
+        selected._ids = self.ids[rows]
+        selected.positions = self.positions[rows]
         selected._separators = np.ascontiguousarray(self._separators[:, rows])
         return selected
 
@@ -86,46 +92,85 @@ class NbestBlock:
             return _without_end_symbol(spans)
         return spans
 
-    def text(self) -> tuple[Text, Array | None]:
-        """The entries' tokens without phrase markers, and the source spans that the markers give.
+    def values(self, needed: Container[str] | None = None) -> FeatureValues:
+        """The entries' features, each of which must be a finite number."""
+        return parse_values(self.field("features"), self.error)
 
-        The spans are [tokens, 2], or None if the list has no markers.
+    def totals(self) -> Array:
+        """The decoder's own score for each entry."""
+        return parse_finite(self.field("total"), np.arange(len(self)), self.error)
+
+    def with_features(self, names: Sequence[str], values: Array) -> Array:
+        """The bytes of the lines, with more features after their own and in their style.
+
+        `values` is [entries, len(names)].
         """
-        tokens = self.field("text").tokenised()
-        too_long = tokens.codes.lengths > MAX_HYPOTHESIS_TOKENS
-        self.refuse(too_long, "hypothesis too long", f"over {MAX_HYPOTHESIS_TOKENS} tokens")
-        if self.layout.has_phrase_markers:
-            return _remove_phrase_markers(tokens)
-        return tokens, None
-
-    def refuse(self, faulty: Array, reason: str, detail: str) -> None:
-        """Raise the error of the first entry that the mask marks, if it marks any."""
-        if faulty.any():
-            raise self.error(int(faulty.argmax()), reason, detail)
+        label_format = _LABEL_FORMATS[self.layout.style]
+        features_end = self.field("features").end
+        parts = [self.lines._replace(end=features_end).to_arrow()]
+        for name, column in zip(names, values.T, strict=True):
+            parts += [label_format.format(name=name), format_values(column)]
+        parts.append(self.lines._replace(start=features_end).to_arrow())
+        return concatenated_bytes(join_columns(*parts, "\n"))
 
     def error(self, row: int, reason: str, detail: str) -> InputError:
         """The error for a fault in one entry, which names its file and line."""
-        return InputError(self.path, int(self._line_numbers[row]), reason, detail)
+        return InputError(self.path, int(self.positions[row]), reason, detail)
 
 
-def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[LineBlock]]:
-    """Open a list, a table or fairseq's log: its first block's entries, and its blocks of lines.
+def open_nbest(path: UPath) -> tuple[NbestBlock, Iterator[ListPiece]]:
+    """Open a list or fairseq's log, to read it once and here: its first entries, and its pieces.
 
-    The first block settles the layout, which the others must have. It is among the blocks too.
+    The first entries settle the layout, which the others must have. They are a piece too.
     """
-    read = read_table_blocks if names_parquet(path) else read_blocks
-    blocks: Iterator[LineBlock] = filter(_has_text, read(path, _BLOCK_LINES))
-    first = next(blocks, None)
-    if first is not None and is_fairseq(first):
-        blocks = as_nbest(chain([first], blocks))
-        first = next(blocks, None)
-    if first is None:
-        raise DbicsError(f"{path} holds no hypotheses")
+    blocks = read_blocks(path, _BLOCK_LINES)
+    return _open(path, (partial(_already_read, block) for block in blocks))
+
+
+def cut_nbest(path: UPath, runner: Runner, spool: UPath) -> tuple[NbestBlock, Iterator[ListPiece]]:
+    """What `open_nbest` gives, but with pieces that a runner's workers read for themselves."""
+    return _open(path, (piece.read for piece in split_lines(path, _BLOCK_LINES, runner, spool)))
+
+
+def _open(path: UPath, readers: Iterator[_ReadLines]) -> tuple[NbestBlock, Iterator[ListPiece]]:
+    """A list's first entries and its pieces, given a reader for each block of its file."""
+    first, readers = _first_filled(path, readers)
+    if is_fairseq(first):
+        neighbours = pairwise(chain(readers, [partial(_already_read, None)]))
+        first, readers = _first_filled(path, (partial(_read_log, *two) for two in neighbours))
     first.require_utf8()
     entries = NbestBlock(first, NbestLayout.detect(first))
     subwords = subword_scheme(entries.field("text").tokenised())
     entries.layout = replace(entries.layout, subwords=subwords)
-    return entries, chain([first], blocks)
+    return entries, (partial(_read_entries, read, entries.layout) for read in readers)
+
+
+def _first_filled(
+    path: UPath, readers: Iterator[_ReadLines]
+) -> tuple[LineBlock, Iterator[_ReadLines]]:
+    """The first block that has any text, and the readers from its own on."""
+    for read in readers:
+        block = read()
+        if block and _has_text(block):
+            return block, chain([read], readers)
+    raise DbicsError(f"{path} holds no hypotheses")
+
+
+def _already_read(block: LineBlock | None) -> LineBlock | None:
+    """The reader of a block that is in memory."""
+    return block
+
+
+def _read_log(read: _ReadLines, read_next: _ReadLines) -> LineBlock | None:
+    """A block of fairseq's log as n-best lines."""
+    block = read()
+    return as_nbest(block, read_next()) if block else None
+
+
+def _read_entries(read: _ReadLines, layout: NbestLayout) -> NbestBlock | None:
+    """The entries of a block, unless it is blank."""
+    block = read()
+    return NbestBlock(block, layout) if block and _has_text(block) else None
 
 
 def _without_end_symbol(texts: ByteSpans) -> ByteSpans:
@@ -138,27 +183,6 @@ def _without_end_symbol(texts: ByteSpans) -> ByteSpans:
 def _has_text(block: LineBlock) -> bool:
     """Whether any line of a block is not blank."""
     return bool(block.lines.stripped().lengths.any())
-
-
-def _remove_phrase_markers(tokens: Text) -> tuple[Text, Array]:
-    """The words of text such as `a b |0-1| c |2-2|`, and each word's source start and end.
-
-    A word takes the span of the next marker, or an empty span if no marker follows.
-    """
-    span_of_spelling = np.zeros((len(tokens.spellings), 2), np.int32)
-    for code, spelling in enumerate(tokens.spellings):
-        marker = _PHRASE_MARKER.fullmatch(spelling)
-        if marker:
-            span_of_spelling[code] = (int(marker[1]), int(marker[2]) + 1)
-    spans = span_of_spelling[tokens.codes.values]  # [tokens, 2]
-    is_marker = spans[:, 1] > 0
-    is_word = ~is_marker
-
-    empty_span = np.zeros((1, 2), np.int32)
-    marker_spans = np.vstack([spans[is_marker], empty_span])  # [markers + 1, 2]
-    next_marker = np.cumsum(is_marker)[is_word]  # [words]
-    words = tokens._replace(codes=tokens.codes.filter(is_word))
-    return words, marker_spans[next_marker]
 
 
 @inner_kernel

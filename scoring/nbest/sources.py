@@ -60,11 +60,22 @@ class SourceSentences:
             batches.append(_read_block(blocks.get("trees"), text_block, scheme_to_join))
         if not batches:
             raise DbicsError(f"{trees} holds no trees" if trees else f"{source} is empty")
-        table = as_batch(pa.Table.from_batches(batches))
+        return cls._of_table(as_batch(pa.Table.from_batches(batches)), has_trees=trees is not None)
+
+    @classmethod
+    def of_blocks(
+        cls, trees: LineBlock | None, text: LineBlock | None, scheme: str | None
+    ) -> SourceSentences:
+        """The sentences of a block of trees or of text, whose pieces any scheme given joins."""
+        return cls._of_table(_read_block(trees, text, scheme), has_trees=trees is not None)
+
+    @classmethod
+    def _of_table(cls, table: pa.RecordBatch, has_trees: bool) -> SourceSentences:
+        """The sentences that `_read_block` gave."""
         return cls(
             table=table.drop_columns("word_positions"),
             word_positions=Ragged.from_arrow(table["word_positions"]),
-            has_trees=trees is not None,
+            has_trees=has_trees,
         )
 
     @property

@@ -1,27 +1,27 @@
-"""The feature values on an n-best list's lines: reading them, and appending more."""
+"""The feature values on an n-best list's lines: reading them, and writing more."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ...etl.formats.lines.spans import ByteSpans
-from ...etl.runtime.columns import as_floats, as_strings, concatenated_bytes, join_columns
+from ...etl.runtime.columns import as_floats, as_strings
 from ...etl.runtime.distinct import distinct_rows, distinct_slices
 from ...etl.runtime.kernels import kernel
+from ...schemas.errors import InputError
 from ...schemas.ragged import Array
 from .layout import WORD_SCORES
-from .lists import NbestBlock
 
 Column = tuple[str, int]  # a feature's name, and which of its values, from 0
+RowError = Callable[[int, str, str], InputError]  # given a hypothesis's row, a reason and a detail
 
 _UNNAMED = "Features0"  # the name that bare numbers go by
 _EQUALS = ord("=")
 _COLON = ord(":")
 _NOT_SEEN = -1
 _DECIMALS = 4  # of an appended value
-# What comes before an appended value, in each style of `NbestLayout`.
-_LABEL_FORMATS = {"dense": " {name}= ", "old": " {name}: ", "sparse": " {name}=", "bare": " "}
 
 
 class FeatureValues(NamedTuple):
@@ -43,9 +43,9 @@ class FeatureValues(NamedTuple):
         return sizes
 
 
-def read_values(entries: NbestBlock) -> FeatureValues:
-    """The values in the entries' `features` fields, in any style. Each must be a finite number."""
-    names, numbers, rows = _split_features(entries.field("features"))
+def parse_values(fields: ByteSpans, error: RowError) -> FeatureValues:
+    """The values in some lines' `features` fields, in any style. Each must be a finite number."""
+    names, numbers, rows = _split_features(fields)
 
     name_codes, first_uses = distinct_slices(names.data, names.start, names.end)
     is_feature = np.array([name != WORD_SCORES for name in names.take(first_uses).strings()], bool)
@@ -61,14 +61,20 @@ def read_values(entries: NbestBlock) -> FeatureValues:
 
     column_indices, first_values = distinct_rows(np.column_stack([name_codes, indices]))
     columns = [(distinct_names[name_codes[value]], int(indices[value])) for value in first_values]
-    features = FeatureValues(columns, rows, column_indices, _parse_finite(entries, numbers, rows))
-    _check_sizes(entries, features)
+    features = FeatureValues(columns, rows, column_indices, parse_finite(numbers, rows, error))
+    _check_sizes(features, error)
     return features
 
 
-def read_totals(entries: NbestBlock) -> Array:
-    """The decoder's own score for each entry."""
-    return _parse_finite(entries, entries.field("total"), np.arange(len(entries)))
+def parse_finite(numbers: ByteSpans, rows: Array, error: RowError) -> Array:
+    """The numbers as floats. The first that is not finite is refused, at its entry in `rows`."""
+    values = as_floats(numbers.to_arrow())
+    is_finite = np.isfinite(values)
+    if not is_finite.all():
+        faulty = int(is_finite.argmin())
+        detail = f"{numbers.string(faulty)!r} is not a finite number"
+        raise error(rows[faulty], "malformed features", detail)
+    return values
 
 
 def number_feature_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
@@ -82,19 +88,9 @@ def number_feature_names(names: Sequence[str], taken: Collection[str]) -> list[s
     return numbered
 
 
-def append_features(entries: NbestBlock, names: Sequence[str], values: Array) -> Array:
-    """The bytes of the entries' lines, with more features after their own and in their style.
-
-    `values` is [entries, len(names)].
-    """
-    label_format = _LABEL_FORMATS[entries.layout.style]
-    features_end = entries.field("features").end
-    parts = [entries.lines._replace(end=features_end).to_arrow()]
-    for name, column in zip(names, values.T, strict=True):
-        parts.append(label_format.format(name=name))
-        parts.append(as_strings(column.round(_DECIMALS)))
-    parts.append(entries.lines._replace(start=features_end).to_arrow())
-    return concatenated_bytes(join_columns(*parts, "\n"))
+def format_values(values: Array) -> pa.Array:
+    """A model's values as the strings that a rescored list holds."""
+    return as_strings(values.round(_DECIMALS))
 
 
 def _split_features(fields: ByteSpans) -> tuple[ByteSpans, ByteSpans, Array]:
@@ -111,18 +107,7 @@ def _split_features(fields: ByteSpans) -> tuple[ByteSpans, ByteSpans, Array]:
     return names.take(filled), numbers.take(filled), rows[filled]
 
 
-def _parse_finite(entries: NbestBlock, numbers: ByteSpans, rows: Array) -> Array:
-    """The numbers as floats. The first that is not finite is refused, at its entry in `rows`."""
-    values = as_floats(numbers.to_arrow())
-    is_finite = np.isfinite(values)
-    if not is_finite.all():
-        faulty = int(is_finite.argmin())
-        detail = f"{numbers.string(faulty)!r} is not a finite number"
-        raise entries.error(rows[faulty], "malformed features", detail)
-    return values
-
-
-def _check_sizes(entries: NbestBlock, features: FeatureValues) -> None:
+def _check_sizes(features: FeatureValues, error: RowError) -> None:
     """Refuse a line that names a feature of several values, and does not give them all."""
     uses = np.bincount(features.column_indices, minlength=len(features.columns))  # [columns]
     index_of_column = {column: index for index, column in enumerate(features.columns)}
@@ -134,7 +119,7 @@ def _check_sizes(entries: NbestBlock, features: FeatureValues) -> None:
             rows_with_last = features.rows[features.column_indices == last_index]
             short_rows = np.setdiff1d(rows_with_first, rows_with_last)
             detail = f"{name} has fewer values here than the {size} it has on other lines"
-            raise entries.error(short_rows[0], "malformed features", detail)
+            raise error(short_rows[0], "malformed features", detail)
 
 
 @kernel

@@ -5,6 +5,8 @@ from typing import TypedDict
 from upath import UPath
 
 from ..nbest.best_hypotheses import choose_best
+from ..nbest.given_list import OpenList
+from ..nbest.lists import open_nbest
 from ..nbest.weights import read_weights
 
 
@@ -18,7 +20,9 @@ class Choice(TypedDict):
 def choose_translations(nbest: UPath, weights: UPath | None, sentence_count: int) -> Choice:
     """The best of a list under some weights, or else by its own ranking."""
     feature_weights = read_weights(weights) if weights else None
-    best = choose_best(nbest, feature_weights, sentence_count, whole_words=True)
+    best = choose_best(
+        OpenList(*open_nbest(nbest)), feature_weights, sentence_count, whole_words=True
+    )
     choice = Choice(translations=[""] * sentence_count, lines=[""] * sentence_count)
     for sentence, hypothesis in best.items():
         choice["translations"][sentence] = hypothesis.text

@@ -41,8 +41,16 @@ class FitEvidence:
         self.misfits += other.misfits
         self.word_counts = dict(Counter(self.word_counts) + Counter(other.word_counts))
 
-    def check(self, nbest: str, source: str) -> None:
-        """Refuse the files with these names, if they do not belong together and to the model."""
+    def renumbered(self, new_ids: Array) -> FitEvidence:
+        """The same evidence, with `new_ids[id]` for each id."""
+        sentences, misfits = (new_ids[ids].tolist() for ids in (self.sentences, self.misfits))
+        return FitEvidence(sentences, misfits, self.word_counts)
+
+    def check(self, nbest: str, source: str, counted: str = "sentence") -> None:
+        """Refuse the files with these names, if they do not belong together and to the model.
+
+        `counted` says what the ids count.
+        """
         counts = Counter(self.word_counts)
         for side, name in [("source", source), ("target", nbest)]:
             share = counts[f"unknown {side} words"] / max(counts[f"{side} words"], 1)
@@ -55,7 +63,7 @@ class FitEvidence:
         start = self._start_of_misfit()
         if start is not None:
             raise DbicsError(
-                f"{nbest} does not fit {source}: from about sentence {start}, counting from 0, "
+                f"{nbest} does not fit {source}: from about {counted} {start}, counting from 0, "
                 f"most hypotheses suit another sentence better than their own. "
                 f"Are they the same sentences, in the same order? {_ADVICE}"
             )
@@ -64,8 +72,9 @@ class FitEvidence:
         """Where the misfits start in the first run of sentences that has too many, or None."""
         if not self.misfits:
             return None
-        ids = np.unique(self.sentences)
-        is_misfit = np.isin(ids, self.misfits)
+        ids, times_seen = np.unique(self.sentences, return_counts=True)
+        times_misfit = np.bincount(np.searchsorted(ids, self.misfits), minlength=len(ids))
+        is_misfit = 2 * times_misfit >= times_seen  # a sentence may lie in many blocks
         run_length = min(_RUN_SENTENCES, len(ids))
         misfits = np.convolve(is_misfit, np.ones(run_length, int), "valid")  # [runs]
         is_bad_run = (misfits > _MAX_MISFIT_SHARE * run_length) & (misfits >= _MIN_MISFITS)

@@ -4,10 +4,9 @@ import numpy as np
 
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Ragged
+from ..nbest.entries import Entries
 from ..nbest.hypotheses import read_hypotheses
-from ..nbest.lists import NbestBlock
 from ..nbest.sources import SourceSentences
-from ..nbest.values import read_values
 from ..nbest.weights import UNKNOWN_WORD_NAME
 from .preparation import HypothesisPreparer
 
@@ -19,14 +18,14 @@ _MIN_AGREEMENT = 0.7
 
 
 def has_foreign_links(
-    entries: NbestBlock, sources: SourceSentences, preparer: HypothesisPreparer, tokenise: bool
+    entries: Entries, sources: SourceSentences, preparer: HypothesisPreparer, tokenise: bool
 ) -> bool:
     """Whether a list's links, as its first block shows them, are not those of the models' corpus.
 
     Only dbics's decoder has the links of a corpus that dbics aligned. A corpus that came with its
     links may have trained any decoder, so there the links themselves decide.
     """
-    is_from_dbics = UNKNOWN_WORD_NAME in read_values(entries).sizes()
+    is_from_dbics = UNKNOWN_WORD_NAME in entries.values(needed=()).sizes()
     if preparer.aligner is None or not entries.layout.has_links or is_from_dbics:
         return False
     if not preparer.aligner.is_counted_from_links:

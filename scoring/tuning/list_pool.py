@@ -6,19 +6,16 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from upath import UPath
 
-from ...etl.formats.lines.blocks import LineBlock
-from ...etl.runtime.threads import ordered_map
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_TUNING_FEATURES, MAX_TUNING_HYPOTHESES
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from ..evaluation.bleu import References
+from ..nbest.entries import Entries
+from ..nbest.given_list import OpenList
 from ..nbest.implied import LENGTH, TOTAL, with_implied_features
-from ..nbest.layout import NbestLayout
-from ..nbest.lists import NbestBlock, open_nbest
-from ..nbest.values import Column, read_totals, read_values
+from ..nbest.values import Column
 from .pool import Pool
 
 log = logging.getLogger(__name__)
@@ -39,19 +36,19 @@ class _BlockArrays(NamedTuple):
     sentence_ids: Array
 
 
-def read_pool(nbest: UPath, references: References) -> Pool:
+def read_pool(nbest: str, opened: OpenList, references: References) -> Pool:
     """The pool of a list's hypotheses. A sentence that the list skips gets an empty hypothesis.
 
-    It has the implied features too, if the list's own cannot rank as its decoder did.
+    `nbest` names the list. The pool has the implied features too, if the list's own cannot rank
+    as its decoder did.
     """
-    first_block, line_blocks = open_nbest(nbest)
-    is_log_linear = not _WORD_PENALTIES.isdisjoint(read_values(first_block).sizes())
+    is_log_linear = not _WORD_PENALTIES.isdisjoint(opened.first.values().sizes())
     implied = () if is_log_linear else (TOTAL, LENGTH)
-    read_block = partial(_read_block, nbest, first_block.layout, references, implied)
+    read_block = partial(_read_block, nbest, references, implied)
     blocks = []
     column_rows: dict[Column, int] = {}  # in the order in which the list first names them
     hypothesis_count = 0
-    for block in ordered_map(read_block, line_blocks):
+    for block in opened.map(read_block):
         blocks.append(block)
         hypothesis_count += len(block.sentence_ids)
         for column in block.columns:
@@ -83,17 +80,12 @@ def _explains_totals(pool: Pool) -> bool:
 
 
 def _read_block(
-    nbest: UPath,
-    layout: NbestLayout,
-    references: References,
-    implied: Sequence[str],
-    lines: LineBlock,
+    nbest: str, references: References, implied: Sequence[str], entries: Entries
 ) -> _BlockArrays:
-    """The features, totals and BLEU statistics of some lines of a list."""
-    entries = NbestBlock(lines, layout)
+    """The features, totals and BLEU statistics of a block of a list."""
     detail = f"the references have {len(references)} lines"
     entries.refuse(entries.ids >= len(references), "no such sentence", detail)
-    sparse = read_values(entries)
+    sparse = entries.values()
     _check_size(len(sparse.columns), MAX_TUNING_FEATURES, "feature values", nbest)
     sparse = with_implied_features(sparse, entries, implied)
     features = np.zeros((len(sparse.columns), len(entries)))
@@ -101,13 +93,11 @@ def _read_block(
     is_huge = np.abs(features).max(axis=0, initial=0) > _MAX_VALUE
     entries.refuse(is_huge, "malformed features", f"tuning takes no value beyond {_MAX_VALUE:g}")
     target, _ = entries.text()
-    statistics = references.statistics(target, entries.ids, layout.subwords)
-    return _BlockArrays(sparse.columns, features, read_totals(entries), statistics, entries.ids)
+    statistics = references.statistics(target, entries.ids, entries.layout.subwords)
+    return _BlockArrays(sparse.columns, features, entries.totals(), statistics, entries.ids)
 
 
-def _skipped_sentences(
-    blocks: Sequence[_BlockArrays], references: References, nbest: UPath
-) -> Array:
+def _skipped_sentences(blocks: Sequence[_BlockArrays], references: References, nbest: str) -> Array:
     """The sentences that have no hypothesis, with a warning. A list that ends early is refused."""
     listed = np.unique(np.concatenate([block.sentence_ids for block in blocks]))
     sentence_count = int(listed[-1]) + 1
@@ -157,7 +147,7 @@ def _joined(blocks: Sequence[_BlockArrays], column_rows: dict[Column, int]) -> P
     )
 
 
-def _check_size(size: int, limit: int, what: str, nbest: UPath) -> None:
+def _check_size(size: int, limit: int, what: str, nbest: str) -> None:
     """Refuse a list that has more of something than tuning can hold in memory."""
     if size > limit:
         raise DbicsError(f"{nbest} has over {limit:,} {what}, which is more than tuning takes")

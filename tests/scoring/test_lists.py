@@ -6,11 +6,13 @@ import re
 import pytest
 from upath import UPath
 
+from dbics.etl import LocalRunner
 from dbics.schemas import DbicsError, InputError
 from dbics.scoring import rerank, rescore
+from dbics.scoring.nbest import lists
+from dbics.scoring.nbest.given_list import GivenList
 from dbics.scoring.nbest.links import read_links
 from dbics.scoring.nbest.lists import open_nbest
-from dbics.scoring.nbest.values import read_values
 from tests.plain import files
 from tests.writing import conllu, write
 
@@ -39,7 +41,7 @@ def entries_of(path):
 
 
 def first_line(entries):
-    found = read_values(entries)
+    found = entries.values()
     names = [found.columns[cell][0] for cell in found.column_indices[found.rows == 0]]
     return " ".join(entries.text()[0].to_lists()[0]), names, found.values[found.rows == 0].tolist()
 
@@ -132,6 +134,16 @@ def test_fairseq_has_ids_out_of_order_and_scores_in_base_two(tmp_path, links):
     assert read_links(entries).to_lists()[0] == [[1, 0], [0, 1]]
     rerank(nbest=path, weights=write(tmp_path / "weights", "Fairseq0= 1"), out=tmp_path / "out")
     assert (tmp_path / "out").read_text() == "car\nteacher bought\n"
+
+
+@pytest.mark.parametrize("runner", [None, LocalRunner()])
+@pytest.mark.parametrize("block_lines", [3, 4, 6, 8])
+def test_fairseq_links_may_lie_in_the_next_block(tmp_path, monkeypatch, runner, block_lines):
+    monkeypatch.setattr(lists, "_BLOCK_LINES", block_lines)
+    path = write(tmp_path / "log", FAIRSEQ.format("1 0", "0"))
+    opened = GivenList(path, runner).open(UPath(tmp_path))
+    links = opened.map(lambda entries: read_links(entries).to_lists())
+    assert [row for block in links for row in block] == [[[1, 0], [0, 1]], [[0, 0]]]
 
 
 def test_fairseq_links_of_another_kind_are_refused(tmp_path):

@@ -1,5 +1,7 @@
 """Dependency trees in any of the formats, checked against themselves and the source text."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ....schemas.ragged import Array, Ragged
@@ -10,13 +12,22 @@ from .conll import parse_conll
 from .stanford import is_stanford, parse_stanford
 
 
+@dataclass(kw_only=True)
+class ParsedTrees(LineBlock):
+    """A block whose trees need no parsing, as a table's do. Each line has one tree's words."""
+
+    trees: Trees
+
+
 def parse_trees(block: LineBlock, source: Text | None = None) -> Trees:
     """The tree of each paragraph of a block, in CoNLL or as Stanford's typed dependencies.
 
     Faults are noted in the block, not raised. `source` holds the trees' sentences, and supplies
     the words that Stanford's format leaves out.
     """
-    if is_stanford(block.lines):
+    if isinstance(block, ParsedTrees):
+        trees, word_lines = block.trees, block.trees.heads.row_ids()
+    elif is_stanford(block.lines):
         trees, word_lines = parse_stanford(block, source)
     else:
         trees, word_lines = parse_conll(block)

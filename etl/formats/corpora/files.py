@@ -35,6 +35,7 @@ class CorpusFile:
     member: str = ""  # its name in the archive at `path`, if it is in one
     is_named: bool = True  # whether the user named it, or only its folder or archive
     read_as: str = ""  # the suffix of its format, if its own does not give one
+    partition: tuple[tuple[str, str], ...] = ()  # from its folders, such as ("year", "2020")
 
     def __str__(self) -> str:
         """The file's name in messages."""

@@ -1,15 +1,26 @@
-"""Finds the corpus files that a user's paths name, or hold as folders and zip archives."""
+"""Finds the corpus files that a user's paths name, or hold as folders, globs and archives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from upath import UPath
 
 from ....schemas.errors import DbicsError
+from ...runtime.files.output_names import PARQUET_SUFFIX
 from ...runtime.files.paths import resolved
+from ..tables.folders import (
+    check_archive_unversioned,
+    check_unversioned,
+    files_under,
+    is_glob,
+    is_leftover,
+    matches_of,
+    names_below,
+    opens_as_parquet,
+    partition_of,
+)
 from .catalogue import CORPUS_FORMATS, ZIP, format_of
 from .files import CorpusFile, open_archive
-from .table_folders import check_archive_unversioned, check_unversioned, is_leftover
 
 
 def find_corpus_files(paths: Sequence[UPath]) -> list[CorpusFile]:
@@ -28,38 +39,43 @@ def find_corpus_files(paths: Sequence[UPath]) -> list[CorpusFile]:
     return list(files.values())
 
 
-def _files_at(path: UPath) -> list[CorpusFile]:
-    """The corpus files that one of the user's paths is or holds."""
-    if not path.exists():
-        raise DbicsError(f"{path}: no such file or folder")
-    if path.is_dir():
-        return list(_files_in_folder(path, ()))
+def _files_at(named: UPath) -> list[CorpusFile]:
+    """The corpus files that one of the user's paths is, holds or matches, sorted by path."""
+    files = []
+    for match in matches_of(named):
+        if match.is_dir() or is_glob(named):
+            for path in files_under(match) if match.is_dir() else [match]:
+                files += _found_files(path, names_below(named, path))
+        else:
+            files += _named_files(match)
+    return files
+
+
+def _named_files(path: UPath) -> list[CorpusFile]:
+    """The corpus files that a file which the user named is or holds."""
     if not format_of(path.name):
         raise DbicsError(
             f"{path} is not named as a {_format_names()} file; give it its format's suffix, "
             "or give plain text as --source and --target"
         )
-    if format_of(path.name) == ZIP:
-        return _files_in_archive(path)
-    return [CorpusFile(path)]
+    return _files_in_archive(path) if format_of(path.name) == ZIP else [CorpusFile(path)]
 
 
-def _files_in_folder(folder: UPath, way: tuple[str, ...]) -> Iterator[CorpusFile]:
-    """The corpus files at any depth of a folder, sorted by path.
+def _found_files(path: UPath, names: Sequence[str]) -> list[CorpusFile]:
+    """The corpus files that a file is or holds, to which these names lead from a user's folder.
 
-    `way` has the names that lead to it from the folder that the user named.
+    Hive's parts have no suffix, and a failed task may leave an empty one.
     """
-    for path in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if _is_passed_over([*way, path.name]):
-            continue
-        if path.is_dir():
-            leads_back = resolved(path) in (resolved(above) for above in path.parents)
-            if not leads_back:
-                yield from _files_in_folder(path, (*way, path.name))
-        elif format_of(path.name) == ZIP:
-            yield from _files_in_archive(path)
-        elif format_of(path.name):
-            yield CorpusFile(path, is_named=False)
+    read_as = PARQUET_SUFFIX if not path.suffix and opens_as_parquet(path) else ""
+    name = path.name + read_as
+    if not format_of(name) or _is_passed_over([*names[:-1], name]):
+        return []
+    if format_of(name) == ZIP:
+        return _files_in_archive(path)
+    if _is_parquet(name) and not path.stat().st_size:
+        return []
+    partition = tuple(partition_of(names).items())
+    return [CorpusFile(path, is_named=False, read_as=read_as, partition=partition)]
 
 
 def _files_in_archive(path: UPath) -> list[CorpusFile]:

@@ -1,15 +1,18 @@
 """Reads pairs from Parquet: from flat columns, or from Hugging Face's `translation` column."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
-from typing import IO
+from typing import IO, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ....schemas.corpus_settings import CorpusFileSettings
-from ....schemas.errors import DbicsError
+from ....schemas.errors import DbicsError, InputError
+from ..standing import STANDING_FIELDS, lowest_standing, standing_of_field
 from .columns import TRANSLATION_COLUMN, Columns, choose_columns
 from .copying import ChosenRecords
 from .files import CorpusFile
@@ -19,17 +22,81 @@ from .omissions import Omissions
 _BATCH_ROWS = 10_000
 
 
+class PairFields(NamedTuple):
+    """Where a table has its pairs."""
+
+    columns: Columns
+    fields: list[tuple[str, pa.Field]]  # for each of the positions: its column, and its own field
+
+    @classmethod
+    def choose(
+        cls, file: CorpusFile, schema: pa.Schema, settings: CorpusFileSettings
+    ) -> PairFields:
+        """Find the pairs among these columns, and among the fields of a `translation` column."""
+        fields = []
+        for column in schema:
+            has_languages = column.name == TRANSLATION_COLUMN and pa.types.is_struct(column.type)
+            fields += [(column.name, each) for each in (column.type if has_languages else [column])]
+        columns = choose_columns(file, [field.name for _, field in fields], settings)
+        for side, position in [("source", columns.source), ("target", columns.target)]:
+            _, field = fields[position]
+            if pa.types.is_nested(field.type):
+                raise DbicsError(
+                    f"{file}: the column {field.name!r} does not hold text; "
+                    f"choose another with --{side}-column"
+                )
+        marks = columns.marks.items()
+        flat_marks = {at: name for at, name in marks if not pa.types.is_nested(fields[at][1].type)}
+        columns = columns._replace(marks=flat_marks)
+        return cls(columns, [fields[position] for position in columns.positions])
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns that must be read."""
+        return list(dict.fromkeys(name for name, _ in self.fields))
+
+    def pairs(
+        self,
+        rows: pa.RecordBatch,
+        rows_before: int,
+        error: Callable[[int, str, str], InputError],
+        omissions: Omissions,
+    ) -> Iterator[FoundPair]:
+        """The pairs in some rows. `error` makes that of one of them, from a reason and a detail."""
+        cells = zip(*(_cells(rows[name], field) for name, field in self.fields), strict=True)
+        for row, row_cells in enumerate(cells):
+            place = rows_before + row + 1
+            try:
+                texts = [cell.decode() for cell in row_cells]
+            except UnicodeDecodeError as fault:
+                detail = f"byte {fault.start + 1} of a cell is 0x{fault.object[fault.start]:02x}"
+                omissions.reject(error(row, "invalid UTF-8", detail), place)
+            else:
+                yield self.columns.pair(place, texts)
+
+
 def read_parquet(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
 ) -> Iterator[FoundPair]:
-    """The pairs of a Parquet file. Every value is read as text, and null is empty."""
+    """The pairs of a Parquet file. Every value is read as text, and null is empty.
+
+    A partition such as `status=rejected` marks its pairs as a column would.
+    """
+    marks = [(key.lower(), unquote(value)) for key, value in file.partition]
+    standings = [standing_of_field(key, value) for key, value in marks if key in STANDING_FIELDS]
+    rows_before = 0
+
+    def error(row: int, reason: str, detail: str) -> InputError:
+        """The error for a row of the batch that is being read."""
+        return InputError(str(file), rows_before + row + 1, reason, detail)
+
     with _open_table(file) as table:
-        columns, fields = _choose_fields(file, table.schema_arrow, settings)
-        first_place = 1
-        for rows in table.iter_batches(_BATCH_ROWS, columns=list({name for name, _ in fields})):
-            texts = [_texts(rows[name], field) for name, field in fields]
-            yield from map(columns.pair, count(first_place), zip(*texts, strict=True))
-            first_place += len(rows)
+        fields = PairFields.choose(file, table.schema_arrow, settings)
+        for rows in table.iter_batches(_BATCH_ROWS, columns=fields.column_names):
+            for pair in fields.pairs(rows, rows_before, error, omissions):
+                standing = lowest_standing([pair.standing, *standings])
+                yield pair._replace(standing=standing)
+            rows_before += len(rows)
 
 
 def copy_parquet(file: CorpusFile, codec: str, records: ChosenRecords, out: IO[bytes]) -> None:
@@ -58,30 +125,10 @@ def _open_table(file: CorpusFile) -> Iterator[pq.ParquetFile]:
             raise DbicsError(f"{file} is damaged, or is not Parquet: {cause}") from error
 
 
-def _choose_fields(
-    file: CorpusFile, schema: pa.Schema, settings: CorpusFileSettings
-) -> tuple[Columns, list[tuple[str, pa.Field]]]:
-    """Where the pairs are, and for each position its column with the field that holds the text."""
-    fields = []
-    for column in schema:
-        has_languages = column.name == TRANSLATION_COLUMN and pa.types.is_struct(column.type)
-        fields += [(column.name, field) for field in (column.type if has_languages else [column])]
-    columns = choose_columns(file, [field.name for _, field in fields], settings)
-    for side, position in [("source", columns.source), ("target", columns.target)]:
-        _, field = fields[position]
-        if pa.types.is_nested(field.type):
-            raise DbicsError(
-                f"{file}: the column {field.name!r} does not hold text; "
-                f"choose another with --{side}-column"
-            )
-    marks = columns.marks.items()
-    flat_marks = {at: name for at, name in marks if not pa.types.is_nested(fields[at][1].type)}
-    columns = columns._replace(marks=flat_marks)
-    return columns, [fields[position] for position in columns.positions]
-
-
-def _texts(column: pa.Array, field: pa.Field) -> list[str]:
-    """The text in each row of a column, or of its field if it has several."""
+def _cells(column: pa.Array, field: pa.Field) -> list[bytes]:
+    """The unchecked text in each row of a column, or of its field if it has several."""
     if pa.types.is_struct(column.type):
         column = column.flatten()[column.type.get_field_index(field.name)]
-    return [text or "" for text in column.cast(pa.large_string()).to_pylist()]
+    texts = column.cast(pa.large_string(), safe=False).fill_null("")
+    cells: list[bytes] = texts.view(pa.large_binary()).to_pylist()
+    return cells

@@ -106,7 +106,7 @@ class SidesReader(CorpusReader):
         """An entry for each line."""
         source, target = self.files
         pairs = read_sides(source, target, self.settings.encoding, omissions)
-        return _with_omissions(source, pairs, omissions, rule)
+        return with_omissions(source, pairs, omissions, rule)
 
 
 def open_corpus(
@@ -139,7 +139,7 @@ def _read_files(
         read = CORPUS_FORMATS[format_of(file.name)].read
         try:
             pairs = _in_one_variant(file, read(file, settings, omissions), variant)
-            yield from _with_omissions(file, pairs, omissions, rule)
+            yield from with_omissions(file, pairs, omissions, rule)
             has_languages = True
         except OtherLanguagesError as error:
             if file.is_named:
@@ -160,7 +160,7 @@ def _in_one_variant(
         yield pair
 
 
-def _with_omissions(
+def with_omissions(
     file: CorpusFile, pairs: Iterable[FoundPair], omissions: Omissions, rule: _Rule
 ) -> Iterator[FileEntry]:
     """A file's admitted pairs with clean text, and in between the entries that give none."""

@@ -25,6 +25,11 @@ def file_key(path: UPath, content_hash: str) -> str:
     return digest({"path": str(path), "content": content_hash})
 
 
+def job_key(path: UPath, content_hash: str, job: str) -> str:
+    """The key of a file's bytes as the result of one job, which a rerun of that need not make."""
+    return digest({"file": file_key(path, content_hash), "job": job})
+
+
 def record_output(key: str, seconds: float) -> None:
     """Add a line for an output. The job does not fail for want of it."""
     ledger = _ledger()

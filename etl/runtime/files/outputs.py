@@ -8,7 +8,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +16,7 @@ from upath import UPath
 from xopen import xopen
 
 from ....schemas.errors import DbicsError
-from .ledger import file_key, record_output
+from .ledger import file_key, job_key, record_output
 from .locks import write_lock
 from .overwriting import check_overwrite, is_work, seconds_worked
 from .paths import COMPRESSION_OF_SUFFIX, STANDARD_OUTPUT, is_local, is_object_store, resolved
@@ -56,24 +56,32 @@ def atomic_write(path: UPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def text_output(path: UPath, *, merges: bool = False) -> Iterator[IO[bytes]]:
+def user_output(path: UPath, *, merges: bool = False, job: str = "") -> Iterator[IO[bytes]]:
     """Open a user's output as `atomic_write` does, under the rule for outputs.
 
-    `-` is standard output, and a file is compressed if its suffix says so. A job that `merges`
-    keeps what the file held, so it may write a person's file, and that stays the person's.
+    `-` is standard output. A job that `merges` keeps what the file held, so it may write a
+    person's file, and that stays the person's. The ledger notes the `job`, if one is named.
     """
     if str(path) == STANDARD_OUTPUT:
         yield sys.stdout.buffer
         return
-    with ExitStack() as stack:
-        if is_stream(path):
-            file = stack.enter_context(atomic_write(path))
-        else:
-            file = stack.enter_context(_write_under_the_rule(path, merges))
-        compression = COMPRESSION_OF_SUFFIX.get(path.suffix.lower())
-        if compression:
-            file = stack.enter_context(xopen(file, "wb", format=compression, threads=0))
+    with (
+        atomic_write(path) if is_stream(path) else _write_under_the_rule(path, merges, job) as file
+    ):
         yield file
+
+
+@contextmanager
+def text_output(path: UPath, *, merges: bool = False, job: str = "") -> Iterator[IO[bytes]]:
+    """Open a user's output as `user_output` does, and compress it if its suffix says so."""
+    with user_output(path, merges=merges, job=job) as file, compressing(file, path) as stream:
+        yield stream
+
+
+def compressing(file: IO[bytes], path: UPath) -> AbstractContextManager[IO[bytes]]:
+    """A stream into an open file, which compresses as the suffix of a path says, if it does."""
+    compression = COMPRESSION_OF_SUFFIX.get(path.suffix.lower())
+    return xopen(file, "wb", format=compression, threads=0) if compression else nullcontext(file)
 
 
 def remove_half_written(path: UPath) -> None:
@@ -102,7 +110,7 @@ def remove(path: UPath) -> None:
 
 
 @contextmanager
-def _write_under_the_rule(path: UPath, merges: bool) -> Iterator[IO[bytes]]:
+def _write_under_the_rule(path: UPath, merges: bool, job: str) -> Iterator[IO[bytes]]:
     """Open a user's file if it may be replaced, and enter what the block writes in the ledger.
 
     What a killed job left of the file is cleared away.
@@ -122,6 +130,8 @@ def _write_under_the_rule(path: UPath, merges: bool) -> Iterator[IO[bytes]]:
                 file.seek(0)
                 content_hash = hashlib.file_digest(file, "sha256").hexdigest()
                 record_output(file_key(real_path, content_hash), seconds_worked())
+                if job:
+                    record_output(job_key(real_path, content_hash, job), seconds_worked())
 
 
 def _temporary_beside(path: UPath) -> UPath:

@@ -48,10 +48,15 @@ def write_batch(
 
 @contextmanager
 def open_parquet(path: UPath) -> Iterator[pq.ParquetFile]:
-    """Open a Parquet file. A missing file, or a damaged page read in the block, is refused."""
+    """Open a Parquet file. A missing file, or a damaged page read in the block, is refused.
+
+    Spark's INT96 times are read in microseconds, since nanoseconds end in the year 2262.
+    """
     try:
         with path.open("rb") as file:
-            yield pq.ParquetFile(file, page_checksum_verification=True)
+            yield pq.ParquetFile(
+                file, page_checksum_verification=True, coerce_int96_timestamp_unit="us"
+            )
     except (OSError, pa.ArrowException) as error:
         raise read_failure(f"{path} is missing or damaged", error) from error
 
@@ -60,6 +65,19 @@ def read_batch(path: UPath, columns: Sequence[str] | None = None) -> pa.RecordBa
     """Read a Parquet file as one batch: the given columns, or all of them."""
     with open_parquet(path) as file:
         return as_batch(file.read(columns, use_threads=False))
+
+
+def write_spooled(path: UPath, batch: pa.RecordBatch) -> None:
+    """Write rows that only wait for another worker, in Arrow's own format, which is far quicker."""
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with atomic_write(path) as file, pa.ipc.new_file(file, batch.schema, options=options) as writer:
+        writer.write_batch(batch)
+
+
+def read_spooled(path: UPath) -> pa.Table:
+    """Read the rows that `write_spooled` wrote."""
+    with path.open("rb") as file:
+        return pa.ipc.open_file(file).read_all()
 
 
 def is_whole_parquet(path: UPath) -> bool:

@@ -1,14 +1,17 @@
 """The rule for outputs, as it holds for a file or a stream that the user names."""
 
+import logging
 from collections.abc import Iterable
 
 from upath import UPath
 
 from ....schemas.errors import DbicsError
-from .ledger import COSTLY_SECONDS, TOOK_LONG, file_key, recorded_seconds
+from .ledger import COSTLY_SECONDS, TOOK_LONG, file_key, job_key, recorded_seconds
 from .overwriting import check_overwrite, may_overwrite
 from .paths import check_not_an_input, check_not_redirected, fingerprint, resolved
 from .streams import is_stream
+
+log = logging.getLogger(__name__)
 
 
 def check_output(out: UPath, inputs: Iterable[UPath | None], *, merges: bool = False) -> None:
@@ -24,6 +27,17 @@ def check_output(out: UPath, inputs: Iterable[UPath | None], *, merges: bool = F
         raise DbicsError(f"the output {out} is a folder")
     if not merges and (reason := reason_to_keep(out)):
         check_overwrite(resolved(out), reason)
+
+
+def is_up_to_date(out: UPath, job: str) -> bool:
+    """Whether an output file is just as a job with this fingerprint wrote it, which is logged."""
+    out.fs.invalidate_cache()
+    if is_stream(out) or not out.is_file():
+        return False
+    if recorded_seconds(job_key(resolved(out), fingerprint(out), job)) is None:
+        return False
+    log.info("%s is up to date", out)
+    return True
 
 
 def reason_to_keep(out: UPath) -> str:

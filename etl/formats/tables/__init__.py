@@ -1,0 +1,1 @@
+"""Tables: Parquet files, folders and globs of them, and Spark's DataFrames."""
