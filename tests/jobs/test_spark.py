@@ -15,11 +15,13 @@ from pyspark.sql import SparkSession
 
 from dbics.etl import SparkRunner, align, extract, parse
 from dbics.jobs import experiment
-from dbics.scoring import decode, filter_corpus, rerank, rescore, translate
+from dbics.schemas import InputError
+from dbics.scoring import decode, filter_corpus, rerank, rescore, translate, tune
 from dbics.training import train
 from tests import settings
 from tests.processes import running, wait_for
 from tests.servers import spark_master, spark_worker
+from tests.tables import list_table
 from tests.writing import contents, flags, write
 
 ENVIRONMENT = {
@@ -107,6 +109,66 @@ def test_rescore_gives_the_local_list(script, real_list, real_model, tmp_path):
     assert not script("rescore", **real_list, model=real_model, out=tmp_path / "spark")
     rescore(**real_list, model=real_model, out=tmp_path / "local")
     assert (tmp_path / "spark").read_bytes() == (tmp_path / "local").read_bytes()
+
+
+def test_a_list_becomes_a_folder_that_rerank_reads(
+    script, toy_list, toy_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("dbics.scoring.nbest.lists._BLOCK_LINES", 200)
+    sparse = "99 ||| the car ||| rare= 1 ||| 0 ||| 0-0\n"
+    nbest = write(tmp_path / "list", toy_list["nbest"].read_text() + sparse)
+    task = {"nbest": nbest, "trees": toy_list["conllu"], "model": toy_model}
+    on_spark, local = tmp_path / "spark.parquet", tmp_path / "local.parquet"
+    assert not script("rescore", **task, out=on_spark)
+    rescore(**task, out=local)
+    assert (on_spark / "_SUCCESS").is_file() and pq.read_table(on_spark) == pq.read_table(local)
+
+    for given, weights in [(nbest, "TM0= -1"), (on_spark, "TM0= -1\nDBiCSNNLM0= 0.1")]:
+        choice = {"nbest": given, "weights": write(tmp_path / "weights", weights)}
+        assert not script("rerank", **choice, out=tmp_path / "spark" / given.stem)
+        rerank(**choice, out=tmp_path / "local" / given.stem)
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
+
+
+@pytest.fixture(scope="module")
+def frame(session, toy_list, tmp_path_factory):
+    """A list whose hypotheses are scattered, with a column whose type only Spark describes."""
+    path = tmp_path_factory.mktemp("frame") / "list.parquet"
+    pq.write_table(list_table(toy_list["nbest"], toy_list["conllu"]), path)
+    extra = "named_struct('until', timestamp'9999-12-31 00:00:00', 'tags', map('a', line)) as meta"
+    listed = session.read.parquet(str(path))
+    return listed.selectExpr("*", extra, "line % 2 as day").repartition(3, "line").cache()
+
+
+def test_a_table_of_sparks_comes_back_with_its_columns(script, frame, toy_model, tmp_path):
+    def read(name):
+        return frame.sparkSession.read.parquet(str(tmp_path / name))
+
+    frame.write.partitionBy("day").parquet(str(tmp_path / "in"))
+    assert not script("rescore", nbest=tmp_path / "in", model=toy_model, out=tmp_path / "spark")
+    rescore(nbest=tmp_path / "in", model=toy_model, out=tmp_path / "local")
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
+    added = rescore(nbest=frame, model=toy_model, out=tmp_path / "frame")
+
+    results = [read(name).orderBy("line").toArrow() for name in ("spark", "frame")]
+    for result, given in zip(results, (read("in"), frame), strict=True):
+        rows = given.orderBy("line").toArrow()
+        assert result.drop_columns(added).to_pylist() == rows.to_pylist()
+    assert read("spark").drop(*added).dtypes == read("in").dtypes
+    for name in added:
+        assert results[0][name].to_pylist() == pytest.approx(results[1][name].to_pylist(), abs=2e-4)
+
+
+def test_a_data_frame_is_tuned_and_reranked_as_its_list_is(frame, toy_list, tmp_path):
+    for name, nbest in [("text", toy_list["nbest"]), ("frame", frame.orderBy("line"))]:
+        weights = tmp_path / name / "weights"
+        tune(nbest=nbest, reference=toy_list["en"], runs=1, out=weights)
+        rerank(nbest=nbest, weights=weights, out=tmp_path / name / "best")
+    assert (tmp_path / "frame/best").read_text() == (tmp_path / "text/best").read_text()
+
+    faulty = frame.orderBy("line").selectExpr("nullif(line, 6) as id", "hypothesis", "TM0")
+    with pytest.raises(InputError, match="the DataFrame:7: malformed hypothesis: its id is null"):
+        rerank(nbest=faulty, weights=weights, out=tmp_path / "best")
 
 
 def test_candidates_give_the_local_rows(script, small_system, t5_candidates, tmp_path, monkeypatch):
