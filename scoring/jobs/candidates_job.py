@@ -21,6 +21,7 @@ from ...etl.runtime.files.output_names import (
 )
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.paths import given_paths
+from ...etl.runtime.files.replacing import is_up_to_date
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...schemas.manifest import Manifest
@@ -112,7 +113,9 @@ def rescore_candidates(
     Returns the features' names.
     """
     check_output_name(out, *JSON_SUFFIXES, PARQUET_SUFFIX)
-    _write_lines(_lines_with_features, files, out, device, runner)
+    plan, _ = _plan(_lines_with_features, files)
+    if not is_up_to_date(out, plan.fingerprint):
+        _write_lines(_lines_with_features, files, out, device, runner)
     return list(FEATURE_NAMES)
 
 
@@ -159,21 +162,27 @@ def _lines_with_features(judge: _Judge, sources: list[str], candidates: list[Any
     return lines
 
 
+def _plan(writer: _LineWriter, files: CandidateFiles) -> tuple[Manifest, list[UPath]]:
+    """The plan of the job that has this writer, and the paths of its inputs."""
+    paths = given_paths(candidates=files.candidates, source=files.source, weights=files.weights)
+    paths |= glossary_files(files.glossary) if files.glossary else {}
+    inputs = input_fingerprints(paths, []) | system_fingerprints(files.system)
+    plan = Manifest(kind="translations", settings={"job": writer.__name__}, inputs=inputs)
+    return plan, [*paths.values(), files.system]
+
+
 def _write_lines(
     writer: _LineWriter, files: CandidateFiles, out: UPath, device: str, runner: Runner | None
 ) -> tuple[dict[str, int], EditCounts]:
     """Write the lines that a writer gives for each block of sentences, and count the sentences."""
     weights = as_weights(files.weights)
-    paths = given_paths(candidates=files.candidates, source=files.source, weights=files.weights)
-    paths |= glossary_files(files.glossary) if files.glossary else {}
-    inputs = input_fingerprints(paths, []) | system_fingerprints(files.system)
-    plan = Manifest(kind="translations", settings={"job": writer.__name__}, inputs=inputs)
+    plan, paths = _plan(writer, files)
 
     counts = {"sentences": 0, "absent": 0}
     edits = EditCounts()
     with (
-        file_workspace(out, plan, [*paths.values(), files.system]) as workspace,
-        text_output(out) as file,
+        file_workspace(out, plan, paths) as workspace,
+        text_output(out, job=plan.fingerprint) as file,
     ):
         translator = Translator(files.system, threads=1, device=device)  # the runner has threads
         languages = (translator.source_language, translator.target_language)

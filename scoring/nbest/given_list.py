@@ -8,6 +8,7 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 from upath import UPath
 
+from ...etl.formats.tables.frame_table import DataFrame
 from ...etl.formats.tables.opening import TableLike, as_table, runner_for
 from ...etl.runtime.files.paths import as_path, fingerprints, read_once_fingerprint
 from ...etl.runtime.runners.local import LocalRunner
@@ -48,8 +49,12 @@ class GivenList:
         self.table = as_table(given)
         if self.table:
             check_is_list(self.table)
-        self.paths = self.table.paths if self.table else [as_path(given)]
-        self.name = self.table.name if self.table else str(self.paths[0])
+            self.paths = self.table.paths
+            self.name = self.table.name
+        else:
+            assert not isinstance(given, DataFrame)
+            self.paths = [as_path(given)]
+            self.name = str(self.paths[0])
 
     def fingerprint(self) -> str:
         """A hash of its contents, by which a rerun knows that it is the same."""

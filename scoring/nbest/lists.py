@@ -136,7 +136,8 @@ def _open(path: UPath, readers: Iterator[_ReadLines]) -> tuple[NbestBlock, Itera
     """A list's first entries and its pieces, given a reader for each block of its file."""
     first, readers = _first_filled(path, readers)
     if is_fairseq(first):
-        neighbours = pairwise(chain(readers, [partial(_already_read, None)]))
+        past_the_end: _ReadLines = partial(_already_read, None)
+        neighbours = pairwise(chain(readers, [past_the_end]))
         first, readers = _first_filled(path, (partial(_read_log, *two) for two in neighbours))
     first.require_utf8()
     entries = NbestBlock(first, NbestLayout.detect(first))

@@ -64,11 +64,12 @@ def test_a_faulty_table_is_refused(tmp_path, columns, message):
         rerank(nbest=tmp_path / "list.parquet", weights=weights, out=tmp_path / "best")
 
 
-def test_candidates_as_parquet_are_those_in_jsonl(small_system, tmp_path):
+def test_candidates_as_parquet_are_those_in_jsonl(small_system, tmp_path, caplog):
     row = {"source": "Open the file.", "candidates": ["Ouvrez le fichier.", "Open the file."]}
     candidates = write(tmp_path / "engine.jsonl", json.dumps(row))
-    for name in ("out.jsonl", "out.parquet"):
+    for name in ("out.jsonl", "out.parquet", "out.parquet"):
         rescore(system=small_system, candidates=candidates, out=tmp_path / name)
+    assert caplog.text.count("is up to date") == 1
     written = json.loads((tmp_path / "out.jsonl").read_text())
     assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [written]
 
