@@ -27,16 +27,20 @@ class NotFiniteError(DbicsError):
 def build_optimizer(model: nn.Module, settings: NetworkSettings) -> torch.optim.Optimizer:
     """Adam or SGD for a model, which first clips the gradients if the settings ask for that.
 
-    It has two groups of parameters, each with its own rate: all but the embeddings, and then the
-    embeddings. A group's `peak` is its rate before any decay.
+    Its groups of parameters are all but the embeddings, the embeddings with sparse gradients, and
+    any other embeddings. A group's `peak` is its rate before any decay.
     """
-    embeddings = [module.weight for module in model.modules() if isinstance(module, nn.Embedding)]
-    embedding_ids = {id(weight) for weight in embeddings}
+    tables = [module for module in model.modules() if isinstance(module, nn.Embedding)]
+    sparse = [table.weight for table in tables if table.sparse]
+    dense = [table.weight for table in tables if not table.sparse]
+    embedding_ids = {id(table.weight) for table in tables}
     others = [parameter for parameter in model.parameters() if id(parameter) not in embedding_ids]
     groups: list[dict[str, Any]] = [
         {"params": others, "setting": "learning_rate", "lazy": False},
-        {"params": embeddings, "setting": "embedding_rate", "lazy": True},
+        {"params": sparse, "setting": "embedding_rate", "lazy": True},
+        {"params": dense, "setting": "embedding_rate", "lazy": False},
     ]
+    groups = [group for group in groups if group["params"]]
     for group in groups:
         group["lr"] = group["peak"] = getattr(settings, group["setting"])
     optimizer = LazyAdam(groups) if settings.optimizer == "adam" else torch.optim.SGD(groups)
