@@ -12,7 +12,7 @@ def _pair_schema(sentence_type: pa.DataType) -> pa.Schema:
     """The schema of annotated sentence pairs, whose words and labels are lists of this type."""
     return pa.schema(
         [
-            ("id", pa.int64()),  # the pair's line in the corpus, from 0
+            ("id", pa.int64()),  # its key; in a tokenised corpus, its line from 0
             ("source", sentence_type),
             ("heads", _INTEGERS),  # each source word's head, from 1; 0 for a root
             ("tags", sentence_type),  # of the source words
@@ -28,7 +28,9 @@ def _pair_schema(sentence_type: pa.DataType) -> pa.Schema:
 
 TEXT_PAIRS = pa.schema([("source", pa.large_string()), ("target", pa.large_string())])  # as written
 STRING_PAIRS = _pair_schema(_WORDS)  # as they are read
-ENCODED_PAIRS = _pair_schema(_INTEGERS)  # in vocabulary ids, as a data folder's shards hold them
+ENCODED_PAIRS = _pair_schema(_INTEGERS)  # in vocabulary ids
+# A data folder's shards. The sentences of a pair of paragraphs share its number in the corpus.
+SHARD_ROWS = pa.schema([*ENCODED_PAIRS, ("pair", pa.int64())])
 PAIR_UNITS = pa.schema(
     [
         ("id", pa.int64()),  # of the pair

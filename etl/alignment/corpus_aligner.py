@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from functools import partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,14 +28,18 @@ from .aligner import STEMS, Aligner, AlignmentModel
 from .cooccurrence import count_cooccurrences
 from .estimation import (
     NO_JUMPS,
+    add_lexicons,
     estimate_jump_weights,
     initial_jump_weights,
     likely_counts,
     link_counts,
     observed_counts,
+    summed_jumps,
     without_negligible,
 )
+from .forward_backward import JUMP_DISTANCES
 from .free_memory import release_free_memory
+from .hmm import DIRECTIONS
 from .lexicon import SOURCE_SHIFT
 from .lexicon_parts import LexiconParts, save_part
 from .packed_pairs import pack_pairs, unpack_pairs
@@ -44,18 +48,37 @@ from .stems import count_stems, encode_stems
 _PACKED = "ids"  # the folder of the pairs that every round reads, in the scratch
 
 
+class _StoredCounts(NamedTuple):
+    """The counts of links and of jumps that one pass over some shards gave."""
+
+    links: LexiconParts
+    jumps: Array  # int64 [DIRECTIONS, JUMP_DISTANCES], multiplied by COUNT_SCALE
+
+    @classmethod
+    def of_step(cls, folder: UPath, result: dict[str, Any], id_count: int) -> _StoredCounts:
+        """The counts that a step left in a folder, given its result."""
+        links = LexiconParts(folder, result["parts"], id_count, id_count)
+        return cls(links, np.array(result["jumps"], np.int64))
+
+
 @dataclass(frozen=True)
 class StoredModel:
     """An `AlignmentModel` whose counts are in files."""
 
-    counts: LexiconParts
+    counts: Sequence[LexiconParts]  # which add up to the model's
     jump_weights: Array
     is_pruned: bool = False  # pruning needs the totals of all the parts, so `load` usually does it
+
+    @classmethod
+    def of_counts(cls, counts: Sequence[_StoredCounts]) -> StoredModel:
+        """The M-step: the model of all these counts together."""
+        jump_weights = estimate_jump_weights(np.sum([each.jumps for each in counts], axis=0))
+        return cls([each.links for each in counts], jump_weights)
 
     def load(self) -> AlignmentModel:
         """Read the model, without its negligible counts."""
         release_free_memory()
-        counts = self.counts.load()
+        counts = reduce(add_lexicons, (parts.load() for parts in self.counts))
         if not self.is_pruned:
             counts = without_negligible(counts)
         return AlignmentModel(counts, self.jump_weights)
@@ -80,33 +103,46 @@ class StoredAligner:
 
 
 def train_aligner(
-    runner: Runner, shards: Sequence[UPath], workspace: Workspace, settings: AlignSettings
+    runner: Runner,
+    shards: Sequence[UPath],
+    workspace: Workspace,
+    settings: AlignSettings,
+    linked: Sequence[UPath] = (),
 ) -> StoredAligner:
-    """Train an aligner by EM on shards of BITEXT: first as IBM-1, and then as HMMs."""
+    """Train an aligner by EM on shards of BITEXT: first as IBM-1, and then as HMMs.
+
+    The `linked` shards of STRING_PAIRS have links already. Those are counted once, and their counts
+    join each round's.
+    """
     scratch = workspace.scratch
-    sizes = workspace.run_once("stems", partial(_save_stems, runner, shards, scratch, settings))
+    save_stems = partial(_save_stems, runner, [*linked, *shards], scratch, settings)
+    sizes = workspace.run_once("stems", save_stems)
     id_count = sizes["ids"]
+    given = [_count_links(runner, linked, workspace, settings, id_count)] if linked else []
     workspace.run_once("encoding stems", partial(_pack_shards, runner, shards, scratch, settings))
-    encoded = [scratch / _PACKED / shard.name for shard in shards]
+    packed = [scratch / _PACKED / shard.name for shard in shards]
+
+    def model_after(folder: UPath, result: dict[str, Any]) -> StoredModel:
+        """The model of a round's files and result."""
+        return StoredModel.of_counts([*given, _StoredCounts.of_step(folder, result, id_count)])
 
     def run_round(number: int, folder: UPath, last_folder: UPath, last: Any) -> dict[str, Any]:
-        """One round of EM, from the files and the result of the last."""
+        """One round of EM. The first prunes its own counts, and sees no jumps."""
         release_free_memory()
         if number == 1:
-            return {
-                "parts": count_cooccurrences(runner, encoded, id_count, sizes["tokens"], folder)
-            }
-        model = _stored_model(last_folder, last, id_count)
+            part_count = count_cooccurrences(runner, packed, id_count, sizes["tokens"], folder)
+            return {"parts": part_count, "jumps": [[0] * JUMP_DISTANCES] * DIRECTIONS}
+        model = replace(model_after(last_folder, last), is_pruned=number == 2)
         if number <= settings.ibm1_iterations:
             model = replace(model, jump_weights=NO_JUMPS)
         elif number == settings.ibm1_iterations + 1:
             model = replace(model, jump_weights=initial_jump_weights())
         stage = LoadingStage(_likely_counts, model.load)
-        return _sum_counts(runner, stage, encoded, id_count, folder)
+        return _sum_counts(runner, stage, packed, id_count, folder)
 
     rounds = settings.ibm1_iterations + settings.hmm_iterations
-    folder, result = workspace.run_rounds("aligner", rounds, run_round)
-    return StoredAligner(scratch, settings.stem, _stored_model(folder, result, id_count))
+    model = model_after(*workspace.run_rounds("aligner", rounds, run_round))
+    return StoredAligner(scratch, settings.stem, model)
 
 
 def aligner_from_links(
@@ -116,12 +152,23 @@ def aligner_from_links(
     settings = AlignSettings()
     scratch = workspace.scratch
     sizes = workspace.run_once("stems", partial(_save_stems, runner, shards, scratch, settings))
-    load_stems = partial(Vocabulary.load, scratch, STEMS)
+    counts = _count_links(runner, shards, workspace, settings, sizes["ids"])
+    return StoredAligner(scratch, settings.stem, StoredModel.of_counts([counts]))
+
+
+def _count_links(
+    runner: Runner,
+    shards: Sequence[UPath],
+    workspace: Workspace,
+    settings: AlignSettings,
+    id_count: int,
+) -> _StoredCounts:
+    """Count the links in shards of STRING_PAIRS, by the stems that are in the scratch."""
+    load_stems = partial(Vocabulary.load, workspace.scratch, STEMS)
     stage = LoadingStage(partial(_observed_counts, settings.stem), load_stems)
-    folder = scratch / "link-counts"
-    count = partial(_sum_counts, runner, stage, shards, sizes["ids"], folder)
-    result = workspace.run_once("counting links", count)
-    return StoredAligner(scratch, settings.stem, _stored_model(folder, result, sizes["ids"]))
+    folder = workspace.scratch / "link-counts"
+    count = partial(_sum_counts, runner, stage, shards, id_count, folder)
+    return _StoredCounts.of_step(folder, workspace.run_once("counting links", count), id_count)
 
 
 def _save_stems(
@@ -144,26 +191,17 @@ def _pack_shards(
 def _sum_counts(
     runner: Runner, stage: Stage, shards: Sequence[UPath], id_count: int, folder: UPath
 ) -> dict[str, Any]:
-    """Sum a stage's counts into a folder. Returns the number of `parts`, and the `jump_weights`."""
+    """Sum a stage's counts into a folder. Returns the number of `parts`, and the `jumps`."""
     finish = partial(_save_counts, id_count, folder)
     found = runner.sum_in_parts(stage, shards, KEYED_COUNTS, finish, SOURCE_SHIFT)
-    (jump_weights,) = [weights for weights in found if weights is not None]
-    return {"parts": len(found), "jump_weights": jump_weights.tolist()}
+    (jumps,) = [counts for counts in found if counts.size]
+    return {"parts": len(found), "jumps": jumps.tolist()}
 
 
-def _save_counts(id_count: int, folder: UPath, part: int, sums: pa.Table) -> Array | None:
-    """Write one part's counts of links. The part that has the jumps returns their weights."""
+def _save_counts(id_count: int, folder: UPath, part: int, sums: pa.Table) -> Array:
+    """Write one part's counts of links, and return those of jumps, which only one part has."""
     save_part(folder, part, link_counts(sums, id_count))
-    has_jumps = len(sums) > 0 and sums["key"][0].as_py() < 0
-    return estimate_jump_weights(sums) if has_jumps else None
-
-
-def _stored_model(folder: UPath, result: dict[str, Any], id_count: int) -> StoredModel:
-    """The model that a round left in a folder. The first has no jumps, and is pruned."""
-    counts = LexiconParts(folder, result["parts"], id_count, id_count)
-    if "jump_weights" not in result:
-        return StoredModel(counts, NO_JUMPS, is_pruned=True)
-    return StoredModel(counts, np.array(result["jump_weights"], np.float32))
+    return summed_jumps(sums)
 
 
 def _encode_pairs(

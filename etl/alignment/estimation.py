@@ -47,7 +47,7 @@ def run_em(
 def estimate_model(sums: pa.Table, id_count: int) -> AlignmentModel:
     """The M-step: the model of some summed counts of jumps and of links."""
     counts = without_negligible(link_counts(sums, id_count))
-    return AlignmentModel(counts, estimate_jump_weights(sums))
+    return AlignmentModel(counts, estimate_jump_weights(summed_jumps(sums)))
 
 
 def initial_jump_weights() -> Array:
@@ -63,6 +63,24 @@ def link_counts(sums: pa.Table, id_count: int) -> Lexicon:
     return Lexicon.from_counts(sums.slice(first_link), id_count, id_count)
 
 
+def summed_jumps(sums: pa.Table) -> Array:
+    """The counts of jumps among some sums, [DIRECTIONS, JUMP_DISTANCES]; or [DIRECTIONS, 0]."""
+    first_link = np.searchsorted(sums["key"].to_numpy(), 0)
+    return (
+        sums["count"][:first_link].to_numpy().reshape(DIRECTIONS, first_link // DIRECTIONS).copy()
+    )
+
+
+def add_lexicons(one: Lexicon, other: Lexicon) -> Lexicon:
+    """The sum of two tables of counts over the same stems."""
+    terms = []
+    for counts in (one, other):
+        keys = word_pair_keys(counts.repeat_by_source(np.arange(counts.source_ids)), counts.targets)
+        scaled = (counts.weights * COUNT_SCALE).astype(np.int64)
+        terms.append(pa.record_batch([keys, scaled], KEYED_COUNTS))
+    return Lexicon.from_counts(sum_batches(terms, KEYED_COUNTS), one.source_ids, one.target_ids)
+
+
 def without_negligible(counts: Lexicon) -> Lexicon:
     """The M-step for emissions, which only drops the negligible counts: the HMMs normalise them."""
     rarer_totals = counts.repeat_by_source(counts.source_totals())  # [entries]
@@ -70,10 +88,9 @@ def without_negligible(counts: Lexicon) -> Lexicon:
     return counts.filter(counts.weights >= rarer_totals * _MIN_COUNT_SHARE)
 
 
-def estimate_jump_weights(sums: pa.Table) -> Array:
+def estimate_jump_weights(scaled_counts: Array) -> Array:
     """The M-step for transitions: each distance's share of the jumps, for each direction."""
-    scaled_counts = sums["count"][: len(_JUMP_KEYS)].to_numpy()
-    counts = scaled_counts.reshape(DIRECTIONS, JUMP_DISTANCES) / COUNT_SCALE + _JUMP_PRIOR
+    counts = scaled_counts / COUNT_SCALE + _JUMP_PRIOR
     return (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
 
 

@@ -1,9 +1,9 @@
 """Reads a corpus with its annotations (trees, links and tags), and checks and numbers its pairs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from upath import UPath
 
 from ...schemas.arrow import STRING_PAIRS
 from ...schemas.errors import InputError
+from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import UnitSettings
@@ -20,7 +21,7 @@ from ..formats.annotations.tags import each_tagged_sentence, parse_tags
 from ..formats.annotations.trees import check_words, parse_trees
 from ..formats.lines.blocks import LineBlock, each_line, each_paragraph
 from ..formats.lines.parallel import ParallelFiles
-from ..formats.lines.pieces import Files
+from ..formats.lines.pieces import Files, Piece, cut_files
 from ..formats.lines.spans import ByteSpans
 from ..formats.usable_pairs import reasons_to_drop
 from ..runtime.threads import ordered_map
@@ -29,14 +30,43 @@ from ..text.spelling import normalised
 _GIZA_LINES = 3  # for each pair: a comment, one side's words, and the other side's with the links
 
 
+class TokenisedCorpus(Protocol):
+    """A corpus in tokens, with any trees, links and tags, that workers can read in pieces."""
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+
+    @property
+    def has_links(self) -> bool:
+        """Whether it comes with its links."""
+
+    def cut(self, size: int, runner: Runner, spool: UPath) -> Sequence[Piece]:
+        """Its pieces, of at most `size` pairs. They may read files that it puts in the spool."""
+
+
 class CorpusFiles(NamedTuple):
-    """The files of a corpus, by role. Either the trees or the source must be given."""
+    """A `TokenisedCorpus` in text files, by role. Either the trees or the source must be given."""
 
     trees: UPath | None
     target: UPath
     alignment: UPath | None = None
     source: UPath | None = None  # if there are trees too, their words are checked against it
     target_tags: UPath | None = None
+
+    @property
+    def name(self) -> str:
+        """The target's path."""
+        return str(self.target)
+
+    @property
+    def has_links(self) -> bool:
+        """Whether there is a file of links."""
+        return self.alignment is not None
+
+    def cut(self, size: int, runner: Runner, spool: UPath) -> Sequence[Piece]:
+        """The files in pieces of `size` pairs."""
+        return cut_files(self.by_role(), size, runner, spool)
 
     def by_role(self) -> Files:
         """The files that are given, each with the rule for where its records end."""

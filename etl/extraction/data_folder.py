@@ -32,6 +32,9 @@ from ..writing.orthography.orthography import ORTHOGRAPHY_FILE
 SHARDS = "shards"
 UNITS = "units"
 IBM1 = "ibm1.parquet"
+# These two are read only by a later `extract` into the same folder.
+PARSED = "parsed"  # the parser's output, if dbics ran one
+ORTHOGRAPHY_COUNTS = "orthography-counts.parquet"
 
 WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")  # each has a vocabulary
 PAIR_COLUMNS = (*WORD_COLUMNS, "heads", "links")

@@ -2,21 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from upath import UPath
 
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import NO_PARSER, Manifest
+from ...schemas.manifest import NO_PARSER, Manifest, Preprocessing
 from ...schemas.protocols import Runner
-from ...schemas.settings import ExtractSettings, ParseSettings
+from ...schemas.settings import ExtractSettings
 from ..formats.corpora.reader import open_corpus
-from ..formats.lines.blocks import each_line
-from ..formats.lines.parallel import ParallelFiles
-from ..parsing.parse_job import parse_file
-from ..runtime.files.folders import OutputFolder
 from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import (
     PathLike,
@@ -28,13 +23,18 @@ from ..runtime.files.paths import (
 )
 from ..runtime.runners.local import LocalRunner
 from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
-from ..writing.tokenize_job import tokenise_file
-from .annotated_corpus import CorpusFiles
+from .earlier_data import (
+    FILE_KEYWORDS,
+    PAIRS_STAGE,
+    DataOutput,
+    folder_to_extend,
+    inherited_settings,
+    plan_with_addition,
+)
+from .prepared_text import prepare_text
 from .shards import write_shards
 from .unit_shards import write_units
 from .written_corpus import write_written_corpus
-
-FILE_KEYWORDS = ("source_column", "target_column", "encoding")  # that only say how files are read
 
 
 @takes_overwrite
@@ -47,6 +47,7 @@ def extract(
     alignment: PathLike | None = None,
     source: PathLike | None = None,
     target_tags: PathLike | None = None,
+    append: bool = False,
     runner: Runner | None = None,
     **settings: Any,
 ) -> Manifest:
@@ -54,25 +55,30 @@ def extract(
 
     `corpus` is files that hold both sides, as written. Without `trees` the source is parsed, unless
     `parser` is "none". Without `alignment` the pairs are aligned. A stopped job resumes when it is
-    called again. Other keywords are fields of `ExtractSettings` and `CorpusFileSettings`.
+    called again, and a stage that no changed setting affects is kept. With `append` the pairs
+    join those that `out` has. Other keywords are fields of `ExtractSettings` and
+    `CorpusFileSettings`.
     """
     corpus_paths = as_paths(corpus)
     paths = given_paths(
         trees=trees, target=target, alignment=alignment, source=source, target_tags=target_tags
     )
-    extract_settings, file_settings = read_extract_settings(settings, has_corpus=bool(corpus_paths))
+    out = as_path(out)
+    base = folder_to_extend(out) if append else None
+    inherited = inherited_settings(base) if base else {}
+    extract_settings, file_settings = read_extract_settings(settings, bool(corpus_paths), inherited)
     if corpus_paths:
         _check_corpus_request(paths, extract_settings)
-    else:
+    elif paths or not base:  # a folder may only get other units
         _check_request(paths, extract_settings)
     preprocessing = describe_preprocessing(extract_settings, trees_given="trees" in paths)
     written = None
-    if uses_unicode_segmenter(extract_settings, trees_given="trees" in paths):
+    if (corpus_paths or paths) and uses_unicode_segmenter(extract_settings, "trees" in paths):
         written = open_corpus(corpus_paths, paths, file_settings)
     if written and corpus_paths:
         paths = written.paths_by_role
 
-    stage_runner = runner or LocalRunner()  # parsing a file fits its own to the machine
+    stage_runner = runner or LocalRunner()  # parsing fits its own to the machine
     if written:
         inputs = {role: fingerprint(path) for role, path in paths.items()}
     else:
@@ -83,35 +89,41 @@ def extract(
         inputs=inputs,
         preprocessing=asdict(preprocessing),
     )
-    folder = OutputFolder(as_path(out), plan, paths.values(), runner=stage_runner)
+    if base:
+        plan = plan_with_addition(base, plan)
+    folder = DataOutput(out, plan, paths.values(), stage_runner, base)
     finished = folder.finished()
     if finished:
         return finished
 
     with folder.building():
-        if written:
-            shards, counts = write_written_corpus(
-                written, preprocessing, folder, extract_settings, stage_runner
-            )
+        if folder.can_take_over(PAIRS_STAGE):
+            folder.take_over(PAIRS_STAGE)
+            counts = folder.earlier_counts
+        elif written:
+            counts = write_written_corpus(written, preprocessing, folder, extract_settings, runner)
         else:
-            files = _prepare_text(paths, folder, extract_settings, runner)
-            shards, counts = write_shards(files, folder, extract_settings, stage_runner)
-        if preprocessing.has_trees and not extract_settings.no_units:
-            write_units(shards, folder, extract_settings, stage_runner)
+            files = prepare_text(paths, folder, extract_settings, runner)
+            counts = write_shards(files, folder, extract_settings)
+        if Preprocessing.of(plan).has_trees and not extract_settings.no_units:
+            write_units(folder, extract_settings)
         return folder.publish(counts)
 
 
 def read_extract_settings(
-    keywords: dict[str, Any], has_corpus: bool
+    keywords: dict[str, Any], has_corpus: bool, stored: dict[str, Any] | None = None
 ) -> tuple[ExtractSettings, CorpusFileSettings]:
-    """The two classes of settings that `extract`'s keywords make. A corpus file is always raw."""
+    """The two classes of settings that `extract`'s keywords make. A corpus file is always raw.
+
+    Those that a folder has `stored` take the place of the defaults.
+    """
     keywords = dict(keywords)
     if "source_language" in keywords:
         keywords["language"] = keywords.pop("source_language")
     if has_corpus:
         keywords.setdefault("raw", True)
     file_keywords = {key: keywords.pop(key) for key in FILE_KEYWORDS if key in keywords}
-    settings = ExtractSettings().with_overrides(keywords)
+    settings = ExtractSettings.from_stored(stored or {}).with_overrides(keywords)
     file_settings = CorpusFileSettings(
         source_language=settings.language,
         target_language=settings.target_language,
@@ -150,67 +162,3 @@ def _check_request(paths: dict[str, UPath], settings: ExtractSettings) -> None:
         raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
     if settings.raw and not settings.target_language:
         raise DbicsError("tokenising the target needs its language, such as --target-language en")
-
-
-def _prepare_text(
-    paths: dict[str, UPath], folder: OutputFolder, settings: ExtractSettings, runner: Runner | None
-) -> CorpusFiles:
-    """Parse and tokenise what needs it, into the folder's scratch, and give the files to read."""
-    trees = paths.get("trees")
-    source = paths.get("source")
-    target = paths["target"]
-
-    if source and settings.parser == NO_PARSER:
-        if settings.raw:
-            source = _tokenise(source, "source", settings.language, folder, settings, runner)
-    elif source and not trees:
-        _check_line_counts(source, target, settings.shard_pairs)  # before hours of parsing
-        trees = _parse(source, folder, settings, runner)
-        source = None  # the trees come from it, so comparing the two would find nothing
-    elif settings.raw:
-        source = None  # raw text cannot be compared with the tokens of the given trees
-
-    if settings.raw:
-        target = _tokenise(target, "target", settings.target_language, folder, settings, runner)
-    return CorpusFiles(
-        trees=trees,
-        target=target,
-        alignment=paths.get("alignment"),
-        source=source,
-        target_tags=paths.get("target_tags"),
-    )
-
-
-def _check_line_counts(source: UPath, target: UPath, block_lines: int) -> None:
-    """Refuse sides of different lengths. A pipe can be read only once, so it is not checked."""
-    if source.is_file() and target.is_file():
-        sides = {"source": (source, each_line), "target": (target, each_line)}
-        ParallelFiles(sides, block_lines).check_lengths()
-
-
-def _parse(
-    source: UPath, folder: OutputFolder, settings: ExtractSettings, runner: Runner | None
-) -> UPath:
-    """Parse the source, unless a stopped job already has, and give the file of its trees."""
-    trees = folder.scratch / "source.conllu"
-    scratch = folder.scratch / "parsing"
-    parse_settings = settings.subset(ParseSettings)
-    parse = partial(parse_file, source, trees, scratch, parse_settings, runner, settings.skip_bad)
-    folder.run_once("parsing", parse)
-    return trees
-
-
-def _tokenise(
-    text: UPath,
-    side: str,
-    language: str,
-    folder: OutputFolder,
-    settings: ExtractSettings,
-    runner: Runner | None,
-) -> UPath:
-    """Tokenise one side as Moses does, unless a stopped job already has, and give the new file."""
-    tokens = folder.scratch / f"{side}.txt"
-    scratch = folder.scratch / f"tokenising-{side}"
-    tokenise = partial(tokenise_file, text, tokens, scratch, language, runner, settings.skip_bad)
-    folder.run_once(f"tokenising the {side}", tokenise)
-    return tokens

@@ -1,35 +1,35 @@
 """The steps that add to a data folder what only DBiCSNNLM reads: IBM-1, units and noise."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import pyarrow as pa
 from upath import UPath
 
 from ...schemas.arrow import PAIR_UNITS
-from ...schemas.protocols import Runner
 from ...schemas.ragged import Ragged
 from ...schemas.settings import ExtractSettings
 from ..alignment.ibm1 import save_ibm1
 from ..alignment.lexicon import Lexicon
-from ..runtime.files.folders import OutputFolder
+from ..runtime.files.work_folders import files_in
 from ..runtime.runners.loading import LoadingStage
-from .data_folder import IBM1, UNITS, ibm1_id_counts
+from .data_folder import IBM1, SHARDS, UNITS, ibm1_id_counts
+from .earlier_data import IBM1_STAGE, DataOutput
 from .noise import NoiseTable
 from .units import find_contexts, find_pair_units
 
 
-def write_units(
-    shards: Sequence[UPath], folder: OutputFolder, settings: ExtractSettings, runner: Runner
-) -> None:
+def write_units(folder: DataOutput, settings: ExtractSettings) -> None:
     """Write the IBM-1 table, and each shard's units and noise, into an unfinished data folder."""
+    runner = folder.runner
+    shards = [folder.work / SHARDS / name for name in files_in(folder.work / SHARDS)]
     ibm1_path = folder.work / IBM1
     id_counts = ibm1_id_counts(folder.work, settings.ibm1_vocabulary)
-
-    iterations = settings.ibm1_iterations
-    folder.run_once(
-        "IBM-1", partial(save_ibm1, runner, shards, id_counts, iterations, folder, ibm1_path)
-    )
+    if folder.can_take_over(IBM1_STAGE):
+        folder.take_over(IBM1_STAGE)
+    else:
+        rounds = settings.ibm1_iterations
+        save = partial(save_ibm1, runner, shards, id_counts, rounds, folder, ibm1_path)
+        folder.run_once("IBM-1", save)
 
     def save_units() -> None:
         """Write a file of units for each shard, with noise from the saved table."""

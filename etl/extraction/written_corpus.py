@@ -9,63 +9,70 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...schemas.arrow import KEYED_COUNTS, NUMBERED_TEXT_PAIRS, WORD_COUNTS
+from ...schemas.arrow import NUMBERED_TEXT_PAIRS, WORD_COUNTS
 from ...schemas.manifest import Preprocessing
 from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..formats.corpora.reader import CorpusReader
 from ..formats.usable_pairs import check_usable
-from ..parsing.pipelines import prepare_parser
-from ..runtime.files.folders import OutputFolder
-from ..runtime.files.parquet import shard_name, write_batch
+from ..parsing.parse_job import prepare_workers
+from ..runtime.files.parquet import as_batch, shard_name, write_batch
 from ..runtime.runners.loading import LoadingStage
 from ..text.vocabulary import Vocabulary
 from ..writing.morphology.known_words import count_known_words
 from ..writing.morphology.unknown_words import Morphology
 from ..writing.orthography.orthography import Orthography
 from ..writing.preprocessing import load_preprocessor
+from ..writing.preprocessor import Preprocessor
+from .data_folder import ORTHOGRAPHY_COUNTS, SHARDS
+from .earlier_data import SEGMENTING_STAGE, DataOutput
+from .kept_pairs import keep_pairs
+from .sentence_shards import gather_sentences
 from .shards import encode_strings, save_aligner
 from .written_pairs import count_orthography, link_pairs, segment_pairs
+
+_PARSED_PAIRS = 500  # in a block: few, because parsing is slow and a block is what one worker takes
 
 
 def write_written_corpus(
     corpus: CorpusReader,
     preprocessing: Preprocessing,
-    folder: OutputFolder,
+    folder: DataOutput,
     settings: ExtractSettings,
-    runner: Runner,
-) -> tuple[list[UPath], dict[str, Any]]:
+    users_runner: Runner | None,
+) -> dict[str, Any]:
     """Segment, align and store a corpus of untokenised text, in an unfinished data folder.
 
-    Gives its shards and its manifest's counts. Beside the pairs, the folder gets the target's
-    orthography and the source's morphology. A step that a stopped job finished is skipped.
+    Gives its manifest's counts. Beside the pairs, the folder gets the target's orthography and the
+    source's morphology. A step that a stopped job finished is skipped.
     """
     preprocessor = load_preprocessor(folder.work, preprocessing)
-    if preprocessing.runs_parser:  # its model is fetched once, before the workers load it
-        prepare_parser(preprocessor.tokeniser.settings, trees=True)
+    block_pairs = _PARSED_PAIRS if preprocessing.runs_parser else settings.shard_pairs
     text_folder = folder.scratch / "text"
-    store_text = partial(_store_text, corpus, text_folder, settings.shard_pairs)
-    counts = folder.run_once("reading", store_text)
+    counts = folder.run_once("reading", partial(_store_text, corpus, text_folder, block_pairs))
     texts = [text_folder / shard_name(index) for index in range(counts["shards"])]
+    blocks = _segment(texts, preprocessor, folder, users_runner)
 
-    segment = partial(segment_pairs, preprocessor, settings.max_length)
-    segmented = runner.map(segment, texts, folder.scratch / "segmented", processes=True)
-    _count_sentences(segmented, counts, corpus, runner)
+    kept = keep_pairs(folder)
+    sentences, usable_pairs = gather_sentences(blocks, kept, folder, settings)
+    dropped = Counter(counts["dropped"])
+    dropped += Counter({"too long": counts["pairs"] - dropped.total() - usable_pairs})
+    check_usable(counts["pairs"], dropped, corpus.paths[-1])
 
-    folder.run_once("aligner", partial(save_aligner, segmented, False, folder, settings, runner))
+    save_aligner(kept.shards, sentences, folder, settings)
     link = LoadingStage(link_pairs, partial(Aligner.load, folder.work / ALIGNER_FOLDER))
-    linked = runner.map(link, segmented, folder.scratch / "linked")
+    linked = folder.runner.map(link, sentences, folder.scratch / "linked")
     languages = preprocessor.source_language, preprocessing.target_language
-    folder.run_once("orthography", partial(_save_orthography, linked, languages, folder, runner))
+    folder.run_once("orthography", partial(_save_orthography, linked, languages, folder))
 
-    shards, totals = encode_strings(linked, folder, runner, has_links=True)
-    if totals["kept"] == 0:
-        dropped = Counter(counts["dropped"])
-        dropped["no links"] = counts["pairs"] - dropped.total()
+    totals = encode_strings([*kept.shards, *linked], [], folder)
+    if totals["kept"] == kept.rows:
+        dropped["no links"] = usable_pairs
         check_usable(counts["pairs"], dropped, corpus.paths[-1])
-    folder.run_once("morphology", partial(_save_morphology, shards, folder.work, runner))
-    return shards, counts | totals
+    shards = [folder.work / SHARDS / shard.name for shard in [*kept.shards, *linked]]
+    folder.run_once("morphology", partial(_save_morphology, shards, folder.work, folder.runner))
+    return kept.counts_with(counts["pairs"], dropped) | totals
 
 
 def _store_text(corpus: CorpusReader, folder: UPath, shard_pairs: int) -> dict[str, Any]:
@@ -82,31 +89,35 @@ def _store_text(corpus: CorpusReader, folder: UPath, shard_pairs: int) -> dict[s
     return {"pairs": pair_count, "dropped": dict(corpus.left_out), "shards": shard_count}
 
 
-def _count_sentences(
-    segmented: Sequence[UPath], counts: dict[str, Any], corpus: CorpusReader, runner: Runner
-) -> None:
-    """Add the pairs that segmenting left out to the counts, and refuse a corpus with no others."""
-    dropped = Counter(counts["dropped"])
-    sums = runner.sum_by_key(_count_distinct_ids, segmented, KEYED_COUNTS)
-    unusable = counts["pairs"] - dropped.total() - sum(sums["count"].to_pylist())
-    if unusable:
-        dropped["too long"] += unusable
-    counts["dropped"] = dict(dropped)
-    check_usable(counts["pairs"], dropped, corpus.paths[-1])
+def _segment(
+    texts: Sequence[UPath], preprocessor: Preprocessor, folder: DataOutput, runner: Runner | None
+) -> list[UPath]:
+    """Cut and parse blocks of NUMBERED_TEXT_PAIRS, unless an earlier job has. Gives their paths."""
+    segment = partial(segment_pairs, preprocessor)
+    if not preprocessor.tokeniser.has_parser:
+        return folder.runner.map(segment, texts, folder.scratch / "segmented", processes=True)
+    if folder.can_take_over(SEGMENTING_STAGE):
+        return folder.take_over(SEGMENTING_STAGE)
 
+    def parse() -> None:
+        """Parse the blocks into the folder in which they stay."""
+        workers = prepare_workers(preprocessor.tokeniser.settings, runner, trees=True)
+        workers.map(segment, texts, folder.parsed, processes=True)
 
-def _count_distinct_ids(pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage that counts the corpus's pairs of which a shard holds at least one sentence."""
-    return pa.record_batch([[0], [len(pairs["id"].unique())]], KEYED_COUNTS)
+    folder.run_once("parsing", parse)
+    return [folder.parsed / text.name for text in texts]
 
 
 def _save_orthography(
-    linked: Sequence[UPath], languages: tuple[str, str], folder: OutputFolder, runner: Runner
+    linked: Sequence[UPath], languages: tuple[str, str], folder: DataOutput
 ) -> None:
-    """Learn how the target side is written, and save that."""
+    """Learn how the target side is written, and save that with the counts that it comes from."""
     observe = partial(count_orthography, languages[0])
-    observed = runner.map(observe, linked, folder.scratch / "observed", processes=True)
-    counts = runner.sum_by_key(_unchanged, observed, WORD_COUNTS)
+    observed = folder.runner.map(observe, linked, folder.scratch / "observed", processes=True)
+    if folder.base:
+        observed.append(folder.base.folder / ORTHOGRAPHY_COUNTS)
+    counts = folder.runner.sum_by_key(_unchanged, observed, WORD_COUNTS)
+    write_batch(folder.work / ORTHOGRAPHY_COUNTS, as_batch(counts))
     Orthography.from_counts(counts, *languages).save(folder.work)
 
 

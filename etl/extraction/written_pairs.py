@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from ...schemas.arrow import WORD_COUNTS, WRITTEN_PAIRS
+from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Text, Trees
 from ..alignment.aligner import Aligner
@@ -17,12 +18,11 @@ from ..writing.segmentation.pairs import SegmentedPair
 from ..writing.segmentation.segmenter import Token
 
 
-def segment_pairs(
-    preprocessor: Preprocessor, max_length: int, batch: pa.RecordBatch
-) -> pa.RecordBatch:
+def segment_pairs(preprocessor: Preprocessor, batch: pa.RecordBatch) -> pa.RecordBatch:
     """The stage from NUMBERED_TEXT_PAIRS to WRITTEN_PAIRS, with a row for each sentence pair.
 
-    Its links are those of the protected spans. An empty or over-long pair has no row.
+    Its links are those of the protected spans. An empty pair has no row, nor has one that is
+    too long for any model.
     """
     sentence_ids = []
     sentence_pairs = []
@@ -34,7 +34,7 @@ def segment_pairs(
     ids = []
     pairs = []
     for pair_id, pair in zip(sentence_ids, preprocessor.cut_pairs(sentence_pairs), strict=True):
-        if 0 < len(pair.source) <= max_length and 0 < len(pair.target) <= max_length:
+        if 0 < len(pair.source) <= MAX_TOKENS and 0 < len(pair.target) <= MAX_TOKENS:
             ids.append(pair_id)
             pairs.append(pair)
     trees = preprocessor.parse([pair.source for pair in pairs])

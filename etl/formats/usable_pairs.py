@@ -38,7 +38,7 @@ def reasons_to_drop(
     return reasons
 
 
-def check_usable(pairs: int, dropped: Counter[str], path: UPath) -> None:
+def check_usable(pairs: int, dropped: Counter[str], path: UPath | str) -> None:
     """Report what is left out of training, and refuse a corpus of which nothing remains."""
     reasons = ", ".join(f"{reason}: {count}" for reason, count in sorted(dropped.items()))
     kept = pairs - dropped.total()

@@ -35,26 +35,26 @@ def parse(
     inputs = fingerprints({"source": source}, runner or LocalRunner())
     plan = Manifest(kind="trees", settings=asdict(parse_settings), inputs=inputs)
     with file_workspace(out, plan, [source]) as workspace:
-        parse_file(source, out, workspace.scratch, parse_settings, runner)
+        scratch = workspace.scratch
+        join_text(parse_to_shards(source, scratch / "trees", scratch, parse_settings, runner), out)
 
 
-def parse_file(
+def parse_to_shards(
     source: UPath,
-    out: UPath,
+    folder: UPath,
     scratch: UPath,
     settings: ParseSettings,
     runner: Runner | None,
     skip_bad: bool = False,
-) -> None:
-    """Parse each line of `source` into the CoNLL-U file `out`, keeping shards under `scratch`.
+) -> list[UPath]:
+    """Parse each line of `source` into shards of CoNLL-U text in a folder, and return their paths.
 
     With `skip_bad`, a line that is not UTF-8 gives an empty tree instead of an error.
     """
     runner = prepare_workers(settings, runner, trees=True)
     line_shards = shard_lines(source, scratch / "lines", runner, skip_bad)
     stage = partial(_parse_block, settings)
-    tree_shards = runner.map(stage, line_shards, scratch / "trees", processes=True)
-    join_text(tree_shards, out)
+    return runner.map(stage, line_shards, folder, processes=True)
 
 
 def prepare_workers(settings: ParseSettings, runner: Runner | None, trees: bool) -> Runner:

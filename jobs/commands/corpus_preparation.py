@@ -4,6 +4,8 @@ import json
 import sys
 from typing import Annotated, Any
 
+import typer
+
 from ... import etl
 from ...etl.runtime.command_line import (
     RunnerFlag,
@@ -107,6 +109,9 @@ def extract(
     ] = None,
     source: SourceFlag = None,
     target_tags: Annotated[str | None, file_flag("Target tags: a line each, or CoNLL-U.")] = None,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add the pairs to those that the folder has.")
+    ] = False,
     runner: RunnerFlag = "local",
     **settings: Any,
 ) -> None:
@@ -119,6 +124,7 @@ def extract(
         alignment=alignment,
         source=source,
         target_tags=target_tags,
+        append=append,
         runner=runner_named(runner),
         **settings,
     )

@@ -30,7 +30,7 @@ def test_shards_hold_the_corpus_and_its_units(real, real_data):
     for row, added, pair, tree, text, links in zip(
         rows, stored, units(**real), *given, strict=True
     ):
-        assert set(row) == {"id", *PAIR_COLUMNS} and added["id"] == row["id"]
+        assert set(row) == {"id", "pair", *PAIR_COLUMNS} and added["id"] == row["id"] == row["pair"]
         row |= added
         assert ([source[w] for w in row["source"]], row["heads"]) == tree
         assert [target[w] for w in row["target"]] == files.words(text)

@@ -183,7 +183,8 @@ def test_a_job_killed_between_its_renames_leaves_one_whole_folder(
         publish(tmp_path / "live/out", b"new")
     assert OutputFolder(UPath(tmp_path / "killed/out"), PLAN, []).finished()
     found = contents(tmp_path / "killed/out")
-    assert found.keys() == {"manifest.json", "inner/file"} and found["inner/file"] == survivor
+    assert found.keys() == {"_SUCCESS", "manifest.json", "inner/file"}
+    assert found["inner/file"] == survivor
 
 
 def test_a_stopped_copy_to_a_store_is_completed_and_spares_the_kept_files(monkeypatch):
@@ -220,7 +221,7 @@ def test_on_a_file_system_like_hdfs_an_output_is_whole_or_absent(tmp_path, monke
     for text in (b"old", b"new"):
         publish(f"hdfs://{tmp_path}/out", text)
     whole = contents(tmp_path)
-    assert whole.keys() == {"out/manifest.json", "out/inner/file"}
+    assert whole.keys() == {"out/_SUCCESS", "out/manifest.json", "out/inner/file"}
     assert whole["out/inner/file"] == b"new"
 
     monkeypatch.setattr(ArrowDisk, "put_file", broken_upload)

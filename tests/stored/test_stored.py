@@ -44,7 +44,7 @@ def test_a_sample_gives_what_it_gave(archive, tmp_path):
 @pytest.mark.parametrize("name", ["data", "aligner", "tables", "models/best", "models/dbilm"])
 def test_any_changed_cut_or_lost_file_is_named(sample, name):
     folder, rng = UPath(sample / name), random.Random(0)
-    for path in filter(UPath.is_file, sorted(folder.rglob("*"))):
+    for path in filter(UPath.is_file, sorted(folder.rglob("*.*"))):
         whole = path.read_bytes()
         at = rng.choice([at for at, byte in enumerate(whole) if byte > 32])
         changed = whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]

@@ -111,13 +111,20 @@ class OutputFolder(Workspace):
         manifest = replace(self.plan, counts=counts, files=sizes, checksums=found, **fields)
         self.check_replaceable()  # again, since a person may have been there meanwhile
         write_manifest(self.work, manifest)
-        if seconds_worked() >= COSTLY_SECONDS:
-            record_output(manifest.fingerprint, seconds_worked())
+        seconds = seconds_worked()
+        if earlier := self._inherited_from():
+            seconds += recorded_seconds(earlier.fingerprint) or 0
+        if seconds >= COSTLY_SECONDS:
+            record_output(manifest.fingerprint, seconds)
         put_in_place(self.out, self._kept)
         return manifest
 
+    def _inherited_from(self) -> Manifest | None:
+        """The earlier output whose work passes into this one, and so counts towards its cost."""
+        return None
 
-def earlier_output(out: UPath, kept: KeptFiles) -> Manifest | None:
+
+def earlier_output(out: UPath, kept: KeptFiles = _NO_KEPT_FILES) -> Manifest | None:
     """The manifest of the output that is at a resolved path, or None if nothing is there.
 
     A folder that holds any other file is refused. Not even `overwrite` deletes that, since one

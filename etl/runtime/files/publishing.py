@@ -11,7 +11,7 @@ from .locks import write_lock
 from .manifests import MANIFEST, read_manifest, write_manifest
 from .outputs import PARTIAL_SUFFIX, atomic_write, copy_path, is_half_written, remove
 from .paths import is_local, is_object_store
-from .work_folders import SCRATCH, files_in, is_marked_as_work, remove_work, work_beside
+from .work_folders import SCRATCH, SUCCESS, files_in, is_marked_as_work, remove_work, work_beside
 
 _REPLACED = "replaced"  # in the scratch: an earlier output, on its way out
 _COPYING = "copying"  # in the scratch: names all that a copy to a remote store deletes or writes
@@ -35,6 +35,7 @@ def put_in_place(out: UPath, kept: KeptFiles) -> None:
     for path in list(work.rglob(f".*{PARTIAL_SUFFIX}")):
         if is_half_written(path.name):
             remove(path)
+    _mark_success(work)
     if out.exists():
         with kept.pause_writers(out):
             _move_aside(out, work, kept)
@@ -50,9 +51,12 @@ def mend_stopped_publishing(out: UPath, kept: KeptFiles) -> None:
     has_manifest = (out / MANIFEST).is_file()
     if has_manifest and is_marked_as_work(out / SCRATCH):
         remove_work(out / SCRATCH)
-    if has_manifest or not is_marked_as_work(work / SCRATCH):
+    if not is_marked_as_work(work / SCRATCH):
         return
-    if (work / SCRATCH / _REPLACED).is_dir():
+    if has_manifest:
+        if (work / SCRATCH / _COPYING).is_file() and read_manifest(out) == read_manifest(work):
+            _end_copy(work, out)
+    elif (work / SCRATCH / _REPLACED).is_dir():
         with write_lock(work):
             _move_back(work / SCRATCH / _REPLACED, out, kept)
     elif (work / SCRATCH / _COPYING).is_file():
@@ -115,6 +119,7 @@ def _finish_copy(work: UPath, out: UPath) -> None:
     taken for an output and can be made again.
     """
     manifest = read_manifest(work)
+    remove(out / SUCCESS)
     remove(out / MANIFEST)
     for name in (work / SCRATCH / _COPYING).read_bytes().decode().splitlines():
         remove(out / name)
@@ -123,5 +128,17 @@ def _finish_copy(work: UPath, out: UPath) -> None:
             (out / name).parent.mkdir(parents=True, exist_ok=True)
         out.fs.cp_file((work / name).path, (out / name).path)
     write_manifest(out, manifest)
+    _end_copy(work, out)
+
+
+def _end_copy(work: UPath, out: UPath) -> None:
+    """Mark a whole copy as finished, and delete the work that it was made from."""
+    _mark_success(out)
     remove(work / SCRATCH / _COPYING)
     remove(work)
+
+
+def _mark_success(folder: UPath) -> None:
+    """Put an empty `_SUCCESS` in a folder."""
+    with atomic_write(folder / SUCCESS):
+        pass

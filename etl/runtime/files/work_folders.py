@@ -10,9 +10,11 @@ from .paths import is_local, resolved
 
 SCRATCH = ".scratch"  # the subfolder for files that only the job needs
 PLAN = "plan"  # the file in the scratch that says which job the work belongs to
+SUCCESS = "_SUCCESS"  # the empty file by which Spark and schedulers know a finished folder
 
 _PLAN_ID = re.compile(rb"[0-9][0-9a-z.+!]*[0-9a-f]{64}")  # its contents: a release and a hash
-_FINDER_FILE = ".DS_Store"  # macOS puts one in any folder that the user looks at
+# Marks that hold nothing of anyone's: Hadoop adds a checksum, and macOS notes how a folder looks.
+_EMPTY_MARKS = (SUCCESS, f".{SUCCESS}.crc", ".DS_Store")
 
 
 def work_beside(out: UPath) -> UPath:
@@ -42,7 +44,7 @@ def remove_work(folder: UPath) -> None:
 def files_in(folder: UPath) -> dict[str, int]:
     """The size in bytes of each file under a folder, by its relative path, in sorted order.
 
-    Those that a killed writer left are not listed, and nor are those of macOS's Finder.
+    Those that a killed writer left are not listed, and nor are `_SUCCESS` and macOS's own.
     """
     folder = resolved(folder)  # a file system lists whole paths
     folder.fs.invalidate_cache()
@@ -53,6 +55,6 @@ def files_in(folder: UPath) -> dict[str, int]:
             continue
         name = path[len(folder.path) :].lstrip("/")
         is_leftover = is_half_written(name) or name.endswith(LOCK_SUFFIX)
-        if not is_leftover and name.rpartition("/")[2] != _FINDER_FILE:
+        if not is_leftover and name.rpartition("/")[2] not in _EMPTY_MARKS:
             sizes[name] = entries[path]["size"]
     return sizes
