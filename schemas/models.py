@@ -56,6 +56,7 @@ class ModelSpec:
     # Its `Sequencer` or `Network`, as "module:Class". That is imported only when it is needed.
     class_path: str
     _: KW_ONLY
+    literal_class_path: str = ""  # the network that its `literal` setting asks for instead
     presets: Mapping[str, NetworkSettings] = field(default_factory=dict)  # none if it is counted
     in_search: bool = True  # whether the decoder can use it, or it only rescores
     count_keywords: tuple[str, ...] = ()  # what a counted model takes that the others do not
@@ -96,6 +97,7 @@ MODELS = {
     "best": ModelSpec(f"{_NETWORKS}.best.model:Best", presets=BEST_PRESETS, in_search=False),
     "dbicsnnlm": ModelSpec(
         f"{_NETWORKS}.dbics.model:DBiCSNNLM",
+        literal_class_path=f"{_NETWORKS}.dbics.literal:LiteralDBiCSNNLM",
         presets=DBICSNNLM_PRESETS,
         needs_trees=_context_needs_trees,
         without_trees="use --context window",

@@ -7,7 +7,7 @@ values for one model, which the flags of `train` then override.
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
-from .settings import Settings, option, seed_option
+from .settings import Settings, literal_option, option, seed_option
 
 _CONTEXTS = ("tree", "window", "both", "word")
 _UNBOUNDED = (0, 1e30)
@@ -49,9 +49,17 @@ class DBiCSNNLMSettings(NetworkSettings):
     hidden_width: int = _hidden_width()
     context: str = option("tree", "dbicsnnlm: what a unit knows of the source.", _CONTEXTS)
     word2vec: bool = option(False, "dbicsnnlm: start the embeddings from word2vec.")
-    noise: int = option(10, "dbicsnnlm: noise units set against each gold one.", (1, 200))
+    literal: bool = literal_option()
+    noise: int = option(6, "dbicsnnlm: noise units whose words IBM-1 draws.", (1, 200))
+    attested_noise: int = option(6, "dbicsnnlm: noise units that the corpus has.", (0, 200))
+    later_units: int = option(4, "dbicsnnlm: next units that are noise too.", (0, 200))
     fresh_noise: bool = option(False, "dbicsnnlm: draw noise from IBM-1, not the stored pool.")
     alpha: float = _alpha()
+
+    @classmethod
+    def from_stored(cls, values: dict[str, Any]) -> Self:
+        """The settings in a manifest. A model whose manifest does not say is the paper's."""
+        return super().from_stored({"literal": True} | values)
 
     @property
     def needs_trees(self) -> bool:
@@ -104,9 +112,16 @@ class BestSettings(SelfNormalisedSettings):
 DBICSNNLM_PRESETS = {
     "cpu": DBiCSNNLMSettings(),
     "gpu": DBiCSNNLMSettings(
-        history_width=256, predicted_width=256, hidden_width=512, noise=20, batch_units=2048
+        history_width=256,
+        predicted_width=256,
+        hidden_width=512,
+        noise=10,
+        attested_noise=10,
+        batch_units=2048,
     ),
     "paper": DBiCSNNLMSettings(
+        literal=True,
+        noise=10,
         history_width=100,
         predicted_width=500,
         hidden_width=500,

@@ -11,6 +11,8 @@ A model that reads all of a translation so far cannot join so. It gets the searc
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from .ragged import Array, Ragged
 
 # The columns of `SearchNetwork.tokens`.
@@ -44,11 +46,30 @@ class SearchOperations(NamedTuple):
     ids: Array  # int32 [operation labels]: each one's token id in the trie
 
 
+class SearchJumps(NamedTuple):
+    """What the jump from one token's source word to the next one's adds to a hidden layer.
+
+    A network that has jumps takes a token's source word, by its index, for its PREDICTED_ROW.
+    """
+
+    source_words: Array  # int32 [history rows]: each one's index; negative before the sentence
+    # int32 [source words, 2 * reach + 2]: the row of `rows` for a jump to each word. It comes from
+    # `reach` words to the left or more, and so on to the right, or last from the sentence's start.
+    kinds: Array
+    rows: Array  # float32 [kinds, width]; none if the network has no jumps
+
+
+NO_JUMPS = SearchJumps(
+    np.zeros(0, np.int32), np.zeros((0, 0), np.int32), np.zeros((0, 0), np.float32)
+)
+
+
 class SearchNetwork(NamedTuple):
     """A self-normalised feed-forward network whose hidden layer is precomputed by position.
 
     A token's score is output · relu(the sum of one row for each position) + bias. The positions
-    are the tokens of its history, oldest first, and then the token itself.
+    are the tokens of its history, oldest first, and then the token itself. A row for the jump to
+    the token joins that sum.
     """
 
     column: int
@@ -56,6 +77,7 @@ class SearchNetwork(NamedTuple):
     output: Array  # float32 [outputs, width]
     bias: Array  # float32 [outputs]
     tokens: Ragged  # int32 [tokens, 3] for each option: HISTORY_ROW, PREDICTED_ROW and OUTPUT_ROW
+    jumps: SearchJumps = NO_JUMPS
 
 
 class SearchOrder(NamedTuple):

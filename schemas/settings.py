@@ -57,6 +57,11 @@ def seed_option() -> Any:
     return option(1, "Seed of every random choice.", (0, _MAX_SEED))
 
 
+def literal_option() -> Any:
+    """Declare the `literal` field of a model in which dbics departs from the paper."""
+    return option(False, "dbicslm, dbicsnnlm: the paper's model, without dbics's changes.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The base of every job's settings. A value of the wrong type or range cannot be built."""
@@ -172,7 +177,7 @@ class CountSettings(Settings):
     prune: str = option("0", "Drop n-grams seen at most so often, by order, as in '0 0 1'.")
     labelling: str = option("Pos→Pos→Pos•Pos", "dbilm: what a token holds; + joins several.")
     classes: int = option(50, "dbilm: word classes, if the target has no tags.", (2, 1000))
-    literal: bool = option(False, "dbicslm: whole units only, with no back-off.")
+    literal: bool = literal_option()
     unit_count: int = option(2, "dbicslm: a rarer unit backs off.", (1, 10**9))
 
 

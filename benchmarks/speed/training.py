@@ -14,7 +14,7 @@ from dbics.etl.extraction.data_folder import DataFolder
 from dbics.schemas.models import MODELS
 from dbics.training.data.batch_stream import BatchStream
 from dbics.training.data.vocabularies import Vocabularies
-from dbics.training.networks.network import network_class
+from dbics.training.networks.network import untrained_network
 from dbics.training.networks.precision import has_bfloat16
 from dbics.training.trainer.optimizers import build_optimizer
 from tests.plain import network
@@ -28,8 +28,8 @@ class Trainer:
     def __init__(self, data, name, narrow):
         torch.manual_seed(1)
         dataset, self.settings = DataFolder(UPath(data)), MODELS[name].presets["cpu"]
-        self.model = network_class(name)(
-            Vocabularies.from_dataset(dataset, self.settings), self.settings
+        self.model = untrained_network(
+            name, Vocabularies.from_dataset(dataset, self.settings), self.settings
         )
         self.model.prepare(dataset)
         self.narrow, self.stream = (

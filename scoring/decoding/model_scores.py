@@ -4,8 +4,6 @@ The hypothesis comes with the model states of the one that it extends. Each func
 last option, moves those states past the option, and adds them to its recombination key.
 """
 
-import numpy as np
-
 from ...etl.runtime.containers import Record, as_int64, hash_combine, pack_pair
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
@@ -13,6 +11,7 @@ from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW
 from ...schemas.symbols import END, UNKNOWN
 from ...training.counted.trie import score_token
 from ...training.sequences.operations import OSM_MEASURE_COUNT, generate_operations
+from ..features.layers.hidden_rows import feed_forward
 from .problem import ABSENT, SearchProblem
 from .search_state import SearchState, add_feature, is_covered
 
@@ -109,28 +108,6 @@ def score_operations(problem: SearchProblem, state: SearchState, hypothesis: Rec
 
 
 @inner_kernel
-def _feed_forward(
-    rows: Array, history: Array, predicted_row: int, output_vector: Array, hidden_layer: Array
-) -> float:
-    """A network's score for one token, without the bias: output · relu(hidden layer).
-
-    `rows` is [history + 1, rows, width], and `history` names a row for each earlier position.
-    """
-    history_length = len(rows) - 1
-    width = len(output_vector)
-    for unit in range(width):
-        hidden_layer[unit] = rows[history_length, predicted_row, unit] + rows[0, history[0], unit]
-    for position in range(1, history_length):
-        history_row = rows[position, history[position]]  # [width]
-        for unit in range(width):
-            hidden_layer[unit] += history_row[unit]
-    score = np.float32(0)
-    for unit in range(width):
-        score += output_vector[unit] * max(hidden_layer[unit], np.float32(0))
-    return score  # type: ignore[return-value]
-
-
-@inner_kernel
 def _hash_history(key: int, history: Array, history_length: int) -> int:
     """The hash of a key together with a network's history."""
     for position in range(history_length):
@@ -142,7 +119,8 @@ def _hash_history(key: int, history: Array, history_length: int) -> int:
 def score_networks(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
     """Score the tokens of the hypothesis's last option with each feed-forward network."""
     for index in range(len(problem.networks)):
-        column, rows, output, bias, tokens = problem.networks[index]
+        network = problem.networks[index]
+        column, rows, _, bias, tokens, _ = network
         if column == ABSENT:
             break
         history = hypothesis["network_histories"][index]  # oldest first
@@ -155,8 +133,8 @@ def score_networks(problem: SearchProblem, state: SearchState, hypothesis: Recor
             key = _hash_history(key, history, history_length)
             slot = state.score_cache[key & (len(state.score_cache) - 1)]
             if slot["key"] != key:
-                slot["value"] = _feed_forward(
-                    rows, history, predicted_row, output[output_row], state.hidden_layer
+                slot["value"] = feed_forward(
+                    network, history, predicted_row, output_row, state.hidden_layer
                 )
                 slot["key"] = key
             add_feature(problem, state, hypothesis, column, slot["value"] + bias[output_row])

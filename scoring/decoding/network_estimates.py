@@ -10,9 +10,11 @@ import scipy
 from ...etl.runtime.kernels import vector_kernel
 from ...schemas.ragged import Array
 from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW, SearchNetwork
+from ..features.layers.hidden_rows import add_jump, add_row, output_score
 from .options import TranslationOptions
 
 _SENTENCE_START_ROW = 0  # a network's row for the positions before the first token
+_BEFORE_SENTENCE = -1  # the source word from which the first jump comes
 
 
 def estimate_network_scores(network: SearchNetwork, options: TranslationOptions) -> Array:
@@ -54,11 +56,14 @@ def _score_options(
     Where a token's history reaches back past its option, it takes the `mean_rows` of the source
     words before the option. `sentence_starts` says where each option's sentence starts among those.
     """
-    _, rows, output, bias, tokens = network
+    _, rows, output, bias, tokens, jumps = network
     history_length = len(mean_rows)
     width = len(hidden_layer)
     for option in range(len(estimates)):
         first_token = tokens.offsets[option]
+        last_word = sentence_starts[option] + option_starts[option] - 1
+        if option_starts[option] == 0:
+            last_word = _BEFORE_SENTENCE
         for token in range(first_token, tokens.offsets[option + 1]):
             predicted_row = tokens.values[token, PREDICTED_ROW]
             output_row = tokens.values[token, OUTPUT_ROW]
@@ -73,9 +78,8 @@ def _score_options(
                     history_row = mean_rows[position, sentence_starts[option] + source_word]
                 else:
                     history_row = rows[position, _SENTENCE_START_ROW]
-                for unit in range(width):
-                    hidden_layer[unit] += history_row[unit]
-            score = bias[output_row]
-            for unit in range(width):
-                score += output[output_row, unit] * max(hidden_layer[unit], np.float32(0))
-            estimates[option] += score
+                add_row(history_row, hidden_layer)
+            if len(jumps.rows):
+                add_jump(jumps, last_word, predicted_row, hidden_layer)
+                last_word = predicted_row
+            estimates[option] += bias[output_row] + output_score(output[output_row], hidden_layer)

@@ -12,7 +12,7 @@ from ...schemas.protocols import Feature, SearchFeature
 from ...schemas.settings import DEVICES
 from .best.feature import BestFeature
 from .counted import CountedFeature
-from .dbicsnnlm import DBiCSNNLMFeature
+from .dbicsnnlm.feature import DBiCSNNLMFeature
 from .nnjm import NNJMFeature
 from .swaps import SwapsFeature
 

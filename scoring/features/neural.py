@@ -16,7 +16,7 @@ from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...training.data.vocabularies import Vocabularies
 from ...training.networks.feedforward import PhraseLocal
-from ...training.networks.network import ScoringNetwork, network_class
+from ...training.networks.network import ScoringNetwork, untrained_network
 from ...training.networks.stored_keys import state_dict_key
 from ...training.networks.weights import WEIGHTS, load_arrays
 
@@ -37,7 +37,7 @@ def build_network(
     assert isinstance(settings, NetworkSettings)
     has_trees = Preprocessing.of(manifest).has_trees
     with torch.random.fork_rng(devices=[]):  # building layers must not use up the caller's draws
-        network = network_class(name)(vocabularies, settings, has_trees)
+        network = untrained_network(name, vocabularies, settings, has_trees)
     assert isinstance(network, ScoringNetwork)
 
     weights = {

@@ -45,7 +45,7 @@ class NNJMFeature:
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged:
         """The self-normalised log probability of each target word."""
-        _, hidden_rows, vectors, biases, tokens = self._network(hypotheses)
+        _, hidden_rows, vectors, biases, tokens, _ = self._network(hypotheses)
         word_rows = tokens.values[:, 0]
         # A history is padded with START, which must come out as row 0.
         histories = preceding_ids(tokens.with_values(word_rows + START), HISTORY_WORDS) - START

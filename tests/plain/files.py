@@ -34,6 +34,13 @@ def trees(path):
             heads.append(int(columns[6]))
 
 
+def tree_labels(path):
+    """Each tree's tags and relations."""
+    for block in "\n".join(lines(path)).strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.split("\n") if not line.startswith("#")]
+        yield [row[4] for row in rows], [row[7] for row in rows]
+
+
 def entries(path):
     """A Moses list's id, text, features by name, total and further fields."""
     for line in lines(path):

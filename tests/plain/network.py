@@ -41,8 +41,10 @@ def phi(weights, history, predicted, source_ids):
 
 
 def loss(weights, batch, source_ids, alpha):
-    """Eq. 10 and 11, summed over a batch of `UnitExamples`."""
-    source, target, history, gold, candidates = (torch.from_numpy(part).long() for part in batch)
+    """Eq. 10 and 11 for the literal network, summed over a batch of `UnitExamples`."""
+    source, target, history, gold, candidates = (
+        torch.from_numpy(part).long() for part in batch[:5]
+    )
     context = source[gold][:, None].expand_as(candidates)
     scores = phi(weights, (source[history], target[history]), (context, candidates), source_ids)
     repeats_gold = (candidates == candidates[:, :1]).all(dim=-1)

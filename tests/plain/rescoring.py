@@ -1,12 +1,12 @@
-"""The plain network run on every unit of a Moses list, in batches."""
+"""DBiCSNNLM's plain networks run on every unit of a Moses list."""
 
-from itertools import islice
+import json
 
 import pyarrow.parquet as pq
 import torch
 from safetensors.torch import load_file
 
-from . import files, network, units
+from . import cues, files, network, units
 
 START = [0] * 9 + [3]
 
@@ -19,30 +19,40 @@ def phrase_numbers(segmentation, length):
     return phrases
 
 
+def vocabulary(model, name):
+    words = pq.read_table(model / f"{name}.vocabulary.parquet")["word"].to_pylist()
+    return {word: at for at, word in enumerate(words, 4)}
+
+
+def literal_scores(weights, sides, source_ids):
+    padded = [(START, START)] * 3 + sides
+    grams = torch.tensor([padded[at : at + 4] for at in range(len(sides))]).unbind(2)
+    history, predicted = [side[:, :3] for side in grams], [side[:, 3:] for side in grams]
+    return network.phi(weights, history, predicted, source_ids)[:, 0].tolist()
+
+
 @torch.no_grad()
-def scores(lines, trees, model, batch_lines=50):
+def scores(lines, trees, model):
     """Each line's score and number of units. Its last fields are [segmentation and] links."""
-    weights, trees = load_file(model / "weights.safetensors"), list(files.trees(trees))
-    source, target = (
-        {w: at for at, w in enumerate(pq.read_table(model / name)["word"].to_pylist(), 4)}
-        for name in ("source.vocabulary.parquet", "target.vocabulary.parquet")
-    )
-    lines = iter(lines)
-    while batch := list(islice(lines, batch_lines)):
-        grams, counts = [], []
-        for line in batch:
-            fields = line.split("|||")
-            words = files.words(fields[1])
-            phrases = phrase_numbers(fields[4], len(words)) if len(fields) > 5 else None
-            found = units.units(*trees[int(fields[0])], words, files.links(fields[-1]), phrases)
-            ids = [
-                units.slots(u, lambda w: source.get(w, 1), lambda w: target.get(w, 1))
-                for u in found
-            ]
-            padded = [(START, START)] * 3 + ids
-            grams += [padded[at : at + 4] for at in range(len(ids))]
-            counts.append(len(ids))
-        sides = torch.tensor(grams).unbind(2)  # each [units, 4, 10]
-        history, predicted = [s[:, :3] for s in sides], [s[:, 3:] for s in sides]
-        phi = network.phi(weights, history, predicted, 4 + len(source))
-        yield from ((part.sum().item(), len(part)) for part in phi.split(counts))
+    weights, labels = load_file(model / "weights.safetensors"), list(files.tree_labels(trees))
+    trees = list(files.trees(trees))
+    is_literal = json.loads((model / "manifest.json").read_text())["settings"]["literal"]
+    ids = [vocabulary(model, name) for name in ("source", "target", "tags", "relations")]
+    id_counts = [4 + len(each) for each in ids]
+    source, target, tag, relation = (lambda word, known=each: known.get(word, 1) for each in ids)
+    for line in lines:
+        fields = line.split("|||")
+        (forms, heads), (tags, relations) = trees[int(fields[0])], labels[int(fields[0])]
+        words, links = files.words(fields[1]), files.links(fields[-1])
+        phrases = phrase_numbers(fields[4], len(words)) if len(fields) > 5 else None
+        found = units.units(forms, heads, words, links, phrases)
+        sides = [units.slots(unit, source, target) for unit in found]
+        if is_literal:
+            yield sum(literal_scores(weights, sides, id_counts[0])), len(found)
+            continue
+        places = units.units(range(len(forms)), heads, words, links, phrases)
+        placed = [(unit["source"][0], *both) for unit, both in zip(places, sides, strict=True)]
+        sentence = cues.Sentence(
+            [*map(source, forms)], heads, [*map(tag, tags)], [*map(relation, relations)]
+        )
+        yield sum(cues.scores(weights, sentence, placed, id_counts)), len(found)

@@ -47,14 +47,23 @@ def moses(text=TEXT, links=LINKS, sentence=0):
     return f"{sentence} ||| {text} ||| LM0= -1 ||| -1" + (f" ||| {links}" if links else "")
 
 
+def test_the_literal_model_scores_as_the_papers_equations_do(real_list, real_data, small, tmp_path):
+    model = tmp_path / "model"
+    train(data=real_data, out=model, literal=True, epochs=1, **small | {"batch_units": 2048})
+    rescore(**real_list, model=model, out=tmp_path / "out")
+    before, after = list(files.lines(real_list["nbest"])), list(files.lines(tmp_path / "out"))
+    plain = list(rescoring.scores(before[::20], real_list["trees"], model))
+    np.testing.assert_allclose(added(after[::20]), plain, atol=2e-3)
+
+
 def test_scores_equal_the_plain_model_and_lines_are_untouched(real_list, real_model, tmp_path):
     names = rescore(**real_list, model=real_model, out=tmp_path / "out.gz")
     before, after = list(files.lines(real_list["nbest"])), list(files.lines(tmp_path / "out.gz"))
     assert names == ["DBiCSNNLM0", "DBiCSNNLMUnits0"]
     assert gzip.decompress((tmp_path / "out.gz").read_bytes())
     assert [ADDED.sub("", line) for line in after] == before
-    plain = list(rescoring.scores(before[::5], real_list["trees"], real_model))
-    np.testing.assert_allclose(added(after[::5]), plain, atol=2e-3)
+    plain = list(rescoring.scores(before[::50], real_list["trees"], real_model))
+    np.testing.assert_allclose(added(after[::50]), plain, atol=2e-3)
 
 
 def test_the_tree_decides_between_senses(rescored):

@@ -11,7 +11,7 @@ from dbics.training.data.vocabularies import Vocabularies
 from dbics.training.networks.best.kinship import kinships
 from dbics.training.networks.best.pairs import COPY, OUTPUT, encode_pairs
 from dbics.training.networks.dbics.contexts import context_ids
-from dbics.training.networks.network import network_class
+from dbics.training.networks.network import untrained_network
 from dbics.training.networks.rivals.minimal_units import find_minimal_units
 from tests.writing import conllu, corpus
 
@@ -44,7 +44,7 @@ def spelt(ids, vocabulary):
 
 
 def tokens(name, words, pairs):
-    return network_class(name)(words, SETTINGS).tokens(pairs)
+    return untrained_network(name, words, SETTINGS).tokens(pairs)
 
 
 def test_nnjm_sees_eleven_words_around_the_linked_one(words, pairs):
@@ -80,7 +80,7 @@ def test_a_jtr_sequence_has_pairs_and_reorderings(words, pairs):
 def test_dbicsffnn_knows_each_whole_unit_that_is_common_enough(dataset, words, pairs):
     known = []
     for min_count in (1, 2):
-        model = network_class("dbicsffnn")(words, SelfNormalisedSettings(min_count=min_count))
+        model = untrained_network("dbicsffnn", words, SelfNormalisedSettings(min_count=min_count))
         model.prepare(dataset)
         known.append(len(set(model.tokens(pairs)[0].ids.values) - {1}))
     assert known == [dataset.manifest.counts["units"], 0]

@@ -1,5 +1,6 @@
 import shutil
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,17 +11,15 @@ from dbics.etl.extraction.data_folder import PAIR_COLUMNS, DataFolder
 from dbics.schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from dbics.training.data.batch_stream import BatchStream, Share
 from dbics.training.data.vocabularies import Vocabularies
-from dbics.training.networks.dbics.model import DBiCSNNLM
+from dbics.training.networks.dbics.examples import UnitTable
 from tests.stored.samples import ARCHIVES, unpacked
 
 
 def stream_of(folder, **settings):
     dataset, settings = DataFolder(UPath(folder)), DBiCSNNLMSettings(**settings)
-    return BatchStream(
-        dataset,
-        DBiCSNNLM(Vocabularies.from_dataset(dataset, settings), settings).example_table,
-        settings,
-    )
+    vocabularies = Vocabularies.from_dataset(dataset, settings)
+    make_table = partial(UnitTable, vocabularies=vocabularies, context=settings.context)
+    return BatchStream(dataset, make_table, settings)
 
 
 def grams(examples):
@@ -49,7 +48,7 @@ def test_ranks_share_out_each_batch(toy_data):
 @pytest.mark.parametrize("settings", [{}, {"fresh_noise": True}, {"noise": 30}])
 def test_noise_keeps_the_length_of_the_gold_unit(toy_data, settings):
     candidates = next(stream_of(toy_data, **settings).batches()).examples.candidates
-    assert candidates.shape[1] == 1 + settings.get("noise", 10)
+    assert candidates.shape[1] == 1 + settings.get("noise", 6)
     assert ((candidates > 0) == (candidates[:, :1] > 0)).all()
     assert (candidates != candidates[:, :1]).any()
 

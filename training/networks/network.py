@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from ...etl.extraction.data_folder import DataFolder
 from ...schemas.models import MODELS
-from ...schemas.network_settings import NetworkSettings
+from ...schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from ..data.batch_stream import ExampleTable
@@ -101,6 +101,11 @@ class ScoringNetwork(Network):
         return None
 
 
-def network_class(model: str) -> type[Network]:
-    """The class of the network that has this name in `MODELS`."""
-    return resolve_name(MODELS[model].class_path)
+def untrained_network(
+    model: str, vocabularies: Vocabularies, settings: NetworkSettings, has_trees: bool = True
+) -> Network:
+    """An untrained network of the model that has this name in `MODELS`."""
+    spec = MODELS[model]
+    is_literal = isinstance(settings, DBiCSNNLMSettings) and settings.literal
+    network_class = resolve_name(spec.literal_class_path if is_literal else spec.class_path)
+    return network_class(vocabularies, settings, has_trees)

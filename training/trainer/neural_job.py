@@ -26,7 +26,7 @@ from ...schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ..data.batch_stream import BatchStream
 from ..data.domain import find_domain
 from ..data.vocabularies import Vocabularies
-from ..networks.network import Network, network_class
+from ..networks.network import Network, untrained_network
 from ..networks.weights import WEIGHTS
 from .back_ends import PlainBackEnd
 from .checkpoints import save_tensors
@@ -90,7 +90,7 @@ def train_neural(
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
         vocabularies = Vocabularies.from_dataset(dataset, settings)
-        model = network_class(name)(vocabularies, settings, dataset.preprocessing.has_trees)
+        model = untrained_network(name, vocabularies, settings, dataset.preprocessing.has_trees)
         checkpoint = folder.scratch / "checkpoint.safetensors"
         if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data
             model.prepare(dataset)

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ....schemas.ragged import Array
 from ....schemas.symbols import PAD
 from ..indexing import EMBEDDING_STD
 from ..precision import linear
@@ -19,27 +18,28 @@ class BiCNN(nn.Module):
 
     def __init__(self, id_count: int, width: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(id_count, width, padding_idx=PAD, sparse=True)
+        self.embedding = nn.Embedding(id_count, width, sparse=True)
         # A layer holds its two filters, the paper's W_0 above its W_1.
         self.first = nn.Linear(width, 2 * width)
         self.second = nn.Linear(width, 2 * width)
         with torch.no_grad():
             self.embedding.weight *= EMBEDDING_STD
+            self.embedding.weight[PAD] = 0  # no gradient ever reaches it
 
     def forward(self, plan: EncoderPlan) -> Tensor:
         """The vector [units, width] of each of the plan's units."""
-        words = self.embedding(torch.from_numpy(plan.words).to(self.first.weight.device))
+        words = self.embedding(plan.words)
         pools = _convolve_and_pool(self.first, words, plan.pools)  # Eq. 2 to 5
         summed_maps = _convolve_and_pool(self.second, pools, plan.units)
         return summed_maps / 2  # Eq. 6: the mean of the two feature maps
 
 
-def _convolve_and_pool(filters: nn.Linear, rows: Tensor, inputs: Array) -> Tensor:
+def _convolve_and_pool(filters: nn.Linear, rows: Tensor, inputs: Tensor) -> Tensor:
     """One layer's pools [pools, width]. `inputs` names the `rows` that each reads, as in `pool`."""
     filtered = linear(rows, filters.weight)
     if filtered.is_cpu:
         return _PoolKernel.apply(filtered, filters.bias, inputs)
-    return pool_tensors(filtered, filters.bias, torch.from_numpy(inputs).to(rows.device))
+    return pool_tensors(filtered, filters.bias, inputs)
 
 
 def pool_tensors(filtered: Tensor, bias: Tensor, inputs: Tensor) -> Tensor:
@@ -55,11 +55,11 @@ class _PoolKernel(torch.autograd.Function):
     """The CPU kernel `pool` as an operation that autograd can differentiate."""
 
     @staticmethod
-    def forward(context: Any, filtered: Tensor, bias: Tensor, inputs: Array) -> Tensor:
+    def forward(context: Any, filtered: Tensor, bias: Tensor, inputs: Tensor) -> Tensor:
         """The pools. Their winning windows are kept for the gradient."""
-        pools, winners = pool(filtered.detach().numpy(), bias.detach().numpy(), inputs)
+        context.inputs = inputs.numpy()
+        pools, winners = pool(filtered.detach().numpy(), bias.detach().numpy(), context.inputs)
         context.winners = winners
-        context.inputs = inputs
         context.row_count = len(filtered)
         return torch.from_numpy(pools)
 

@@ -12,7 +12,7 @@ from ...data.shuffle_buffer import ShuffleBuffer
 from ...data.vocabularies import Vocabularies
 from .contexts import context_ids
 
-_START_ROW = 0  # where `with_start_unit` puts the start unit
+START_ROW = 0  # where `with_start_unit` puts the start unit
 
 
 class UnitExamples(NamedTuple):
@@ -27,6 +27,7 @@ class UnitExamples(NamedTuple):
     history: Array  # [examples, HISTORY]: the rows of the units before, oldest first
     gold: Array  # [examples]: the row of the unit that is predicted
     candidates: Array  # [examples, 1 + noise, SLOTS]: its target side, and then its noise
+    units: Array  # [rows - 1]: the index in the buffer of each unit after the start unit
 
 
 class UnitTable:
@@ -53,7 +54,7 @@ class UnitTable:
         gold = np.arange(start, end) - first + 1  # the start unit takes a row before them
         distances = np.arange(HISTORY, 0, -1)  # from each unit of a history to the gold one
         is_in_same_pair = self._position_in_pair[start:end, None] >= distances
-        history = np.where(is_in_same_pair, gold[:, None] - distances, _START_ROW)
+        history = np.where(is_in_same_pair, gold[:, None] - distances, START_ROW)
         candidates = target_sides[start - first :].transpose(0, 2, 1)
         return UnitExamples(
             source=with_start_unit(self._source_sides[first:end]),
@@ -61,7 +62,22 @@ class UnitTable:
             history=history,
             gold=gold,
             candidates=np.ascontiguousarray(candidates),
+            units=np.arange(first, end),
         )
+
+    def target_sides(self, units: Array) -> Array:
+        """The target sides [..., SLOTS] of the units [...] with these indices."""
+        starts = self._units.start[units.ravel()]
+        lengths = self._units.length[units.ravel()]
+        sides = unit_words(self._candidate_words[:, 0], starts, lengths)
+        return sides.reshape(*units.shape, SLOTS)
+
+
+def repeats_of_gold(candidates: Array) -> Array:
+    """Which noise equals its gold, given codes [examples, 1 + noise] in which the gold is first."""
+    is_repeat = candidates == candidates[:, :1]
+    is_repeat[:, 0] = False
+    return is_repeat
 
 
 def _source_sides(buffer: ShuffleBuffer, context: str) -> Array:

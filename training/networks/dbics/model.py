@@ -1,90 +1,117 @@
-"""DBiCSNNLM (Chen et al. 2017, section 4): a unit's score after the three before it."""
+"""DBiCSNNLM as dbics trains it: the paper's model, with what it needs to learn the order of units.
 
-import logging
+As in the paper, BiCNN encodes the three units before, and one hidden layer gives the next unit's
+score. That layer also reads the next unit's cues and the jump to it, and its target words make
+the output vector. So noise costs a dot product, and not a pass through an encoder.
+"""
+
 import math
 
-import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ....etl.extraction.data_folder import DataFolder
-from ....etl.runtime.distinct import distinct_rows
 from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.symbols import HISTORY, SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
-from ..indexing import select_rows
+from ..indexing import sparse_embedding
 from ..network import Losses, Network
 from ..output_layers import contrast_losses
 from ..precision import Linear
-from ..word2vec import word_vectors
+from ..word2vec import start_from_word2vec
+from .batches import Batch, BatchTable
 from .bicnn import BiCNN
-from .examples import UnitExamples, UnitTable
-from .plan import plan_encoder
+from .cues import CueLayout
+from .labels import LabelTable
+from .plan import HISTORY_SLOTS, HistoryPlan, OutputPlan
+from .row_operations import row_products, sum_rows
 
-log = logging.getLogger(__name__)
+# The standard deviations of untrained vectors that are added up, several at a time.
+_LABEL_STD = 0.05
+_OUTPUT_STD = 0.03
 
 
 class DBiCSNNLM(Network):
-    """The network as it is trained: two BiCNN encoders under one hidden layer.
-
-    `scoring.features.dbicsnnlm` scores with its stored weights, without torch.
-    """
+    """The network as it is trained. `scoring.features.dbicsnnlm` scores with its stored weights."""
 
     settings: DBiCSNNLMSettings
+    takes_tensors = True
 
     def build_layers(self) -> None:
-        """Create an encoder for history units, one for the predicted unit, and the layers above."""
+        """Create what reads the history, the next unit's source side, and its target side."""
         settings = self.settings
-        self.source_ids = self.vocabularies.source.size  # the target's embeddings follow these
-        id_count = self.source_ids + self.vocabularies.target.size
-        self.history = BiCNN(id_count, settings.history_width)
-        self.predicted = BiCNN(id_count, settings.predicted_width)
-        # The hidden layer, split by which vectors it reads.
-        self.from_history = Linear(HISTORY * settings.history_width, settings.hidden_width)
-        self.from_predicted = Linear(settings.predicted_width, settings.hidden_width, bias=False)
-        self.output = nn.Linear(settings.hidden_width, 1)
-        nn.init.constant_(self.output.bias, -math.log(1 + settings.noise))  # so Z starts near 1
+        source_ids = self.vocabularies.source.size
+        target_ids = self.vocabularies.target.size
+        layout = CueLayout(settings, self.vocabularies.tags.size, self.vocabularies.relations.size)
+        self.layout = layout
 
-    @torch.no_grad()
+        self.history = BiCNN(source_ids + target_ids, settings.history_width)
+        width = settings.history_width
+        self.history_slots = Linear(HISTORY_SLOTS * width, width, bias=False)
+        self.history_labels = _label_vectors(layout.word_labels, width)
+        self.from_history = Linear(HISTORY * width, settings.hidden_width)
+
+        width = settings.predicted_width
+        self.cue_words = sparse_embedding(source_ids, width)
+        self.from_cues = Linear(layout.slot_count * width, settings.hidden_width, bias=False)
+        self.cue_labels = _label_vectors(layout.word_labels, settings.hidden_width)
+        self.jump_labels = _label_vectors(layout.jump_labels, settings.hidden_width)
+
+        # A row for each target word, and then one for each number of words.
+        self.output_words = sparse_embedding(target_ids + 1 + SLOTS, settings.hidden_width)
+        nn.init.normal_(self.output_words.weight, std=_OUTPUT_STD)
+        candidate_count = 1 + settings.later_units + settings.noise + settings.attested_noise
+        self.output_bias = nn.Parameter(torch.tensor([-math.log(candidate_count)]))  # Z is near 1
+
     def prepare(self, dataset: DataFolder) -> None:
-        """Start both encoders' embeddings from word2vec, if the settings ask for that."""
+        """Start the embeddings of the words that it reads from word2vec, if the settings ask."""
         if not self.settings.word2vec:
             return
-        for encoder in (self.history, self.predicted):
-            table = encoder.embedding.weight
-            self._fill_from_word2vec(table[: self.source_ids], dataset, "source")
-            self._fill_from_word2vec(table[self.source_ids :], dataset, "target")
+        source_ids = self.vocabularies.source.size
+        history_words = self.history.embedding.weight
+        seed = self.settings.seed
+        start_from_word2vec(history_words[:source_ids], dataset, "source", seed)
+        start_from_word2vec(history_words[source_ids:], dataset, "target", seed)
+        start_from_word2vec(self.cue_words.weight, dataset, "source", seed)
 
-    def _fill_from_word2vec(self, rows: torch.Tensor, dataset: DataFolder, side: str) -> None:
-        """Train word2vec on one side of the data, and write its vectors into that side's rows."""
-        id_count, width = rows.shape
-        log.info("word2vec: %s words, %d wide", side, width)
-        ids, vectors = word_vectors(dataset, side, id_count, width, self.settings.seed)
-        rows[ids] = torch.from_numpy(vectors)
-
-    def example_table(self, buffer: ShuffleBuffer) -> UnitTable:
+    def example_table(self, buffer: ShuffleBuffer) -> BatchTable:
         """The buffer's units, each with its history and its noise."""
-        return UnitTable(buffer, self.vocabularies, self.settings.context)
+        return BatchTable(buffer, self.vocabularies, self.layout)
 
-    def losses(self, batch: UnitExamples) -> Losses:
-        """The losses of each example's gold unit against its noise.
+    def losses(self, batch: Batch) -> Losses:
+        """The losses of each example's gold unit against its noise."""
+        scores = self.scores(batch)
+        return contrast_losses(scores, batch.is_left_out, self.settings.alpha)
 
-        The score φ (Eq. 8) is computed once for each distinct candidate of an example.
-        """
-        example_count, candidate_count, _ = batch.candidates.shape
-        example_ids = np.repeat(np.arange(example_count, dtype=np.int32), candidate_count)
-        candidates = batch.candidates.reshape(-1, SLOTS)
-        codes, first = distinct_rows(np.column_stack([example_ids, candidates]))
-        codes = codes.reshape(example_count, candidate_count)
-        example_ids = example_ids[first]  # [distinct candidates]
+    def scores(self, batch: Batch) -> Tensor:
+        """The score φ of each example's candidates [examples, candidates]."""
+        example_count, contender_count = batch.contenders.shape
+        width = self.settings.hidden_width
+        history_vectors = self._encode_history(batch.units).index_select(0, batch.history.flatten())
+        from_history = self.from_history(history_vectors.unflatten(0, (-1, HISTORY)).flatten(1))
 
-        unit_vectors = self.history(plan_encoder(batch.source, batch.target, self.source_ids))
-        history_vectors = select_rows(unit_vectors, batch.history)  # [examples, HISTORY, width]
-        from_history = self.from_history(history_vectors.flatten(1))
+        from_cues = self.from_cues(self.cue_words(batch.cue_words).flatten(1))
+        from_cues = from_cues + sum_rows(self.cue_labels, batch.cue_labels)
 
-        source_sides = batch.source[batch.gold[example_ids]]  # noise keeps its gold's
-        plan = plan_encoder(source_sides, candidates[first], self.source_ids)
-        hidden = self.from_predicted(self.predicted(plan))  # [distinct candidates, hidden width]
-        hidden = hidden.add_(select_rows(from_history, example_ids)).relu_()
-        scores = select_rows(self.output(hidden)[:, 0], codes)  # [examples, candidates]
-        return contrast_losses(scores, codes, self.settings.alpha)
+        hidden = sum_rows(self.jump_labels, batch.jumps)  # [examples * contenders, width]
+        hidden = hidden + from_cues.index_select(0, batch.contenders.flatten())
+        hidden = hidden.view(example_count, contender_count, width) + from_history[:, None]
+        hidden = hidden.relu_().flatten(0, 1)
+
+        products = row_products(hidden, self._output_vectors(batch.outputs), batch.candidates)
+        return products.view(batch.is_left_out.shape) + self.output_bias
+
+    def _encode_history(self, plan: HistoryPlan) -> Tensor:
+        """The vector [units, history width] that each unit has in a history."""
+        from_slots = self.history_slots(self.history.embedding(plan.slots).flatten(1))
+        from_labels = sum_rows(self.history_labels, plan.labels)
+        return self.history(plan.encoder) + from_slots + from_labels
+
+    def _output_vectors(self, plan: OutputPlan) -> Tensor:
+        """The vector [sides, hidden width] of each target side."""
+        return sum_rows(self.output_words(plan.words), plan.sides)
+
+
+def _label_vectors(labels: LabelTable, width: int) -> nn.Parameter:
+    """A new table of vectors for some labels. Most are in every batch, so its gradient is dense."""
+    return nn.Parameter(_LABEL_STD * torch.randn(labels.id_count, width))
