@@ -10,6 +10,7 @@ from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.output_names import PARQUET_SUFFIX, check_output_name, names_parquet
 from ...etl.runtime.files.parted_outputs import JoinedText
 from ...etl.runtime.files.paths import fingerprint, given_paths
+from ...etl.runtime.files.steps import in_step
 from ...etl.runtime.runners.local import LocalRunner
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
@@ -62,7 +63,7 @@ def rescore_list(
     if output.is_up_to_date():
         return _new_names(Scorers.load_groups(folders), nbest)
 
-    with output.building() as scratch:
+    with output.building() as scratch, in_step("rescoring"):
         opened = nbest.open(scratch / "list", every_column=True)
         all_scorers = Scorers.load_groups(folders, target_language, device)
         groups = []

@@ -31,7 +31,7 @@ class OpenList(NamedTuple):
 
     def map(self, task: Callable[[Entries], Result]) -> Iterator[Result]:
         """A task's result for each block, in order. Only a table can be gone through twice."""
-        run = partial(_on_entries, task)
+        run = partial(_work_on_block, task)
         with threadpool_limits(1, "blas"):  # the blocks already keep every core busy
             if self.runner:
                 results: Iterable[list[Result]] = self.runner.each(run, list(self.pieces))
@@ -85,7 +85,7 @@ def passing_plan() -> Manifest:
     return Manifest(kind="list", settings={}, inputs={"nbest": read_once_fingerprint()})
 
 
-def _on_entries(task: Callable[[Entries], Result], read: ListPiece) -> list[Result]:
+def _work_on_block(task: Callable[[Entries], Result], read: ListPiece) -> list[Result]:
     """A task's result for a piece, or no result if that holds no hypothesis."""
     entries = read()
     return [] if entries is None else [task(entries)]

@@ -8,8 +8,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from upath import UPath
 
 from dbics.etl import LocalRunner
+from dbics.etl.runtime.files.outputs import copy_path
 from dbics.schemas import DbicsError
 from dbics.scoring import rerank, rescore, tune
 from dbics.scoring.jobs.rescoring_task import ModelGroup
@@ -263,6 +265,21 @@ def test_a_rerun_goes_on_or_is_up_to_date(
     block_count = len(scored)
     rescore(**task, realign=True)
     assert len(scored) > block_count
+
+
+def test_a_table_may_be_remote(table, toy_model, tmp_path, caplog):
+    in_partitions(table, tmp_path / "in")
+    rescore(nbest=tmp_path / "in", model=toy_model, out=tmp_path / "out")
+    remote = UPath(f"memory://{tmp_path.name}")
+    copy_path(UPath(tmp_path / "in"), remote / "in")
+    for realign in (True, False, False):
+        rescore(nbest=remote / "in/day=*", model=toy_model, realign=realign, out=remote / "out")
+    assert caplog.text.count("is up to date") == 1
+    copy_path(remote / "out", UPath(tmp_path / "copy"))
+    assert contents(tmp_path / "copy").keys() == contents(tmp_path / "out").keys()
+    assert (
+        pq.read_table(tmp_path / "copy").to_pylist() == pq.read_table(tmp_path / "out").to_pylist()
+    )
 
 
 def test_a_folder_that_holds_a_users_rows_is_never_replaced(table, toy_model, tmp_path):

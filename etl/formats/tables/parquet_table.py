@@ -76,7 +76,7 @@ class ParquetTable:
         for file, footer in zip(self._files, self._footers, strict=True):
             stored += _stored_chunks(file, footer.group_rows, self._partition(file), size)
         large = {index: chunk for index, chunk in enumerate(stored) if chunk.row_count > size}
-        split = partial(_split, columns, size, resolved(spool))
+        split = partial(_split_row_group, columns, size, resolved(spool))
         copies = dict(zip(large, runner.each(split, list(large.items())), strict=True))
         chunks = [part for index, chunk in enumerate(stored) for part in copies.get(index, [chunk])]
         return as_pieces(self, columns, chunks, size)
@@ -148,7 +148,7 @@ def _stored_chunks(
     return chunks
 
 
-def _split(
+def _split_row_group(
     columns: Sequence[str], size: int, spool: UPath, numbered: tuple[int, Chunk]
 ) -> list[Chunk]:
     """On a worker, copy a large chunk into the spool in equal parts of at most `size` rows."""
