@@ -1,4 +1,4 @@
-"""The steps that parse and tokenise a corpus's text files, where they need it, for `extract`."""
+"""The steps that parse and tokenise a corpus, where it needs that, for `extract`."""
 
 from functools import partial
 
@@ -9,12 +9,14 @@ from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings, ParseSettings
 from ..formats.lines.blocks import each_line
 from ..formats.lines.pieces import cut_files
+from ..formats.tables.tokenised_corpus import TokenisedTable
 from ..parsing.parse_job import parse_to_shards
 from ..runtime.files.outputs import remove
 from ..runtime.runners.text_blocks import join_text
 from ..writing.tokenize_job import tokenise_file
-from .annotated_corpus import CorpusFiles
+from .annotated_corpus import CorpusFiles, TokenisedCorpus
 from .earlier_data import PARSING_STAGE, DataOutput
+from .table_files import write_table_files
 
 
 def prepare_text(
@@ -44,6 +46,20 @@ def prepare_text(
         source=source,
         target_tags=paths.get("target_tags"),
     )
+
+
+def prepare_table(
+    table: TokenisedTable, folder: DataOutput, settings: ExtractSettings, runner: Runner | None
+) -> TokenisedCorpus:
+    """The table itself, or if it must be parsed or tokenised, the files that come of that."""
+    needs_parsing = "trees" not in table.roles and settings.parser != NO_PARSER
+    if not needs_parsing and not settings.raw:
+        return table
+    paths = {role: folder.scratch / "table" / role for role in table.roles}
+    folder.run_once(
+        "reading the table", partial(write_table_files, table, paths, settings, folder.runner)
+    )
+    return prepare_text(paths, folder, settings, runner)
 
 
 def _check_line_counts(

@@ -15,8 +15,10 @@ from ...schemas.protocols import Runner
 from ...schemas.settings import ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..formats.corpora.reader import CorpusReader
+from ..formats.corpora.written_table import WrittenRows, WrittenTable
 from ..formats.usable_pairs import check_usable
 from ..parsing.parse_job import prepare_workers
+from ..runtime.files.outputs import remove
 from ..runtime.files.parquet import as_batch, shard_name, write_batch
 from ..runtime.runners.loading import LoadingStage
 from ..text.vocabulary import Vocabulary
@@ -36,7 +38,7 @@ _PARSED_PAIRS = 500  # in a block: few, because parsing is slow and a block is w
 
 
 def write_written_corpus(
-    corpus: CorpusReader,
+    corpus: CorpusReader | WrittenTable,
     preprocessing: Preprocessing,
     folder: DataOutput,
     settings: ExtractSettings,
@@ -50,15 +52,19 @@ def write_written_corpus(
     preprocessor = load_preprocessor(folder.work, preprocessing)
     block_pairs = _PARSED_PAIRS if preprocessing.runs_parser else settings.shard_pairs
     text_folder = folder.scratch / "text"
-    counts = folder.run_once("reading", partial(_store_text, corpus, text_folder, block_pairs))
-    texts = [text_folder / shard_name(index) for index in range(counts["shards"])]
+    if isinstance(corpus, WrittenTable):
+        store = partial(_store_table, corpus, text_folder, block_pairs, folder.runner)
+    else:
+        store = partial(_store_text, corpus, text_folder, block_pairs)
+    counts = folder.run_once("reading", store)
+    texts = [text_folder / name for name in counts["shards"]]
     blocks = _segment(texts, preprocessor, folder, users_runner)
 
     kept = keep_pairs(folder)
     sentences, usable_pairs = gather_sentences(blocks, kept, folder, settings)
     dropped = Counter(counts["dropped"])
     dropped += Counter({"too long": counts["pairs"] - dropped.total() - usable_pairs})
-    check_usable(counts["pairs"], dropped, corpus.paths[-1])
+    check_usable(counts["pairs"], dropped, corpus.name)
 
     save_aligner(kept.shards, sentences, folder, settings)
     link = LoadingStage(link_pairs, partial(Aligner.load, folder.work / ALIGNER_FOLDER))
@@ -69,24 +75,46 @@ def write_written_corpus(
     totals = encode_strings([*kept.shards, *linked], [], folder)
     if totals["kept"] == kept.rows:
         dropped["no links"] = usable_pairs
-        check_usable(counts["pairs"], dropped, corpus.paths[-1])
+        check_usable(counts["pairs"], dropped, corpus.name)
     shards = [folder.work / SHARDS / shard.name for shard in [*kept.shards, *linked]]
     folder.run_once("morphology", partial(_save_morphology, shards, folder.work, folder.runner))
     return kept.counts_with(counts["pairs"], dropped) | totals
 
 
 def _store_text(corpus: CorpusReader, folder: UPath, shard_pairs: int) -> dict[str, Any]:
-    """Store the corpus as shards of NUMBERED_TEXT_PAIRS, and count its pairs, drops and shards."""
+    """Store the corpus as shards of NUMBERED_TEXT_PAIRS, and give its counts and their names."""
     pair_count = 0
-    shard_count = 0
+    names: list[str] = []
     for pairs in corpus.batches(shard_pairs):
         ids = np.arange(pair_count, pair_count + len(pairs))
         numbered = pa.record_batch([ids, pairs["source"], pairs["target"]], NUMBERED_TEXT_PAIRS)
-        write_batch(folder / shard_name(shard_count), numbered)
+        names.append(shard_name(len(names)))
+        write_batch(folder / names[-1], numbered)
         pair_count += len(pairs)
-        shard_count += 1
     pair_count += corpus.left_out.total()
-    return {"pairs": pair_count, "dropped": dict(corpus.left_out), "shards": shard_count}
+    return {"pairs": pair_count, "dropped": dict(corpus.left_out), "shards": names}
+
+
+def _store_table(
+    corpus: WrittenTable, folder: UPath, shard_pairs: int, runner: Runner
+) -> dict[str, Any]:
+    """Do as `_store_text` does, for a table that the workers read."""
+    pieces = corpus.cut(shard_pairs, runner, folder / "spool")
+    shards = [folder / shard_name(index) for index in range(len(pieces))]
+    piece_counts = runner.each(_store_rows, list(zip(shards, pieces, strict=True)))
+    remove(folder / "spool")
+    dropped = sum((reasons for _, reasons in piece_counts), Counter[str]())
+    pair_count = sum(admitted for admitted, _ in piece_counts) + dropped.total()
+    names = [shard.name for shard, (count, _) in zip(shards, piece_counts, strict=True) if count]
+    return {"pairs": pair_count, "dropped": dict(dropped), "shards": names}
+
+
+def _store_rows(shard_and_piece: tuple[UPath, WrittenRows]) -> tuple[int, Counter[str]]:
+    """Store a piece's admitted pairs as a shard, and count them and the rest."""
+    shard, piece = shard_and_piece
+    pairs, dropped = piece.read()
+    write_batch(shard, pairs)
+    return len(pairs), dropped
 
 
 def _segment(

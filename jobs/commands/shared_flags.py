@@ -18,7 +18,7 @@ CorpusArgument = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[CORPUS]...",
-        help="Files with both sides, or folders of them: TMX, XLIFF, PO, TSV, CSV, JSONL, Parquet.",
+        help="Files with both sides, folders or globs: TMX, XLIFF, PO, TSV, CSV, JSONL, Parquet.",
         show_default=False,
     ),
 ]

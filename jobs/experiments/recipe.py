@@ -8,7 +8,7 @@ from upath import UPath
 
 from ...etl.extraction.annotated_corpus import CorpusFiles
 from ...etl.extraction.earlier_data import FILE_KEYWORDS
-from ...etl.extraction.extract_job import read_extract_settings
+from ...etl.extraction.request import read_extract_settings
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.formats.lines.blocks import read_lines
 from ...schemas.corpus_settings import CorpusFileSettings

@@ -52,7 +52,7 @@ def rescore_list(
     files = given_paths(trees=trees, source=source)
     inputs = {role: fingerprint(path) for role, path in files.items()}
     inputs["models"] = " ".join(read_manifest(folder, "model").fingerprint for folder in folders)
-    inputs["nbest"] = nbest.fingerprint()
+    inputs |= nbest.fingerprints()
     settings = {
         "realign": realign,
         "skip_fit_check": skip_fit_check,

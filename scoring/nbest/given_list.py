@@ -56,12 +56,12 @@ class GivenList:
             self.paths = [as_path(given)]
             self.name = str(self.paths[0])
 
-    def fingerprint(self) -> str:
-        """A hash of its contents, by which a rerun knows that it is the same."""
+    def fingerprints(self) -> dict[str, str]:
+        """Hashes of its contents, as a job's inputs, by which a rerun knows that it is the same."""
         runner = self.runner or LocalRunner()
         if self.table:
-            return self.table.fingerprint(runner)
-        return fingerprints({"nbest": self.paths[0]}, runner)["nbest"]
+            return self.table.fingerprints("nbest", runner)
+        return fingerprints({"nbest": self.paths[0]}, runner)
 
     def open(
         self, spool: UPath, *, every_column: bool = False, numbering: pa.Array | None = None

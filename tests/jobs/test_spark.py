@@ -21,7 +21,7 @@ from dbics.training import train
 from tests import settings
 from tests.processes import running, wait_for
 from tests.servers import spark_master, spark_worker
-from tests.tables import list_table
+from tests.tables import corpus_table, list_table
 from tests.writing import contents, flags, write
 
 ENVIRONMENT = {
@@ -169,6 +169,14 @@ def test_a_data_frame_is_tuned_and_reranked_as_its_list_is(frame, toy_list, tmp_
     faulty = frame.orderBy("line").selectExpr("nullif(line, 6) as id", "hypothesis", "TM0")
     with pytest.raises(InputError, match="the DataFrame:7: malformed hypothesis: its id is null"):
         rerank(nbest=faulty, weights=weights, out=tmp_path / "best")
+
+
+def test_a_data_frame_gives_the_data_of_its_files(session, toy, toy_data, tmp_path):
+    pq.write_table(corpus_table(**toy), tmp_path / "pairs.parquet")
+    extract(
+        session.read.parquet(str(tmp_path / "pairs.parquet")), no_units=True, out=tmp_path / "data"
+    )
+    assert pq.read_table(tmp_path / "data/shards") == pq.read_table(toy_data / "shards")
 
 
 def test_candidates_give_the_local_rows(script, small_system, t5_candidates, tmp_path, monkeypatch):

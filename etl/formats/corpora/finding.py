@@ -53,6 +53,8 @@ def _files_at(named: UPath) -> list[CorpusFile]:
 
 def _named_files(path: UPath) -> list[CorpusFile]:
     """The corpus files that a file which the user named is or holds."""
+    if not format_of(path.name) and opens_as_parquet(path):
+        return [CorpusFile(path, read_as=PARQUET_SUFFIX)]
     if not format_of(path.name):
         raise DbicsError(
             f"{path} is not named as a {_format_names()} file; give it its format's suffix, "

@@ -39,6 +39,11 @@ class CorpusReader:
         self.settings = settings
 
     @property
+    def name(self) -> str:
+        """What messages call the corpus: its last file."""
+        return str(self.paths[-1])
+
+    @property
     def paths_by_role(self) -> dict[str, UPath]:
         """Its `paths`, by their roles among a job's inputs."""
         return {f"corpus {number}": path for number, path in enumerate(self.paths, 1)}

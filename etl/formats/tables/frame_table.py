@@ -39,9 +39,9 @@ class FrameTable:
         self.partition_columns: list[str] = []
         self._frame = frame
 
-    def fingerprint(self, runner: Runner) -> str:
+    def fingerprints(self, role: str, runner: Runner) -> dict[str, str]:
         """One that matches no other, since a DataFrame may give other rows each time."""
-        return read_once_fingerprint()
+        return {role: read_once_fingerprint()}
 
     def cut(
         self, columns: Sequence[str], size: int, runner: Runner, spool: UPath

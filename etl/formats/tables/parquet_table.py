@@ -41,11 +41,14 @@ class ParquetTable:
     def __init__(self, name: str, paths: Sequence[UPath], files: Sequence[TableFile]) -> None:
         self.name = name
         self.paths = list(paths)
-        self._files = files
-        self._footers = list(ordered_map(_read_footer, [file.path for file in files]))
+        footers = list(ordered_map(_read_footer, [file.path for file in files]))
+        self._filled = [
+            (file, footer)
+            for file, footer in zip(files, footers, strict=True)
+            if any(footer.group_rows)
+        ]
 
-        filled = [footer for footer in self._footers if any(footer.group_rows)]
-        self._schemas = [footer.schema for footer in filled or self._footers]
+        self._schemas = [footer.schema for _, footer in self._filled] or [footers[0].schema]
         self.schema = _merged(name, self._schemas)
         self._keys = list(dict.fromkeys(key for file in files for key in file.partition))
         self.partition_columns = [key for key in self._keys if key not in self.schema.names]
@@ -58,11 +61,14 @@ class ParquetTable:
         """Whether all its files that have rows have the same columns, in whatever types."""
         return all(schema.names == self._schemas[0].names for schema in self._schemas)
 
-    def fingerprint(self, runner: Runner) -> str:
-        """A hash of its files' bytes, which the workers read, and of their partitions."""
-        paths = {str(number): file.path for number, file in enumerate(self._files)}
-        partitions = [file.partition for file in self._files]
-        return digest({"files": fingerprints(paths, runner), "partitions": partitions})
+    def fingerprints(self, role: str, runner: Runner) -> dict[str, str]:
+        """A hash of each file that has rows, which the workers read, and one of any partitions."""
+        files = [file for file, _ in self._filled]
+        paths = {f"{role} {number}": file.path for number, file in enumerate(files, 1)}
+        hashes = fingerprints(paths, runner)
+        if self.partition_columns:
+            hashes["partitions"] = digest({"partitions": [file.partition for file in files]})
+        return hashes
 
     def cut(
         self, columns: Sequence[str], size: int, runner: Runner, spool: UPath
@@ -73,7 +79,7 @@ class ParquetTable:
         in parts.
         """
         stored = []
-        for file, footer in zip(self._files, self._footers, strict=True):
+        for file, footer in self._filled:
             stored += _stored_chunks(file, footer.group_rows, self._partition(file), size)
         large = {index: chunk for index, chunk in enumerate(stored) if chunk.row_count > size}
         split = partial(_split_row_group, columns, size, resolved(spool))

@@ -27,8 +27,8 @@ class Table(Protocol):
     schema: pa.Schema
     partition_columns: list[str]  # those that only its folders' names hold
 
-    def fingerprint(self, runner: Runner) -> str:
-        """A hash of its contents, by which a rerun knows that it is the same."""
+    def fingerprints(self, role: str, runner: Runner) -> dict[str, str]:
+        """Hashes by which a rerun knows that it is the same, as a job's inputs of this role."""
 
     def cut(
         self, columns: Sequence[str], size: int, runner: Runner, spool: UPath

@@ -28,7 +28,7 @@ from .overwriting import InTheWayError, check_overwrite, seconds_worked
 from .parquet import open_parquet, read_spooled, write_spooled
 from .paths import is_local, resolved
 from .replacing import is_up_to_date
-from .work_folders import files_in
+from .work_folders import SUCCESS, files_in
 from .workspace import Workspace, file_workspace
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,6 @@ log = logging.getLogger(__name__)
 SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 
 _SPARK_TYPES = {pa.float64(): "double", pa.int64(): "long", pa.string(): "string"}
-_SUCCESS = "_SUCCESS"
 _MARK = b"dbics"  # in the footer of each part of a folder
 _PARTS = "parts"  # the subfolder of the scratch in which they are written
 
@@ -141,9 +140,8 @@ class TableFolder(PartedOutput):
     def is_up_to_date(self) -> bool:
         """Whether the folder is whole, and sealed by a job with the same plan."""
         sizes = files_in(self.out) if self.out.is_dir() else {}
-        if sizes.pop(_SUCCESS, None) is None or not sizes:
-            return False
-        if _mark_of(self.out / max(sizes)) != self._seal(sizes):
+        is_whole = bool(sizes) and (self.out / SUCCESS).is_file()
+        if not is_whole or _mark_of(self.out / max(sizes)) != self._seal(sizes):
             return False
         log.info("%s is up to date", self.out)
         return True
@@ -170,16 +168,16 @@ class TableFolder(PartedOutput):
         self._check_replaceable()  # again, since a person may have been there meanwhile
         out = resolved(self.out)
         if is_local(out):
-            (self.folder / _SUCCESS).touch()
+            (self.folder / SUCCESS).touch()
             if out.exists():
                 shutil.copymode(out.path, self.folder.path)
                 out.rename(self.folder.with_name("replaced"))
             self.folder.rename(out)
         else:  # where a folder cannot be renamed
-            remove(out / _SUCCESS)
+            remove(out / SUCCESS)
             remove(out)
             runner.each(partial(_copy_part, self.folder, out), list(sizes))
-            (out / _SUCCESS).write_bytes(b"")
+            (out / SUCCESS).write_bytes(b"")
         record_output(file_key(out, seal.decode()), seconds_worked())
 
     def _seal(self, sizes: dict[str, int]) -> bytes:
@@ -192,7 +190,7 @@ class TableFolder(PartedOutput):
         out = resolved(self.out)
         if out.is_file():
             raise InTheWayError(f"the output {out} is a file, and a folder is needed")
-        marks = {name: _mark_of(out / name) for name in files_in(out) if name != _SUCCESS}
+        marks = {name: _mark_of(out / name) for name in files_in(out)}
         foreign = [name for name, mark in marks.items() if mark is None]
         if foreign:
             raise InTheWayError(
