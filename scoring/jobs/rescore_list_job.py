@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import product
 
 from upath import UPath
 
@@ -118,9 +119,13 @@ def _new_names(
     all_scorers: Sequence[Scorers], nbest: GivenList, first: Entries | None = None
 ) -> list[str]:
     """The models' names, numbered so that neither a column nor the list's first block has them."""
-    if nbest.table:
-        schema = nbest.table.schema
-        taken = {*schema.names, *(name for name, _ in feature_columns(schema).values())}
-    else:
-        taken = set((first or open_nbest(nbest.paths[0])[0]).values().sizes())
-    return number_feature_names([name for scorers in all_scorers for name in scorers.names], taken)
+    names = [name for scorers in all_scorers for name in scorers.names]
+    if not nbest.table:
+        entries = first or open_nbest(nbest.paths[0])[0]
+        return number_feature_names(names, entries.values().sizes())
+    schema = nbest.table.schema
+    taken = {*schema.names, *(name for name, _ in feature_columns(schema).values())}
+    for name, column in product(names, schema.names):
+        if column.lower().startswith(name.lower()):  # Spark takes lm0 and LM0 for one column
+            taken.add(name + column[len(name) :])
+    return number_feature_names(names, taken)

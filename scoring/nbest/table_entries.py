@@ -61,8 +61,8 @@ class TableEntries(Entries):
 
     @cached_property
     def given_ids(self) -> pa.Array:
-        """The table's own ids, as strings."""
-        return self.rows.lines(ID).lines.to_arrow().cast(pa.large_string(), safe=False)
+        """The table's own ids, as bytes."""
+        return self.rows.keys(ID)
 
     @cached_property
     def ids(self) -> Array:
@@ -80,7 +80,7 @@ class TableEntries(Entries):
             problem = "has no reference"
         if (ids < 0).any():
             row = int(ids.argmin())
-            detail = f"the sentence id {self.given_ids[row].as_py()!r} {problem}"
+            detail = f"the sentence id {self.rows.batch[ID][row].as_py()!r} {problem}"
             raise self.error(row, reason, detail)
         return ids
 

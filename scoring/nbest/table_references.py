@@ -15,23 +15,25 @@ _PIECE_ROWS = 100_000
 
 
 def read_references(table: Table, spool: UPath) -> tuple[list[list[str]], pa.Array]:
-    """Each sentence's different references, and the sentences' ids as strings.
+    """Each sentence's different references, and the sentences' ids as bytes.
 
     An id may have many rows, as in a list that holds its own references. A blank is a missing one.
     """
     columns = [ID, _REFERENCE]
     require_columns(table, columns, f"a table of references needs {ID} and {_REFERENCE}")
-    by_id: dict[str, list[str]] = {}
+    by_id: dict[bytes, list[str]] = {}
     for piece in table.cut(columns, _PIECE_ROWS, LocalRunner(), spool):
         rows = TableRows.read(piece)
-        ids, texts = map(rows.lines, columns)
-        ids.refuse(ids.lines.lengths == 0, "malformed reference", f"it has no {ID}")
+        ids = rows.keys(ID).to_pylist()
+        texts = rows.lines(_REFERENCE)
+        if None in ids:
+            raise rows.error(ids.index(None), "malformed reference", f"its {ID} is null")
         texts.require_utf8()
-        for sentence, text in zip(ids.lines.strings(), texts.lines.strings(), strict=True):
+        for sentence, text in zip(ids, texts.lines.strings(), strict=True):
             known = by_id.setdefault(sentence, [])
             if text.strip() and text not in known:
                 known.append(text)
     if not by_id:
         raise DbicsError(f"{table.name} holds no references")
     references = [list(map(unescape, known)) or [""] for known in by_id.values()]
-    return references, pa.array(list(by_id), pa.large_string())
+    return references, pa.array(list(by_id), pa.large_binary())

@@ -177,6 +177,21 @@ def test_a_second_pass_gets_new_names(table, toy_model, tmp_path):
     assert rescore(nbest=tmp_path / "1", model=toy_model, out=tmp_path / "2")[0] == "DBiCSNNLM1"
     rows = pq.read_table(tmp_path / "2")
     assert rows["DBiCSNNLM1"] == rows["DBiCSNNLM0"]
+    pq.write_table(pa.Table.from_pylist([ROW | {"dbicsnnlm0": "mine"}]), tmp_path / "0.parquet")
+    added = rescore(nbest=tmp_path / "0.parquet", model=toy_model, out=tmp_path / "1")
+    assert added == ["DBiCSNNLM1", "DBiCSNNLMUnits0"]
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.binary(16), pa.uuid()], ids=str)
+def test_ids_may_be_bytes(tmp_path, kind):
+    ids = pa.array([b"\xff" * 15 + end for end in (b"\n", b"\r", b"\n")], pa.binary(16)).cast(kind)
+    table = pa.table({"id": ids, "hypothesis": ["a", "b", "c"], "F": [1.0, 2.0, 3.0]})
+    pq.write_table(table, tmp_path / "list.parquet")
+    task = {"weights": write(tmp_path / "weights", "F= 1"), "out": tmp_path / "best.parquet"}
+    rerank(nbest=tmp_path / "list.parquet", **task)
+    assert pq.read_table(task["out"]).to_pylist() == table[1:].to_pylist()
+    with pytest.raises(DbicsError, match="only Spark's DataFrames"):
+        rerank(nbest=table, **task)
 
 
 def test_hypotheses_that_were_joined_to_other_sentences_are_refused(

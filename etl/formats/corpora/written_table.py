@@ -15,7 +15,7 @@ from ...runtime.files.paths import PathLike, as_paths
 from ..standing import STANDING_FIELDS
 from ..tables.cells import TableRows
 from ..tables.folders import TableFile, is_glob
-from ..tables.frame_table import DataFrame, FrameTable
+from ..tables.frame_table import DataFrame, FrameTable, check_not_in_memory
 from ..tables.parquet_table import ParquetTable
 from ..tables.pieces import Table, TablePiece
 from ..tables.tokenised_corpus import is_annotated
@@ -31,6 +31,7 @@ def as_corpus_table(corpus: PathLike | Iterable[PathLike] | DataFrame) -> Table 
     """The table that a CORPUS is, or None if that has other files, or unlike ones of plain text."""
     if isinstance(corpus, DataFrame):
         return FrameTable(corpus)
+    check_not_in_memory(corpus)
     paths = as_paths(corpus)
     if not paths:
         return None

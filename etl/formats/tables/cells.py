@@ -53,6 +53,10 @@ class TableRows:
         """The error for a fault in one row."""
         return InputError(*self.piece.place(int(self.indices[row])), reason, detail)
 
+    def keys(self, column: str) -> pa.Array:
+        """A column of any flat type as bytes, so that the ids 7, 7.0 and "7" are equal."""
+        return _as_strings(self.batch[column]).view(pa.large_binary())
+
     def lines(self, column: str) -> LineBlock:
         """A column of text as a block with a line for each row. A null is empty."""
         return _CellLines(**vars(self._as_lines(self.batch[column])), rows=self)

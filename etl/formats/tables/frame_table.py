@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import pyarrow as pa
 from upath import UPath
 
-from ....schemas.errors import StoppedError
+from ....schemas.errors import DbicsError, StoppedError
 from ....schemas.protocols import Runner
 from ...runtime.files.parquet import write_spooled
 from ...runtime.files.parted_outputs import SPARK_SCHEMA
@@ -26,6 +26,12 @@ class DataFrame(Protocol):
     @property
     def sparkSession(self) -> Any:
         """The session that it belongs to."""
+
+
+def check_not_in_memory(given: object) -> None:
+    """Refuse a table of pandas, polars or pyarrow, which stands where a path should."""
+    if hasattr(type(given), "__arrow_c_stream__"):
+        raise DbicsError("only Spark's DataFrames are read: write this table as Parquet first")
 
 
 class FrameTable:

@@ -5,7 +5,7 @@ from ...runtime.files.output_names import names_parquet
 from ...runtime.files.paths import PathLike, as_path
 from ...runtime.runners.spark import SparkRunner
 from .folders import find_table_files, is_glob, opens_as_parquet
-from .frame_table import DataFrame, FrameTable
+from .frame_table import DataFrame, FrameTable, check_not_in_memory
 from .parquet_table import ParquetTable
 from .pieces import Table
 
@@ -16,6 +16,7 @@ def as_table(given: TableLike) -> Table | None:
     """The table that a user gave, or None if that is the path of some other file."""
     if isinstance(given, DataFrame):
         return FrameTable(given)
+    check_not_in_memory(given)
     path = as_path(given)
     if not (names_parquet(path) or path.is_dir() or is_glob(path) or opens_as_parquet(path)):
         return None
