@@ -27,6 +27,8 @@ from .settings import CountSettings, Settings
 
 # The keywords of `train` that every counted model takes. The seed changes nothing for them.
 _COUNTED_KEYWORDS = ("order", "prune", "like", "runner", "seed")
+# Those that every network takes, beside its settings.
+_NETWORK_KEYWORDS = ("like", "init", "max_steps", "deepspeed", "deepspeed_config", "tensorboard")
 
 
 def _never(settings: Settings) -> bool:
@@ -86,7 +88,7 @@ class ModelSpec:
         if self.counted:
             return [*_COUNTED_KEYWORDS, *self.count_keywords]
         names = [option.name for option in fields(self.settings)]
-        return [*names, "like", "deepspeed", "deepspeed_config", "tensorboard"]
+        return [*names, *_NETWORK_KEYWORDS]
 
 
 _NETWORKS = "dbics.training.networks"

@@ -23,6 +23,8 @@ def train(
     out: PathLike,
     model: str = "dbicsnnlm",
     preset: str = "auto",
+    init: PathLike | None = None,
+    max_steps: int | None = None,
     device: str = "auto",
     deepspeed: bool = False,
     deepspeed_config: PathLike | None = None,
@@ -39,9 +41,10 @@ def train(
     Other keywords are fields of `CountSettings` for a counted model. For a neural one they are
     fields of its class in `schemas.network_settings`, and override the preset. `text` is
     monolingual text for `lm`. With `like`, a sample of target text, a counted model learns only
-    from the pairs that are like it, and a network does so after its first epoch. With `deepspeed`,
-    or a file as `deepspeed_config`, every rank that DeepSpeed's launcher started must make the same
-    call. `tensorboard` is a folder for event files.
+    from the pairs that are like it, and a network does so after its first epoch. A network goes on
+    from the weights of the model `init`, and ends after `max_steps` if its epochs have more. With
+    `deepspeed`, or a file as `deepspeed_config`, every rank that DeepSpeed's launcher started must
+    make the same call. `tensorboard` is a folder for event files.
     """
     texts = as_paths(text)
     like = as_path(like) if like else None
@@ -51,6 +54,8 @@ def train(
     options = {
         "text": texts,
         "runner": runner,
+        "init": init,
+        "max_steps": max_steps is not None,
         "deepspeed": deepspeed,
         "deepspeed_config": deepspeed_config,
         "tensorboard": tensorboard,
@@ -66,8 +71,9 @@ def train(
         runner = runner or LocalRunner()
         return train_counted(model, dataset, as_path(out), count_settings, texts, like, runner)
 
-    if checkpoint_steps < 1:
-        raise DbicsError(f"checkpoint-steps must be at least 1, not {checkpoint_steps}")
+    for flag, steps in {"checkpoint-steps": checkpoint_steps, "max-steps": max_steps}.items():
+        if steps is not None and (not isinstance(steps, int) or steps < 1):
+            raise DbicsError(f"{flag} must be at least 1, not {steps!r}")
     MODELS[model].settings.from_stored(settings)  # refuses a wrong value before the slow import
     dataset = DataFolder(as_path(data))
 
@@ -80,6 +86,8 @@ def train(
         preset=preset,
         overrides=settings,
         like=like,
+        init=as_path(init) if init else None,
+        max_steps=max_steps,
         device=device,
         deepspeed=deepspeed or bool(deepspeed_config),
         deepspeed_config=as_path(deepspeed_config) if deepspeed_config else None,

@@ -1,6 +1,8 @@
 """Whole steps of training, beside the plain reading and beside bare matrix products."""
 
+from functools import partial
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -25,18 +27,19 @@ CPU = torch.device("cpu")
 
 
 class Trainer:
-    def __init__(self, data, name, narrow):
+    def __init__(self, data, name, narrow, **overrides):
         torch.manual_seed(1)
-        dataset, self.settings = DataFolder(UPath(data)), MODELS[name].presets["cpu"]
-        self.model = untrained_network(
-            name, Vocabularies.from_dataset(dataset, self.settings), self.settings
-        )
+        dataset = DataFolder(UPath(data))
+        self.settings = MODELS[name].presets["cpu"].with_overrides(overrides)
+        vocabularies = Vocabularies.from_dataset(dataset, self.settings)
+        self.model = untrained_network(name, vocabularies, self.settings)
         self.model.prepare(dataset)
-        self.narrow, self.stream = (
-            narrow,
-            BatchStream(dataset, self.model.example_table, self.settings),
-        )
+        self.narrow = narrow
+        self.stream = BatchStream(dataset, self.example_table, self.settings)
         self.steps, self.optimizers = self.stream.batches(), self.build_optimizers()
+
+    def example_table(self, buffer):
+        return self.model.example_table(buffer)
 
     def build_optimizers(self):
         return [build_optimizer(self.model, self.settings)]
@@ -58,6 +61,12 @@ class Trainer:
 
 
 class PlainTrainer(Trainer):
+    """The plain reading is of the paper's literal network, and takes the units as they are."""
+
+    def example_table(self, buffer):
+        units = self.model.example_table(buffer).units
+        return SimpleNamespace(examples=lambda start, end, seed: units.examples(start, end))
+
     def build_optimizers(self):
         dense, sparse = (g["params"] for g in super().build_optimizers()[0].param_groups)
         return [
@@ -75,17 +84,18 @@ def timed_steps(trainer):
     return timed(lambda: trainer.learn(islice(trainer.steps, STEPS)))
 
 
-def train(kind, data):
-    return timed_steps(kind(data, "dbicsnnlm", has_bfloat16(CPU)))
+def train(kind, data, literal=False):
+    return timed_steps(kind(data, "dbicsnnlm", has_bfloat16(CPU), literal=literal))
 
 
 def beside_plain(work):
     (loss, ours), (plain_loss, theirs) = (
-        apart(train, kind, corpus.data(work)) for kind in (Trainer, PlainTrainer)
+        apart(partial(train, literal=True), kind, corpus.data(work))
+        for kind in (Trainer, PlainTrainer)
     )
     np.testing.assert_allclose(loss, plain_loss, rtol=0.01)
     losses = f"Loss {loss:.3f} and {plain_loss:.3f}"
-    beside(f"{STEPS} steps of DBiCSNNLM", ours, "Plain PyTorch", theirs, losses)
+    beside(f"{STEPS} steps of the literal DBiCSNNLM", ours, "Plain PyTorch", theirs, losses)
 
 
 def operations(trainer):

@@ -116,6 +116,10 @@ def _read_model_to_train(
     options = section.values | {"model": kind}
     if "text" in options:
         options["text"] = section.paths("text")
+    if "init" in options:
+        options["init"] = section.path("init", folder=True)
+    if "deepspeed_config" in options:
+        options["deepspeed_config"] = section.path("deepspeed_config")
     return options
 
 

@@ -16,6 +16,7 @@ from dbics.schemas.sentences import Trees
 from dbics.scoring import decode, rescore
 from dbics.scoring.features.loading import load_feature
 from dbics.training import train
+from dbics.training.networks.padding import Padding
 from dbics.training.networks.recurrent import RaggedLSTM, find_prefixes
 from tests.plain import files
 from tests.writing import conllu, corpus, write
@@ -34,7 +35,7 @@ def test_shared_prefixes_give_the_states_of_whole_rows():
     rows = Ragged.from_lists([rng.choices(range(3), k=rng.randint(1, 6)) for _ in range(80)])
     inputs, prefixes = torch.randn(3, 4)[rows.values], find_prefixes(rows)
     shared = lstm.over_prefixes(inputs[prefixes.last_item], prefixes)
-    torch.testing.assert_close(shared[prefixes.of_item], lstm.over_rows(inputs, rows))
+    torch.testing.assert_close(shared[prefixes.of_item], lstm.over_rows(inputs, Padding.of(rows)))
     assert len(shared) == len({(*x[: n + 1],) for x in rows.to_lists() for n in range(len(x))})
 
 

@@ -71,7 +71,7 @@ def test_the_training_loss_is_that_of_every_other_shown_pair(model, buffer):
     for odds, links in zip(plain_odds(model, pairs.trees), pairs.links.to_lists(), strict=True):
         for pair, swapped in swaps.shown_orders(odds, links).items():
             losses.append(np.logaddexp(0, -odds[pair] if swapped else odds[pair]))
-    batch = network.example_table(buffer).examples(0, buffer.unit_counts.sum())
+    batch = network.example_table(buffer).examples(0, buffer.unit_counts.sum(), seed=0)
     assert network(batch).loss.item() == pytest.approx(sum(losses[::2]), rel=1e-4)
 
 

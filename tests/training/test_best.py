@@ -110,7 +110,7 @@ def test_the_training_loss_equals_the_plain_one(network, hypotheses, plain, give
     """Every word is in the sample, so Z is exact."""
     pairs = network.encode(hypotheses).take(np.argsort(hypotheses.sentence))
     expected = sum(plain.loss(*translation, alpha=SETTINGS.alpha) for translation in given)
-    assert network(pairs).loss.item() == pytest.approx(expected, rel=1e-5)
+    assert network(network.batch(pairs, seed=0)).loss.item() == pytest.approx(expected, rel=1e-5)
 
 
 def compiled_stepper(network, trees):

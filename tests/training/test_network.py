@@ -17,7 +17,9 @@ from dbics.training.networks.devices import on_device
 from dbics.training.networks.network import untrained_network
 from dbics.training.networks.precision import bfloat16, linear
 from dbics.training.networks.weights import WEIGHTS
+from dbics.training.trainer import optimizers
 from dbics.training.trainer.optimizers import LazyAdam
+from dbics.training.trainer.sparse_updates import sorted_rows
 from tests.plain import network
 
 
@@ -51,7 +53,7 @@ def model(request, real_data, small):
 
 @pytest.fixture
 def batch(model, buffer):
-    return model.example_table(buffer).examples(100, 612)
+    return model.example_table(buffer).examples(100, 612, seed=0)
 
 
 def gradients(loss, model):
@@ -70,7 +72,7 @@ def test_the_literal_loss_and_gradients_equal_the_plain_ones(real_data, small, b
     weights = dict(model.named_parameters())
     examples = table.units.examples(100, 612)
     plain = network.loss(weights, examples, model.source_ids, model.settings.alpha)
-    assert_same_gradients(model(table.examples(100, 612)).loss, plain, model)
+    assert_same_gradients(model(table.examples(100, 612, seed=0)).loss, plain, model)
 
 
 def test_the_operations_that_a_gpu_takes_equal_the_kernels(model, batch, monkeypatch):
@@ -88,7 +90,7 @@ def trained_scores(real_data, real_model, small, buffer):
     """The batch of the buffer's first 600 units, and its candidates' scores by a trained model."""
     model = network_of(real_data, **small)
     model.load_state_dict(load_file(real_model / WEIGHTS))
-    batch = model.example_table(buffer).examples(0, 600)
+    batch = model.example_table(buffer).examples(0, 600, seed=0)
     return batch, model.scores(on_device(batch, torch.device("cpu"))).detach().numpy()
 
 
@@ -144,7 +146,11 @@ def test_a_gpu_gives_the_cpus_loss_and_gradients(model, batch):
         assert (ours.cpu() - theirs).norm() < 5e-3 * theirs.norm()
 
 
-def test_lazy_adam_equals_sparse_adam():
+@pytest.mark.parametrize("way", ["kernels", "tensors"])
+def test_lazy_adam_equals_sparse_adam(way, monkeypatch):
+    if way == "tensors":  # the path that a GPU takes
+        monkeypatch.setattr(optimizers, "summed_rows", sorted_rows)
+        monkeypatch.setattr(optimizers, "adam_on_rows", optimizers.adam_on_copied_rows)
     torch.manual_seed(0)
     start, batches = torch.randn(20, 4), torch.randint(20, (10, 6))
 

@@ -21,7 +21,9 @@ def test_the_class_trees_probabilities_add_up_to_one():
     tree = output_of(ClassTree, np.random.default_rng(0).integers(100, size=3000))
     leaves = 500 + 250 * tree.branches**2
     tree.ranks = torch.arange(leaves)
-    scores = tree.score(torch.randn(1, 8), np.arange(leaves), np.zeros(leaves, int))
+    scores = tree.path_scores(
+        torch.randn(1, 8), tree.paths(np.arange(leaves), np.zeros(leaves, int))
+    )
     assert tree.branches == 4 and scores.exp().sum().item() == pytest.approx(1, abs=1e-4)
 
 
@@ -32,7 +34,8 @@ def test_the_sampled_loss_is_the_full_softmaxs(samples, tolerance):
     scores = hidden @ output.vectors.weight.T + output.biases.weight.T
     log_z = scores.logsumexp(1)
     full = (log_z - scores[range(50), gold] + 0.1 * log_z**2).sum()
-    assert output.losses(hidden, gold).loss.item() == pytest.approx(full.item(), rel=tolerance)
+    sampled = output.losses(hidden, output.targets(gold, seed=0)).loss
+    assert sampled.item() == pytest.approx(full.item(), rel=tolerance)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +52,8 @@ def test_raw_scores_become_log_probabilities(kind, settings):
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = 0.2 * (1 - step / steps) ** 3
         optimizer.zero_grad()
-        output.losses(hidden, np.repeat([4, 5, 6], [6, 3, 1])).loss.backward()
+        targets = output.targets(np.repeat([4, 5, 6], [6, 3, 1]), seed=step)
+        output.losses(hidden, targets).loss.backward()
         optimizer.step()
     found = output.score(hidden[:3], np.arange(4, 7)).exp().tolist()
     assert found == pytest.approx([0.6, 0.3, 0.1], abs=0.04)

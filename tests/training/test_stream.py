@@ -15,10 +15,17 @@ from dbics.training.networks.dbics.examples import UnitTable
 from tests.stored.samples import ARCHIVES, unpacked
 
 
+class Units(UnitTable):
+    """A table whose batches are the units themselves, which no network has planned for."""
+
+    def examples(self, start, end, seed):
+        return super().examples(start, end)
+
+
 def stream_of(folder, **settings):
     dataset, settings = DataFolder(UPath(folder)), DBiCSNNLMSettings(**settings)
     vocabularies = Vocabularies.from_dataset(dataset, settings)
-    make_table = partial(UnitTable, vocabularies=vocabularies, context=settings.context)
+    make_table = partial(Units, vocabularies=vocabularies, context=settings.context)
     return BatchStream(dataset, make_table, settings)
 
 
@@ -59,7 +66,7 @@ class UnitCounts:
     def __init__(self, buffer):
         self.seen = set(buffer.pairs.schema.names), buffer.unit_counts.sum()
 
-    def examples(self, start, end):
+    def examples(self, start, end, seed):
         return self.seen
 
 

@@ -39,10 +39,11 @@ _RUN_STRIDE = 0x9E3779B9
 class ExampleTable(Protocol):
     """The pairs of a shuffle buffer, as one network's training examples."""
 
-    def examples(self, start: int, end: int) -> Any:
+    def examples(self, start: int, end: int, seed: int) -> Any:
         """The batch of examples that stands for this range of the buffer's units.
 
-        This does all the host's work for a batch. Several threads call it at once.
+        This does all the host's work for a batch, and several threads call it at once. Whatever it
+        draws at random must follow from `seed`, which is the step's.
         """
 
 
@@ -113,7 +114,7 @@ class BatchStream:
 
     `make_table` turns each shuffle buffer into the network's examples. Only DBiCSNNLM's settings
     make the stream read stored units and noise. If its data folder has none, it needs `ibm1` to
-    draw noise from.
+    draw noise from. With `max_steps` the run ends after so many, if its epochs have more.
     """
 
     def __init__(
@@ -123,6 +124,7 @@ class BatchStream:
         settings: NetworkSettings,
         ibm1: Lexicon | None = None,
         domain: Domain | None = None,
+        max_steps: int | None = None,
     ) -> None:
         self._domain = domain
         self._dataset = dataset
@@ -142,8 +144,9 @@ class BatchStream:
         self._later_unit_counts = self._unit_counts
         if domain:
             self._later_unit_counts = count_units(self._training, domain.select)
-        self.steps = sum(plan.steps for plan in self._plan_buffers())
-        self.epochs: float = settings.epochs
+        all_steps = sum(plan.steps for plan in self._plan_buffers())
+        self.steps = min(all_steps, max_steps or all_steps)
+        self.epochs = settings.epochs * self.steps / all_steps  # in which the steps are taken
 
     def batches(
         self, done: int = 0, share: Share = _WHOLE, feeding: Feeding = _AS_ARRAYS
@@ -233,7 +236,7 @@ def _prepared(cuts: Iterator[_Cut], feeding: Feeding) -> Iterator[Step]:
 
     def prepare(cut: _Cut) -> Step:
         """Do the host's work for one cut."""
-        examples = cut.table.examples(cut.start, cut.end)
+        examples = cut.table.examples(cut.start, cut.end, cut.seed)
         return Step(cut.epoch, feeding.finish(examples), cut.batch_units)
 
     return ordered_map(prepare, cuts, feeding.workers)

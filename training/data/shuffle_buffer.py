@@ -11,6 +11,7 @@ from ...etl.extraction.units import Units, find_pair_units
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Hypotheses
 from .noise_source import NoiseSource
+from .vocabularies import Vocabularies
 
 _SEEDS = 2**32  # that fresh noise may start from
 
@@ -34,6 +35,10 @@ class ShuffleBuffer:
     def column(self, name: str) -> Ragged:
         """A column's integers, with a row for each pair. Words are the data folder's ids."""
         return Ragged.from_arrow(self.pairs[name])
+
+    def ids_in(self, vocabularies: Vocabularies, column: str) -> Array:
+        """A network's id for each of the data folder's ids in a column of words."""
+        return vocabularies.ids_of(column, self.reader.vocabularies[column])
 
     @cached_property
     def hypotheses(self) -> Hypotheses:

@@ -18,7 +18,7 @@ from ..data.row_ranges import sample_pairs
 from ..data.shuffle_buffer import ShuffleBuffer
 from .network import Losses, ScoringNetwork
 from .output_layers import OutputLayer
-from .predictor import Predictor, TokenSequences, WindowShape
+from .predictor import EventBatch, Predictor, TokenSequences, WindowShape
 
 
 class FeedForward(ScoringNetwork):
@@ -55,9 +55,9 @@ class FeedForward(ScoringNetwork):
         for predictor, tokens in zip(self.predictors, self.tokens(buffer.hypotheses), strict=True):
             events = predictor.events(tokens)
             shuffled.append(events[buffer.rng.permutation(len(events))])
-        return EventTable(shuffled, buffer.unit_counts.sum())
+        return EventTable(self.predictors, shuffled, buffer.unit_counts.sum())
 
-    def losses(self, examples: list[Array]) -> Losses:
+    def losses(self, examples: list[EventBatch]) -> Losses:
         """The predictors' total losses, given a batch of events for each."""
         batches = zip(self.predictors, examples, strict=True)
         return Losses.total([predictor.losses(events) for predictor, events in batches])
@@ -73,6 +73,13 @@ class PhraseLocal(FeedForward):
 
     It has one predictor, and a token and its context depend only on their own phrase pair.
     """
+
+    def row_blocks(self) -> dict[str, list[int]]:
+        """The embeddings hold the tokens and then the context. The output layer has the tokens."""
+        (shape,) = self.shapes()
+        output_names = self.predictors[0].output.state_dict(prefix="predictors.0.output.")
+        blocks = {name: [shape.id_count] for name in output_names}
+        return blocks | {"predictors.0.embedding.weight": [shape.id_count, shape.context_id_count]}
 
     def count_features(self, ids: Ragged) -> list[Array]:
         """The features that follow its score, each with a value for each row of tokens."""
@@ -103,14 +110,15 @@ class PhraseLocal(FeedForward):
 class EventTable(NamedTuple):
     """A buffer's shuffled events, from which the stream cuts batches by ranges of units."""
 
+    predictors: Sequence[Predictor]
     events: list[Array]  # for each predictor
     unit_count: int  # in the buffer
 
-    def examples(self, start: int, end: int) -> list[Array]:
+    def examples(self, start: int, end: int, seed: int) -> list[EventBatch]:
         """For each predictor, the same share of its events as this range is of the units."""
         batches = []
-        for events in self.events:
+        for predictor, events in zip(self.predictors, self.events, strict=True):
             first = len(events) * start // self.unit_count
             last = len(events) * end // self.unit_count
-            batches.append(events[first:last])
+            batches.append(predictor.batch(events[first:last], seed))
         return batches

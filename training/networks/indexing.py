@@ -1,4 +1,7 @@
-"""Rows of tensors and of embedding tables, chosen by NumPy arrays."""
+"""Rows of tensors and of embedding tables, chosen by indices.
+
+In scoring the indices are NumPy arrays. In training they have become tensors on the device.
+"""
 
 import numpy as np
 import torch
@@ -9,12 +12,14 @@ from ...schemas.ragged import Array
 EMBEDDING_STD = 0.1  # the standard deviation of an untrained embedding's values
 
 
-def index_tensor(tensor: Tensor, indices: Array) -> Tensor:
+def index_tensor(tensor: Tensor, indices: Array | Tensor) -> Tensor:
     """The indices as an int64 tensor on the same device as `tensor`."""
+    if isinstance(indices, Tensor):
+        return indices.long()
     return torch.from_numpy(np.ascontiguousarray(indices, np.int64)).to(tensor.device)
 
 
-def select_rows(tensor: Tensor, indices: Array) -> Tensor:
+def select_rows(tensor: Tensor, indices: Array | Tensor) -> Tensor:
     """`tensor[indices]`, with a gradient that is quicker and independent of the threads' timing."""
     rows = tensor.index_select(0, index_tensor(tensor, indices.reshape(-1)))
     return rows.view(*indices.shape, *tensor.shape[1:])
@@ -27,6 +32,6 @@ def sparse_embedding(id_count: int, width: int) -> nn.Embedding:
     return table
 
 
-def look_up(table: nn.Embedding, ids: Array) -> Tensor:
+def look_up(table: nn.Embedding, ids: Array | Tensor) -> Tensor:
     """The embeddings [..., width] of ids [...]."""
     return table(index_tensor(table.weight, ids))

@@ -46,8 +46,6 @@ class Network(nn.Module, ABC):
     `has_trees` says whether the data that it learns from, or has learnt from, was parsed.
     """
 
-    takes_tensors = False  # whether `losses` takes a batch's arrays as tensors on the device
-
     def __init__(
         self, vocabularies: Vocabularies, settings: NetworkSettings, has_trees: bool = True
     ):
@@ -64,19 +62,34 @@ class Network(nn.Module, ABC):
     def prepare(self, dataset: DataFolder) -> None:
         """Take from the data what training starts with. All of it is stored with the weights."""
 
+    def row_blocks(self) -> dict[str, list[int]]:
+        """For each tensor whose rows depend on the vocabularies, the sizes of its blocks of rows.
+
+        New words must only lengthen blocks, at their ends. A network that names none takes no new
+        words when it is trained further.
+        """
+        return {}
+
+    def grown_vocabularies(self, of_data: Vocabularies) -> Vocabularies:
+        """The vocabularies with which it would go on to learn from data that has these."""
+        return self.vocabularies.extended(of_data) if self.row_blocks() else self.vocabularies
+
     @abstractmethod
     def example_table(self, buffer: ShuffleBuffer) -> ExampleTable:
         """The examples of some training pairs, from which the stream cuts batches."""
 
     @abstractmethod
     def losses(self, examples: Any) -> Losses:
-        """The losses of one batch from its `example_table`."""
+        """The losses of one batch from its `example_table`, whose arrays are now on the device.
+
+        It must not copy to the device, nor read from it: either would make the host wait.
+        """
 
     def forward(self, examples: Any, mixed_precision: bool = False) -> Losses:
         """The losses of a batch, with products in bfloat16 if `mixed_precision` is set."""
         device = next(self.parameters()).device
         with bfloat16(device, mixed_precision):
-            return self.losses(on_device(examples, device) if self.takes_tensors else examples)
+            return self.losses(on_device(examples, device))
 
 
 class ScoringNetwork(Network):

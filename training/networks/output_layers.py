@@ -2,6 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -32,7 +34,11 @@ class OutputLayer(nn.Module, ABC):
         """The log probability [words] of one word after each hidden vector [words, width]."""
 
     @abstractmethod
-    def losses(self, hidden: Tensor, words: Array) -> Losses:
+    def targets(self, words: Array, seed: int) -> Any:
+        """All that the host works out for `losses` from a batch's gold words and its seed."""
+
+    @abstractmethod
+    def losses(self, hidden: Tensor, targets: Any) -> Losses:
         """The training losses of one gold word after each hidden vector [words, width]."""
 
 
@@ -50,6 +56,14 @@ def contrast_losses(scores: Tensor, is_left_out: Tensor, alpha: float) -> Losses
     masked = scores.float().masked_fill(is_left_out, -math.inf)
     log_z = masked.logsumexp(1)
     return self_normalising_losses(scores[:, 0], log_z, alpha)
+
+
+class SampledTargets(NamedTuple):
+    """A batch's gold words, and the sample of words that they are set against."""
+
+    gold: Array  # [examples]
+    sample: Array  # [sample]: in the order of the ids
+    chances: Array  # [sample]: that each word had of being in it
 
 
 class SampledOutput(OutputLayer):
@@ -79,14 +93,21 @@ class SampledOutput(OutputLayer):
         products = (hidden * look_up(self.vectors, words)).sum(-1)
         return products + look_up(self.biases, words)[..., 0]
 
-    def _draw_sample(self) -> Tensor:
-        """A random mask [words] that holds each word with its chance of inclusion."""
-        return torch.rand_like(self.inclusion) < self.inclusion
+    @cached_property
+    def _host_inclusion(self) -> Array:
+        """`inclusion` on the host, where samples are drawn: only there is their size known."""
+        return self.inclusion.cpu().numpy()
 
-    def _corrected_scores(self, hidden: Tensor, sample: Tensor, chances: Tensor) -> Tensor:
+    def _sampled_targets(self, gold: Array, chances: Array, seed: int) -> SampledTargets:
+        """The gold words, with a sample that holds each of the vocabulary's with its chance."""
+        draws = torch.rand(len(chances), generator=torch.Generator().manual_seed(seed))
+        sample = np.flatnonzero(draws.numpy() < chances)
+        return SampledTargets(gold, sample, chances[sample])
+
+    def _corrected_scores(self, hidden: Tensor, targets: SampledTargets) -> Tensor:
         """The scores [hidden vectors, sample] of sampled words, less their chances' logs."""
-        biases = self.biases(sample)[:, 0] - chances.log()
-        return linear(hidden, self.vectors(sample), biases).float()
+        biases = look_up(self.biases, targets.sample)[:, 0] - torch.as_tensor(targets.chances).log()
+        return linear(hidden, look_up(self.vectors, targets.sample), biases).float()
 
 
 class SelfNormalised(SampledOutput):
@@ -96,15 +117,19 @@ class SelfNormalised(SampledOutput):
         super().__init__(id_count, width, samples)
         self.alpha = alpha
 
-    def losses(self, hidden: Tensor, words: Array) -> Losses:
-        """The softmax's losses, with Z estimated from a sample and the batch's gold words."""
-        gold = index_tensor(hidden, words)
-        sample = self._draw_sample().index_fill(0, gold, True).nonzero()[:, 0]  # sorted ids
-        chances = self.inclusion.index_fill(0, gold, 1)[sample]
-        log_probabilities = self._corrected_scores(hidden, sample, chances).log_softmax(1)
-        gold_columns = torch.searchsorted(sample, gold)[:, None]
+    def targets(self, words: Array, seed: int) -> SampledTargets:
+        """The gold words, with a sample that is sure to hold them all."""
+        chances = self._host_inclusion.copy()
+        chances[words] = 1
+        return self._sampled_targets(words, chances, seed)
+
+    def losses(self, hidden: Tensor, targets: SampledTargets) -> Losses:
+        """The softmax's losses, with Z estimated from the sample."""
+        log_probabilities = self._corrected_scores(hidden, targets).log_softmax(1)
+        gold = index_tensor(hidden, targets.gold).contiguous()
+        gold_columns = torch.searchsorted(index_tensor(hidden, targets.sample), gold)[:, None]
         gold_log_probabilities = log_probabilities.gather(1, gold_columns)[:, 0]
-        gold_scores = self.score(hidden, words)
+        gold_scores = self.score(hidden, targets.gold)
         log_z = gold_scores - gold_log_probabilities
         return self_normalising_losses(gold_scores, log_z, self.alpha)
 
@@ -112,15 +137,29 @@ class SelfNormalised(SampledOutput):
 class NoiseContrastive(SampledOutput):
     """An output layer trained by noise-contrastive estimation (Gutmann and Hyvärinen 2010)."""
 
-    def losses(self, hidden: Tensor, words: Array) -> Losses:
-        """The logistic loss of telling each gold word from the words of a sample."""
-        sample = self._draw_sample().nonzero()[:, 0]
-        noise_logits = self._corrected_scores(hidden, sample, self.inclusion[sample])
-        gold_logits = self.score(hidden, words) - select_rows(self.inclusion, words).log()
+    def targets(self, words: Array, seed: int) -> SampledTargets:
+        """The gold words, with a sample that is drawn without regard to them."""
+        return self._sampled_targets(words, self._host_inclusion, seed)
+
+    def losses(self, hidden: Tensor, targets: SampledTargets) -> Losses:
+        """The logistic loss of telling each gold word from the words of the sample."""
+        gold = targets.gold
+        noise_logits = self._corrected_scores(hidden, targets)
+        gold_logits = self.score(hidden, gold) - select_rows(self.inclusion, gold).log()
         loss = functional.softplus(-gold_logits).sum() + functional.softplus(noise_logits).sum()
-        if len(sample) == 0:  # nothing to estimate Z from
+        if len(targets.sample) == 0:  # nothing to estimate Z from
             return Losses(loss, loss * 0)
         return Losses(loss, noise_logits.detach().logsumexp(1).abs().sum())
+
+
+class TreePaths(NamedTuple):
+    """The ways down a `ClassTree` to some words. A rare word lies below one of the classes."""
+
+    root_cells: Array  # [words]: among the root's scores, when those are flattened
+    rare: Array  # [rare words]: their places among the words
+    hidden_rows: Array  # [rare words]: the hidden vector that each follows
+    nodes: Array  # [rare words, 2 levels]: its class and its subclass
+    branches: Array  # [rare words, 2 levels]: the branch that it takes at each
 
 
 class ClassTree(OutputLayer):
@@ -145,32 +184,47 @@ class ClassTree(OutputLayer):
         """Rank the words by their counts, which gives each its place in the tree."""
         self.ranks[:] = torch.from_numpy(np.argsort(np.argsort(-counts, kind="stable")))
 
-    def score(self, hidden: Tensor, words: Array, hidden_rows: Array | None = None) -> Tensor:
-        """The log probability [words] of each word after its hidden vector.
+    def score(self, hidden: Tensor, words: Array) -> Tensor:
+        """The log probability [words] of one word after each hidden vector [words, width]."""
+        return self.path_scores(hidden, self.paths(words, np.arange(len(words))))
 
-        Where several words follow one vector, `hidden_rows` gives each word's row of `hidden`.
-        """
-        if hidden_rows is None:
-            hidden_rows = np.arange(len(words))
-        ranks = select_rows(self.ranks, words).cpu().numpy()
+    def targets(self, words: Array, seed: int) -> TreePaths:
+        """The paths to the gold words. Nothing is drawn."""
+        return self.paths(words, np.arange(len(words)))
+
+    def losses(self, hidden: Tensor, targets: TreePaths) -> Losses:
+        """The cross-entropy of the gold words. Z is exactly 1."""
+        loss = -self.path_scores(hidden, targets).sum()
+        return Losses(loss, torch.zeros_like(loss))
+
+    def paths(self, words: Array, hidden_rows: Array) -> TreePaths:
+        """The paths to some words, each of which follows the hidden vector in one of these rows."""
+        ranks = self._host_ranks[words]
         rare = np.flatnonzero(ranks >= _SHORTLIST)
         subclass, word_branch = np.divmod(ranks[rare] - _SHORTLIST, self.branches)
         word_class, subclass_branch = np.divmod(subclass, self.branches)
-
         root_branch = ranks.copy()
         root_branch[rare] = _SHORTLIST + word_class
+        return TreePaths(
+            root_cells=hidden_rows * self.root.out_features + root_branch,
+            rare=rare,
+            hidden_rows=hidden_rows[rare],
+            nodes=np.column_stack([word_class, _CLASSES + subclass]),
+            branches=np.column_stack([subclass_branch, word_branch]),
+        )
+
+    def path_scores(self, hidden: Tensor, paths: TreePaths) -> Tensor:
+        """The log probability [words] of the word at the end of each path."""
         root = self.root(hidden).float().log_softmax(1)  # [hidden vectors, root's branches]
-        scores = select_rows(root.view(-1), hidden_rows * root.shape[1] + root_branch)
+        scores = select_rows(root.view(-1), paths.root_cells)
 
-        nodes = np.column_stack([word_class, _CLASSES + subclass])  # [rare words, 2 levels]
-        branches_taken = np.column_stack([subclass_branch, word_branch])
-        vectors = look_up(self.nodes, nodes).view(*nodes.shape, self.branches, hidden.shape[1])
-        rare_hidden = select_rows(hidden, hidden_rows[rare])[:, None, None]
+        vectors = look_up(self.nodes, paths.nodes).unflatten(2, (self.branches, hidden.shape[1]))
+        rare_hidden = select_rows(hidden, paths.hidden_rows)[:, None, None]
         choices = (vectors * rare_hidden).sum(3).log_softmax(2)  # [rare words, 2 levels, branches]
-        taken = choices.gather(2, index_tensor(choices, branches_taken)[:, :, None])
-        return scores.index_add(0, index_tensor(scores, rare), taken.sum((1, 2)).float())
+        taken = choices.gather(2, index_tensor(choices, paths.branches)[:, :, None])
+        return scores.index_add(0, index_tensor(scores, paths.rare), taken.sum((1, 2)).float())
 
-    def losses(self, hidden: Tensor, words: Array, hidden_rows: Array | None = None) -> Losses:
-        """The cross-entropy of the gold words, given as to `score`. Z is exactly 1."""
-        loss = -self.score(hidden, words, hidden_rows).sum()
-        return Losses(loss, torch.zeros_like(loss))
+    @cached_property
+    def _host_ranks(self) -> Array:
+        """`ranks` on the host, where paths are worked out."""
+        return self.ranks.cpu().numpy()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -45,6 +45,13 @@ class WindowShape(NamedTuple):
     context_size: int = 0
 
 
+class EventBatch(NamedTuple):
+    """Some events, as a predictor learns from them."""
+
+    windows: Array  # [events, history size + context size]
+    targets: Any  # the predicted tokens, as the output layer's `targets` gives them
+
+
 class Predictor(nn.Module):
     """Embeddings, one hidden layer with ReLU, and an output layer.
 
@@ -75,16 +82,23 @@ class Predictor(nn.Module):
         history = preceding_ids(tokens.ids, self.shape.history_size)
         return np.column_stack([history, tokens.context + self.shape.id_count, tokens.ids.values])
 
-    def losses(self, events: Array) -> Losses:
+    def batch(self, events: Array, seed: int) -> EventBatch:
+        """The events as `losses` takes them, with any sample of tokens that the seed draws."""
+        return EventBatch(events[:, :-1], self.output.targets(events[:, -1], seed))
+
+    def losses(self, batch: EventBatch) -> Losses:
         """The training losses of a batch of events."""
-        return self.output.losses(self._hidden_vectors(events), events[:, -1])
+        return self.output.losses(self._hidden_vectors(batch.windows), batch.targets)
 
     def scores(self, tokens: TokenSequences) -> Ragged:
         """Each token's log probability. An n-best list repeats most events: each is scored once."""
         events = self.events(tokens)
         codes, first = distinct_rows(events)
         batches = np.array_split(events[first], len(first) // _EVENTS_SCORED_AT_ONCE + 1)
-        scores = [self.output.score(self._hidden_vectors(batch), batch[:, -1]) for batch in batches]
+        scores = [
+            self.output.score(self._hidden_vectors(batch[:, :-1]), batch[:, -1])
+            for batch in batches
+        ]
         return tokens.ids.with_values(torch.cat(scores).numpy()[codes])
 
     def split_by_position(self, tokens: TokenSequences) -> SearchNetwork:
@@ -127,6 +141,6 @@ class Predictor(nn.Module):
         rows[history_size, : len(contexts)] = context_inputs @ context_weight + self.hidden.bias
         return rows.numpy()
 
-    def _hidden_vectors(self, events: Array) -> Tensor:
+    def _hidden_vectors(self, windows: Array) -> Tensor:
         """The hidden layer's output [events, hidden width] for the events' windows."""
-        return self.hidden(look_up(self.embedding, events[:, :-1]).flatten(1)).relu()
+        return self.hidden(look_up(self.embedding, windows).flatten(1)).relu()

@@ -11,7 +11,7 @@ from torch.nn import functional
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.ragged import Array, Ragged, offsets_of
 from .indexing import index_tensor
-from .padding import padded, unpadded
+from .padding import Padding, padded, unpadded
 from .precision import cpu_autocast
 
 
@@ -71,12 +71,12 @@ class RaggedLSTM(nn.LSTM):
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__(input_width, width, batch_first=True)
 
-    def over_rows(self, inputs: Tensor, rows: Ragged) -> Tensor:
+    def over_rows(self, inputs: Tensor, padding: Padding) -> Tensor:
         """The output [items, width] after each item of some rows, from the items' inputs."""
         # CUDA's autocast would run cuDNN's LSTM in float16, whose gradients need loss scaling.
         with cpu_autocast(), torch.autocast("cuda", enabled=False):
-            outputs, _ = self(padded(inputs.to(self.weight_ih_l0.dtype), rows))
-        return unpadded(outputs, rows).to(inputs.dtype)
+            outputs, _ = self(padded(inputs.to(self.weight_ih_l0.dtype), padding))
+        return unpadded(outputs, padding).to(inputs.dtype)
 
     def over_prefixes(self, inputs: Tensor, prefixes: Prefixes) -> Tensor:
         """The output [prefixes, width] after each prefix, from the input of its last item."""

@@ -17,16 +17,16 @@ _MIN_CELLS_PER_WORD = 256  # a short source still costs each target word a hidde
 class SentenceTable:
     """A buffer's pairs as training examples, sorted by length so that batches need little padding.
 
-    `build_batch` turns some of the buffer's rows into what the network's `losses` takes.
+    `build_batch` turns some of the buffer's rows and a seed into what the network's `losses` takes.
     """
 
-    def __init__(self, buffer: ShuffleBuffer, build_batch: Callable[[Array], Any]) -> None:
+    def __init__(self, buffer: ShuffleBuffer, build_batch: Callable[[Array, int], Any]) -> None:
         lengths = np.maximum(buffer.column("source").lengths, buffer.column("target").lengths)
         self._rows_by_length = np.argsort(lengths, kind="stable")
         self._unit_ends = np.cumsum(buffer.unit_counts[self._rows_by_length])
         self._build_batch = build_batch
 
-    def examples(self, start: int, end: int) -> Any:
+    def examples(self, start: int, end: int, seed: int) -> Any:
         """The batch of pairs whose last unit is in this range of the buffer's units.
 
         If no pair ends there it is the next pair, so that a batch is never empty.
@@ -34,7 +34,7 @@ class SentenceTable:
         first, last = np.searchsorted(self._unit_ends, [start, end], "right")
         first = min(first, len(self._unit_ends) - 1)
         last = max(last, first + 1)
-        return self._build_batch(np.sort(self._rows_by_length[first:last]))
+        return self._build_batch(np.sort(self._rows_by_length[first:last]), seed)
 
 
 def sentence_groups(hypotheses: Hypotheses) -> Iterator[Array]:

@@ -16,7 +16,7 @@ from ...schemas.errors import DbicsError
 from ...schemas.network_settings import NetworkSettings
 from .back_ends import PlainBackEnd
 from .deepspeed_config import DeepSpeedConfig
-from .optimizers import LazyAdam, NotFiniteError
+from .optimizers import LazyAdam, divergence
 
 _NEVER = 10**12  # a number of steps that no run reaches
 # How long ranks wait for one that works alone. If it dies, they learn of that at once.
@@ -134,7 +134,7 @@ class ZeroBackEnd(DeepSpeedBackEnd):
         """As without ZeRO, which would pass over a gradient that is not finite in silence."""
         super().learn(loss, step)
         if self._engine.skipped_steps:
-            raise NotFiniteError(step)
+            raise divergence(step)
 
     def optimizer_state(self, parameter: Tensor) -> dict[str, Tensor]:
         """All that the optimiser keeps for a parameter, gathered from every rank."""

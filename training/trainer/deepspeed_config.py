@@ -67,7 +67,9 @@ _RULES = {
     "zero_optimization.reduce_scatter": _SWITCH,
     "zero_optimization.round_robin_gradients": _one_of(False),
     "zero_optimization.offload_optimizer.device": _one_of("none"),
+    "zero_optimization.offload_optimizer.pin_memory": _SWITCH,
     "zero_optimization.offload_param.device": _one_of("none"),
+    "zero_optimization.offload_param.pin_memory": _SWITCH,
     # These may only say what training does anyway.
     "optimizer.params.betas": _one_of([BETA1, BETA2]),
     "optimizer.params.eps": _one_of(EPSILON),

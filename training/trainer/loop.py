@@ -23,7 +23,7 @@ from .back_ends import PlainBackEnd
 from .checkpoints import Checkpoint
 from .event_files import EventFile
 from .loss_curve import LossCurve
-from .optimizers import NotFiniteError, set_learning_rates
+from .optimizers import divergence, set_learning_rates
 from .progress import Progress, TakenStep
 
 log = logging.getLogger(__name__)
@@ -60,8 +60,6 @@ class Trainer:
         self._back_end = back_end
         self._records = records
         self._feeding = Feeding(_WORKERS[device.type], partial(host_tensors, device=device))
-        if not model.takes_tensors:
-            self._feeding = Feeding(_WORKERS[device.type])
         self._mixed_precision = settings.bfloat16 and has_bfloat16(device)
         self._optimizer = back_end.build_optimizer(model, settings)
         self.curve = LossCurve(stream.steps, stream.epochs)
@@ -125,7 +123,7 @@ class Trainer:
         """Stop the run if a weight is NaN or infinite, which only a later loss would show."""
         sums = [parameter.detach().sum() for parameter in self._model.parameters()]
         if not torch.stack(sums).isfinite().all():
-            raise NotFiniteError(self._steps_done)
+            raise divergence(self._steps_done)
 
     @torch.no_grad()
     def _measure_held_back(self, epochs_done: float, events: EventFile) -> dict[str, float]:

@@ -3,9 +3,8 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -33,6 +32,7 @@ from .checkpoints import save_tensors
 from .deepspeed_back_ends import DeepSpeedBackEnd, ZeroBackEnd
 from .deepspeed_config import DeepSpeedConfig
 from .event_files import check_event_folder
+from .initial_model import InitialModel, copy_weights
 from .loop import Records, Trainer
 from .loss_curve import LossCurve
 
@@ -40,6 +40,39 @@ log = logging.getLogger(__name__)
 
 # Dropout and new layers draw from PyTorch's one generator, so a process's runs take turns.
 _GENERATOR_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What decides the model that a run gives, apart from its settings, and where that goes."""
+
+    name: str
+    dataset: DataFolder
+    out: UPath
+    like: UPath | None
+    initial: InitialModel | None
+    max_steps: int | None
+
+    def output_folder(self, settings: NetworkSettings) -> OutputFolder:
+        """The model's folder, with the part of its manifest that is known before training."""
+        data_manifest = self.dataset.manifest
+        stored_settings = {"model": self.name, "keep_case": data_manifest.settings["keep_case"]}
+        stored_settings |= asdict(settings)
+        if self.max_steps:
+            stored_settings["max_steps"] = self.max_steps
+        inputs = {"data": data_manifest.fingerprint}
+        if self.like:
+            inputs["like"] = fingerprint(self.like)
+        if self.initial:
+            inputs["init"] = self.initial.manifest.fingerprint
+        plan = Manifest(
+            kind="model",
+            settings=stored_settings,
+            inputs=inputs,
+            preprocessing=data_manifest.preprocessing,
+        )
+        paths = [self.dataset.folder, self.like, self.initial.folder if self.initial else None]
+        return OutputFolder(self.out, plan, paths)
 
 
 def train_neural(
@@ -50,6 +83,8 @@ def train_neural(
     preset: str,
     overrides: dict[str, Any],
     like: UPath | None,
+    init: UPath | None,
+    max_steps: int | None,
     device: str,
     deepspeed: bool,
     deepspeed_config: UPath | None,
@@ -67,16 +102,16 @@ def train_neural(
     if tensorboard:
         check_event_folder(tensorboard, out)
     back_end = _start_rank(device, config) if deepspeed else PlainBackEnd(device)
-    output_folder = partial(_output_folder, name, dataset, like, out)
-    if preset == "auto":
-        choose_preset = partial(_automatic_preset, name, output_folder, overrides, back_end.device)
-        preset = back_end.on_first_rank(choose_preset)
+    initial = InitialModel(init, name) if init else None
+    request = _Request(name, dataset, out, like, initial, max_steps)
+    settings = back_end.on_first_rank(
+        partial(_choose_settings, request, preset, overrides, back_end.device)
+    )
     spec = MODELS[name]
-    settings = spec.presets[preset].with_overrides(overrides)
     config.check_fits(settings, back_end.device, back_end.ranks)
     if spec.needs_trees(settings):
         dataset.require_trees(name, spec.without_trees)
-    folder = output_folder(settings)
+    folder = request.output_folder(settings)
     finished = back_end.on_first_rank(folder.finished)
     if finished:
         return finished
@@ -89,16 +124,13 @@ def train_neural(
         stack.enter_context(_GENERATOR_LOCK)
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
-        vocabularies = Vocabularies.from_dataset(dataset, settings)
-        model = untrained_network(name, vocabularies, settings, dataset.preprocessing.has_trees)
         checkpoint = folder.scratch / "checkpoint.safetensors"
-        if not checkpoint.is_file():  # a checkpoint holds all that `prepare` takes from the data
-            model.prepare(dataset)
+        model = _starting_model(request, settings, resumes=checkpoint.is_file())
 
         ibm1 = None
         if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
             ibm1 = _estimate_ibm1(dataset, folder, back_end)
-        stream = BatchStream(dataset, model.example_table, settings, ibm1, domain)
+        stream = BatchStream(dataset, model.example_table, settings, ibm1, domain, max_steps)
         ranks = f", on {back_end.ranks} ranks" if back_end.ranks > 1 else ""
         log.info("training on %s: %d steps%s", back_end.device, stream.steps, ranks)
         records = Records(checkpoint, checkpoint_steps, tensorboard, config.steps_per_print)
@@ -125,39 +157,50 @@ def _start_rank(device: str, config: DeepSpeedConfig) -> DeepSpeedBackEnd:
     return back_end
 
 
-def _automatic_preset(
-    name: str,
-    output_folder: Callable[[NetworkSettings], OutputFolder],
-    overrides: dict[str, Any],
-    device: torch.device,
-) -> str:
+def _choose_settings(
+    request: _Request, preset: str, overrides: dict[str, Any], device: torch.device
+) -> NetworkSettings:
+    """The preset's settings with the overrides. With an initial model, "auto" means its own."""
+    presets = MODELS[request.name].presets
+    if not request.initial:
+        if preset == "auto":
+            preset = _automatic_preset(request, overrides, device)
+        return presets[preset].with_overrides(overrides)
+    if overrides.get("word2vec"):
+        raise DbicsError("give --word2vec or --init: each sets the first embeddings")
+    settings = request.initial.settings if preset == "auto" else presets[preset]
+    if isinstance(settings, DBiCSNNLMSettings):
+        settings = replace(settings, word2vec=False)
+    return settings.with_overrides(overrides)
+
+
+def _automatic_preset(request: _Request, overrides: dict[str, Any], device: torch.device) -> str:
     """The preset for the device, unless the same command has begun its output on the other kind.
 
     A run that moves between a GPU and a CPU thus keeps its sizes, and its checkpoint or model.
     """
     own, other = ("cpu", "gpu") if device.type == "cpu" else ("gpu", "cpu")
-    settings = MODELS[name].presets[other].with_overrides(overrides)
-    folder = output_folder(settings)
+    folder = request.output_folder(MODELS[request.name].presets[other].with_overrides(overrides))
     if folder.is_resumable or folder.finished():
         log.info("keeping the %s preset, with which %s was begun", other, folder.out)
         return other
     return own
 
 
-def _output_folder(
-    name: str, dataset: DataFolder, like: UPath | None, out: UPath, settings: NetworkSettings
-) -> OutputFolder:
-    """A model's folder, with the part of its manifest that is known before training."""
-    keep_case = dataset.manifest.settings["keep_case"]
-    texts = {"like": like} if like else {}
-    fingerprints = {role: fingerprint(path) for role, path in texts.items()}
-    plan = Manifest(
-        kind="model",
-        settings={"model": name, "keep_case": keep_case} | asdict(settings),
-        inputs={"data": dataset.manifest.fingerprint} | fingerprints,
-        preprocessing=dataset.manifest.preprocessing,
-    )
-    return OutputFolder(out, plan, [dataset.folder, *texts.values()])
+def _starting_model(request: _Request, settings: NetworkSettings, resumes: bool) -> Network:
+    """The network with its first weights, unless it `resumes`: a checkpoint then replaces them."""
+    dataset = request.dataset
+    has_trees = dataset.preprocessing.has_trees
+    vocabularies = Vocabularies.from_dataset(dataset, settings)
+    earlier = request.initial.network(settings, has_trees) if request.initial else None
+    if earlier:
+        vocabularies = earlier.grown_vocabularies(vocabularies)
+    model = untrained_network(request.name, vocabularies, settings, has_trees)
+    if not resumes:
+        model.prepare(dataset)
+        if earlier:
+            copy_weights(earlier, model)
+    return model
 
 
 def _publish(

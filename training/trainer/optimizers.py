@@ -14,14 +14,12 @@ from .sparse_updates import BETA1, BETA2, EPSILON, AdamState, adam_on_rows, summ
 _NORM_EPSILON = 1e-6  # keeps clipping from dividing by zero, as in PyTorch's own
 
 
-class NotFiniteError(DbicsError):
-    """A run has diverged at a step, whose number counts from 1."""
-
-    def __init__(self, step: int) -> None:
-        super().__init__(
-            f"training stopped at step {step}: the loss or a weight is NaN or infinite; "
-            "lower --learning-rate and --embedding-rate, or set --clip-norm"
-        )
+def divergence(step: int) -> DbicsError:
+    """The error that stops a run which has diverged at a step, whose number counts from 1."""
+    return DbicsError(
+        f"training stopped at step {step}: the loss or a weight is NaN or infinite; "
+        "lower --learning-rate and --embedding-rate, or set --clip-norm"
+    )
 
 
 def build_optimizer(model: nn.Module, settings: NetworkSettings) -> torch.optim.Optimizer:
@@ -108,9 +106,15 @@ def _sparse_adam(state: AdamState, rows: Tensor, gradients: Tensor, rate: float)
     """Take Adam's step, in place, on only some rows. They are as `summed_rows` gives them."""
     if gradients.is_cpu:
         adam_on_rows(state, rows, gradients, rate)
-        return
-    # On a GPU the rows are copied out, updated as a dense matrix, and copied back. Every copy of a
-    # row that repeats takes the same step, so it does not matter which is written last.
+    else:
+        adam_on_copied_rows(state, rows, gradients, rate)
+
+
+def adam_on_copied_rows(state: AdamState, rows: Tensor, gradients: Tensor, rate: float) -> None:
+    """Copy out some `sorted_rows`, update them as a dense matrix, and copy them back.
+
+    Every copy of a row takes the same step, so it does not matter which is written last.
+    """
     first_copies = torch.searchsorted(rows, rows)
     row_state = AdamState(
         weights=state.weights.index_select(0, rows),

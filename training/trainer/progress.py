@@ -17,7 +17,7 @@ from ..data.batch_stream import BatchStream
 from .back_ends import PlainBackEnd
 from .event_files import EventFile
 from .loss_curve import LossCurve
-from .optimizers import NotFiniteError
+from .optimizers import divergence
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Progress:
         losses = self._back_end.sum_over_ranks(torch.stack([step.loss for step in steps]))
         for step, loss in zip(steps, losses.tolist(), strict=True):
             if not math.isfinite(loss):
-                raise NotFiniteError(step.number)
+                raise divergence(step.number)
             self._curve.add(step.number, loss)
             self._events.add(step.number, {"train/loss": loss})
             for stretch in (self._since_report, self._since_line):

@@ -32,15 +32,10 @@ class AdamState(NamedTuple):
 def summed_rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
     """The rows that a sparse gradient names [rows], and their gradients [rows, width].
 
-    On a CPU each row comes once. To learn how many are distinct, the host would have to wait for a
-    GPU. So there they are only sorted: a row's first copy has its gradient, and the others zero.
+    On a CPU each row comes once. On a GPU they are as `sorted_rows` gives them.
     """
     if not gradient.is_cpu:
-        named_rows = gradient._indices()[0]
-        sorted_rows = named_rows.sort().values
-        first_copies = torch.searchsorted(sorted_rows, named_rows)
-        values = gradient._values()
-        return sorted_rows, torch.zeros_like(values).index_add_(0, first_copies, values)
+        return sorted_rows(gradient)
     rows = gradient._indices()[0].numpy()  # [parts]
     parts = gradient._values().contiguous().numpy()  # [parts, width]
     codes, first_parts = distinct_rows(rows)
@@ -49,6 +44,18 @@ def summed_rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
     sums = np.zeros((len(first_parts), parts.shape[1]), np.float32)
     _add_parts(parts, codes, sums)
     return torch.from_numpy(rows[first_parts]), torch.from_numpy(sums)
+
+
+def sorted_rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """A sparse gradient's rows in order. A row's first copy has its whole gradient, and others 0.
+
+    Copies are not dropped, since the host would have to wait to learn how many rows remain.
+    """
+    named_rows = gradient._indices()[0]  # [parts]
+    parts = gradient._values()  # [parts, width]
+    rows = named_rows.sort().values
+    first_copies = torch.searchsorted(rows, named_rows)
+    return rows, torch.zeros_like(parts).index_add_(0, first_copies, parts)
 
 
 def adam_on_rows(state: AdamState, rows: Tensor, gradients: Tensor, rate: float) -> None:

@@ -55,5 +55,6 @@ def difference(earlier: JobRecord | Manifest, plan: Manifest) -> str:
     if changed_roles:
         changes.append(f"other input ({changed_roles[0].replace('_', '-')})")
     if not changes and earlier.settings != settings:
-        return "other settings"
+        names = sorted(earlier.settings.keys() ^ settings.keys())  # which only one of them has
+        return f"other settings ({names[0].replace('_', '-')})"
     return ", ".join(changes[:_MAX_NAMED_CHANGES])

@@ -28,7 +28,7 @@ class CoverageVotes(nn.Module):
 
     def forward(self, source: EncodedSource) -> Tensor:
         """The votes [sentences, voter, candidate]. Padding has none to cast."""
-        parts = padded(self.projection(source.states), source.rows).float().split(self.parts, 2)
+        parts = padded(self.projection(source.states), source.padding).float().split(self.parts, 2)
         left_query, left_key, right_query, right_key, candidate_bias, voter_bias = parts
 
         # [sentences, candidate, voter]

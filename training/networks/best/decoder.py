@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from ....schemas.network_settings import BestSettings
-from ....schemas.ragged import Array, Ragged
 from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
 from ..padding import padded, unpadded
 from ..precision import Linear
@@ -14,8 +13,9 @@ from ..recurrent import RaggedLSTM
 from .constants import EMBEDDING_SCALE
 from .coverage import CoverageVotes
 from .encoder import EncodedSource
-from .histories import JUMP_CLASSES, Histories
+from .histories import JUMP_CLASSES
 from .kinship import kinship_classes
+from .plans import LastWords, OpenPositions, TakenPositions
 from .sources import LSTM_SCALE
 
 
@@ -57,68 +57,54 @@ class PointerDecoder(nn.Module):
         return SourceMemory(
             encoded=source,
             projected_states=self.source_projection(source.states),
-            padded_states=padded(source.states, source.rows),
+            padded_states=padded(source.states, source.padding),
             votes=self.coverage(source) if self.coverage else None,
         )
 
     def lstm_inputs(
-        self, memory: SourceMemory, histories: Histories, target_embedding: nn.Embedding
+        self, memory: SourceMemory, last: LastWords, target_embedding: nn.Embedding
     ) -> Tensor:
         """The LSTM's input [steps, width]: the previous target word and its source word."""
-        source = memory.encoded
-        tokens = source.rows.offsets[histories.sentence] + _previous_positions(source, histories)
-        source_words = select_rows(memory.projected_states, tokens)
-        target_words = EMBEDDING_SCALE * look_up(target_embedding, histories.previous_word)
+        source_words = select_rows(memory.projected_states, last.tokens)
+        target_words = EMBEDDING_SCALE * look_up(target_embedding, last.words)
         return self.dropout(self.input_norm(target_words + source_words))
 
     def position_scores(
-        self, memory: SourceMemory, histories: Histories, lstm_outputs: Tensor
+        self, memory: SourceMemory, positions: OpenPositions, lstm_outputs: Tensor
     ) -> Tensor:
         """The log probability [steps, longest source] that each position is translated next.
 
         A position scores by its state, by the jump to it, by its kinship to the previous one, and
-        by any votes. The histories must be in the order of their sentences.
+        by any votes.
         """
-        source = memory.encoded
         pointer = self.pointer_query(LSTM_SCALE * lstm_outputs).float()
         query, jump_bias, relation_bias = pointer.split(self.pointer_parts, 1)
-        kinship = source.kinship[histories.sentence, _previous_positions(source, histories)]
-        scores = _content_scores(memory, histories, query)
-        scores = scores + jump_bias.gather(1, index_tensor(query, histories.jumps_to_all()))
-        scores = scores + relation_bias.gather(1, index_tensor(query, kinship))
+        scores = _content_scores(memory, positions, query)
+        scores = scores + jump_bias.gather(1, index_tensor(query, positions.jumps))
+        scores = scores + relation_bias.gather(1, index_tensor(query, positions.kinship))
         return scores.log_softmax(1)
 
     def word_queries(
-        self, source: EncodedSource, histories: Histories, lstm_outputs: Tensor, positions: Array
+        self, source: EncodedSource, taken: TakenPositions, lstm_outputs: Tensor
     ) -> Tensor:
-        """The vectors [steps, width] from which the output layer predicts the target words.
-
-        `positions` holds the source position that each history translates next.
-        """
-        tokens = source.rows.offsets[histories.sentence] + positions
-        source_words = select_rows(source.states, tokens)
-        jumps = look_up(self.jump_embedding, histories.jumps_to(positions))
+        """The vectors [steps, width] from which the output layer predicts the target words."""
+        source_words = select_rows(source.states, taken.tokens)
+        jumps = look_up(self.jump_embedding, taken.jumps)
         joined = torch.cat([LSTM_SCALE * lstm_outputs, source_words], 1)
         hidden = (self.hidden(joined) + jumps).relu()  # [steps, hidden width]
         return self.word_projection(self.dropout(hidden))
 
 
-def _previous_positions(source: EncodedSource, histories: Histories) -> Array:
-    """The source position of each history's last word. An empty history has the end token's."""
-    return histories.previous_position % source.rows.lengths[histories.sentence]
-
-
-def _content_scores(memory: SourceMemory, histories: Histories, query: Tensor) -> Tensor:
+def _content_scores(memory: SourceMemory, positions: OpenPositions, query: Tensor) -> Tensor:
     """Each query's scaled dot product with its sentence's states, plus the uncovered words' votes.
 
     The result is [steps, longest source]. One batched product serves all the sentences.
     """
-    source = memory.encoded
-    steps = Ragged.from_row_ids(histories.sentence, histories.sentence, source.rows.row_count)
+    steps = positions.by_sentence
     # [sentences, most steps, longest source]
     products = padded(query, steps) @ memory.padded_states.mT
-    scores = products / query.shape[1] ** 0.5 + source.padding_mask[:, None]
+    scores = products / query.shape[1] ** 0.5 + memory.encoded.padding_mask[:, None]
     if memory.votes is not None:
-        uncovered = torch.from_numpy(~histories.coverage).to(query)
+        uncovered = torch.as_tensor(positions.uncovered).to(query)
         scores = scores + padded(uncovered, steps) @ memory.votes
     return unpadded(scores, steps)

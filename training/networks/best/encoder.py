@@ -7,14 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from ....schemas.network_settings import BestSettings
-from ....schemas.ragged import Array, Ragged
+from ....schemas.ragged import Array
 from ..indexing import index_tensor, look_up, select_rows, sparse_embedding
-from ..padding import padded, unpadded
+from ..padding import Padding, padded, unpadded
 from ..precision import Linear
 from ..recurrent import RaggedLSTM
 from .constants import ATTENTION_HEADS
-from .kinship import SELF, kinship_classes, kinships
-from .sources import LSTM_SCALE, SourceBatch
+from .kinship import SELF, kinship_classes
+from .plans import SourcePlan
+from .sources import LSTM_SCALE
 
 _FEED_FORWARD_EXPANSION = 2  # its inner width, as a multiple of the layer's
 _INITIAL_RELATIVE_BIAS = 3  # so that an untrained head attends to a word's relatives
@@ -24,7 +25,7 @@ class EncodedSource(NamedTuple):
     """The encoder's view of a batch of source sentences, with their end tokens."""
 
     states: Tensor  # [tokens, width]
-    rows: Ragged  # its offsets say where each sentence's tokens are
+    padding: Padding  # of the tokens, with a row for each sentence
     kinship: Array  # [sentences, longest, longest]: as `kinships` gives it
     padding_mask: Tensor  # [sentences, longest]: 0 for a token, and minus infinity for padding
 
@@ -63,7 +64,7 @@ class TreeAttention(nn.Module):
 
     def _attend(self, source: EncodedSource) -> Tensor:
         """What each token gathers from its sentence: [tokens, heads * head width]."""
-        projected = padded(self.attention_input(source.states), source.rows)
+        projected = padded(self.attention_input(source.states), source.padding)
         # [sentences, heads, longest, the parts of a head]
         by_head = projected.unflatten(2, (ATTENTION_HEADS, -1)).transpose(1, 2)
         query, key, value, relation_bias = by_head.split(self.head_parts, 3)
@@ -74,7 +75,7 @@ class TreeAttention(nn.Module):
         weights = (scores + source.padding_mask[:, None, None]).softmax(3)
 
         attended = (weights @ value).transpose(1, 2)  # [sentences, longest, heads, head width]
-        return unpadded(attended, source.rows).flatten(1)
+        return unpadded(attended, source.padding).flatten(1)
 
 
 class SourceEncoder(nn.Module):
@@ -87,7 +88,6 @@ class SourceEncoder(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
         self.forward_lstm = RaggedLSTM(width, width // 2)
         self.backward_lstm = RaggedLSTM(width, width - width // 2)
-        self.near_words = settings.near_words
         classes = kinship_classes(settings.near_words)
         self.layers = nn.ModuleList(
             TreeAttention(width, classes, settings.dropout) for _ in range(settings.tree_layers)
@@ -95,27 +95,24 @@ class SourceEncoder(nn.Module):
         self.input_norm = nn.LayerNorm(width)
         self.output_norm = nn.LayerNorm(width)
 
-    def forward(self, sentences: SourceBatch) -> EncodedSource:
+    def forward(self, plan: SourcePlan) -> EncodedSource:
         """A state for each token of the sentences."""
-        rows = sentences.features
-        embeddings = look_up(self.embedding, rows.values).sum(1)  # [tokens, width]
+        embeddings = look_up(self.embedding, plan.features.values).sum(1)  # [tokens, width]
         inputs = self.dropout(self.input_norm(embeddings))
-        is_token = padded(torch.ones_like(inputs[:, :1]), rows)[..., 0]
+        is_token = padded(torch.ones_like(inputs[:, :1]), plan.padding)[..., 0]
         source = EncodedSource(
-            states=inputs + LSTM_SCALE * self._read_both_ways(inputs, rows),
-            rows=rows,
-            kinship=kinships(sentences.heads, self.near_words),
+            states=inputs + LSTM_SCALE * self._read_both_ways(inputs, plan),
+            padding=plan.padding,
+            kinship=plan.kinship,
             padding_mask=is_token.log(),
         )
         for layer in self.layers:
             source = source._replace(states=layer(source))
         return source._replace(states=self.output_norm(source.states))
 
-    def _read_both_ways(self, inputs: Tensor, rows: Ragged) -> Tensor:
+    def _read_both_ways(self, inputs: Tensor, plan: SourcePlan) -> Tensor:
         """The two LSTMs' outputs for each token, side by side: [tokens, width]."""
-        last_tokens = rows.offsets[rows.row_ids() + 1] - 1
-        reversal = last_tokens - rows.positions()  # reverses each sentence, and is its own inverse
-        backward = self.backward_lstm.over_rows(select_rows(inputs, reversal), rows)
-        backward = select_rows(backward, reversal)
-        forward = self.forward_lstm.over_rows(inputs, rows)
+        backward = self.backward_lstm.over_rows(select_rows(inputs, plan.reversal), plan.padding)
+        backward = select_rows(backward, plan.reversal)
+        forward = self.forward_lstm.over_rows(inputs, plan.padding)
         return torch.cat([forward, backward], 1)

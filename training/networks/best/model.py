@@ -1,6 +1,8 @@
 """The network `best`: its training loss, and its scores for whole translations."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
@@ -13,17 +15,27 @@ from ...data.row_ranges import sample_pairs
 from ...data.shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor
 from ..network import Losses, ScoringNetwork
-from ..output_layers import SelfNormalised
-from ..recurrent import Prefixes, find_prefixes
+from ..output_layers import SampledTargets, SelfNormalised
+from ..padding import Padding
+from ..recurrent import find_prefixes
 from ..sentence_batches import SentenceTable, sentence_groups
 from .decoder import PointerDecoder
 from .encoder import SourceEncoder
-from .histories import Histories
-from .pairs import OUTPUT, POSITION, Pairs, encode_pairs
+from .new_words import EncoderNetwork
+from .pairs import OUTPUT, Pairs, encode_pairs
+from .plans import TranslationPlan
 from .sources import feature_offsets
 
 
-class Best(ScoringNetwork):
+class TranslationBatch(NamedTuple):
+    """A batch of whole translations to learn from, with a step for each target token."""
+
+    plan: TranslationPlan
+    padding: Padding  # of the steps, with a row for each translation
+    targets: SampledTargets
+
+
+class Best(EncoderNetwork, ScoringNetwork):
     """A model of each target word and its source position, given the source and all before it.
 
     `BestOrder` sums the positions' log probabilities, and `BestWords` the words'. Both count the
@@ -55,18 +67,36 @@ class Best(ScoringNetwork):
         outputs = self.encode(sample_pairs(dataset)).target.values[:, OUTPUT]
         self.output.start_from(np.bincount(outputs, minlength=self.vocabularies.target.size))
 
+    def row_blocks(self) -> dict[str, list[int]]:
+        """The encoder's blocks, and the output layer's rows for the target words."""
+        output_names = self.output.state_dict(prefix="output.")
+        return super().row_blocks() | {
+            name: [self.vocabularies.target.size] for name in output_names
+        }
+
     def encode(self, hypotheses: Hypotheses) -> Pairs:
         """The hypotheses in this network's ids."""
         return encode_pairs(hypotheses, self.vocabularies, self.has_trees)
 
     def example_table(self, buffer: ShuffleBuffer) -> SentenceTable:
         """The buffer's pairs, to be cut into batches of whole sentences."""
-        return SentenceTable(buffer, self.encode(buffer.hypotheses).take)
+        pairs = self.encode(buffer.hypotheses)
+        return SentenceTable(buffer, lambda rows, seed: self.batch(pairs.take(rows), seed))
 
-    def losses(self, pairs: Pairs) -> Losses:
+    def batch(self, pairs: Pairs, seed: int) -> TranslationBatch:
+        """The pairs as `losses` takes them, with a sample of words that the seed draws."""
+        tokens = np.arange(len(pairs.target.values))
+        return TranslationBatch(
+            plan=TranslationPlan.of(pairs, tokens, self.settings.near_words),
+            padding=Padding.of(pairs.target),
+            targets=self.output.targets(pairs.target.values[:, OUTPUT], seed),
+        )
+
+    def losses(self, batch: TranslationBatch) -> Losses:
         """The cross-entropy of the source positions, plus the output layer's loss for the words."""
-        position_scores, word_queries = self._decode(pairs)
-        word_losses = self.output.losses(word_queries, pairs.target.values[:, OUTPUT])
+        run_lstm = partial(self.decoder.lstm.over_rows, padding=batch.padding)
+        position_scores, word_queries = self._decode(batch.plan, run_lstm)
+        word_losses = self.output.losses(word_queries, batch.targets)
         return word_losses._replace(loss=word_losses.loss - position_scores.sum())
 
     def score(self, hypotheses: Hypotheses) -> Array:
@@ -92,34 +122,30 @@ class Best(ScoringNetwork):
         for rows in sentence_groups(hypotheses):
             group = pairs.take(rows)
             prefixes = find_prefixes(group.target)
-            position_scores, word_queries = self._decode(group, prefixes)
+            plan = TranslationPlan.of(group, prefixes.last_item, self.settings.near_words)
+            run_lstm = partial(self.decoder.lstm.over_prefixes, prefixes=prefixes)
+            position_scores, word_queries = self._decode(plan, run_lstm)
             outputs = group.target.values[prefixes.last_item, OUTPUT]
             word_scores = self.output.score(word_queries, outputs)
             prefix_scores = np.column_stack([position_scores, word_scores])
             scores[token_indices.take(rows).values] = prefix_scores[prefixes.of_item]
         return pairs.target.with_values(scores)
 
-    def _decode(self, pairs: Pairs, prefixes: Prefixes | None = None) -> tuple[Tensor, Tensor]:
+    def _decode(
+        self, plan: TranslationPlan, run_lstm: Callable[[Tensor], Tensor]
+    ) -> tuple[Tensor, Tensor]:
         """Run the encoder, and the decoder along known translations.
 
-        There is a step for each target token or, given the `prefixes` of one sentence's
-        translations, for each of those. The results are the log probability [steps] of each step's
-        source position, and the vector [steps, width] from which its word is predicted.
+        `run_lstm` gives the LSTM's outputs from its inputs at the plan's steps. The results are the
+        log probability [steps] of each step's source position, and the vector [steps, width] from
+        which its word is predicted.
         """
         decoder = self.decoder
-        if prefixes is None:
-            tokens = np.arange(len(pairs.target.values))
-            run_lstm = partial(decoder.lstm.over_rows, rows=pairs.target)
-        else:
-            tokens = prefixes.last_item
-            run_lstm = partial(decoder.lstm.over_prefixes, prefixes=prefixes)
-        histories = Histories.before(pairs, tokens)
-        positions = pairs.target.values[tokens, POSITION]
-
-        source = self.encoder(pairs.source)
+        taken = plan.taken_positions
+        source = self.encoder(plan.source)
         memory = decoder.memorise(source)
-        inputs = decoder.lstm_inputs(memory, histories, self.output.vectors)
-        lstm_outputs = run_lstm(inputs)
-        all_positions = decoder.position_scores(memory, histories, lstm_outputs)
-        position_scores = all_positions.gather(1, index_tensor(inputs, positions[:, None]))[:, 0]
-        return position_scores, decoder.word_queries(source, histories, lstm_outputs, positions)
+        lstm_outputs = run_lstm(decoder.lstm_inputs(memory, plan.last_words, self.output.vectors))
+        all_positions = decoder.position_scores(memory, plan.open_positions, lstm_outputs)
+        taken_columns = index_tensor(all_positions, taken.positions)[:, None]
+        position_scores = all_positions.gather(1, taken_columns)[:, 0]
+        return position_scores, decoder.word_queries(source, taken, lstm_outputs)

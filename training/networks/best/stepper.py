@@ -19,6 +19,7 @@ from ..indexing import index_tensor, select_rows
 from ..recurrent import LSTMState
 from .histories import Histories
 from .model import Best
+from .plans import LastWords, OpenPositions, SourcePlan, TakenPositions
 from .sources import source_sentences
 from .step_words import StepWords
 
@@ -51,9 +52,9 @@ class BestStepper:
     def __init__(self, network: Best, trees: Trees) -> None:
         self.sentence_count = trees.heads.row_count
         self._network = network
-        self._source = network.encoder(
-            source_sentences(trees, network.vocabularies, network.has_trees)
-        )
+        sentences = source_sentences(trees, network.vocabularies, network.has_trees)
+        self._plan = SourcePlan.of(sentences, network.settings.near_words)
+        self._source = network.encoder(self._plan)
         self._memory = network.decoder.memorise(self._source)
         self.source_lengths = trees.words.codes.lengths
         self._words = StepWords(network.vocabularies.target, trees.words)
@@ -65,7 +66,7 @@ class BestStepper:
     @torch.inference_mode()
     def start(self, sentences: Array) -> BestStates:
         """The state of an empty translation for each of these indices of source sentences."""
-        histories = Histories.empty(sentences, self._source.rows.lengths.max())
+        histories = Histories.empty(sentences, self._plan.padding.longest)
         return self._read(histories, self._network.decoder.lstm.start(len(sentences)))
 
     @torch.inference_mode()
@@ -75,17 +76,14 @@ class BestStepper:
         `positions` count from 0 in each hypothesis's own sentence, and `words` are `word_ids`.
         Each step is from the state in one of `rows`.
         """
-        tokens = self._source.rows.offsets[states.histories.sentence[rows]] + positions
+        tokens = self._plan.features.offsets[states.histories.sentence[rows]] + positions
         outputs = self._words.outputs(words, tokens)
 
         # All the words that one state may put for one position are predicted from one query.
         query_rows, first = distinct_rows(np.column_stack([rows, positions]))
-        queries = self._network.decoder.word_queries(
-            self._source,
-            states.histories.take(rows[first]),
-            select_rows(states.lstm.output, rows[first]),
-            positions[first],
-        )
+        taken = TakenPositions.of(self._plan, states.histories.take(rows[first]), positions[first])
+        lstm_outputs = select_rows(states.lstm.output, rows[first])
+        queries = self._network.decoder.word_queries(self._source, taken, lstm_outputs)
         word_scores = self._network.output.score(select_rows(queries, query_rows), outputs)
         return np.column_stack([states.position_scores[rows, positions], word_scores.cpu().numpy()])
 
@@ -102,12 +100,13 @@ class BestStepper:
         """The states after the LSTM, from its `previous` state, reads each history's last word."""
         decoder = self._network.decoder
         embedding = self._network.output.vectors
-        inputs = decoder.lstm_inputs(self._memory, histories, embedding)
+        inputs = decoder.lstm_inputs(self._memory, LastWords.of(self._plan, histories), embedding)
         lstm = decoder.lstm.step(previous, inputs)
 
         by_sentence = np.argsort(histories.sentence, kind="stable")
+        positions = OpenPositions.of(self._plan, histories.take(by_sentence))
         sorted_scores = decoder.position_scores(
-            self._memory, histories.take(by_sentence), select_rows(lstm.output, by_sentence)
+            self._memory, positions, select_rows(lstm.output, by_sentence)
         )
         position_scores = sorted_scores.cpu().numpy()[np.argsort(by_sentence)]
         return BestStates(histories, lstm, position_scores)

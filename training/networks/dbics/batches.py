@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ....etl.runtime.distinct import distinct_rows
-from ....etl.text.vocabulary import cap_ids
 from ....schemas.ragged import Array, Ragged
 from ....schemas.symbols import SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
@@ -47,7 +46,7 @@ class BatchTable:
         self._cue_words = self._cues.words()[self._tokens]
         self._cue_labels = self._cues.labels()[self._tokens]
 
-    def examples(self, start: int, end: int) -> Batch:
+    def examples(self, start: int, end: int, seed: int) -> Batch:
         """The batch that predicts the units from `start` to `end`."""
         examples = self._units.examples(start, end)
         contenders = self._noise.contenders(start, end)
@@ -112,7 +111,7 @@ def _encoded_trees(buffer: ShuffleBuffer, vocabularies: Vocabularies) -> Encoded
     def known_ids(name: str) -> Ragged:
         """A column in the ids of the model's vocabulary for it."""
         column = buffer.column(name)
-        return column.with_values(cap_ids(column.values, getattr(vocabularies, name).size))
+        return column.with_values(buffer.ids_in(vocabularies, name)[column.values])
 
     return EncodedTrees(
         words=known_ids("source"),

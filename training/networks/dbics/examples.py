@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ....etl.extraction.units import unit_words, with_start_unit
-from ....etl.text.vocabulary import cap_ids
 from ....schemas.ragged import Array, Ragged
 from ....schemas.symbols import HISTORY, SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
@@ -41,8 +40,8 @@ class UnitTable:
         self._position_in_pair = self._units.source.positions()  # [units]
         # [target tokens, 1 + noise]: the gold word, and then its noise
         candidate_words = np.column_stack([buffer.column("target").values, buffer.noise()])
-        self._candidate_words = cap_ids(candidate_words, vocabularies.target.size)
-        self._source_sides = cap_ids(_source_sides(buffer, context), vocabularies.source.size)
+        self._candidate_words = buffer.ids_in(vocabularies, "target")[candidate_words]
+        self._source_sides = buffer.ids_in(vocabularies, "source")[_source_sides(buffer, context)]
 
     def examples(self, start: int, end: int) -> UnitExamples:
         """The examples that predict the units from `start` to `end`."""

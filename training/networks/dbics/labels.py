@@ -20,6 +20,11 @@ class LabelTable(NamedTuple):
         """The number of rows."""
         return _FIRST_LABEL + sum(self.sizes)
 
+    @property
+    def blocks(self) -> list[int]:
+        """The sizes of all its blocks, of which the first is the row PAD."""
+        return [_FIRST_LABEL, *self.sizes]
+
     def ids(self, facts: list[Array]) -> Array:
         """The rows [items, facts] for each fact's values [items], which count from 0."""
         block_starts = _FIRST_LABEL + np.cumsum([0, *self.sizes[:-1]])

@@ -38,7 +38,7 @@ class LiteralTable(NamedTuple):
     units: UnitTable
     source_ids: int
 
-    def examples(self, start: int, end: int) -> LiteralBatch:
+    def examples(self, start: int, end: int, seed: int) -> LiteralBatch:
         """The batch that predicts the units from `start` to `end`."""
         examples = self.units.examples(start, end)
         example_count, candidate_count, _ = examples.candidates.shape
@@ -61,7 +61,6 @@ class LiteralDBiCSNNLM(Network):
     """The paper's network as it is trained: two BiCNN encoders under one hidden layer."""
 
     settings: DBiCSNNLMSettings
-    takes_tensors = True
 
     def build_layers(self) -> None:
         """Create an encoder for history units, one for the predicted unit, and the layers above."""
@@ -84,6 +83,11 @@ class LiteralDBiCSNNLM(Network):
             table = encoder.embedding.weight
             start_from_word2vec(table[: self.source_ids], dataset, "source", self.settings.seed)
             start_from_word2vec(table[self.source_ids :], dataset, "target", self.settings.seed)
+
+    def row_blocks(self) -> dict[str, list[int]]:
+        """Each encoder's embeddings hold the source's words and then the target's."""
+        sides = [self.source_ids, self.vocabularies.target.size]
+        return {"history.embedding.weight": sides, "predicted.embedding.weight": sides}
 
     def example_table(self, buffer: ShuffleBuffer) -> LiteralTable:
         """The buffer's units, each with its history and its noise."""

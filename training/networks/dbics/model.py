@@ -35,7 +35,6 @@ class DBiCSNNLM(Network):
     """The network as it is trained. `scoring.features.dbicsnnlm` scores with its stored weights."""
 
     settings: DBiCSNNLMSettings
-    takes_tensors = True
 
     def build_layers(self) -> None:
         """Create what reads the history, the next unit's source side, and its target side."""
@@ -73,6 +72,19 @@ class DBiCSNNLM(Network):
         start_from_word2vec(history_words[:source_ids], dataset, "source", seed)
         start_from_word2vec(history_words[source_ids:], dataset, "target", seed)
         start_from_word2vec(self.cue_words.weight, dataset, "source", seed)
+
+    def row_blocks(self) -> dict[str, list[int]]:
+        """The blocks of its tables of words and of labels."""
+        source_ids = self.vocabularies.source.size
+        target_ids = self.vocabularies.target.size
+        return {
+            "history.embedding.weight": [source_ids, target_ids],
+            "cue_words.weight": [source_ids],
+            "output_words.weight": [target_ids, 1 + SLOTS],
+            "history_labels": self.layout.word_labels.blocks,
+            "cue_labels": self.layout.word_labels.blocks,
+            "jump_labels": self.layout.jump_labels.blocks,
+        }
 
     def example_table(self, buffer: ShuffleBuffer) -> BatchTable:
         """The buffer's units, each with its history and its noise."""

@@ -17,7 +17,8 @@ from ...data.row_ranges import sample_pairs
 from ...data.shuffle_buffer import ShuffleBuffer
 from ..indexing import index_tensor, look_up, sparse_embedding
 from ..network import Losses, ScoringNetwork
-from ..output_layers import ClassTree
+from ..output_layers import ClassTree, TreePaths
+from ..padding import Padding
 from ..recurrent import RaggedLSTM, find_prefixes
 from ..sentence_batches import SentenceTable, sentence_groups
 from .minimal_units import MinimalUnits, find_minimal_units
@@ -41,6 +42,27 @@ class BagSequences(NamedTuple):
         return BagSequences(self.bags, self.steps.take(hypotheses))
 
 
+class FlatBags(NamedTuple):
+    """Some bags of words, with the words end to end."""
+
+    words: Array
+    bag_of_word: Array
+    bag_count: int
+
+    @classmethod
+    def of(cls, bags: Ragged) -> FlatBags:
+        """The bags that are these rows of word ids."""
+        return cls(bags.values, bags.row_ids(), bags.row_count)
+
+
+class BagBatch(NamedTuple):
+    """A batch of sequences to learn from."""
+
+    read: FlatBags  # a bag for each step
+    padding: Padding  # of the steps, with a row for each sequence
+    predicted: TreePaths  # to the words of each step's next bag
+
+
 class MTURNN(ScoringNetwork):
     """A model of each word of a minimal unit, on either side, given all the units before it."""
 
@@ -62,15 +84,14 @@ class MTURNN(ScoringNetwork):
 
     def example_table(self, buffer: ShuffleBuffer) -> SentenceTable:
         """The buffer's pairs, to be cut into batches of whole sentences."""
-        return SentenceTable(buffer, self._bag_sequences(buffer.hypotheses).take)
+        sequences = self._bag_sequences(buffer.hypotheses)
+        return SentenceTable(buffer, lambda rows, seed: self._batch(sequences.take(rows)))
 
-    def losses(self, examples: BagSequences) -> Losses:
+    def losses(self, batch: BagBatch) -> Losses:
         """The cross-entropy of the words of each predicted bag."""
-        bags, steps = examples
-        read = bags.take(steps.values[:, _READ])
-        predicted = bags.take(steps.values[:, _PREDICTED])
-        states = self.lstm.over_rows(self._bag_vectors(read), steps)  # [steps, hidden width]
-        return self.output.losses(states, predicted.values, predicted.row_ids())
+        inputs = self._bag_vectors(batch.read)
+        states = self.lstm.over_rows(inputs, batch.padding)  # [steps, hidden width]
+        return self.output.losses(states, batch.predicted)
 
     def score(self, hypotheses: Hypotheses) -> Array:
         """The log probability of each hypothesis: [hypotheses, 1]."""
@@ -80,23 +101,34 @@ class MTURNN(ScoringNetwork):
             totals[rows] = self._log_probabilities(sequences.take(rows))
         return totals[:, None]
 
+    def _batch(self, sequences: BagSequences) -> BagBatch:
+        """The sequences as `losses` takes them."""
+        bags, steps = sequences
+        predicted = bags.take(steps.values[:, _PREDICTED])
+        return BagBatch(
+            read=FlatBags.of(bags.take(steps.values[:, _READ])),
+            padding=Padding.of(steps),
+            predicted=self.output.paths(predicted.values, predicted.row_ids()),
+        )
+
     def _log_probabilities(self, sequences: BagSequences) -> Array:
         """The log probability of each sequence. A prefix that several share is read once."""
         bags, steps = sequences
         prefixes = find_prefixes(steps)
         last_steps = steps.values[prefixes.last_item]
-        read = bags.take(last_steps[:, _READ])
+        read = FlatBags.of(bags.take(last_steps[:, _READ]))
         predicted = bags.take(last_steps[:, _PREDICTED])
         states = self.lstm.over_prefixes(self._bag_vectors(read), prefixes)
-        word_scores = self.output.score(states, predicted.values, predicted.row_ids()).numpy()
+        paths = self.output.paths(predicted.values, predicted.row_ids())
+        word_scores = self.output.path_scores(states, paths).numpy()
         bag_scores = predicted.with_values(word_scores).sums()  # [prefixes]
         return steps.with_values(bag_scores[prefixes.of_item]).sums()
 
-    def _bag_vectors(self, bags: Ragged) -> Tensor:
+    def _bag_vectors(self, bags: FlatBags) -> Tensor:
         """The sum [bags, embedding width] of each bag's embeddings."""
-        words = look_up(self.embedding, bags.values)
-        sums = words.new_zeros(bags.row_count, words.shape[1])
-        return sums.index_add(0, index_tensor(words, bags.row_ids()), words)
+        words = look_up(self.embedding, bags.words)
+        sums = words.new_zeros(bags.bag_count, words.shape[1])
+        return sums.index_add(0, index_tensor(words, bags.bag_of_word), words)
 
     def _bag_sequences(self, hypotheses: Hypotheses) -> BagSequences:
         """The hypotheses as sequences of bags, one for each minimal unit."""

@@ -1,6 +1,5 @@
 """The network `swaps`, as it trains. `scoring/features/swaps.py` scores with it, without torch."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +11,14 @@ from ....schemas.network_settings import BestSettings, EmbeddingSettings
 from ....schemas.ragged import Array, Ragged
 from ...data.shuffle_buffer import ShuffleBuffer
 from ..best.encoder import SourceEncoder
+from ..best.new_words import EncoderNetwork
+from ..best.plans import SourcePlan
 from ..best.sources import SourceBatch, feature_offsets, source_sentences
 from ..indexing import EMBEDDING_STD, index_tensor
-from ..network import Losses, Network
+from ..network import Losses
 from ..precision import Linear
 from ..sentence_batches import SentenceTable
-from .word_pairs import SHAPE_IDS, TREE_ROLES, WORD_ROLES, WordPairs, hidden_rows, nearby_pairs
+from .word_pairs import SHAPE_IDS, TREE_ROLES, WORD_ROLES, hidden_rows, nearby_pairs
 
 _PAIR_STRIDE = 2  # neighbouring pairs are much alike, so training takes only one in so many
 
@@ -25,12 +26,12 @@ _PAIR_STRIDE = 2  # neighbouring pairs are much alike, so training takes only on
 class OrderedPairs(NamedTuple):
     """A batch of source sentences, with some of their word pairs and whether each is swapped."""
 
-    source: SourceBatch
-    pairs: WordPairs
-    is_swapped: Array
+    source: SourcePlan
+    hidden_rows: Array  # [pairs, terms]: as `hidden_rows` gives them
+    is_swapped: Array  # [pairs]
 
 
-class Swaps(Network):
+class Swaps(EncoderNetwork):
     """A classifier that gives the log odds that a translation swaps a pair of source words."""
 
     settings: EmbeddingSettings
@@ -50,23 +51,36 @@ class Swaps(Network):
         """The buffer's source sentences with their links, to be cut into batches."""
         source = source_sentences(buffer.hypotheses.trees, self.vocabularies, self.has_trees)
         places = _target_places(buffer.hypotheses.links, source.heads)
-        return SentenceTable(buffer, partial(_ordered_pairs, source, places))
+        return SentenceTable(
+            buffer, lambda rows, seed: self._ordered_pairs(source.take(rows), places.take(rows))
+        )
 
     def losses(self, batch: OrderedPairs) -> Losses:
         """The cross-entropy of the pairs' orders."""
-        log_odds = self.log_odds(batch.source, batch.pairs)
-        labels = torch.from_numpy(batch.is_swapped).to(log_odds)
+        log_odds = self._log_odds(batch)
+        labels = torch.as_tensor(batch.is_swapped).to(log_odds)
         loss = functional.binary_cross_entropy_with_logits(log_odds, labels, reduction="sum")
         return Losses(loss, torch.zeros_like(loss))
 
-    def log_odds(self, source: SourceBatch, pairs: WordPairs) -> Tensor:
+    def _log_odds(self, batch: OrderedPairs) -> Tensor:
         """The log odds [pairs] that each pair is swapped."""
-        states = self.encoder(source).states  # [tokens, width]
+        states = self.encoder(batch.source).states  # [tokens, width]
         token_rows = self.roles(states).float().view(-1, self.settings.hidden_width)
         table = torch.cat([self.shapes, token_rows])
-        rows = index_tensor(table, hidden_rows(pairs, source.heads, self.has_trees))
+        rows = index_tensor(table, batch.hidden_rows)
         hidden = functional.embedding_bag(rows, table, mode="sum").relu()
         return self.output(hidden)[:, 0].float()
+
+    def _ordered_pairs(self, source: SourceBatch, places: Ragged) -> OrderedPairs:
+        """Some sentences, with a share of the pairs whose order their target `places` show."""
+        pairs = nearby_pairs(source.heads)
+        leads = places.values[pairs.left + pairs.distance] - places.values[pairs.left]
+        shown = np.flatnonzero(np.abs(leads) > 0)[::_PAIR_STRIDE]
+        return OrderedPairs(
+            source=SourcePlan.of(source, near_words=0),
+            hidden_rows=hidden_rows(pairs.take(shown), source.heads, self.has_trees),
+            is_swapped=leads[shown] < 0,
+        )
 
 
 def _target_places(links: Ragged, source: Ragged) -> Ragged:
@@ -75,13 +89,3 @@ def _target_places(links: Ragged, source: Ragged) -> Ragged:
     link_counts = np.bincount(tokens, minlength=len(source.values))
     position_sums = np.bincount(tokens, links.values[:, 1], minlength=len(source.values))
     return source.with_values(position_sums / np.where(link_counts > 0, link_counts, np.nan))
-
-
-def _ordered_pairs(source: SourceBatch, places: Ragged, sentences: Array) -> OrderedPairs:
-    """These sentences of a buffer, with a share of the pairs whose order their links show."""
-    source = source.take(sentences)
-    token_places = places.take(sentences).values
-    pairs = nearby_pairs(source.heads)
-    leads = token_places[pairs.left + pairs.distance] - token_places[pairs.left]
-    shown = np.flatnonzero(np.abs(leads) > 0)[::_PAIR_STRIDE]
-    return OrderedPairs(source, pairs.take(shown), is_swapped=leads[shown] < 0)
