@@ -12,7 +12,8 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.runtime.columns import as_floats
-from ...etl.runtime.files.parted_outputs import NO_PARTITION, JoinedText, Part
+from ...etl.runtime.files.parted_outputs import JoinedText, Part
+from ...etl.runtime.files.parted_tables import NO_PARTITION
 from ...etl.runtime.files.receipts import Receipt
 from ...schemas.ragged import Array
 from ..nbest.entries import Entries

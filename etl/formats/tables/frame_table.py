@@ -10,7 +10,7 @@ from upath import UPath
 from ....schemas.errors import DbicsError, StoppedError
 from ....schemas.protocols import Runner
 from ...runtime.files.parquet import write_spooled
-from ...runtime.files.parted_outputs import SPARK_SCHEMA
+from ...runtime.files.parted_tables import SPARK_SCHEMA
 from ...runtime.files.paths import read_once_fingerprint, resolved
 from .pieces import Chunk, TablePiece, as_pieces
 

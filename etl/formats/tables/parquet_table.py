@@ -14,7 +14,7 @@ from ....schemas.errors import DbicsError
 from ....schemas.manifest import digest
 from ....schemas.protocols import Runner
 from ...runtime.files.parquet import open_parquet, write_spooled
-from ...runtime.files.parted_outputs import Partition
+from ...runtime.files.parted_tables import Partition
 from ...runtime.files.paths import fingerprints, resolved
 from ...runtime.threads import ordered_map
 from .folders import TableFile

@@ -16,7 +16,7 @@ from upath import UPath
 
 from ....schemas.protocols import Runner
 from ...runtime.files.parquet import as_batch, open_parquet, read_spooled
-from ...runtime.files.parted_outputs import NO_PARTITION, Partition
+from ...runtime.files.parted_tables import NO_PARTITION, Partition
 
 
 class Table(Protocol):
