@@ -172,11 +172,12 @@ def _count_links(
 
 
 def _save_stems(
-    runner: Runner, shards: Sequence[UPath], folder: UPath, settings: AlignSettings
+    runner: Runner, shards: Sequence[UPath], scratch: UPath, settings: AlignSettings
 ) -> dict[str, int]:
     """Save the vocabulary of the shards' commonest stems. Returns its `ids` and its `tokens`."""
     stage = partial(count_stems, STEMS, settings.stem)
-    return save_vocabularies(runner, stage, shards, [STEMS], folder, settings.vocabulary)[STEMS]
+    sizes = save_vocabularies(runner, stage, shards, [STEMS], scratch, scratch, settings.vocabulary)
+    return sizes[STEMS]
 
 
 def _pack_shards(

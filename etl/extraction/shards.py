@@ -94,7 +94,15 @@ def encode_strings(
     """
     count = partial(count_words, WORD_COLUMNS)
     all_shards = [*linked, *unlinked]
-    save = partial(save_vocabularies, folder.runner, count, all_shards, WORD_COLUMNS, folder.work)
+    save = partial(
+        save_vocabularies,
+        folder.runner,
+        count,
+        all_shards,
+        WORD_COLUMNS,
+        folder.work,
+        folder.scratch,
+    )
     folder.run_once("vocabularies", save)
     totals: dict[str, int] = folder.run_once(
         "encoding", partial(_encode_shards, linked, unlinked, folder)

@@ -22,14 +22,15 @@ def save_vocabularies(
     shards: Sequence[UPath],
     columns: Sequence[str],
     folder: UPath,
+    scratch: UPath,
     max_words: int | None = None,
 ) -> dict[str, dict[str, int]]:
     """Sum a stage's WORD_COUNTS, and save the vocabulary of each of their columns in a folder.
 
-    The workers sum them in parts, and one worker ranks the words. Returns each vocabulary's numbers
-    of `ids` and of `tokens`.
+    The workers sum them in parts, in the scratch, and one worker ranks the words. Returns each
+    vocabulary's numbers of `ids` and of `tokens`.
     """
-    spool = resolved(folder) / "word-counts"
+    spool = resolved(scratch) / "word-counts"
     parts = runner.sum_in_parts(stage, shards, WORD_COUNTS, partial(_save_part, spool))
     (sizes,) = runner.each(partial(_rank_words, columns, resolved(folder), max_words), [parts])
     remove(spool)
@@ -57,6 +58,7 @@ def _rank_words(
     columns: Sequence[str], folder: UPath, max_words: int | None, parts: Sequence[UPath]
 ) -> dict[str, dict[str, int]]:
     """Save each column's vocabulary from the parts of the sums, and give its sizes."""
+    folder.fs.invalidate_cache()
     counts = pa.Table.from_batches(map(read_ipc_batch, parts), WORD_COUNTS)
     sizes = {}
     for column in columns:

@@ -233,3 +233,11 @@ def test_on_a_file_system_like_hdfs_an_output_is_whole_or_absent(tmp_path, monke
 def test_a_remote_name_that_would_match_others_is_refused():
     with pytest.raises(DbicsError, match="its name cannot hold"):
         publish("memory://bucket/run*", b"")
+
+
+def test_workers_read_ranges_on_a_file_system_like_hdfs(pairs, tmp_path, monkeypatch):
+    options, whole = pairs
+    remote = {role: UPath(f"hdfs://{options[role]}") for role in ("trees", "target", "alignment")}
+    monkeypatch.setitem(_registry, "hdfs", ArrowDisk)
+    extract(**options | remote, out=tmp_path / "data")
+    assert contents(tmp_path / "data") == whole

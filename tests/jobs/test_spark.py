@@ -1,21 +1,29 @@
 """The scripts for spark-submit: on a standalone cluster on loopback, and in one local session."""
 
+import copy
 import logging
 import re
 import runpy
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 import pytest
 from pyspark.sql import SparkSession
+from upath import UPath
 
+from benchmarks.event_log import read_scaling
 from dbics.etl import SparkRunner, align, extract, parse
+from dbics.etl.runtime.files.parquet import write_batch
 from dbics.jobs import experiment
 from dbics.schemas import InputError
+from dbics.schemas.arrow import KEYED_COUNTS
 from dbics.scoring import decode, filter_corpus, rerank, rescore, translate, tune
 from dbics.training import train
 from tests import settings
@@ -90,7 +98,10 @@ def test_extract_gives_the_local_rows_though_an_executor_dies(dbics, cluster, re
     local = tmp_path / "local"
     extract(**real, out=local, ibm1_iterations=2)
     where = "--master", cluster[0], "--executor-cores", 1, "--conf", "spark.ui.enabled=false"
-    where += "--conf", "spark.sql.shuffle.partitions=3"
+    where += "--name", "nightly", "--conf", "spark.driver.maxResultSize=2g"
+    (tmp_path / "events").mkdir()
+    for setting in ("enabled=true", "compress=false", f"dir={tmp_path / 'events'}"):
+        where += "--conf", f"spark.eventLog.{setting}"
     submit = settings.installed("spark-submit"), *where, dbics("script", "extract").stdout.strip()
     options = flags(**real, out=tmp_path / "data", shard_pairs=1100, ibm1_iterations=2)
     with running(*submit, *options) as job:
@@ -103,6 +114,31 @@ def test_extract_gives_the_local_rows_though_an_executor_dies(dbics, cluster, re
         Path(table.parts[0]) if table.name.startswith("part-") else table for table in tables
     }:
         assert pq.read_table(tmp_path / "data" / table) == pq.read_table(local / table)
+
+    (log,) = tmp_path.glob("events/*/events_*")
+    assert '"App Name":"nightly"' in log.read_text()
+    assert '"spark.driver.maxResultSize":"2g"' in log.read_text()
+    descriptions = {stage.description for stage in read_scaling(tmp_path / "events").stages}
+    assert "IBM-1, round 2 of 2: expected counts" in descriptions and "" not in descriptions
+
+
+def test_sums_are_shuffled_into_even_parts_of_whole_rows(session, tmp_path):
+    keys = np.arange(1000) << 32 | 7
+    counts = pa.record_batch([np.sort(np.append(keys, keys + 1)), [1] * 2000], KEYED_COUNTS)
+    shards = [UPath(tmp_path / str(number)) for number in range(40)]
+    for shard in shards:
+        write_batch(shard, counts)
+    runner = SparkRunner(session)
+    parts = runner.sum_in_parts(copy.copy, shards, KEYED_COUNTS, lambda _, sums: sums, 32)
+    assert [part["count"].to_pylist() for part in parts] == [[40] * 500] * 4
+    assert [len(set(part["key"].to_numpy() >> 32)) for part in parts] == [250] * 4
+
+
+def test_added_pairs_give_the_local_folder(session, toy_list, toy_data, tmp_path):
+    new = {"trees": toy_list["conllu"], "target": toy_list["en"], "no_units": True}
+    for name, runner in {"spark": SparkRunner(session), "local": None}.items():
+        extract(**new, append=True, out=shutil.copytree(toy_data, tmp_path / name), runner=runner)
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
 
 
 def test_rescore_gives_the_local_list(script, real_list, real_model, tmp_path):

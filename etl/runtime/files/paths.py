@@ -47,6 +47,7 @@ _LASTING_ERRNOS = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errn
 _OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")  # by protocol
 _WEB = ("http", "https")  # whose servers need not send a range of a file
 _COMPRESSED_OPENINGS = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")  # gzip to zstd
+_READ_AHEAD_BYTES = 1 << 18  # a remote file would otherwise fetch far more than a worker's range
 _INPUT_DESCRIPTOR = 0
 _OUTPUT_DESCRIPTOR = 1
 _READ_ONCE = "read once "  # starts the fingerprint of a pipe
@@ -132,7 +133,7 @@ def is_splittable(path: UPath) -> bool:
 def open_input_at(path: UPath, first_byte: int) -> Iterator[IO[bytes]]:
     """Open a user's uncompressed file, to read it from this byte on."""
     try:
-        raw: Any = path.open("rb")
+        raw: Any = path.open("rb", buffering=_READ_AHEAD_BYTES)
         with raw, BufferedReader(raw) as file:
             file.seek(first_byte)
             yield file
