@@ -1,5 +1,6 @@
-"""Mends the punctuation that phrase pairs can lose or misplace: brackets, and a label's ending."""
+"""Mends the punctuation that phrase pairs can lose, repeat or misplace."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from .orthography.linked_pair import is_punctuation
@@ -8,6 +9,7 @@ from .source_sentence import SourceSentence
 
 _CLOSING_OF = {"(": ")", "[": "]", "（": "）"}
 _OPENING_OF = {closing: opening for opening, closing in _CLOSING_OF.items()}
+_SINGLE_MARKS = frozenset(".,?!。，？！")  # which are doubled only for emphasis
 
 
 class LinkedWords(NamedTuple):
@@ -35,8 +37,25 @@ class LinkedWords(NamedTuple):
 
 
 def mend_punctuation(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
-    """The translation with whole pairs of brackets, and its source's final colon or ellipsis."""
-    return _with_label_ending(sentence, _with_paired_brackets(sentence, translation))
+    """The translation with paired brackets, no doubled mark, and its source's label ending."""
+    translation = _with_paired_brackets(sentence, translation)
+    translation = _without_doubled_marks(sentence, translation)
+    return _with_label_ending(sentence, translation)
+
+
+def _without_doubled_marks(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
+    """The translation with `?` for `???`, unless its source doubles a mark too."""
+    if sentence.term_positions or _doubled_marks(sentence.words):
+        return translation
+    for position in reversed(_doubled_marks(translation.words)):
+        translation = translation.without(position)
+    return translation
+
+
+def _doubled_marks(words: list[str]) -> list[int]:
+    """The positions of the marks that repeat the one before."""
+    neighbours = enumerate(pairwise(words), 1)
+    return [place for place, (left, word) in neighbours if left == word and word in _SINGLE_MARKS]
 
 
 def _with_paired_brackets(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:

@@ -14,6 +14,8 @@ from dbics.etl.writing.source_sentence import SourceSentence
         ("a (b) c", "A ( B ) C", "0-0 1-1 2-2 3-3 4-4", "A ( B ) C"),
         ("1) a", "1 ) A", "0-0 1-1 2-2", "1 ) A"),
         ("a b:", "B : A", "0-2 1-0 2-1", "B A :"),
+        ("a?", "A ? ? ?", "0-0 1-1", "A ?"),
+        ("a??", "A ? ?", "0-0 1-1 2-2", "A ? ?"),
     ],
 )
 def test_brackets_come_in_pairs_and_a_label_keeps_its_ending(source, words, links, mended):
