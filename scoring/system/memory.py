@@ -5,10 +5,12 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 from upath import UPath
 
 from ...etl.runtime.columns import as_matrix, as_vectors
@@ -22,7 +24,12 @@ from ...schemas.ragged import Array
 from .concordance import Concordance
 from .similar_texts import SimilarTexts
 
+if TYPE_CHECKING:
+    import polars as pl
+
 _BUCKETS = "buckets"  # the stored column of `SimilarTexts.buckets`, whose rows are not the entries'
+_MOST_WORDINGS = 50  # of one source, that are compared with one another
+_USES_DECIMALS = 4  # so that the order of a sum breaks no tie
 
 
 class NearMatch(NamedTuple):
@@ -130,8 +137,8 @@ def write_memory(
 ) -> None:
     """Store batches of TEXT_PAIRS as a memory.
 
-    Of a source's translations it keeps the commonest, and of those the latest. One that was given
-    for the source itself beats one that was cut out of a longer text.
+    Of a source's translations it keeps the most typical, and of those the latest. One that was
+    given for the source itself beats one that was cut out of a longer text.
     """
     import polars as pl
 
@@ -139,10 +146,28 @@ def write_memory(
     table = pl.DataFrame(pa.Table.from_batches(entries, MEMORY_ENTRIES)).with_row_index("place")
     ranks = {"whole": pl.col("whole").any(), "uses": pl.len(), "latest": pl.col("place").max()}
     translations = table.group_by("key", "target").agg(pl.col("source").last(), **ranks)
-    best = translations.sort("key", *ranks).unique("key", keep="last", maintain_order=True)
+    ranked = _with_shared_uses(translations).sort("key", *ranks)
+    best = ranked.unique("key", keep="last", maintain_order=True)
     stored = as_batch(best.select("key", "source", "target").to_arrow())
     buckets = SimilarTexts.index(stored["source"]).buckets
     write_batch(out, stored.append_column(_BUCKETS, as_vectors(buckets.T)), small=True)
+
+
+def _with_shared_uses(translations: pl.DataFrame) -> pl.DataFrame:
+    """The translations, where each repeated one gains its rivals' `uses` by how like them it is.
+
+    So of a stock sentence's many wordings, that in their midst beats an odd one with one more use.
+    """
+    import polars as pl
+
+    rows = translations.sort("uses", "latest", descending=True)
+    repeated = rows.with_row_index("row").filter(pl.col("uses") > 1)
+    groups = repeated.group_by("key").agg(pl.col("row", "target").head(_MOST_WORDINGS))
+    uses = rows["uses"].to_numpy().astype(float)
+    # Between two wordings, sharing changes nothing.
+    for _, numbers, targets in groups.filter(pl.col("row").list.len() > 2).iter_rows():
+        uses[numbers] = cdist(targets, targets, scorer=Indel.normalized_similarity) @ uses[numbers]
+    return rows.with_columns(uses=uses.round(_USES_DECIMALS))
 
 
 def _memory_entries(preprocessor: Preprocessor, pairs: pa.RecordBatch) -> pa.RecordBatch:
