@@ -30,7 +30,7 @@ from .engines.engine_weights import (
 )
 from .engines.linked_candidates import CandidateLinker
 from .engines.passages import cut_passages
-from .engines.questions import AnyPairEngine, PromptedEngine, told_languages
+from .engines.questions import AnyPairEngine, told_languages
 from .engines.reranking import Reranker, ScoredCandidate, ranked, ranked_on_evidence
 from .filtering.scorer import PairScorer
 from .filtering.verdicts import PairScore
@@ -89,8 +89,7 @@ class Translator:
         self._engine = told_languages(engine, *languages) if engine else None
         self._learner = Learner(self._built)
         self._learner.lessons()  # so that damaged pairs are refused at once
-        # An LLM is shown the memory, and each of its sentences is paid for.
-        if self._engine and not weights and not isinstance(self._engine, PromptedEngine):
+        if self._engine and not weights:
             self._weights = calibrate(self._built, self._engine)
 
     def __reduce__(self) -> tuple[Any, ...]:

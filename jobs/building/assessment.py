@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from sacrebleu.metrics import CHRF
 
 from ...scoring.evaluation.tokenisers import build_bleu
+from ...scoring.system.novelty import MOST_FAMILIARITY
 
 _EXAMPLES = 30  # about as many as the report shows, evenly spaced from the best to the worst
 _LEAST_WORDS = 4_000  # with fewer in the references, chance alone moves BLEU by 3
-_MOST_FAMILIARITY = 0.8  # beyond it, even the corpus's most novel pairs are near repeats
 
 
 class Example(NamedTuple):
@@ -78,6 +78,6 @@ def _doubt(word_count: int, familiarity: float) -> str:
     """Why a score on so many words, which are so familiar, is no forecast. It is empty if it is."""
     if word_count < _LEAST_WORDS:
         return "too few pairs could be held back"
-    if familiarity > _MOST_FAMILIARITY:
+    if familiarity > MOST_FAMILIARITY:
         return "all the pairs are much like others in the corpus"
     return ""

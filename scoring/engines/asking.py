@@ -57,7 +57,10 @@ class Asker:
         if not sources:
             return []
         if not isinstance(self.engine, PromptedEngine):
-            return as_candidate_lists(self.engine(sources), len(sources))
+            given = as_candidate_lists(self.engine(sources), len(sources))
+            for piece, candidates in zip(pieces, given, strict=True):
+                piece.engine_problem = "" if candidates else _fallback("the engine gave no answer")
+            return given
 
         _, tasks = SentenceTranslator(self.system).prepare(sources, self.request.terms)
         passages = [[piece for each in documents for piece in each]] if consecutive else documents
@@ -103,7 +106,7 @@ class Asker:
                 cause = f"the engine gave no answer ({answer.failure})"
             else:
                 cause = _flawed(second.get(number, first[number]).flaws)
-            verdicts[number] = _Verdict([], f"{cause}, so the translation is the system's own")
+            verdicts[number] = _Verdict([], _fallback(cause))
         return (
             verdicts
             | self._usable(first, questions, tasks)
@@ -171,6 +174,11 @@ def _neighbours(passages: Sequence[list[Piece]]) -> Iterator[tuple[str, str]]:
 def _answers(engine: PromptedEngine, questions: Mapping[int, Question]) -> dict[int, Answer]:
     """The answer to each question, by its number."""
     return dict(zip(questions, engine.answer(list(questions.values())), strict=True))
+
+
+def _fallback(cause: str) -> str:
+    """The problem of a sentence for which no answer can be used."""
+    return f"{cause}, so the translation is the system's own"
 
 
 def _flawed(flaws: list[str]) -> str:

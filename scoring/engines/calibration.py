@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...etl.formats.corpora.omissions import Pair
 from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from ..evaluation.bleu import References, bleu
 from ..evaluation.tokenisers import bleu_tokenizer, build_bleu
-from ..system.novelty import familiar_shares
+from ..system.novelty import MOST_FAMILIARITY, familiar_shares
 from ..system.sentence_translator import Request
 from ..system.system import System
 from .candidates import Candidate, Engine, as_candidate_lists, in_engine_order
@@ -21,9 +22,15 @@ log = logging.getLogger(__name__)
 
 # As `build` does for its scores, calibration takes the most novel quarter of some short pairs.
 _CONSIDERED_PAIRS = 1200
-_PAIRS = 300
+_NOVEL_SHARE = 0.25
 _MOST_CHARACTERS = 400
-_LEAST_LEAD = 3.0  # in BLEU over the system, for an engine to be spared the rebuilding
+_LEAST_PAIRS = 100  # that were held back, and that the engine translates
+# Leads over the system, in BLEU. An engine with a smaller one is rebuilt.
+_LEAST_LEAD = 3.0
+_LEAST_LEAD_WITHOUT_FORECAST = -3.0  # since chance may have raised the system's score
+# Sentences may be paid for, so an engine that is far ahead on the first few is spared the rest.
+_FIRST_PAIRS = 30
+_CLEAR_LEAD = 10.0
 
 _THRESHOLDS = (0.5, -0.25, 2.5)  # that are tried besides the default
 _RESAMPLES = 1000
@@ -34,26 +41,50 @@ def calibrate(system: System, engine: Engine) -> EditingWeights | CombiningWeigh
     """The weights for a live engine: for rebuilding if it is hardly better than the system.
 
     The system has learnt its memory, so its own score is the one that `build` measured on pairs
-    that it held back. Without such a score the engine's text is only edited.
+    that it held back. Where that says nothing of new text, the engine's text is only edited.
     """
-    if system.files.held_back_bleu is None:
+    own = system.files.held_back
+    pairs = _novel_pairs(system) if own and own.sentences >= _LEAST_PAIRS else []
+    if own is None or not pairs:
+        log.info("this memory cannot measure the engine, so its sentences are only edited")
         return EditingWeights()
-    sources, references = _novel_pairs(system)
-    if len(sources) < _PAIRS:
-        return EditingWeights()
-    log.info("measuring the engine on %d pairs of the memory", len(sources))
-    lists = as_candidate_lists(engine(sources), len(sources))
-    texts = [in_engine_order(each)[0].text if each else "" for each in lists]
-    metric = build_bleu(bleu_tokenizer(system.target_language, tokenized=False), force=True)
-    score = metric.corpus_score(texts, [references]).score
-    is_weak = score < system.files.held_back_bleu + _LEAST_LEAD
+
+    log.info("measuring the engine on up to %d pairs of the memory", len(pairs))
+    language = system.target_language
+    translated = _translated(engine, pairs[:_FIRST_PAIRS])
+    if translated and _score(translated, language) < own.bleu + _CLEAR_LEAD:
+        translated += _translated(engine, pairs[_FIRST_PAIRS:])
+    score = _score(translated, language)
+    least_lead = _LEAST_LEAD if own.is_forecast else _LEAST_LEAD_WITHOUT_FORECAST
+    is_weak = len(translated) >= _LEAST_PAIRS and score < own.bleu + least_lead
     log.info(
-        "the engine has %.1f BLEU and the system %.1f, so its sentences are %s",
+        "the engine has %.1f BLEU on %d pairs and the system %.1f, so its sentences are %s",
         score,
-        system.files.held_back_bleu,
+        len(translated),
+        own.bleu,
         "rebuilt" if is_weak else "only edited",
     )
     return CombiningWeights() if is_weak else EditingWeights()
+
+
+def _translated(engine: Engine, pairs: list[Pair]) -> list[Pair]:
+    """The engine's translation of each source, beside the memory's.
+
+    A sentence that it leaves out or copies does not count, since the system's own would stand in.
+    """
+    lists = as_candidate_lists(engine([source for source, _ in pairs]), len(pairs))
+    texts = [in_engine_order(each)[0].text.strip() if each else "" for each in lists]
+    answered = zip(pairs, texts, strict=True)
+    return [(text, target) for (source, target), text in answered if text not in ("", source)]
+
+
+def _score(translated: list[Pair], language: str) -> float:
+    """The BLEU of some translations, each beside its reference."""
+    if not translated:
+        return 0.0
+    texts, references = zip(*translated, strict=True)
+    metric = build_bleu(bleu_tokenizer(language, tokenized=False), force=True)
+    return metric.corpus_score(texts, [references]).score
 
 
 def choose_weights(
@@ -88,8 +119,8 @@ def _surely_beats(statistics: Array, others: Array) -> bool:
     return bool(np.mean(bleu(draws @ statistics) > bleu(draws @ others)) >= _LEAST_WINS)
 
 
-def _novel_pairs(system: System) -> tuple[list[str], list[str]]:
-    """The sources and the targets of some pairs that are as unlike the rest as new text is."""
+def _novel_pairs(system: System) -> list[Pair]:
+    """Some pairs that are as unlike the rest as new text is, or none if the memory has no such."""
     import polars as pl
 
     concordance = system.memory.concordance
@@ -97,6 +128,8 @@ def _novel_pairs(system: System) -> tuple[list[str], list[str]]:
     # The memory is in the order of its keys, which is as good as a random one.
     is_short = pl.col("source").str.len_chars() <= _MOST_CHARACTERS
     considered = pairs.filter(is_short).head(_CONSIDERED_PAIRS)
-    shares = familiar_shares(considered["source"].to_list(), pairs["source"])
-    chosen = considered[np.argsort(shares, kind="stable")[:_PAIRS]]
-    return chosen["source"].to_list(), chosen["target"].to_list()
+    shares = np.array(familiar_shares(considered["source"].to_list(), pairs["source"]))
+    chosen = np.argsort(shares, kind="stable")[: int(_NOVEL_SHARE * len(shares))]
+    if len(chosen) < _LEAST_PAIRS or shares[chosen].mean() > MOST_FAMILIARITY:
+        return []
+    return considered[np.sort(chosen)].rows()

@@ -97,7 +97,7 @@ class Editor:
         terms = rebuilt.sentence.source.terms if rebuilt.sentence else ()
         revision = Revision(source, text, terms, self.system.target_language)
         if not _is_usable(rebuilt) or not self._repair(revision, rebuilt.translation.text):
-            result = _replaced(rebuilt)
+            result = _replaced(rebuilt, is_fallback=True)
             return replace(result, alternatives=result.alternatives[:alternatives])
 
         sure = [each for each in weighed if each.log_odds > weights.threshold]
@@ -178,7 +178,10 @@ def rebuild_sentences(
     request: Request,
 ) -> list[TranslatedSentence]:
     """Each sentence rebuilt, as one edit to its best candidate."""
-    return [_replaced(each) for each in combiner.rebuild(lines, candidates, request)]
+    all_rebuilt = combiner.rebuild(lines, candidates, request)
+    return [
+        _replaced(each, not _SERIOUS_FLAWS.isdisjoint(each.engine_flaws)) for each in all_rebuilt
+    ]
 
 
 def _is_usable(rebuilt: Rebuilt) -> bool:
@@ -186,8 +189,8 @@ def _is_usable(rebuilt: Rebuilt) -> bool:
     return _UNMENDABLE_FLAWS.isdisjoint(rebuilt.engine_flaws)
 
 
-def _replaced(rebuilt: Rebuilt) -> TranslatedSentence:
-    """The rebuilt translation, as one edit to any candidate."""
+def _replaced(rebuilt: Rebuilt, is_fallback: bool) -> TranslatedSentence:
+    """The rebuilt translation, as one edit to any candidate. A fallback on it is a problem."""
     translation, flaws = rebuilt.translation, rebuilt.engine_flaws
     if not rebuilt.candidates:
         return translation
@@ -196,7 +199,7 @@ def _replaced(rebuilt: Rebuilt) -> TranslatedSentence:
     if set(flaws) == {LOST_TERM}:
         reason, support = GLOSSARY_TERM, translation.terms
     problem = translation.problem
-    if not problem and not _SERIOUS_FLAWS.isdisjoint(flaws):
+    if is_fallback and not problem:
         problem = f"the engine's translation is replaced: {', '.join(dict.fromkeys(flaws))}"
     edits = Edit.of_whole(rebuilt.engine_text, translation.text, reason, support)
     return replace(translation, edits=edits, problem=problem)

@@ -117,7 +117,7 @@ def _is_cut_off(text: str, length: int, source: str, expected_length: float) -> 
     if length + _SPARE_TOKENS < _SHORTEST * expected_length:
         return True
     lacks_stop = _FINAL_PUNCTUATION.search(source) and not _FINAL_PUNCTUATION.search(text)
-    return bool(lacks_stop) and length + 1 < _SHORTEST_WITHOUT_STOP * expected_length
+    return bool(lacks_stop) and length + _SPARE_TOKENS < _SHORTEST_WITHOUT_STOP * expected_length
 
 
 def _is_too_long(text: str, length: int, source: str, expected_length: float) -> bool:
@@ -131,7 +131,9 @@ def _strict_spans(text: str) -> Counter[str]:
     """A text's protected spans that its translation must have too."""
     spans = Counter[str]()
     for start, end, kind in find_protected(text):
-        is_part_of_word = text.startswith("-/", start - 1)  # as in German's Ein-/Ausschalter
+        is_part_of_word = text[start] == "/" and text[:start].endswith(
+            ("-", "- ")
+        )  # as in German's Ein-/Ausschalter
         if kind in _STRICT_CLASSES and not is_part_of_word:
             spans[text[start:end]] += 1
     return spans

@@ -20,11 +20,12 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _DIGITS = re.compile(r"\d+")
 _DECIMALS = 6  # of a closeness, so that the order of a sum breaks no tie
-_SAMPLE_PAIRS = 60  # from which a word's companions are counted
+_SAMPLE_PAIRS = 60  # from which a word's usage is counted
 _LEAST_SHARE = 0.2  # of those pairs, that have a companion
 _LEAST_USES = 3
 _LEAST_LIFT = 3  # over its share of all pairs
 _COMMON_PAIRS = 2000  # from which that share is counted
+_COMMON_SHARE = 0.1  # of all pairs, that have a common target word
 
 
 class ClosePair(NamedTuple):
@@ -33,6 +34,13 @@ class ClosePair(NamedTuple):
     source: str
     target: str
     closeness: float
+
+
+class Usage(NamedTuple):
+    """How many pairs have some word in their sources, and what their translations have."""
+
+    pairs: int
+    shares: dict[str, float]  # of a sample of those pairs, that have each target word
 
 
 class Concordance:
@@ -50,7 +58,11 @@ class Concordance:
         self._offsets = np.append(0, np.cumsum(counts))
         squares = np.repeat(self._weight(counts) ** 2, counts)
         self._norms = np.sqrt(np.bincount(self._rows, squares, len(sources))).clip(min=1e-9)
-        self._target_shares = _word_shares(targets[:_COMMON_PAIRS])
+        self.target_shares = _word_shares(targets[:_COMMON_PAIRS])
+        self.common_targets = {
+            word: share for word, share in self.target_shares.items() if share >= _COMMON_SHARE
+        }
+        self._usages: dict[str, Usage] = {}
         self._companions: dict[str, frozenset[str]] = {}
 
     def closeness(self, sentence: str) -> Array:
@@ -85,16 +97,25 @@ class Concordance:
         sides = [side.take(best).to_pylist() for side in (self.sources, self.targets)]
         return list(map(ClosePair, *sides, closeness[best].tolist()))
 
+    def usage(self, word: str) -> Usage:
+        """The target words that come with a source word."""
+        if word not in self._usages:
+            rows = self.rows_with([word])
+            if rows is None:
+                return Usage(0, {})
+            sample = self.targets.take(rows[:_SAMPLE_PAIRS])
+            self._usages[word] = Usage(len(rows), _word_shares(sample))
+        return self._usages[word]
+
     def companions(self, word: str) -> frozenset[str]:
         """The target words that often come with a source word, and far more often than without."""
         if word not in self._companions:
-            (rows,) = self._postings([word])
-            sample = rows[:_SAMPLE_PAIRS]
-            least = max(_LEAST_SHARE, _LEAST_USES / max(len(sample), 1))
+            pairs, shares = self.usage(word)
+            least = max(_LEAST_SHARE, _LEAST_USES / max(pairs, 1))
             self._companions[word] = frozenset(
                 other
-                for other, share in _word_shares(self.targets.take(sample)).items()
-                if share >= max(least, _LEAST_LIFT * self._target_shares.get(other, 0))
+                for other, share in shares.items()
+                if share >= max(least, _LEAST_LIFT * self.target_shares.get(other, 0))
             )
         return self._companions[word]
 

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+MOST_FAMILIARITY = 0.8  # beyond it, even a corpus's most novel pairs are near repeats
+
 _LONGEST_NGRAM = 4  # as in BLEU
 _TEXTS_AT_ONCE = 20_000
 _ACCELERATOR_MARKS = "[~_&]"

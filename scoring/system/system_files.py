@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from upath import UPath
 
@@ -28,6 +28,14 @@ WITHDRAWN_PAIRS = "withdrawn.jsonl"
 LEARNT_LOCK = ".learnt.lock"
 
 
+class HeldBackScore(NamedTuple):
+    """What `build` measured, on novel pairs that the system had not learnt yet."""
+
+    bleu: float
+    sentences: int
+    is_forecast: bool  # for new text
+
+
 @dataclass(frozen=True, kw_only=True)
 class SystemFiles:
     """Where each part of a system is: in a system folder, or among the outputs of a plan's jobs."""
@@ -43,7 +51,7 @@ class SystemFiles:
     escapes: bool = False  # whether the corpus came in tokens with Moses's escapes
     parser_folder: UPath | None = None  # a copy of the parser's model
     learnt: UPath | None = None  # where a system folder keeps its learnt pairs, once it has any
-    held_back_bleu: float | None = None  # what `build` measured, if that is a forecast for new text
+    held_back: HeldBackScore | None = None
 
     @classmethod
     def open(cls, folder: UPath) -> SystemFiles:
@@ -51,6 +59,9 @@ class SystemFiles:
         manifest = verify_folder(folder, "system")
         layout = manifest.counts["system"]
         scores = manifest.counts.get("scores") or {}
+        held_back = None
+        if "is_forecast" in scores:  # an older build scored on random pairs, which flatter it
+            held_back = HeldBackScore(scores["BLEU"], scores["sentences"], scores["is_forecast"])
         return cls(
             tables=folder / _TABLES,
             search_models={name: folder / _MODELS / name for name in layout["search"]},
@@ -63,7 +74,7 @@ class SystemFiles:
             escapes=layout["escapes"],
             parser_folder=folder / _PARSER if Preprocessing.of(manifest).runs_parser else None,
             learnt=folder / LEARNT_PAIRS,
-            held_back_bleu=scores["BLEU"] if scores.get("is_forecast") else None,
+            held_back=held_back,
         )
 
     @property

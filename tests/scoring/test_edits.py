@@ -4,6 +4,7 @@ import json
 import logging
 import pickle
 import shutil
+from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
@@ -13,12 +14,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dbics.etl.runtime.files.paths import as_path
+from dbics.etl.runtime.runners.local import LocalRunner
 from dbics.schemas import DbicsError
-from dbics.scoring import Glossary, Translator, rerank, tune
+from dbics.scoring import Glossary, OpenAIEngine, Translator, rerank, tune
 from dbics.scoring.engines.edits.conventions import Conventions
 from dbics.scoring.engines.engine_weights import DEFAULT_RERANKING, CombiningWeights, EditingWeights
 from dbics.scoring.system.concordance import Concordance
-from dbics.scoring.system.system_files import SystemFiles
+from dbics.scoring.system.memory import TranslationMemory, write_memory
+from dbics.scoring.system.system import System
+from dbics.scoring.system.system_files import HeldBackScore, SystemFiles
+from tests.chat_server import chat_server, data_of, translation
 from tests.plain import files
 from tests.writing import write
 
@@ -70,8 +75,26 @@ def test_the_concordance_gives_the_closest_pairs_that_have_some_words():
     assert not len(concordance.rows_with(["car", "bus"]))
 
 
+def test_the_memory_keeps_the_most_typical_of_a_stock_sentences_wordings(small_system, tmp_path):
+    wordings = {
+        "Thanks.": {"Je vous sais gré.": 4, "Merci bien.": 3, "Merci bien !": 3, "Merci.": 2},
+        "Bye.": {"À la prochaine.": 7, "Salut.": 2, "Salut !": 2, "Salut": 2},
+        "Yes.": {"Oui.": 1, "Oui !": 1, "Absolument.": 1},
+    }
+    pairs = [
+        {"source": source, "target": target}
+        for source, uses in wordings.items()
+        for target in Counter(uses).elements()
+    ]
+    preprocessor = System.open(as_path(small_system)).preprocessor
+    out = as_path(tmp_path / "memory.parquet")
+    write_memory([pa.RecordBatch.from_pylist(pairs)], preprocessor, out, out.parent, LocalRunner())
+    kept = TranslationMemory.load(out).look_up(list(wordings))
+    assert kept == ["Merci bien.", "À la prochaine.", "Absolument."]
+
+
 def test_json_gives_each_edit_and_the_log_counts_them(system, tmp_path, caplog):
-    remembered, translation = next(iter(TAUGHT.items()))
+    remembered, stored = next(iter(TAUGHT.items()))
     given = {
         "source": write(tmp_path / "en", f"{SOURCE}\n{remembered}\n{SOURCE}\n"),
         "candidates": write(tmp_path / "fr", f"{ENGINE}\nRedémarrez.\n{EDITED}\n"),
@@ -79,7 +102,7 @@ def test_json_gives_each_edit_and_the_log_counts_them(system, tmp_path, caplog):
     with caplog.at_level(logging.INFO, "dbics"):
         rerank(system=system, **given, combine=True, json=True, out=tmp_path / "out.jsonl")
     lines = [json.loads(line) for line in files.lines(tmp_path / "out.jsonl")]
-    assert [line["text"] for line in lines] == [EDITED, translation, EDITED]
+    assert [line["text"] for line in lines] == [EDITED, stored, EDITED]
     (close,), (exact,), none = (line["sentences"][0]["edits"] for line in lines)
     assert (close["old"], EDITED[close["start"] : close["end"]]) == ("le lecteur", "la liseuse")
     assert close["support"] and all(TAUGHT[p["source"]] == p["target"] for p in close["support"])
@@ -210,16 +233,62 @@ class Replaying:
     def __init__(self, memory_file, step):
         self.known = dict(line.split("\t") for line in files.lines(memory_file))
         self.step = step
+        self.asked = 0
 
     def __call__(self, sentences):
+        self.asked += len(sentences)
         known = [" ".join(self.known.get(each, "").split()[:: self.step]) for each in sentences]
         return [text or "Ladite fonction restitue une liste de tous les objets." for text in known]
 
 
-@pytest.mark.parametrize(("step", "is_rebuilt"), [(1, False), (2, True)])
-def test_a_live_engine_is_rebuilt_only_if_it_is_weak(small_system, memory_file, step, is_rebuilt):
-    scored = replace(SystemFiles.open(as_path(small_system)), held_back_bleu=40.0)
-    translator = Translator(scored, engine=Replaying(memory_file, step))
-    for each in (translator, pickle.loads(pickle.dumps(translator))):
-        (result,) = each.translate_texts(["The function returns a list of all the objects."])
-        assert (["rebuilt"] in result.edit_reasons) == is_rebuilt
+def with_score(system, *score):
+    return replace(SystemFiles.open(as_path(system)), held_back=HeldBackScore(*score))
+
+
+def is_rebuilt(translator):
+    (result,) = translator.translate_texts(["The function returns a list of all the objects."])
+    return ["rebuilt"] in result.edit_reasons
+
+
+@pytest.mark.parametrize(
+    ("score", "step", "asked", "is_weak"),
+    [
+        ((40, 500, True), 1, range(30, 31), False),
+        ((40, 500, True), 2, range(100, 301), True),
+        ((99, 500, True), 1, range(100, 301), True),
+        ((99, 150, False), 1, range(100, 301), False),
+        ((40, 150, False), 2, range(100, 301), True),
+        ((40, 25, False), 2, range(1), False),
+    ],
+)
+def test_a_live_engine_is_rebuilt_only_if_it_is_weak(
+    small_system, memory_file, score, step, asked, is_weak
+):
+    engine = Replaying(memory_file, step)
+    translator = Translator(with_score(small_system, *score), engine=engine)
+    assert engine.asked in asked
+    assert is_rebuilt(translator) == is_rebuilt(pickle.loads(pickle.dumps(translator))) == is_weak
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_an_llm_is_measured_once_and_without_sight_of_the_memory(
+    small_system, memory_file, tmp_path, monkeypatch, step
+):
+    model = Replaying(memory_file, step)
+    system = with_score(small_system, 40, 500, True)
+    with chat_server() as server:
+        server.respond = lambda request: translation(*model([data_of(request)["text"]]))
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        Translator(system, engine=OpenAIEngine("model", cache=tmp_path))
+        assert {tuple(data_of(request)) for request in server.requests} == {("text",)}
+        server.requests.clear()
+        translator = Translator(system, engine=OpenAIEngine("model", cache=tmp_path))
+        assert not server.requests and is_rebuilt(translator) == (step == 2)
+
+
+@pytest.mark.parametrize("weights", [EditingWeights().joined(), CombiningWeights().joined()])
+@pytest.mark.parametrize("candidates", [[], [""], [SOURCE]])
+def test_any_live_engines_fallback_is_a_problem(system, translator, weights, candidates):
+    live = Translator(system, engine=lambda sentences: [candidates], weights=weights)
+    (result,) = live.translate_texts([SOURCE])
+    assert result.text == translator.translate(SOURCE) and "engine" in result.problems[0]

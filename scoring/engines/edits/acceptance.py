@@ -30,6 +30,7 @@ class Features(NamedTuple):
     is_in_rebuilt: float
     is_in_own: float
     is_in_match: float
+    corrects_address: float
     lost_words: float
     sentence_words: float
     likeness_to_own: float  # an engine that writes much like the system knows the memory already
@@ -37,21 +38,22 @@ class Features(NamedTuple):
 
 
 WEIGHTS = Features(
-    vote=1.55,
-    close_vote=1.48,
-    supporters=0.12,
-    closest_supporter=0.67,
-    closest_opponent=-0.61,
-    neighbours_vote=0.55,
-    gained_ngrams_attested=0.53,
-    lost_ngrams_attested=-0.62,
+    vote=0.86,
+    close_vote=1.51,
+    supporters=0.27,
+    closest_supporter=0.41,
+    closest_opponent=-0.73,
+    neighbours_vote=0.7,
+    gained_ngrams_attested=0.89,
+    lost_ngrams_attested=-0.5,
     is_in_rebuilt=0.74,
-    is_in_own=0.2,
-    is_in_match=-0.07,
-    lost_words=0.83,
-    sentence_words=0.59,
-    likeness_to_own=-1.7,
-    constant=-2.85,
+    is_in_own=0.09,
+    is_in_match=-0.11,
+    corrects_address=0.78,
+    lost_words=0.45,
+    sentence_words=0.51,
+    likeness_to_own=-1.49,
+    constant=-2.71,
 )
 
 

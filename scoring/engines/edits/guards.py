@@ -1,19 +1,14 @@
-"""What no edit may do, whatever the memory says for it."""
+"""Refuses the edits that may change a sentence's meaning, or break its grammar."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
-from ....etl.writing.numerals.comparison import NUMERAL
-from ....etl.writing.segmentation.protected import CODE, NUMBER, find_protected
 from ...system.concordance import ClosePair, Concordance, words_of
 from .evidence import Change, Testimony, has_phrase
-from .linked_text import LinkedText, Word
-from .proposals import Proposal, with_plain_marks
+from .linked_text import LinkedText, Word, spellings
+from .proposals import Proposal
 
-_ACRONYM = re.compile(r"[A-Z]{2,}")
-_BRACKETS = [("(", ")"), ("[", "]"), ("{", "}"), ("（", "）")]
 _LEAST_TERM_USES = 3
 _VERY_CLOSE = 0.7
 _LONG_WORD = 4  # in letters. A shorter one is mostly an article or a preposition.
@@ -27,13 +22,14 @@ def fits(engine: LinkedText, proposal: Proposal, change: Change, testimony: Test
     """
     if _repeats_a_word(engine, proposal, testimony):
         return False
-    if proposal.is_whole and testimony.closeness[testimony.supports].max() > _VERY_CLOSE:
+    is_fluent = testimony.attested_trigrams == 1
+    is_very_close = testimony.closeness[testimony.supports].max() > _VERY_CLOSE
+    if proposal.is_whole and is_very_close and is_fluent:
         return True
     is_deletion = _has_words(proposal.lost) and not _has_words(proposal.gained)
     if is_deletion or _translates_again(engine, proposal):
         return False
     in_context = list(compress(testimony.pairs, testimony.supports_with(change.new_in_context)))
-    is_fluent = testimony.attested_trigrams == 1
     if _is_substitution(proposal):
         return is_fluent or bool(in_context) or _is_term(proposal, change, testimony)
     positions = [position for word in proposal.old_words for position in word.positions]
@@ -52,6 +48,49 @@ def means_the_same(concordance: Concordance, source: str, pair: ClosePair, chang
     foreign = _companions(concordance, pair_words - own_words)
     unmatched = _companions(concordance, own_words - pair_words)
     return foreign.isdisjoint(new - old) and unmatched.isdisjoint(old - new)
+
+
+def drops_a_word(concordance: Concordance, engine: LinkedText, proposal: Proposal) -> bool:
+    """Whether an edit takes out the memory's usual word for something, and puts in none for it.
+
+    One careless pair that leaves out "today" is no reason to leave it out again.
+    """
+    kept = [word for word in engine.words if word not in proposal.old_words]
+    edited = [*kept, *proposal.new_words]
+    gained = spellings(proposal.gained)
+    for word in _long_words(proposal.lost):
+        for source_word in word.translates - _translated(edited):
+            companions = concordance.companions(source_word)
+            if spellings([word]) <= companions and companions.isdisjoint(gained):
+                return True
+    return False
+
+
+def splits_a_word(
+    concordance: Concordance, engine: LinkedText, proposal: Proposal, support: Sequence[ClosePair]
+) -> bool:
+    """Whether an edit changes one part of a translation whose other part stands elsewhere.
+
+    A verb's particle is such a part. It is left behind if no supporting pair has it, and it is
+    missing if all of them have it and the edited text does not. The aligner often misses such a
+    part, so any short word that comes with the edit's source words counts as one.
+    """
+    translated = _translated(proposal.lost + proposal.gained)
+    companions = _companions(concordance, set(translated))
+    particles = {word for word in companions if len(word) < _LONG_WORD and word.isalpha()}
+    kept = [word for word in engine.words if word not in proposal.old_words]
+    others = [word for word in proposal.version if word not in proposal.new_words]
+    old_parts = _parts(kept, translated) | (particles & spellings(kept))
+    new_parts = _parts(others, translated) | particles
+    lacking = new_parts - spellings([*kept, *proposal.new_words])
+    targets = [set(words_of(pair.target)) for pair in support]
+    left_behind = old_parts - spellings(others) - set.union(*targets)
+    return bool(left_behind or lacking & set.intersection(*targets))
+
+
+def _parts(words: Sequence[Word], translated: frozenset[str]) -> set[str]:
+    """Those of some words that translate only these source words."""
+    return spellings([word for word in words if word.translates and word.translates <= translated])
 
 
 def _companions(concordance: Concordance, words: set[str]) -> frozenset[str]:
@@ -77,7 +116,15 @@ def _is_substitution(proposal: Proposal) -> bool:
     """Whether an edit puts words for words, or marks for marks, and drops no source word."""
     if _has_words(proposal.lost) != _has_words(proposal.gained):
         return False
+    has_unlinked = any(not word.positions for word in _long_words(proposal.lost))
+    if has_unlinked and len(_long_words(proposal.lost)) > len(_long_words(proposal.gained)):
+        return False  # nothing shows that the word's meaning is kept
     return _translated(proposal.lost) <= _translated(proposal.new_words)
+
+
+def _long_words(words: Sequence[Word]) -> list[Word]:
+    """Those of some words that are long enough to have a meaning of their own."""
+    return [word for word in words if len(word.text) >= _LONG_WORD]
 
 
 def _is_term(proposal: Proposal, change: Change, testimony: Testimony) -> bool:
@@ -115,42 +162,3 @@ def _numbers(words: Sequence[Word]) -> list[str]:
 def _has_words(words: Sequence[Word]) -> bool:
     """Whether there are more than marks."""
     return any(word.text[0].isalnum() for word in words)
-
-
-def is_safe(source: str, text: str, proposal: Proposal) -> bool:
-    """Whether an edit keeps the text's numbers, acronyms, spans, brackets and quotations."""
-    old = text[proposal.start : proposal.end]
-    new = proposal.new
-    if NUMERAL.findall(old) != NUMERAL.findall(new):
-        return False
-    if (_acronyms(old) & _acronyms(source)) - _acronyms(new):
-        return False
-    if any(with_plain_marks(side).count('"') % 2 for side in (old, new)):
-        return False
-    if _open_brackets(old) != _open_brackets(new):
-        return False
-    return _keeps_spans(source, text, proposal.applied_to(text))
-
-
-def _acronyms(text: str) -> set[str]:
-    """A text's runs of Latin capitals."""
-    return set(_ACRONYM.findall(text))
-
-
-def _open_brackets(text: str) -> list[int]:
-    """How many more brackets of each kind a text opens than it closes."""
-    return [text.count(opening) - text.count(closing) for opening, closing in _BRACKETS]
-
-
-def _keeps_spans(source: str, text: str, edited: str) -> bool:
-    """Whether an edit loses no protected span that the source has, and adds none that it lacks."""
-    wanted, before, after = _spans(source), _spans(text), _spans(edited)
-    lost = (before & wanted) - after
-    added = after - (before | wanted)
-    return not lost and all(kind == CODE for _, kind in added)
-
-
-def _spans(text: str) -> Counter[tuple[str, str]]:
-    """A text's protected spans with their classes, but for its numbers."""
-    spans = find_protected(text)
-    return Counter((text[start:end], kind) for start, end, kind in spans if kind != NUMBER)

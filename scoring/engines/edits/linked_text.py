@@ -9,6 +9,7 @@ from ....etl.writing.segmentation.pairs import LinkedSentence, match_spans
 from ....etl.writing.segmentation.protected import find_protected
 from ....etl.writing.segmentation.segmenter import Segmenter, Token
 from ....etl.writing.segmentation.tags import paired_tags
+from ...system.concordance import words_of
 from ...system.system import System
 
 _MOST_CHARACTERS = 20_000  # a longer translation has too many words to link
@@ -36,6 +37,11 @@ class LinkedText(NamedTuple):
 
     source: list[str]  # folded
     words: list[Word]
+
+
+def spellings(words: Sequence[Word]) -> set[str]:
+    """Some words as the memory's concordance has them."""
+    return {part for word in words for part in words_of(word.text)}
 
 
 def link_texts(system: System, pairs: Sequence[tuple[str, str]]) -> list[LinkedText]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from .linked_text import Word
+from .linked_text import LinkedText, Word
 
 _MOST_JOINED = 3  # differences that are proposed as one edit, besides all of them together
+_FINAL_MARKS = frozenset([*".,:;!?…。，：；！？،؟।", "..."])
 _PLAIN_MARKS = str.maketrans("’“”„«»", "'" + 5 * '"')
 
 
@@ -21,6 +22,7 @@ class Proposal(NamedTuple):
     new_words: Sequence[Word]
     differences: int  # how many separate ones it joins
     is_whole: bool  # whether it gives all of its version
+    version: Sequence[Word]
 
     @property
     def lost(self) -> list[Word]:
@@ -47,6 +49,25 @@ def with_plain_marks(text: str) -> str:
     return text.translate(_PLAIN_MARKS)
 
 
+def with_ending_of(engine: LinkedText, version: Sequence[Word]) -> Sequence[Word]:
+    """A version with the engine's final marks, unless its own are the source's.
+
+    A close match ends as its own source does, which is no reason to change this sentence's end.
+    """
+    body, ending = _split_ending(version)
+    if ending and [word.text for word in ending] == engine.source[-len(ending) :]:
+        return version
+    return [*body, *_split_ending(engine.words)[1]]
+
+
+def _split_ending(words: Sequence[Word]) -> tuple[Sequence[Word], Sequence[Word]]:
+    """Some words without the marks that end them, and those marks."""
+    end = len(words)
+    while end and words[end - 1].text in _FINAL_MARKS:
+        end -= 1
+    return words[:end], words[end:]
+
+
 def propose(words: Sequence[Word], version: Sequence[Word]) -> Iterator[Proposal]:
     """The edits that take the engine's `words` towards another version.
 
@@ -67,7 +88,7 @@ def propose(words: Sequence[Word], version: Sequence[Word]) -> Iterator[Proposal
                 continue
             old, new = _never_empty(slice(start, end), slice(new_start, new_end))
             replacement = _replacement(words, version, old, new)
-            yield Proposal(*replacement, words[old], version[new], count, is_whole)
+            yield Proposal(*replacement, words[old], version[new], count, is_whole, version)
 
 
 def _never_empty(old: slice, new: slice) -> tuple[slice, slice]:

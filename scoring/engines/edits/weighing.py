@@ -11,11 +11,13 @@ from rapidfuzz.distance import Indel
 from ...system.concordance import ClosePair
 from ...system.system import System
 from .acceptance import WEIGHTS, Features, memory_features
+from .address import Address
 from .evidence import Change, Testimony, Witnesses
-from .guards import fits, is_safe, means_the_same
+from .guards import drops_a_word, fits, means_the_same, splits_a_word
+from .invariants import is_safe
 from .linked_text import LinkedText, link_texts
 from .mending import mend
-from .proposals import Proposal, propose
+from .proposals import Proposal, propose, with_ending_of
 
 _MOST_MATCHES = 3  # of a sentence, that are mended
 _LEAST_CLOSENESS = 0.25  # of such a match
@@ -66,7 +68,7 @@ def weigh_edits(system: System, drafts: Sequence[Draft]) -> list[list[WeighedEdi
         proposals = [
             (kind, proposal)
             for kind, words in versions
-            for proposal in propose(engine.words, words)
+            for proposal in propose(engine.words, with_ending_of(engine, words))
         ]
         weighed.append(list(_weigh(draft, engine, witnesses, proposals)))
     return weighed
@@ -89,25 +91,32 @@ def _weigh(
             by_result.setdefault(proposal.applied_to(draft.text), []).append((kind, proposal))
 
     likeness = Indel.normalized_similarity(draft.text, draft.own)
+    concordance = witnesses.concordance
+    address = Address.of(concordance, engine)
     for same in by_result.values():
         kinds, alike = zip(*same, strict=True)
         proposal = alike[0]._replace(is_whole=any(each.is_whole for each in alike))
+        if address.is_mixed_by(proposal):
+            continue
         change = Change.of(draft.text, proposal)
         testimony = Testimony(witnesses.having(proposal.source_words), change)
         if not testimony.supports.any() or not fits(engine, proposal, change, testimony):
             continue
         if not is_safe(draft.source, draft.text, proposal):
             continue
+        if drops_a_word(concordance, engine, proposal):
+            continue
         supporters = compress(testimony.pairs, testimony.supports)
-        is_sound = partial(means_the_same, witnesses.concordance, draft.source, change=change)
+        is_sound = partial(means_the_same, concordance, draft.source, change=change)
         support = list(islice(filter(is_sound, supporters), _MOST_SUPPORT))
-        if not support:
+        if not support or splits_a_word(concordance, engine, proposal, support):
             continue
         features = Features(
             **memory_features(testimony, Testimony(witnesses.neighbours, change)),
             is_in_rebuilt=_REBUILT in kinds,
             is_in_own=_OWN in kinds,
             is_in_match=_MATCH in kinds,
+            corrects_address=address.is_corrected_by(proposal),
             lost_words=np.log1p(len(proposal.lost)),
             sentence_words=np.log(len(engine.words)),
             likeness_to_own=likeness,
