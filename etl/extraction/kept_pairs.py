@@ -4,20 +4,28 @@ Words are numbered from the commonest, so new pairs change the ids of the old on
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from upath import UPath
 
-from ...schemas.ragged import Ragged
+from ...schemas.errors import DbicsError
+from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import FIRST_WORD
+from ..runtime.columns import join_columns
 from ..runtime.files.parquet import read_batch, shard_name, write_batch
+from ..runtime.hashes import hash_strings
 from ..text.vocabulary import Vocabulary
 from .data_folder import SHARDS, WORD_COLUMNS
 from .earlier_data import DataOutput
 
 _KEPT = "kept"  # the folder of the pairs, in the scratch
+_SAMPLE_PAIRS = 100  # from the start of each shard, which new pairs must not all repeat
+_LEAST_SAMPLE = 20  # fewer distinct pairs might all recur by chance
 
 
 class KeptPairs(NamedTuple):
@@ -50,6 +58,38 @@ def keep_pairs(folder: DataOutput) -> KeptPairs:
     last_ids = folder.run_once("keeping pairs", spell_out)
     counts = base.manifest.counts
     return KeptPairs(shards, max(max(last_ids) + 1, counts["pairs"]), counts)
+
+
+def check_new(kept: KeptPairs, new_shards: Sequence[UPath], folder: DataOutput) -> None:
+    """Refuse shards of STRING_PAIRS that repeat a run of the kept pairs, as a grown file would."""
+    if not kept.shards:
+        return
+    samples = folder.runner.each(_sample_hashes, kept.shards)
+    find = partial(_hashes_among, np.concatenate(samples))
+    repeated = np.concatenate(folder.runner.each(find, new_shards))
+    for sample in samples:
+        if len(sample) >= _LEAST_SAMPLE and np.isin(sample, repeated).all():
+            raise DbicsError(
+                f"the input repeats pairs that {folder.out} holds, {len(sample)} or more in a row: "
+                "give --append only the new pairs"
+            )
+
+
+def _pair_hashes(pairs: pa.RecordBatch) -> Array:
+    """A hash of each pair's words."""
+    source = pc.binary_join(pairs["source"], " ")
+    target = pc.binary_join(pairs["target"], " ")
+    return hash_strings(join_columns(source, "\n", target))
+
+
+def _sample_hashes(shard: UPath) -> Array:
+    """The distinct hashes of a shard's first pairs."""
+    return np.unique(_pair_hashes(read_batch(shard, ["source", "target"])[:_SAMPLE_PAIRS]))
+
+
+def _hashes_among(wanted: Array, shard: UPath) -> Array:
+    """Those of some hashes that belong to a pair of the shard."""
+    return np.intersect1d(wanted, _pair_hashes(read_batch(shard, ["source", "target"])))
 
 
 def _spell_out_shard(data_folder: UPath, shard_and_copy: tuple[UPath, UPath]) -> int:

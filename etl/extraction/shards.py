@@ -23,7 +23,7 @@ from ..text.word_counts import count_words, save_vocabularies
 from .annotated_corpus import TokenisedCorpus, parse_part
 from .data_folder import SHARDS, WORD_COLUMNS
 from .earlier_data import DataOutput
-from .kept_pairs import KeptPairs, keep_pairs
+from .kept_pairs import KeptPairs, check_new, keep_pairs
 from .units import find_pair_units
 
 _STRINGS = "strings"  # the folder of the pairs as they were read, in the scratch
@@ -50,6 +50,7 @@ def write_shards(
         "reading", partial(_store_strings, corpus, kept, folder, settings)
     )
     new_shards = [folder.scratch / _STRINGS / name for name in names]
+    check_new(kept, new_shards, folder)
     linked = [*kept.shards, *new_shards] if corpus.has_links else kept.shards
     unlinked = [] if corpus.has_links else new_shards
     save_aligner(linked, unlinked, folder, settings)

@@ -29,7 +29,7 @@ from ..writing.preprocessing import load_preprocessor
 from ..writing.preprocessor import Preprocessor
 from .data_folder import ORTHOGRAPHY_COUNTS, SHARDS
 from .earlier_data import SEGMENTING_STAGE, DataOutput
-from .kept_pairs import keep_pairs
+from .kept_pairs import check_new, keep_pairs
 from .sentence_shards import gather_sentences
 from .shards import encode_strings, save_aligner
 from .written_pairs import count_orthography, link_pairs, segment_pairs
@@ -65,6 +65,7 @@ def write_written_corpus(
     dropped = Counter(counts["dropped"])
     dropped += Counter({"too long": counts["pairs"] - dropped.total() - usable_pairs})
     check_usable(counts["pairs"], dropped, corpus.name)
+    check_new(kept, sentences, folder)
 
     save_aligner(kept.shards, sentences, folder, settings)
     link = LoadingStage(link_pairs, partial(Aligner.load, folder.work / ALIGNER_FOLDER))

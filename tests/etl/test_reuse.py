@@ -178,6 +178,14 @@ def test_a_refused_addition_leaves_the_folder(toy, toy_data, tmp_path, change, m
     assert contents(out) == contents(toy_data)
 
 
+def test_a_file_that_has_grown_is_not_added_whole(toy, tmp_path):
+    old, new = halves(toy, tmp_path, 2200)
+    extract(**old, no_units=True, out=tmp_path / "data")
+    with pytest.raises(DbicsError, match=r"repeats pairs that .* holds"):
+        extract(**toy, append=True, out=tmp_path / "data")
+    assert extract(**new, append=True, out=tmp_path / "data").counts["pairs"] == 2500
+
+
 def test_a_stopped_addition_leaves_the_folder_and_resumes(toy, tmp_path, monkeypatch, steps):
     old, new = halves(toy, tmp_path, 2200)
     out = tmp_path / "data"
