@@ -48,7 +48,7 @@ def _units(language: str) -> frozenset[str]:
     locale = _locale(language)
     if locale is None:
         return frozenset()
-    units = [unit for unit in locale.unit_display_names if unit.startswith(_MEASURED)]
+    units = [unit for unit in map(str, locale.unit_display_names) if unit.startswith(_MEASURED)]
     names = list(_CURRENCIES)
     names += [get_currency_name(code, _EXAMPLE, locale).split()[-1] for code in _CURRENCIES]
     for unit in [*units, *_OTHER_UNITS]:
