@@ -9,6 +9,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import asdict
 from importlib import import_module
 
 import torch
@@ -26,7 +27,8 @@ from dbics.training.trainer.loop import Records, Trainer
 from tests import settings
 
 RUNS = (("dbicsnnlm", "gpu"), ("dbicsnnlm", "paper"), ("best", "gpu"))
-WARM_STEPS, STEPS = 2, 4  # few, since the CPU does a GPU's arithmetic
+WARM_STEPS, STEPS = 5, 100  # one report falls among them
+WIDTH = 8  # of every layer, since the CPU does the arithmetic; the host's own work is the same
 
 
 class MarkedTrainer(Trainer):
@@ -67,7 +69,10 @@ class Ledger:
         self.counts, self.totals, self.accounts = counts, Counter(), ["loop"]
         self.last_time = time.thread_time()
 
-    def booked(self, account, function):
+    def book(self, account, owner, name):
+        """From now on, the owner's function of this name works on this account."""
+        function = getattr(owner, name)
+
         def call(*arguments, **options):
             self.settle()
             self.accounts.append(account)
@@ -79,7 +84,7 @@ class Ledger:
                 self.accounts.pop()
                 self.totals[f"{account} ops"] += self.counts["ops"] - operations
 
-        return call
+        setattr(owner, name, call)
 
     def settle(self):
         now = time.thread_time()
@@ -102,39 +107,38 @@ def preparing_seconds(stream, batches=100):
     return seconds / batches
 
 
+def booked_step(data, name, preset, device, ledger):
+    """A step's seconds by account, and its counts. This process must have no other work."""
+    widths = {key: WIDTH for key in asdict(MODELS[name].presets[preset]) if key.endswith("_width")}
+    trainer = MarkedTrainer(data, name, preset, device, bfloat16=False, **widths)
+    ledger.book("network", trainer.model, "losses")
+    ledger.book("network", torch.Tensor, "backward")
+    ledger.book("optimiser", trainer._optimizer, "step")
+    ledger.book("optimiser", trainer._optimizer, "zero_grad")
+    return Counter(trainer.for_each_step(ledger.read, WARM_STEPS, STEPS)), trainer.stream
+
+
+def on_the_cpu(data, name, preset):
+    step, stream = booked_step(data, name, preset, "cpu", Ledger(Counter()))
+    return (preparing_seconds(stream), step["loop"]), step["loop"]
+
+
 def on_the_stand_in(data, name, preset):
     sys.path.append(str(settings.folder("DBICS_STANDIN_CUDA")))
     stand_in = import_module("standin_cuda")
     ledger = Ledger(stand_in.COUNTS)
+    ledger.book("device", stand_in, "_run")
     with stand_in.cuda():
-        trainer = MarkedTrainer(data, name, preset, "cuda", bfloat16=False)
-        accounts = [
-            (stand_in, "_run", "device"),
-            (trainer.model, "losses", "network"),
-            (torch.Tensor, "backward", "network"),
-            (trainer._optimizer, "step", "optimiser"),
-            (trainer._optimizer, "zero_grad", "optimiser"),
-        ]
-        for owner, function, account in accounts:  # for good: this process has no other work
-            setattr(owner, function, ledger.booked(account, getattr(owner, function)))
-        step = Counter(trainer.for_each_step(ledger.read, WARM_STEPS, STEPS))
-    step["worker"] = preparing_seconds(trainer.stream)
+        step, _ = booked_step(data, name, preset, "cuda", ledger)
     return step, step["loop"]
 
 
 def outside_the_network(work):
-    row(
-        "Network",
-        "Preset",
-        "A worker",
-        "The loop",
-        "The optimiser",
-        "Its operations",
-        "Uploads",
-        "Waits",
-    )
+    time_headings = "A worker's batch", "The loop", "The loop, on the stand-in"
+    row("Network", "Preset", *time_headings, "The optimiser's operations", "Uploads", "Waits")
     for name, preset in RUNS:
+        seconds, _ = apart(on_the_cpu, corpus.data(work), name, preset)
         step, _ = apart(on_the_stand_in, corpus.data(work), name, preset)
-        times = (f"{1e3 * step[account]:.1f} ms" for account in ("worker", "loop", "optimiser"))
+        times = (f"{1e3 * each:.1f} ms" for each in (*seconds, step["loop"]))
         counts = (f"{step[count]:g}" for count in ("optimiser ops", "uploads", "waits"))
         row(name, preset, *times, *counts)
