@@ -62,7 +62,7 @@ def test_every_configuration_learns_what_one_process_does(runs, name):
     """Adam magnifies the rounding of a few gradients near 0, so the mean difference is held."""
     found, expected = (load_file(runs / each / "weights.safetensors") for each in (name, "plain"))
     for key, weights in expected.items():
-        assert (found[key] - weights).abs().float().mean() < 2e-5, key
+        assert (found[key] - weights).abs().float().mean() < 1e-6, key
 
 
 def test_deepspeed_accumulates_and_shares_out_the_moments(runs):

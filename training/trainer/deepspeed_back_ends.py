@@ -21,6 +21,7 @@ from .optimizers import LazyAdam, divergence
 _NEVER = 10**12  # a number of steps that no run reaches
 # How long ranks wait for one that works alone. If it dies, they learn of that at once.
 _PATIENCE = timedelta(days=30)
+_USED_MARK = 1e-25  # a gradient that is not zero, and yet too small to move a weight
 
 
 class DeepSpeedBackEnd(PlainBackEnd):
@@ -114,8 +115,9 @@ class ZeroBackEnd(DeepSpeedBackEnd):
     def attach(self, model: nn.Module, optimizer: torch.optim.Optimizer) -> nn.Module:
         """Have DeepSpeed cut the parameters into parts, and give the module that wraps them."""
         for module in model.modules():
-            if isinstance(module, nn.Embedding):
+            if isinstance(module, nn.Embedding) and module.sparse:
                 module.sparse = False  # ZeRO takes only dense gradients
+                module.register_forward_hook(_mark_used_rows)
         # DeepSpeed's own buckets take 2 GB, whatever the model.
         weight_count = sum(parameter.numel() for parameter in model.parameters())
         zero = {"reduce_bucket_size": weight_count} | self._config.zero_optimization
@@ -159,6 +161,15 @@ class ZeroBackEnd(DeepSpeedBackEnd):
         steps = max(whole_state["step"] for whole_state in whole_states.values())
         for state in optimizer.state.values():
             state["step"].copy_(steps)
+
+
+def _mark_used_rows(table: nn.Module, ids: Any, rows: Tensor) -> None:
+    """Keep the gradient of the rows that a table looked up from being zero anywhere.
+
+    `LazyAdam` then updates the same weights by a dense gradient as it would by a sparse one.
+    """
+    if rows.requires_grad:
+        rows.register_hook(lambda gradient: gradient + _USED_MARK)
 
 
 def _own_gpu() -> torch.device:
