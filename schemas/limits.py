@@ -4,7 +4,10 @@
 MAX_LINE_BYTES = 4 << 20
 MAX_RECORD_LINES = 100_000  # lines of one tree, comments included
 MAX_XML_DEPTH = 100  # elements within one another, in TMX and XLIFF
-MAX_DOCUMENT_BYTES = 64 << 20  # of an HTML, PO or XLIFF file to translate, which is held whole
+MAX_JSON_DEPTH = 100  # objects and arrays within one another, in a catalogue
+MAX_MARKDOWN_DEPTH = 40  # lists, their items and quotations within one another
+MAX_ICU_DEPTH = 5  # plurals and selects within one another, whose branches multiply
+MAX_DOCUMENT_BYTES = 64 << 20  # of a document to translate, which is held whole
 MAX_TOKENS = 2_000  # in a sentence that is scored or aligned
 MAX_LEARNT_PAIRS = 200_000  # in a system, which holds their phrases in memory
 MAX_LEARNT_CHARACTERS = 100_000  # on a side of a pair that `learn` takes

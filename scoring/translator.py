@@ -9,12 +9,14 @@ from typing import Any, overload
 
 from threadpoolctl import ThreadpoolController
 
+from ..etl.formats.corpora.languages import language_of_code
 from ..etl.runtime.files.paths import PathLike, as_path
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.limits import MAX_ALTERNATIVES
 from ..schemas.sentences import Trees
 from ..schemas.settings import DEVICES
 from .documents.html import translate_html
+from .documents.icu_results import with_branches_translated
 from .engines.asking import Asker
 from .engines.calibration import calibrate
 from .engines.candidates import Candidate, Engine, as_candidate_lists
@@ -135,13 +137,12 @@ class Translator:
         as a file's lines are, an LLM is shown the end of one as the context of the next.
         """
         request = self._request(glossary, alternatives)
-        system = self._system()
-        documents = Recall(system, request.terms).cut_texts(texts)
-        candidates = None
-        if self._engine:
-            asker = Asker(self._engine, system, self._candidate_linker, request)
-            candidates = asker.ask(documents, consecutive)
-        return self._complete(system, documents, request, candidates, self._weights)
+        translate = partial(self._translate_whole, self._system(), request, consecutive)
+        language = language_of_code(self.target_language)
+        return [
+            with_branches_translated(text, result, language, translate)
+            for text, result in zip(texts, translate(texts), strict=True)
+        ]
 
     def translate_parsed(
         self, trees: Trees, *, glossary: Glossary | None = None, alternatives: int = 0
@@ -282,6 +283,17 @@ class Translator:
     def _system(self) -> System:
         """The system with all that has been learnt by now. One call uses one such throughout."""
         return self._built.with_lessons(self._learner.lessons())
+
+    def _translate_whole(
+        self, system: System, request: Request, consecutive: bool, texts: Sequence[str]
+    ) -> list[TranslatedText]:
+        """The translation of each text, in which anything in braces is a placeholder."""
+        documents = Recall(system, request.terms).cut_texts(texts)
+        candidates = None
+        if self._engine:
+            asker = Asker(self._engine, system, self._candidate_linker, request)
+            candidates = asker.ask(documents, consecutive)
+        return self._complete(system, documents, request, candidates, self._weights)
 
     def _complete(
         self,

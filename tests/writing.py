@@ -6,6 +6,7 @@ from dbics.jobs.demonstration.corpus import GeneratedPair, generate
 
 
 def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
 

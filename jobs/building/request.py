@@ -10,6 +10,7 @@ from upath import UPath
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.formats.corpora.terms import glossary_files
 from ...etl.formats.lines.blocks import read_lines
+from ...etl.formats.review_files import review_file_of
 from ...etl.parsing.pipelines import load_pipeline, parser_language, prepare_parser
 from ...etl.runtime.files.paths import as_path, fingerprint, resolved
 from ...schemas.build_settings import AUTOMATIC, BuildSettings
@@ -100,6 +101,8 @@ class BuildRequest:
     def input_files(self) -> dict[str, UPath]:
         """Every file that the build reads, by its role."""
         files = self.open_corpus().paths_by_role if self.corpus else {}
+        if "target" in self.files and review_file_of(self.files["target"]).is_file():
+            files["review file"] = review_file_of(self.files["target"])
         files |= {f"text {number}": path for number, path in enumerate(self.texts, 1)}
         if self.glossary:
             files |= glossary_files(self.glossary)

@@ -60,12 +60,18 @@ def build(
 @with_settings(EngineSettings)
 def translate(
     system: SystemFlag,
-    source: Annotated[str | None, file_flag("The text; by default standard input.")] = None,
+    source: Annotated[str | None, file_flag("A file or folder; by default standard input.")] = None,
     trees: Annotated[str | None, file_flag("Or the trees of its sentences.")] = None,
     out: Annotated[str, file_flag("The translation; by default standard output.")] = "-",
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="Fill PO or XLIFF files where they lie.")
+    ] = False,
     format: Annotated[
         str | None,
-        typer.Option(help="text, html, po or xliff; by default from the name.", metavar="NAME"),
+        typer.Option(
+            help="text, html, json, markdown, po or xliff; by default from the name.",
+            metavar="NAME",
+        ),
     ] = None,
     glossary: GlossaryFlag = None,
     alternatives: Annotated[
@@ -77,7 +83,7 @@ def translate(
     runner: RunnerFlag = "local",
     **settings: Any,
 ) -> None:
-    """Translate text, a line out for each line in, or an HTML, PO or XLIFF file."""
+    """Translate text, a line out for each line in, or a document, a catalogue or a folder."""
     from ...scoring.jobs import translate_job
 
     translate_job.translate(
@@ -85,6 +91,7 @@ def translate(
         source=source,
         trees=trees,
         out=out,
+        in_place=in_place,
         format=format,
         glossary=glossary,
         alternatives=alternatives,

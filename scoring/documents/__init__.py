@@ -1,1 +1,1 @@
-"""Translates HTML, PO and XLIFF in place: the text changes, and the rest of the file does not."""
+"""Translates documents and catalogues: the text changes, and the rest of the file does not."""

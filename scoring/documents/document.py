@@ -10,6 +10,7 @@ from upath import UPath
 
 from ...etl.formats.corpora.languages import is_compatible
 from ...etl.formats.encodings import Declaration, Encoding, decode_whole
+from ...etl.formats.review_files import ReviewLine
 from ...etl.runtime.files.paths import STANDARD_INPUT, STANDARD_INPUT_NAME, open_input
 from ...schemas.errors import DbicsError, InputError
 from ...schemas.limits import MAX_DOCUMENT_BYTES
@@ -75,3 +76,10 @@ class Document(NamedTuple):
     def merge_refusal(self, line: int, detail: str) -> InputError:
         """The error for an output that exists, and that a source cannot be merged into."""
         return InputError(self.name, line, "cannot merge", detail)
+
+
+class Translated(NamedTuple):
+    """A translation in a format that holds one language, with the lines of its review file."""
+
+    document: Document
+    lines: list[ReviewLine]

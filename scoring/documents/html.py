@@ -14,22 +14,18 @@ from .inline import (
     InlineCode,
     InlinePiece,
     InlineToken,
-    Span,
     Tag,
     TextRun,
     markup_of,
     split_passages,
 )
 from .neutral_tags import translate_passage
+from .passages import rewrite_passage
 from .segments import TranslateSegment, TranslateSegments, with_segments_together
 
 HTML_ENCODING = re.compile(rb"""(?i)<meta\s[^<>]*?charset\s*=\s*["']?(?!utf-?16)([\w.-]+)""")
 
 _LANGUAGE_ATTRIBUTES = ("lang", "xml:lang")
-# Elements that only set type. A row of others with no words between is a menu, and no sentence.
-_TYPE_ELEMENTS = frozenset(
-    ["b", "big", "em", "font", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u"]
-)
 
 _SPACES = " \t\n\f\r"  # HTML's, which leave out the no-break space
 _RUN_OF_SPACES = re.compile(f"[{_SPACES}]+")
@@ -81,7 +77,7 @@ def _rewrite_document(tokens: Sequence[HtmlToken], translate: TranslateSegment) 
         if isinstance(passage, Barrier):
             parts.append(passage.markup)
         else:
-            parts.append(_rewrite_passage(passage, translate))
+            parts.append(rewrite_passage(passage, partial(_translate_pieces, translate)))
     return "".join(parts)
 
 
@@ -143,63 +139,9 @@ def _rewrite_attribute(
     return attribute[0].removesuffix(value) + quote + translation + quote
 
 
-def _rewrite_passage(pieces: list[InlinePiece], translate: TranslateSegment) -> str:
-    """A passage translated. What only stands around its sentences stays where it is."""
-    pieces = [_with_islands_translated(piece, translate) for piece in pieces]
-    read = [position for position, piece in enumerate(pieces) if _is_read(piece)]
-    if not read:
-        return markup_of(pieces)
-    start = read[0]
-    end = read[-1] + 1
-    body = pieces[start:end]
-    if _is_row_of_elements(body) or _is_protected(body):
-        translation = "".join(_rewrite_element(piece, translate) for piece in body)
-    else:
-        translation = translate_passage(body, translate, _escaper(markup_of(body)))
-    return markup_of(pieces[:start]) + translation + markup_of(pieces[end:])
-
-
-def _rewrite_element(piece: InlinePiece, translate: TranslateSegment) -> str:
-    """A span with its content translated on its own, or any other piece as it is."""
-    if isinstance(piece, Span):
-        return piece.opening + _rewrite_passage(piece.content, translate) + piece.closing
-    return piece.markup
-
-
-def _with_islands_translated(piece: InlinePiece, translate: TranslateSegment) -> InlinePiece:
-    """A piece in which each protected element is one code, with its translate="yes" parts done."""
-    if not isinstance(piece, Span):
-        return piece
-    if _is_protected(piece.content):
-        return InlineCode(_rewrite_element(piece, translate), is_word=True)
-    content = [_with_islands_translated(child, translate) for child in piece.content]
-    return piece._replace(content=content)
-
-
-def _is_protected(pieces: Sequence[InlinePiece]) -> bool:
-    """Whether some pieces are protected words and elements, with no text of their own."""
-    has_words = any(isinstance(piece, InlineCode) and piece.is_word for piece in pieces)
-    return has_words and not any(isinstance(piece, TextRun) for piece in pieces)
-
-
-def _is_read(piece: InlinePiece) -> bool:
-    """Whether a piece is a part of a sentence, unlike white space, a comment or an icon."""
-    if isinstance(piece, TextRun):
-        return bool(piece.text.strip())
-    return isinstance(piece, Span) or piece.is_word
-
-
-def _is_row_of_elements(pieces: Sequence[InlinePiece]) -> bool:
-    """Whether a passage is one element, or several such as links with no words between them."""
-    if len(pieces) == 1:
-        return isinstance(pieces[0], Span)
-    for piece in pieces:
-        if isinstance(piece, TextRun) and any(map(str.isalnum, piece.text)):
-            return False
-        if isinstance(piece, InlineCode) and piece.is_word:
-            return False
-    names = [piece.name for piece in pieces if isinstance(piece, Span)]
-    return len([name for name in names if name not in _TYPE_ELEMENTS]) > 1
+def _translate_pieces(translate: TranslateSegment, pieces: list[InlinePiece]) -> str:
+    """The translation of some sentences, as HTML."""
+    return translate_passage(pieces, translate, _escaper(markup_of(pieces)))
 
 
 def _escaper(source: str, quote: str = "") -> Callable[[str], str]:

@@ -1,4 +1,4 @@
-"""Text with inline markup, in a form that HTML, XLIFF and format strings share."""
+"""Text with inline markup, in a form that HTML, Markdown, XLIFF and messages share."""
 
 from __future__ import annotations
 
@@ -82,6 +82,12 @@ def markup_of(pieces: Sequence[InlinePiece]) -> str:
         else:
             parts.append(piece.markup)
     return "".join(parts)
+
+
+def text_runs(text: str) -> list[TextRun]:
+    """Some text that is spelt as it reads. The white space at each end is a piece of its own."""
+    parts = text.partition(text.strip()) if text.strip() else [text]
+    return [TextRun(part, part) for part in parts if part]
 
 
 def has_text(piece: InlinePiece) -> bool:

@@ -14,7 +14,12 @@ from .format_strings import (
     translate_format_string,
 )
 from .po_header import PluralRule, check_languages, complete_header, new_header, plural_rule
-from .segments import TranslateSegment, TranslateSegments, with_segments_together
+from .segments import (
+    TranslateSegment,
+    TranslateSegments,
+    translate_between_blanks,
+    with_segments_together,
+)
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +37,7 @@ def translate_po(document: Document, languages: Languages, translate: TranslateS
     newline = document.newline
     entries = entries_of(document)
     empty_entries = [entry for entry in entries if _needs_translation(entry)]
+    _report_fuzzy(document, entries)
     has_plurals = any("msgid_plural" in entry.fields for entry in empty_entries)
 
     header = next((entry for entry in entries if entry.is_header), None)
@@ -69,12 +75,30 @@ def _needs_translation(entry: Entry) -> bool:
     return is_current and not all(entry.translations)
 
 
+def _report_fuzzy(document: Document, entries: list[Entry]) -> None:
+    """Count the entries that are left though fuzzy, as msgmerge makes one whose message changed."""
+    lines = [
+        entry.line
+        for entry in entries
+        if "fuzzy" in entry.flags and entry.text_of("msgid") and not entry.is_obsolete
+        if all(entry.translations)
+    ]
+    if lines:
+        log.warning(
+            "%s: fuzzy entries left for review: %d, the first at line %d. "
+            "To have them translated again, empty them with msgattrib --clear-fuzzy --empty",
+            document.name,
+            len(lines),
+            lines[0],
+        )
+
+
 def _translate_entry(
     entry: Entry, rule: PluralRule | None, translate: TranslateSegment
 ) -> Translations:
     """The translations that an entry lacks."""
     syntaxes = syntaxes_of(entry.flags)
-    translate = partial(_translate_message, translate)
+    translate = partial(translate_between_blanks, translate)
     translations = {}
     for keyword, message in _message_of_each_form(entry, rule).items():
         if not entry.text_of(keyword):
@@ -96,15 +120,6 @@ def _message_of_each_form(entry: Entry, rule: PluralRule | None) -> dict[str, st
     return {
         f"msgstr[{form}]": singular if form == own_form else plural for form in range(rule.forms)
     }
-
-
-def _translate_message(translate: TranslateSegment, message: str) -> str:
-    """A message's translation, between the white space that starts and ends the message."""
-    body = message.strip()
-    if not body:
-        return message
-    before, _, after = message.partition(body)
-    return before + (translate(body).strip() or body) + after
 
 
 def _fill(document: Document, entry: Entry, translations: Translations, newline: str) -> None:

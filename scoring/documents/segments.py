@@ -37,3 +37,12 @@ def with_segments_together(
         translations.update(zip(segments, translate(segments), strict=True))
         result = rewrite(look_up)
     return result
+
+
+def translate_between_blanks(translate: TranslateSegment, message: str) -> str:
+    """A message's translation, between the white space that starts and ends the message."""
+    body = message.strip()
+    if not body:
+        return message
+    before, _, after = message.partition(body)
+    return before + (translate(body).strip() or body) + after

@@ -24,6 +24,9 @@ def plan_outputs(
     for path in reader.paths:
         if not path.is_file():
             raise DbicsError(f"{path} is not a file, and filter must read its corpus twice")
+    for file in reader.files:
+        if file.source_catalogue:
+            raise DbicsError(f"{file}: JSON catalogues cannot be filtered; give build --filter")
     outputs = {}
     for flag, path in flags.items():
         if flag == "scores":

@@ -1,4 +1,4 @@
-"""`translate`: a line of finished text for each line of the input, or a translated document."""
+"""`translate`: a line of finished text for each line of the input, or translated documents."""
 
 import json
 import logging
@@ -17,10 +17,13 @@ from ...etl.runtime.files.overwriting import takes_overwrite
 from ...etl.runtime.files.paths import (
     STANDARD_INPUT,
     STANDARD_INPUT_NAME,
+    STANDARD_OUTPUT,
     PathLike,
     as_path,
     given_paths,
 )
+from ...etl.runtime.files.replacing import check_output
+from ...etl.runtime.files.streams import is_stream
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
@@ -34,15 +37,15 @@ from ..documents.catalogue import (
     TEXT,
     format_from_name,
     is_bilingual,
-    translate_document,
 )
 from ..documents.document import Languages
 from ..engines.adapters.catalogue import open_engine, runner_for_engine
 from ..glossaries.glossary import Glossary
-from ..system.system_files import system_fingerprints
+from ..system.system_files import SystemFiles, system_fingerprints
 from ..translator import Translator, check_alternatives
-from .bilingual_output import needs_merging, record_origin
 from .edit_counts import EditCounts
+from .translate_documents import DocumentTask, translate_documents
+from .translate_folders import tasks_in_place, tasks_into_folder
 from .translate_stages import TranslationStages, in_blocks, line_blocks, tree_blocks
 
 log = logging.getLogger(__name__)
@@ -55,6 +58,7 @@ def translate(
     source: PathLike | None = None,
     trees: PathLike | None = None,
     out: PathLike = "-",
+    in_place: bool = False,
     format: str | None = None,
     glossary: PathLike | None = None,
     alternatives: int = 0,
@@ -69,8 +73,9 @@ def translate(
     says how it was translated. Without, `alternatives` makes it a JSON list of translations.
 
     A `format` other than "text", by default that of the source's name, makes the source a document.
-    It is written whole, and its segments count as lines. A PO or XLIFF file at `out` is merged
-    into. Other keywords are fields of `EngineSettings`.
+    It is written whole, and its segments count as lines. A catalogue or Markdown at `out` is merged
+    into. A folder's documents go to the folder `out`, and `in_place` fills PO and XLIFF files where
+    they lie. Other keywords are fields of `EngineSettings`.
     """
     if source and trees:
         raise DbicsError("give either --source or --trees")
@@ -78,30 +83,45 @@ def translate(
     folder = as_path(system)
     path = as_path(trees or source or STANDARD_INPUT)
     out = as_path(out)
-    format = format or (TEXT if trees else format_from_name(path))
-    check_choice("format", format, [TEXT, *DOCUMENT_FORMATS])
+    is_folder = bool(source) and path.is_dir()
+    if not is_folder:
+        format = format or (TEXT if trees else format_from_name(path))
+    if format:
+        check_choice(
+            "format", format, [*DOCUMENT_FORMATS] if is_folder else [TEXT, *DOCUMENT_FORMATS]
+        )
     if format != TEXT and (trees or alternatives or json):
-        raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {format}")
-    check_output_name(out, *_output_suffixes(format, as_json=json or alternatives > 0))
-    files = {"source": path} | (glossary_files(as_path(glossary)) if glossary else {})
+        kind = format or "a folder"
+        raise DbicsError(f"--trees, --alternatives and --json are for --format text, not {kind}")
+    if in_place:
+        _check_in_place(path, out, format)
+    elif format and not is_folder:
+        check_output_name(out, *_output_suffixes(format, as_json=json or alternatives > 0))
     engine_settings = EngineSettings().with_overrides(engine_options)
     if engine_settings.engine and trees:
         raise DbicsError("an engine reads text, not --trees")
+    files = glossary_files(as_path(glossary)) if glossary else {}
     files |= given_paths(weights=engine_settings.weights or None)
-    inputs = input_fingerprints(files, []) | system_fingerprints(folder)
+    inputs = input_fingerprints(files if is_folder else {"source": path} | files, [])
     settings = {"alternatives": alternatives, "json": json, "format": format}
     settings |= asdict(engine_settings)
+    inputs |= system_fingerprints(folder)
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
     runner = runner_for_engine(engine_settings, runner or LocalRunner())
 
-    if format == TEXT and source and path.is_file():
+    guarded = [*files.values(), folder, None if in_place else path]
+    tasks = []
+    if format != TEXT:
+        tasks = _document_tasks(path, None if in_place else out, format, folder)
+    elif source and path.is_file():
         _check_is_text(path)
-    merges = is_bilingual(format) and needs_merging(out, path)
+    for task in tasks:
+        check_output(task.out, guarded, merges=task.merges())
+    first_out, merges = (tasks[0].out, tasks[0].merges()) if tasks else (out, False)
     counts = {"lines": 0, "passed_through": 0, "problems": 0}
     edits = EditCounts()
     with (
-        file_workspace(out, plan, [*files.values(), folder], merges=merges) as workspace,
-        text_output(out, merges=merges) as file,
+        file_workspace(first_out, plan, guarded, merges=merges) as workspace,
         open_engine(engine_settings) as engine,
     ):
         translator = Translator(
@@ -116,23 +136,47 @@ def translate(
         if format == TEXT:
             stage = stages.translate_trees if trees else stages.translate_lines
             groups = tree_blocks(path) if trees else line_blocks(path)
-            for number, blocks in enumerate(groups):
-                results = runner.stream(stage, blocks, workspace.scratch / str(number))
-                for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
-                    _write_block(result, file, path, counts, edits)
+            with text_output(out) as file:
+                for number, blocks in enumerate(groups):
+                    results = runner.stream(stage, blocks, workspace.scratch / str(number))
+                    for result in with_progress(results, [1] * len(blocks), "blocks of lines"):
+                        _write_block(result, file, path, counts, edits)
         else:
             segments = partial(
                 _translate_segments, stages, runner, workspace.scratch, counts, edits
             )
-            merge_into = out if merges else None
-            file.write(translate_document(path, format, languages, segments, merge_into))
-    if is_bilingual(format) and not merges:
-        record_origin(out, path)
+            translate_documents(tasks, languages, segments)
     if engine_settings.engine:
         edits.report()
     if counts["problems"]:
         log.warning("%d of %d lines have a problem", counts["problems"], counts["lines"])
     return counts
+
+
+def _check_in_place(path: UPath, out: UPath, format: str | None) -> None:
+    """Refuse --in-place for anything but bilingual files that are named, and have no output."""
+    if str(out) != STANDARD_OUTPUT or str(path) == STANDARD_INPUT:
+        raise DbicsError("--in-place takes a --source, and no --out")
+    if format and not is_bilingual(format):
+        raise DbicsError(
+            "--in-place is for PO and XLIFF, which hold both languages. "
+            "Give the original as --source and its translation as --out, which is then updated"
+        )
+
+
+def _document_tasks(
+    path: UPath, out: UPath | None, format: str | None, system: UPath
+) -> list[DocumentTask]:
+    """The documents that a source is or holds, with their outputs. With no `out` it is in place."""
+    if format and (str(path) == STANDARD_INPUT or not path.is_dir()):
+        return [DocumentTask(path, out or path, format, is_in_place=out is None)]
+    preprocessing = SystemFiles.open(system).preprocessing()
+    languages = Languages(preprocessing.source_language, preprocessing.target_language)
+    if out is None:
+        return tasks_in_place(path, format, languages)
+    if is_stream(out) or out.is_file():
+        raise DbicsError(f"{path} is a folder, so give a folder as --out, or --in-place")
+    return tasks_into_folder(path, out, format, languages)
 
 
 def _check_is_text(path: UPath) -> None:

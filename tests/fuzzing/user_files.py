@@ -66,6 +66,19 @@ msgstr[1] ""
 _HTML = """<!doctype html><meta charset="utf-8"><title>画家</title>
 <p title="律师">律师<b>买</b>了&amp;<code>x</code><!-- y --><script>1<2</script><li>画家<br>
 """
+_JSON = """{"menu": {"buy": "律师买了{{name}}。", "list": ["画家\\n", 1, null]},
+"n_other": "{{count}} 画家", "icu": "{n, plural, =0 {律师} other {# 画家}}"}
+"""
+_MARKDOWN = """# 画家
+
+> 1. 律师**买**了[画家](a.md "b")，`x` ![律师][c]
+>    画家<br>
+
+| 律师 | 画家 |
+|---|---|
+
+[c]: c.png
+"""
 _TABLES = {
     "a.tsv": "zh\ten\n律师\tlawyer\n画家 %s\tpainter %s\n",
     "a.csv": 'zh,en\n律师,"lawyer, ""x"""\n画家,painter\n',
@@ -74,6 +87,7 @@ _TABLES = {
 }
 _CORPORA = _TABLES | {"a.tmx": TMX, "a.xlf": XLIFF, "b.xlf": _XLIFF_2, "a.po": _PO}
 _DOCUMENTS = {"a.xlf": XLIFF, "b.xlf": _XLIFF_2, "a.po": _PO, "a.html": _HTML}
+_DOCUMENTS |= {"a.json": _JSON, "a.md": _MARKDOWN}
 _GLOSSARIES = {"a.tbx": TBX, "a.csv": _TABLES["a.csv"]}
 _CANDIDATES = '{"source": "律师%s", "candidates": [{"text": "A lawyer %s", "score": -1}, "x"]}\n'
 

@@ -26,8 +26,19 @@ def test_a_new_format_needs_only_its_line_in_the_table(small_system, tmp_path, m
         assert (tmp_path / "out").read_bytes() == expected.encode("utf-16")
 
 
-@pytest.mark.parametrize("name", ["menu.json", "strings.XML", "notes.md.gz"])
-def test_a_structured_file_is_not_taken_for_text(small_system, tmp_path, name):
-    with pytest.raises(DbicsError, match=f"{name}: .* Convert it to PO or XLIFF"):
-        translate(system=small_system, source=write(tmp_path / name, "{}"), out=tmp_path / "out")
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("en.yml", "yaml2po"),
+        ("strings.XML", "android2po"),
+        ("Menu.strings.gz", "prop2po"),
+        ("main.ftl", "fluent2po"),
+        ("app.ts", "ts2po"),
+        ("report.docx", "pandoc"),
+        ("film.srt", "to PO or XLIFF"),
+    ],
+)
+def test_a_structured_file_is_not_taken_for_text(tmp_path, name, command):
+    with pytest.raises(DbicsError, match=f"{name}: .* Convert it .*{command}"):
+        translate(system=tmp_path, source=write(tmp_path / name, "{}"), out=tmp_path / "out")
     assert not (tmp_path / "out").exists()

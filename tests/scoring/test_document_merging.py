@@ -9,6 +9,7 @@ from upath import UPath
 from dbics.schemas.errors import DbicsError, InputError
 from dbics.scoring.documents.catalogue import translate_document
 from dbics.scoring.documents.document import Languages
+from dbics.scoring.jobs.translate_documents import DocumentTask, translate_documents
 from tests import settings
 from tests.writing import write
 
@@ -21,10 +22,10 @@ def bracket(segments):
 
 @pytest.fixture
 def merged(tmp_path):
-    def merge(format, source, existing, translate=bracket):
+    def merge(format, source, existing):
         source = UPath(write(tmp_path / "source", source))
         out = UPath(write(tmp_path / "out", existing))
-        return translate_document(source, format, Languages("en", "fr"), translate, out)
+        return translate_document(source, format, Languages("en", "fr"), bracket, out)
 
     return merge
 
@@ -161,13 +162,22 @@ def test_a_catalogue_that_cannot_be_merged_into_is_refused(merged, existing, mes
         merged("po", TEMPLATE + '\nmsgid "→"\nmsgstr ""\n', existing)
 
 
-def test_an_output_that_is_saved_during_the_translation_is_not_replaced(merged, tmp_path):
+def test_an_output_that_is_saved_during_the_translation_is_not_replaced(tmp_path):
     def translate(segments):
         write(tmp_path / "out", po_header() + '\nmsgid "Gate"\nmsgstr "Portail"\n')
         return segments
 
+    source = UPath(write(tmp_path / "source", TEMPLATE))
+    task = DocumentTask(source, UPath(write(tmp_path / "out", po_header())), "po")
     with pytest.raises(DbicsError, match="out was changed during the translation"):
-        merged("po", TEMPLATE, po_header(), translate)
+        translate_documents([task], Languages("en", "fr"), translate)
+    assert "Portail" in task.out.read_text()
+
+
+def test_an_entry_that_msgmerge_made_fuzzy_is_counted_as_left(merged, caplog):
+    existing = po_header() + '\n#, fuzzy\n#| msgid "Old gate"\nmsgid "Gate"\nmsgstr "Porche"\n'
+    assert merged("po", 'msgid "Gate"\nmsgstr ""\n', existing).decode() == existing
+    assert "out: fuzzy entries left for review: 1, the first at line 6" in caplog.text
 
 
 def xliff(*units, header="", language="fr"):

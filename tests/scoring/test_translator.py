@@ -147,3 +147,16 @@ def test_standard_input_is_answered_line_by_line_without_torch(translator, small
         process.stdin.close()
         assert process.wait() == 0
     assert " numba\n" in log.read_text() and " torch\n" not in log.read_text()
+
+
+def test_an_icu_message_is_translated_in_any_text(small_system):
+    translator = Translator(small_system)
+    one, other = "The function", "The functions"
+    message = f"{{n, plural, one {{{one}}} other {{{other}}}}}"
+    one, other = translator.translate([one, other])
+    assert "fonction" in one
+    expected = f"{{n, plural, one {{{one}}} many {{{other}}} other {{{other}}}}}"
+    translated, malformed = translator.translate_texts([message, message[:-1]])
+    assert translated.text == expected
+    assert malformed.text == message[:-1]
+    assert malformed.problems[0].startswith("malformed ICU message")

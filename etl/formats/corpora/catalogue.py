@@ -5,7 +5,7 @@ from typing import IO, NamedTuple
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ..standing import Standing
-from . import delimited, jsonl, parquet, po, tmx, xliff
+from . import delimited, json_catalogues, jsonl, parquet, po, tmx, xliff
 from .copying import ChosenRecords, copy_lines
 from .direction import Declared
 from .files import CorpusFile, format_suffix
@@ -35,6 +35,7 @@ CORPUS_FORMATS = {
     "TMX": CorpusFormat([".tmx"], tmx.read_tmx, tmx.copy_tmx, has_dates=tmx.has_dates),
     "XLIFF": CorpusFormat(xliff.SUFFIXES, xliff.read_xliff, xliff.copy_xliff, xliff.languages_of),
     "PO": CorpusFormat([".po"], po.read_po, po.copy_po, po.languages_of, draft_reason=FUZZY),
+    "JSON": CorpusFormat(json_catalogues.SUFFIXES, json_catalogues.read_catalogues),
     "TSV": CorpusFormat([".tsv"], delimited.read_tsv, may_be_side=True),
     "CSV": CorpusFormat([".csv"], delimited.read_csv, may_be_side=True),
     "JSONL": CorpusFormat([".jsonl", ".ndjson"], jsonl.read_jsonl, may_be_side=True),

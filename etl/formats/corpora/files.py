@@ -22,6 +22,7 @@ from ...runtime.files.paths import (
 )
 from ..encodings import Declaration, Encoding, decoded, stated_encoding
 from ..lines.blocks import cut_into_blocks
+from ..review_files import review_file_of
 
 _OPENING_BYTES = 1 << 16  # enough to hold any XML declaration or PO header
 _BLOCK_LINES = 1_000  # few, since a header is often all that is wanted
@@ -36,6 +37,7 @@ class CorpusFile:
     is_named: bool = True  # whether the user named it, or only its folder or archive
     read_as: str = ""  # the suffix of its format, if its own does not give one
     partition: tuple[tuple[str, str], ...] = ()  # from its folders, such as ("year", "2020")
+    source_catalogue: UPath | None = None  # of a JSON catalogue, which holds only translations
 
     def __str__(self) -> str:
         """The file's name in messages."""
@@ -45,6 +47,15 @@ class CorpusFile:
     def name(self) -> str:
         """Its own name, whose suffix gives its format."""
         return (self.member or self.path.name) + self.read_as
+
+    @property
+    def paths(self) -> list[UPath]:
+        """The files on which its pairs depend."""
+        if not self.source_catalogue:
+            return [self.path]
+        review_file = review_file_of(self.path)
+        review_files = [review_file] if review_file.is_file() else []
+        return [self.source_catalogue, *review_files, self.path]
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -17,6 +17,7 @@ from .direction import Declared, files_to_pass_over
 from .files import CorpusFile
 from .finding import find_corpus_files
 from .found_pair import FoundPair
+from .json_catalogues import is_catalogue, with_catalogues_paired
 from .languages import OneVariant, OtherLanguagesError
 from .omissions import EMPTY_SIDE, FILE_IN_OTHER_LANGUAGES, CorpusEntry, Omissions, Pair
 from .sides import check_side, read_sides
@@ -33,10 +34,10 @@ class CorpusReader:
     """
 
     def __init__(self, paths: Sequence[UPath], settings: CorpusFileSettings) -> None:
-        self.files = self._find_files(paths)
-        self.paths: list[UPath] = list(dict.fromkeys(file.path for file in self.files))
-        self.left_out: Counter[str] = Counter()
         self.settings = settings
+        self.files = self._find_files(paths)
+        self.paths = list(dict.fromkeys(path for file in self.files for path in file.paths))
+        self.left_out: Counter[str] = Counter()
 
     @property
     def name(self) -> str:
@@ -74,7 +75,7 @@ class CorpusReader:
 
     def _find_files(self, paths: Sequence[UPath]) -> Sequence[CorpusFile]:
         """The corpus files that the paths name or hold."""
-        return find_corpus_files(paths)
+        return with_catalogues_paired(find_corpus_files(paths), self.settings)
 
     def _admission(self) -> Admission:
         """The rule for which of its pairs are learnt."""
@@ -114,6 +115,15 @@ class SidesReader(CorpusReader):
         return with_omissions(source, pairs, omissions, rule)
 
 
+class CataloguesReader(CorpusReader):
+    """A reader of two JSON catalogues with any names: the source's and then the target's."""
+
+    def _find_files(self, paths: Sequence[UPath]) -> Sequence[CorpusFile]:
+        """The two as one file of a corpus."""
+        source, target = paths
+        return [CorpusFile(target, source_catalogue=source)]
+
+
 def open_corpus(
     corpus: Sequence[UPath], files: Mapping[str, UPath], settings: CorpusFileSettings
 ) -> CorpusReader:
@@ -123,7 +133,10 @@ def open_corpus(
         return CorpusReader(corpus, settings)
     if corpus or sides != {"source", "target"}:
         raise DbicsError("give either a corpus, or --source and --target")
-    return SidesReader([files["source"], files["target"]], settings)
+    paths = [files["source"], files["target"]]
+    if all(is_catalogue(CorpusFile(path)) for path in paths):
+        return CataloguesReader(paths, settings)
+    return SidesReader(paths, settings)
 
 
 def _read_files(

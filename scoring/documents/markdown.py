@@ -1,0 +1,104 @@
+"""Translates Markdown block by block. What is not translated is copied as it was written."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+from ...etl.formats.review_files import APPROVED, MACHINE_MADE, ReviewLine
+from .block_merging import KeptBlock, kept_blocks, without_blank_lines
+from .document import Document, Languages, Translated
+from .markdown_blocks import MarkdownBlock, MarkdownText, markdown_blocks
+from .markdown_inline import Environment, InlineTranslator, markdown_parser
+from .segments import TranslateSegment, TranslateSegments, with_segments_together
+
+log = logging.getLogger(__name__)
+
+# The place for a backslash, in a line that would otherwise start a list, a heading or the like.
+_BLOCK_MARK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=(?:[-+*]|#{1,6})\s|>|[-=]+$))", re.M)
+
+
+def update_markdown(
+    source: Document, earlier: Translated | None, languages: Languages, translate: TranslateSegments
+) -> Translated:
+    """A document's translation, which keeps what it can of an `earlier` one."""
+    parser = markdown_parser()
+    environment: Environment = {}
+    blocks = markdown_blocks(source, parser, environment)
+    document = earlier.document if earlier else source
+    plan: Sequence[int | KeptBlock] = range(len(blocks))  # a block to translate, or one that stays
+    if earlier:
+        targets = _spellings(document, markdown_blocks(document, parser, {}))
+        plan = kept_blocks(_spellings(source, blocks), targets, earlier.lines)
+
+    def translate_blocks(translate_segment: TranslateSegment) -> tuple[list[KeptBlock], list[int]]:
+        """The blocks of the translation, and the lines of the texts that were left."""
+        inline = InlineTranslator(parser, environment, translate_segment)
+        translator = _BlockTranslator(source, inline, document.newline)
+        translated = [
+            translator.translate(blocks[step]) if isinstance(step, int) else step for step in plan
+        ]
+        return translated, translator.lines_left
+
+    translated, lines_left = with_segments_together(translate_blocks, translate)
+    for line in lines_left:
+        log.warning("%s:%d: left untranslated: its marks would break", source.name, line)
+    text = _joined([block.spelling for block in translated if block.spelling], document.newline)
+    return Translated(document._replace(text=text), [block.line for block in translated])
+
+
+def _spellings(document: Document, blocks: list[MarkdownBlock]) -> list[str]:
+    """The text of each block."""
+    return [document.text[block.start : block.end] for block in blocks]
+
+
+class _BlockTranslator:
+    """Translates the blocks of a source, for an output whose lines end with `newline`."""
+
+    def __init__(self, source: Document, inline: InlineTranslator, newline: str) -> None:
+        self.lines_left: list[int] = []
+        self._source = source.text
+        self._inline = inline
+        self._newline = newline
+        self._source_newline = source.newline
+
+    def translate(self, block: MarkdownBlock) -> KeptBlock:
+        """A block's translation."""
+        parts = []
+        position = block.start
+        for text in block.texts:
+            translation = _translate_text(text, self._inline)
+            if translation is None:
+                self.lines_left.append(text.line)
+            elif translation != text.content:
+                parts.append(self._source[position : text.start])
+                parts.append(_spell(translation, text, self._source_newline))
+                position = text.end
+        parts.append(self._source[position : block.end])
+        spelling = "".join(parts).replace(self._source_newline, self._newline)
+        source = without_blank_lines(self._source[block.start : block.end])
+        status = MACHINE_MADE if block.texts else APPROVED  # code is copied, and needs no review
+        return KeptBlock(spelling, ReviewLine(status, (), source, without_blank_lines(spelling)))
+
+
+def _translate_text(text: MarkdownText, inline: InlineTranslator) -> str | None:
+    """A text's translation, or None if it has none that is sound."""
+    if text.kind == "html":
+        return inline.translate_html(text.content)
+    return inline.translate(text.content)
+
+
+def _spell(translation: str, text: MarkdownText, newline: str) -> str:
+    """A translation as it must be written in its text's place."""
+    if text.kind == "cell":
+        return translation.replace("|", "\\|").replace("\n", " ")
+    if text.kind == "heading":
+        return translation.replace("\n", " ")
+    if text.kind == "paragraph":
+        translation = _BLOCK_MARK.sub(r"\g<0>\\", translation)
+    return translation.replace("\n", newline + text.margin)
+
+
+def _joined(spellings: list[str], newline: str) -> str:
+    """Blocks end to end. One that ended its file may lack a line break."""
+    ended = [each if each.endswith(("\n", "\r")) else each + newline for each in spellings[:-1]]
+    return "".join(ended + spellings[-1:])
