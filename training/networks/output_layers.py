@@ -48,12 +48,12 @@ def self_normalising_losses(gold_scores: Tensor, log_z: Tensor, alpha: float) ->
     return Losses(loss, log_z.detach().abs().sum())
 
 
-def contrast_losses(scores: Tensor, is_left_out: Tensor, alpha: float) -> Losses:
+def contrast_losses(scores: Tensor, is_left_out: Array, alpha: float) -> Losses:
     """The losses of gold units against their noise (Chen et al. 2017, Eq. 10 and 11).
 
     `scores` is [examples, 1 + noise], with the gold first. Some noise `is_left_out` of Z.
     """
-    masked = scores.float().masked_fill(is_left_out, -math.inf)
+    masked = scores.float().masked_fill(torch.as_tensor(is_left_out), -math.inf)
     log_z = masked.logsumexp(1)
     return self_normalising_losses(scores[:, 0], log_z, alpha)
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ....schemas.ragged import Array
 from ....schemas.symbols import PAD
 from ..indexing import EMBEDDING_STD
 from ..precision import linear
@@ -34,12 +35,11 @@ class BiCNN(nn.Module):
         return summed_maps / 2  # Eq. 6: the mean of the two feature maps
 
 
-def _convolve_and_pool(filters: nn.Linear, rows: Tensor, inputs: Tensor) -> Tensor:
+def _convolve_and_pool(filters: nn.Linear, rows: Tensor, inputs: Array) -> Tensor:
     """One layer's pools [pools, width]. `inputs` names the `rows` that each reads, as in `pool`."""
     filtered = linear(rows, filters.weight)
-    if filtered.is_cpu:
-        return _PoolKernel.apply(filtered, filters.bias, inputs)
-    return pool_tensors(filtered, filters.bias, inputs)
+    operation = _PoolKernel.apply if filtered.is_cpu else pool_tensors
+    return operation(filtered, filters.bias, torch.as_tensor(inputs))
 
 
 def pool_tensors(filtered: Tensor, bias: Tensor, inputs: Tensor) -> Tensor:

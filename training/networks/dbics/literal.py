@@ -12,6 +12,7 @@ from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.ragged import Array
 from ....schemas.symbols import HISTORY, SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
+from ..indexing import select_rows
 from ..network import Losses, Network
 from ..output_layers import contrast_losses
 from ..precision import Linear
@@ -96,11 +97,10 @@ class LiteralDBiCSNNLM(Network):
 
     def losses(self, batch: LiteralBatch) -> Losses:
         """The losses of each example's gold unit against its noise, by their scores φ (Eq. 8)."""
-        history_vectors = self.history(batch.units).index_select(0, batch.history.flatten())
-        from_history = self.from_history(history_vectors.unflatten(0, (-1, HISTORY)).flatten(1))
+        history_vectors = select_rows(self.history(batch.units), batch.history)
+        from_history = self.from_history(history_vectors.flatten(1))  # [examples, hidden width]
 
         hidden = self.from_predicted(self.predicted(batch.predicted))  # [distinct, hidden width]
-        hidden = hidden.add_(from_history.index_select(0, batch.example_of_predicted)).relu_()
-        scores = self.output(hidden)[:, 0].index_select(0, batch.candidates.flatten())
-        scores = scores.view(batch.candidates.shape)
+        hidden = hidden.add_(select_rows(from_history, batch.example_of_predicted)).relu_()
+        scores = select_rows(self.output(hidden)[:, 0], batch.candidates)  # [examples, 1 + noise]
         return contrast_losses(scores, batch.is_left_out, self.settings.alpha)

@@ -14,7 +14,7 @@ from ....etl.extraction.data_folder import DataFolder
 from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.symbols import HISTORY, SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
-from ..indexing import sparse_embedding
+from ..indexing import select_rows, sparse_embedding
 from ..network import Losses, Network
 from ..output_layers import contrast_losses
 from ..precision import Linear
@@ -97,18 +97,15 @@ class DBiCSNNLM(Network):
 
     def scores(self, batch: Batch) -> Tensor:
         """The score φ of each example's candidates [examples, candidates]."""
-        example_count, contender_count = batch.contenders.shape
-        width = self.settings.hidden_width
-        history_vectors = self._encode_history(batch.units).index_select(0, batch.history.flatten())
-        from_history = self.from_history(history_vectors.unflatten(0, (-1, HISTORY)).flatten(1))
+        history_vectors = select_rows(self._encode_history(batch.units), batch.history)
+        from_history = self.from_history(history_vectors.flatten(1))  # [examples, hidden width]
 
         from_cues = self.from_cues(self.cue_words(batch.cue_words).flatten(1))
         from_cues = from_cues + sum_rows(self.cue_labels, batch.cue_labels)
 
-        hidden = sum_rows(self.jump_labels, batch.jumps)  # [examples * contenders, width]
-        hidden = hidden + from_cues.index_select(0, batch.contenders.flatten())
-        hidden = hidden.view(example_count, contender_count, width) + from_history[:, None]
-        hidden = hidden.relu_().flatten(0, 1)
+        hidden = select_rows(from_cues, batch.contenders)  # [examples, contenders, hidden width]
+        hidden = hidden + sum_rows(self.jump_labels, batch.jumps).view(hidden.shape)
+        hidden = (hidden + from_history[:, None]).relu_().flatten(0, 1)
 
         products = row_products(hidden, self._output_vectors(batch.outputs), batch.candidates)
         return products.view(batch.is_left_out.shape) + self.output_bias

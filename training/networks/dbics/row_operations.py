@@ -6,27 +6,27 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ....schemas.ragged import Array
 from ....schemas.symbols import PAD
 from . import row_kernels
 
 
-def sum_rows(table: Tensor, ids: Tensor) -> Tensor:
+def sum_rows(table: Tensor, ids: Array) -> Tensor:
     """The sums [items, width] of the rows that `ids` [items, k] names. Row PAD counts as zero."""
-    if table.is_cpu:
-        return _SumRowsKernel.apply(table, ids)
-    return sum_rows_of_tensors(table, ids)
+    operation = _SumRowsKernel.apply if table.is_cpu else sum_rows_of_tensors
+    return operation(table, torch.as_tensor(ids))
 
 
 def sum_rows_of_tensors(table: Tensor, ids: Tensor) -> Tensor:
     """`sum_rows` for any device and precision."""
-    return functional.embedding(ids, table, padding_idx=PAD).mul((ids != PAD)[..., None]).sum(1)
+    rows = functional.embedding(ids, table)  # [items, k, width]
+    return rows.masked_fill((ids == PAD)[:, :, None], 0).sum(1)
 
 
-def row_products(left: Tensor, right: Tensor, pairs: Tensor) -> Tensor:
+def row_products(left: Tensor, right: Tensor, pairs: Array) -> Tensor:
     """The dot products [pairs] of the rows of two matrices that `pairs` [pairs, 2] names."""
-    if left.is_cpu:
-        return _RowProductsKernel.apply(left, right, pairs)
-    return row_products_of_tensors(left, right, pairs)
+    operation = _RowProductsKernel.apply if left.is_cpu else row_products_of_tensors
+    return operation(left, right, torch.as_tensor(pairs))
 
 
 def row_products_of_tensors(left: Tensor, right: Tensor, pairs: Tensor) -> Tensor:
