@@ -31,6 +31,10 @@ target_language = "en"
 language = "ar"
 parser_model = "parser"
 
+[models.dbicsnnlm]
+literal = true
+noise = 10
+
 [systems]
 "baseline" = { search = ["lm"] }
 "Lex•Lex" = { search = ["lm", "bilm"] }

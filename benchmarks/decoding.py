@@ -10,12 +10,12 @@ DBILM = "Pos→Pos→Pos•Pos"
 # Each system's models, beside the language model, and its distortion limit.
 SYSTEMS = {
     "Baseline": ([], 6),
-    "dbicsnnlm": (["dbicsnnlm"], 6),
+    "literal": (["literal"], 6),
     "Limit 5": ([], 5),
     "Limit 5 and dbilm": ([DBILM], 5),
     "Limit 10": ([], 10),
     "Limit 10 and dbilm": ([DBILM], 10),
-    "Six models": (["bilm", "osm", "dbicslm", DBILM, "dbicsnnlm", "nnjm"], 10),
+    "Six models": (["bilm", "osm", "dbicslm", DBILM, "literal", "nnjm"], 10),
 }
 RESCORED = "Six models, and then best"
 

@@ -19,6 +19,7 @@ import psutil
 from tests import settings
 from tests.writing import flags
 
+_SAMPLE_SECONDS = 0.5
 _WATCH = """
 import os, sys, time
 began = time.perf_counter()
@@ -88,21 +89,20 @@ def compiled(command, out, **options):
     return dbics(command, out=out, **options)
 
 
-def watched(command, most_seconds=math.inf, **options):
-    """Like `dbics`, with samples of the memory that all its processes hold together."""
-    began, peak = time.perf_counter(), 0
-    process = start(settings.installed("dbics"), command, *flags(**options))
-    while process.poll() is None and time.perf_counter() - began < most_seconds:
+def watched(*command):
+    """Like `measure`, with samples of the memory and time that all its processes take together."""
+    began, peak, busy = time.perf_counter(), 0, {}
+    process = start(*command)
+    while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             parent = psutil.Process(process.pid)
             family = [parent, *parent.children(recursive=True)]
             peak = max(peak, sum(each.memory_info().rss for each in family))
-        time.sleep(0.1)
+            busy |= {each.pid: each.cpu_times().user + each.cpu_times().system for each in family}
+        time.sleep(_SAMPLE_SECONDS)
     if process.returncode:
-        raise SystemExit(f"{command} failed")
-    process.terminate()
-    process.wait()
-    return Cost(time.perf_counter() - began, peak / 2**30)
+        raise SystemExit(f"{command[0]} failed")
+    return Cost(time.perf_counter() - began, peak / 2**30, sum(busy.values()))
 
 
 def apart(function, *arguments):

@@ -10,11 +10,12 @@ from dbics.scoring import evaluate
 from tests.plain import files
 from tests.writing import write
 
-RIVALS = ["nnjm", "nnlm", "dbicsffnn", "soul", "jtrffnn", "mturnn", "dbicsnnlm"]
-CONTEXTS = ["dbicsnnlm", "window", "both", "word"]
+RIVALS = ["nnjm", "nnlm", "dbicsffnn", "soul", "jtrffnn", "mturnn", "literal"]
+CONTEXTS = ["literal", "window", "both", "word"]
 MODELS = {
     **{name: {"model": name} for name in [*RIVALS, "best"]},
-    **{name: {"model": "dbicsnnlm", "context": name} for name in CONTEXTS[1:]},
+    "literal": corpus.LITERAL,
+    **{name: corpus.LITERAL | {"context": name} for name in CONTEXTS[1:]},
     "best-attention": {"model": "best", "tree_layers": 1},
 }
 ABLATED = "best-attention"

@@ -10,7 +10,7 @@ from tests.plain import files
 
 PARTS = ("dev", "test")
 MODELS = {
-    "dbicsnnlm": {},
+    "literal": corpus.LITERAL,
     "lm": {},
     "bilm": {},
     "osm": {},
@@ -24,7 +24,7 @@ MODELS = {
 SYSTEMS = {name: [name] for name in MODELS} | {
     "Lex•Lex and Pos→Pos→Pos•Pos": ["bilm", "Pos→Pos→Pos•Pos"],
     "All counted": ["lm", "bilm", "osm", "dbicslm", "Pos→Pos→Pos•Pos"],
-    "All counted and dbicsnnlm": ["lm", "bilm", "osm", "dbicslm", "Pos→Pos→Pos•Pos", "dbicsnnlm"],
+    "All counted and literal": ["lm", "bilm", "osm", "dbicslm", "Pos→Pos→Pos•Pos", "literal"],
 }
 
 
@@ -82,5 +82,5 @@ if __name__ == "__main__":
     systems = {"Moses": corpus.file("test.moses.en")}
     for name, models in ({"Retuned": []} | SYSTEMS).items():
         systems[name] = system(work, name, models, moses_lists)
-    name, bare = "dbicsnnlm without links", partial(without_links, work / "bare", moses_lists())
-    compare(systems | {name: system(work, name, ["dbicsnnlm"], bare)})
+    name, bare = "literal without links", partial(without_links, work / "bare", moses_lists())
+    compare(systems | {name: system(work, name, ["literal"], bare)})

@@ -11,8 +11,6 @@ from dbics.etl import extract, parse, phrases
 from dbics.scoring import decode, tune
 from dbics.training import train
 from tests import settings
-from tests.plain import files
-from tests.writing import write
 
 SMALL = 20_000  # pairs
 PRESET_PAIRS = 40_000  # on all of them, the paper's preset takes a core three hours or more
@@ -73,7 +71,7 @@ def compare(folder, source, target, pair_count, parsers):
 
 
 def compare_links(work):
-    """The baseline with fast_align's links and with dbics's, and then with DBiCSNNLM."""
+    """The baseline with fast_align's links and with dbics's."""
     sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
     for links in ("fast_align", "dbics"):
         folder, given = work / "trees" / links, corpus.training_files()
@@ -81,12 +79,9 @@ def compare_links(work):
             del given["alignment"]
         extract(**given, no_units=links != "dbics", out=folder / "data")
         phrases(data=folder / "data", out=folder / "tables")
-        models = []
-        for name in ["lm", "dbicsnnlm"] if links == "dbics" else ["lm"]:
-            train(data=folder / "data", model=name, out=folder / name)
-            models.append(folder / name)
-            translations = list(runs(folder, name, models, sentences, "en", distortion_limit=10))
-            report(f"{links}'s links: {name}", translations, corpus.file("test.en"))
+        train(data=folder / "data", model="lm", out=folder / "lm")
+        translations = runs(folder, "lm", [folder / "lm"], sentences, "en", distortion_limit=10)
+        report(f"{links}'s links", list(translations), corpus.file("test.en"))
 
 
 def compare_seeds(folder):
@@ -103,15 +98,14 @@ def compare_seeds(folder):
 
 def first_pairs(folder, count):
     """The first training pairs, as a file of trees and a file of their translations."""
-    blocks = "\n".join(files.lines(corpus.file("train.conllu"))).split("\n\n")
     return {
-        "trees": write(folder / "conllu", "".join(f"{block}\n\n" for block in blocks[:count])),
+        "trees": corpus.first_trees(corpus.file("train.conllu"), count, folder / "conllu"),
         "target": corpus.first_lines(corpus.file("train.en"), count, folder / "en"),
     }
 
 
 def compare_presets(folder):
-    """The baseline, and DBiCSNNLM in the search with the default preset and with the paper's."""
+    """The baseline, and the literal DBiCSNNLM in the search with two of its presets."""
     folder.mkdir(parents=True, exist_ok=True)
     sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
     extract(**first_pairs(folder, PRESET_PAIRS), out=folder / "data")
@@ -119,7 +113,7 @@ def compare_presets(folder):
     train(data=folder / "data", model="lm", out=folder / "lm")
     systems = {"lm": [folder / "lm"]}
     for preset in ("paper", "cpu"):
-        train(data=folder / "data", model="dbicsnnlm", preset=preset, out=folder / preset)
+        train(data=folder / "data", **corpus.LITERAL, preset=preset, out=folder / preset)
         systems[preset] = [folder / "lm", folder / preset]
     for name, models in systems.items():
         translations = list(runs(folder, name, models, sentences, "en", distortion_limit=10))
