@@ -53,13 +53,13 @@ class MarkedTrainer(Trainer):
         before, after = self._readings
         return {name: (after[name] - before.get(name, 0)) / steps for name in after}
 
-    def _take_step(self, pieces):
+    def _take_step(self, micro_batches):
         if self._steps_done in self._marks:
             self._readings.append(self._read() | {"units": self._units})
         if len(self._readings) == len(self._marks):
             raise StopIteration
-        self._units += pieces[0].units
-        return super()._take_step(pieces)
+        self._units += micro_batches[0].units
+        return super()._take_step(micro_batches)
 
 
 class Ledger:

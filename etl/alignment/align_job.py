@@ -23,7 +23,7 @@ from ..formats.corpora.files import CorpusFile
 from ..formats.corpora.reader import CorpusReader
 from ..formats.corpora.sides import check_side
 from ..formats.lines.blocks import each_line
-from ..formats.lines.pieces import Piece, cut_files
+from ..formats.lines.pieces import CorpusPiece, cut_files
 from ..formats.usable_pairs import check_usable
 from ..runtime.columns import concatenated_bytes, join_columns
 from ..runtime.files.folders import OutputFolder
@@ -206,7 +206,7 @@ def _write_shards(
 
 
 def _store_piece(
-    folder: UPath, settings: AlignSettings, numbered_piece: tuple[int, Piece]
+    folder: UPath, settings: AlignSettings, numbered_piece: tuple[int, CorpusPiece]
 ) -> _ShardCounts:
     """Read a piece of the corpus, and store it as the shard of its number."""
     index, piece = numbered_piece

@@ -21,7 +21,7 @@ from ..formats.annotations.tags import each_tagged_sentence, parse_tags
 from ..formats.annotations.trees import check_words, parse_trees
 from ..formats.lines.blocks import LineBlock, each_line, each_paragraph
 from ..formats.lines.parallel import ParallelFiles
-from ..formats.lines.pieces import Files, Piece, cut_files
+from ..formats.lines.pieces import CorpusPiece, Files, cut_files
 from ..formats.lines.spans import ByteSpans
 from ..formats.usable_pairs import reasons_to_drop
 from ..runtime.threads import ordered_map
@@ -41,7 +41,7 @@ class TokenisedCorpus(Protocol):
     def has_links(self) -> bool:
         """Whether it comes with its links."""
 
-    def cut(self, size: int, runner: Runner, spool: UPath) -> Sequence[Piece]:
+    def cut(self, size: int, runner: Runner, spool: UPath) -> Sequence[CorpusPiece]:
         """Its pieces, of at most `size` pairs. They may read files that it puts in the spool."""
 
 
@@ -64,7 +64,7 @@ class CorpusFiles(NamedTuple):
         """Whether there is a file of links."""
         return self.alignment is not None
 
-    def cut(self, size: int, runner: Runner, spool: UPath) -> Sequence[Piece]:
+    def cut(self, size: int, runner: Runner, spool: UPath) -> Sequence[CorpusPiece]:
         """The files in pieces of `size` pairs."""
         return cut_files(self.by_role(), size, runner, spool)
 

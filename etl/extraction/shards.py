@@ -13,7 +13,7 @@ from ...schemas.sentences import Text
 from ...schemas.settings import AlignSettings, ExtractSettings
 from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..alignment.corpus_aligner import aligner_from_links, train_aligner
-from ..formats.lines.pieces import Piece
+from ..formats.lines.pieces import CorpusPiece
 from ..formats.usable_pairs import check_usable
 from ..runtime.files.outputs import remove
 from ..runtime.files.parquet import read_batch, shard_name, write_batch
@@ -130,7 +130,7 @@ def _store_strings(
 
 
 def _store_piece(
-    folder: UPath, settings: ExtractSettings, first_id: int, named_piece: tuple[str, Piece]
+    folder: UPath, settings: ExtractSettings, first_id: int, named_piece: tuple[str, CorpusPiece]
 ) -> tuple[int, Counter[str]]:
     """Store a piece's usable pairs, if any, as the shard of its name. Counts them and the rest."""
     name, piece = named_piece

@@ -12,7 +12,7 @@ from ...schemas.sentences import Trees
 from ...schemas.settings import ExtractSettings
 from ..formats.annotations.trees import parse_trees
 from ..formats.lines.blocks import LineBlock
-from ..formats.lines.pieces import Piece
+from ..formats.lines.pieces import CorpusPiece
 from ..formats.tables.tokenised_corpus import TokenisedTable
 from ..parsing.conllu import format_trees
 from ..runtime.files.outputs import atomic_write, remove
@@ -34,7 +34,9 @@ def write_table_files(
     remove(spool)
 
 
-def _write_piece(spool: UPath, settings: ExtractSettings, numbered: tuple[int, Piece]) -> None:
+def _write_piece(
+    spool: UPath, settings: ExtractSettings, numbered: tuple[int, CorpusPiece]
+) -> None:
     """On a worker, check a piece, and write its part of each file."""
     index, piece = numbered
     blocks = piece.read()

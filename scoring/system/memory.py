@@ -40,7 +40,7 @@ class NearMatch(NamedTuple):
     similarity: float  # from 0 to 1
 
 
-class _Entries(NamedTuple):
+class _SortedPairs(NamedTuple):
     """Sources with one translation each, sorted by their keys."""
 
     keys: Array
@@ -54,7 +54,7 @@ class TranslationMemory:
     A text is known by the 64-bit hash of its composed form, without the white space around it.
     """
 
-    def __init__(self, layers: Sequence[_Entries]) -> None:
+    def __init__(self, layers: Sequence[_SortedPairs]) -> None:
         self._layers = [layer for layer in layers if len(layer.keys)]  # a later one wins
 
     @classmethod
@@ -65,7 +65,7 @@ class TranslationMemory:
         entries = read_batch(path)
         buckets = np.ascontiguousarray(as_matrix(entries[_BUCKETS]).T)
         sources = SimilarTexts(entries["source"], buckets)
-        return cls([_Entries(entries["key"].to_numpy(), sources, entries["target"])])
+        return cls([_SortedPairs(entries["key"].to_numpy(), sources, entries["target"])])
 
     def with_learnt(self, pairs: Sequence[tuple[str, str]]) -> TranslationMemory:
         """The memory with these sources and targets too. A source's last translation wins."""
@@ -73,7 +73,7 @@ class TranslationMemory:
         targets = [target for _, target in reversed(pairs)]
         keys, newest = np.unique(memory_keys(sources), return_index=True)
         similar = SimilarTexts.index(pa.array(sources, pa.large_string()).take(newest))
-        learnt = _Entries(keys, similar, pa.array(targets, pa.large_string()).take(newest))
+        learnt = _SortedPairs(keys, similar, pa.array(targets, pa.large_string()).take(newest))
         return TranslationMemory([*self._layers, learnt])
 
     @cached_property

@@ -32,7 +32,7 @@ def described(back_end):
     states = back_end._optimizer.state.values()
     return {
         "stage": back_end._engine.zero_optimization_stage(),
-        "pieces": back_end._engine.micro_steps // back_end._engine.global_steps,
+        "micro-batches": back_end._engine.micro_steps // back_end._engine.global_steps,
         "moments": sum(state["mean"].numel() for state in states),
     }
 

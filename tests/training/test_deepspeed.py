@@ -69,9 +69,9 @@ def test_deepspeed_accumulates_and_shares_out_the_moments(runs):
     seen = json.loads((runs / "rank1.json").read_text())
     whole = seen["accumulated"]["moments"]
     half = pytest.approx(whole / 2, abs=8)
-    assert seen["accumulated"] == {"stage": 0, "pieces": 3, "moments": whole}
-    assert seen["zero1"] == {"stage": 1, "pieces": 1, "moments": half}
-    assert seen["zero2"] == {"stage": 2, "pieces": 2, "moments": half}
+    assert seen["accumulated"] == {"stage": 0, "micro-batches": 3, "moments": whole}
+    assert seen["zero1"] == {"stage": 1, "micro-batches": 1, "moments": half}
+    assert seen["zero2"] == {"stage": 2, "micro-batches": 2, "moments": half}
 
 
 def test_ranks_get_their_gpus_by_uuid_and_outwait_deepspeeds_timeout(runs):
@@ -84,11 +84,11 @@ def overrides(tmp_path, text, ranks=2, **flags):
     config = config.with_batch_sizes(ranks, flags.get("batch_units"))
     found = config.overrides(flags)
     config.check_fits(NetworkSettings().with_overrides(found), torch.device("cpu"), ranks)
-    return found, config.pieces
+    return found, config.micro_batches
 
 
 @pytest.mark.parametrize(
-    ("config", "flags", "expected", "pieces"),
+    ("config", "flags", "expected", "micro_batches"),
     [
         ({"train_micro_batch_size_per_gpu": 50}, {}, {"batch_units": 100}, 1),
         ({"train_micro_batch_size_per_gpu": 50}, {"batch_units": 400}, {"batch_units": 400}, 4),
@@ -109,8 +109,8 @@ def overrides(tmp_path, text, ranks=2, **flags):
         ),
     ],
 )
-def test_keys_become_settings(tmp_path, config, flags, expected, pieces):
-    assert overrides(tmp_path, json.dumps(config), **flags) == (expected, pieces)
+def test_keys_become_settings(tmp_path, config, flags, expected, micro_batches):
+    assert overrides(tmp_path, json.dumps(config), **flags) == (expected, micro_batches)
 
 
 def test_a_file_may_have_comments_and_a_byte_order_mark(tmp_path):

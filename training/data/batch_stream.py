@@ -48,24 +48,27 @@ class ExampleTable(Protocol):
 
 
 class Step(NamedTuple):
-    """The batch for one step of training, or one piece of it."""
+    """The batch for one step of training, or one micro-batch of it."""
 
     epoch: int  # from 0
-    examples: Any  # this piece of this rank's share, from the network's `ExampleTable`
+    examples: Any  # this micro-batch of this rank's share, from the network's `ExampleTable`
     units: int  # in the whole batch
 
 
 class Share(NamedTuple):
-    """The part of every batch that one rank takes, and the number of pieces that it comes in."""
+    """The part of every batch that one rank takes, and its number of micro-batches."""
 
     rank: int = 0
     ranks: int = 1
-    pieces: int = 1
+    micro_batches: int = 1
 
     def bounds(self, start: int, end: int) -> list[tuple[int, int]]:
-        """The start and end of each piece, within a batch's range of units."""
+        """The start and end of each micro-batch, within a batch's range of units."""
         share = _even_part(start, end, self.rank, self.ranks)
-        return [_even_part(*share, piece, self.pieces) for piece in range(self.pieces)]
+        return [
+            _even_part(*share, micro_batch, self.micro_batches)
+            for micro_batch in range(self.micro_batches)
+        ]
 
 
 class Feeding(NamedTuple):
@@ -151,7 +154,7 @@ class BatchStream:
     def batches(
         self, done: int = 0, share: Share = _WHOLE, feeding: Feeding = _AS_ARRAYS
     ) -> Generator[Step, None, None]:
-        """Yield each piece of one rank's share of each step that follows the first `done`."""
+        """Yield each micro-batch of one rank's share of each step that follows the first `done`."""
         yield from _prepared(self._training_cuts(done, share), feeding)
 
     def held_back(self, feeding: Feeding = _AS_ARRAYS) -> Iterator[Step]:
@@ -179,8 +182,8 @@ class BatchStream:
                     continue
                 start, end = _even_part(0, plan.units, batch, plan.steps)
                 seed = step_seed(self._settings.seed, step)
-                for piece in share.bounds(start, end):
-                    yield _Cut(table, *piece, seed, plan.epoch, batch_units=end - start)
+                for micro_batch in share.bounds(start, end):
+                    yield _Cut(table, *micro_batch, seed, plan.epoch, batch_units=end - start)
 
     def _plan_buffers(self) -> Iterator[_BufferPlan]:
         """Yield the plan of every buffer of every epoch, in order."""

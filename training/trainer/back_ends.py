@@ -19,7 +19,7 @@ class PlainBackEnd:
 
     rank = 0
     ranks = 1
-    pieces = 1  # of a rank's share of a batch, whose gradients are accumulated
+    micro_batches = 1  # of a rank's share of a batch, whose gradients are accumulated
 
     def __init__(self, device: str) -> None:
         self.device = choose_device(device)
@@ -34,7 +34,7 @@ class PlainBackEnd:
         return model
 
     def learn(self, loss: Tensor, step: int) -> None:
-        """Add the gradient of one piece of a step, and update the weights after its last piece."""
+        """Add the gradient of one micro-batch of a step, and update the weights after its last."""
         loss.backward()
         self._optimizer.step()
         self._optimizer.zero_grad()

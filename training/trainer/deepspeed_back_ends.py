@@ -41,7 +41,7 @@ class DeepSpeedBackEnd(PlainBackEnd):
         self._patient_group = torch.distributed.new_group(backend="gloo", timeout=_PATIENCE)
         self.rank = torch.distributed.get_rank()
         self.ranks = torch.distributed.get_world_size()
-        self.pieces = config.pieces
+        self.micro_batches = config.micro_batches
         self._config = config
         if "OMP_NUM_THREADS" not in os.environ:
             ranks_on_this_machine = int(os.environ.get("LOCAL_SIZE", 1))
@@ -60,7 +60,8 @@ class DeepSpeedBackEnd(PlainBackEnd):
 
     def learn(self, loss: Tensor, step: int) -> None:
         """As the plain back end's, for the losses of all the ranks added together."""
-        self._engine.backward(loss * (self.ranks * self.pieces))  # DeepSpeed takes their mean
+        parts = self.ranks * self.micro_batches
+        self._engine.backward(loss * parts)  # DeepSpeed takes their mean
         self._engine.step()
 
     def sum_over_ranks(self, values: Tensor) -> Tensor:
@@ -93,7 +94,7 @@ class DeepSpeedBackEnd(PlainBackEnd):
 
         config = own_config | {
             "train_micro_batch_size_per_gpu": 1,  # the stream makes the batches
-            "gradient_accumulation_steps": self.pieces,
+            "gradient_accumulation_steps": self.micro_batches,
             "steps_per_print": _NEVER,
             "timers": {"throughput": {"enabled": False}},  # it waits for the GPU at every step
         }

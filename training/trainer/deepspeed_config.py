@@ -21,8 +21,8 @@ from .sparse_updates import BETA1, BETA2, EPSILON
 
 _AUTO = "auto"
 _BATCH = "train_batch_size"
-_PIECE = "train_micro_batch_size_per_gpu"
-_PIECES = "gradient_accumulation_steps"
+_MICRO_BATCH = "train_micro_batch_size_per_gpu"
+_MICRO_BATCHES = "gradient_accumulation_steps"
 _ZERO = "zero_optimization."
 _OPTIMIZERS = {"adam": "adam", "adamw": "adam", "fusedadam": "adam", "sgd": "sgd"}
 _TENSORBOARD_JOB = "DeepSpeedJobName"  # DeepSpeed's own default
@@ -47,8 +47,8 @@ _SWITCH = _one_of(True, False)
 
 _RULES = {
     _BATCH: _COUNT,
-    _PIECE: _COUNT,
-    _PIECES: _COUNT,
+    _MICRO_BATCH: _COUNT,
+    _MICRO_BATCHES: _COUNT,
     "gradient_clipping": _NUMBER,
     "steps_per_print": _COUNT,
     "bf16.enabled": _SWITCH,
@@ -125,9 +125,9 @@ class DeepSpeedConfig:
         return config
 
     @property
-    def pieces(self) -> int:
-        """The number of pieces whose gradients a rank accumulates in a step."""
-        return self.values.get(_PIECES, 1)
+    def micro_batches(self) -> int:
+        """The number of micro-batches whose gradients a rank accumulates in a step."""
+        return self.values.get(_MICRO_BATCHES, 1)
 
     @property
     def zero_optimization(self) -> dict[str, Any]:
@@ -147,20 +147,24 @@ class DeepSpeedConfig:
         return self.values.get("steps_per_print")
 
     def with_batch_sizes(self, ranks: int, batch_units: int | None) -> DeepSpeedConfig:
-        """A copy with the sizes that follow from the size of a piece, as DeepSpeed derives them.
+        """A copy with the sizes that follow from a micro-batch's, as DeepSpeed derives them.
 
         `batch_units` is the user's flag, if that was given.
         """
-        if _PIECE not in self.values:
+        if _MICRO_BATCH not in self.values:
             return self
-        piece = self.values[_PIECE]
-        batch = self.values.get(_BATCH, batch_units or piece * ranks * self.pieces)
-        pieces = self.values.get(_PIECES, max(1, batch // (piece * ranks)))
-        if batch != piece * pieces * ranks:
+        micro_batch = self.values[_MICRO_BATCH]
+        batch = self.values.get(_BATCH, batch_units or micro_batch * ranks * self.micro_batches)
+        micro_batches = self.values.get(_MICRO_BATCHES, max(1, batch // (micro_batch * ranks)))
+        if batch != micro_batch * micro_batches * ranks:
             self._refuse(
-                _PIECE, f"{piece} units × {pieces} pieces × {ranks} ranks is no batch of {batch}"
+                _MICRO_BATCH,
+                f"{micro_batch} units × {micro_batches} micro-batches × {ranks} ranks "
+                f"is no batch of {batch}",
             )
-        return DeepSpeedConfig(self.path, self.values | {_BATCH: batch, _PIECES: pieces})
+        return DeepSpeedConfig(
+            self.path, self.values | {_BATCH: batch, _MICRO_BATCHES: micro_batches}
+        )
 
     def overrides(self, flags: dict[str, Any]) -> dict[str, Any]:
         """The user's flags, with the network's settings that the file gives. They must agree."""
@@ -200,8 +204,10 @@ class DeepSpeedConfig:
         """Refuse what cannot be honoured with these settings, or on this device."""
         if self.values.get("bf16.enabled") and not has_bfloat16(device):
             self._refuse("bf16.enabled", f'this {device.type} has no bfloat16; "auto" suits any')
-        if _PIECES in self.values and settings.batch_units < self.pieces * ranks:
-            self._refuse(_PIECES, f"a batch has only {settings.batch_units} units for all ranks")
+        if _MICRO_BATCHES in self.values and settings.batch_units < self.micro_batches * ranks:
+            self._refuse(
+                _MICRO_BATCHES, f"a batch has only {settings.batch_units} units for all ranks"
+            )
 
     def _refuse(self, key: str, reason: str) -> NoReturn:
         """Stop with a message that names the file and the key."""

@@ -72,7 +72,7 @@ class Trainer:
     def fit(self) -> dict[str, Any]:
         """Take every remaining step. Gives the manifest's counts: steps and held-back figures."""
         back_end = self._back_end
-        share = Share(back_end.rank, back_end.ranks, back_end.pieces)
+        share = Share(back_end.rank, back_end.ranks, back_end.micro_batches)
         event_folder = self._records.tensorboard if back_end.rank == 0 else None
         with (
             closing(EventFile(event_folder, self._steps_done)) as events,
@@ -90,14 +90,14 @@ class Trainer:
             self._stream, self._back_end, self.curve, events, records.steps_per_line
         )
         previous_epoch = None
-        while pieces := list(islice(batches, self._back_end.pieces)):
-            epoch = pieces[0].epoch
+        while micro_batches := list(islice(batches, self._back_end.micro_batches)):
+            epoch = micro_batches[0].epoch
             if previous_epoch not in (None, epoch):
                 progress.report()
                 self._measure_held_back(epoch, events)
             previous_epoch = epoch
 
-            progress.add(self._take_step(pieces))
+            progress.add(self._take_step(micro_batches))
             if self._steps_done % records.checkpoint_steps == 0:
                 progress.report()
                 self._check_weights()
@@ -105,19 +105,20 @@ class Trainer:
                 self._checkpoint.save(self._steps_done)
         progress.report()
 
-    def _take_step(self, pieces: list[Step]) -> TakenStep:
-        """Update the weights once, by this rank's pieces of a batch."""
+    def _take_step(self, micro_batches: list[Step]) -> TakenStep:
+        """Update the weights once, by this rank's share of a batch."""
         share_done = self._steps_done / self._stream.steps
         rates = set_learning_rates(self._optimizer, share_done, self._settings.decay_share)
         _seed_dropout(step_seed(self._settings.seed, self._steps_done), self._back_end.device)
         self._steps_done += 1
         losses = []
-        for piece in pieces:
-            loss = self._attached_model(piece.examples, self._mixed_precision).loss / piece.units
+        epoch, _, units = micro_batches[0]
+        for micro_batch in micro_batches:
+            loss = self._attached_model(micro_batch.examples, self._mixed_precision).loss / units
             self._back_end.learn(loss, self._steps_done)
             losses.append(loss.detach())
         total_loss = sum(losses[1:], start=losses[0])
-        return TakenStep(self._steps_done, pieces[0].epoch, total_loss, pieces[0].units, rates)
+        return TakenStep(self._steps_done, epoch, total_loss, units, rates)
 
     def _check_weights(self) -> None:
         """Stop the run if a weight is NaN or infinite, which only a later loss would show."""

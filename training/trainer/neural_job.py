@@ -43,7 +43,7 @@ _GENERATOR_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
-class _Request:
+class _Run:
     """What decides the model that a run gives, apart from its settings, and where that goes."""
 
     name: str
@@ -103,15 +103,15 @@ def train_neural(
         check_event_folder(tensorboard, out)
     back_end = _start_rank(device, config) if deepspeed else PlainBackEnd(device)
     initial = InitialModel(init, name) if init else None
-    request = _Request(name, dataset, out, like, initial, max_steps)
+    run = _Run(name, dataset, out, like, initial, max_steps)
     settings = back_end.on_first_rank(
-        partial(_choose_settings, request, preset, overrides, back_end.device)
+        partial(_choose_settings, run, preset, overrides, back_end.device)
     )
     spec = MODELS[name]
     config.check_fits(settings, back_end.device, back_end.ranks)
     if spec.needs_trees(settings):
         dataset.require_trees(name, spec.without_trees)
-    folder = request.output_folder(settings)
+    folder = run.output_folder(settings)
     finished = back_end.on_first_rank(folder.finished)
     if finished:
         return finished
@@ -125,7 +125,7 @@ def train_neural(
         stack.enter_context(torch.random.fork_rng(devices=[]))  # spares the caller's random state
         torch.manual_seed(settings.seed)
         checkpoint = folder.scratch / "checkpoint.safetensors"
-        model = _starting_model(request, settings, resumes=checkpoint.is_file())
+        model = _starting_model(run, settings, resumes=checkpoint.is_file())
 
         ibm1 = None
         if isinstance(settings, DBiCSNNLMSettings) and not dataset.has_units:
@@ -158,44 +158,44 @@ def _start_rank(device: str, config: DeepSpeedConfig) -> DeepSpeedBackEnd:
 
 
 def _choose_settings(
-    request: _Request, preset: str, overrides: dict[str, Any], device: torch.device
+    run: _Run, preset: str, overrides: dict[str, Any], device: torch.device
 ) -> NetworkSettings:
     """The preset's settings with the overrides. With an initial model, "auto" means its own."""
-    presets = MODELS[request.name].presets
-    if not request.initial:
+    presets = MODELS[run.name].presets
+    if not run.initial:
         if preset == "auto":
-            preset = _automatic_preset(request, overrides, device)
+            preset = _automatic_preset(run, overrides, device)
         return presets[preset].with_overrides(overrides)
     if overrides.get("word2vec"):
         raise DbicsError("give --word2vec or --init: each sets the first embeddings")
-    settings = request.initial.settings if preset == "auto" else presets[preset]
+    settings = run.initial.settings if preset == "auto" else presets[preset]
     if isinstance(settings, DBiCSNNLMSettings):
         settings = replace(settings, word2vec=False)
     return settings.with_overrides(overrides)
 
 
-def _automatic_preset(request: _Request, overrides: dict[str, Any], device: torch.device) -> str:
+def _automatic_preset(run: _Run, overrides: dict[str, Any], device: torch.device) -> str:
     """The preset for the device, unless the same command has begun its output on the other kind.
 
     A run that moves between a GPU and a CPU thus keeps its sizes, and its checkpoint or model.
     """
     own, other = ("cpu", "gpu") if device.type == "cpu" else ("gpu", "cpu")
-    folder = request.output_folder(MODELS[request.name].presets[other].with_overrides(overrides))
+    folder = run.output_folder(MODELS[run.name].presets[other].with_overrides(overrides))
     if folder.is_resumable or folder.finished():
         log.info("keeping the %s preset, with which %s was begun", other, folder.out)
         return other
     return own
 
 
-def _starting_model(request: _Request, settings: NetworkSettings, resumes: bool) -> Network:
+def _starting_model(run: _Run, settings: NetworkSettings, resumes: bool) -> Network:
     """The network with its first weights, unless it `resumes`: a checkpoint then replaces them."""
-    dataset = request.dataset
+    dataset = run.dataset
     has_trees = dataset.preprocessing.has_trees
     vocabularies = Vocabularies.from_dataset(dataset, settings)
-    earlier = request.initial.network(settings, has_trees) if request.initial else None
+    earlier = run.initial.network(settings, has_trees) if run.initial else None
     if earlier:
         vocabularies = earlier.grown_vocabularies(vocabularies)
-    model = untrained_network(request.name, vocabularies, settings, has_trees)
+    model = untrained_network(run.name, vocabularies, settings, has_trees)
     if not resumes:
         model.prepare(dataset)
         if earlier:

@@ -29,7 +29,7 @@ _OPENING_RECORDS = 16  # which show by what rule a file's records end
 _TAIL_RECORDS = 1_000  # in a block, when those after a file's last mark are counted
 
 
-class Piece(Protocol):
+class CorpusPiece(Protocol):
     """Consecutive sentences of a corpus. It is small, and pickles."""
 
     def read(self) -> dict[str, LineBlock]:
@@ -61,7 +61,7 @@ class FilePiece:
 
 @dataclass(frozen=True)
 class ParallelPiece:
-    """The `Piece` of some files that have a record for each sentence."""
+    """The `CorpusPiece` of some files that have a record for each sentence."""
 
     by_role: dict[str, FilePiece]
 

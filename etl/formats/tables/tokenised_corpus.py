@@ -22,7 +22,7 @@ def is_annotated(schema: pa.Schema) -> bool:
 
 @dataclass(frozen=True)
 class CorpusRows:
-    """The `Piece` of a corpus that is a table."""
+    """The `CorpusPiece` of a corpus that is a table."""
 
     piece: TablePiece
     text_columns: dict[str, str]  # by role
