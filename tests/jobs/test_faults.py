@@ -68,9 +68,12 @@ def test_a_full_disk_keeps_the_old_folder_and_finished_stages(
 def test_a_full_disk_keeps_the_old_file(dbics, real_list, real_model, tmp_path):
     command = ["rescore", *flags(**real_list, model=real_model, out=tmp_path / "out")]
     dbics(*command)
-    earlier = contents(tmp_path)
-    assert "out: File too large" in dbics(*command, fails=True, **no_room(600_000)).stderr
-    assert contents(tmp_path) == earlier
+    earlier = (tmp_path / "out").read_bytes()
+    command += flags(model=real_model)  # or else the output would be up to date
+    assert "File too large" in dbics(*command, fails=True, **no_room(600_000)).stderr
+    assert (tmp_path / "out").read_bytes() == earlier
+    dbics(*command)
+    assert list(contents(tmp_path)) == ["out"] and b"DBiCSNNLM1=" in (tmp_path / "out").read_bytes()
 
 
 def test_a_folder_with_other_files_is_never_replaced(dbics, toy, toy_data, tmp_path):

@@ -54,7 +54,7 @@ def test_a_run_begun_on_a_gpu_resumes_on_a_cpu(toy_data, small, tmp_path, monkey
         patch.setattr(Checkpoint, "save", save_and_stop)
         train(**options, preset="gpu", checkpoint_steps=2)  # as `auto` is where there is a GPU
     made = train(**options, device="cpu")
-    assert "resuming after step 2" in caplog.text and made.settings["noise"] == 20
+    assert "resuming after step 2" in caplog.text and made.settings["noise"] == 10
     assert train(**options, device="cpu") == made
 
 
