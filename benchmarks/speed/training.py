@@ -1,6 +1,5 @@
 """Whole steps of training, beside the plain reading and beside bare matrix products."""
 
-from functools import partial
 from itertools import islice
 from types import SimpleNamespace
 
@@ -24,6 +23,7 @@ from tests.plain import network
 WARM_STEPS, STEPS = 150, 100  # oneDNN compiles a product for each size that it meets
 SIDE = 2048  # of the square matrices whose product sets the machine's rate
 CPU = torch.device("cpu")
+OVERRIDES = {"dbicsnnlm": {"literal": True, "noise": 10}, "best": {}}  # of the `cpu` presets
 
 
 class Trainer:
@@ -84,14 +84,13 @@ def timed_steps(trainer):
     return timed(lambda: trainer.learn(islice(trainer.steps, STEPS)))
 
 
-def train(kind, data, literal=False):
-    return timed_steps(kind(data, "dbicsnnlm", has_bfloat16(CPU), literal=literal))
+def train(kind, data):
+    return timed_steps(kind(data, "dbicsnnlm", has_bfloat16(CPU), **OVERRIDES["dbicsnnlm"]))
 
 
 def beside_plain(work):
     (loss, ours), (plain_loss, theirs) = (
-        apart(partial(train, literal=True), kind, corpus.data(work))
-        for kind in (Trainer, PlainTrainer)
+        apart(train, kind, corpus.data(work)) for kind in (Trainer, PlainTrainer)
     )
     np.testing.assert_allclose(loss, plain_loss, rtol=0.01)
     losses = f"Loss {loss:.3f} and {plain_loss:.3f}"
@@ -119,13 +118,13 @@ def product_rate(narrow):
 
 
 def rates(data, name, narrow):
-    trainer = Trainer(data, name, narrow)
+    trainer = Trainer(data, name, narrow, **OVERRIDES[name])
     _, seconds = timed_steps(trainer)
     return (operations(trainer) / seconds, product_rate(narrow)), seconds
 
 
 def beside_products(work):
-    for name in ("dbicsnnlm", "best"):
+    for name in OVERRIDES:
         for narrow in sorted({False, has_bfloat16(CPU)}):
             (ours, most), cost = apart(rates, corpus.data(work), name, narrow)
             speeds = (f"{rate / 1e9:.0f} GFLOPS" for rate in (ours, most))
