@@ -20,6 +20,8 @@ HISTORY_ROW = 0  # the token's row of `rows` when it precedes the predicted toke
 PREDICTED_ROW = 1  # its row of `rows` when it is the predicted token
 OUTPUT_ROW = 2  # its row of `output` and `bias`
 
+SENTENCE_START = -1  # the source word from which the jump to a sentence's first token comes
+
 # The orders of a pair of source words, in `SearchOrder.scores`.
 KEPT = 0
 SWAPPED = 1
@@ -52,7 +54,7 @@ class SearchJumps(NamedTuple):
     A network that has jumps takes a token's source word, by its index, for its PREDICTED_ROW.
     """
 
-    source_words: Array  # int32 [history rows]: each one's index; negative before the sentence
+    source_words: Array  # int32 [history rows]: each one's index, or SENTENCE_START
     # int32 [source words, 2 * reach + 2]: the row of `rows` for a jump to each word. It comes from
     # `reach` words to the left or more, and so on to the right, or last from the sentence's start.
     kinds: Array

@@ -9,12 +9,11 @@ import scipy
 
 from ...etl.runtime.kernels import vector_kernel
 from ...schemas.ragged import Array
-from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW, SearchNetwork
+from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW, SENTENCE_START, SearchNetwork
 from ..features.layers.hidden_rows import add_jump, add_row, output_score
 from .options import TranslationOptions
 
 _SENTENCE_START_ROW = 0  # a network's row for the positions before the first token
-_BEFORE_SENTENCE = -1  # the source word from which the first jump comes
 
 
 def estimate_network_scores(network: SearchNetwork, options: TranslationOptions) -> Array:
@@ -63,7 +62,7 @@ def _score_options(
         first_token = tokens.offsets[option]
         last_word = sentence_starts[option] + option_starts[option] - 1
         if option_starts[option] == 0:
-            last_word = _BEFORE_SENTENCE
+            last_word = SENTENCE_START
         for token in range(first_token, tokens.offsets[option + 1]):
             predicted_row = tokens.values[token, PREDICTED_ROW]
             output_row = tokens.values[token, OUTPUT_ROW]

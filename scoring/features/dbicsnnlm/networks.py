@@ -7,12 +7,11 @@ import numpy as np
 from ....etl.extraction.units import with_start_unit
 from ....etl.runtime.distinct import distinct_rows
 from ....schemas.ragged import Array, Ragged
-from ....schemas.search import SearchJumps, SearchNetwork
+from ....schemas.search import SENTENCE_START, SearchJumps, SearchNetwork
 from ....schemas.symbols import HISTORY
 from ....training.networks.dbics.contexts import context_ids
 from ....training.networks.dbics.cues import (
     JUMP_REACH,
-    SENTENCE_START,
     CueLayout,
     EncodedTrees,
     SourceCues,

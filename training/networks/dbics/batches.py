@@ -6,10 +6,11 @@ import numpy as np
 
 from ....etl.runtime.distinct import distinct_rows
 from ....schemas.ragged import Array, Ragged
+from ....schemas.search import SENTENCE_START
 from ....schemas.symbols import SLOTS
 from ...data.shuffle_buffer import ShuffleBuffer
 from ...data.vocabularies import Vocabularies
-from .cues import SENTENCE_START, CueLayout, EncodedTrees, SourceCues
+from .cues import CueLayout, EncodedTrees, SourceCues
 from .examples import START_ROW, UnitExamples, UnitTable, repeats_of_gold
 from .noise import Contenders, UnitNoise
 from .plan import HistoryPlan, OutputPlan, plan_history, plan_outputs

@@ -11,13 +11,13 @@ import numpy as np
 
 from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.ragged import Array, Ragged
+from ....schemas.search import SENTENCE_START
 from ....schemas.symbols import EMPTY, PAD
 from ..windows import windows_around
 from .labels import LabelTable
 from .tree_paths import Branches, Forest, find_branches
 
 JUMP_REACH = 20  # of a jump over so many words or more, only the direction is known
-SENTENCE_START = -1  # the token from which a sentence's first unit is reached
 
 _NEIGHBOURS = {"tree": 2, "both": 2, "window": 4, "word": 0}  # on each side, for each context
 _MOST_EDGES = 4  # a branch with more of a path's edges counts as having so many
