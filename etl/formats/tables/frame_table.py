@@ -12,11 +12,11 @@ from ....schemas.protocols import Runner
 from ...runtime.files.parquet import write_spooled
 from ...runtime.files.parted_tables import SPARK_SCHEMA
 from ...runtime.files.paths import read_once_fingerprint, resolved
+from ...runtime.runners.spark import MAX_ERROR_CHARACTERS
 from .pieces import Chunk, TablePiece, as_pieces
 
 _COPIES = pa.schema([("name", pa.string()), ("row_count", pa.int64())])
 _COPIES_IN_SQL = "name string, row_count long"
-_MAX_ERROR_CHARACTERS = 2000  # Spark's messages end in long Java stack traces
 
 
 @runtime_checkable
@@ -65,7 +65,7 @@ class FrameTable:
         try:
             copies = self._frame.drop(*unwanted).mapInArrow(copy, _COPIES_IN_SQL).collect()
         except (PySparkException, Py4JJavaError) as error:
-            message = str(error)[:_MAX_ERROR_CHARACTERS]
+            message = str(error)[:MAX_ERROR_CHARACTERS]
             raise StoppedError(f"{self.name} could not be computed: {message}") from error
         spool.fs.invalidate_cache()
 

@@ -39,7 +39,7 @@ _NO_CONNECT = (
     "Spark Connect is not supported, since it has no broadcast variables or accumulators: "
     "use spark-submit or a classic session, without --remote or SPARK_REMOTE"
 )
-_MAX_ERROR_CHARACTERS = 2000  # Spark's messages end in long Java stack traces
+MAX_ERROR_CHARACTERS = 2000  # Spark's messages end in long Java stack traces
 
 
 class SparkRunner:
@@ -151,7 +151,7 @@ class SparkRunner:
             tasks = context.parallelize(shares, len(shares))
             yield tasks.flatMap(partial(_run_task, broadcast, refusals))
         except (PySparkException, *dead_jvm_errors) as error:
-            message = str(error)[:_MAX_ERROR_CHARACTERS]
+            message = str(error)[:MAX_ERROR_CHARACTERS]
             raise StoppedError(f"the Spark job failed: {message}") from error
         finally:
             with suppress(*dead_jvm_errors):
