@@ -7,7 +7,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 NO_PARSER = "none"  # the source is plain text, without trees
 GIVEN = "given"  # the user brought the tokens or the trees, so dbics does not know their maker

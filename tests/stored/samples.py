@@ -13,10 +13,11 @@ from unittest.mock import patch
 from upath import UPath
 
 from dbics.etl import align, export_phrases, extract, import_phrases, phrases
+from dbics.etl.formats.review_files import read_review_lines
 from dbics.jobs import build
 from dbics.schemas.manifest import FORMAT_VERSION
 from dbics.schemas.models import MODELS
-from dbics.scoring import decode, rescore, translate, tune
+from dbics.scoring import decode, learn, rescore, translate, tune
 from dbics.training import export_arpa, import_arpa, train
 from dbics.training.networks import weights
 from tests.plain import files
@@ -77,6 +78,28 @@ def _make_written(folder):
     extract(corpus, **options, out=folder / "data")
     build(corpus, **options, effort="quick", out=folder / "system")
     write(folder / "source", f"{pairs[0][0]}\n律师买了漂亮画家的%s。\n")
+    _make_corrections(folder)
+
+
+def _make_corrections(folder):
+    """A learnt and a withdrawn pair in the system, and a catalogue with its review file."""
+    system = folder / "system"
+    learn(write(folder / "learnt.tsv", "画家睡了。\tThe artist slept.\n"), system=system)
+    withdrawn = write(folder / "withdrawn.tsv", "律师笑了。\tThe barrister laughed.\n")
+    learn(withdrawn, system=system)
+    learn(withdrawn, system=system, withdraw=True)
+    write(folder / "corrected", "画家睡了。\n律师笑了。\n")
+
+    (folder / "locales").mkdir()
+    source, translated = folder / "locales/zh.json", folder / "locales/en.json"
+    strings = {"machine's": "律师买了%s。", "approved": "画家买了%s。", "outdated": "律师"}
+    write(source, json.dumps(strings))
+    translate(system=system, source=source, out=translated)
+    edits = {"approved": "The painter got %s.", "outdated": "Counsel"}
+    write(translated, json.dumps(json.loads(translated.read_text()) | edits))
+    translate(system=system, source=source, out=translated)
+    write(source, json.dumps(strings | {"outdated": "画家"}))
+    translate(system=system, source=source, out=translated)
 
 
 def uses(folder, scratch):
@@ -102,6 +125,13 @@ def uses(folder, scratch):
         phrases(data=written / "data", out=scratch / "tables")
         text = {"source": written / "source", "raw": True, "detokenize": True, "recase": True}
         use("written data", decode, tables=scratch / "tables", **text)
+    if (written / "locales").exists():  # from format version 3 on
+        system = shutil.copytree(written / "system", scratch / "system")
+        use("learnt", translate, system=system, source=written / "corrected")
+        learn(system=system, restore=True)
+        use("restored", translate, system=system, source=written / "corrected")
+        review_lines = read_review_lines(UPath(written / "locales/en.json"))
+        found["review file"] = [f"{line.status} {line.target}" for line in review_lines]
     return found
 
 
