@@ -1,9 +1,9 @@
 """The settings of `build`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .corpus_settings import CorpusFileSettings
-from .settings import option, seed_option
+from .settings import PROTECT_METADATA, option, seed_option
 
 AUTOMATIC = "auto"
 
@@ -20,5 +20,6 @@ class BuildSettings(CorpusFileSettings):
     )
     parser_model: str = option("", "Stanza's model folder, or a spaCy package or folder.")
     tokenized: bool = option(False, "The text is in tokens, which stay as they are, in and out.")
+    protect: list[str] = field(default_factory=list, hash=False, metadata=PROTECT_METADATA)
     filter: bool = option(False, "Leave out the pairs that the command filter would reject.")
     seed: int = seed_option()

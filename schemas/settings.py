@@ -40,6 +40,10 @@ SYMMETRISATIONS = (
 )
 _MAX_SEED = 2**32 - 1  # the largest that every generator of random numbers in use accepts
 
+PROTECT_HELP = "A regular expression for more text that must come out unchanged. It repeats."
+# What declares a `protect` field, whose default is a new list.
+PROTECT_METADATA = {"about": PROTECT_HELP, "allowed": None}
+
 BaseSettings = TypeVar("BaseSettings", bound="Settings")
 
 
@@ -91,11 +95,17 @@ class Settings:
         return base(**{setting.name: getattr(self, setting.name) for setting in fields(base)})
 
 
+def _is_of_type(value: Any, declared: Any) -> bool:
+    """Whether a value will do for a field of this type. A whole number does for a float."""
+    if declared == list[str]:
+        return isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return isinstance(value, (int, float) if declared is float else declared)
+
+
 def _check_value(setting: Field[Any], value: Any) -> None:
     """Refuse a value that is not of a setting's type, or not among its choices or in its range."""
     flag = setting.name.replace("_", "-")
-    accepted_types: Any = (int, float) if setting.type is float else setting.type
-    if not isinstance(value, accepted_types):
+    if not _is_of_type(value, setting.type):
         raise DbicsError(f"{flag} cannot be {value!r}")
     allowed = setting.metadata["allowed"]
     if not allowed:
@@ -151,6 +161,7 @@ class ExtractSettings(ParseSettings, UnitSettings):
 
     segmenter: str = option("unicode", "What cuts --raw text.", _SEGMENTERS)
     target_language: str = option("", "The target's language, which --raw needs.")
+    protect: list[str] = field(default_factory=list, hash=False, metadata=PROTECT_METADATA)
     no_units: bool = option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
     noise: int = option(20, "IBM-1 draws stored for each unit.", (1, 200))
     ibm1_iterations: int = option(5, "Rounds of EM.", (1, 100))

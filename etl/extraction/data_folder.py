@@ -28,6 +28,7 @@ from ..text.vocabulary import Vocabulary
 from ..writing.morphology.known_words import KNOWN_WORDS_FILE
 from ..writing.morphology.unknown_words import MORPHOLOGY_FILE
 from ..writing.orthography.orthography import ORTHOGRAPHY_FILE
+from ..writing.segmentation.rules import CUTTING_FILE
 
 SHARDS = "shards"
 UNITS = "units"
@@ -91,13 +92,23 @@ class DataFolder:
         return ShardReader(columns, vocabularies)
 
     def copy_aligner(self, folder: UPath) -> None:
-        """Copy the aligner into a model's folder, to link hypotheses that come without links."""
+        """Copy the aligner into a model's folder, to link hypotheses that come without links.
+
+        The rules go with it by which the words that it knows were cut.
+        """
         for path in self.files(ALIGNER_FOLDER):
             copy_path(path, folder / ALIGNER_FOLDER / path.name)
+        self._copy_files([CUTTING_FILE], folder)
 
     def copy_text_models(self, folder: UPath) -> None:
-        """Copy the orthography and the morphology, if there are any, into a tables folder."""
-        for name in (ORTHOGRAPHY_FILE, KNOWN_WORDS_FILE, MORPHOLOGY_FILE):
+        """Copy the cutting rules, the orthography and the morphology into a tables folder."""
+        self._copy_files(
+            [CUTTING_FILE, ORTHOGRAPHY_FILE, KNOWN_WORDS_FILE, MORPHOLOGY_FILE], folder
+        )
+
+    def _copy_files(self, names: Sequence[str], folder: UPath) -> None:
+        """Copy those of some files that the data folder has into another folder."""
+        for name in names:
             if name in self.manifest.files:
                 copy_path(self.folder / name, folder / name)
 

@@ -19,6 +19,7 @@ from ..formats.tables.frame_table import DataFrame
 from ..formats.tables.tokenised_corpus import TokenisedTable, is_annotated
 from ..runtime.files.paths import PathLike, as_paths, fingerprint, fingerprints
 from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
+from ..writing.segmentation.patterns import check_patterns
 from .earlier_data import FILE_KEYWORDS
 
 CorpusLike = PathLike | Iterable[PathLike] | DataFrame
@@ -108,6 +109,7 @@ def read_extract_settings(
         keywords.setdefault("raw", True)
     file_keywords = {key: keywords.pop(key) for key in FILE_KEYWORDS if key in keywords}
     settings = ExtractSettings.from_stored(stored or {}).with_overrides(keywords)
+    check_patterns(settings.protect)
     file_settings = CorpusFileSettings(
         source_language=settings.language,
         target_language=settings.target_language,
@@ -140,6 +142,8 @@ def _check_request(roles: Collection[str], settings: ExtractSettings) -> None:
             raise DbicsError("tokenising the source needs its language, such as --language fr")
     if "trees" not in roles and "source" not in roles:
         raise DbicsError("give --trees, or --source and --language to parse it")
+    if settings.protect and not uses_unicode_segmenter(settings, "trees" in roles):
+        raise DbicsError("--protect is for text as it is written, which the unicode segmenter cuts")
     if settings.raw and ("alignment" in roles or "target_tags" in roles):
         raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
     if settings.raw and not settings.target_language:

@@ -27,6 +27,8 @@ from ..writing.morphology.unknown_words import Morphology
 from ..writing.orthography.orthography import Orthography
 from ..writing.preprocessing import load_preprocessor
 from ..writing.preprocessor import Preprocessor
+from ..writing.segmentation.rule_learning import count_evidence, learn_rules
+from ..writing.segmentation.rules import CuttingRules
 from .data_folder import ORTHOGRAPHY_COUNTS, SHARDS
 from .earlier_data import SEGMENTING_STAGE, DataOutput
 from .kept_pairs import check_new, keep_pairs
@@ -46,10 +48,9 @@ def write_written_corpus(
 ) -> dict[str, Any]:
     """Segment, align and store a corpus of untokenised text, in an unfinished data folder.
 
-    Gives its manifest's counts. Beside the pairs, the folder gets the target's orthography and the
-    source's morphology. A step that a stopped job finished is skipped.
+    Gives its manifest's counts. Beside the pairs, the folder gets its rules for cutting text, the
+    target's orthography and the source's morphology. A step that a stopped job finished is skipped.
     """
-    preprocessor = load_preprocessor(folder.work, preprocessing)
     block_pairs = _PARSED_PAIRS if preprocessing.runs_parser else settings.shard_pairs
     text_folder = folder.scratch / "text"
     if isinstance(corpus, WrittenTable):
@@ -58,6 +59,8 @@ def write_written_corpus(
         store = partial(_store_text, corpus, text_folder, block_pairs)
     counts = folder.run_once("reading", store)
     texts = [text_folder / name for name in counts["shards"]]
+    folder.run_once("cutting rules", partial(_save_cutting_rules, texts, settings.protect, folder))
+    preprocessor = load_preprocessor(folder.work, preprocessing)
     blocks = _segment(texts, preprocessor, folder, users_runner)
 
     kept = keep_pairs(folder)
@@ -116,6 +119,15 @@ def _store_rows(shard_and_piece: tuple[UPath, WrittenRows]) -> tuple[int, Counte
     pairs, dropped = piece.read()
     write_batch(shard, pairs)
     return len(pairs), dropped
+
+
+def _save_cutting_rules(texts: Sequence[UPath], patterns: list[str], folder: DataOutput) -> None:
+    """Learn how the corpus is to be cut, and save that. An addition is cut as its folder was."""
+    if folder.base:
+        rules = CuttingRules.load(folder.base.folder)
+    else:
+        rules = learn_rules(folder.runner.sum_by_key(count_evidence, texts, WORD_COUNTS), patterns)
+    rules.save(folder.work)
 
 
 def _segment(

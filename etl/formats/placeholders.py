@@ -1,35 +1,28 @@
 """Whether a translation has its source's placeholders, so that a program could use it as it is.
 
-Only what is surely a placeholder counts, since prose has per cent signs, prices and braces too.
+Of the placeholders that `placeholder_syntax` finds, only the sure ones count, since prose has per
+cent signs, prices and braces too.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
+from .placeholder_syntax import placeholders_by_kind
+
 OTHER_PLACEHOLDERS = "other placeholders"  # the reason for leaving out a pair that has a fault
 
-_MAY_HAVE_PLACEHOLDER = re.compile(r"[%{$<#]|:[a-z_]")
-# A doubled sign, and the escapes in a web address.
-_NO_PLACEHOLDER = re.compile(r"%%|%[C-F][0-9A-F](?:%[89AB][0-9A-F])+|(?<=\w)%20")
-_PRINTF = re.compile(
-    r"""(?:(?<![\d%])|(?=%[sd]\b))%      # but not the sign in 50%off
-    (?:(?P<position>[1-9]\d?)\$)?
-    [-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?
-    (?:hh|ll|[hlLzjt](?=[diouxXfeg]))?
+_MAY_HAVE_PLACEHOLDER = re.compile(r"[%{$<#]|:[a-z_]|\[X\d")
+_URL_ESCAPE = re.compile(r"%[C-F][0-9A-F](?:%[89AB][0-9A-F])+|(?<=\w)%20")
+# The argument that a directive takes. Any other conversion is strftime's, or starts a word.
+_ARGUMENT = re.compile(
+    r"""%(?:(?P<position>[1-9]\d?)\$)? [-+\#\d*.]*+ (?:hh|ll|[hlLzjt](?=[diouxXfeg]))?
     (?P<conversion>[sd@]|[iuxXofegcr](?![a-z]{2})|<PRI\w{1,12}>)""",
     re.VERBOSE,
 )
 _SAME_CONVERSION = {"i": "d", "u": "d", "X": "x", "r": "s", "e": "f", "g": "f"}
 _DATE_FORMAT = re.compile(r"%[-_]?[YymbBHIMSAa](?![A-Za-z])")  # whose parts each language chooses
-_NAMED = re.compile(
-    r"""%\(\w{1,99}\)(?=[-+\#0-9.]{0,9}[A-Za-z])      # %(name)s
-    | %<\w{1,99}> | \$\(\w{1,99}\)                    # %<name>s, $(NAME)
-    | (?<!\d)%[A-Za-z_]{3,50}%(?![sd]\b)              # %name%
-    | (?<!\d)%(?![A-F]{2}\d)[A-Z][A-Z_]{2,50}         # %PRODUCTNAME
-    | (?<![A-Za-z])\$[A-Za-z_]{2}\w{0,99}             # $name""",
-    re.VERBOSE | re.ASCII,
-)
+_ONE_LETTER_NAME = re.compile(r"\$[A-Za-z]\d*")  # as in a formula, or a spreadsheet's cell
 # {0}, {name!r}, {{ user.name }}, {price:.2f} and {count, number}, but not a set such as {a, b}.
 _BRACED = re.compile(
     r"(?:(?<=\{)|(?!\{ [^\W\d]+ \}))"  # nor the word in "between { and }"
@@ -37,11 +30,8 @@ _BRACED = re.compile(
     r"(?:\s*\}|![rsa]|:[^\s{}]{1,30}\}|\s*\||\s*,\s*(?:number|date|time|choice|plural|select))"
 )
 _BRANCHING = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")  # of an ICU message
-# Laravel's :name, and #name#. Only a source is searched for these, since typing errors look alike.
-_MARKED_WORD = re.compile(r"(?<!\S):[a-z_]{2,50}(?![\w:])|(?<![\w&])#[A-Za-z_]{2,50}#")
-_NUMBERED = re.compile(r"(?<![\d%])%L?([1-9])(?![\d$]|[.,]\d)")  # Qt's, or a Turkish percentage
 _PERCENTAGE = re.compile(r"(?<![\d%])(\d)\s?(?:%(?!\d)|per ?cent)")
-_DOLLAR_NUMBER = re.compile(r"\$[1-9](?![\d$]|[.,]\d|\s?[a-z]+illion)")  # or a price
+_LARGE_PRICE = re.compile(r"\$\d\s?[a-z]+illion")
 
 _TAG = re.compile(r"<(?P<ends>/?)(?P<name>\w[\w:.-]{0,50})(?:\s[^<>]{0,999}?)?(?P<is_empty>/?)>")
 # A translator may add or drop these. `g` is a CAT tool's formatting, and `f` is OmegaT's.
@@ -60,7 +50,7 @@ def placeholder_fault(source: str, target: str) -> str:
     """
     if source == target or not _MAY_HAVE_PLACEHOLDER.search(f"{source} {target}"):
         return ""
-    fault = next(_faults(_NO_PLACEHOLDER.sub(" ", source), _NO_PLACEHOLDER.sub(" ", target)), "")
+    fault = next(_faults(_without_lookalikes(source), _without_lookalikes(target)), "")
     return "" if fault and _is_tokenised(source, target) else fault
 
 
@@ -68,6 +58,11 @@ def has_only_tags(text: str) -> bool:
     """Whether a text is tags and nothing else, as `<b></b>` is. `<none>` is a word in brackets."""
     ends_element = "</" in text or "/>" in text
     return ends_element and not _TAG.sub("", text).strip()
+
+
+def _without_lookalikes(text: str) -> str:
+    """A text without the escapes of its web addresses, and without such prices as $2 million."""
+    return _LARGE_PRICE.sub(" ", _URL_ESCAPE.sub(" ", text))
 
 
 def _is_tokenised(source: str, target: str) -> bool:
@@ -82,8 +77,9 @@ def _faults(source: str, target: str) -> Iterator[str]:
     """The ways in which the texts disagree."""
     yield from _differences(_named(source, target), _named(target, source))
     folded_target = target.lower()
-    for word in dict.fromkeys(_MARKED_WORD.findall(source)):
-        if word.lower() not in folded_target:
+    # A target is not searched for these, since typing errors look alike.
+    for word in placeholders_by_kind(source)["marked_word"]:
+        if word.lower() not in folded_target and (word.islower() or word.startswith("#")):
             yield f"the translation lacks {word}"
     if not (_DATE_FORMAT.search(source) and _DATE_FORMAT.search(target)):
         yield from _printf_faults(source, target)
@@ -107,13 +103,15 @@ def _named(text: str, other: str) -> Counter[str]:
 
     The `other` text tells a numbered one from a percentage or a price.
     """
-    found = _NAMED.findall(text)
-    percentages = set(_PERCENTAGE.findall(other))
-    for numbered in _NUMBERED.finditer(text):
-        if numbered[1] not in percentages and not _PRINTF.match(text, numbered.start()):
-            found.append(f"%{numbered[1]}")
-    if _DOLLAR_NUMBER.search(other):
-        found += _DOLLAR_NUMBER.findall(text)
+    kinds = placeholders_by_kind(text)
+    names = [name.rstrip("$") for name in kinds["named"]]
+    found = [name for name in names if not _ONE_LETTER_NAME.fullmatch(name)]
+    found += [re.sub(r"[^)>]*\Z", "", keyword) for keyword in kinds["keyword"]]  # less its format
+    percentages = {"0", *_PERCENTAGE.findall(other)}  # Turkish writes 5% as %5
+    numbers = [numbered.strip("%L") for numbered in kinds["numbered"]]
+    found += [f"%{number}" for number in numbers if number not in percentages]
+    if placeholders_by_kind(other)["dollar_number"]:
+        found += kinds["dollar_number"]
     nameless = 0
     for name in _braced_names(text):
         found.append(f"{{{name or nameless}}}")
@@ -147,7 +145,7 @@ def _printf_faults(source: str, target: str) -> Iterator[str]:
 def _printf_arguments(text: str) -> dict[int, str]:
     """The kind of each argument that a format string takes, such as `%d`, by its position."""
     arguments: dict[int, str] = {}
-    for directive in _PRINTF.finditer(_NAMED.sub(" ", text)):
+    for directive in filter(None, map(_ARGUMENT.match, placeholders_by_kind(text)["directive"])):
         position = int(directive["position"] or len(arguments) + 1)
         conversion = directive["conversion"]
         arguments[position] = "%" + _SAME_CONVERSION.get(conversion, conversion)

@@ -13,7 +13,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import Field, fields
+from dataclasses import MISSING, Field, fields
 from functools import wraps
 from io import TextIOWrapper
 from types import FrameType
@@ -166,7 +166,7 @@ def _setting_parameter(field: Field[Any]) -> inspect.Parameter:
     allowed = field.metadata["allowed"]
     if field.type is str and allowed:
         help_text += f" One of: {', '.join(allowed)}."
-    if field.default not in ("", False):
+    if field.default not in ("", False, MISSING):
         help_text += f" Default: {field.default}."
     value_type: Any = field.type
     # Typer gives a switch a negative form too, which one that is negative already must not get.

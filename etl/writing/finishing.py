@@ -1,20 +1,16 @@
 """Writes a translation's words out: their case and spacing, protected spans, terms and tags."""
 
-import re
 from collections.abc import Sequence
 
+from ..formats.placeholder_syntax import is_sequential
 from .orthography.casing import capitalised_openings
 from .orthography.linked_pair import LinkedPair
 from .orthography.orthography import Orthography
-from .segmentation.labels import place_accelerator
-from .segmentation.protected import PLACEHOLDER
+from .segmentation.accelerators import place_accelerator
 from .segmentation.segmenter import Token
 from .segmentation.tags import restore_tags
 from .source_sentence import SourceSentence
 from .terms import PlacedTerm
-
-# A placeholder with neither a name nor a number, which a program fills in from the left.
-_SEQUENTIAL_PLACEHOLDER = re.compile(r"%(?!\d+\$)[^(<{%$]*[A-Za-z@]|\{(?:[:!][^{}]*)?\}")
 
 
 def written_tokens(
@@ -33,7 +29,12 @@ def written_tokens(
 def with_markup(tokens: list[Token], source: SourceSentence, pair: LinkedPair) -> list[Token]:
     """A translation's tokens, with the source's accelerator and its paired tags."""
     if source.accelerator:
-        tokens = place_accelerator(tokens, source.accelerator)
+        translating = [
+            position
+            for position, sources in enumerate(pair.linked_sources)
+            if any(each in source.marked_word for each in sources)
+        ]
+        tokens = place_accelerator(tokens, source.accelerator, translating)
     if not source.tag_pairs:
         return tokens
     return restore_tags(tokens, source.tag_pairs, pair.linked_sources, len(source.tokens))
@@ -49,4 +50,4 @@ def _with_placeholders_in_order(source: Sequence[Token], target: list[Token]) ->
 
 def _is_sequential(token: Token) -> bool:
     """Whether a token is a placeholder whose place among its like decides its value."""
-    return token.word == PLACEHOLDER and bool(_SEQUENTIAL_PLACEHOLDER.fullmatch(token.text))
+    return token.is_protected and is_sequential(token.text)

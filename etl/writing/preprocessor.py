@@ -16,6 +16,7 @@ from .morphology.known_words import KnownWords
 from .orthography.linked_pair import Choices
 from .punctuation import LinkedWords
 from .segmentation.pairs import LinkedSentence, SegmentedPair
+from .segmentation.rules import CuttingRules
 from .segmentation.segmenter import Token, as_file_token
 from .segmentation.sentences import split_pair, split_sentences
 from .source_sentence import SourceSentence
@@ -55,6 +56,7 @@ class Preprocessor(ABC):
         self.source_language = preprocessing.source_language
         self.target_language = preprocessing.target_language
         self.tokeniser = Tokeniser(source)
+        self.rules = CuttingRules.load(folder)
         self._folder = folder
 
     def with_flags(self, source: ParseSettings, target_language: str = "") -> Self:
@@ -74,13 +76,13 @@ class Preprocessor(ABC):
         """A paragraph's sentences. A line that comes in tokens is taken to be one."""
         if self.preprocessing.source_segmenter == GIVEN:
             return [paragraph]
-        return split_sentences(paragraph, language)
+        return split_sentences(paragraph, language, self.rules)
 
     def split_pair(self, source: str, target: str) -> list[tuple[str, str]]:
         """A pair of paragraphs as pairs of sentences, or whole if those do not match up."""
         if self.preprocessing.source_segmenter == GIVEN:
             return [(source, target)]
-        return split_pair(source, target, self.source_language, self.target_language)
+        return split_pair(source, target, self.source_language, self.target_language, self.rules)
 
     # Source sentences to words
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .orthography.linked_pair import is_punctuation
-from .segmentation.labels import LABEL_ENDINGS
+from .segmentation.accelerators import LABEL_ENDINGS
 from .source_sentence import SourceSentence
 
 _CLOSING_OF = {"(": ")", "[": "]", "（": "）"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from .segmentation.labels import Accelerator
+from .segmentation.accelerators import Accelerator
 from .segmentation.segmenter import Token
 from .segmentation.tags import TagPair
 from .terms import Term
@@ -17,6 +17,7 @@ class SourceSentence(NamedTuple):
     tokens: list[Token]
     tag_pairs: Sequence[TagPair] = ()
     accelerator: Accelerator | None = None
+    marked_word: range = range(0)  # the positions of the word that had the accelerator
     terms: Sequence[Term] = ()
     unknown_words: Sequence[str] = ()  # as they were written, before any gave way to known ones
 
@@ -48,6 +49,7 @@ class SourceSentence(NamedTuple):
         return self._replace(
             tokens=list(chain.from_iterable(parts)),
             tag_pairs=_moved_pairs(self.tag_pairs, starts),
+            marked_word=range(starts[self.marked_word.start], starts[self.marked_word.stop]),
             terms=terms,
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...schemas.sentences import Hypotheses, Text, Trees
 from ..formats.escapes import escape, unescape
 from .segmentation.protected import CLASSES, CODE
+from .segmentation.rules import CuttingRules
 from .segmentation.segmenter import model_word
 
 
@@ -21,11 +22,12 @@ class SpanClasses:
 
     source_language: str
     target_language: str
+    rules: CuttingRules
     known_words: Collection[str] | None = None
 
     def mask_source(self, trees: Trees) -> Trees:
         """The trees over the words that models see."""
-        words = _model_words(trees.words, self.source_language)
+        words = self._model_words(trees.words, self.source_language)
         if self.known_words is not None and CODE in self.known_words:
             words = [word if word in self.known_words else CODE for word in words]
         return trees._replace(words=Text(trees.words.codes, words))
@@ -33,9 +35,13 @@ class SpanClasses:
     def mask(self, hypotheses: Hypotheses) -> Hypotheses:
         """The hypotheses, with both sides in the words that models see."""
         target = Text(
-            hypotheses.target.codes, _model_words(hypotheses.target, self.target_language)
+            hypotheses.target.codes, self._model_words(hypotheses.target, self.target_language)
         )
         return hypotheses._replace(trees=self.mask_source(hypotheses.trees), target=target)
+
+    def _model_words(self, text: Text, language: str) -> list[str]:
+        """For each of a text's spellings, its class or else its folded word."""
+        return [model_word(unescape(token), language, self.rules) for token in text.spellings]
 
 
 def unmask(hypotheses: Hypotheses, written: Trees) -> Hypotheses:
@@ -54,8 +60,3 @@ def unmask(hypotheses: Hypotheses, written: Trees) -> Hypotheses:
     source_spellings = [escape(unescape(word)) for word in written.words.spellings]
     restored = Text(target.codes.with_values(codes), [*target.spellings, *source_spellings])
     return hypotheses._replace(trees=written, target=restored)
-
-
-def _model_words(text: Text, language: str) -> list[str]:
-    """For each of a text's spellings, its class or else its folded word."""
-    return [model_word(unescape(token), language) for token in text.spellings]

@@ -17,7 +17,7 @@ from .orthography.orthography import Orthography, observe_orthography
 from .orthography.spacing import usual_spaces
 from .preprocessor import Finish, FinishedText, Preprocessor
 from .punctuation import LinkedWords, mend_punctuation
-from .segmentation.labels import split_accelerator, without_accelerators
+from .segmentation.accelerators import Label, split_accelerator, without_accelerators
 from .segmentation.letter_case import QUOTE, with_plain_apostrophes
 from .segmentation.pairs import LinkedSentence, SegmentedPair, match_spans, unprotect_unmatched
 from .segmentation.segmenter import Segmenter, Token, as_file_token, join_tokens, model_word
@@ -58,12 +58,12 @@ class UnicodePreprocessor(Preprocessor):
         """Each sentence without its markup. An unknown word gives way to known ones if it can."""
         if not self.tokeniser.settings.raw:
             return [self.source_of_tokens(each, terms) for each in self.tokeniser.tokenise(lines)]
-        labels = [split_accelerator(line, self._is_translated_word) for line in lines]
-        all_tokens = self._source_tokens([text for text, _ in labels])
+        labels = [self.split_label(line) for line in lines]
+        all_tokens = self._source_tokens([label.text for label in labels])
         sentences = []
-        for tokens, (_, accelerator) in zip(all_tokens, labels, strict=True):
+        for tokens, label in zip(all_tokens, labels, strict=True):
             kept, tag_pairs = strip_tags(tokens)
-            sentence = SourceSentence(kept, tag_pairs, accelerator)
+            sentence = SourceSentence(kept, tag_pairs, label.accelerator, label.marked_word(kept))
             if terms:
                 sentence = sentence.retokenised(terms.cut_at_terms(kept, self.known_words))
             sentence = self._with_terms_and_unknown_words(sentence, terms)
@@ -72,12 +72,16 @@ class UnicodePreprocessor(Preprocessor):
             sentences.append(sentence)
         return sentences
 
+    def split_label(self, text: str) -> Label:
+        """A source text without its accelerator's marker."""
+        return split_accelerator(text, self.rules.markers, self._is_translated_word)
+
     def source_of_tokens(
         self, tokens: Sequence[str], terms: TermFinder | None = None
     ) -> SourceSentence:
         """A sentence that came in tokens. They are taken to have had the usual spaces."""
         texts = [unescape(token) for token in tokens]
-        words = [model_word(text, self.source_language) for text in texts]
+        words = [model_word(text, self.source_language, self.rules) for text in texts]
         sentence = SourceSentence(list(map(Token, texts, usual_spaces(texts), words)))
         return self._with_terms_and_unknown_words(sentence, terms)
 
@@ -89,14 +93,14 @@ class UnicodePreprocessor(Preprocessor):
     @property
     def span_classes(self) -> SpanClasses:
         """What shows models a protected span's class."""
-        return SpanClasses(self.source_language, self.target_language)
+        return SpanClasses(self.source_language, self.target_language, self.rules)
 
     def cut_pairs(self, pairs: Sequence[tuple[str, str]]) -> list[SegmentedPair]:
         """Each pair without its markup, and with its protected spans matched."""
-        plain_pairs = [without_accelerators(source, target) for source, target in pairs]
+        plain_pairs = [without_accelerators(*pair, self.rules.markers) for pair in pairs]
         sources = self._source_tokens([source for source, _ in plain_pairs])
-        source_segmenter = Segmenter(self.source_language)
-        target_segmenter = Segmenter(self.target_language)
+        source_segmenter = Segmenter(self.source_language, self.rules)
+        target_segmenter = Segmenter(self.target_language, self.rules)
         segmented = []
         for source, (_, target_text) in zip(sources, plain_pairs, strict=True):
             target = target_segmenter.split(target_text).tokens
@@ -106,16 +110,16 @@ class UnicodePreprocessor(Preprocessor):
     def cut_translation(self, text: str, source: Sequence[Token]) -> list[Token]:
         """A translation's tokens without paired tags. Only the source's spans stay protected."""
         tokens = self._target_tokens(text)
-        return unprotect_unmatched(tokens, source, Segmenter(self.target_language))
+        return unprotect_unmatched(tokens, source, Segmenter(self.target_language, self.rules))
 
     def cut_form(self, form: str, term: Sequence[Token]) -> list[Token]:
         """A form's tokens. As in training, a span stays protected only if the term has it too."""
-        segmenter = Segmenter(self.target_language)
+        segmenter = Segmenter(self.target_language, self.rules)
         return unprotect_unmatched(segmenter.split(form).tokens, term, segmenter)
 
     def rough_words(self, text: str, language: str) -> list[str]:
         """A text's words by Unicode's rules alone."""
-        return [token.word for token in Segmenter(language).split(text).tokens]
+        return [token.word for token in Segmenter(language, self.rules).split(text).tokens]
 
     def file_tokens(self, tokens: Iterable[Token]) -> list[str]:
         """Tokens as they are written, but with the plain quotation marks that models see."""
@@ -172,7 +176,7 @@ class UnicodePreprocessor(Preprocessor):
 
     def _source_tokens(self, lines: Sequence[str]) -> list[list[Token]]:
         """The tokens of each line. A parser's words are kept, since its trees rest on them."""
-        segmenter = Segmenter(self.source_language)
+        segmenter = Segmenter(self.source_language, self.rules)
         if not self.tokeniser.has_parser:
             return [segmenter.split(line).tokens for line in lines]
         lines_with_words = zip(lines, self.tokeniser.tokenise(lines), strict=True)
@@ -180,12 +184,12 @@ class UnicodePreprocessor(Preprocessor):
 
     def _target_tokens(self, text: str) -> list[Token]:
         """The tokens of a text in the target language, less its paired tags."""
-        tokens, _ = strip_tags(Segmenter(self.target_language).split(text).tokens)
+        tokens, _ = strip_tags(Segmenter(self.target_language, self.rules).split(text).tokens)
         return tokens
 
     def _is_translated_word(self, text: str) -> bool:
         """Whether the corpus translates a word as it is written."""
-        return self._morphology.is_translated(model_word(text, self.source_language))
+        return self._morphology.is_translated(model_word(text, self.source_language, self.rules))
 
     def _with_terms_and_unknown_words(
         self, sentence: SourceSentence, terms: TermFinder | None

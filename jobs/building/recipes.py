@@ -78,6 +78,8 @@ def _corpus_settings(request: BuildRequest) -> Table:
         "target_language": settings.target_language,
         "no_units": True,
     }
+    if settings.protect:
+        keys["protect"] = settings.protect
     if not request.has_trees:
         keys["parser"] = settings.parser
         if settings.parser_model:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.text.vocabulary import Vocabulary
 from ...etl.writing.numerals.notation import with_source_numbers
-from ...etl.writing.segmentation.labels import without_accelerators
+from ...etl.writing.segmentation.accelerators import without_accelerators
 from ...etl.writing.segmentation.pairs import Link, SegmentedPair
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
 from ...etl.writing.source_sentence import SourceSentence

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...etl.formats.placeholders import OTHER_PLACEHOLDERS, placeholder_fault
 from ...etl.writing.numerals.comparison import unmatched_numbers
-from ...etl.writing.segmentation.labels import without_accelerators
+from ...etl.writing.segmentation.accelerators import without_accelerators
 from ...etl.writing.segmentation.protected import ADDRESS, CODE, TAG, find_protected
 from .verdicts import OTHER_NUMBERS, UNTRANSLATED, PairScore
 

@@ -20,7 +20,7 @@ from dbics.etl.formats.placeholders import has_only_tags, placeholder_fault
         ("Hi %(user)s", "Salut %(user)", "lacks %(user)"),
         ("Hi {user}", "Salut {User}", "has {User} in place of {user}"),
         ("Hi {{ user }}", "Salut {{ nom }}", "has {nom} in place of {user}"),
-        ("Hi { $user }", "Salut { $nom }", "in place of $user"),
+        ("Hi { $user }", "Salut { $nom }", "in place of {$user}"),
         ("{} of {}", "{} en tout", "lacks {1}"),
         ("{0} of {1}", "{0} sur {0}", "lacks {1}"),
         ("%1 of %2", "%1 sur %3", "has %3 in place of %2"),
@@ -31,6 +31,8 @@ from dbics.etl.formats.placeholders import has_only_tags, placeholder_fault
         ("{n, plural, other {# of {all}}}", "{n, plural, other {# de {tout}}}", "place of {all}"),
         ('See <a href="x">this</a>', "Voir ceci", "lacks <a>, </a>"),
         ("A <b>red</b> car", "Une auto <b>rouge", "adds <b>"),
+        ("Hi [X3X]", "Salut", "lacks [X3X]"),
+        ("Sent %#@notes@", "%#@mots@ envoyés", "in place of %#@notes@"),
         ("Hi <x1/>", "Salut", "lacks <x1/>"),
     ],
 )

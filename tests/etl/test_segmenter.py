@@ -74,6 +74,8 @@ def test_any_text_is_its_paragraphs_and_the_space_between(text):
         ("en", "It’s the farmer’s gate.", "It ’s the farmer ’s gate ."),
         ("en", "The U.S. grew at 5 p.m. today.", "The U.S. grew at 5 p.m. today ."),
         ("en", "a well-known (small) file(s)", "a well-known ( small ) file ( s )"),
+        ("en", "Is it room No. 4? No.", "Is it room No. 4 ? No ."),
+        ("en", "%1more%2 %1%2 %sthis%s %dpx :field", "%1 more %2 %1 %2 %s this %s %d px :field"),
         ("en", "Open... or not.. 😀!", "Open ... or not . . 😀 !"),
         ("fr", "L’eau qu'il boit\xa0: oui", "L’ eau qu' il boit : oui"),
         ("th", "น้ำไม่ร้อน", "น้ำ ไม่ ร้อน"),
@@ -104,19 +106,23 @@ PROTECTED = {
         *["%s", "%d", "%5.2f", "%-10s", "%lu", "%1$s", "%(userName)s", "%(count)d", "%%", "%@"],
         *["%1", "%PATH%", "{}", "{0}", "{name}", "{name!r:>{width}}", "{{ user.name }}"],
         *["{% url 'home' %}", "${HOME}", "$HOME", "$(CC)", "%{count}", "#{name}", "$1"],
+        *["%APPNAME", "%NEW_NAME", "%max%", "#table#", "$path$", "%#@items@", "%2%"],
+        *["[X7X]", "%title", "%<PRIu64>"],
     ],
     ADDRESS: [
         *["https://docs.python.org/3/", "https://en.wikipedia.org/wiki/Tree_(graph)"],
         *["http://a.example/?x=1&y=2#top", "www.example.org", "first.last+tag@example.co.uk"],
         *["/usr/local/bin", "~/.config/app", "../up", "docs/index.rst", r"C:\Users\name\new.txt"],
+        "red-fox.example/docs?page=2",
     ],
     CODE: [
+        *["red-fox.example", "#general", ":thumbs_up:"],
         *["MyClass.__init__", "os.path.join()", "print(x, y)", "snake_case", "camelCase"],
         *["HTTPServer", "std::vector", "--dry-run", "--level=3", "-v", "debug=True", ".gitignore"],
         *["@property", "setup.py", "`a b`", "``None``", ":func:`len`", "<code>x = 1</code>"],
     ],
     TAG: ["<b>", "</b>", "<br/>", '<a href="x y" class=z>', "<!-- a note -->"],
-    ESCAPE: [r"\n", r"\t", r"\x41", "&amp;", "&#160;"],
+    ESCAPE: [r"\n", r"\t", r"\x41", "&amp;", "&#160;", "&&", "__"],
     NUMBER: ["3.11.2", "1,000", "2024"],
 }
 
@@ -137,6 +143,7 @@ def test_protected_spans(kind, frame):
         "a < b and c > d, R&D, Q & A; it costs $50.",
         "A well-known e-mail - and a dash -- too.",
         "Wait... Really? Yes: 12 of them.",
+        "Half: 50% of a: b in C# or F#, 10% done, item # 3, the %-formatting.",
         "Die Datei(en) wird z.B. geöffnet.",
     ],
 )
@@ -155,7 +162,7 @@ from dbics.etl.writing.segmentation.layout import split_layout
 from dbics.etl.writing.segmentation.segmenter import Segmenter
 from dbics.etl.writing.segmentation.sentences import split_sentences
 units = "a a. a/ a_ a- a@ aA a( a= /a 1, 1 . ! % %( { {{} < <a <code> <!-- ` :a & \\a www.".split()
-for unit in [*units, " ", "<a b=c ", "A. ", "<b>", "。", "好"]:
+for unit in [*units, " ", "a-a.", "#a", "%sa", "<a b=c ", "A. ", "<b>", "。", "好"]:
     line = "x" + unit * (100_000 if unit in (".", " ") else 5_000) + "é"
     assert Segmenter("en").split(line).join() == line
     assert "".join(split_sentences(line, "en")) == "".join(split_layout(line)) == line
@@ -172,6 +179,8 @@ print("done")
         ("en", "Mr. Smith met J. Doe in the U.S. Army at 5 p.m. today."),
         ("en", "1. Open it. |Run `a. B` now. |Then <b>stop. Go.</b> Done."),
         ("en", "😀😀 It works. |So 😀 does this. |Yes."),
+        ("en", "Take bus No. 12 or no. %d. |It is late."),
+        ("en", "Done. |%(total)d rows changed. |{user} was told."),
         ("de", "Das ist z.B. Text. |Noch einer."),
         ("zh", "他来了。|“好！”|我走了。"),
     ],

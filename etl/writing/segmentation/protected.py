@@ -5,8 +5,11 @@ identifier. Every repeat in these patterns is bounded or possessive, so no line 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from ...formats.placeholder_syntax import ANY_PLACEHOLDER
+from .patterns import find_matches
 
 # The word that models see for each class. The segmenter cuts at ⟦, so no text can spell one.
 PLACEHOLDER = "⟦placeholder⟧"
@@ -28,7 +31,8 @@ _URL_LETTER = r"[A-Za-z0-9_~:/?#@!$&*+,;=%.{}À-ɏ-]"
 _URL_END = r"[A-Za-z0-9_~/#=}À-ɏ-]"
 _URL_BRACKETS = r"\([A-Za-z0-9_-]{1,99}\)[a-z]?"
 _ARGUMENTS = r"\((?:[ -'*-~]|\([ -'*-~]{0,60}\)){0,120}\)"  # ASCII, with one level of brackets
-_BRACED = r"\{[^{}\n]{0,200}\}"
+_HOST_PART = r"[A-Za-z0-9][A-Za-z0-9-]{0,62}+"
+_URL_REST = rf"(?:{_URL_LETTER}|{_URL_BRACKETS}){{0,2000}}(?:{_URL_END}|{_URL_BRACKETS})"
 
 _CODE_MARKUP = [
     r"<(?P<element>code|kbd|samp|tt|var)(?:\s[^<>]{0,500})?>.{0,2000}?</(?P=element)>",
@@ -41,25 +45,15 @@ _TAGS = [
     r"<!--.{0,2000}?-->",
     r"\{(?:\d{1,4}|[biu_^]{1,4})>|<(?:\d{1,4}|[biu_^]{1,4})\}",  # Phrase's, as in {1>this<1}
 ]
-_PLACEHOLDERS = [
-    rf"[$#%]?\{{(?:[^{{}}\n]|{_BRACED}){{0,300}}+\}}",  # {name}, {{ name }}, {% tag %}, ${name}
-    r"%[A-Z_]{2,50}%",  # %PATH%
-    r"%(?:\d{1,2}\$)?[-+#0']{0,3}\d{0,3}<PRI\w{1,12}>",  # how gettext writes C's PRIu64
-    # printf and strftime, but not the sign in 50%off.
-    r"(?:(?<!\d)|(?=%(?:[(\d]|[sd]\b)))%(?:\d{1,2}\$|\([^()\s]{1,99}\)|<\w{1,99}>)?"
-    r"[-+#0'_]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
-    r"(?:hh|ll|[hlLzjtq](?=[diouxXfegcs]))?[A-Za-z@]",
-    r"%%|(?<!\d)%L?\d(?!\d)",  # Qt's %1
-    r"\$\d(?![\d.,]?\d)",  # $1, but no price such as $1.50
-    rf"\$\({_NAME}\)|{_START}\${_NAME}\$?",
-]
 _ESCAPES = [
     r"\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|[0abfnrtv\\])",
     r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
+    # How a label writes its accelerator's marker as text, and a marker that is before no letter.
+    rf"(?<![&~])(?:&&|~~)(?![&~])|{_START}(?:__{_END}|[&_~](?=[%${{<>]|#\W))",
 ]
 _ADDRESSES = [
-    rf"{_START}(?:[a-z][a-z0-9+]{{1,15}}://|www\.|mailto:)"
-    rf"(?:{_URL_LETTER}|{_URL_BRACKETS}){{0,2000}}(?:{_URL_END}|{_URL_BRACKETS})",
+    rf"{_START}(?:[a-z][a-z0-9+]{{1,15}}://|www\.|mailto:){_URL_REST}",
+    rf"{_START}(?:{_HOST_PART}\.){{1,10}}[a-z]{{2,24}}(?::\d{{1,5}})?(?=/){_URL_REST}",  # a.org/b
     rf"{_START}[A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}})+",
     rf"{_START}(?:[A-Za-z]:|\\)(?:\\{{1,2}}{_PATH_PART}){{1,50}}\\?",  # Windows
     # A path from the root or from here.
@@ -69,9 +63,14 @@ _ADDRESSES = [
 ]
 _IDENTIFIERS = [
     # A command's option.
-    rf"{_START}(?<!-)--?[A-Za-z](?a:[\w-]{{0,99}}+(?:=[\w./-]{{0,99}}\w)?){_END}",
+    rf"{_START}(?<![%-])--?[A-Za-z](?a:[\w-]{{0,99}}+(?:=[\w./-]{{0,99}}\w)?){_END}",
     rf"{_START}{_NAME}(?:\.{_NAME}){{0,20}}+(?!\((?:s|es|e|n|en|x)\)){_ARGUMENTS}",  # not file(s)
     rf"""{_START}{_NAME}=(?:"[^"\n]{{0,99}}"|'[^'\n]{{0,99}}'|-?(?a:[\w.]{{0,99}}\w))""",
+    # The name of a host or a file, with a hyphen.
+    rf"{_START}[A-Za-z0-9]{{1,62}}+-{_HOST_PART}(?:\.[a-z][a-z0-9]{{1,9}}){{1,9}}{_END}",
+    # A hashtag, a channel or an anchor.
+    rf"{_START}(?<![&#])#(?!\d){_WORD_LETTER}{{2,99}}+(?:-{_WORD_LETTER}{{1,99}}+){{0,20}}+",
+    rf"{_START}(?<!:):(?:[a-z][a-z0-9_+-]{{0,50}}|[+-]1):{_END}(?!`)",  # an emoji's name
     # Dotted, but no abbreviation such as e.g., U.S. or Ph.D.
     rf"{_START}(?!(?:[A-Za-z]{{1,2}}\.){{2}}|[A-Za-z]\.[A-Za-z]{_END})"
     rf"\.?{_NAME}(?:(?:\.|::|->){_NAME}){{1,20}}+{_END}",
@@ -87,7 +86,7 @@ _NUMBERS = [rf"{_START}(?:\d{{1,20}}(?:[.,]\d{{1,20}}){{1,9}}+|\d{{3,40}}+){_END
 _GROUPS = {
     "markup": (CODE, _CODE_MARKUP),
     "tag": (TAG, _TAGS),
-    "placeholder": (PLACEHOLDER, _PLACEHOLDERS),
+    "placeholder": (PLACEHOLDER, [ANY_PLACEHOLDER]),
     "address": (ADDRESS, _ADDRESSES),
     "escape": (ESCAPE, _ESCAPES),
     "identifier": (CODE, _IDENTIFIERS),
@@ -107,18 +106,38 @@ class ProtectedSpan(NamedTuple):
     span_class: str
 
 
-def find_protected(line: str) -> Iterator[ProtectedSpan]:
-    """The protected spans of a line, from the left. They do not overlap."""
-    for match in _SPAN.finditer(line):
-        yield ProtectedSpan(match.start(), match.end(), _class_of(match))
+def find_protected(line: str, patterns: Sequence[str] = ()) -> Iterator[ProtectedSpan]:
+    """The protected spans of a line, from the left. They do not overlap.
+
+    What any of the further `patterns` matches is a placeholder.
+    """
+    spans = (ProtectedSpan(*match.span(), _class_of(match)) for match in _SPAN.finditer(line))
+    further = [
+        ProtectedSpan(start, end, PLACEHOLDER)
+        for pattern in patterns
+        for start, end in find_matches(pattern, line)
+    ]
+    return iter(_merged([*spans, *further])) if further else spans
 
 
-def class_of_token(token: str) -> str | None:
+def _merged(spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
+    """The spans in order, where those that overlap are one. It has the class of the first."""
+    merged: list[ProtectedSpan] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if merged and span.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def class_of_token(token: str, patterns: Sequence[str] = ()) -> str | None:
     """The class of a token that is one whole protected span, or None for any other."""
     match = _SPAN.match(token)
-    if match is None or match.end() != len(token):
-        return None
-    return _class_of(match)
+    if match and match.end() == len(token):
+        return _class_of(match)
+    is_further = any(find_matches(pattern, token) == [(0, len(token))] for pattern in patterns)
+    return PLACEHOLDER if is_further else None
 
 
 def _class_of(match: re.Match[str]) -> str:

@@ -10,9 +10,12 @@ from typing import NamedTuple
 from icu4py.breakers import WordBreaker
 
 from ...formats.escapes import escape
+from ...formats.placeholder_syntax import is_count
 from ...text.languages import elides, primary_language
+from .abbreviations import abbreviation_dots
 from .letter_case import fold
-from .protected import CLASSES, class_of_token, find_protected
+from .protected import CLASSES, NUMBER, PLACEHOLDER, class_of_token, find_protected
+from .rules import NO_RULES, CuttingRules
 
 _CHUNK = re.compile(r"\S+")  # text between spaces, which may still hold several tokens
 _WHITE_SPACE = re.compile(r"\s")
@@ -51,9 +54,16 @@ def join_tokens(tokens: Iterable[Token]) -> str:
     return "".join([token.space + token.text for token in tokens])
 
 
-def model_word(text: str, language: str) -> str:
+def model_word(text: str, language: str, rules: CuttingRules) -> str:
     """What models see for a token that was cut earlier: its class, or else its folded text."""
-    return class_of_token(text) or fold(text, language)
+    span_class = class_of_token(text, rules.patterns)
+    return _span_word(text, span_class, rules) if span_class else fold(text, language)
+
+
+def _span_word(text: str, span_class: str, rules: CuttingRules) -> str:
+    """What models see for a protected span: its class, or a number if it stands for one."""
+    is_number = span_class == PLACEHOLDER and rules.counts_are_numbers and is_count(text)
+    return NUMBER if is_number else span_class
 
 
 def without_blanks(text: str) -> str:
@@ -74,18 +84,22 @@ class Segmenter:
     """
 
     language: str
+    rules: CuttingRules = NO_RULES
 
     def split(self, line: str, parser_words: Sequence[str] | None = None) -> SegmentedLine:
         """Cut a line. Given the words that a parser found, it cuts there, but in no span."""
         parser_cuts = None if parser_words is None else _word_boundaries(line, parser_words)
         tokens: list[Token] = []
         position = 0  # where the last token ended
-        for span in find_protected(line):
+        for span in find_protected(line, self.rules.patterns):
             position = self._add_words(tokens, line, position, span.start, parser_cuts)
             text = line[span.start : span.end]
-            tokens.append(Token(text, line[position : span.start], span.span_class))
+            word = _span_word(text, span.span_class, self.rules)
+            tokens.append(Token(text, line[position : span.start], word))
             position = span.end
         position = self._add_words(tokens, line, position, len(line), parser_cuts)
+        if dots := abbreviation_dots(line, self.language, self.rules.abbreviations):
+            tokens = _with_dots_joined(tokens, dots)
         return SegmentedLine(tokens, line[position:])
 
     def unprotect(self, token: Token) -> list[Token]:
@@ -111,6 +125,20 @@ class Segmenter:
                 space = ""
             position = chunk.end()
         return position
+
+
+def _with_dots_joined(tokens: list[Token], dots: set[int]) -> list[Token]:
+    """The tokens, with the dots at these places joined to their words. `No.` is not `no`."""
+    joined: list[Token] = []
+    place = 0
+    for token in tokens:
+        if place in dots and token.text == "." and not joined[-1].is_protected:
+            text, space, word = joined.pop()
+            joined.append(Token(f"{text}.", space, f"{word}."))
+        else:
+            joined.append(token)
+        place += len(token.space + token.text)
+    return joined
 
 
 @lru_cache(_CACHED_CHUNKS)

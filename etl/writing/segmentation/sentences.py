@@ -7,7 +7,9 @@ from itertools import accumulate, pairwise
 from icu4py.breakers import SentenceBreaker
 
 from ...text.languages import primary_language
-from .protected import ProtectedSpan, find_protected
+from .abbreviations import abbreviation_dots
+from .protected import PLACEHOLDER, ProtectedSpan, find_protected
+from .rules import NO_RULES, CuttingRules
 from .tags import paired_tags
 
 # A stop with more text after it. ICU is slow to start, so it sees no text without one.
@@ -24,17 +26,18 @@ _MAX_LENGTH_RATIO = 2.0  # between a sentence's share of its paragraph and its t
 _TagPairs = list[tuple[ProtectedSpan, ProtectedSpan]]  # each an opening tag and its closing one
 
 
-def split_sentences(paragraph: str, language: str) -> list[str]:
+def split_sentences(paragraph: str, language: str, rules: CuttingRules = NO_RULES) -> list[str]:
     """A paragraph's sentences, each with the white space after it, so that they join to it again.
 
     No cut falls in a protected span or between paired tags.
     """
     if "<" not in paragraph and not _INNER_STOP.search(paragraph):
         return [paragraph]
-    spans = list(find_protected(paragraph))
+    spans = list(find_protected(paragraph, rules.patterns))
     tag_pairs = list(paired_tags(paragraph, spans))
     uncuttable = _places_inside(spans, tag_pairs)
-    plain_text, places = _without_tags(paragraph, spans, tag_pairs)
+    dots = abbreviation_dots(paragraph, language, rules.abbreviations)
+    plain_text, places = _as_searched(paragraph, spans, tag_pairs, dots)
 
     cuts = [0]
     for start in _sentence_starts(plain_text, language):
@@ -59,23 +62,25 @@ def _places_inside(spans: list[ProtectedSpan], tag_pairs: _TagPairs) -> set[int]
     return places
 
 
-def _without_tags(
-    paragraph: str, spans: list[ProtectedSpan], tag_pairs: _TagPairs
+def _as_searched(
+    paragraph: str, spans: list[ProtectedSpan], tag_pairs: _TagPairs, dots: set[int]
 ) -> tuple[str, list[int]]:
     """The text in which sentences are looked for, and each of its letters' place in the paragraph.
 
-    Paired tags are left out. An element without content, or of code, may start a sentence for all
-    its small letters, so it is shown with a capital.
+    Paired tags are left out, and so are the `dots` of abbreviations. A placeholder, or an element
+    without content or of code, may start a sentence for all its small letters, so it is shown with
+    a capital.
     """
     letters = list(paragraph)
     for span in spans:
-        if paragraph.endswith(("/>", "</code>"), span.start, span.end):
+        is_element = paragraph.endswith(("/>", "</code>"), span.start, span.end)
+        if is_element or span.span_class == PLACEHOLDER:
             letters[span.start] = "X"
 
-    in_tags: set[int] = set()
+    left_out = set(dots)
     for opening, closing in tag_pairs:
-        in_tags.update(range(opening.start, opening.end), range(closing.start, closing.end))
-    places = [place for place in range(len(paragraph)) if place not in in_tags]
+        left_out.update(range(opening.start, opening.end), range(closing.start, closing.end))
+    places = [place for place in range(len(paragraph)) if place not in left_out]
     return "".join(letters[place] for place in places), places
 
 
@@ -101,13 +106,17 @@ def _before_opening_marks(paragraph: str, cut: int) -> int:
 
 
 def split_pair(
-    source: str, target: str, source_language: str, target_language: str
+    source: str,
+    target: str,
+    source_language: str,
+    target_language: str,
+    rules: CuttingRules = NO_RULES,
 ) -> list[tuple[str, str]]:
     """A pair of paragraphs as pairs of sentences, or whole if its sentences do not match up."""
-    sources = split_sentences(source, source_language)
+    sources = split_sentences(source, source_language, rules)
     if len(sources) == 1:
         return [(source, target)]
-    targets = split_sentences(target, target_language)
+    targets = split_sentences(target, target_language, rules)
     if len(targets) != len(sources):
         return [(source, target)]
     pairs = []
