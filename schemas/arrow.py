@@ -27,6 +27,11 @@ def _pair_schema(sentence_type: pa.DataType) -> pa.Schema:
 # The corpus, with a row for each pair.
 
 TEXT_PAIRS = pa.schema([("source", pa.large_string()), ("target", pa.large_string())])  # as written
+# The fields of a `MessageContext`. It is null for a pair that is not from a catalogue.
+MESSAGE_CONTEXT = pa.struct(
+    [(name, pa.large_string()) for name in ("catalogue", "key", "plural", "number", "spacing")]
+)
+MESSAGE_PAIRS = pa.schema([*TEXT_PAIRS, ("context", MESSAGE_CONTEXT)])
 STRING_PAIRS = _pair_schema(_WORDS)  # as they are read
 ENCODED_PAIRS = _pair_schema(_INTEGERS)  # in vocabulary ids
 # A data folder's shards. The sentences of a pair of paragraphs share its number in the corpus.
@@ -113,6 +118,7 @@ MEMORY_ENTRIES = pa.schema(
         ("source", pa.large_string()),
         ("target", pa.large_string()),
         ("whole", pa.bool_()),
+        ("context", MESSAGE_CONTEXT),  # if it has one, it holds only there
     ]
 )
 
@@ -123,6 +129,7 @@ CORPUS_ENTRIES = pa.schema(
         ("place", pa.int64()),  # of its record in that file
         *TEXT_PAIRS,
         ("omission", pa.string()),  # why it gives no pair, or ""
+        ("context", MESSAGE_CONTEXT),
     ]
 )
 PAIR_SCORES = pa.schema([("score", pa.float64()), ("reason", pa.string())])

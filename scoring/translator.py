@@ -10,13 +10,16 @@ from typing import Any, overload
 from threadpoolctl import ThreadpoolController
 
 from ..etl.formats.corpora.languages import language_of_code
+from ..etl.formats.icu_syntax import has_choice
+from ..etl.formats.message_context import MessageContext
 from ..etl.runtime.files.paths import PathLike, as_path
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.limits import MAX_ALTERNATIVES
 from ..schemas.sentences import Trees
 from ..schemas.settings import DEVICES
 from .documents.html import translate_html
-from .documents.icu_results import with_branches_translated
+from .documents.message_results import translate_messages
+from .documents.segments import Segment
 from .engines.asking import Asker
 from .engines.calibration import calibrate
 from .engines.candidates import Candidate, Engine, as_candidate_lists
@@ -43,7 +46,7 @@ from .learning.learner import Learner, Outcome
 from .learning.texts import clean_pairs
 from .nbest.weights import Weights
 from .scorers import check_encodable
-from .system.pieces import Piece, assemble, untranslated
+from .system.pieces import Piece, assemble, check_is_text, untranslated
 from .system.recall import Recall
 from .system.results import TranslatedText
 from .system.sentence_translator import Request, SentenceTranslator
@@ -130,19 +133,24 @@ class Translator:
         glossary: Glossary | None = None,
         alternatives: int = 0,
         consecutive: bool = True,
+        contexts: Sequence[MessageContext | str | None] | None = None,
     ) -> list[TranslatedText]:
         """The translation of each text, with how it was made and up to so many `alternatives`.
 
         The models translate the sentences that the memory lacks. If the texts are `consecutive`,
-        as a file's lines are, an LLM is shown the end of one as the context of the next.
+        as a file's lines are, an LLM is shown the end of one as the context of the next. Each
+        of the `contexts` is a message's key or msgctxt, which chooses among the memory's uses.
         """
         request = self._request(glossary, alternatives)
-        translate = partial(self._translate_whole, self._system(), request, consecutive)
+        system = self._system()
+        segments = _segments(texts, contexts)
+        results = self._recall_messages(Recall(system, request.terms), segments)
+        rest = {number: each for number, each in enumerate(segments) if number not in results}
+        translate = partial(self._translate_plain, system, request, consecutive)
         language = language_of_code(self.target_language)
-        return [
-            with_branches_translated(text, result, language, translate)
-            for text, result in zip(texts, translate(texts), strict=True)
-        ]
+        translations = translate_messages(list(rest.values()), language, translate)
+        results.update(zip(rest, translations, strict=True))
+        return [results[number] for number in range(len(segments))]
 
     def translate_parsed(
         self, trees: Trees, *, glossary: Glossary | None = None, alternatives: int = 0
@@ -284,7 +292,17 @@ class Translator:
         """The system with all that has been learnt by now. One call uses one such throughout."""
         return self._built.with_lessons(self._learner.lessons())
 
-    def _translate_whole(
+    def _recall_messages(
+        self, recall: Recall, segments: list[Segment]
+    ) -> dict[int, TranslatedText]:
+        """The translation of each program's message that the memory has whole, by its number."""
+        numbers = [at for at, each in enumerate(segments) if each.context or has_choice(each.text)]
+        texts = [segments[number].text for number in numbers]
+        documents = recall.messages(texts, [segments[number].context for number in numbers])
+        found = zip(numbers, documents, strict=True)
+        return {at: assemble(pieces, self.target_language) for at, pieces in found if pieces}
+
+    def _translate_plain(
         self, system: System, request: Request, consecutive: bool, texts: Sequence[str]
     ) -> list[TranslatedText]:
         """The translation of each text, in which anything in braces is a placeholder."""
@@ -335,6 +353,21 @@ class Translator:
         glossaries = [each for each in (glossary, self._built.glossary) if each]
         terms = GlossaryTerms(glossaries) if glossaries else None
         return Request(terms, alternatives, self._threads)
+
+
+def _segments(
+    texts: Sequence[str], contexts: Sequence[MessageContext | str | None] | None
+) -> list[Segment]:
+    """The texts with their contexts, checked. A string is a context's key."""
+    contexts = [None] * len(texts) if contexts is None else contexts
+    if len(contexts) != len(texts):
+        raise DbicsError(f"there are {len(texts)} texts, but {len(contexts)} contexts")
+    segments = []
+    for text, context in zip(texts, contexts, strict=True):
+        check_is_text(text)
+        context = MessageContext(key=context) if isinstance(context, str) else context
+        segments.append(Segment(text, context))
+    return segments
 
 
 def check_alternatives(count: int) -> None:

@@ -7,7 +7,10 @@ from upath import UPath
 from dbics.etl.formats.review_files import read_review_lines, review_file_of
 from dbics.scoring.documents.catalogue import format_from_name
 from dbics.scoring.documents.document import Languages
+from dbics.scoring.documents.message_results import translate_messages
+from dbics.scoring.documents.segments import SegmentTranslation
 from dbics.scoring.jobs.translate_documents import DocumentTask, translate_documents
+from dbics.scoring.system.results import SEARCH, TranslatedSentence, TranslatedText
 from tests.writing import write
 
 _KEPT = re.compile(r"(</?\w+/?>|\{[^{}]*\})")
@@ -17,6 +20,29 @@ def capitals(segment):
     parts = _KEPT.split(segment)
     parts[::2] = map(str.upper, parts[::2])
     return "".join(parts)
+
+
+def of_segments(translate_texts, language="fr"):
+    """A translator of segments that has no memory, from one of lists of plain texts.
+
+    That may give a `TranslatedSentence` in place of a string.
+    """
+
+    def as_result(source, answer):
+        if isinstance(answer, str):
+            answer = TranslatedSentence(source=source, text=answer, origin=SEARCH, confidence=1)
+        return TranslatedText(answer.text, [], [], [answer])
+
+    def translate_plain(texts):
+        return list(map(as_result, texts, translate_texts(texts)))
+
+    def translate(segments):
+        return [
+            SegmentTranslation(each.text, "; ".join(each.warnings), each.is_passed_through)
+            for each in translate_messages(segments, language, translate_plain)
+        ]
+
+    return translate
 
 
 class Project:
@@ -37,7 +63,9 @@ class Project:
             write(self.source, source)
         self.asked = []
         task = DocumentTask(self.source, self.out, format_from_name(self.source))
-        translate_documents([task], self.languages, translate_segments)
+        translate_documents(
+            [task], self.languages, of_segments(translate_segments, self.languages.target)
+        )
         return self.out.read_bytes().decode()
 
     def edit(self, old, new):

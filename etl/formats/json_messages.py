@@ -1,10 +1,13 @@
 """Finds the messages among a JSON catalogue's values, as i18next, FormatJS, ARB and Chrome do."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...schemas.errors import InputError
 from .json_syntax import JsonValue, has_ids, read_json
-from .plural_categories import CATEGORIES, plural_categories
+from .message_context import MessageContext
+from .plural_categories import CATEGORIES, PluralForm, plural_categories
+from .plural_counts import counted_singular
 
 Key = tuple[str, ...]  # the keys that lead to a value, from the outermost
 
@@ -13,6 +16,14 @@ ARB_LOCALE = "@@locale"
 _METADATA_MARKS = ("@", "$schema")  # ARB describes a message under its key with an @
 _CHROME_FIELDS = {"message", "description", "placeholders"}
 _COUNT = "{{count"  # in i18next
+
+
+class _Plural(NamedTuple):
+    """A key that a language needs for one of i18next's plurals."""
+
+    form: PluralForm
+    message: JsonValue  # which it translates
+    general: str  # the source's text for `other`
 
 
 def read_catalogue(name: str, text: str) -> JsonValue:
@@ -52,21 +63,37 @@ def with_plural_forms(value: JsonValue, language: str) -> JsonValue:
     members = {}
     for key, member in value.members.items():
         if key.endswith("_other"):
-            members.update(_plural_forms(value, key.removesuffix("other"), language))
+            plurals = _plurals(value, key.removesuffix("other"), language)
+            members.update({name: plural.message for name, plural in plurals.items()})
         members.setdefault(key, with_plural_forms(member, language))
     return value._replace(members=members)
 
 
-def _plural_forms(parent: JsonValue, stem: str, language: str) -> dict[str, JsonValue]:
-    """The members that a language needs for the keys with a stem, if those are a plural's."""
-    forms = {name: text for name in CATEGORIES if (text := parent.text_of(stem + name))}
-    if "other" not in forms or ("one" not in forms and _COUNT not in forms["other"]):
+def context_of(root: JsonValue, key: Key, catalogue: str, language: str) -> MessageContext:
+    """The context of the message that a source has under a key, or that a language needs there."""
+    *path, name = key
+    stem = name[: name.rfind("_") + 1]
+    parent = value_at(root, tuple(path))
+    plural = _plurals(parent, stem, language).get(name) if parent and stem else None
+    if plural is None:
+        return MessageContext(catalogue, ".".join(key))
+    shared_key = ".".join([*path, stem.removesuffix("_")])
+    return MessageContext(catalogue, shared_key, plural.general.strip(), plural.form.number)
+
+
+def _plurals(parent: JsonValue, stem: str, language: str) -> dict[str, _Plural]:
+    """The keys that a language needs for those with a stem, if they are a plural's."""
+    names = [name for name in CATEGORIES if parent.text_of(stem + name)]
+    general = parent.text_of(stem + "other")
+    if not general or ("one" not in names and _COUNT not in general):
         return {}
-    categories = plural_categories(language, is_ordinal=stem.endswith("_ordinal_"))
-    return {
-        stem + name: parent.members[stem + categories.model_of(name, forms, _COUNT)]
-        for name in categories.names
-    }
+    plurals = {}
+    for name, form in plural_categories(language, stem.endswith("_ordinal_")).items():
+        message = parent.members[stem + (name if name in names else "other")]
+        if not form.may_omit_count:
+            message = message._replace(text=counted_singular(message.text, general))
+        plurals[stem + name] = _Plural(form, message, general)
+    return plurals
 
 
 def _is_chromes(entry: JsonValue) -> bool:

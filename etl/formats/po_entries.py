@@ -22,6 +22,7 @@ PO_ENCODING = re.compile(rb"Content-Type:[^\n]*?charset=(?!CHARSET|ASCII)([\w.-]
 
 # gettext has no mark for a machine's work. msgmerge keeps a translator's comment, but no new flag.
 MACHINE_COMMENT = "# Machine-translated by dbics"
+PROBLEM_COMMENT = "# dbics: "  # starts a line that tells the reviewer of a problem
 
 _PROGRAMS_COMMENT = re.compile(r"\s*#[.:,|!=]")
 _FLAGS = re.compile(r"\s*(?:#~\s*)?#[,!=](.*)")
@@ -95,13 +96,15 @@ class Entry:
         lines[0] = f"{keyword} {lines[0]}"
         self.fields[keyword] = Field(text, lines)
 
-    def mark_machine_made(self, newline: str) -> None:
-        """Say that a machine wrote its translation, and ask for a review."""
+    def mark_machine_made(self, newline: str, problems: Iterable[str] = ()) -> None:
+        """Say that a machine wrote its translation, with any problems, and ask for a review."""
         self.mark_fuzzy(newline)
-        if not self._has_machine_comment():
-            # A translator's comments come before those of programs, among which is now the flag.
-            is_programs = [bool(_PROGRAMS_COMMENT.match(line)) for line in self.comments]
-            self.comments.insert(is_programs.index(True), MACHINE_COMMENT + newline)
+        self.comments = [line for line in self.comments if not line.startswith(PROBLEM_COMMENT)]
+        added = [] if self._has_machine_comment() else [MACHINE_COMMENT]
+        added += [PROBLEM_COMMENT + problem.rstrip("\\") for problem in problems]
+        # A translator's comments come before those of programs, among which is now the flag.
+        place = [bool(_PROGRAMS_COMMENT.match(line)) for line in self.comments].index(True)
+        self.comments[place:place] = [comment + newline for comment in added]
 
     def mark_fuzzy(self, newline: str) -> None:
         """Add the flag that asks for a review."""

@@ -17,11 +17,13 @@ from .standing import Standing
 APPROVED = "approved"
 MACHINE_MADE = "machine-made"
 OUTDATED = "outdated"  # a person wrote it, and its source has changed since
+UNTRANSLATED = "untranslated"  # dbics left it empty
 
 STANDING_OF_STATUS = {
     APPROVED: Standing.APPROVED,
     MACHINE_MADE: Standing.MACHINE_MADE,
     OUTDATED: Standing.DRAFT,
+    UNTRANSLATED: Standing.DRAFT,
 }
 
 
@@ -32,6 +34,7 @@ class ReviewLine(NamedTuple):
     key: tuple[str, ...]  # in JSON. Markdown's blocks go by their order
     source: str
     target: str
+    problems: tuple[str, ...] = ()  # of a machine's translation
 
     def updated(self, source: str, target: str) -> "ReviewLine":
         """The line for the string as it is now.
@@ -76,17 +79,24 @@ def read_review_lines(path: UPath) -> list[ReviewLine]:
 
 def spell_review_lines(lines: Iterable[ReviewLine]) -> bytes:
     """The contents of a review file."""
-    text = "".join(json.dumps(line._asdict(), ensure_ascii=False) + "\n" for line in lines)
-    return text.encode(errors="backslashreplace")
+    return "".join(map(_spell, lines)).encode(errors="backslashreplace")
+
+
+def _spell(line: ReviewLine) -> str:
+    """One line of a review file. Only a string that awaits its review has problems."""
+    fields = line._asdict()
+    if line.status == APPROVED or not line.problems:
+        del fields["problems"]
+    return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
 def _parse(name: str, number: int, text: str) -> ReviewLine:
     """One line of a review file."""
     try:
         line = ReviewLine(**json.loads(text))
-        has_texts = all(isinstance(each, str) for each in [*line.key, line.source, line.target])
-        if has_texts and line.status in STANDING_OF_STATUS:
-            return line._replace(key=tuple(line.key))
+        texts = [*line.key, line.source, line.target, *line.problems]
+        if all(isinstance(text, str) for text in texts) and line.status in STANDING_OF_STATUS:
+            return line._replace(key=tuple(line.key), problems=tuple(line.problems))
     except (ValueError, TypeError, RecursionError):
         pass
     statuses = ", ".join(STANDING_OF_STATUS)

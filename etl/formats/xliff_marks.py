@@ -16,6 +16,7 @@ They are attributes of the elements around the segment:
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from .message_context import MessageContext
 from .standing import Standing, lowest_standing, standing_of_label
 
 Attributes = Mapping[str, str]  # of one element; a name may have a prefix or a namespace
@@ -85,6 +86,12 @@ def machine_marks(element: Attributes) -> dict[str, str]:
     """
     names = [name for name in element if _local(name) in _MACHINE_VALUES]
     return {name: _MACHINE_VALUES[_local(name)] for name in names}
+
+
+def context_of_unit(unit: Attributes, original: str) -> MessageContext | None:
+    """The context of a unit that is named for a resource, in the `file` that has this original."""
+    name = unit.get("resname") or unit.get("name")
+    return MessageContext(original, name) if name else None
 
 
 def holds_text(name: str, attributes: Attributes) -> bool:

@@ -196,7 +196,7 @@ class _Build:
             tuned,
             tables=planner.phrase_tables(),
             search_models=planner.search_models(planner.recipe.systems[SYSTEM]),
-            memory=planner.memory(self._parts.open_as_read()),
+            memory=planner.memory(self._parts.read_pairs()),
         )
 
     def _assess(

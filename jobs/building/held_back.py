@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from upath import UPath
 
 from ...etl.formats.corpora.omissions import describe_omissions
 from ...etl.formats.corpora.reader import CorpusReader
+from ...etl.formats.plain_pairs import plain_batch
 from ...etl.runtime.files.outputs import atomic_write
-from ...etl.runtime.files.parquet import shard_name, write_batch
-from ...schemas.corpus_settings import CorpusFileSettings
+from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MIN_BUILD_PAIRS
 from ...scoring.filtering.scored_corpus import FilteredCorpus
@@ -63,10 +65,10 @@ class CorpusParts:
         """A folder with every pair as it was read, duplicates and line breaks included."""
         return self.folder / "pairs"
 
-    def open_as_read(self) -> CorpusReader:
-        """A reader of the pairs in that folder."""
-        settings = CorpusFileSettings(source_column="source", target_column="target")
-        return CorpusReader([self.as_read], settings)
+    def read_pairs(self) -> Iterator[pa.RecordBatch]:
+        """The MESSAGE_PAIRS in that folder."""
+        for shard in sorted(self.as_read.glob("part-*.parquet")):
+            yield read_batch(shard)
 
 
 def split_corpus(
@@ -78,8 +80,9 @@ def split_corpus(
     alone. So the same memory gives the same parts, in any format.
     """
     frames = []
-    for index, pairs in enumerate(corpus.batches(_SHARD_PAIRS)):
-        write_batch(parts.as_read / shard_name(index), pairs)
+    for index, messages in enumerate(corpus.message_batches(_SHARD_PAIRS)):
+        write_batch(parts.as_read / shard_name(index), messages)
+        pairs = plain_batch(messages, corpus.settings.target_language)
         keys = memory_keys(pairs["source"].to_pylist())
         frames.append(pl.DataFrame(pairs).with_columns(key=keys))
     left_out = Counter(corpus.left_out)

@@ -21,7 +21,7 @@ from ...scoring.reports.tables import Comparison, build_table
 from ...scoring.system.system_files import SystemFiles
 from ...training.trainer.loss_curve import load_curve
 from ..launching.deepspeed_launch import check_ranks
-from .exporting import export_system
+from .exporting import MEMORY_BATCH_PAIRS, export_system
 from .plan import Plan, PlannedValue
 from .planning import ExperimentPlanner
 from .recipe import Recipe, read_recipe
@@ -106,7 +106,8 @@ class _Experiment:
             if self._recipe.systems[name].search is None:
                 raise DbicsError(f"{name} only rescores lists, so it cannot be exported")
             corpus = self._recipe.open_corpus()
-            memory = self._planner.memory(corpus) if corpus else None
+            pairs = corpus.message_batches(MEMORY_BATCH_PAIRS) if corpus else None
+            memory = self._planner.memory(pairs) if pairs else None
             exports[name] = replace(self._planner.system_files(name, dev_name), memory=memory)
         return exports
 

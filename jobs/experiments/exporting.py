@@ -1,10 +1,11 @@
 """Turns one of an experiment's systems into a system folder."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
+import pyarrow as pa
 from upath import UPath
 
-from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.formats.escapes import escape, unescape
 from ...etl.runtime.files.folders import OutputFolder
 from ...etl.runtime.files.manifests import read_manifest
@@ -17,14 +18,16 @@ from ...scoring.system.memory import write_memory
 from ...scoring.system.system_files import SystemFiles
 from .recipe import Recipe
 
-_MEMORY_BATCH_PAIRS = 20_000
+MEMORY_BATCH_PAIRS = 20_000
 
 
-def remember_corpus(corpus: CorpusReader, runner: Runner | None, data: UPath, out: UPath) -> None:
-    """Write the translation memory of the corpus that a data folder was made from."""
+def remember_corpus(
+    pairs: Iterable[pa.RecordBatch], runner: Runner | None, data: UPath, out: UPath
+) -> None:
+    """Write the translation memory of the MESSAGE_PAIRS that a data folder was made from."""
     manifest = read_manifest(data, "data")
     preprocessor = load_preprocessor(data)
-    batches = corpus.batches(_MEMORY_BATCH_PAIRS)
+    batches = (part for batch in pairs for part in pa.table(batch).to_batches(MEMORY_BATCH_PAIRS))
     plan = Manifest(kind="memory", settings={}, inputs={"data": manifest.fingerprint})
     with file_workspace(out, plan, [data]) as workspace:
         write_memory(batches, preprocessor, out, workspace.scratch, runner or LocalRunner())

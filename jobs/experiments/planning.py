@@ -1,13 +1,13 @@
 """Plans the jobs that train and tune a recipe's systems, and translate its sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 from upath import UPath
 
 from ... import etl
-from ...etl.formats.corpora.reader import CorpusReader
 from ...schemas.protocols import Runner
 from ...schemas.settings import TuneSettings
 from ...scoring import decode, rescore, tune
@@ -120,9 +120,9 @@ class ExperimentPlanner:
             escapes=has_moses_escapes(self.recipe),
         )
 
-    def memory(self, corpus: CorpusReader) -> UPath:
-        """The translation memory of the recipe's corpus, whose pairs this reader gives."""
-        remember = partial(remember_corpus, corpus, self._runner)
+    def memory(self, pairs: Iterable[pa.RecordBatch]) -> UPath:
+        """The translation memory of the recipe's corpus, which has these MESSAGE_PAIRS."""
+        remember = partial(remember_corpus, pairs, self._runner)
         return self.plan.add(JobKind.REMEMBER, "remember the corpus", remember, data=self.data)
 
     def _tuned_weights(self, system_name: str, dev_name: str, seed: int) -> dict[str, UPath]:

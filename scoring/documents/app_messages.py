@@ -1,11 +1,11 @@
 """Translates a message of a JSON catalogue, in the syntax of whichever library reads it."""
 
 import re
-from functools import partial
 
-from .format_strings import Syntax, translate_format_string
-from .icu_messages import has_choice, translate_icu_message
-from .segments import TranslateSegment, translate_between_blanks
+from ...etl.formats.apostrophes import with_safe_apostrophes
+from ...etl.formats.icu_syntax import has_choice
+from .format_strings import Syntax, with_same_arguments
+from .segments import Segment, TranslateSegment, UnitTranslator
 
 _REFERENCES = Syntax(
     re.compile(
@@ -13,29 +13,29 @@ _REFERENCES = Syntax(
         | \$\w++\$ | \$\d                      # Chrome's placeholders
         | (?<!\w)@(?:\.\w++)?:\w++(?:\.\w++)*+  # Vue I18n's other message
         | </?\d++/?>                           # react-i18next's elements
-        | '[{}][^']*+'(?!\w) | \{\{[^{}]*+\}\} | \{[^{}]*+\})""",
+        | (?<!')'[{}][^']*+'(?!\w) | \{\{[^{}]*+\}\} | \{[^{}]*+\})""",
         re.VERBOSE,
     ),
     sequential=re.compile(r"\{\}|</?\d"),
-    special_characters="",
 )
 _BETWEEN_FORMS = " | "  # of a plural in Vue I18n
-# To ICU, the apostrophe of l'{name} would start a quotation. The typographic one is safe anywhere.
-_QUOTING_APOSTROPHE = re.compile(r"(?<=\w)'(?=\{(?!\{)|<)")
 
 
-def translate_app_message(message: str, language: str, translate: TranslateSegment) -> str:
-    """A message's translation, with its references. A malformed choice raises `IcuSyntaxError`."""
-    translate_text = partial(_translate_text, translate)
-    if has_choice(message):
-        return translate_icu_message(message, language, translate_text)
-    return _BETWEEN_FORMS.join(map(translate_text, message.split(_BETWEEN_FORMS)))
+def translate_app_message(message: Segment, unit: UnitTranslator) -> str | None:
+    """A message's translation, or None if it has none with the message's references."""
+    translation = unit.translate(message)
+    if translation.in_context or has_choice(message.text):
+        return translation.text
+    forms = message.text.split(_BETWEEN_FORMS)
+    translations = [translation.text] if len(forms) == 1 else list(map(unit, forms))
+    checked = []
+    for form, text in zip(forms, translations, strict=True):
+        if (with_references := with_same_references(form, text, unit)) is None:
+            return None
+        checked.append(with_references)
+    return with_safe_apostrophes(_BETWEEN_FORMS.join(checked), message.text)
 
 
-def _translate_text(translate: TranslateSegment, text: str) -> str:
-    """The translation of a text without choices."""
-    translate = partial(translate_between_blanks, translate)
-    translation = translate_format_string(text, [_REFERENCES], translate)
-    if _QUOTING_APOSTROPHE.search(text):
-        return translation
-    return _QUOTING_APOSTROPHE.sub("’", translation)
+def with_same_references(text: str, translation: str, translate: TranslateSegment) -> str | None:
+    """A text's translation if it has the text's references, or another that has, or None."""
+    return with_same_arguments(text, translation, [_REFERENCES], translate)

@@ -1,63 +1,97 @@
-"""Translates a format string so that it takes the same arguments, as gettext demands."""
+"""Holds a format string's translation to the same arguments, as gettext demands."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from ...etl.formats.apostrophes import QUOTATION, with_doubled_apostrophes
 from .inline import InlineCode, InlinePiece, TextRun
 from .neutral_tags import translate_passage
 from .segments import TranslateSegment
+
+Arguments = dict[int | str, str]  # how each is written, by its position from 1 or by its name
+
+_POSITIONAL = re.compile(r"%(?P<position>\d+)\$")
+_PRINTF_LAYOUT = re.compile(r"(?<=%)(?:\d+\$)?[-+ #0'I]*[\d.]*")  # which a translation may change
+_MIXED = "both numbered and sequential"  # directives, which no printf takes in one string
 
 
 class Syntax(NamedTuple):
     """How a programming language writes the directives of a format string, such as %d or {name}."""
 
     directive: re.Pattern[str]  # it also matches a special character that starts none
-    sequential: re.Pattern[str]  # the start of a directive that takes the next argument
-    special_characters: str  # which text must double
+    sequential: re.Pattern[str] = re.compile("(?!)")  # starts one that takes the next argument
+    special_characters: str = ""  # which text must double
     ignores_extra_arguments: bool = True
+    mend: Callable[[str, str], str] | None = None  # escapes a translation, given its message
 
     def escape(self, text: str) -> str:
         """A text as a format string without arguments."""
         return text.translate({ord(special): special * 2 for special in self.special_characters})
 
-    def arguments(self, message: str) -> tuple[list[str], set[str]]:
-        """A message's sequential directives in order, and those with a name or a number."""
+    def directives(self, message: str) -> list[str]:
+        """A message's directives in order."""
         escapes = [special * 2 for special in self.special_characters]
-        directives = [each for each in self.directive.findall(message) if each not in escapes]
-        sequential = [each for each in directives if self.sequential.match(each)]
-        return sequential, set(directives) - set(sequential)
+        return [each for each in self.directive.findall(message) if each not in escapes]
+
+    def arguments(self, message: str) -> Arguments:
+        """The arguments that a message takes."""
+        arguments: Arguments = {}
+        taken = 0
+        for directive in self.directives(message):
+            if positional := _POSITIONAL.match(directive):
+                arguments[int(positional["position"])] = _PRINTF_LAYOUT.sub("", directive)
+            elif self.sequential.match(directive):
+                taken += 1
+                arguments[taken] = _PRINTF_LAYOUT.sub("", directive)
+            else:
+                arguments[directive] = directive
+        if taken and any(map(_POSITIONAL.match, self.directives(message))):
+            arguments[_MIXED] = _MIXED
+        return arguments
 
 
-_PRINTF = Syntax(
-    re.compile(
-        r"(%%|%(?:\([^()]*+\)|\d++\$)?[-+ #0'I]*+[\d*$.]*+(?:<PRI\w++>|[hlLqjzZt]*[A-Za-z@])|%)"
-    ),
-    sequential=re.compile(r"%(?!\(|\d+\$)"),
+def _printf(position: str, others: str = "") -> Syntax:
+    """A syntax like printf's, with patterns for an argument's name and for other directives."""
+    layout = r"[-+ #0',I]*+[\d*$.]*+"
+    conversion = r"(?:<PRI\w++>|[hlLqjzZt]*[A-Za-z@])"
+    directive = re.compile(f"(%%|{others}%(?:{position})?{layout}{conversion}|%)")
+    return Syntax(directive, re.compile(r"%(?![({]|\d+[$%]|<[a-z])"), special_characters="%")
+
+
+_PRINTF = _printf(r"\d++\$")
+_PYTHON = Syntax(
+    re.compile(r"(%%|%(?:\([^()]*+\))?[-+ #0]*+[\d*.]*+[hlL]?[A-Za-z]|%)"),
+    sequential=re.compile(r"%(?!\()"),
     special_characters="%",
+    ignores_extra_arguments=False,
 )
-_BRACES = Syntax(
-    re.compile(r"(\{\{|\}\}|\{(?:[^{}]|\{[^{}]*+\})*+\}|[{}])"),
-    sequential=re.compile(r"\{[}:!]"),
-    special_characters="{}",
+_BRACED = r"\{(?:[^{}]|\{[^{}]*+\})*+\}|[{}]"
+_BRACES = Syntax(re.compile(rf"(\{{\{{|\}}\}}|{_BRACED})"), re.compile(r"\{[}:!]"), "{}")
+_JAVA = Syntax(
+    re.compile(f"(''|{QUOTATION}|{_BRACED})"), special_characters="'", mend=with_doubled_apostrophes
 )
-_SYNTAX_OF_FLAG = {
-    "c-format": _PRINTF,
-    "objc-format": _PRINTF,
-    "awk-format": _PRINTF,
-    "javascript-format": _PRINTF,
-    "perl-format": _PRINTF,
-    "php-format": _PRINTF,
-    "python-format": _PRINTF._replace(ignores_extra_arguments=False),
-    "python-brace-format": _BRACES,
-    "csharp-format": _BRACES,
+_LIKE_C = ["c", "objc", "awk", "gcc-internal", "go", "java-printf", "javascript", "lua", "perl"]
+_SYNTAX_OF_LANGUAGE = {  # as the flag c-format names it
+    **dict.fromkeys([*_LIKE_C, "php", "tcl"], _PRINTF),
+    **dict.fromkeys(["c++", "csharp", "python-brace", "rust"], _BRACES),
+    "boost": _printf(r"\d++\$", others=r"%\d++%|"),
+    "java": _JAVA,
+    "kde": Syntax(re.compile(r"(%[1-9]\d*+)")),
+    "perl-brace": Syntax(re.compile(r"(\{[A-Za-z_]\w*+\})")),
+    "python": _PYTHON,
+    "qt": Syntax(re.compile(r"(%L?\d\d?)")),
+    "qt-plural": Syntax(re.compile(r"(%L?n)")),
+    "ruby": _printf(r"\d++\$|<\w++>", others=r"%\{\w++\}|"),
+    "sh": Syntax(re.compile(r"(\$\{?[A-Za-z_]\w*+\}?|\$)", re.ASCII)),
 }
 
 
 def syntaxes_of(flags: Iterable[str]) -> list[Syntax]:
     """The syntaxes that an entry's flags name."""
-    names = [flag.removeprefix("possible-") for flag in flags]
-    return [_SYNTAX_OF_FLAG[name] for name in names if name in _SYNTAX_OF_FLAG]
+    formats = [flag.removeprefix("possible-") for flag in flags if flag.endswith("-format")]
+    names = [flag.removesuffix("-format") for flag in formats]
+    return [_SYNTAX_OF_LANGUAGE[name] for name in names if name in _SYNTAX_OF_LANGUAGE]
 
 
 def takes_same_arguments(message: str, other: str, syntaxes: Iterable[Syntax]) -> bool:
@@ -65,31 +99,39 @@ def takes_same_arguments(message: str, other: str, syntaxes: Iterable[Syntax]) -
     return all(syntax.arguments(message) == syntax.arguments(other) for syntax in syntaxes)
 
 
-def only_omits_arguments(singular: str, plural: str, syntaxes: Iterable[Syntax]) -> bool:
-    """Whether a singular, such as "one file", can be given the arguments of its plural."""
+def only_omits_arguments(form: str, plural: str, syntaxes: Iterable[Syntax]) -> bool:
+    """Whether a plural's form, such as "one file", can be given the arguments of the plural."""
     for syntax in syntaxes:
-        sequential, named = syntax.arguments(singular)
-        plural_sequential, plural_named = syntax.arguments(plural)
-        if syntax.ignores_extra_arguments:
-            plural_sequential = plural_sequential[: len(sequential)]
-        if sequential != plural_sequential or not named <= plural_named:
+        arguments = syntax.arguments(form)
+        given = syntax.arguments(plural)
+        positions = {key for key in arguments if isinstance(key, int)}
+        given_positions = {key for key in given if isinstance(key, int)}
+        count = len(positions if syntax.ignores_extra_arguments else given_positions)
+        if not arguments.items() <= given.items() or positions != set(range(1, count + 1)):
             return False
     return True
 
 
-def translate_format_string(
-    message: str, syntaxes: list[Syntax], translate: TranslateSegment
-) -> str:
-    """A message's translation, with the message's own directives.
+def mended(translation: str, message: str, syntaxes: Iterable[Syntax]) -> str:
+    """A translation with the escapes that can be added without translating it again."""
+    for syntax in syntaxes:
+        if syntax.mend:
+            translation = syntax.mend(translation, message)
+    return translation
+
+
+def with_same_arguments(
+    message: str, translation: str, syntaxes: list[Syntax], translate: TranslateSegment
+) -> str | None:
+    """A message's translation if it has the message's own directives, or another, or None.
 
     The translator keeps the usual ones by itself. Where it does not, or the memory's translation is
     at fault, the message is translated again with its directives hidden.
     """
-    translation = translate(message)
     for syntax in syntaxes:
         if not takes_same_arguments(message, translation, [syntax]):
             translation = _translate_between_directives(message, syntax, translate)
-    return translation if takes_same_arguments(message, translation, syntaxes) else message
+    return translation if takes_same_arguments(message, translation, syntaxes) else None
 
 
 def _translate_between_directives(message: str, syntax: Syntax, translate: TranslateSegment) -> str:
@@ -99,7 +141,7 @@ def _translate_between_directives(message: str, syntax: Syntax, translate: Trans
         pieces.append(InlineCode(part) if position % 2 else TextRun(part, part))
     parts = syntax.directive.split(translate_passage(pieces, translate, syntax.escape))
 
-    sequential, _ = syntax.arguments(message)
+    sequential = list(filter(syntax.sequential.match, syntax.directives(message)))
     positions = [position for position in range(1, len(parts), 2) if parts[position] in sequential]
     for position, directive in zip(positions, sequential, strict=False):
         parts[position] = directive

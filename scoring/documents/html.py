@@ -21,7 +21,14 @@ from .inline import (
 )
 from .neutral_tags import translate_passage
 from .passages import rewrite_passage
-from .segments import TranslateSegment, TranslateSegments, with_segments_together
+from .segments import (
+    LookUpSegment,
+    TranslateSegment,
+    TranslateSegments,
+    UnitTranslator,
+    in_rounds,
+    with_segments_together,
+)
 
 HTML_ENCODING = re.compile(rb"""(?i)<meta\s[^<>]*?charset\s*=\s*["']?(?!utf-?16)([\w.-]+)""")
 
@@ -30,6 +37,7 @@ _LANGUAGE_ATTRIBUTES = ("lang", "xml:lang")
 _SPACES = " \t\n\f\r"  # HTML's, which leave out the no-break space
 _RUN_OF_SPACES = re.compile(f"[{_SPACES}]+")
 _REFERENCE = re.compile(r"&#?\w{1,32};")
+_TITLE_START = re.compile(r"(?i)<title\b")
 _ATTRIBUTE = re.compile(
     r"""(?P<name>[^\s/>=]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s>"'][^\s>]*+))?"""
 )
@@ -38,18 +46,33 @@ _ATTRIBUTE = re.compile(
 def translate_page(document: Document, languages: Languages, translate: TranslateSegments) -> str:
     """One HTML file's translation, which names the target language where it named the source's."""
     tokens = [_with_language(token, languages) for token in html_tokens(document.text)]
-    return with_segments_together(partial(_rewrite_document, tokens), translate)
+
+    def rewrite(look_up: LookUpSegment) -> str:
+        """The page, with a comment beside each text that has a problem."""
+        unit = UnitTranslator(look_up)
+        return _rewrite_document(tokens, unit, partial(_take_problems, unit))
+
+    return with_segments_together(rewrite, translate)
 
 
-def translate_html(documents: Sequence[str], translate: TranslateSegments) -> list[str]:
+def translate_html(
+    documents: Sequence[str], translate: Callable[[list[str]], list[str]]
+) -> list[str]:
     """The translation of each document, from one call of `translate` for all their segments."""
     tokenised = [list(html_tokens(document)) for document in documents]
 
     def rewrite(translate_segment: TranslateSegment) -> list[str]:
         """All the documents, with their segments translated."""
-        return [_rewrite_document(tokens, translate_segment) for tokens in tokenised]
+        return [_rewrite_document(tokens, translate_segment, comments=str) for tokens in tokenised]
 
-    return with_segments_together(rewrite, translate)
+    return in_rounds(rewrite, translate, stand_in=str)
+
+
+def _take_problems(unit: UnitTranslator) -> str:
+    """A comment for each problem that has been noted since the last call."""
+    texts = [html.escape(problem, quote=False).replace("--", "-&#45;") for problem in unit.problems]
+    unit.problems.clear()
+    return "".join(f"<!-- dbics: {text} -->" for text in texts)
 
 
 def _with_language(token: HtmlToken, languages: Languages) -> HtmlToken:
@@ -69,25 +92,33 @@ def _with_language(token: HtmlToken, languages: Languages) -> HtmlToken:
     return token._replace(markup=_ATTRIBUTE.sub(rewrite, token.markup))
 
 
-def _rewrite_document(tokens: Sequence[HtmlToken], translate: TranslateSegment) -> str:
-    """One document, with its text and attributes translated."""
-    inline_tokens = [each for token in tokens for each in _as_inline(token, translate)]
-    parts = []
+def _rewrite_document(
+    tokens: Sequence[HtmlToken], translate: TranslateSegment, comments: Callable[[], str]
+) -> str:
+    """One document, with its text and attributes translated, and the `comments` on each."""
+    inline_tokens = [each for token in tokens for each in _as_inline(token, translate, comments)]
+    parts = [""]
     for passage in split_passages(inline_tokens):
         if isinstance(passage, Barrier):
             parts.append(passage.markup)
-        else:
-            parts.append(rewrite_passage(passage, partial(_translate_pieces, translate)))
+            continue
+        translation = rewrite_passage(passage, partial(_translate_pieces, translate))
+        if _TITLE_START.search(parts[-1]):  # inside which a comment would be shown
+            parts[-1] = comments() + parts[-1]
+        parts.append(translation + comments())
     return "".join(parts)
 
 
-def _as_inline(token: HtmlToken, translate: TranslateSegment) -> Iterator[InlineToken]:
+def _as_inline(
+    token: HtmlToken, translate: TranslateSegment, comments: Callable[[], str]
+) -> Iterator[InlineToken]:
     """What a token is to the sentences around it. A tag has its attributes translated."""
     markup = token.markup
     if not markup:
         return
     if token.kind in ("start", "empty") and token.is_translatable:
         markup = _ATTRIBUTE.sub(partial(_rewrite_attribute, token, translate), markup)
+        markup = comments() + markup
 
     if token.kind == "text":
         yield from _text_pieces(token)

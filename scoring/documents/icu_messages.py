@@ -3,125 +3,78 @@
 {n, plural, one {# file} other {# files}}     {n, plural, one {# fichier} many {…} other {…}}
 """
 
-import re
-from typing import NamedTuple
+from collections.abc import Callable
 
-from ...etl.formats.plural_categories import CATEGORIES, plural_categories
-from ...schemas.limits import MAX_ICU_DEPTH
+from ...etl.formats.icu_syntax import COUNT, IcuChoice, IcuParts, read_icu_message
+from ...etl.formats.plural_categories import CATEGORIES
+from ...etl.formats.plural_counts import counted_singular
 from .inline import InlineCode, InlinePiece, text_runs
 from .neutral_tags import translate_passage
 from .passages import rewrite_passage
-from .segments import TranslateSegment
 
-_CHOICE_START = re.compile(
-    r"\{\s*+(?P<name>\w++)\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,"
-    r"(?:\s*+offset:\s*+\d++)?"
-)
-_BRANCH_START = re.compile(r"\s*+(?P<selector>=?[\w.-]++)\s*+\{")
-_CHOICE_END = re.compile(r"\s*+\}")
-_QUOTED = r"'[{}#](?:[^']|'')*+'"  # which is text, whatever it holds
-_TEXT = re.compile(rf"''|{_QUOTED}|\{{[^{{}}]*+\}}|[^{{}}']++|'")
-_QUOTED_OR_COUNT = re.compile(rf"''|{_QUOTED}|#")
-_COUNT = "{_count}"  # stands for #, as a placeholder that the translator keeps
+# Gives a text's translation for a count that takes the same form as a number, or for "" for any.
+TranslateBranch = Callable[[str, str], str]
 
 
-class IcuSyntaxError(ValueError):
-    """A message that starts a choice, and cannot be read."""
-
-
-class _IcuChoice(NamedTuple):
-    """An argument that chooses among branches."""
-
-    opening: str  # up to its first selector
-    name: str
-    kind: str
-    branches: dict[str, "list[str | _IcuChoice]"]  # by selector
-
-
-def has_choice(message: str) -> bool:
-    """Whether a message has a plural or a select."""
-    return bool(_CHOICE_START.search(message))
-
-
-def translate_icu_message(message: str, language: str, translate: TranslateSegment) -> str:
+def translate_icu_message(message: str, language: str, translate: TranslateBranch) -> str:
     """A message with its branches translated into a language, and the text around them too."""
-    parts, end = _read_parts(message, 0, depth=0)
-    if end < len(message):
-        raise IcuSyntaxError("a brace closes nothing")
-    return _translate_parts(parts, language, translate, in_plural=False)
-
-
-def _read_parts(message: str, position: int, depth: int) -> tuple[list[str | _IcuChoice], int]:
-    """The texts and choices from a position to the end of their branch, and that end."""
-    parts: list[str | _IcuChoice] = []
-    text_start = position
-    while position < len(message) and message[position] != "}":
-        if start := _CHOICE_START.match(message, position):
-            parts.append(message[text_start:position])
-            choice, position = _read_choice(message, start, depth + 1)
-            parts.append(choice)
-            text_start = position
-        elif text := _TEXT.match(message, position):
-            position = text.end()
-        else:
-            raise IcuSyntaxError("a brace opens no argument")
-    return [*parts, message[text_start:position]], position
-
-
-def _read_choice(message: str, start: re.Match[str], depth: int) -> tuple[_IcuChoice, int]:
-    """The choice that starts with a match, and its end."""
-    if depth > MAX_ICU_DEPTH:
-        raise IcuSyntaxError(f"it has over {MAX_ICU_DEPTH} choices within one another")
-    branches = {}
-    position = start.end()
-    while branch := _BRANCH_START.match(message, position):
-        branches[branch["selector"]], end = _read_parts(message, branch.end(), depth)
-        position = end + 1
-    closing = _CHOICE_END.match(message, position)
-    if not closing or "other" not in branches:
-        raise IcuSyntaxError(f"its {start['kind']} lacks a closing brace or the branch `other`")
-    return _IcuChoice(start[0], start["name"], start["kind"], branches), closing.end()
+    return _translate_parts(read_icu_message(message), "", language, translate)
 
 
 def _translate_parts(
-    parts: list[str | _IcuChoice], language: str, translate: TranslateSegment, in_plural: bool
+    parts: IcuParts, number: str, language: str, translate: TranslateBranch
 ) -> str:
     """A message or a branch, in whose sentence each choice moves as a word."""
     pieces: list[InlinePiece] = []
     for part in parts:
-        if isinstance(part, _IcuChoice):
-            translation = _translate_choice(part, language, translate, in_plural)
+        if isinstance(part, IcuChoice):
+            translation = _translate_choice(part, number, language, translate)
             pieces.append(InlineCode(translation, is_word=True))
         else:
-            pieces += text_runs(_QUOTED_OR_COUNT.sub(_count_hidden, part) if in_plural else part)
-    translation = rewrite_passage(pieces, lambda body: translate_passage(body, translate, str))
-    return translation.replace(_COUNT, "#")
+            pieces += text_runs(part)
 
+    def translate_body(body: list[InlinePiece]) -> str:
+        """The translation of the pieces, less the white space around them."""
+        return translate_passage(body, lambda text: translate(text, number), str)
 
-def _count_hidden(match: re.Match[str]) -> str:
-    """The placeholder for a # that stands for the count, or else quoted text as it is."""
-    return _COUNT if match[0] == "#" else match[0]
+    return rewrite_passage(pieces, translate_body)
 
 
 def _translate_choice(
-    choice: _IcuChoice, language: str, translate: TranslateSegment, in_plural: bool
+    choice: IcuChoice, number: str, language: str, translate: TranslateBranch
 ) -> str:
-    """A choice with its branches translated."""
-    in_plural = in_plural or choice.kind != "select"
-    forms = {
-        selector: _translate_parts(parts, language, translate, in_plural)
+    """A choice with its branches for exact values, such as =0, and then one for each form."""
+    forms = choice.forms(language)
+    branches = {
+        selector: _translate_parts(parts, "" if forms else number, language, translate)
         for selector, parts in choice.branches.items()
+        if not forms or selector not in CATEGORIES
     }
-    if choice.kind != "select":
-        forms = _in_categories(forms, choice, language)
-    branches = "".join(f" {selector} {{{text}}}" for selector, text in forms.items())
-    return f"{choice.opening}{branches}}}"
+    for category, form in forms.items():
+        parts = choice.branch_for(category)
+        if not form.may_omit_count:
+            parts = _with_count(parts, choice)
+        branches[category] = _translate_parts(parts, form.number, language, translate)
+    return choice.spell(branches)
 
 
-def _in_categories(forms: dict[str, str], choice: _IcuChoice, language: str) -> dict[str, str]:
-    """A plural's forms for exact numbers, such as =0, and then one for each of a language's."""
-    categories = plural_categories(language, is_ordinal=choice.kind == "selectordinal")
-    count = "#" if "#" in forms["other"] else f"{{{choice.name}"
-    exact = {selector: text for selector, text in forms.items() if selector not in CATEGORIES}
-    models = {name: categories.model_of(name, forms, count) for name in categories.names}
-    return exact | {name: forms[model] for name, model in models.items()}
+def _with_count(parts: IcuParts, plural: IcuChoice) -> IcuParts:
+    """A plural's branch as it serves many counts. One such as "a file" cannot serve for 21."""
+    general = plural.branches["other"]
+    if _shows_count(parts, plural.name) or not _shows_count(general, plural.name):
+        return parts
+    match parts, general:
+        case [str(singular)], [str(general_text)]:
+            return [counted_singular(singular, general_text)]
+    return general
+
+
+def _shows_count(parts: IcuParts, name: str) -> bool:
+    """Whether a branch has the count of the plural with this name, at any depth."""
+    for part in parts:
+        if isinstance(part, IcuChoice):
+            if any(_shows_count(branch, name) for branch in part.branches.values()):
+                return True
+        elif COUNT in part or f"{{{name}" in part:
+            return True
+    return False

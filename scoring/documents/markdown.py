@@ -4,15 +4,18 @@ import logging
 import re
 from collections.abc import Sequence
 
+from markdown_it import MarkdownIt
+
 from ...etl.formats.review_files import APPROVED, MACHINE_MADE, ReviewLine
 from .block_merging import KeptBlock, kept_blocks, without_blank_lines
 from .document import Document, Languages, Translated
 from .markdown_blocks import MarkdownBlock, MarkdownText, markdown_blocks
 from .markdown_inline import Environment, InlineTranslator, markdown_parser
-from .segments import TranslateSegment, TranslateSegments, with_segments_together
+from .segments import LookUpSegment, TranslateSegments, UnitTranslator, with_segments_together
 
 log = logging.getLogger(__name__)
 
+_BROKEN_MARKS = "left untranslated: its marks would break"
 # The place for a backslash, in a line that would otherwise start a list, a heading or the like.
 _BLOCK_MARK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=(?:[-+*]|#{1,6})\s|>|[-=]+$))", re.M)
 
@@ -30,18 +33,20 @@ def update_markdown(
         targets = _spellings(document, markdown_blocks(document, parser, {}))
         plan = kept_blocks(_spellings(source, blocks), targets, earlier.lines)
 
-    def translate_blocks(translate_segment: TranslateSegment) -> tuple[list[KeptBlock], list[int]]:
+    def translate_blocks(look_up: LookUpSegment) -> tuple[list[KeptBlock], list[int]]:
         """The blocks of the translation, and the lines of the texts that were left."""
-        inline = InlineTranslator(parser, environment, translate_segment)
-        translator = _BlockTranslator(source, inline, document.newline)
+        translator = _BlockTranslator(source, parser, environment, document.newline)
         translated = [
-            translator.translate(blocks[step]) if isinstance(step, int) else step for step in plan
+            translator.translate(blocks[step], UnitTranslator(look_up))
+            if isinstance(step, int)
+            else step
+            for step in plan
         ]
         return translated, translator.lines_left
 
     translated, lines_left = with_segments_together(translate_blocks, translate)
     for line in lines_left:
-        log.warning("%s:%d: left untranslated: its marks would break", source.name, line)
+        log.warning("%s:%d: %s", source.name, line, _BROKEN_MARKS)
     text = _joined([block.spelling for block in translated if block.spelling], document.newline)
     return Translated(document._replace(text=text), [block.line for block in translated])
 
@@ -54,21 +59,26 @@ def _spellings(document: Document, blocks: list[MarkdownBlock]) -> list[str]:
 class _BlockTranslator:
     """Translates the blocks of a source, for an output whose lines end with `newline`."""
 
-    def __init__(self, source: Document, inline: InlineTranslator, newline: str) -> None:
+    def __init__(
+        self, source: Document, parser: MarkdownIt, environment: Environment, newline: str
+    ) -> None:
         self.lines_left: list[int] = []
         self._source = source.text
-        self._inline = inline
+        self._parser = parser
+        self._environment = environment
         self._newline = newline
         self._source_newline = source.newline
 
-    def translate(self, block: MarkdownBlock) -> KeptBlock:
+    def translate(self, block: MarkdownBlock, unit: UnitTranslator) -> KeptBlock:
         """A block's translation."""
+        inline = InlineTranslator(self._parser, self._environment, unit)
         parts = []
         position = block.start
         for text in block.texts:
-            translation = _translate_text(text, self._inline)
+            translation = _translate_text(text, inline)
             if translation is None:
                 self.lines_left.append(text.line)
+                unit.note(_BROKEN_MARKS)
             elif translation != text.content:
                 parts.append(self._source[position : text.start])
                 parts.append(_spell(translation, text, self._source_newline))
@@ -77,7 +87,8 @@ class _BlockTranslator:
         spelling = "".join(parts).replace(self._source_newline, self._newline)
         source = without_blank_lines(self._source[block.start : block.end])
         status = MACHINE_MADE if block.texts else APPROVED  # code is copied, and needs no review
-        return KeptBlock(spelling, ReviewLine(status, (), source, without_blank_lines(spelling)))
+        line = ReviewLine(status, (), source, without_blank_lines(spelling), tuple(unit.problems))
+        return KeptBlock(spelling, line)
 
 
 def _translate_text(text: MarkdownText, inline: InlineTranslator) -> str | None:

@@ -1,23 +1,21 @@
 """Fills the empty entries of a gettext catalogue, and marks them as a machine's."""
 
 import logging
-from functools import partial
+from collections.abc import Sequence
 from io import StringIO
 
+from ...etl.formats.corpora.catalogue_names import catalogue_name
 from ...etl.formats.lines.openings import check_line_ends
+from ...etl.formats.plural_categories import PluralForm
 from ...etl.formats.po_entries import Entry, read_entries
 from .document import Document, Languages
-from .format_strings import (
-    only_omits_arguments,
-    syntaxes_of,
-    takes_same_arguments,
-    translate_format_string,
-)
-from .po_header import PluralRule, check_languages, complete_header, new_header, plural_rule
+from .po_header import check_languages, complete_header, new_header, plural_forms
+from .po_messages import EntryTranslator
 from .segments import (
-    TranslateSegment,
+    LOST_ARGUMENTS,
+    LookUpSegment,
     TranslateSegments,
-    translate_between_blanks,
+    UnitTranslator,
     with_segments_together,
 )
 
@@ -29,7 +27,7 @@ _PLAIN_SPELLINGS = str.maketrans(
     | {"œ": "oe", "Œ": "OE", "\N{NARROW NO-BREAK SPACE}": "\N{NO-BREAK SPACE}"}
 )
 
-Translations = dict[str, str]  # of one entry, by keyword, such as msgstr[1]
+Filling = tuple[dict[str, str], UnitTranslator]  # an entry's new strings, and how they were made
 
 
 def translate_po(document: Document, languages: Languages, translate: TranslateSegments) -> str:
@@ -44,21 +42,26 @@ def translate_po(document: Document, languages: Languages, translate: TranslateS
     if header is None and has_plurals:
         header = new_header(newline)
         entries[:0] = [header, Entry(comments=[newline])]
-    rule = None
+    forms: Sequence[PluralForm] = []
     if header is not None:
         check_languages(document, header, languages)
         if empty_entries:
             complete_header(header, languages.target, newline)
         if has_plurals:
-            rule = plural_rule(document, header, languages.target, newline)
+            forms = plural_forms(document, header, languages.target, newline)
+    catalogue = catalogue_name(document.name, languages)
 
-    def translate_entries(translate_segment: TranslateSegment) -> list[Translations]:
+    def translate_entry(entry: Entry, unit: UnitTranslator) -> Filling:
+        """What an entry lacks."""
+        return EntryTranslator(entry, catalogue, unit).missing_translations(forms), unit
+
+    def translate_entries(look_up: LookUpSegment) -> list[Filling]:
         """What each of the empty entries lacks."""
-        return [_translate_entry(entry, rule, translate_segment) for entry in empty_entries]
+        return [translate_entry(entry, UnitTranslator(look_up)) for entry in empty_entries]
 
-    all_translations = with_segments_together(translate_entries, translate)
-    for entry, translations in zip(empty_entries, all_translations, strict=True):
-        _fill(document, entry, translations, newline)
+    fillings = with_segments_together(translate_entries, translate)
+    for entry, filling in zip(empty_entries, fillings, strict=True):
+        _fill(document, entry, filling, newline)
     text = "".join(entry.spell() for entry in entries)
     return text if document.text.endswith("\n") else text.removesuffix(newline)
 
@@ -93,38 +96,12 @@ def _report_fuzzy(document: Document, entries: list[Entry]) -> None:
         )
 
 
-def _translate_entry(
-    entry: Entry, rule: PluralRule | None, translate: TranslateSegment
-) -> Translations:
-    """The translations that an entry lacks."""
-    syntaxes = syntaxes_of(entry.flags)
-    translate = partial(translate_between_blanks, translate)
-    translations = {}
-    for keyword, message in _message_of_each_form(entry, rule).items():
-        if not entry.text_of(keyword):
-            translations[keyword] = translate_format_string(message, syntaxes, translate)
-    return translations
-
-
-def _message_of_each_form(entry: Entry, rule: PluralRule | None) -> dict[str, str]:
-    """The message that each msgstr of an entry translates.
-
-    The singular has its own form only where the program could give it the plural's arguments.
-    """
-    singular = entry.text_of("msgid")
-    if rule is None or "msgid_plural" not in entry.fields:
-        return {"msgstr": singular}
-    plural = entry.text_of("msgid_plural")
-    fits = only_omits_arguments if rule.singular_may_omit_count else takes_same_arguments
-    own_form = rule.singular if fits(singular, plural, syntaxes_of(entry.flags)) else None
-    return {
-        f"msgstr[{form}]": singular if form == own_form else plural for form in range(rule.forms)
-    }
-
-
-def _fill(document: Document, entry: Entry, translations: Translations, newline: str) -> None:
-    """Write translations into an entry, unless the catalogue's charset cannot hold them."""
-    if not translations:
+def _fill(document: Document, entry: Entry, filling: Filling, newline: str) -> None:
+    """Write translations into an entry, unless one was left or the charset cannot hold it."""
+    translations, unit = filling
+    if LOST_ARGUMENTS in unit.problems:
+        log.warning("%s:%d: %s", document.name, entry.line, LOST_ARGUMENTS)
+    if not translations or unit.is_passed_through:
         return
     try:
         texts = [_in_charset(text, document.encoding.codec) for text in translations.values()]
@@ -145,7 +122,7 @@ def _fill(document: Document, entry: Entry, translations: Translations, newline:
         for keyword, field in entry.fields.items()
         if field.text or not keyword.startswith("msgstr")
     }
-    entry.mark_machine_made(newline)
+    entry.mark_machine_made(newline, unit.problems)
 
 
 def _in_charset(text: str, encoding: str) -> str:

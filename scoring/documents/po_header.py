@@ -1,14 +1,13 @@
 """A catalogue's header: its language and plural rule, and what a template must have filled in."""
 
 import re
-from collections import Counter
-from gettext import c2py
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from babel import Locale, UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from ...etl.formats.corpora.languages import language_of_code
+from ...etl.formats.plural_categories import PluralForm, gettext_forms
 from ...etl.formats.po_entries import Entry
 from ...schemas.errors import InputError
 from .document import Document, Languages
@@ -16,18 +15,6 @@ from .document import Document, Languages
 _UNSET_CHARSET = re.compile(r"charset=(?:CHARSET|ASCII)")  # as xgettext and msginit leave it
 _LANGUAGE_FIELD = re.compile("^Language:", re.MULTILINE)
 _UNSET_LANGUAGES = ("", "LANGUAGE", "LL")
-_PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9]\d?)\s*;\s*plural\s*=([^;]+)")
-# msgfmt tries these counts, and lets a form omit the number only if it serves so few of them.
-_TRIED_COUNTS = range(1001)
-_FEW_COUNTS = 4
-
-
-class PluralRule(NamedTuple):
-    """What a catalogue's Plural-Forms says of its forms."""
-
-    forms: int
-    singular: int | None  # the form for a count of one, unless it is the only form
-    singular_may_omit_count: bool  # not in Russian, where it also serves 21 and 31
 
 
 def check_languages(document: Document, header: Entry, languages: Languages) -> None:
@@ -50,23 +37,19 @@ def complete_header(header: Entry, language: str, newline: str) -> None:
         _set(header, "Language", language.replace("-", "_"), newline)
 
 
-def plural_rule(document: Document, header: Entry, language: str, newline: str) -> PluralRule:
-    """The header's plural rule. A header that has none is given that of the language."""
+def plural_forms(
+    document: Document, header: Entry, language: str, newline: str
+) -> Sequence[PluralForm]:
+    """The forms of the header's plural rule. A header that has none is given the language's."""
     declared = header.header_value("Plural-Forms")
     if not declared or "INTEGER" in declared:
         declared = _usual_plural_forms(language)
         _set(header, "Plural-Forms", declared, newline)
-    rule = _PLURAL_FORMS.search(declared)
     try:
-        if rule is None:
-            raise ValueError("it must be like nplurals=2; plural=(n != 1);")
-        form_of = c2py(rule[2].strip())
-        uses = Counter(map(form_of, _TRIED_COUNTS))
-    except (ValueError, ZeroDivisionError) as error:
+        return gettext_forms(declared)
+    except ValueError as error:
         line = _line_of(header, "Plural-Forms")
         raise InputError(document.name, line, "bad Plural-Forms", str(error)) from error
-    singular = form_of(1) if len(uses) > 1 else None
-    return PluralRule(int(rule[1]), singular, uses[form_of(1)] <= _FEW_COUNTS)
 
 
 def new_header(newline: str) -> Entry:

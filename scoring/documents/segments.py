@@ -1,48 +1,106 @@
 """Gathers the segments of documents, so that the translator gets them together.
 
 A segment is a stretch of a document that is translated as one text: a paragraph, a message, or an
-attribute's value.
+attribute's value. A unit is what a reviewer approves as one: a catalogue's entry, or a block.
 """
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from ...etl.formats.message_context import MessageContext
+
+
+class Segment(NamedTuple):
+    """A text to translate, with its context if it is a catalogue's message."""
+
+    text: str
+    context: MessageContext | None = None
+
+
+class SegmentTranslation(NamedTuple):
+    """A segment's translation, with what a document must know of it."""
+
+    text: str
+    problem: str = ""
+    is_passed_through: bool = False  # whether some of it could not be translated
+    in_context: bool = False  # whether a person wrote it for this very entry
+
+
+LOST_ARGUMENTS = "left untranslated: no translation kept its placeholders"
 
 TranslateSegment = Callable[[str], str]
-TranslateSegments = Callable[[list[str]], list[str]]
+TranslateSegments = Callable[[list[Segment]], list[SegmentTranslation]]
+LookUpSegment = Callable[[Segment], SegmentTranslation]
 
+Question = TypeVar("Question", bound=Hashable)
+Answer = TypeVar("Answer")
 Result = TypeVar("Result")
 
 
+@dataclass
+class UnitTranslator:
+    """Translates the segments of one unit, and notes what its reviewer must be told."""
+
+    look_up: LookUpSegment
+    context: MessageContext | None = None  # of the segments that it is given as texts
+    problems: list[str] = field(default_factory=list)
+    is_passed_through: bool = False
+
+    def __call__(self, text: str) -> str:
+        """The translation of a text."""
+        return self.translate(Segment(text, self.context)).text
+
+    def translate(self, segment: Segment) -> SegmentTranslation:
+        """The translation of a segment."""
+        translation = self.look_up(segment)
+        self.is_passed_through |= translation.is_passed_through
+        self.note(translation.problem)
+        return translation
+
+    def give_up(self) -> None:
+        """Leave the unit untranslated, since no translation could take its message's arguments."""
+        self.is_passed_through = True
+        self.note(LOST_ARGUMENTS)
+
+    def note(self, problem: str) -> None:
+        """Note a problem, once and on one line."""
+        problem = " ".join(problem.split())
+        if problem and problem not in self.problems:
+            self.problems.append(problem)
+
+
 def with_segments_together(
-    rewrite: Callable[[TranslateSegment], Result], translate: TranslateSegments
+    rewrite: Callable[[LookUpSegment], Result], translate: TranslateSegments
 ) -> Result:
-    """The result of `rewrite`, which asks for one segment at a time, from one call of `translate`.
+    """The result of `rewrite`, which asks for one segment at a time, as `in_rounds` gives it."""
+    return in_rounds(rewrite, translate, lambda segment: SegmentTranslation(segment.text))
 
-    A first run only notes the segments. If the second asks for new ones, because it could not use
-    some translations, those take one more call.
+
+def in_rounds(
+    work: Callable[[Callable[[Question], Answer]], Result],
+    answer_all: Callable[[list[Question]], list[Answer]],
+    stand_in: Callable[[Question], Answer],
+) -> Result:
+    """The result of some work, which asks one question at a time, from one call of `answer_all`.
+
+    A first run only notes the questions, and gets a `stand_in` for each answer. If the second asks
+    new ones, because it could not use some answers, those take one more call.
     """
-    translations: dict[str, str] = {}
-    missing: dict[str, None] = {}  # a set that keeps its order
+    answers: dict[Question, Answer] = {}
+    missing: dict[Question, None] = {}  # a set that keeps its order
 
-    def look_up(segment: str) -> str:
-        """A segment's translation or, until there is one, the segment itself."""
-        if segment not in translations:
-            missing[segment] = None
-        return translations.get(segment, segment)
+    def look_up(question: Question) -> Answer:
+        """A question's answer or, until there is one, its stand-in."""
+        if question in answers:
+            return answers[question]
+        missing[question] = None
+        return stand_in(question)
 
-    result = rewrite(look_up)
+    result = work(look_up)
     while missing:
-        segments = list(missing)
+        questions = list(missing)
         missing.clear()
-        translations.update(zip(segments, translate(segments), strict=True))
-        result = rewrite(look_up)
+        answers.update(zip(questions, answer_all(questions), strict=True))
+        result = work(look_up)
     return result
-
-
-def translate_between_blanks(translate: TranslateSegment, message: str) -> str:
-    """A message's translation, between the white space that starts and ends the message."""
-    body = message.strip()
-    if not body:
-        return message
-    before, _, after = message.partition(body)
-    return before + (translate(body).strip() or body) + after

@@ -3,9 +3,16 @@
 from collections.abc import Iterator
 
 from ...etl.formats.corpora.xliff import GETTEXT_HEADER
+from ...etl.formats.xliff_marks import context_of_unit
 from ...schemas.errors import InputError
 from .document import Document, Languages
-from .segments import TranslateSegment, TranslateSegments, with_segments_together
+from .segments import (
+    LookUpSegment,
+    TranslateSegment,
+    TranslateSegments,
+    UnitTranslator,
+    with_segments_together,
+)
 from .xliff_content import translate_content, translate_marked_segment
 from .xliff_marking import (
     SEGMENT_MARKS_V1,
@@ -14,6 +21,7 @@ from .xliff_marking import (
     is_trados,
     mark_trados_segments,
     mark_unit,
+    note_problems,
 )
 from .xliff_segments import XliffSegment, segment_marks, segments_of, source_of
 from .xml_spans import Splice, XmlElement, apply_splices, read_xml, spell_attributes
@@ -29,14 +37,11 @@ _LANGUAGE_ATTRIBUTES = {
 def translate_xliff(document: Document, languages: Languages, translate: TranslateSegments) -> str:
     """A document with its missing targets filled. The rest is as it was written."""
     root = read_xliff(document, languages)
+    units = list(filter(_is_translatable, root.descendants("trans-unit", "unit")))
 
-    def find_splices(translate_segment: TranslateSegment) -> list[Splice]:
+    def find_splices(look_up: LookUpSegment) -> list[Splice]:
         """The splices that fill all the targets."""
-        splices: list[Splice] = []
-        for unit in filter(_is_translatable, root.descendants("trans-unit", "unit")):
-            fill = _fill_unit_v1 if unit.name == "trans-unit" else _fill_unit_v2
-            splices += fill(unit, translate_segment)
-        return splices
+        return [splice for unit in units for splice in _fill_unit(unit, look_up)]
 
     splices = with_segments_together(find_splices, translate)
     if splices and "srcLang" in root.attributes and not root.attributes.get("trgLang"):
@@ -71,25 +76,42 @@ def _is_translatable(unit: XmlElement) -> bool:
     return unit.inherited("translate") != "no" and unit.attributes.get("restype") != GETTEXT_HEADER
 
 
-def _fill_unit_v2(unit: XmlElement, translate: TranslateSegment) -> Iterator[Splice]:
-    """The splices for a unit of XLIFF 2, in which each segment has a target and a state."""
+def _fill_unit(unit: XmlElement, look_up: LookUpSegment) -> Iterator[Splice]:
+    """The splices that fill a unit's open segments, but for those that cannot be translated."""
+    context = context_of_unit(unit.attributes, unit.inherited("original"))
+    filled = []
     for segment in segments_of(unit):
         if segment.is_open:
-            markup = translate_content(segment.source, translate)
-            yield segment.marked[0].with_attributes(SEGMENT_MARKS_V2)
-            yield _write_target(segment.source, segment.target, markup, {})
+            trial = UnitTranslator(look_up, context)
+            translate_content(segment.source, trial)
+            if not trial.is_passed_through:
+                filled.append(segment)
+    translate = UnitTranslator(look_up, context)
+    fill = _fill_unit_v1 if unit.name == "trans-unit" else _fill_unit_v2
+    if filled:
+        yield from fill(unit, filled, translate)
+        yield from note_problems(unit, translate.problems)
 
 
-def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Splice]:
+def _fill_unit_v2(
+    unit: XmlElement, filled: list[XliffSegment], translate: TranslateSegment
+) -> Iterator[Splice]:
+    """The splices for a unit of XLIFF 2, in which each segment has a target and a state."""
+    for segment in filled:
+        markup = translate_content(segment.source, translate)
+        yield segment.marked[0].with_attributes(SEGMENT_MARKS_V2)
+        yield _write_target(segment.source, segment.target, markup, {})
+
+
+def _fill_unit_v1(
+    unit: XmlElement, filled: list[XliffSegment], translate: TranslateSegment
+) -> Iterator[Splice]:
     """The splices for a unit of XLIFF 1.2, whose one target may hold several segments."""
     source = source_of(unit)
+    assert source, "it has segments"
     target = unit.child("target")
-    segments = list(segments_of(unit))
-    filled = [segment for segment in segments if segment.is_open]
-    if source is None or not filled:
-        return
     if target and segment_marks(source) and segment_marks(target):
-        yield from _fill_marked_segments(unit, target, segments, translate)
+        yield from _fill_marked_segments(unit, target, filled, translate)
         return
     yield _write_target(source, target, _whole_target(source, filled, translate), TARGET_MARKS_V1)
     yield from mark_unit(unit)
@@ -100,15 +122,15 @@ def _fill_unit_v1(unit: XmlElement, translate: TranslateSegment) -> Iterator[Spl
 def _fill_marked_segments(
     unit: XmlElement, target: XmlElement, segments: list[XliffSegment], translate: TranslateSegment
 ) -> Iterator[Splice]:
-    """The splices for a target that is cut into segments.
+    """The splices for some segments of a target that is cut into them.
 
     Its own marks and its unit's hold for them all, so they change only if none had a translation.
     """
-    has_translation = any(segment.has_translation for segment in segments)
+    has_translation = any(segment.has_translation for segment in segments_of(unit))
     marks = SEGMENT_MARKS_V1 if has_translation and not is_trados(unit) else {}
     filled = []
     for segment in segments:
-        if segment.target and segment.is_open:
+        if segment.target:
             markup = translate_marked_segment(segment.source, segment.target, translate)
             yield segment.target.with_content(markup, marks)
             filled.append(segment)

@@ -14,7 +14,7 @@ from upath import UPath
 from ...etl.formats.corpora.catalogue import CORPUS_FORMATS, format_of
 from ...etl.formats.corpora.copying import ChosenRecords, copy_lines
 from ...etl.formats.corpora.omissions import NOT_TRANSLATABLE, OBSOLETE, OTHER_LANGUAGE, SUPERSEDED
-from ...etl.formats.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.corpora.reader import CorpusReader, SidesReader, open_corpus
 from ...etl.formats.corpora.sides import copy_sides_as_tsv
 from ...etl.formats.placeholders import OTHER_PLACEHOLDERS
 from ...etl.runtime.files.outputs import text_output
@@ -31,7 +31,7 @@ from ...schemas.corpus_settings import CorpusFileSettings, FilterSettings
 from ...schemas.errors import DbicsError
 from ...schemas.manifest import Manifest
 from ...schemas.protocols import Runner
-from .outputs import plan_outputs
+from .outputs import plan_outputs, written_files
 from .scored_corpus import ScoredCorpus
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def filter_corpus(
     with file_workspace(beside, plan, reader.paths) as workspace:
         scored = ScoredCorpus.make(reader, workspace.scratch, runner)
         records = _judge_records(scored, filter_settings.threshold)
-        write = _write_corpus if paths else _write_sides
+        write = _write_sides if isinstance(reader, SidesReader) else _write_corpus
         if "rejected" in outputs:
             write(reader, records, outputs["rejected"], kept=False)
         write(reader, records, outputs["out"], kept=True)
@@ -112,13 +112,13 @@ def _write_corpus(
     A file without records, such as one in other languages, is kept whole.
     """
     records_by_file = records.partition_by("file", as_dict=True)
-    for number, (file, out) in enumerate(zip(reader.files, outs, strict=True)):
+    for number, (file, out) in enumerate(zip(written_files(reader), outs, strict=True)):
         own_records = records_by_file.get((number,))
         if own_records is not None:
             copy = CORPUS_FORMATS[format_of(file.name)].copy
             with text_output(out) as output:
                 copy(file, reader.settings.encoding, _chosen(own_records, kept), output)
-        elif kept:
+        elif kept or number >= len(reader.files):
             with text_output(out) as output, file.open() as original:
                 shutil.copyfileobj(original, output)
 

@@ -8,7 +8,7 @@ from upath import UPath
 
 from ...etl.formats.corpora.catalogue import CORPUS_FORMATS, format_of
 from ...etl.formats.corpora.files import CorpusFile
-from ...etl.formats.corpora.reader import CorpusReader
+from ...etl.formats.corpora.reader import CorpusReader, SidesReader
 from ...etl.runtime.files.output_names import check_output_name
 from ...etl.runtime.files.paths import COMPRESSION_OF_SUFFIX, resolved
 from ...etl.runtime.files.replacing import check_output
@@ -24,16 +24,14 @@ def plan_outputs(
     for path in reader.paths:
         if not path.is_file():
             raise DbicsError(f"{path} is not a file, and filter must read its corpus twice")
-    for file in reader.files:
-        if file.source_catalogue:
-            raise DbicsError(f"{file}: JSON catalogues cannot be filtered; give build --filter")
     outputs = {}
     for flag, path in flags.items():
         if flag == "scores":
             check_output_name(path)
             outputs[flag] = [path]
-        elif corpus:
-            outputs[flag] = _corpus_outputs(corpus, reader.files, path, f"--{flag}")
+        elif not isinstance(reader, SidesReader):
+            given = corpus or reader.paths
+            outputs[flag] = _corpus_outputs(given, written_files(reader), path, f"--{flag}")
         else:
             outputs[flag] = _side_outputs(path, reader.settings, f"--{flag}")
     seen = set()
@@ -44,6 +42,12 @@ def plan_outputs(
                 raise DbicsError(f"two outputs would be written to {path}")
             seen.add(resolved(path))
     return outputs
+
+
+def written_files(reader: CorpusReader) -> list[CorpusFile]:
+    """A corpus's files, and then the sources of its JSON catalogues, which are copied whole."""
+    sources = [file.source_catalogue for file in reader.files if file.source_catalogue]
+    return [*reader.files, *map(CorpusFile, sources)]
 
 
 def _corpus_outputs(

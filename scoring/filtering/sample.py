@@ -43,7 +43,7 @@ def without_parts(
     parts: set[str] = set()
     for source, target in zip(sources, targets, strict=True):
         sentences = split_pair(source, target, *languages)
-        parts.update(part for part, _ in remembered_parts(sentences))
+        parts.update(part for part, _ in remembered_parts(source, sentences))
     rows = [row for row, source in enumerate(sources) if source not in parts]
     return [sources[row] for row in rows], [targets[row] for row in rows]
 

@@ -17,7 +17,7 @@ from ...etl.formats.corpora.reader import CorpusReader
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
 from ...etl.runtime.runners.local import LocalRunner
-from ...schemas.arrow import CORPUS_ENTRIES, TEXT_PAIRS
+from ...schemas.arrow import CORPUS_ENTRIES, MESSAGE_PAIRS, TEXT_PAIRS
 from ...schemas.errors import DbicsError
 from ...schemas.protocols import Runner
 from ..system.system import System
@@ -92,19 +92,20 @@ class FilteredCorpus:
 
     def __init__(self, corpus: CorpusReader, scratch: UPath, runner: Runner | None) -> None:
         self.paths = corpus.paths
+        self.settings = corpus.settings
         self.left_out: Counter[str] = Counter()
         self._corpus = corpus
         self._scratch = scratch
         self._runner = runner
 
-    def batches(self, size: int) -> Iterator[pa.RecordBatch]:
-        """The good pairs in file order, as TEXT_PAIRS of at most `size` rows."""
+    def message_batches(self, size: int) -> Iterator[pa.RecordBatch]:
+        """The good pairs in file order, as MESSAGE_PAIRS of at most `size` rows."""
         scored = ScoredCorpus.make(self._corpus, self._scratch, self._runner)
         self.left_out = Counter(self._corpus.left_out)
         for entries in scored.batches():
             is_low = (pc.field("reason") != "") & (pc.field("omission") == "")
             self.left_out.update(entries.filter(is_low)["reason"].to_pylist())
-            good = entries.filter(pc.field("reason") == "").select(TEXT_PAIRS.names)
+            good = entries.filter(pc.field("reason") == "").select(MESSAGE_PAIRS.names)
             yield from pa.table(good).to_batches(size)
 
 

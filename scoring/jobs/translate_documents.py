@@ -10,6 +10,7 @@ from upath import UPath
 from ...etl.formats.review_files import (
     MACHINE_MADE,
     OUTDATED,
+    UNTRANSLATED,
     ReviewLine,
     read_review_lines,
     review_file_of,
@@ -97,9 +98,9 @@ def _state_of(out: UPath) -> list[str]:
 
 
 def _write_output(result: _PendingOutput) -> None:
-    """Write a translation, unless it was merged into a file that is just so already."""
+    """Write a translation, unless its file is just so already."""
     task = result.task
-    if result.merges and _holds(task.out, result.content):
+    if not is_stream(task.out) and _holds(task.out, result.content):
         log.info("%s is up to date", task.out)
         return
     with text_output(task.out, merges=result.merges) as file:
@@ -132,9 +133,11 @@ def _finish_review_file(out: UPath, lines: list[ReviewLine]) -> None:
     review_file = review_file_of(out)
     _write_review_file(review_file, lines)
     counts = Counter(line.status for line in lines)
-    if counts[MACHINE_MADE] or counts[OUTDATED]:
-        message = "%s: to review: %d machine-made and %d outdated, which %s lists"
-        log.warning(message, out, counts[MACHINE_MADE], counts[OUTDATED], review_file.name)
+    waiting = [
+        f"{counts[each]} {each}" for each in (MACHINE_MADE, OUTDATED, UNTRANSLATED) if counts[each]
+    ]
+    if waiting:
+        log.warning("%s: to review: %s, which %s lists", out, ", ".join(waiting), review_file.name)
 
 
 def _write_review_file(path: UPath, lines: list[ReviewLine]) -> None:

@@ -27,6 +27,7 @@ from ...etl.runtime.files.streams import is_stream
 from ...etl.runtime.files.workspace import file_workspace
 from ...etl.runtime.runners.local import LocalRunner
 from ...etl.runtime.runners.progress import with_progress
+from ...schemas.arrow import MESSAGE_CONTEXT
 from ...schemas.engine_settings import EngineSettings
 from ...schemas.errors import DbicsError, InputError, check_choice
 from ...schemas.manifest import Manifest
@@ -39,6 +40,7 @@ from ..documents.catalogue import (
     is_bilingual,
 )
 from ..documents.document import Languages
+from ..documents.segments import Segment, SegmentTranslation
 from ..engines.adapters.catalogue import open_engine, runner_for_engine
 from ..glossaries.glossary import Glossary
 from ..system.system_files import SystemFiles, system_fingerprints
@@ -200,17 +202,22 @@ def _translate_segments(
     scratch: UPath,
     counts: dict[str, int],
     edits: EditCounts,
-    segments: list[str],
-) -> list[str]:
+    segments: list[Segment],
+) -> list[SegmentTranslation]:
     """The translations of a document's segments. Those with a problem are reported and counted."""
-    blocks = in_blocks(pa.record_batch({"segment": segments}))
+    texts, contexts = zip(*segments, strict=True)
+    columns = {"segment": pa.array(texts), "context": pa.array(contexts, MESSAGE_CONTEXT)}
+    blocks = in_blocks(pa.record_batch(columns))
     results = runner.stream(stages.translate_segments, blocks, scratch / str(counts["lines"]))
     translations = []
     for result in with_progress(results, [1] * len(blocks), "blocks of segments"):
         for row in result.to_pylist():
-            translations.append(row["text"])
             if warning := _count(row["report"], counts, edits):
                 log.warning("%s: %.60s", warning, row["text"])
+            is_passed = row["report"]["passed_through"]
+            translations.append(
+                SegmentTranslation(row["text"], warning, is_passed, row["in_context"])
+            )
     return translations
 
 

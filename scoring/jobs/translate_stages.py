@@ -9,6 +9,7 @@ import pyarrow as pa
 from upath import UPath
 
 from ...etl.formats.lines.blocks import LineBlock, arriving_blocks, read_blocks
+from ...etl.formats.message_context import MessageContext
 from ...etl.runtime.files.paths import STANDARD_INPUT
 from ...etl.runtime.runners.text_blocks import text_batch
 from ...schemas.sentences import Trees
@@ -48,9 +49,16 @@ class TranslationStages:
     def translate_segments(self, block: pa.RecordBatch) -> pa.RecordBatch:
         """The stage for a document's segments, which may hold line breaks."""
         segments = block["segment"].to_pylist()
-        results = self.translator.translate_texts(segments, glossary=self.glossary)
-        texts = [result.text for result in results]
-        return pa.record_batch({"text": texts, "report": list(map(_report, results))})
+        contexts = list(map(MessageContext.from_json, block["context"].to_pylist()))
+        results = self.translator.translate_texts(
+            segments, glossary=self.glossary, contexts=contexts
+        )
+        columns = {
+            "text": [result.text for result in results],
+            "in_context": [any(each.in_context for each in result.sentences) for result in results],
+            "report": list(map(_report, results)),
+        }
+        return pa.record_batch(columns)
 
     def _as_block(self, results: list[TranslatedText]) -> pa.RecordBatch:
         """A block with a line for each result, and a JSON column of each line's report."""

@@ -8,7 +8,9 @@ from html.entities import html5
 from typing import NamedTuple
 
 from ...etl.formats.corpora.omissions import NO_TRANSLATION, Pair
-from ...etl.formats.placeholders import OTHER_PLACEHOLDERS, has_only_tags, placeholder_fault
+from ...etl.formats.message_context import MessagePair
+from ...etl.formats.placeholders import OTHER_PLACEHOLDERS, has_only_tags
+from ...etl.formats.plural_counts import message_fault
 from ...etl.text.vocabulary import Vocabulary
 from ..system.system import System
 
@@ -36,9 +38,12 @@ class FaultFinder:
     def __init__(self, system: System) -> None:
         self._system = system
 
-    def find(self, pairs: Sequence[Pair]) -> list[PairFault | None]:
+    def find(self, pairs: Sequence[MessagePair]) -> list[PairFault | None]:
         """Each pair's fault, if it has one."""
-        return [_lost_text(pair) or self._stray_entity(pair) or self._swap(pair) for pair in pairs]
+        return [
+            _lost_text(pair) or self._stray_entity(pair.texts) or self._swap(pair.texts)
+            for pair in pairs
+        ]
 
     def is_swapped(self, pair: Pair) -> bool:
         """Whether each side has the words of the other's language."""
@@ -84,12 +89,11 @@ class FaultFinder:
         return [dict(zip(side["word"], side["count"], strict=True)) for side in sides]
 
 
-def _lost_text(pair: Pair) -> PairFault | None:
+def _lost_text(pair: MessagePair) -> PairFault | None:
     """The fault of a translation that has no words, or other placeholders than its source."""
-    source, target = pair
-    if has_only_tags(target) and not has_only_tags(source):
+    if has_only_tags(pair.target) and not has_only_tags(pair.source):
         return PairFault(NO_TRANSLATION, "the translation has only tags")
-    detail = placeholder_fault(source, target)
+    detail = message_fault(pair)
     return PairFault(OTHER_PLACEHOLDERS, detail) if detail else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.message_context import MessageContext, MessagePair
 from ..system.memory import normalised_source
 
 # What has become of a pair that was taught.
@@ -11,18 +12,14 @@ LEARNT = "learnt"
 REPLACED = "replaced"  # by a newer translation of its source
 WITHDRAWN = "withdrawn"
 
+Slot = tuple[str, MessageContext | None]  # a source in its context, which has one translation
+
 
 class HistoryEntry(NamedTuple):
     """A pair as it was taught."""
 
-    source: str
-    target: str
+    pair: MessagePair
     withdrawal: int = 0  # the number, from 1, of the withdrawal that took it out; or 0
-
-    @property
-    def pair(self) -> Pair:
-        """Its source and its target."""
-        return self.source, self.target
 
 
 class TaughtPair(NamedTuple):
@@ -45,32 +42,35 @@ class History:
         self.entries = entries
         self._sentences_of = sentences_of
 
-    def learnt(self) -> list[Pair]:
+    def learnt(self) -> list[MessagePair]:
         """The pairs that are not withdrawn."""
         return [entry.pair for entry in self.entries if not entry.withdrawal]
 
     def newest_first(self) -> Iterator[TaughtPair]:
         """Each sentence that was taught."""
-        newer_sources = set()
+        newer = set()
         for entry in reversed(self.entries):
-            for source, target in reversed(self._sentences_of(entry.pair)):
-                key = normalised_source(source)
+            for source, target in reversed(self._sentences_of(entry.pair.texts)):
                 if entry.withdrawal:
                     yield TaughtPair(source, target, WITHDRAWN)
-                else:
-                    yield TaughtPair(source, target, REPLACED if key in newer_sources else LEARNT)
-                    newer_sources.add(key)
+                    continue
+                slot = slot_of(entry.pair._replace(source=source))
+                is_replaced = slot in newer or slot_of(MessagePair(source, target)) in newer
+                yield TaughtPair(source, target, REPLACED if is_replaced else LEARNT)
+                newer.add(slot)
 
-    def add(self, pairs: Sequence[Pair]) -> None:
+    def add(self, pairs: Sequence[MessagePair]) -> None:
         """Make these pairs the newest, moving any that are there already."""
-        newest_first: dict[Pair, HistoryEntry] = {}
+        newest_first: dict[tuple[Slot, str], HistoryEntry] = {}
         for pair in reversed(pairs):
-            newest_first.setdefault(identity(pair), HistoryEntry(*pair))
-        older = [entry for entry in self.entries if identity(entry.pair) not in newest_first]
+            newest_first.setdefault(identity_in_context(pair), HistoryEntry(pair))
+        older = [
+            each for each in self.entries if identity_in_context(each.pair) not in newest_first
+        ]
         self.entries = [*older, *reversed(newest_first.values())]
 
     def withdraw(self, pairs: Sequence[Pair]) -> list[bool]:
-        """Take these pairs out. Gives whether each was learnt."""
+        """Take these pairs out, in every context. Gives whether each was learnt."""
         return self._mark(pairs, self._last_withdrawal() + 1)
 
     def restore(self, pairs: Sequence[Pair]) -> list[bool]:
@@ -107,7 +107,7 @@ class History:
             """Whether an entry is not yet as these pairs are to be."""
             return bool(entry.withdrawal) != bool(withdrawal)
 
-        whole = {identity(entry.pair) for entry in self.entries if can_change(entry)}
+        whole = {identity(entry.pair.texts) for entry in self.entries if can_change(entry)}
         keys_by_pair = [self._keys(pair, whole) for pair in pairs]
         wanted = set().union(*keys_by_pair)
 
@@ -117,12 +117,13 @@ class History:
             if not can_change(entry):
                 entries.append(entry)
                 continue
-            for part in self._parts(entry.pair, wanted):
+            for part in self._parts(entry.pair.texts, wanted):
+                pair = entry.pair if part == entry.pair.texts else MessagePair(*part)
                 if identity(part) in wanted:
                     changed.add(identity(part))
-                    entries.append(HistoryEntry(*part, withdrawal))
+                    entries.append(HistoryEntry(pair, withdrawal))
                 else:
-                    entries.append(HistoryEntry(*part, entry.withdrawal))
+                    entries.append(HistoryEntry(pair, entry.withdrawal))
         self.entries = entries
         return [not keys.isdisjoint(changed) for keys in keys_by_pair]
 
@@ -144,3 +145,14 @@ def identity(pair: Pair) -> Pair:
     """What two spellings of one pair have in common."""
     source, target = pair
     return normalised_source(source), normalised_source(target)
+
+
+def slot_of(pair: MessagePair) -> Slot:
+    """What a pair has in common with the one that it replaces."""
+    context = pair.context and pair.context._replace(spacing="")
+    return normalised_source(pair.source), context
+
+
+def identity_in_context(pair: MessagePair) -> tuple[Slot, str]:
+    """What two spellings of one pair have in common, if they are in one context."""
+    return slot_of(pair), normalised_source(pair.target)

@@ -1,13 +1,14 @@
 """`learn`: adds a corpus's pairs to a system in place, withdraws them, or restores them."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
 from ...etl.formats.corpora.omissions import Pair, describe_omissions
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
+from ...etl.formats.message_context import MessageContext, MessagePair
 from ...etl.formats.placeholders import OTHER_PLACEHOLDERS
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths, given_paths
 from ...schemas.errors import DbicsError
@@ -15,6 +16,7 @@ from ...schemas.limits import MAX_LEARNT_PAIRS
 from ..system.corpus_settings import system_corpus_settings
 from ..system.system import System
 from .faults import SWAPPED, FaultFinder
+from .history import Slot, slot_of
 from .learner import Learner, Outcome
 from .texts import clean_pairs
 
@@ -25,6 +27,7 @@ class GivenPairs(NamedTuple):
     """A corpus's pairs, with where each stands in it, and the counts of its other entries."""
 
     pairs: list[Pair]
+    contexts: list[MessageContext | None]
     places: list[str]  # each a file and a line, or the number of a unit or a row
     left_out: Counter[str]
 
@@ -74,7 +77,7 @@ def learn(
         return {"pairs": len(given.pairs), "left_out": left_out, change: done}
 
     _refuse_swapped_corpus(given, learner.faults, loaded)
-    done, left_out = _report(given, learner.learn(given.pairs))
+    done, left_out = _report(given, learner.learn(_in_their_contexts(given)))
     if not done:
         raise _no_pairs(reader, left_out)
     return {"pairs": done, "left_out": left_out, "stored": learner.count()}
@@ -87,6 +90,7 @@ def _read_pairs(reader: CorpusReader, takes_any: bool) -> GivenPairs:
     """
     sources = []
     targets = []
+    contexts = []
     places = []
     for file, entry in reader.entries(every_pair=takes_any):
         if entry.omission == OTHER_PLACEHOLDERS:  # a slip, which its author will want to find
@@ -95,12 +99,34 @@ def _read_pairs(reader: CorpusReader, takes_any: bool) -> GivenPairs:
             continue
         sources.append(entry.source)
         targets.append(entry.target)
+        contexts.append(entry.context)
         places.append(f"{file}:{entry.place}")
         if len(sources) > MAX_LEARNT_PAIRS:
             raise DbicsError(f"learn takes at most {MAX_LEARNT_PAIRS:,} pairs: give them to build")
     if not sources:
         raise _no_pairs(reader, reader.left_out)
-    return GivenPairs(clean_pairs(sources, targets), places, reader.left_out)
+    return GivenPairs(clean_pairs(sources, targets), contexts, places, reader.left_out)
+
+
+def _in_their_contexts(given: GivenPairs) -> list[MessagePair]:
+    """The pairs with their contexts. Only entries that disagree keep their catalogues' names.
+
+    So a correction holds for its entry whatever the reviewer has called the file.
+    """
+    named = [
+        MessagePair(*pair, each) for pair, each in zip(given.pairs, given.contexts, strict=True)
+    ]
+    unnamed = [
+        pair._replace(context=pair.context and pair.context._replace(catalogue=""))
+        for pair in named
+    ]
+    targets = defaultdict[Slot, set[str]](set)
+    for pair in unnamed:
+        targets[slot_of(pair)].add(pair.target)
+    return [
+        with_name if len(targets[slot_of(pair)]) > 1 else pair
+        for with_name, pair in zip(named, unnamed, strict=True)
+    ]
 
 
 def _no_pairs(reader: CorpusReader, left_out: dict[str, int]) -> DbicsError:

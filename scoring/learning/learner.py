@@ -7,6 +7,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.message_context import MessagePair
 from ...schemas.errors import DbicsError, InputError
 from ..system.system import Lessons, System
 from ..system.system_files import LEARNT_PAIRS
@@ -71,8 +72,9 @@ class Learner:
         """How many pairs are learnt."""
         return len(self._own_file().read())
 
-    def learn(self, pairs: Sequence[Pair], strict: bool = False) -> list[Outcome]:
+    def learn(self, given: Sequence[Pair | MessagePair], strict: bool = False) -> list[Outcome]:
         """Store the pairs that have no fault. If `strict`, one fault refuses them all."""
+        pairs = [MessagePair(*pair) for pair in given]
         outcomes = []
         for number, fault in enumerate(self.faults.find(pairs), 1):
             if fault and strict:
@@ -82,12 +84,13 @@ class Learner:
 
         sound = [pair for pair, each in zip(pairs, outcomes, strict=True) if not each.left_out]
         with self._changing(sound) as history:
-            earlier = history.learnt()
+            earlier = [pair.texts for pair in history.learnt()]
             history.add(sound)
 
         of_sound = [outcome for outcome in outcomes if not outcome.left_out]
-        _add_notes(of_sound, overridden_by_glossary(sound, self._system))
-        _add_notes(of_sound, kept_out_of_passages(sound, earlier, self._system))
+        texts = [pair.texts for pair in sound]
+        _add_notes(of_sound, overridden_by_glossary(texts, self._system))
+        _add_notes(of_sound, kept_out_of_passages(texts, earlier, self._system))
         return outcomes
 
     def withdraw(self, pairs: Sequence[Pair]) -> list[Outcome]:
@@ -109,7 +112,7 @@ class Learner:
     def withdraw_all(self) -> int:
         """Take every pair out of use, and give their number."""
         with self._changing() as history:
-            pairs = history.learnt()
+            pairs = [pair.texts for pair in history.learnt()]
             history.withdraw_all()
         if staying := len(list(built_in(pairs, self._system))):
             log.warning("the system's corpus has %d of these pairs, so they come back", staying)
@@ -138,7 +141,7 @@ class Learner:
         self._problem = ""
 
     @contextmanager
-    def _changing(self, new_pairs: Sequence[Pair] = ()) -> Iterator[History]:
+    def _changing(self, new_pairs: Sequence[MessagePair] = ()) -> Iterator[History]:
         """As the file's `changing`. It is then read again, since a remote version shows nothing."""
         with self._own_file().changing(new_pairs) as history:
             yield history

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from upath import UPath
 
-from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.message_context import MessagePair
 from ...etl.runtime.files.manifests import MANIFEST
 from ...etl.runtime.files.paths import is_local
 from ...schemas.errors import DbicsError, InputError, StoppedError
@@ -24,7 +24,7 @@ from .history import History
 from .learnt_pair import LearntPair, PairAnalyser
 from .line_files import numbered_lines, replace_lines
 from .locking import locked
-from .texts import clean_text
+from .texts import pair_in
 from .withdrawn_file import with_withdrawn, withdrawn_lines
 
 
@@ -60,8 +60,7 @@ class LearntFile:
                 by_line[line] = known[line]
             elif self._analyser.is_current(line):
                 fields = json.loads(line)
-                pair = LearntPair(fields["source"], fields["target"], fields["analysis"], line)
-                by_line[line] = pair
+                by_line[line] = LearntPair(pair_in(fields), fields["analysis"], line)
             else:
                 edited[line] = parse_pair(self.path, number, line)
         by_line.update(zip(edited, self._analyser.analyse(list(edited.values())), strict=True))
@@ -73,7 +72,7 @@ class LearntFile:
         return self._history_of(self.read())
 
     @contextmanager
-    def changing(self, new_pairs: Sequence[Pair] = ()) -> Iterator[History]:
+    def changing(self, new_pairs: Sequence[MessagePair] = ()) -> Iterator[History]:
         """Give the history to a block, and store what the block makes of it.
 
         Any `new_pairs` are analysed first, so that other writers need not wait for that.
@@ -107,27 +106,26 @@ class LearntFile:
 
     def _history_of(self, stored: list[LearntPair]) -> History:
         """The history of which these are the learnt pairs."""
-        learnt = [(pair.source, pair.target) for pair in stored]
+        learnt = [pair.given for pair in stored]
         return History(with_withdrawn(learnt, self._withdrawn_path), self._sentences_of)
 
-    def _with_analyses(self, pairs: list[Pair], known: list[LearntPair]) -> list[LearntPair]:
+    def _with_analyses(self, pairs: list[MessagePair], known: list[LearntPair]) -> list[LearntPair]:
         """The pairs as they are to be stored. Those that are not `known` are analysed."""
         if len(pairs) > MAX_LEARNT_PAIRS:
             raise DbicsError(
                 f"a system holds at most {MAX_LEARNT_PAIRS:,} learnt pairs: build it again "
                 f"with {self.path} among its corpora, and then withdraw them"
             )
-        by_pair = {(pair.source, pair.target): pair for pair in known}
+        by_pair = {pair.given: pair for pair in known}
         unknown = [pair for pair in pairs if pair not in by_pair]
         by_pair.update(zip(unknown, self._analyser.analyse(unknown), strict=True))
         return [by_pair[pair] for pair in pairs]
 
 
-def parse_pair(path: UPath, number: int, line: str) -> Pair:
-    """The source and the target on a line of learnt pairs, whatever else it holds."""
+def parse_pair(path: UPath, number: int, line: str) -> MessagePair:
+    """The pair on a line of learnt pairs, whatever else it holds."""
     try:
-        fields = json.loads(line)
-        return clean_text(fields["source"]), clean_text(fields["target"])
+        return pair_in(json.loads(line))
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         detail = 'expected {"source": "…", "target": "…"} with text on both sides'
         raise InputError(str(path), number, "malformed pair", detail) from error

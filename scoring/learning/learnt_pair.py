@@ -9,12 +9,15 @@ from dataclasses import astuple
 from itertools import chain, islice
 from typing import NamedTuple, TypedDict
 
+from ...etl.formats.message_context import MessagePair
+from ...etl.formats.plain_pairs import plain_pairs
 from ...etl.writing.orthography.linked_pair import Choices
 from ...etl.writing.segmentation.pairs import LinkedSentence
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
 from ..system.matching_sentences import match_sentences
 from ..system.memory import remembered_parts
 from ..system.system import System
+from .texts import pair_fields
 
 _CHECKSUM_KEY = ', "checksum": '  # the last field of a line, which covers all before it
 
@@ -31,15 +34,14 @@ class Analysis(TypedDict):
     """What is worked out once when a pair is learnt, so that loading need not repeat it."""
 
     sentences: list[AnalysedSentence]
-    parts: list[tuple[str, str]]  # the texts of its sentences, if it has several
+    parts: list[tuple[str, str]]  # the texts of its plain sentences, if they are not itself
     orthography: Choices  # the case and the spacing of what the system's corpus lacks
 
 
 class LearntPair(NamedTuple):
-    """A source text and its translation, as they were given."""
+    """A pair as it was given, with its analysis."""
 
-    source: str
-    target: str
+    given: MessagePair
     analysis: Analysis
     line: str  # all of the above as it is stored
 
@@ -54,29 +56,34 @@ class PairAnalyser:
         *settings, _parser_model = astuple(system.preprocessor.preprocessing)
         self._checksum_seed = zlib.crc32(" ".join(settings).encode())
 
-    def analyse(self, pairs: Sequence[tuple[str, str]]) -> list[LearntPair]:
-        """Each source and target with its analysis."""
-        sentences_by_pair = [match_sentences(self._preprocessor, pair) for pair in pairs]
+    def analyse(self, pairs: Sequence[MessagePair]) -> list[LearntPair]:
+        """Each pair with its analysis."""
+        sentences_by_pair = [self._plain_sentences(pair) for pair in pairs]
         segmented = self._preprocessor.cut_pairs(list(chain.from_iterable(sentences_by_pair)))
         all_linked = iter(self._linker.link(segmented))
 
         learnt = []
-        for (source, target), sentences in zip(pairs, sentences_by_pair, strict=True):
+        for pair, sentences in zip(pairs, sentences_by_pair, strict=True):
             linked = list(islice(all_linked, len(sentences)))
             analysis = Analysis(
                 sentences=[as_analysed(sentence) for sentence in linked],
-                parts=list(remembered_parts(sentences)),
+                parts=list(remembered_parts(pair.source, sentences)),
                 orthography=self._preprocessor.new_orthography(linked),
             )
-            fields = {"source": source, "target": target, "analysis": analysis}
+            fields = pair_fields(pair) | {"analysis": analysis}
             body = json.dumps(fields, ensure_ascii=False).removesuffix("}")
-            learnt.append(LearntPair(source, target, analysis, self._with_checksum(body)))
+            learnt.append(LearntPair(pair, analysis, self._with_checksum(body)))
         return learnt
 
     def is_current(self, line: str) -> bool:
         """Whether a line is as `analyse` wrote it, for a system that cuts text as this one does."""
         body, _, _ = line.rpartition(_CHECKSUM_KEY)
         return line == self._with_checksum(body)
+
+    def _plain_sentences(self, pair: MessagePair) -> list[tuple[str, str]]:
+        """The sentences from which models learn a pair."""
+        plain = plain_pairs(pair, self._preprocessor.target_language)
+        return [each for texts in plain for each in match_sentences(self._preprocessor, texts)]
 
     def _with_checksum(self, body: str) -> str:
         """A line, given all of it up to the checksum."""

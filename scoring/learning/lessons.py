@@ -1,10 +1,12 @@
 """What a system takes from its learnt pairs: entries of its memory, new words, and phrases."""
 
+from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ...etl.formats.plural_counts import holds_for_any_count
 from ...etl.text.spelling import normalised
 from ...etl.writing.morphology.known_words import KnownWord, KnownWords
 from ...etl.writing.orthography.linked_pair import Choices
@@ -16,6 +18,8 @@ from ..decoding.decoder import Decoder
 from ..features.counted import CountedFeature
 from ..system.memory import normalised_source
 from ..system.system import LearntTranslation, Lessons, System
+from ..system.uses import Use
+from .history import Slot, slot_of
 from .learnt_pair import AnalysedSentence, LearntPair
 from .learnt_phrases import LearntPhrases, LinkedCorpus
 from .overlay import LearntOverlay
@@ -27,28 +31,32 @@ def lessons_of(pairs: Sequence[LearntPair], system: System) -> Lessons:
     orthography: Choices = {}
     memory_entries = []
     translations = {}
-    for place, pair in enumerate(pairs):
-        orthography.update(pair.analysis["orthography"])
-        for source, target in [*pair.analysis["parts"], (pair.source, pair.target)]:
+    uses = defaultdict(list)
+    for place, (pair, analysis, _) in enumerate(pairs):
+        orthography.update(analysis["orthography"])
+        uses[normalised_source(pair.message)].append(Use(pair.target, pair.context, place))
+        whole = [pair.texts] if holds_for_any_count(pair) else []
+        for source, target in [*analysis["parts"], *whole]:
             memory_entries.append((source, target))
-            translations[normalised_source(source)] = LearntTranslation(target, place)
+            translation = LearntTranslation(target, place, has_context=pair.context is not None)
+            translations[normalised_source(source)] = translation
     sentences = _newest_sentences(pairs, translations)
 
     known_words = system.preprocessor.known_words
     new_words = {} if known_words is None else _new_words(LinkedCorpus.of(sentences), known_words)
     return Lessons(
         preprocessor=system.preprocessor.with_learnt(new_words, orthography),
-        memory=system.memory.with_learnt(memory_entries),
+        memory=system.memory.with_learnt(memory_entries, uses),
         decoder=_with_learnt_phrases(system.search.decoder, sentences, new_words),
         translations=translations,
     )
 
 
 def _without_superseded(pairs: Sequence[LearntPair]) -> list[LearntPair]:
-    """The newest pair of each source, in their order. An older one returns if that is withdrawn."""
-    newest_first: dict[str, LearntPair] = {}
+    """The newest pair of each slot, in their order. An older one returns if that is withdrawn."""
+    newest_first: dict[Slot, LearntPair] = {}
     for pair in reversed(pairs):
-        newest_first.setdefault(normalised_source(pair.source), pair)
+        newest_first.setdefault(slot_of(pair.given), pair)
     return list(reversed(newest_first.values()))
 
 
@@ -59,8 +67,9 @@ def _newest_sentences(
     newest = []
     for pair in pairs:
         sentences = pair.analysis["sentences"]
-        texts = pair.analysis["parts"] or [(pair.source, pair.target)]
-        if len(texts) != len(sentences):  # a sentence of several lines has no text of its own
+        texts = pair.analysis["parts"] or [pair.given.texts]
+        # Every plural form counts, and a sentence of several lines has no text of its own.
+        if pair.given.number or len(texts) != len(sentences):
             newest += sentences
             continue
         for (source, target), sentence in zip(texts, sentences, strict=True):

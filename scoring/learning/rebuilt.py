@@ -45,7 +45,7 @@ def _translations_in_use(file: LearntFile) -> list[Pair]:
     """The newest translation of each learnt passage and sentence."""
     newest: dict[str, Pair] = {}
     for pair in file.read():
-        for source, target in [*pair.analysis["parts"], (pair.source, pair.target)]:
+        for source, target in [*pair.analysis["parts"], pair.given.texts]:
             newest[normalised_source(source)] = source, target
     return list(newest.values())
 

@@ -1,9 +1,12 @@
-"""Turns the texts that a caller gives into pairs, or refuses them."""
+"""Turns the texts that a caller gives or a line stores into pairs, or refuses them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ...etl.formats.corpora.characters import without_controls
+from ...etl.formats.corpora.jsonl import CONTEXT_KEY
 from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.message_context import MessageContext, MessagePair
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LEARNT_CHARACTERS
 
@@ -38,3 +41,15 @@ def clean_text(text: object) -> str:
     if not text:
         raise ValueError("a side is empty")
     return text
+
+
+def pair_fields(pair: MessagePair) -> dict[str, Any]:
+    """A pair as a line of JSON stores it."""
+    fields: dict[str, Any] = {"source": pair.source, "target": pair.target}
+    return fields | {CONTEXT_KEY: pair.context.to_json()} if pair.context else fields
+
+
+def pair_in(fields: dict[str, Any]) -> MessagePair:
+    """The pair that `pair_fields` gave. Raises a ValueError or a KeyError if there is none."""
+    source, target = clean_text(fields["source"]), clean_text(fields["target"])
+    return MessagePair(source, target, MessageContext.from_json(fields.get(CONTEXT_KEY)))

@@ -6,28 +6,28 @@ from collections.abc import Iterator, Sequence
 
 from upath import UPath
 
-from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.message_context import MessagePair
 from ...schemas.errors import InputError
-from .history import HistoryEntry, identity
+from .history import HistoryEntry, identity_in_context
 from .line_files import numbered_lines
-from .texts import clean_text
+from .texts import pair_fields, pair_in
 
 
-def with_withdrawn(learnt: Sequence[Pair], path: UPath) -> list[HistoryEntry]:
+def with_withdrawn(learnt: Sequence[MessagePair], path: UPath) -> list[HistoryEntry]:
     """The learnt pairs, with those of the file in their places.
 
     A job that was killed between its two files leaves a pair in both. It counts as learnt.
     """
     withdrawn = [_parse(path, number, line) for number, line in numbered_lines(path)]
-    learnt_keys = set(map(identity, learnt)) if withdrawn else set()
+    learnt_keys = set(map(identity_in_context, learnt)) if withdrawn else set()
     by_place = defaultdict(list)
     for place, entry in withdrawn:
-        if identity(entry.pair) not in learnt_keys:
+        if identity_in_context(entry.pair) not in learnt_keys:
             by_place[min(max(place, 0), len(learnt))].append(entry)
 
     entries = []
     for place, pair in enumerate(learnt):
-        entries += [*by_place.get(place, ()), HistoryEntry(*pair)]
+        entries += [*by_place.get(place, ()), HistoryEntry(pair)]
     return entries + by_place[len(learnt)]
 
 
@@ -36,7 +36,8 @@ def withdrawn_lines(entries: Sequence[HistoryEntry]) -> Iterator[str]:
     place = 0
     for entry in entries:
         if entry.withdrawal:
-            yield json.dumps(entry._asdict() | {"place": place}, ensure_ascii=False)
+            fields = pair_fields(entry.pair) | {"withdrawal": entry.withdrawal, "place": place}
+            yield json.dumps(fields, ensure_ascii=False)
         else:
             place += 1
 
@@ -45,8 +46,9 @@ def _parse(path: UPath, number: int, line: str) -> tuple[int, HistoryEntry]:
     """The place and the entry on a line."""
     try:
         fields = json.loads(line)
-        pair = clean_text(fields["source"]), clean_text(fields["target"])
-        return int(fields["place"]), HistoryEntry(*pair, max(int(fields["withdrawal"]), 1))
+        return int(fields["place"]), HistoryEntry(
+            pair_in(fields), max(int(fields["withdrawal"]), 1)
+        )
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         detail = "expected a source, a target, a withdrawal and a place; mend or delete the line"
         raise InputError(str(path), number, "malformed pair", detail) from error

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,9 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from upath import UPath
 
+from ...etl.formats.message_context import MessageContext
+from ...etl.formats.plain_pairs import message_pairs, plain_pairs
+from ...etl.formats.plural_counts import holds_for_any_count
 from ...etl.runtime.columns import as_matrix, as_vectors
 from ...etl.runtime.files.parquet import as_batch, read_batch, write_batch
 from ...etl.runtime.hashes import hash_strings
@@ -23,11 +26,13 @@ from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
 from .concordance import Concordance
 from .similar_texts import SimilarTexts
+from .uses import Use, choose_use
 
 if TYPE_CHECKING:
     import polars as pl
 
 _BUCKETS = "buckets"  # the stored column of `SimilarTexts.buckets`, whose rows are not the entries'
+_USES = "uses"  # the stored column of each source's translations in context, if any source has some
 _MOST_WORDINGS = 50  # of one source, that are compared with one another
 _USES_DECIMALS = 4  # so that the order of a sum breaks no tie
 
@@ -46,6 +51,7 @@ class _SortedPairs(NamedTuple):
     keys: Array
     sources: SimilarTexts
     targets: pa.Array
+    uses: pa.Array | None = None  # a list for each, of structs with a target and a context
 
 
 class TranslationMemory:
@@ -54,7 +60,10 @@ class TranslationMemory:
     A text is known by the 64-bit hash of its composed form, without the white space around it.
     """
 
-    def __init__(self, layers: Sequence[_SortedPairs]) -> None:
+    def __init__(
+        self, layers: Sequence[_SortedPairs], learnt_uses: Mapping[str, list[Use]] | None = None
+    ) -> None:
+        self._learnt_uses = learnt_uses or {}  # by `normalised_source`, the oldest first
         self._layers = [layer for layer in layers if len(layer.keys)]  # a later one wins
 
     @classmethod
@@ -65,16 +74,19 @@ class TranslationMemory:
         entries = read_batch(path)
         buckets = np.ascontiguousarray(as_matrix(entries[_BUCKETS]).T)
         sources = SimilarTexts(entries["source"], buckets)
-        return cls([_SortedPairs(entries["key"].to_numpy(), sources, entries["target"])])
+        uses = entries[_USES] if _USES in entries.schema.names else None
+        return cls([_SortedPairs(entries["key"].to_numpy(), sources, entries["target"], uses)])
 
-    def with_learnt(self, pairs: Sequence[tuple[str, str]]) -> TranslationMemory:
-        """The memory with these sources and targets too. A source's last translation wins."""
+    def with_learnt(
+        self, pairs: Sequence[tuple[str, str]], uses: Mapping[str, list[Use]] | None = None
+    ) -> TranslationMemory:
+        """The memory with these pairs and uses too. A source's last translation wins."""
         sources = [source for source, _ in reversed(pairs)]
         targets = [target for _, target in reversed(pairs)]
         keys, newest = np.unique(memory_keys(sources), return_index=True)
         similar = SimilarTexts.index(pa.array(sources, pa.large_string()).take(newest))
         learnt = _SortedPairs(keys, similar, pa.array(targets, pa.large_string()).take(newest))
-        return TranslationMemory([*self._layers, learnt])
+        return TranslationMemory([*self._layers, learnt], uses)
 
     @cached_property
     def concordance(self) -> Concordance:
@@ -99,6 +111,18 @@ class TranslationMemory:
                 translations[number] = layer.targets[firsts[number]].as_py()
         return translations
 
+    def look_up_in_context(
+        self, sources: Sequence[str], contexts: Sequence[MessageContext]
+    ) -> list[Use | None]:
+        """The use of each message that suits its context, or None if it has none of that form."""
+        messages = [context.plural or text for text, context in zip(sources, contexts, strict=True)]
+        found = []
+        for message, key, context in zip(messages, memory_keys(messages), contexts, strict=True):
+            learnt = self._learnt_uses.get(normalised_source(message), [])
+            stored = [_stored_uses(layer, key) for layer in reversed(self._layers)]
+            found.append(choose_use(context, [learnt, *stored]))
+        return found
+
     def near_matches(self, sentences: Sequence[str], least: float) -> dict[int, NearMatch]:
         """The nearest match of each sentence that has one of similarity `least`, by its index."""
         matches: dict[int, NearMatch] = {}
@@ -110,6 +134,15 @@ class TranslationMemory:
                     target = layer.targets[rows[number]].as_py()
                     matches[number] = NearMatch(source, target, similarities[number])
         return matches
+
+
+def _stored_uses(layer: _SortedPairs, key: int) -> list[Use]:
+    """The uses that a layer has of the source with this key, the oldest first."""
+    row = np.searchsorted(layer.keys, key)
+    if layer.uses is None or row == len(layer.keys) or layer.keys[row] != key:
+        return []
+    uses = layer.uses[row].as_py() or []
+    return [Use(use["target"], MessageContext(**use["context"])) for use in uses]
 
 
 def _followed_by(texts: pa.Array, more: pa.Array) -> pa.Array:
@@ -135,20 +168,30 @@ def write_memory(
     spool: UPath,
     runner: Runner,
 ) -> None:
-    """Store batches of TEXT_PAIRS as a memory.
+    """Store batches of MESSAGE_PAIRS as a memory.
 
     Of a source's translations it keeps the most typical, and of those the latest. One that was
-    given for the source itself beats one that was cut out of a longer text.
+    given for the source itself beats one that was cut out of a longer text. Beside that it keeps
+    each translation that has a context.
     """
     import polars as pl
 
     entries = runner.stream(partial(_memory_entries, preprocessor), batches, spool)
     table = pl.DataFrame(pa.Table.from_batches(entries, MEMORY_ENTRIES)).with_row_index("place")
     ranks = {"whole": pl.col("whole").any(), "uses": pl.len(), "latest": pl.col("place").max()}
-    translations = table.group_by("key", "target").agg(pl.col("source").last(), **ranks)
+    has_context = pl.col("context").is_not_null()
+    translations = (
+        table.filter(~has_context).group_by("key", "target").agg(pl.col("source").last(), **ranks)
+    )
     ranked = _with_shared_uses(translations).sort("key", *ranks)
     best = ranked.unique("key", keep="last", maintain_order=True)
-    stored = as_batch(best.select("key", "source", "target").to_arrow())
+    best = best.select("key", "source", "target")
+    uses = (
+        table.filter(has_context).group_by("key").agg(pl.struct("target", "context").alias(_USES))
+    )
+    if len(uses):
+        best = best.join(uses, on="key", how="left", maintain_order="left")
+    stored = as_batch(best.to_arrow())
     buckets = SimilarTexts.index(stored["source"]).buckets
     write_batch(out, stored.append_column(_BUCKETS, as_vectors(buckets.T)), small=True)
 
@@ -171,21 +214,22 @@ def _with_shared_uses(translations: pl.DataFrame) -> pl.DataFrame:
 
 
 def _memory_entries(preprocessor: Preprocessor, pairs: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage from TEXT_PAIRS to MEMORY_ENTRIES, for the pairs and for their parts."""
-    sources = pairs["source"].to_pylist()
-    targets = pairs["target"].to_pylist()
-    for row in range(len(pairs)):
-        sentences = preprocessor.split_pair(sources[row], targets[row])
-        for source, target in remembered_parts(sentences):
-            sources.append(source)
-            targets.append(target)
-    is_whole = np.arange(len(sources)) < len(pairs)
-    return pa.record_batch([memory_keys(sources), sources, targets, is_whole], MEMORY_ENTRIES)
+    """The stage from MESSAGE_PAIRS to MEMORY_ENTRIES, for the pairs and for their parts."""
+    rows: list[tuple[str, str, bool, MessageContext | None]] = []
+    for pair in message_pairs(pairs):
+        if pair.context:
+            rows.append((pair.message, pair.target, True, pair.context))
+        if holds_for_any_count(pair):
+            rows.append((pair.source, pair.target, True, None))
+        for plain in plain_pairs(pair, preprocessor.target_language):
+            parts = remembered_parts(pair.source, preprocessor.split_pair(*plain))
+            rows += [(source, target, False, None) for source, target in parts]
+    sources, *others = zip(*rows, strict=True)
+    return pa.record_batch([memory_keys(sources), sources, *others], MEMORY_ENTRIES)
 
 
-def remembered_parts(sentences: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """The entries that a pair's sentences give, if it has several. Each is on one line."""
-    if len(sentences) > 1:
-        for source_sentence, target_sentence in sentences:
-            if is_one_paragraph(source_sentence):
-                yield source_sentence, on_one_line(target_sentence)
+def remembered_parts(source: str, sentences: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """The entries for those of a source's plain sentences that are not itself, on one line."""
+    for source_sentence, target_sentence in sentences:
+        if source_sentence != source and is_one_paragraph(source_sentence):
+            yield source_sentence, on_one_line(target_sentence)

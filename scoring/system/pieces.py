@@ -25,8 +25,7 @@ class Piece:
 
 def whole_text(text: str) -> list[Piece]:
     """A text as the white space that starts it, and one piece for the rest."""
-    if not isinstance(text, str):
-        raise DbicsError(f"only a string can be translated, not {type(text).__name__}")
+    check_is_text(text)
     if not is_unicode(text):
         return [Piece(text, translation=TranslatedSentence.unchanged(text, "it is not UTF-8"))]
     if len(text) > MAX_LINE_BYTES:
@@ -35,6 +34,12 @@ def whole_text(text: str) -> list[Piece]:
     body = text.lstrip()
     indentation = text[: len(text) - len(body)]
     return [Piece("", space=indentation), _with_its_space(body)]
+
+
+def check_is_text(text: object) -> None:
+    """Refuse anything but a string."""
+    if not isinstance(text, str):
+        raise DbicsError(f"only a string can be translated, not {type(text).__name__}")
 
 
 def _with_its_space(text: str) -> Piece:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...etl.formats.corpora.omissions import Pair
+from ...etl.formats.message_context import MessageContext
 from ...etl.writing.segmentation.layout import is_one_paragraph, on_one_line
 from ...etl.writing.segmentation.tags import unwrap
 from ...etl.writing.terms import Term, TermFinder
@@ -20,8 +21,7 @@ from .pieces import (
 )
 from .results import TranslatedSentence, UsedTerm
 from .system import System
-
-_BEFORE_ALL_LEARNT = -1  # the place of the corpus's pairs among the learnt ones
+from .uses import BEFORE_ALL_LEARNT, Use
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,34 @@ class Recall:
                 cuts = [cut_out_of_tags, self._cut_into_sentences]
         return documents
 
+    def messages(
+        self, texts: Sequence[str], contexts: Sequence[MessageContext | None]
+    ) -> list[list[Piece] | None]:
+        """The pieces of each message that the memory has whole, as suits its context, or None."""
+        documents = [whole_text(text) for text in texts]
+        asked = [
+            (pieces, context)
+            for pieces, context in zip(documents, contexts, strict=True)
+            if context and untranslated([pieces])
+        ]
+        sources = [pieces[-1].source for pieces, _ in asked]
+        uses = self.system.memory.look_up_in_context(sources, [context for _, context in asked])
+        hits = [(*each, use) for each, use in zip(asked, uses, strict=True) if use]
+        passages = [self._use(pieces[-1].source, use, context) for pieces, context, use in hits]
+        self._accept([pieces[-1] for pieces, _, _ in hits], passages)
+        for (indentation, body), context, use in hits:
+            spaces = use.context.spaces() if use.context else []
+            if spaces and body.translation and use.is_in(context):
+                indentation.space, body.space = spaces
+        self.fill(untranslated(documents))
+        return [None if untranslated([pieces]) else pieces for pieces in documents]
+
     def fill(self, pieces: list[Piece]) -> None:
         """Give each piece the memory's translation, if it has one."""
         remembered = self.system.memory.look_up([piece.source for piece in pieces])
         hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
         passages = [self._passage(piece.source, text) for piece, text in hits]
-        all_terms = self.used_terms([(passage.source, passage.text) for passage in passages])
-        for (piece, _), passage, terms in zip(hits, passages, all_terms, strict=True):
-            if all(term.target for term in terms):
-                piece.translation = replace(passage, terms=terms)
+        self._accept([piece for piece, _ in hits], passages)
 
     def used_terms(self, pairs: Sequence[Pair]) -> list[list[UsedTerm]]:
         """Each source's terms, with the form that its translation has for each, or else ""."""
@@ -67,19 +86,33 @@ class Recall:
             for (_, target), terms in zip(pairs, all_terms, strict=True)
         ]
 
+    def _accept(self, pieces: list[Piece], passages: list[TranslatedSentence]) -> None:
+        """Give each piece its passage from the memory, if that has the terms."""
+        all_terms = self.used_terms([(passage.source, passage.text) for passage in passages])
+        for piece, passage, terms in zip(pieces, passages, all_terms, strict=True):
+            if all(term.target for term in terms):
+                piece.translation = replace(passage, terms=terms)
+
     def _passage(self, source: str, text: str) -> TranslatedSentence:
-        """The memory's `text` for a source, where a sentence that was learnt later wins."""
-        if is_one_paragraph(source):  # one line in must give one line out
-            text = on_one_line(text)
+        """The memory's usual `text` for a source."""
         learnt = self.system.learnt_translations.get(normalised_source(source))
-        passage = TranslatedSentence.remembered(source, text, learnt is not None)
-        sentences = match_sentences(self.system.preprocessor, (source, text))
+        passage = TranslatedSentence.remembered(source, _laid_out(text, source), learnt is not None)
+        return self._with_corrections(passage, learnt.place if learnt else BEFORE_ALL_LEARNT)
+
+    def _use(self, source: str, use: Use, context: MessageContext) -> TranslatedSentence:
+        """One of a message's uses, for a context. That of the very entry is as it was written."""
+        is_own = use.is_in(context)
+        text = use.target if is_own else _laid_out(use.target, source)
+        passage = TranslatedSentence.remembered(source, text, use.place != BEFORE_ALL_LEARNT)
+        return self._with_corrections(replace(passage, in_context=is_own), use.place)
+
+    def _with_corrections(self, passage: TranslatedSentence, place: int) -> TranslatedSentence:
+        """The passage of the pair at this place, where a sentence that was learnt later wins."""
+        sentences = match_sentences(self.system.preprocessor, (passage.source, passage.text))
         if len(sentences) == 1:
             return passage
-
-        place = learnt.place if learnt else _BEFORE_ALL_LEARNT
         parts = []
-        rest = text
+        rest = passage.text
         for sentence, translation in sentences:
             before, _, rest = rest.partition(translation)
             part = replace(passage, source=sentence, text=translation, before=before)
@@ -90,10 +123,9 @@ class Recall:
     def _newest(self, sentence: TranslatedSentence, place: int) -> TranslatedSentence:
         """A sentence of the pair at this place, or else what was learnt for it after that pair."""
         learnt = self.system.learnt_translations.get(normalised_source(sentence.source))
-        if learnt is None or learnt.place <= place:
+        if learnt is None or learnt.place <= place or (learnt.has_context and sentence.in_context):
             return sentence
-        text = on_one_line(learnt.target) if is_one_paragraph(sentence.source) else learnt.target
-        return replace(sentence, text=text, learnt=True)
+        return replace(sentence, text=_laid_out(learnt.target, sentence.source), learnt=True)
 
     def _cut_into_sentences(self, pieces: list[Piece]) -> list[Piece]:
         """The pieces, with each untranslated one cut into its sentences."""
@@ -104,3 +136,8 @@ class Recall:
         if self.terms is None:
             return [()] * len(sources)
         return [each.terms for each in self.system.preprocessor.cut_sources(sources, self.terms)]
+
+
+def _laid_out(translation: str, source: str) -> str:
+    """A translation on one line if its source is, since one line in must give one line out."""
+    return on_one_line(translation) if is_one_paragraph(source) else translation

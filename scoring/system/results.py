@@ -71,6 +71,7 @@ class TranslatedSentence:
     alternatives: Sequence[str] = ()  # best first
     problem: str = ""  # why the text is the source as it came, or is not the engine's answer
     learnt: bool = False  # whether the memory has it from a learnt pair, and not from the corpus
+    in_context: bool = False  # whether the memory has it for this very entry of a catalogue
     parts: Sequence["TranslatedSentence"] = ()  # the sentences of a passage that the memory holds
     before: str = ""  # the space and the tags that lead up to it, in its text or its passage
 

@@ -29,6 +29,7 @@ class LearntTranslation(NamedTuple):
 
     target: str
     place: int  # of its pair among the learnt ones, the oldest first
+    has_context: bool  # if so, it corrects no other entry of a catalogue
 
 
 class Lessons(NamedTuple):

@@ -5,6 +5,7 @@ import pytest
 from dbics.schemas.errors import DbicsError
 from dbics.scoring import Translator, translate
 from dbics.scoring.documents.catalogue import DOCUMENT_FORMATS, DocumentFormat
+from dbics.scoring.documents.segments import Segment
 from tests.writing import write
 
 SENTENCE = "The function returns the value."
@@ -12,7 +13,7 @@ SENTENCE = "The function returns the value."
 
 def translate_values(document, languages, translate_segments):
     keys, values = zip(*(line.split("=") for line in document.text.splitlines()), strict=True)
-    translations = translate_segments(list(values))
+    translations = [each.text for each in translate_segments(list(map(Segment, values)))]
     return "".join(f"{key}={text}\n" for key, text in zip(keys, translations, strict=True))
 
 

@@ -11,6 +11,7 @@ from dbics.scoring.documents.catalogue import translate_document
 from dbics.scoring.documents.document import Languages
 from dbics.scoring.jobs.translate_documents import DocumentTask, translate_documents
 from tests import settings
+from tests.projects import of_segments
 from tests.writing import write
 
 REVIEW = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
@@ -25,7 +26,7 @@ def merged(tmp_path):
     def merge(format, source, existing):
         source = UPath(write(tmp_path / "source", source))
         out = UPath(write(tmp_path / "out", existing))
-        return translate_document(source, format, Languages("en", "fr"), bracket, out)
+        return translate_document(source, format, Languages("en", "fr"), of_segments(bracket), out)
 
     return merge
 
@@ -170,7 +171,7 @@ def test_an_output_that_is_saved_during_the_translation_is_not_replaced(tmp_path
     source = UPath(write(tmp_path / "source", TEMPLATE))
     task = DocumentTask(source, UPath(write(tmp_path / "out", po_header())), "po")
     with pytest.raises(DbicsError, match="out was changed during the translation"):
-        translate_documents([task], Languages("en", "fr"), translate)
+        translate_documents([task], Languages("en", "fr"), of_segments(translate))
     assert "Portail" in task.out.read_text()
 
 

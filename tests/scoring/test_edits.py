@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from dbics.etl.runtime.files.paths import as_path
 from dbics.etl.runtime.runners.local import LocalRunner
 from dbics.schemas import DbicsError
+from dbics.schemas.arrow import MESSAGE_PAIRS
 from dbics.scoring import Glossary, OpenAIEngine, Translator, rerank, tune
 from dbics.scoring.engines.edits.conventions import Conventions
 from dbics.scoring.engines.engine_weights import DEFAULT_RERANKING, CombiningWeights, EditingWeights
@@ -88,7 +89,13 @@ def test_the_memory_keeps_the_most_typical_of_a_stock_sentences_wordings(small_s
     ]
     preprocessor = System.open(as_path(small_system)).preprocessor
     out = as_path(tmp_path / "memory.parquet")
-    write_memory([pa.RecordBatch.from_pylist(pairs)], preprocessor, out, out.parent, LocalRunner())
+    write_memory(
+        [pa.RecordBatch.from_pylist(pairs, MESSAGE_PAIRS)],
+        preprocessor,
+        out,
+        out.parent,
+        LocalRunner(),
+    )
     kept = TranslationMemory.load(out).look_up(list(wordings))
     assert kept == ["Merci bien.", "À la prochaine.", "Absolument."]
 

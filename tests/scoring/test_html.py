@@ -10,6 +10,7 @@ from dbics.scoring import Translator
 from dbics.scoring.documents.document import Document, Languages
 from dbics.scoring.documents.html import translate_html, translate_page
 from tests import writing
+from tests.projects import of_segments
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +96,9 @@ def test_a_tag_inside_a_word_goes_where_it_means_the_same(document, answer, expe
 def test_a_page_names_the_language_that_it_is_now_in():
     page = "<html lang='{0}' xml:lang={0}><p lang=de></p><code lang=en></code><a hreflang=en>"
     document = Document.decode("a.html", page.format("en-GB").encode(), None)
-    assert translate_page(document, Languages("en", "pt_BR"), shout) == page.format("pt-BR")
+    assert translate_page(document, Languages("en", "pt_BR"), of_segments(shout)) == page.format(
+        "pt-BR"
+    )
 
 
 @pytest.mark.parametrize("layout", ["<x1/>{}", "<br> <img/> {}", "{}<x1/>", "<i></i>{} <br/>"])

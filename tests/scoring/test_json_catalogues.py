@@ -53,7 +53,8 @@ def test_only_messages_change(project, source, expected):
 def test_a_plural_gets_the_keys_of_its_language(tmp_path):
     source = {"n_one": "a file", "n_other": "{{count}} files", "kind_other": "misc"}
     project = Project(tmp_path, ".json", "ru")
-    forms = {f"n_{name}": "{{count}} FILES" for name in ["one", "few", "many", "other"]}
+    forms = {f"n_{name}": "{{count}} FILES" for name in ["few", "many", "other"]}
+    forms["n_one"] = "{{count}} FILE"
     assert json.loads(project.translate(json.dumps(source))) == forms | {"kind_other": "MISC"}
     project.check_is_settled()
 
@@ -64,8 +65,7 @@ def test_a_plural_gets_the_keys_of_its_language(tmp_path):
         (
             "ru",
             "got {n, plural, =0 {none} one {a file} other {# files}}.",
-            "GOT {n, plural, =0 {NONE} one {# FILES} few {# FILES} many {# FILES} "
-            "other {# FILES}}.",
+            "GOT {n, plural, =0 {NONE} one {# FILE} few {# FILES} many {# FILES} other {# FILES}}.",
         ),
         (
             "ja",

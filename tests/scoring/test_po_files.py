@@ -12,6 +12,7 @@ from dbics.scoring import Translator
 from dbics.scoring.documents.document import Document, Languages
 from dbics.scoring.documents.po import translate_po
 from tests import settings, writing
+from tests.projects import of_segments
 
 TEMPLATE_HEADER = r"""msgid ""
 msgstr ""
@@ -41,13 +42,15 @@ def translator(small_system):
 
 
 def bracket(segments):
-    return [f"«{segment}»" for segment in segments]
+    return [re.sub(r"(?s)\S(.*\S)?", r"«\g<0>»", segment) for segment in segments]
 
 
 def filled(catalogue, translate=bracket, language="fr"):
     content = catalogue if isinstance(catalogue, bytes) else catalogue.encode()
     document = Document.decode("a.po", content, PO_ENCODING)
-    result = document.encode(translate_po(document, Languages("en", language), translate))
+    result = document.encode(
+        translate_po(document, Languages("en", language), of_segments(translate))
+    )
     return result if isinstance(catalogue, bytes) else result.decode()
 
 
@@ -115,10 +118,10 @@ def test_only_the_empty_entries_change(newline, encoding, ending):
         ("de", "c-format", "a file", "%d files", "SP"),
         ("ja", "c-format", "a file", "%d files", "P"),
         ("ru", "c-format", "%d file", "%d files", "SPP"),
-        ("ru", "c-format", "a file", "%d files", "PPP"),
+        ("ru", "c-format", "a file", "%d files", "CPP"),
         ("ar", "python-format", "a file", "%(n)d files", "PSPPPP"),
-        ("de", "python-format", "a file", "%d files", "PP"),
-        ("de", "c-format", "a file in %s", "%d files in %s", "PP"),
+        ("de", "python-format", "a file", "%d files", "CP"),
+        ("de", "c-format", "a file in %s", "%d files in %s", "CP"),
         ("pt-BR", "python-brace-format", "a file", "{n} files", "SPP"),
         ("xx", "c-format", "a file", "%d files", "SP"),
     ],
@@ -129,7 +132,8 @@ def test_a_template_gets_its_languages_plural_forms(
 ):
     result = filled(header + entry(flag, singular, plural), language=language)
     catalogue = polib.pofile(result)
-    expected = bracket([singular if form == "S" else plural for form in forms])
+    messages = {"S": singular, "C": singular.replace("a ", "%d "), "P": plural}
+    expected = bracket([messages[form] for form in forms])
     assert list(catalogue[0].msgstr_plural.values()) == expected
     assert catalogue.metadata["Content-Type"].endswith("UTF-8")
     check_formats(result)

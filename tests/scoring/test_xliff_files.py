@@ -9,6 +9,7 @@ from dbics.scoring.documents.document import Document, Languages
 from dbics.scoring.documents.xliff import translate_xliff
 from dbics.scoring.jobs import translate_job
 from tests import writing
+from tests.projects import of_segments
 
 VERSION_1 = """<?xml version='1.0' encoding='{encoding}'?>\r
 <xliff version = "1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2"><!-- é -->\r
@@ -29,7 +30,9 @@ def bracket(segments):
 
 def filled(content, translate=bracket):
     document = Document.decode("a.xlf", content, XML_ENCODING)
-    result = document.encode(translate_xliff(document, Languages("en", "fr"), translate))
+    result = document.encode(
+        translate_xliff(document, Languages("en", "fr"), of_segments(translate))
+    )
     etree.fromstring(result)
     return result
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ....schemas.corpus_settings import CorpusFileSettings
-from ..placeholders import OTHER_PLACEHOLDERS, has_only_tags, placeholder_fault
+from ..message_context import MessagePair
+from ..placeholders import OTHER_PLACEHOLDERS, has_only_tags
+from ..plural_counts import message_fault
 from ..standing import Standing
 from .catalogue import CORPUS_FORMATS, format_of
 from .files import CorpusFile
@@ -43,7 +45,8 @@ def _own_fault(file: CorpusFile, pair: FoundPair) -> str:
         return NO_TRANSLATION
     if reason := unapproved_reason(file, pair):
         return reason
-    return OTHER_PLACEHOLDERS if placeholder_fault(pair.source, pair.target) else ""
+    fault = message_fault(MessagePair(pair.source, pair.target, pair.context))
+    return OTHER_PLACEHOLDERS if fault else ""
 
 
 def _sound_dated_pairs(

@@ -35,7 +35,9 @@ CORPUS_FORMATS = {
     "TMX": CorpusFormat([".tmx"], tmx.read_tmx, tmx.copy_tmx, has_dates=tmx.has_dates),
     "XLIFF": CorpusFormat(xliff.SUFFIXES, xliff.read_xliff, xliff.copy_xliff, xliff.languages_of),
     "PO": CorpusFormat([".po"], po.read_po, po.copy_po, po.languages_of, draft_reason=FUZZY),
-    "JSON": CorpusFormat(json_catalogues.SUFFIXES, json_catalogues.read_catalogues),
+    "JSON": CorpusFormat(
+        json_catalogues.SUFFIXES, json_catalogues.read_catalogues, json_catalogues.copy_catalogue
+    ),
     "TSV": CorpusFormat([".tsv"], delimited.read_tsv, may_be_side=True),
     "CSV": CorpusFormat([".csv"], delimited.read_csv, may_be_side=True),
     "JSONL": CorpusFormat([".jsonl", ".ndjson"], jsonl.read_jsonl, may_be_side=True),

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..message_context import MessageContext
 from ..standing import Standing
 from .characters import without_controls
 
@@ -15,6 +16,7 @@ class FoundPair(NamedTuple):
     standing: Standing = Standing.APPROVED
     target_code: str = ""  # the translation's language as the file names it, if it does
     changed: int = 0  # when the translation was last changed, in seconds since 1970; 0 if unknown
+    context: MessageContext | None = None
 
     def cleaned(self) -> "FoundPair":
         """The pair without control characters, and without blanks at the ends of its texts."""
@@ -22,4 +24,5 @@ class FoundPair(NamedTuple):
         target = without_controls(self.target).strip()
         if source == self.source and target == self.target:
             return self
-        return self._replace(source=source, target=target)
+        context = self.context and self.context.with_spacing(self.source, self.target)
+        return self._replace(source=source, target=target, context=context)

@@ -3,18 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import IO
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
 from ..encodings import encoding_fault
-from ..json_messages import Key, messages_of, read_catalogue, value_at, with_plural_forms
+from ..json_messages import (
+    Key,
+    context_of,
+    messages_of,
+    read_catalogue,
+    value_at,
+    with_plural_forms,
+)
 from ..json_syntax import JsonValue
+from ..plural_counts import source_of_form
 from ..review_files import STANDING_OF_STATUS, KeyedLines, read_review_lines
+from .catalogue_names import catalogue_name
+from .copying import ChosenRecords
 from .files import CorpusFile, format_suffix
 from .found_pair import FoundPair
 from .language_names import named_languages
 from .languages import language_of_code, match_languages, wanted_languages
-from .omissions import NO_TRANSLATION, Omissions
+from .omissions import NO_TRANSLATION, OBSOLETE, Omissions
 
 SUFFIXES = [".json", ".arb"]
 
@@ -64,15 +75,49 @@ def read_catalogues(
     assert file.source_catalogue, "catalogues are paired before they are read"
     source = _read(CorpusFile(file.source_catalogue), settings.encoding)
     target = _read(file, settings.encoding)
-    model = with_plural_forms(source, language_of_code(settings.target_language))
+    language = language_of_code(settings.target_language)
+    catalogue = catalogue_name(str(file.source_catalogue), [settings.source_language, language])
+    messages = messages_of(with_plural_forms(source, language))
     review_lines = KeyedLines(read_review_lines(file.path))
-    for key, message in messages_of(model).items():
-        value = value_at(target, key)
-        if not value or value.kind != "string" or not _is_in_step(source, target, key):
-            omissions.count(NO_TRANSLATION, message.line)
-        elif value_at(source, key):  # a plural form that only the target has would mislead
-            status = review_lines.line_for(key, message.text, value.text).status
-            yield FoundPair(message.line, message.text, value.text, STANDING_OF_STATUS[status])
+    places = _places(target)
+    for key, (place, value) in places.items():
+        if key not in messages:
+            omissions.count(OBSOLETE, place)
+        elif not _is_in_step(source, target, key):
+            omissions.count(NO_TRANSLATION, place)
+        else:
+            status = review_lines.line_for(key, messages[key].text, value.text).status
+            context = context_of(source, key, catalogue, language)
+            text = (value_at(source, key) or messages[key]).text
+            if context.plural:
+                text = source_of_form(text, context.plural, value.text)
+            yield FoundPair(place, text, value.text, STANDING_OF_STATUS[status], context=context)
+    end = max((place for place, _ in places.values()), default=0)
+    for place, _ in enumerate(messages.keys() - places.keys(), end + 1):
+        omissions.count(NO_TRANSLATION, place)
+
+
+def copy_catalogue(file: CorpusFile, codec: str, records: ChosenRecords, out: IO[bytes]) -> None:
+    """Write a catalogue of translations again, in which those that are not chosen are empty."""
+    with file.open_text(codec) as (stream, encoding):
+        text = stream.read()
+    chosen = set(records.places[records.is_chosen].tolist())
+    parts = []
+    position = 0
+    for place, value in _places(read_catalogue(str(file), text)).values():
+        if place not in chosen:
+            parts += [text[position : value.start], '""']
+            position = value.end
+    out.write(encoding.byte_order_mark + "".join([*parts, text[position:]]).encode(encoding.codec))
+
+
+def _places(root: JsonValue) -> dict[Key, tuple[int, JsonValue]]:
+    """Each message after its line, or after its number from 1 if any two share a line."""
+    messages = messages_of(root)
+    places = [message.line for message in messages.values()]
+    if len(set(places)) < len(places):
+        places = list(range(1, len(places) + 1))
+    return dict(zip(messages, zip(places, messages.values(), strict=True), strict=True))
 
 
 def _read(file: CorpusFile, encoding: str) -> JsonValue:

@@ -8,11 +8,14 @@ from typing import Any
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import InputError
 from ..encodings import encoding_fault
+from ..message_context import MessageContext
 from .characters import is_unicode
 from .columns import TRANSLATION_COLUMN, choose_columns
 from .files import CorpusFile
 from .found_pair import FoundPair
 from .omissions import Omissions
+
+CONTEXT_KEY = "message_context"  # under which a learnt pair has its `MessageContext`
 
 _SAMPLE_LINES = 200  # whose keys are the table's columns
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # a number is text, as it is spelt
@@ -36,7 +39,9 @@ def read_jsonl(
             omissions.reject(InputError(str(file), number, "not text", detail), number)
         else:
             marks = [_as_text(row.get(keys[column])) or "" for column in columns.marks]
-            yield columns.pair(number, [source, target, *marks])
+            pair = columns.pair(number, [source, target, *marks])
+            context = MessageContext.from_json(row.get(CONTEXT_KEY))
+            yield pair._replace(context=context) if context else pair
 
 
 def _read_rows(

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ....schemas.errors import InputError
+from ..message_context import MessageContext
 
 Pair = tuple[str, str]  # a source text and its translation
 
@@ -36,6 +37,7 @@ class CorpusEntry(NamedTuple):
     source: str = ""
     target: str = ""
     omission: str = ""  # why it is left out, or "" for a pair
+    context: MessageContext | None = None
 
 
 @dataclass

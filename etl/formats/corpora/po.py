@@ -1,25 +1,28 @@
 """Reads pairs from a gettext catalogue."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from gettext import c2py
 from itertools import islice
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
 from ..encodings import encoding_fault
+from ..message_context import MessageContext, MessagePair
+from ..plural_categories import ONE, PluralForm, gettext_forms
+from ..plural_counts import source_of_form
 from ..po_entries import PO_ENCODING, Entry, read_entries
+from .catalogue_names import catalogue_name
 from .copying import copy_lines
 from .direction import MESSAGE_LANGUAGE, Declared, direction_of, with_target_from_path
 from .files import CorpusFile
 from .found_pair import FoundPair
 from .languages import OtherLanguagesError, language_of_code
-from .omissions import NO_TRANSLATION, OBSOLETE, Omissions, Pair
+from .omissions import NO_TRANSLATION, OBSOLETE, Omissions
 
 _OPENING_ENTRIES = 100  # among which the header is sought; it is nearly always the first
-_PLURAL_RULE = re.compile(r"plural\s*=([^;]+)")
-_SEVERAL = 5  # a count that takes the general plural, also where 2 to 4 have forms of their own
+_DEFAULT_RULE = "nplurals=2; plural=n != 1;"  # gettext's
+_ONE_FORM_RULE = "nplurals=1; plural=0;"
 # Words that no other language has so often, and the share of messages that shows English by them.
 _ENGLISH_WORD = re.compile(r"\b(?:the|and|with|this|that|your?|from|cannot)\b", re.IGNORECASE)
 _ENGLISH_SHARE = 0.1
@@ -37,7 +40,7 @@ def languages_of(file: CorpusFile, encoding: str) -> Declared:
 def read_po(
     file: CorpusFile, settings: CorpusFileSettings, omissions: Omissions
 ) -> Iterator[FoundPair]:
-    """The pairs of a catalogue's translated entries. An entry with a plural gives two."""
+    """The pairs of a catalogue's translated entries. Each plural form gives one."""
     languages = with_target_from_path(file, languages_of(file, settings.encoding), settings)
     direction = direction_of(languages, settings)
     if direction is None:
@@ -52,18 +55,20 @@ def read_po(
         assumed = settings.source_language if direction == "forward" else settings.target_language
         _check_messages(file, messages, assumed)
 
+    catalogue = catalogue_name(str(file), [settings.source_language, settings.target_language])
     for entry in messages:
         line = entry.first_line
         if entry.is_obsolete:
             omissions.count(OBSOLETE, line)
             continue
-        for message, translation in _entry_pairs(entry, *plural_forms):
+        for message, translation, context in _entry_pairs(entry, plural_forms, catalogue):
             if not translation:
                 omissions.count(NO_TRANSLATION, line)
             elif direction == "reversed":
                 yield FoundPair(line, translation, message, entry.standing, languages.source)
             else:
-                yield FoundPair(line, message, translation, entry.standing, languages.target)
+                code = languages.target
+                yield FoundPair(line, message, translation, entry.standing, code, context=context)
 
 
 def _read_entries(file: CorpusFile, encoding: str) -> Iterator[Entry]:
@@ -105,25 +110,26 @@ def _repeats_messages(entries: Iterable[Entry]) -> bool:
     return True
 
 
-def _plural_forms(header: Entry) -> tuple[int, int]:
-    """The indices of the forms that a catalogue's language uses for one and for several."""
-    rule = _PLURAL_RULE.search(header.header_value("Plural-Forms"))
+def _plural_forms(header: Entry) -> Sequence[PluralForm]:
+    """The forms that a catalogue's language has."""
     try:
-        form_of = c2py(rule[1].strip() if rule else "n != 1")
-        return form_of(1), form_of(_SEVERAL)
-    except (ValueError, ZeroDivisionError):  # a template's rule is the word EXPRESSION
-        return 0, 1
+        return gettext_forms(header.header_value("Plural-Forms"))
+    except ValueError:  # a template's rule is the word EXPRESSION
+        return gettext_forms(_DEFAULT_RULE)
 
 
-def _entry_pairs(entry: Entry, singular: int, plural: int) -> list[Pair]:
+def _entry_pairs(
+    entry: Entry, forms: Sequence[PluralForm], catalogue: str
+) -> Iterator[MessagePair]:
     """An entry's messages with their translations. A language's only form goes with the plural."""
-    message = entry.text_of("msgid")
-    plural_message = entry.text_of("msgid_plural")
-    if not plural_message:
-        return [(message, entry.text_of("msgstr"))]
-    if singular == plural or len(entry.translations) == 1:
-        return [(plural_message, entry.text_of("msgstr[0]"))]
-    return [
-        (message, entry.text_of(f"msgstr[{singular}]")),
-        (plural_message, entry.text_of(f"msgstr[{plural}]")),
-    ]
+    singular = entry.text_of("msgid")
+    plural = entry.text_of("msgid_plural")
+    context = MessageContext(catalogue, entry.text_of("msgctxt"), plural.strip())
+    if not plural:
+        yield MessagePair(singular, entry.text_of("msgstr"), context)
+        return
+    if len(entry.translations) == 1:
+        forms = gettext_forms(_ONE_FORM_RULE)
+    for form, translation in zip(forms, entry.translations, strict=False):
+        source = source_of_form(singular if form.number == ONE else plural, plural, translation)
+        yield MessagePair(source, translation, context._replace(number=form.number))

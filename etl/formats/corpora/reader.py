@@ -8,7 +8,7 @@ from itertools import islice, repeat
 import pyarrow as pa
 from upath import UPath
 
-from ....schemas.arrow import TEXT_PAIRS
+from ....schemas.arrow import MESSAGE_PAIRS, TEXT_PAIRS
 from ....schemas.corpus_settings import CorpusFileSettings
 from ....schemas.errors import DbicsError
 from .admission import Admission, unapproved_reason
@@ -55,14 +55,20 @@ class CorpusReader:
         Text is as written, but stripped at both ends and without control characters other than
         tabs and line breaks. It is never blank.
         """
-        pairs = _pairs_among(self.entries(every_pair))
-        while rows := list(islice(pairs, size)):
-            sources, targets = zip(*rows, strict=True)
-            yield pa.record_batch([sources, targets], schema=TEXT_PAIRS)
+        for pairs in self.message_batches(size, every_pair):
+            yield pairs.select(TEXT_PAIRS.names)
+
+    def message_batches(self, size: int, every_pair: bool = False) -> Iterator[pa.RecordBatch]:
+        """The same pairs with their contexts, as `MESSAGE_PAIRS`."""
+        entries = (entry for _, entry in self.entries(every_pair) if not entry.omission)
+        while rows := list(islice(entries, size)):
+            _, sources, targets, _, contexts = zip(*rows, strict=True)
+            yield pa.record_batch([sources, targets, contexts], schema=MESSAGE_PAIRS)
 
     def terms(self) -> Iterator[Pair]:
         """The approved pairs of a glossary, in which a table's row may have an empty target."""
-        return _pairs_among(self._read(self._new_omissions(is_glossary=True), unapproved_reason))
+        entries = self._read(self._new_omissions(is_glossary=True), unapproved_reason)
+        return ((entry.source, entry.target) for _, entry in entries if not entry.omission)
 
     def entries(self, every_pair: bool = False) -> Iterator[FileEntry]:
         """Every entry in file order, those that give no pair included, each after its file.
@@ -190,20 +196,13 @@ def with_omissions(
             continue
         if omissions.waiting:
             yield from zip(repeat(file), omissions.take_until(pair.place))
-        yield file, CorpusEntry(pair.place, pair.source, pair.target)
+        yield file, CorpusEntry(pair.place, pair.source, pair.target, context=pair.context)
     yield from zip(repeat(file), omissions.take_until(math.inf))
 
 
 def _no_reason(file: CorpusFile, pair: FoundPair) -> str:
     """The rule that admits every pair."""
     return ""
-
-
-def _pairs_among(entries: Iterable[FileEntry]) -> Iterator[Pair]:
-    """The texts of the entries that are not left out."""
-    for _, entry in entries:
-        if not entry.omission:
-            yield entry.source, entry.target
 
 
 def _declared_languages(files: Sequence[CorpusFile], encoding: str) -> dict[CorpusFile, Declared]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....schemas.corpus_settings import CorpusFileSettings
 from ..standing import Standing
-from ..xliff_marks import SegmentMarks, read_marks, trados_id_of
+from ..xliff_marks import SegmentMarks, context_of_unit, read_marks, trados_id_of
 from .copying import copy_units
 from .direction import Declared, direction_of, with_target_from_path
 from .files import CorpusFile
@@ -61,7 +61,8 @@ def read_xliff(
                 if directions[languages] == "reversed":
                     yield FoundPair(place, target, source, standing, source_code)
                 else:
-                    yield FoundPair(place, source, target, standing, target_code)
+                    context = context_of_unit(unit.attrib, _inherited(unit, "original"))
+                    yield FoundPair(place, source, target, standing, target_code, context=context)
     if directions and not any(directions.values()):
         found = [code for codes in completed.values() for code in codes]
         raise OtherLanguagesError(str(file), settings, found)

@@ -1,0 +1,126 @@
+"""Translates a program's messages as the plain texts that they hold, as models have learnt them.
+
+Those are an ICU message's branches, and a plural form with a real number for its count.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from ...etl.formats.apostrophes import (
+    has_doubled_apostrophes,
+    with_doubled_apostrophes,
+    with_safe_apostrophes,
+    with_single_apostrophes,
+)
+from ...etl.formats.icu_syntax import IcuSyntaxError, has_choice
+from ...etl.formats.plural_counts import (
+    count_placeholder,
+    plain_number,
+    with_number,
+    with_placeholder,
+)
+from ..system.results import SEARCH, TranslatedSentence, TranslatedText
+from .app_messages import with_same_references
+from .icu_messages import translate_icu_message
+from .segments import Segment, in_rounds
+
+TranslateTexts = Callable[[list[str]], list[TranslatedText]]
+
+
+def translate_messages(
+    segments: Sequence[Segment], language: str, translate: TranslateTexts
+) -> list[TranslatedText]:
+    """The translation of each segment into a language, by a translator of plain texts."""
+    is_plain = list(map(_is_plain, segments))
+    texts = [segment.text for segment, plain in zip(segments, is_plain, strict=True) if plain]
+    messages = [segment for segment, plain in zip(segments, is_plain, strict=True) if not plain]
+
+    def translate_each(look_up: Callable[[str], TranslatedText]) -> list[TranslatedText]:
+        """The translation of each message."""
+        return [_MessageTranslator(message, language, look_up).result() for message in messages]
+
+    of_texts = iter(translate(texts) if texts else [])
+    of_messages = iter(in_rounds(translate_each, translate, _untranslated))
+    return [next(of_texts if plain else of_messages) for plain in is_plain]
+
+
+def _is_plain(segment: Segment) -> bool:
+    """Whether models can read a segment as it is."""
+    text, context = segment
+    is_special_message = context and (context.number or has_doubled_apostrophes(text))
+    return not is_special_message and not has_choice(text)
+
+
+def _untranslated(text: str) -> TranslatedText:
+    """What stands in for a text's translation."""
+    return TranslatedText(text, [], [], [])
+
+
+@dataclass
+class _MessageTranslator:
+    """Translates one message, and notes the sentences of the texts that it is made of."""
+
+    message: Segment
+    language: str
+    look_up: Callable[[str], TranslatedText]
+    sentences: list[TranslatedSentence] = field(default_factory=list)
+
+    def result(self) -> TranslatedText:
+        """The message's translation, as one sentence."""
+        try:
+            whole = self._as_sentence(self._translate_message())
+        except IcuSyntaxError as error:
+            problem = f"malformed ICU message: {error}"
+            whole = TranslatedSentence.unchanged(self.message.text, problem)
+        return TranslatedText(whole.text, [whole.problem] if whole.problem else [], [], [whole])
+
+    def _translate_message(self) -> str:
+        """The text of its translation."""
+        text, context = self.message
+        if not has_choice(text):
+            return self._translate_text(text, context.number if context else "")
+        translation = translate_icu_message(text, self.language, self._translate_branch)
+        return with_safe_apostrophes(translation, text)
+
+    def _translate_branch(self, text: str, number: str) -> str:
+        """The translation of the text of a branch, with its references."""
+        translate = partial(self._translate_text, number=number)
+        return with_same_references(text, translate(text), translate) or text
+
+    def _translate_text(self, text: str, number: str) -> str:
+        """The translation of a text without choices. It doubles apostrophes as the message does."""
+        if not has_doubled_apostrophes(self.message.text):
+            return self._translate_form(text, number)
+        translation = self._translate_form(with_single_apostrophes(text), number)
+        return with_doubled_apostrophes(translation, text)
+
+    def _translate_form(self, text: str, number: str) -> str:
+        """A text's translation for any count that takes the same form as this number, if given."""
+        placeholder = count_placeholder(text) if number else ""
+        number = plain_number(number)
+        if placeholder and (numbered := with_number(text, placeholder, number)):
+            result = self.look_up(numbered)
+            if translation := with_placeholder(result.text, placeholder, number):
+                self.sentences += result.sentences
+                return translation
+        result = self.look_up(text)
+        self.sentences += result.sentences
+        return result.text
+
+    def _as_sentence(self, translation: str) -> TranslatedSentence:
+        """The translation with what is known of its parts. If one was left, all of it is."""
+        sentences = self.sentences
+        problem = "; ".join(dict.fromkeys(each.problem for each in sentences if each.problem))
+        if any(sentence.is_passed_through for sentence in sentences):
+            return TranslatedSentence.unchanged(self.message.text, problem)
+        unknown_words = [word for sentence in sentences for word in sentence.unknown_words]
+        return TranslatedSentence(
+            source=self.message.text,
+            text=translation,
+            origin=SEARCH,
+            confidence=min((sentence.confidence for sentence in sentences), default=1.0),
+            unknown_words=list(dict.fromkeys(unknown_words)),
+            terms=list(dict.fromkeys(term for sentence in sentences for term in sentence.terms)),
+            problem=problem,
+        )
