@@ -580,7 +580,7 @@ def test_po_escapes_are_those_of_c_and_any_other_is_text(read):
         (2, "(n > 1)", [("one", "form 0"), ("many", "form 1")]),
         (2, "EXPRESSION", [("one", "form 0"), ("many", "form 1")]),
         (1, "0", [("many", "form 0")]),
-        (4, "n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : 3", [("one", "form 1"), ("many", "form 3")]),
+        (3, "n>1 ? 2 : n", [("many", "form 0"), ("one", "form 1"), ("many", "form 2")]),
     ],
 )
 def test_plural_forms_follow_the_headers_rule(read, forms, rule, expected):
