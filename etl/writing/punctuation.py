@@ -1,15 +1,22 @@
-"""Mends the punctuation that phrase pairs can lose, repeat or misplace."""
+"""Mends the punctuation that phrase pairs can lose, add, repeat or misplace, and moves counts."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from .orthography.linked_pair import is_punctuation
+from .morphology.known_words import KnownWords
+from .orthography.counts import find_misplaced_count
+from .orthography.linked_pair import Choices, LinkedPair, is_punctuation
 from .segmentation.accelerators import LABEL_ENDINGS
+from .segmentation.segmenter import AMPERSAND, DOUBLED_AMPERSAND
 from .source_sentence import SourceSentence
 
 _CLOSING_OF = {"(": ")", "[": "]", "（": "）"}
 _OPENING_OF = {closing: opening for opening, closing in _CLOSING_OF.items()}
 _SINGLE_MARKS = frozenset(".,?!。，？！")  # which are doubled only for emphasis
+_STOPS = frozenset(".?!。？！؟।")
+_MAX_LABEL_TOKENS = 8
+_MAX_ABBREVIATION_LETTERS = 5
+_MAX_ARTICLE_LETTERS = 3
 
 
 class LinkedWords(NamedTuple):
@@ -36,11 +43,74 @@ class LinkedWords(NamedTuple):
         return sorted({target for source, target in self.links if source in source_positions})
 
 
-def mend_punctuation(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
-    """The translation with paired brackets, no doubled mark, and its source's label ending."""
+def mend_punctuation(
+    sentence: SourceSentence, translation: LinkedWords, known_words: KnownWords
+) -> LinkedWords:
+    """The translation with paired brackets, no doubled or stray mark, and its source's ending."""
+    translation = _with_doubled_ampersands(sentence, translation)
     translation = _with_paired_brackets(sentence, translation)
     translation = _without_doubled_marks(sentence, translation)
-    return _with_label_ending(sentence, translation)
+    translation = _without_stray_marks(sentence, translation)
+    return _with_ending(sentence, translation, known_words)
+
+
+def mend_counts(
+    sentence: SourceSentence, translation: LinkedWords, choices: Choices
+) -> LinkedWords:
+    """The translation with each count before its noun, if the corpus has counts there."""
+    for _ in range(0 if sentence.terms else len(translation.words)):
+        count = find_misplaced_count(LinkedPair.from_links(sentence.tokens, *translation), choices)
+        if count is None:
+            break
+        word = translation.words[count.position]
+        translation = translation.without(count.position)
+        start = count.noun_start
+        if count.source_position == 0 and _opens_with_article(translation, start):
+            translation = translation.without(0)
+            start = 0
+        translation = translation.with_word(start, word, count.source_position)
+    return translation
+
+
+def _opens_with_article(translation: LinkedWords, noun_start: int) -> bool:
+    """Whether a translation starts with a short word that only came with the noun after it."""
+    first, second = (
+        {source for source, target in translation.links if target == position}
+        for position in (0, 1)
+    )
+    is_short = len(translation.words[0]) <= _MAX_ARTICLE_LETTERS
+    return noun_start <= 1 and is_short and bool(second) and first <= second
+
+
+def _with_doubled_ampersands(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
+    """The translation with each `&&` of its source, in the place of any word such as "and"."""
+    for origin, token in enumerate(sentence.tokens):
+        if token.text != DOUBLED_AMPERSAND or origin in sentence.term_positions:
+            continue
+        linked = translation.linked_to(range(origin, origin + 1))
+        shared = {target for source, target in translation.links if source != origin}
+        own = [position for position in linked if position not in shared]
+        after_previous = max(translation.linked_to(range(origin)), default=-1) + 1
+        for position in reversed(own):
+            translation = translation.without(position)
+        translation = translation.with_word(min(own, default=after_previous), AMPERSAND, origin)
+    return translation
+
+
+def _without_stray_marks(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
+    """A label's translation without the colons and stops that its phrases had in other labels."""
+    *inner_words, last_word = sentence.words or [""]
+    is_label = len(inner_words) < _MAX_LABEL_TOKENS and last_word not in _STOPS
+    if not is_label or sentence.terms or any(map(is_punctuation, inner_words)):
+        return translation
+    has_ending = is_punctuation(last_word)
+    for position in reversed(range(1, len(translation.words) - has_ending)):
+        before, mark, *following = translation.words[position - 1 : position + 2]
+        may_abbreviate = mark == "." and len(before) <= _MAX_ABBREVIATION_LETTERS
+        introduces_value = not all(map(str.isalpha, following))  # as in "Files: 3"
+        if mark in LABEL_ENDINGS | _STOPS and not (may_abbreviate or introduces_value):
+            translation = translation.without(position)
+    return translation
 
 
 def _without_doubled_marks(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
@@ -108,15 +178,29 @@ def _match_brackets(words: list[str]) -> tuple[dict[int, int], list[int]]:
     return partners, lone + still_open
 
 
-def _with_label_ending(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
-    """The translation, ending in a colon or an ellipsis if its source does."""
-    source = sentence.words
-    last = len(source) - 1
-    if not source or source[last] not in LABEL_ENDINGS or last in sentence.term_positions:
+def _with_ending(
+    sentence: SourceSentence, translation: LinkedWords, known_words: KnownWords
+) -> LinkedWords:
+    """The translation, ending in a stop, a colon or an ellipsis if its source does.
+
+    The mark is the corpus's usual one for the source's. A language without stops gets none.
+    """
+    last = len(sentence.tokens) - 1
+    if last < 0 or last in sentence.term_positions:
         return translation
-    if translation.words and translation.words[-1] in LABEL_ENDINGS:
+    mark = sentence.tokens[last].word
+    usual = known_words[mark].translation if mark in known_words else ""
+    if mark in LABEL_ENDINGS:
+        is_ended = bool(LABEL_ENDINGS.intersection(translation.words[-1:]))
+        ending = usual if usual in LABEL_ENDINGS else mark
+    else:
+        last_marks = takewhile(is_punctuation, reversed(translation.words))
+        has_own_dot = "".join(translation.words[-1:]).endswith(".")
+        is_ended = has_own_dot or bool((_STOPS | LABEL_ENDINGS).intersection(last_marks))
+        ending = usual if mark in _STOPS and usual in _STOPS else ""
+    if is_ended or not ending:
         return translation
     for position in reversed(translation.linked_to(range(last, last + 1))):
-        if is_punctuation(translation.words[position]):
+        if translation.words[position] in (mark, ending):
             translation = translation.without(position)
-    return translation.with_word(len(translation.words), source[last], last)
+    return translation.with_word(len(translation.words), ending, last)

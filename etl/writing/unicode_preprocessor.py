@@ -16,7 +16,7 @@ from .orthography.linked_pair import Choices, LinkedPair
 from .orthography.orthography import Orthography, observe_orthography
 from .orthography.spacing import usual_spaces
 from .preprocessor import Finish, FinishedText, Preprocessor
-from .punctuation import LinkedWords, mend_punctuation
+from .punctuation import LinkedWords, mend_counts, mend_punctuation
 from .segmentation.accelerators import Label, split_accelerator, without_accelerators
 from .segmentation.letter_case import QUOTE, with_plain_apostrophes
 from .segmentation.pairs import LinkedSentence, SegmentedPair, match_spans, unprotect_unmatched
@@ -148,7 +148,8 @@ class UnicodePreprocessor(Preprocessor):
         cut_terms: Sequence[CutTerm] = (),
     ) -> FinishedText:
         """A translation with its source's protected spans and markup."""
-        words, links = mend_punctuation(source, translation)
+        translation = mend_punctuation(source, translation, self.known_words)
+        words, links = mend_counts(source, translation, self._orthography.choices)
         terms = place_terms(cut_terms, words, links)
         pair = LinkedPair.from_links(source.tokens, words, links)
         tokens = written_tokens(pair, terms, self._orthography)

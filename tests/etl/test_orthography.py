@@ -97,3 +97,39 @@ def test_another_corpus_of_one_language_teaches_other_habits(tmp_path):
     assert join_tokens(Orthography.load(UPath(tmp_path), "en", "fr").finish(pair)) == (
         "Utilisez l'eau: maintenant!"
     )
+
+
+def finished(orthography, source, target, links=None):
+    tokens = Segmenter("en").split(source).tokens
+    words = [token.word for token in Segmenter(orthography.language).split(target).tokens]
+    links = links or [(position, position) for position in range(len(tokens))]
+    return join_tokens(orthography.finish(LinkedPair.from_links(tokens, words, links)))
+
+
+def test_a_capital_after_a_mark_belongs_to_the_mark():
+    orthography = learnt([("Menu: Sort", "Меню: Сортировать")], "ru")
+    assert finished(orthography, "Menu: Hide", "меню: скрыть") == "Меню: Скрыть"
+    assert finished(orthography, "Please Sort", "надо сортировать") == "Надо сортировать"
+
+
+def test_a_word_keeps_its_capitals_only_where_its_source_has_them():
+    orthography = learnt([("Use TODAY", "Nimm HEUTE")], "de")
+    assert finished(orthography, "Come today", "komm heute") == "Komm heute"
+    assert finished(orthography, "Try TODAY", "versuch heute") == "Versuch HEUTE"
+
+
+def test_an_optional_ending_touches_its_word_and_a_unit_does_not():
+    orthography = learnt([("Size (old)", "Größe (alt)")], "de")
+    links = [(0, 0), (1, 0), (5, 4), (6, 5), (7, 6), (3, 2)]
+    text = finished(orthography, "new row(s) (cm)", "neue (n) (cm)", links)
+    assert text == "neue(n) (cm)"
+
+
+def test_a_quotation_opens_with_an_opening_mark_however_it_is_linked():
+    orthography = learnt([("Open “it”", "Ouvrez «le»")], "fr")
+    assert finished(orthography, "“b”", '"b"', [(2, 0), (1, 1)]) == "«b»"
+
+
+def test_an_ampersand_is_doubled_where_the_corpus_doubles_it():
+    orthography = learnt([("Cut && paste", "Couper && coller")], "fr")
+    assert finished(orthography, "Save and quit", "garder & quitter") == "Garder && quitter"

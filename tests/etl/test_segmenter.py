@@ -43,7 +43,7 @@ def test_any_line_joins_to_itself(line, language):
     assert segmented.join() == line
     assert all(token.text and token.word and not token.space.strip() for token in segmented.tokens)
     protected = [(token.text, token.word) for token in segmented.tokens if token.is_protected]
-    assert protected == spans(line)
+    assert protected == [span for span in spans(line) if span[0] != "&&"]  # which models see as &
 
 
 @given(texts, st.lists(texts, max_size=5))

@@ -2,7 +2,7 @@
 
 A word takes the form that it most often had beside a source word of the same case. The first word
 of a sentence is no evidence of that. It gets a capital if the corpus has one there after a source
-that starts alike.
+that starts alike. So does a word after a mark such as a colon or an opening quotation mark.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ from ...text.languages import capitalises_nouns
 from ..segmentation.letter_case import (
     LOWER,
     MIXED,
+    QUOTE,
     TITLE,
     UPPER,
     capitalise,
@@ -32,6 +33,7 @@ _CAPITAL = "capital"
 _NO_CAPITAL = "no capital"
 
 _SENTENCE_STOPS = frozenset(".!?。！？")
+_INSIDE_PHRASES = frozenset(",)]'’%")  # marks after which nothing starts anew
 _MINOR_WORD_LETTERS = 4  # a headline may leave words as short as "with" in lower case
 _ACRONYM_LETTERS = 3  # a word in capitals that is no longer than this may well be one
 
@@ -43,12 +45,19 @@ def observe_case(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observat
     for position, token in enumerate(target):
         if token.is_protected or token.word == token.word.upper():
             continue
+        form = with_plain_apostrophes(token.text)
+        has_capital = token.text[0].isupper()
         if position in openings:
             context = _opening_context(pair, position, openings[position])
-            yield context, _CAPITAL if token.text[0].isupper() else _NO_CAPITAL
-            yield f"case {token.word} {_SENTENCE_START} word", with_plain_apostrophes(token.text)
         else:
-            form = with_plain_apostrophes(token.text)
+            context = _context_after_mark(pair, position, source_cases)
+        if context:
+            yield context, _CAPITAL if has_capital else _NO_CAPITAL
+        if _mirrors_capitals(pair, position, form, source_cases):
+            yield _word_context(pair, position, source_cases), form
+        elif position in openings or (context and has_capital):
+            yield f"case {token.word} {_SENTENCE_START} word", form
+        else:
             yield _word_context(pair, position, source_cases), form
             yield f"case {token.word}", form
 
@@ -66,9 +75,12 @@ def restore_case(pair: LinkedPair, choices: Choices, language: str) -> list[str]
             texts.append(pair.source[original].text)
             continue
         text = _inner_form(pair, position, source_cases, choices, language)
+        after_mark = (
+            "" if position in openings else _context_after_mark(pair, position, source_cases)
+        )
         if in_capitals and original is None:
             text = upper_case(text, language)
-        elif position in capitalised:
+        elif position in capitalised or choices.get(after_mark) == _CAPITAL:
             text = capitalise(text, language)
         texts.append(text)
     return texts
@@ -127,6 +139,29 @@ def _word_context(pair: LinkedPair, position: int, source_cases: list[str]) -> s
         return f"case {word} copies {source_cases[original]}"
     sources = pair.linked_sources[position]
     return f"case {word} {source_cases[sources[-1]] if sources else _UNLINKED}"
+
+
+def _context_after_mark(pair: LinkedPair, position: int, source_cases: list[str]) -> str:
+    """The context of a word after a mark that may explain a capital, or "" for any other word.
+
+    Only the translation of a word with a capital counts, as in the name of a command in quotes.
+    """
+    sources = pair.linked_sources[position]
+    if not position or not sources or pair.copied_from[position] is not None:
+        return ""
+    mark = pair.words[position - 1]
+    is_closing = mark == QUOTE and pair.words[:position].count(QUOTE) % 2 == 0
+    if not is_punctuation(mark) or mark in _INSIDE_PHRASES or is_closing:
+        return ""
+    has_capital = source_cases[sources[0]] in (TITLE, _IN_HEADLINE, _SENTENCE_START)
+    return f"opening after {mark}" if has_capital else ""
+
+
+def _mirrors_capitals(pair: LinkedPair, position: int, form: str, source_cases: list[str]) -> bool:
+    """Whether a word is in capitals only as its source word is, as a function's name may be."""
+    is_acronym = len(form) <= _ACRONYM_LETTERS or pair.copied_from[position] is not None
+    cases = {source_cases[source] for source in pair.linked_sources[position]}
+    return form.isupper() and cases == {UPPER} and not is_acronym
 
 
 def _opening_context(pair: LinkedPair, position: int, opening: int | None) -> str:

@@ -13,8 +13,9 @@ from ....schemas.arrow import ORTHOGRAPHY
 from ...runtime.files.parquet import read_batch, write_batch
 from ..numerals.notation import find_numbers, usual_choices
 from ..segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE, with_plain_apostrophes
-from ..segmentation.segmenter import Token, join_tokens
+from ..segmentation.segmenter import AMPERSAND, Token, join_tokens
 from .casing import observe_case, restore_case
+from .counts import observe_counts
 from .linked_pair import Choices, LinkedPair, Observation
 from .quotes import observe_quotes, restore_quotes
 from .spacing import observe_spacing, restore_spacing
@@ -22,6 +23,7 @@ from .spacing import observe_spacing, restore_spacing
 ORTHOGRAPHY_FILE = "orthography.parquet"
 
 _APOSTROPHE_CONTEXT = "apostrophe"
+_AMPERSAND_CONTEXT = "ampersand"  # which is doubled where a single one marks an accelerator
 # A number is often copied in haste or as a program's output, and is respelt only on purpose.
 _RESPELT_NUMBER_WEIGHT = 2
 
@@ -33,6 +35,7 @@ def observe_orthography(
     yield from observe_case(pair, target)
     yield from observe_quotes(pair, target)
     yield from observe_spacing(pair, target)
+    yield from observe_counts(pair)
     for number in find_numbers(pair.source, source_language):
         text = join_tokens(target)
         weight = 1 if number.text in text else _RESPELT_NUMBER_WEIGHT
@@ -41,6 +44,8 @@ def observe_orthography(
         if "'" in token.word and len(token.word) > 1:
             is_typographic = TYPOGRAPHIC_APOSTROPHE in token.text
             yield _APOSTROPHE_CONTEXT, TYPOGRAPHIC_APOSTROPHE if is_typographic else "'"
+        if token.word == AMPERSAND:
+            yield _AMPERSAND_CONTEXT, token.text
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,8 @@ class Orthography:
             text = texts[position]
             if "'" in word and len(word) > 1:
                 text = with_plain_apostrophes(text).replace("'", self._apostrophe(pair, position))
+            if word == AMPERSAND and pair.copied_from[position] is None:
+                text = self.choices.get(_AMPERSAND_CONTEXT, text)
             tokens.append(Token(text, spaces[position], word))
         return tokens
 

@@ -26,13 +26,13 @@ def restore_quotes(pair: LinkedPair, choices: Choices) -> dict[int, str]:
     """The mark for each position that holds one. Where the corpus is silent, it is the source's."""
     marks = {}
     for opening, closing in _quotations(pair.words):
-        source_mark = _source_mark(pair, opening)
         if closing is None:
-            marks[opening] = source_mark or QUOTE
+            marks[opening] = _source_mark(pair, opening) or QUOTE
             continue
+        source_mark, source_closing = _source_quotation(pair, opening, closing)
         fallback = source_mark or choices.get(_USUAL_OPENING, QUOTE)
         marks[opening] = choices.get(f"{_USUAL_OPENING} for {source_mark}", fallback)
-        fallback = _source_mark(pair, closing) or marks[opening]
+        fallback = source_closing or marks[opening]
         marks[closing] = choices.get(f"quote closing {marks[opening]}", fallback)
     return marks
 
@@ -42,6 +42,15 @@ def _quotations(words: Sequence[str]) -> Iterator[tuple[int, int | None]]:
     positions = iter([position for position, word in enumerate(words) if word == QUOTE])
     for opening in positions:
         yield opening, next(positions, None)
+
+
+def _source_quotation(pair: LinkedPair, opening: int, closing: int) -> tuple[str, str]:
+    """The marks of the source's quotation that either of two marks is linked to, in any way."""
+    originals = {pair.copied_from[opening], pair.copied_from[closing]}
+    for first, last in _quotations([token.word for token in pair.source]):
+        if last is not None and originals & {first, last}:
+            return pair.source[first].text, pair.source[last].text
+    return _source_mark(pair, opening), _source_mark(pair, closing)
 
 
 def _source_mark(pair: LinkedPair, position: int) -> str:

@@ -41,6 +41,7 @@ _UNSPACED_SCRIPTS = (
 _STRAIGHT_QUOTES = frozenset("\"'`")
 _SPACED_AS_IN_SOURCE = frozenset([ESCAPE, TAG, PLACEHOLDER])
 _FOLLOWS_ITS_WORD = frozenset(".,;:!?%…،؛؟।")
+_MAX_ENDING_LETTERS = 2
 _CACHE_SIZE = 1 << 16  # enough for a language's common words
 
 
@@ -68,8 +69,9 @@ def observe_spacing(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Obser
 def restore_spacing(pair: LinkedPair, texts: Sequence[str], choices: Choices) -> list[str]:
     """The white space before each target word, given the text of each."""
     spaces = [""]
-    for boundary in _boundaries(pair, texts):
-        if not _is_spaced(boundary, choices):
+    endings = _optional_endings(pair)
+    for position, boundary in enumerate(_boundaries(pair, texts), 1):
+        if position in endings or not _is_spaced(boundary, choices):
             spaces.append("")
         elif boundary.between_copies and boundary.source_space not in (None, "", " "):
             spaces.append(boundary.source_space or "")
@@ -81,6 +83,32 @@ def restore_spacing(pair: LinkedPair, texts: Sequence[str], choices: Choices) ->
 def usual_spaces(words: Sequence[str]) -> list[str]:
     """The white space before each word by Unicode's categories alone, with no corpus or source."""
     return restore_spacing(LinkedPair.from_links([], words, []), words, choices={})
+
+
+def _optional_endings(pair: LinkedPair) -> set[int]:
+    """Where each ending in brackets starts, as in `Zeile(n)`, if the source has one as well."""
+    source_words = [token.word for token in pair.source]
+    if all(pair.source[position].space for position in _letters_in_brackets(source_words)):
+        return set()
+    originals = {
+        position: pair.copied_from[position + 1] for position in _letters_in_brackets(pair.words)
+    }
+    return {
+        position
+        for position, original in originals.items()
+        if original is None or not pair.source[original - 1].space  # and so not the (cm) of a label
+    }
+
+
+def _letters_in_brackets(words: Sequence[str]) -> list[int]:
+    """The position of each opening bracket that holds only a few letters."""
+    return [
+        position
+        for position, word in enumerate(words[:-2])
+        if (word, words[position + 2]) == ("(", ")")
+        and words[position + 1].isalpha()
+        and len(words[position + 1]) <= _MAX_ENDING_LETTERS
+    ]
 
 
 def _is_spaced(boundary: _Boundary, choices: Choices) -> bool:

@@ -175,5 +175,5 @@ def _unprotected_letters(tokens: list[Token]) -> list[_PlacedLetter]:
         _PlacedLetter(letter, position, offset)
         for position, token in enumerate(tokens)
         for offset, letter in enumerate(token.text)
-        if letter.isalnum() and not token.is_protected
+        if letter.isalnum() and (not token.is_protected or token.text.isdigit())
     ]

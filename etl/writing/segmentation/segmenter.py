@@ -17,6 +17,9 @@ from .letter_case import fold
 from .protected import CLASSES, NUMBER, PLACEHOLDER, class_of_token, find_protected
 from .rules import NO_RULES, CuttingRules
 
+AMPERSAND = "&"
+DOUBLED_AMPERSAND = "&&"  # a label's way to write it
+
 _CHUNK = re.compile(r"\S+")  # text between spaces, which may still hold several tokens
 _WHITE_SPACE = re.compile(r"\s")
 _ABBREVIATION = re.compile(r"[^\W\d_]{1,2}(?:\.[^\W\d_]{1,2})+")  # U.S or p.m, before its last dot
@@ -61,7 +64,9 @@ def model_word(text: str, language: str, rules: CuttingRules) -> str:
 
 
 def _span_word(text: str, span_class: str, rules: CuttingRules) -> str:
-    """What models see for a protected span: its class, or a number if it stands for one."""
+    """What models see for a protected span: its class, unless it stands for a number or an &."""
+    if text == DOUBLED_AMPERSAND:
+        return AMPERSAND
     is_number = span_class == PLACEHOLDER and rules.counts_are_numbers and is_count(text)
     return NUMBER if is_number else span_class
 
