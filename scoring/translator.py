@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, overload
 
@@ -12,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from ..etl.formats.corpora.languages import language_of_code
 from ..etl.formats.icu_syntax import has_choice
 from ..etl.formats.message_context import MessageContext
-from ..etl.runtime.files.paths import PathLike, as_path
+from ..etl.runtime.files.paths import PathLike, as_path, resolved
 from ..schemas.errors import DbicsError, check_choice
 from ..schemas.limits import MAX_ALTERNATIVES
 from ..schemas.sentences import Trees
@@ -65,6 +66,7 @@ class Translator:
     Each call uses up to `threads` cores, by default all of them, and `best` runs on the `device`.
     An `engine` is any function from a list of sentences to the candidates of each. It translates
     what the memory lacks, and is improved under the `weights`. Without any it is measured first.
+    What a regular expression in `protect` matches is a placeholder, as with `build`'s own.
     """
 
     def __init__(
@@ -74,6 +76,7 @@ class Translator:
         *,
         engine: Engine | AnyPairEngine | None = None,
         weights: PathLike | Weights | None = None,
+        protect: str | Sequence[str] = (),
         device: str = "cpu",
     ) -> None:
         check_choice("device", device, DEVICES)
@@ -83,10 +86,13 @@ class Translator:
         self._threads = threads
         self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
 
-        if isinstance(system, SystemFiles):
-            self._built = System(system, device)
-        else:
-            self._built = System.open(as_path(system), device)
+        files = (
+            system
+            if isinstance(system, SystemFiles)
+            else SystemFiles.open(resolved(as_path(system)))
+        )
+        patterns = [protect] if isinstance(protect, str) else protect
+        self._built = System(replace(files, protect=[*files.protect, *patterns]), device)
         self._built.load()
         self.source_language = self._built.source_language
         self.target_language = self._built.target_language

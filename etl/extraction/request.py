@@ -19,7 +19,7 @@ from ..formats.tables.frame_table import DataFrame
 from ..formats.tables.tokenised_corpus import TokenisedTable, is_annotated
 from ..runtime.files.paths import PathLike, as_paths, fingerprint, fingerprints
 from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
-from ..writing.segmentation.patterns import check_patterns
+from ..writing.segmentation.patterns import ONLY_FOR_WRITTEN_TEXT, check_patterns
 from .earlier_data import FILE_KEYWORDS
 
 CorpusLike = PathLike | Iterable[PathLike] | DataFrame
@@ -143,7 +143,7 @@ def _check_request(roles: Collection[str], settings: ExtractSettings) -> None:
     if "trees" not in roles and "source" not in roles:
         raise DbicsError("give --trees, or --source and --language to parse it")
     if settings.protect and not uses_unicode_segmenter(settings, "trees" in roles):
-        raise DbicsError("--protect is for text as it is written, which the unicode segmenter cuts")
+        raise DbicsError(ONLY_FOR_WRITTEN_TEXT)
     if settings.raw and ("alignment" in roles or "target_tags" in roles):
         raise DbicsError("--raw changes the tokens, so given links or tags would not fit them")
     if settings.raw and not settings.target_language:

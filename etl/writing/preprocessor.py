@@ -5,17 +5,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 from upath import UPath
 
-from ...schemas.manifest import GIVEN, Preprocessing
+from ...schemas.errors import DbicsError
+from ...schemas.manifest import GIVEN, UNICODE, Preprocessing
 from ...schemas.sentences import Text, Trees
 from ...schemas.settings import ParseSettings
 from .morphology.known_words import KnownWords
 from .orthography.linked_pair import Choices
 from .punctuation import LinkedWords
+from .segmentation.accelerators import Label
 from .segmentation.pairs import LinkedSentence, SegmentedPair
+from .segmentation.patterns import ONLY_FOR_WRITTEN_TEXT, check_patterns
 from .segmentation.rules import CuttingRules
 from .segmentation.segmenter import Token, as_file_token
 from .segmentation.sentences import split_pair, split_sentences
@@ -66,6 +70,15 @@ class Preprocessor(ABC):
         preprocessor.target_language = target_language or self.target_language
         return preprocessor
 
+    def protecting(self, patterns: Sequence[str]) -> Self:
+        """A preprocessor for which whatever these patterns match is a placeholder too."""
+        if patterns and self.segmenter != UNICODE:
+            raise DbicsError(ONLY_FOR_WRITTEN_TEXT)
+        check_patterns(patterns)
+        preprocessor = copy(self)
+        preprocessor.rules = replace(self.rules, patterns=(*patterns, *self.rules.patterns))
+        return preprocessor
+
     def load(self) -> None:
         """Read now all that translating will need, so that a fault shows at once."""
         _ = self.tokeniser.parser
@@ -85,6 +98,10 @@ class Preprocessor(ABC):
         return split_pair(source, target, self.source_language, self.target_language, self.rules)
 
     # Source sentences to words
+
+    def split_label(self, text: str) -> Label:
+        """A source text without its accelerator's marker, if this kind of text has accelerators."""
+        return Label(text)
 
     @abstractmethod
     def cut_sources(

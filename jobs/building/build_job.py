@@ -31,7 +31,7 @@ from ..experiments.sentence_sets import DEFAULT_DEV, SentenceSet
 from .assessment import Assessment, assess
 from .held_back import DEV, EVERYTHING, FAMILIARITY, TEST, TRAIN, CorpusParts, split_corpus
 from .parsed_dev import ParsedPairs, split_parsed_dev
-from .rebuilding import LEARNT_FILES, inherit
+from .rebuilding import LEARNT_FILES, inherit, with_earlier_patterns
 from .recipes import SYSTEM, make_recipe, recipe_record
 from .request import BuildRequest
 from .steps import later_steps, run_first_step, run_later_steps, without_details_in_the_log
@@ -83,6 +83,7 @@ def build(
         glossary=as_path(glossary) if glossary else None,
         settings=BuildSettings().with_overrides(settings),
     ).with_parser_chosen()
+    request = with_earlier_patterns(as_path(out), request)
     inherited = inherit(as_path(out), request)
     fingerprints = request.fingerprints() | inherited.fingerprints
     plan = Manifest(kind="system", settings=asdict(request.settings), inputs=fingerprints)

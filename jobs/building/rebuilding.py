@@ -1,7 +1,8 @@
-"""What a build owes to the system that it replaces: its learnt pairs and its glossary stay."""
+"""What a build owes to the system that it replaces: its learnt pairs, glossary and patterns."""
 
 import logging
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import NamedTuple
 
 from upath import UPath
@@ -13,7 +14,7 @@ from ...etl.runtime.files.paths import resolved
 from ...etl.runtime.files.publishing import KeptFiles
 from ...etl.text.languages import primary_language
 from ...schemas.errors import DbicsError
-from ...schemas.manifest import Preprocessing
+from ...schemas.manifest import Manifest, Preprocessing
 from ...scoring.glossaries.glossary import Glossary
 from ...scoring.learning.locking import locked
 from ...scoring.system.system_files import (
@@ -45,11 +46,21 @@ class Inheritance(NamedTuple):
 _NOTHING = Inheritance(None, {})
 
 
+def with_earlier_patterns(out: UPath, request: BuildRequest) -> BuildRequest:
+    """A request with the patterns that the system in `out` protects, unless it has its own."""
+    earlier = _earlier_system(resolved(out))
+    patterns = earlier.settings.get("protect") if earlier else None
+    if not patterns or request.settings.protect or not request.is_raw:
+        return request
+    log.info("keeping --protect %s", ", ".join(patterns))
+    return replace(request, settings=replace(request.settings, protect=patterns))
+
+
 def inherit(out: UPath, request: BuildRequest) -> Inheritance:
     """What a build takes over from the system in `out`. One that is no fit successor is refused."""
     folder = resolved(out)
-    earlier = None if folder.is_file() else earlier_output(folder, LEARNT_FILES)
-    if earlier is None or earlier.kind != "system":
+    earlier = _earlier_system(folder)
+    if earlier is None:
         return _NOTHING
     languages = [request.settings.source_language, request.settings.target_language]
     preprocessing = Preprocessing.of(earlier)
@@ -71,6 +82,12 @@ def inherit(out: UPath, request: BuildRequest) -> Inheritance:
     log.info("keeping the %d glossary terms in %s", len(glossary), stored)
     roles = [role for role in earlier.inputs if role.startswith("glossary")]
     return Inheritance(glossary, {role: earlier.inputs[role] for role in roles})
+
+
+def _earlier_system(folder: UPath) -> Manifest | None:
+    """The manifest of the system in a folder, if it holds one."""
+    earlier = None if folder.is_file() else earlier_output(folder, LEARNT_FILES)
+    return earlier if earlier and earlier.kind == "system" else None
 
 
 def _check_change_of_languages(folder: UPath, old_source: str, old_target: str) -> None:

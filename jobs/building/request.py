@@ -13,6 +13,7 @@ from ...etl.formats.lines.blocks import read_lines
 from ...etl.formats.review_files import review_file_of
 from ...etl.parsing.pipelines import load_pipeline, parser_language, prepare_parser
 from ...etl.runtime.files.paths import as_path, fingerprint, resolved
+from ...etl.writing.segmentation.patterns import ONLY_FOR_WRITTEN_TEXT, check_patterns
 from ...schemas.build_settings import AUTOMATIC, BuildSettings
 from ...schemas.corpus_settings import CorpusFileSettings
 from ...schemas.errors import DbicsError
@@ -56,6 +57,9 @@ class BuildRequest:
             raise DbicsError("--trees leaves nothing to parse, so give no --parser")
         if self.has_trees and self.settings.filter:
             raise DbicsError("--filter needs the source as text, so it cannot go with --trees")
+        if self.settings.protect and not self.is_raw:
+            raise DbicsError(ONLY_FOR_WRITTEN_TEXT)
+        check_patterns(self.settings.protect)
 
     @property
     def has_trees(self) -> bool:

@@ -95,7 +95,8 @@ class Editor:
         rebuilt, weighed = examined
         source, text = rebuilt.translation.source, rebuilt.engine_text
         terms = rebuilt.sentence.source.terms if rebuilt.sentence else ()
-        revision = Revision(source, text, terms, self.system.target_language)
+        patterns = self.system.preprocessor.rules.patterns
+        revision = Revision(source, text, terms, self.system.target_language, patterns=patterns)
         if not _is_usable(rebuilt) or not self._repair(revision, rebuilt.translation.text):
             result = _replaced(rebuilt, is_fallback=True)
             return replace(result, alternatives=result.alternatives[:alternatives])

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ...etl.formats.placeholders import placeholder_fault
 from ...etl.writing.numerals.comparison import unmatched_numbers
 from ...etl.writing.segmentation.protected import ADDRESS, ESCAPE, PLACEHOLDER, TAG, find_protected
 from ..glossaries.matching import find_form
@@ -52,13 +53,14 @@ def find_flaws(
     translated_words: set[str],
     expected_length: float,
     language: str,
+    patterns: Sequence[str] = (),
 ) -> list[str]:
     """The flaws of a candidate, given as its `text` and as its folded `words`.
 
     `translated_words` are those of the source that should not be copied, and `expected_length` is
-    in tokens.
+    in tokens. The `patterns` are those of the system's further placeholders.
     """
-    flaws = find_text_flaws(sentence.line, text)
+    flaws = find_text_flaws(sentence.line, text, patterns)
     if EMPTY in flaws:
         return flaws
     copied_count = len(translated_words.intersection(words))
@@ -76,16 +78,12 @@ def find_flaws(
     return flaws
 
 
-def find_text_flaws(source: str, text: str) -> list[str]:
+def find_text_flaws(source: str, text: str, patterns: Sequence[str] = ()) -> list[str]:
     """Those of a candidate's flaws that show without its words."""
     has_letters = any(letter.isalnum() for letter in text)
     if text.strip() != source.strip() and not has_letters:
         return [EMPTY]
-    wanted = _strict_spans(source)
-    found = _strict_spans(text)
-    if "&" not in text:
-        del wanted["&amp;"]  # which may well have become a word
-    flaws = [WRONG_SPAN] * ((wanted - found) | (found - wanted)).total()
+    flaws = [WRONG_SPAN] * _count_wrong_spans(source, text, patterns)
     lost_numbers, added_numbers = unmatched_numbers(source, text)
     if lost_numbers and added_numbers:  # one alone is no flaw, since a side may spell it out
         flaws.append(CHANGED_NUMBER)
@@ -127,10 +125,19 @@ def _is_too_long(text: str, length: int, source: str, expected_length: float) ->
     return length > longest * (expected_length + _SPARE_TOKENS)
 
 
-def _strict_spans(text: str) -> Counter[str]:
+def _count_wrong_spans(source: str, text: str, patterns: Sequence[str]) -> int:
+    """How many spans a translation loses or adds. Placeholders in a wrong order count as one."""
+    wanted = _strict_spans(source, patterns)
+    found = _strict_spans(text, patterns)
+    if "&" not in text:
+        del wanted["&amp;"]  # which may well have become a word
+    return ((wanted - found) | (found - wanted)).total() or bool(placeholder_fault(source, text))
+
+
+def _strict_spans(text: str, patterns: Sequence[str]) -> Counter[str]:
     """A text's protected spans that its translation must have too."""
     spans = Counter[str]()
-    for start, end, kind in find_protected(text):
+    for start, end, kind in find_protected(text, patterns):
         is_part_of_word = text[start] == "/" and text[:start].endswith(
             ("-", "- ")
         )  # as in German's Ein-/Ausschalter

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.text.vocabulary import Vocabulary
 from ...etl.writing.numerals.notation import with_source_numbers
-from ...etl.writing.segmentation.accelerators import without_accelerators
+from ...etl.writing.segmentation.accelerators import split_translated_accelerator
 from ...etl.writing.segmentation.pairs import Link, SegmentedPair
-from ...etl.writing.segmentation.segmenter import Token, without_blanks
+from ...etl.writing.segmentation.segmenter import Token, join_tokens, without_blanks
 from ...etl.writing.source_sentence import SourceSentence
 from ...schemas.errors import DbicsError
 from ..system.search_task import PreparedSentence, SearchTask
@@ -112,6 +112,7 @@ class CandidateLinker:
             translated_words=translated_words,
             expected_length=self._length_ratio * len(source),
             language=self._preprocessor.target_language,
+            patterns=self._preprocessor.rules.patterns,
         )
         lost_spans = sum(token.is_protected for token in source) - len(span_links)
         return LinkedCandidate(
@@ -121,8 +122,9 @@ class CandidateLinker:
     def _segment(self, sentence: PreparedSentence, text: str) -> SegmentedPair:
         """A sentence and a candidate in tokens, with a link to each span that is copied."""
         text = _readable(text)
-        if sentence.source.accelerator:
-            _, text = without_accelerators(sentence.line, text)
+        if accelerator := sentence.source.accelerator:
+            plain_source = join_tokens(sentence.source.tokens)
+            text = split_translated_accelerator(text, plain_source, accelerator.marker).text
         source = sentence.source.tokens
         text = with_source_numbers(text, source, self._preprocessor.source_language)
         target = self._preprocessor.cut_translation(text, source)

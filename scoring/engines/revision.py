@@ -18,6 +18,7 @@ class Revision:
     terms: Sequence[Term]
     language: str
     edits: list[Edit] = field(default_factory=list)
+    patterns: Sequence[str] = ()  # of the system's further placeholders
 
     @property
     def faults(self) -> int:
@@ -45,7 +46,7 @@ class Revision:
     def faults_of(self, text: str) -> int:
         """How many terms and protected spans a translation of the sentence gets wrong."""
         lost_terms = len(self.terms) - len(self.used_terms(text))
-        return lost_terms + len(find_text_flaws(self.source, text))
+        return lost_terms + len(find_text_flaws(self.source, text, self.patterns))
 
     def used_terms(self, text: str) -> list[UsedTerm]:
         """Those of the sentence's terms that a translation has."""

@@ -27,12 +27,14 @@ from ...schemas.ragged import Array
 from .concordance import Concordance
 from .similar_texts import SimilarTexts
 from .uses import Use, choose_use
+from .variant_index import VariantIndex, outline_keys
 
 if TYPE_CHECKING:
     import polars as pl
 
 _BUCKETS = "buckets"  # the stored column of `SimilarTexts.buckets`, whose rows are not the entries'
 _USES = "uses"  # the stored column of each source's translations in context, if any source has some
+_OUTLINE = "outline"  # the stored column of `outline_keys`, which format version 2 lacks
 _MOST_WORDINGS = 50  # of one source, that are compared with one another
 _USES_DECIMALS = 4  # so that the order of a sum breaks no tie
 
@@ -51,6 +53,7 @@ class _SortedPairs(NamedTuple):
     keys: Array
     sources: SimilarTexts
     targets: pa.Array
+    variants: VariantIndex
     uses: pa.Array | None = None  # a list for each, of structs with a target and a context
 
 
@@ -61,21 +64,30 @@ class TranslationMemory:
     """
 
     def __init__(
-        self, layers: Sequence[_SortedPairs], learnt_uses: Mapping[str, list[Use]] | None = None
+        self,
+        layers: Sequence[_SortedPairs],
+        learnt_uses: Mapping[str, list[Use]] | None = None,
+        patterns: Sequence[str] = (),
     ) -> None:
+        self._patterns = patterns  # of the corpus's further placeholders
         self._learnt_uses = learnt_uses or {}  # by `normalised_source`, the oldest first
         self._layers = [layer for layer in layers if len(layer.keys)]  # a later one wins
 
     @classmethod
-    def load(cls, path: UPath | None) -> TranslationMemory:
+    def load(cls, path: UPath | None, patterns: Sequence[str] = ()) -> TranslationMemory:
         """The memory that `write_memory` stored, or an empty one."""
         if path is None:
-            return cls([])
+            return cls([], patterns=patterns)
         entries = read_batch(path)
         buckets = np.ascontiguousarray(as_matrix(entries[_BUCKETS]).T)
         sources = SimilarTexts(entries["source"], buckets)
         uses = entries[_USES] if _USES in entries.schema.names else None
-        return cls([_SortedPairs(entries["key"].to_numpy(), sources, entries["target"], uses)])
+        keys = entries["key"].to_numpy()
+        variants = VariantIndex(
+            keys, entries[_OUTLINE] if _OUTLINE in entries.schema.names else None
+        )
+        stored = _SortedPairs(keys, sources, entries["target"], variants, uses)
+        return cls([stored], patterns=patterns)
 
     def with_learnt(
         self, pairs: Sequence[tuple[str, str]], uses: Mapping[str, list[Use]] | None = None
@@ -85,8 +97,11 @@ class TranslationMemory:
         targets = [target for _, target in reversed(pairs)]
         keys, newest = np.unique(memory_keys(sources), return_index=True)
         similar = SimilarTexts.index(pa.array(sources, pa.large_string()).take(newest))
-        learnt = _SortedPairs(keys, similar, pa.array(targets, pa.large_string()).take(newest))
-        return TranslationMemory([*self._layers, learnt], uses)
+        variants = VariantIndex(keys, outline_keys(similar.texts.to_pylist(), self._patterns))
+        learnt = _SortedPairs(
+            keys, similar, pa.array(targets, pa.large_string()).take(newest), variants
+        )
+        return TranslationMemory([*self._layers, learnt], uses, self._patterns)
 
     @cached_property
     def concordance(self) -> Concordance:
@@ -110,6 +125,16 @@ class TranslationMemory:
             for number in np.flatnonzero(firsts < ends):
                 translations[number] = layer.targets[firsts[number]].as_py()
         return translations
+
+    def look_up_variants(self, sources: Sequence[str]) -> list[list[tuple[str, str]]]:
+        """For each text, the pairs whose sources may be variants of it, the learnt ones first."""
+        outlines = outline_keys(sources, self._patterns)
+        keys = outlines.fill_null(pa.array(memory_keys(sources))).to_numpy()
+        found: list[list[tuple[str, str]]] = [[] for _ in sources]
+        for layer in reversed(self._layers):
+            for number, row in layer.variants.find(keys):
+                found[number].append((layer.sources.texts[row].as_py(), layer.targets[row].as_py()))
+        return found
 
     def look_up_in_context(
         self, sources: Sequence[str], contexts: Sequence[MessageContext]
@@ -193,6 +218,8 @@ def write_memory(
         best = best.join(uses, on="key", how="left", maintain_order="left")
     stored = as_batch(best.to_arrow())
     buckets = SimilarTexts.index(stored["source"]).buckets
+    outlines = outline_keys(stored["source"].to_pylist(), preprocessor.rules.patterns)
+    stored = stored.append_column(_OUTLINE, outlines)
     write_batch(out, stored.append_column(_BUCKETS, as_vectors(buckets.T)), small=True)
 
 

@@ -8,6 +8,7 @@ from ...etl.formats.message_context import MessageContext
 from ...etl.writing.segmentation.layout import is_one_paragraph, on_one_line
 from ...etl.writing.segmentation.tags import unwrap
 from ...etl.writing.terms import Term, TermFinder
+from ...etl.writing.variants import adapt_translation, with_accelerator
 from ..glossaries.matching import find_form
 from .matching_sentences import match_sentences
 from .memory import normalised_source
@@ -71,11 +72,14 @@ class Recall:
         return [None if untranslated([pieces]) else pieces for pieces in documents]
 
     def fill(self, pieces: list[Piece]) -> None:
-        """Give each piece the memory's translation, if it has one."""
+        """Give each piece the memory's translation of it, or else of a variant, if it has one."""
         remembered = self.system.memory.look_up([piece.source for piece in pieces])
         hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
         passages = [self._passage(piece.source, text) for piece, text in hits]
         self._accept([piece for piece, _ in hits], passages)
+        self._fill_from_variants(
+            [piece for piece, text in zip(pieces, remembered, strict=True) if not text]
+        )
 
     def used_terms(self, pairs: Sequence[Pair]) -> list[list[UsedTerm]]:
         """Each source's terms, with the form that its translation has for each, or else ""."""
@@ -85,6 +89,25 @@ class Recall:
             [UsedTerm(term.text, find_form(target, term, language)) for term in terms]
             for (_, target), terms in zip(pairs, all_terms, strict=True)
         ]
+
+    def _fill_from_variants(self, pieces: list[Piece]) -> None:
+        """Translate the pieces that the memory has with other accelerators or placeholders."""
+        all_variants = self.system.memory.look_up_variants([piece.source for piece in pieces])
+        hits = [
+            (piece, passage)
+            for piece, variants in zip(pieces, all_variants, strict=True)
+            if (passage := self._adapted(piece.source, variants))
+        ]
+        self._accept([piece for piece, _ in hits], [passage for _, passage in hits])
+
+    def _adapted(self, source: str, variants: Sequence[Pair]) -> TranslatedSentence | None:
+        """The passage that the first suitable one of these pairs gives for a source."""
+        for variant, translation in variants:
+            passage = self._passage(variant, translation)
+            text = adapt_translation(source, variant, passage.text, self.system.preprocessor)
+            if text is not None:
+                return TranslatedSentence.remembered(source, text, passage.learnt)
+        return None
 
     def _accept(self, pieces: list[Piece], passages: list[TranslatedSentence]) -> None:
         """Give each piece its passage from the memory, if that has the terms."""
@@ -103,6 +126,9 @@ class Recall:
         """One of a message's uses, for a context. That of the very entry is as it was written."""
         is_own = use.is_in(context)
         text = use.target if is_own else _laid_out(use.target, source)
+        if use.context and not is_own:  # another entry's translator may have left its key out
+            preprocessor = self.system.preprocessor
+            text = with_accelerator(text, preprocessor.split_label(source), preprocessor)
         passage = TranslatedSentence.remembered(source, text, use.place != BEFORE_ALL_LEARNT)
         return self._with_corrections(replace(passage, in_context=is_own), use.place)
 

@@ -51,7 +51,9 @@ class System:
     def __init__(self, files: SystemFiles, device: str = "cpu") -> None:
         self.files = files
         self.device = device
-        self.preprocessor = load_preprocessor(files.tables, files.preprocessing())
+        self.preprocessor = load_preprocessor(files.tables, files.preprocessing()).protecting(
+            files.protect
+        )
         self.source_language = self.preprocessor.source_language
         self.target_language = self.preprocessor.target_language
         self.finish = self.preprocessor.finish_like_corpus(files.escapes)
@@ -82,7 +84,7 @@ class System:
     @cached_property
     def memory(self) -> TranslationMemory:
         """The corpus's sentences with their translations. It may be empty."""
-        return TranslationMemory.load(self.files.memory)
+        return TranslationMemory.load(self.files.memory, self.preprocessor.rules.patterns)
 
     @cached_property
     def search(self) -> RescoredSearch:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -52,6 +53,7 @@ class SystemFiles:
     parser_folder: UPath | None = None  # a copy of the parser's model
     learnt: UPath | None = None  # where a system folder keeps its learnt pairs, once it has any
     held_back: HeldBackScore | None = None
+    protect: Sequence[str] = ()  # patterns of placeholders, beside those that the tables hold
 
     @classmethod
     def open(cls, folder: UPath) -> SystemFiles:

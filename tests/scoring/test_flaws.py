@@ -52,6 +52,7 @@ def test_the_candidate_loses_and_its_flaw_is_never_given_out(translator, flaw):
         ("Open it.", "Ouvrez-le. (Note: this is formal.)", CHATTER),
         ("Öffne es.", "I'm sorry, but I can't translate that.", CHATTER),
         ("Tips &amp; tricks", "Trucs & astuces", WRONG_SPAN),
+        ("Move %d files to %s.", "Vers %s, déplacez %d fichiers.", WRONG_SPAN),
         ("Tips &amp; tricks", "Trucs et astuces", None),
         ("Press the power button.", "Drücken Sie den Ein-/Ausschalter.", None),
         ("Wait 12 days.", "Attendez douze jours.", None),

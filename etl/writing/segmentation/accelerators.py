@@ -6,7 +6,7 @@ out of a label and put back into the translation.
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Iterable
 from typing import NamedTuple
 
 from .protected import find_protected
@@ -38,6 +38,10 @@ class Label(NamedTuple):
     accelerator: Accelerator | None = None
     word: str = ""  # that had the marker
 
+    def markers_with(self, others: Iterable[str]) -> set[str]:
+        """Its own marker, if it has one, and some others."""
+        return {*others, self.accelerator.marker} if self.accelerator else set(others)
+
     def marked_word(self, tokens: list[Token]) -> range:
         """The position of the first of its tokens that holds that word, if any does."""
         for position, token in enumerate(tokens if self.word else []):
@@ -62,6 +66,13 @@ def split_accelerator(text: str, markers: Collection[str], is_word: Callable[[st
         if _is_accelerator(word, word["marker"] in markers, is_word)
     ]
     return _without_marker(words[0]) if len(words) == 1 else Label(text)
+
+
+def without_markers(text: str) -> str:
+    """A text without all that could mark an accelerator, whether it does or not."""
+    if not _ANY_MARKER.search(text):
+        return text
+    return _ANY_MARKER.sub("", _KEY_IN_BRACKETS.sub("", text))
 
 
 def _without_key(key: re.Match[str]) -> Label:
@@ -113,9 +124,7 @@ def without_accelerators(
     translated = {word["head"] + word["tail"] for word in words if word[0] not in target}
     label = split_accelerator(source, markers, translated.__contains__)
     # A translator may add an accelerator, or mark it in another of the corpus's ways.
-    possible = {marker for marker in markers if marker not in source}
-    if label.accelerator:
-        possible.add(label.accelerator.marker)
+    possible = label.markers_with(marker for marker in markers if marker not in source)
     return label.text, split_translated_accelerator(target, label.text, possible).text
 
 

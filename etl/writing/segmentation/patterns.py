@@ -10,6 +10,8 @@ import regex
 
 from ....schemas.errors import DbicsError
 
+ONLY_FOR_WRITTEN_TEXT = "--protect is for text as it is written, which the unicode segmenter cuts"
+
 _MAX_SECONDS = 1.0  # for one pattern on one line
 _TRIAL_LETTERS = "aA0_ "  # a trial line repeats one of these, or one of the pattern's own
 _TRIAL_LENGTH = 100

@@ -46,8 +46,8 @@ def spellings(words: Sequence[Word]) -> set[str]:
 
 def link_texts(system: System, pairs: Sequence[tuple[str, str]]) -> list[LinkedText]:
     """Each source and its translation, linked by a system's aligner."""
-    source_segmenter = Segmenter(system.source_language)
-    target_segmenter = Segmenter(system.target_language)
+    source_segmenter = Segmenter(system.source_language, system.preprocessor.rules)
+    target_segmenter = Segmenter(system.target_language, system.preprocessor.rules)
     segmented = []
     for source, target in pairs:
         if len(target) > _MOST_CHARACTERS or not is_unicode(target):
