@@ -68,18 +68,12 @@ class Recall:
             spaces = use.context.spaces() if use.context else []
             if spaces and body.translation and use.is_in(context):
                 indentation.space, body.space = spaces
-        self.fill(untranslated(documents))
+        self._fill_exactly(untranslated(documents))  # a variant may be of another plural form
         return [None if untranslated([pieces]) else pieces for pieces in documents]
 
     def fill(self, pieces: list[Piece]) -> None:
         """Give each piece the memory's translation of it, or else of a variant, if it has one."""
-        remembered = self.system.memory.look_up([piece.source for piece in pieces])
-        hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
-        passages = [self._passage(piece.source, text) for piece, text in hits]
-        self._accept([piece for piece, _ in hits], passages)
-        self._fill_from_variants(
-            [piece for piece, text in zip(pieces, remembered, strict=True) if not text]
-        )
+        self._fill_from_variants(self._fill_exactly(pieces))
 
     def used_terms(self, pairs: Sequence[Pair]) -> list[list[UsedTerm]]:
         """Each source's terms, with the form that its translation has for each, or else ""."""
@@ -89,6 +83,14 @@ class Recall:
             [UsedTerm(term.text, find_form(target, term, language)) for term in terms]
             for (_, target), terms in zip(pairs, all_terms, strict=True)
         ]
+
+    def _fill_exactly(self, pieces: list[Piece]) -> list[Piece]:
+        """Translate the pieces that the memory has as they are. Returns those that it lacks."""
+        remembered = self.system.memory.look_up([piece.source for piece in pieces])
+        hits = [(piece, text) for piece, text in zip(pieces, remembered, strict=True) if text]
+        passages = [self._passage(piece.source, text) for piece, text in hits]
+        self._accept([piece for piece, _ in hits], passages)
+        return [piece for piece, text in zip(pieces, remembered, strict=True) if not text]
 
     def _fill_from_variants(self, pieces: list[Piece]) -> None:
         """Translate the pieces that the memory has with other accelerators or placeholders."""

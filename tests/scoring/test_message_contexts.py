@@ -102,7 +102,7 @@ def taught(request, system, catalogues, tmp_path, monkeypatch):
     out = UPath(tmp_path / "memory.parquet")
     write_memory(pairs, System.open(UPath(system)).preprocessor, out, out.parent, LocalRunner())
     memory = TranslationMemory.load(out)
-    monkeypatch.setattr(TranslationMemory, "load", lambda _: memory)
+    monkeypatch.setattr(TranslationMemory, "load", lambda *_: memory)
     return system
 
 
@@ -118,6 +118,13 @@ def test_a_new_key_gets_the_translation_of_the_keys_most_like_it(taught):
     keys = ["addresses|state", "printers|state"]
     results = Translator(taught).translate_texts(["State"] * 2, contexts=keys)
     assert [result.text for result in results] == ["Région", "État"]
+
+
+def test_only_its_own_entry_gets_a_translation_that_lacks_the_accelerator(system, tmp_path):
+    entry = '\nmsgctxt "barn"\nmsgid "&Straw"\nmsgstr "Paille"\n'
+    learn(write(tmp_path / "farm.po", HEADER + entry), system=system)
+    results = Translator(system).translate_texts(["&Straw"] * 2, contexts=["barn", "field"])
+    assert [result.text for result in results] == ["Paille", "&Paille"]
 
 
 def test_a_form_that_omits_its_count_serves_no_other_text(taught):
