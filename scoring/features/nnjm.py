@@ -66,15 +66,14 @@ class NNJMFeature:
     def _network(self, hypotheses: Hypotheses) -> SearchNetwork:
         """The network over the words and windows of these hypotheses alone. Row 0 is START's."""
         hypotheses = normalised_hypotheses(hypotheses, self._keep_case)
-        target, windows = words_and_windows(hypotheses, self._vocabularies)
+        target, windows, window_rows = words_and_windows(hypotheses, self._vocabularies)
         ids = np.append(START, target.values)
         id_rows, first_ids = distinct_rows(ids)
-        window_rows, first_windows = distinct_rows(windows)
         distinct_ids = ids[first_ids]
         token_rows = np.column_stack([id_rows[1:], window_rows, id_rows[1:]])
         return SearchNetwork(
             0,
-            self._hidden_rows(distinct_ids, windows[first_windows]),
+            self._hidden_rows(distinct_ids, windows),
             self._output_vectors[distinct_ids],
             self._output_biases[distinct_ids],
             target.with_values(token_rows),

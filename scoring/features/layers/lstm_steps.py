@@ -91,7 +91,9 @@ def _sigmoid(value: np.float32) -> np.float32:
 
 
 @inner_kernel
-def _cell(from_input: Array, from_output: Array, before: Array, output: Array, cell: Array) -> None:
+def lstm_cell(
+    from_input: Array, from_output: Array, before: Array, output: Array, cell: Array
+) -> None:
     """Fill one state's output and cell, by the equations of `nn.LSTM`, from its gates' parts."""
     width = len(cell)
     for unit in range(width):
@@ -123,4 +125,6 @@ def _update(
     for index, parent in enumerate(parents):
         for child in children[offsets[index] : offsets[index + 1]]:
             from_input = gates[gate_rows[child]]
-            _cell(from_input, recurrent[index], cells_before[parent], outputs[child], cells[child])
+            lstm_cell(
+                from_input, recurrent[index], cells_before[parent], outputs[child], cells[child]
+            )

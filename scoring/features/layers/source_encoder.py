@@ -5,6 +5,7 @@ import numpy as np
 from ....etl.runtime.kernels import vector_kernel
 from ....schemas.ragged import Array, Ragged
 from ....training.networks.best.sources import LSTM_SCALE
+from .lstm_steps import lstm_cell
 
 _NORM_EPSILON = 1e-5  # as in PyTorch's LayerNorm
 
@@ -33,35 +34,34 @@ def _lstm(inputs: Array, is_first: Array, weights: dict[str, Array], layer: str)
     biases = weights[f"{layer}.bias_ih_l0"] + weights[f"{layer}.bias_hh_l0"]
     gates = inputs @ weights[f"{layer}.weight_ih_l0"].T + biases
     recurrent = weights[f"{layer}.weight_hh_l0"]  # [4 * width, width]
-    outputs, cells = np.zeros((2, len(inputs), recurrent.shape[1]), np.float32)
-    _recur(gates, np.ascontiguousarray(is_first), recurrent, outputs, cells)
+    outputs, cells = np.empty((2, len(inputs), recurrent.shape[1]), np.float32)
+    start = np.zeros(recurrent.shape[1], np.float32)
+    products = np.empty(len(recurrent), np.float32)
+    _recur(gates, np.ascontiguousarray(is_first), recurrent, start, products, outputs, cells)
     return outputs
 
 
 @vector_kernel
-def _sigmoid(value: float) -> float:
-    """The logistic function."""
-    return 1 / (1 + np.exp(-value))
-
-
-@vector_kernel
-def _recur(gates: Array, is_first: Array, recurrent: Array, outputs: Array, cells: Array) -> None:
-    """Fill an LSTM's outputs and cells, by the equations of `nn.LSTM`.
+def _recur(
+    gates: Array,
+    is_first: Array,
+    recurrent: Array,
+    start: Array,
+    products: Array,
+    outputs: Array,
+    cells: Array,
+) -> None:
+    """Fill an LSTM's outputs and cells. Before a step that `is_first`, both are `start`.
 
     `gates` [steps, 4 * width] has what the inputs add to the input, forget, cell and output gates.
+    `products` is room for what the last output adds to them.
     """
-    width = outputs.shape[1]
     for step in range(len(gates)):
-        gate = gates[step]
-        if not is_first[step]:
-            for row in range(len(recurrent)):
-                product = np.float32(0)
-                for unit in range(width):
-                    product += recurrent[row, unit] * outputs[step - 1, unit]
-                gate[row] += product
-        for unit in range(width):
-            cell = _sigmoid(gate[unit]) * np.tanh(gate[2 * width + unit])
-            if not is_first[step]:
-                cell += _sigmoid(gate[width + unit]) * cells[step - 1, unit]
-            cells[step, unit] = cell
-            outputs[step, unit] = _sigmoid(gate[3 * width + unit]) * np.tanh(cell)
+        last_output = start if is_first[step] else outputs[step - 1]
+        last_cell = start if is_first[step] else cells[step - 1]
+        for row in range(len(recurrent)):
+            product = np.float32(0)
+            for unit in range(len(last_output)):
+                product += recurrent[row, unit] * last_output[unit]
+            products[row] = product
+        lstm_cell(gates[step], products, last_cell, outputs[step], cells[step])

@@ -31,5 +31,5 @@ class NNJM(PhraseLocal):
 
     def tokens(self, hypotheses: Hypotheses) -> list[TokenSequences]:
         """The target words, each with the window around its affiliated source word."""
-        target, windows = words_and_windows(hypotheses, self.vocabularies)
-        return [TokenSequences(target, windows)]
+        target, windows, window_rows = words_and_windows(hypotheses, self.vocabularies)
+        return [TokenSequences(target, windows[window_rows])]
