@@ -38,6 +38,15 @@ def concat_ranges(starts: Array, lengths: Array) -> Array:
     return np.repeat(shifts, lengths) + np.arange(offsets[-1])
 
 
+def ranking_within_groups(groups: Array, scores: Array) -> Array:
+    """The indices that sort items by their group, and within it by falling score. Ties keep order.
+
+    Complex numbers sort by their real part first. For items that come group by group, that is
+    several times as quick as `np.lexsort`.
+    """
+    return np.argsort(groups - 1j * scores, kind="stable")
+
+
 def chunk_bounds(start: int, end: int, size: int = _CHUNK_ITEMS) -> list[tuple[int, int]]:
     """Cut a range into consecutive chunks of at most `size`, and give each one's start and end."""
     bounds = [*range(start, end, size), end]

@@ -14,7 +14,7 @@ from ...etl.phrase_tables.table import all_scores
 from ...etl.runtime.columns import as_matrix, as_vectors
 from ...etl.text.spelling import normalised
 from ...schemas.limits import MAX_SOURCE_PHRASE_WORDS
-from ...schemas.ragged import Array, Ragged, offsets_of
+from ...schemas.ragged import Array, Ragged, offsets_of, ranking_within_groups
 from ...schemas.sentences import Hypotheses, Text, Trees
 from ...training.sequences.tagging import Tagger
 from .columns import (
@@ -113,7 +113,7 @@ class OptionFinder:
         table_weights = self.weights[: feature_values.shape[1]]
         scores = feature_values @ table_weights + self.estimate_targets(targets)
         scores += self.bonus_weight * bonuses
-        ranking = np.lexsort((-scores, pair_sources))
+        ranking = ranking_within_groups(pair_sources, scores)
         ranked = Ragged.from_row_ids(ranking, pair_sources, len(sources))
         best = ranked.filter(ranked.positions() < self.table_limit)
         rows = best.values

@@ -10,7 +10,7 @@ from ...etl.runtime.containers import NONE
 from ...etl.runtime.distinct import distinct_rows
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_SEARCH_NETWORKS, MAX_SEARCH_NGRAM_MODELS
-from ...schemas.ragged import Array, Ragged
+from ...schemas.ragged import Array, Ragged, ranking_within_groups
 from ...schemas.search import (
     ModelPart,
     SearchArrays,
@@ -94,14 +94,14 @@ def build_problem(
     option_values = np.hstack(
         [options.feature_values, *(model.values for model in models)], dtype=np.float32
     )
-    scores = (option_values * weights).sum(axis=1) + bonus_weight * options.bonuses
+    scores = _weighted_sums(option_values, weights) + bonus_weight * options.bonuses
     records = _option_records(options, scores)
 
     parts: list[ModelPart] = []
     first_column = options.feature_values.shape[1]
     for model in models:
         end_column = first_column + model.values.shape[1]
-        records["estimate"] += (model.estimates * weights[first_column:end_column]).sum(axis=1)
+        records["estimate"] += _weighted_sums(model.estimates, weights[first_column:end_column])
         parts += [part._replace(column=first_column + part.column) for part in model.parts]
         first_column = end_column
     ngram_models = _padded(parts, _ABSENT_NGRAMS, MAX_SEARCH_NGRAM_MODELS)
@@ -132,6 +132,11 @@ def build_problem(
     )
 
 
+def _weighted_sums(values: Array, weights: Array) -> Array:
+    """`values @ weights`, without BLAS, in which a row's last bits depend on its place."""
+    return np.einsum("oc,c->o", values, weights)
+
+
 def _option_records(options: TranslationOptions, scores: Array) -> Array:
     """The options as OPTION records: not yet ranked, and with their scores for estimates."""
     records = np.zeros(len(scores), OPTION)
@@ -156,7 +161,7 @@ def _rank_options(
     int32 [source words, longest phrase], with NONE for a span that has no option.
     """
     span_ids = first_words * longest_phrase + (records["end"] - records["start"] - 1)
-    ranking = np.lexsort((-records["estimate"], span_ids))
+    ranking = ranking_within_groups(span_ids, records["estimate"])
     has_next = np.flatnonzero(np.diff(span_ids[ranking]) == 0)  # places in the ranking
     records["next_for_span"][ranking[has_next]] = ranking[has_next + 1]
     chain_heads = np.delete(ranking, has_next + 1)

@@ -1,28 +1,24 @@
 """Opens a model folder as the feature that its manifest names."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 from upath import UPath
 
 from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.errors import DbicsError, check_choice
-from ...schemas.manifest import Manifest
 from ...schemas.models import MODELS
 from ...schemas.protocols import Feature, SearchFeature
 from ...schemas.settings import DEVICES
-from .best.feature import BestFeature
 from .counted import CountedFeature
-from .dbicsnnlm.feature import DBiCSNNLMFeature
-from .nnjm import NNJMFeature
-from .swaps import SwapsFeature
 
-# The networks that have a feature of their own, which scores on a CPU without torch. Each takes a
-# folder, its manifest and a device. Any other network scores with the code that trained it.
-_OWN_FEATURES: dict[str, Callable[[UPath, Manifest, str], Feature]] = {
-    "best": BestFeature,
-    "dbicsnnlm": DBiCSNNLMFeature,
-    "nnjm": NNJMFeature,
-    "swaps": SwapsFeature,
+# The networks that have a feature of their own, which scores on a CPU without torch. Each class is
+# imported when it is needed, and takes a folder, its manifest and a device. Any other network
+# scores with the code that trained it.
+_OWN_FEATURES = {
+    "best": "best.feature:BestFeature",
+    "dbicsnnlm": "dbicsnnlm.feature:DBiCSNNLMFeature",
+    "nnjm": "nnjm:NNJMFeature",
+    "swaps": "swaps:SwapsFeature",
 }
 # Models, with their format versions, that are older than their own features. They too score with
 # the code that trained them, and so keep every digit of their sums.
@@ -41,7 +37,8 @@ def load_feature(folder: UPath, device: str = "cpu") -> Feature:
     if MODELS[model].counted:
         return CountedFeature(folder, manifest)
     if model in _OWN_FEATURES and (model, manifest.format_version) not in _OLDER_THAN_OWN_FEATURE:
-        return _OWN_FEATURES[model](folder, manifest, device)
+        feature_class = resolve_name(f"{__package__}.{_OWN_FEATURES[model]}")
+        return feature_class(folder, manifest, device)
 
     # Imported here because it loads torch, which is slow and which the models above do without.
     from .neural import NeuralFeature, NeuralSearchFeature

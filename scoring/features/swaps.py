@@ -8,7 +8,7 @@ estimate of the pairs that are still to come.
 import numpy as np
 from upath import UPath
 
-from ...etl.runtime.kernels import kernel
+from ...etl.runtime.kernels import kernel, vector_kernel
 from ...etl.text.spelling import normalised
 from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.ragged import Array, Ragged
@@ -18,6 +18,7 @@ from ...training.data.vocabularies import Vocabularies
 from ...training.networks.best.sources import source_sentences
 from ...training.networks.swaps.word_pairs import REACH, hidden_rows, nearby_pairs
 from ...training.networks.weights import WEIGHTS, load_arrays
+from .layers.hidden_rows import add_row, output_score
 from .layers.source_encoder import encode_source
 
 # Where a source word's translation stands in a hypothesis.
@@ -69,10 +70,10 @@ class SwapsFeature:
         table = np.vstack([weights["shapes"], token_rows.reshape(-1, hidden_width)])
 
         pairs = nearby_pairs(source.heads)
-        hidden = np.zeros((len(pairs.left), hidden_width), np.float32)
-        for rows in hidden_rows(pairs, source.heads, self.needs_trees).T:
-            hidden += table[rows]
-        log_odds = np.maximum(hidden, 0) @ weights["output.weight"][0] + weights["output.bias"]
+        rows = hidden_rows(pairs, source.heads, self.needs_trees)
+        hidden_layer = np.empty(hidden_width, np.float32)
+        log_odds = np.full(len(rows), weights["output.bias"], np.float32)
+        _add_outputs(table, rows, weights["output.weight"][0], hidden_layer, log_odds)
 
         scores = np.zeros((len(trees.heads.values), REACH, 2), np.float32)
         words = pairs.left - source.heads.row_ids()[pairs.left]  # counted without end tokens
@@ -88,6 +89,19 @@ def _word_scores(hypotheses: Hypotheses, pair_scores: Array) -> Ragged:
     scores = np.zeros(len(phrases.values))
     _add_pairs(phrases, hypotheses.links, hypotheses.source_starts(), pair_scores, places, scores)
     return phrases.with_values(scores)
+
+
+@vector_kernel
+def _add_outputs(
+    table: Array, rows: Array, output_vector: Array, hidden_layer: Array, log_odds: Array
+) -> None:
+    """Add each pair's output to its log odds. Its hidden layer is the sum of its table `rows`."""
+    for pair in range(len(rows)):
+        for unit in range(len(hidden_layer)):
+            hidden_layer[unit] = 0
+        for term in range(rows.shape[1]):
+            add_row(table[rows[pair, term]], hidden_layer)
+        log_odds[pair] += output_score(output_vector, hidden_layer)
 
 
 @kernel
