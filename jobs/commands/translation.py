@@ -1,6 +1,5 @@
 """The commands that build a translator and use it."""
 
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -85,8 +84,6 @@ def translate(
     **settings: Any,
 ) -> None:
     """Translate text, a line out for each line in, or a document, a catalogue or a folder."""
-    if runner == "local" and "engine" not in settings:
-        _do_without_pandas()
     from ...scoring.jobs import translate_job
 
     translate_job.translate(
@@ -102,11 +99,3 @@ def translate(
         runner=runner_named(runner),
         **settings,
     )
-
-
-def _do_without_pandas() -> None:
-    """Have this process take pandas to be missing, as it is without the extra `spark`.
-
-    Arrow would import it to make its first array, which takes a tenth of a short `translate`.
-    """
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
