@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from threadpoolctl import ThreadpoolController
 
@@ -22,7 +22,6 @@ from .documents.html import translate_html
 from .documents.message_results import translate_messages
 from .documents.segments import Segment
 from .engines.asking import Asker
-from .engines.calibration import calibrate
 from .engines.candidates import Candidate, Engine, as_candidate_lists
 from .engines.combining import Combiner
 from .engines.editing import Editor, rebuild_sentences
@@ -38,7 +37,6 @@ from .engines.linked_candidates import CandidateLinker
 from .engines.passages import cut_passages
 from .engines.questions import AnyPairEngine, told_languages
 from .engines.reranking import Reranker, ScoredCandidate, ranked, ranked_on_evidence
-from .filtering.scorer import PairScorer
 from .filtering.verdicts import PairScore
 from .glossaries.glossary import Glossary, check_glossary
 from .glossaries.term_finder import GlossaryTerms
@@ -53,6 +51,9 @@ from .system.results import TranslatedText
 from .system.sentence_translator import Request, SentenceTranslator
 from .system.system import System
 from .system.system_files import SystemFiles
+
+if TYPE_CHECKING:
+    from .filtering.scorer import PairScorer
 
 log = logging.getLogger(__name__)
 
@@ -101,6 +102,8 @@ class Translator:
         self._learner = Learner(self._built)
         self._learner.lessons()  # so that damaged pairs are refused at once
         if self._engine and not weights:
+            from .engines.calibration import calibrate  # which loads Polars and sacreBLEU
+
             self._weights = calibrate(self._built, self._engine)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -281,7 +284,9 @@ class Translator:
 
     @cached_property
     def _pair_scorer(self) -> PairScorer:
-        """The scorer of pairs."""
+        """The scorer of pairs, which translating need not wait for."""
+        from .filtering.scorer import PairScorer
+
         return PairScorer.for_system(self._built)
 
     @cached_property

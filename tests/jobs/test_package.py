@@ -11,7 +11,7 @@ import pytest
 from tests.layers import MODULES, PACKAGES
 from tests.processes import succeed
 from tests.settings import ROOT
-from tests.writing import flags
+from tests.writing import flags, write
 
 RESOURCES = [
     path.relative_to(ROOT)
@@ -83,6 +83,28 @@ def test_scoring_and_the_command_need_no_heavy_package():
         "deepspeed",
         "gensim",
         "scipy.linalg",
+    }
+
+
+def test_translating_a_line_loads_only_what_it_needs(small_system, tmp_path):
+    code = (
+        "import atexit, sys; from dbics.jobs.commands.cli import main; "
+        "atexit.register(lambda: print(*sys.modules)); main()"
+    )
+    source = write(tmp_path / "line.txt", "Open the file and read its first line.\n")
+    given = flags(system=small_system, source=source, out=tmp_path / "out.txt")
+    loaded = set(succeed(sys.executable, "-c", code, "translate", *given).split())
+    assert "dbics.scoring.decoding.search" in loaded
+    assert not loaded & {
+        "polars",
+        "sacrebleu",
+        "sacremoses",
+        "joblib",
+        "jinja2",
+        "scipy.optimize",
+        "dbics.scoring.features.best",
+        "dbics.scoring.features.dbicsnnlm",
+        "dbics.scoring.filtering.scorer",
     }
 
 
