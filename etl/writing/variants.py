@@ -46,13 +46,14 @@ def adapt_translation(
 
 
 def with_accelerator(translation: str, label: Label, preprocessor: Preprocessor) -> str:
-    """A label's translation, with the label's accelerator unless it has one of its own."""
+    """A label's translation, with the label's accelerator unless it has one with that marker."""
     if label.accelerator is None:
         return translation
     markers = label.markers_with(preprocessor.rules.markers)
-    if split_translated_accelerator(translation, label.text, markers).accelerator:
+    translated = split_translated_accelerator(translation, label.text, markers)
+    if translated.accelerator and translated.accelerator.marker == label.accelerator.marker:
         return translation
-    line = Segmenter(preprocessor.target_language, preprocessor.rules).split(translation)
+    line = Segmenter(preprocessor.target_language, preprocessor.rules).split(translated.text)
     return line._replace(tokens=place_accelerator(line.tokens, label.accelerator)).join()
 
 
