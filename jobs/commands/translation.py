@@ -13,6 +13,7 @@ from ...etl.runtime.command_line import (
 )
 from ...schemas.build_settings import BuildSettings
 from ...schemas.engine_settings import EngineSettings
+from ...schemas.settings import PROTECT_HELP
 from .shared_flags import CorpusArgument, GlossaryFlag, SourceSideFlag, SystemFlag, TargetSideFlag
 
 
@@ -74,6 +75,7 @@ def translate(
         ),
     ] = None,
     glossary: GlossaryFlag = None,
+    protect: Annotated[list[str] | None, typer.Option(help=PROTECT_HELP, metavar="REGEX")] = None,
     alternatives: Annotated[
         int, typer.Option(help="Up to so many other translations, in a JSON list.", metavar="N")
     ] = 0,
@@ -94,6 +96,7 @@ def translate(
         in_place=in_place,
         format=format,
         glossary=glossary,
+        protect=protect or (),
         alternatives=alternatives,
         json=as_json,
         runner=runner_named(runner),

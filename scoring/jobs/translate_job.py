@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import IO, Any
@@ -63,6 +64,7 @@ def translate(
     in_place: bool = False,
     format: str | None = None,
     glossary: PathLike | None = None,
+    protect: Sequence[str] = (),
     alternatives: int = 0,
     json: bool = False,
     runner: Runner | None = None,
@@ -77,7 +79,8 @@ def translate(
     A `format` other than "text", by default that of the source's name, makes the source a document.
     It is written whole, and its segments count as lines. A catalogue or Markdown at `out` is merged
     into. A folder's documents go to the folder `out`, and `in_place` fills PO and XLIFF files where
-    they lie. Other keywords are fields of `EngineSettings`.
+    they lie. What a pattern in `protect` matches comes out unchanged.
+    Other keywords are fields of `EngineSettings`.
     """
     if source and trees:
         raise DbicsError("give either --source or --trees")
@@ -105,7 +108,12 @@ def translate(
     files = glossary_files(as_path(glossary)) if glossary else {}
     files |= given_paths(weights=engine_settings.weights or None)
     inputs = input_fingerprints(files if is_folder else {"source": path} | files, [])
-    settings = {"alternatives": alternatives, "json": json, "format": format}
+    settings = {
+        "alternatives": alternatives,
+        "json": json,
+        "format": format,
+        "protect": list(protect),
+    }
     settings |= asdict(engine_settings)
     inputs |= system_fingerprints(folder)
     plan = Manifest(kind="translations", settings=settings, inputs=inputs)
@@ -131,6 +139,7 @@ def translate(
             threads=1,  # the runner has the threads
             engine=engine,
             weights=files.get("weights"),
+            protect=protect,
         )
         languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None
