@@ -30,10 +30,10 @@ def sides():
     return {"source": file("train.en"), "target": file("train.fr")}
 
 
-def built(out, **options):
+def built(out, *corpus, **options):
     """The system folder. A build is timed and printed only when it is run."""
     if not out.exists():
-        cost = dbics("build", out=out, **options)
+        cost = dbics("build", *corpus, out=out, **options)
         size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
         row(f"Building {out.name}", cost_in_words(cost), f"{size / 1e6:.1f} MB")
         write(out.with_suffix(".seconds"), str(cost.processor_seconds))

@@ -16,6 +16,7 @@ from .segments import LookUpSegment, TranslateSegments, UnitTranslator, with_seg
 log = logging.getLogger(__name__)
 
 _BROKEN_MARKS = "left untranslated: its marks would break"
+_NEXT_LINES = re.compile(r"(?:[ \t]*+\S.*+\n?){1,2}")  # as a table's header and its rule are
 # The place for a backslash, in a line that would otherwise start a list, a heading or the like.
 _BLOCK_MARK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=(?:[-+*]|#{1,6})\s|>|[-=]+$))", re.M)
 
@@ -77,18 +78,34 @@ class _BlockTranslator:
         for text in block.texts:
             translation = _translate_text(text, inline)
             if translation is None:
-                self.lines_left.append(text.line)
-                unit.note(_BROKEN_MARKS)
+                self._leave(text, unit)
             elif translation != text.content:
                 parts.append(self._source[position : text.start])
                 parts.append(_spell(translation, text, self._source_newline))
                 position = text.end
-        parts.append(self._source[position : block.end])
-        spelling = "".join(parts).replace(self._source_newline, self._newline)
+        spelling = "".join([*parts, self._source[position : block.end]])
+        if parts and not self._has_same_structure(spelling, block):
+            self._leave(block.texts[0], unit)
+            spelling = self._source[block.start : block.end]
+        spelling = spelling.replace(self._source_newline, self._newline)
         source = without_blank_lines(self._source[block.start : block.end])
         status = MACHINE_MADE if block.texts else APPROVED  # code is copied, and needs no review
         line = ReviewLine(status, (), source, without_blank_lines(spelling), tuple(unit.problems))
         return KeptBlock(spelling, line)
+
+    def _has_same_structure(self, spelling: str, block: MarkdownBlock) -> bool:
+        """Whether a translation parses as its block does, with the lines that could join it."""
+        following = _NEXT_LINES.match(self._source, block.end)
+        structures = []
+        for text in (spelling, self._source[block.start : block.end]):
+            tokens = self._parser.parse(text.lstrip() + (following[0] if following else ""), {})
+            structures.append([token.type for token in tokens])
+        return structures[0] == structures[1]
+
+    def _leave(self, text: MarkdownText, unit: UnitTranslator) -> None:
+        """Note that a text stays as it is."""
+        self.lines_left.append(text.line)
+        unit.note(_BROKEN_MARKS)
 
 
 def _translate_text(text: MarkdownText, inline: InlineTranslator) -> str | None:

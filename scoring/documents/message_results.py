@@ -4,7 +4,6 @@ Those are an ICU message's branches, and a plural form with a real number for it
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
 from ...etl.formats.apostrophes import (
@@ -57,14 +56,17 @@ def _untranslated(text: str) -> TranslatedText:
     return TranslatedText(text, [], [], [])
 
 
-@dataclass
 class _MessageTranslator:
     """Translates one message, and notes the sentences of the texts that it is made of."""
 
-    message: Segment
-    language: str
-    look_up: Callable[[str], TranslatedText]
-    sentences: list[TranslatedSentence] = field(default_factory=list)
+    def __init__(
+        self, message: Segment, language: str, look_up: Callable[[str], TranslatedText]
+    ) -> None:
+        self._message = message
+        self._language = language
+        self._look_up = look_up
+        self._doubles_apostrophes = has_doubled_apostrophes(message.text)
+        self._sentences: list[TranslatedSentence] = []
 
     def result(self) -> TranslatedText:
         """The message's translation, as one sentence."""
@@ -72,15 +74,15 @@ class _MessageTranslator:
             whole = self._as_sentence(self._translate_message())
         except IcuSyntaxError as error:
             problem = f"malformed ICU message: {error}"
-            whole = TranslatedSentence.unchanged(self.message.text, problem)
+            whole = TranslatedSentence.unchanged(self._message.text, problem)
         return TranslatedText(whole.text, [whole.problem] if whole.problem else [], [], [whole])
 
     def _translate_message(self) -> str:
         """The text of its translation."""
-        text, context = self.message
+        text, context = self._message
         if not has_choice(text):
             return self._translate_text(text, context.number if context else "")
-        translation = translate_icu_message(text, self.language, self._translate_branch)
+        translation = translate_icu_message(text, self._language, self._translate_branch)
         return with_safe_apostrophes(translation, text)
 
     def _translate_branch(self, text: str, number: str) -> str:
@@ -90,7 +92,7 @@ class _MessageTranslator:
 
     def _translate_text(self, text: str, number: str) -> str:
         """The translation of a text without choices. It doubles apostrophes as the message does."""
-        if not has_doubled_apostrophes(self.message.text):
+        if not self._doubles_apostrophes:
             return self._translate_form(text, number)
         translation = self._translate_form(with_single_apostrophes(text), number)
         return with_doubled_apostrophes(translation, text)
@@ -100,23 +102,23 @@ class _MessageTranslator:
         placeholder = count_placeholder(text) if number else ""
         number = plain_number(number)
         if placeholder and (numbered := with_number(text, placeholder, number)):
-            result = self.look_up(numbered)
+            result = self._look_up(numbered)
             if translation := with_placeholder(result.text, placeholder, number):
-                self.sentences += result.sentences
+                self._sentences += result.sentences
                 return translation
-        result = self.look_up(text)
-        self.sentences += result.sentences
+        result = self._look_up(text)
+        self._sentences += result.sentences
         return result.text
 
     def _as_sentence(self, translation: str) -> TranslatedSentence:
         """The translation with what is known of its parts. If one was left, all of it is."""
-        sentences = self.sentences
+        sentences = self._sentences
         problem = "; ".join(dict.fromkeys(each.problem for each in sentences if each.problem))
         if any(sentence.is_passed_through for sentence in sentences):
-            return TranslatedSentence.unchanged(self.message.text, problem)
+            return TranslatedSentence.unchanged(self._message.text, problem)
         unknown_words = [word for sentence in sentences for word in sentence.unknown_words]
         return TranslatedSentence(
-            source=self.message.text,
+            source=self._message.text,
             text=translation,
             origin=SEARCH,
             confidence=min((sentence.confidence for sentence in sentences), default=1.0),
