@@ -28,9 +28,8 @@ def _pair_schema(sentence_type: pa.DataType) -> pa.Schema:
 
 TEXT_PAIRS = pa.schema([("source", pa.large_string()), ("target", pa.large_string())])  # as written
 # The fields of a `MessageContext`. It is null for a pair that is not from a catalogue.
-MESSAGE_CONTEXT = pa.struct(
-    [(name, pa.large_string()) for name in ("catalogue", "key", "plural", "number", "spacing")]
-)
+_CONTEXT_FIELDS = ["catalogue", "key", "plural", "number", "singular", "spacing"]
+MESSAGE_CONTEXT = pa.struct([(name, pa.large_string()) for name in _CONTEXT_FIELDS])
 MESSAGE_PAIRS = pa.schema([*TEXT_PAIRS, ("context", MESSAGE_CONTEXT)])
 STRING_PAIRS = _pair_schema(_WORDS)  # as they are read
 ENCODED_PAIRS = _pair_schema(_INTEGERS)  # in vocabulary ids

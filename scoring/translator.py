@@ -157,7 +157,7 @@ class Translator:
         rest = {number: each for number, each in enumerate(segments) if number not in results}
         translate = partial(self._translate_plain, system, request, consecutive)
         language = language_of_code(self.target_language)
-        translations = translate_messages(list(rest.values()), language, translate)
+        translations = translate_messages(list(rest.values()), language, translate, system.memory)
         results.update(zip(rest, translations, strict=True))
         return [results[number] for number in range(len(segments))]
 

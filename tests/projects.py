@@ -10,6 +10,7 @@ from dbics.scoring.documents.document import Languages
 from dbics.scoring.documents.message_results import translate_messages
 from dbics.scoring.documents.segments import SegmentTranslation
 from dbics.scoring.jobs.translate_documents import DocumentTask, translate_documents
+from dbics.scoring.system.memory import TranslationMemory
 from dbics.scoring.system.results import SEARCH, TranslatedSentence, TranslatedText
 from tests.writing import write
 
@@ -28,6 +29,8 @@ def of_segments(translate_texts, language="fr"):
     That may give a `TranslatedSentence` in place of a string.
     """
 
+    memory = TranslationMemory([])
+
     def as_result(source, answer):
         if isinstance(answer, str):
             answer = TranslatedSentence(source=source, text=answer, origin=SEARCH, confidence=1)
@@ -39,7 +42,7 @@ def of_segments(translate_texts, language="fr"):
     def translate(segments):
         return [
             SegmentTranslation(each.text, "; ".join(each.warnings), each.is_passed_through)
-            for each in translate_messages(segments, language, translate_plain)
+            for each in translate_messages(segments, language, translate_plain, memory)
         ]
 
     return translate

@@ -24,6 +24,7 @@ class _Plural(NamedTuple):
     form: PluralForm
     message: JsonValue  # which it translates
     general: str  # the source's text for `other`
+    singular: str  # and that for `one`, with its count
 
 
 def read_catalogue(name: str, text: str) -> JsonValue:
@@ -78,7 +79,9 @@ def context_of(root: JsonValue, key: Key, catalogue: str, language: str) -> Mess
     if plural is None:
         return MessageContext(catalogue, ".".join(key))
     shared_key = ".".join([*path, stem.removesuffix("_")])
-    return MessageContext(catalogue, shared_key, plural.general.strip(), plural.form.number)
+    return MessageContext(
+        catalogue, shared_key, plural.general.strip(), plural.form.number, plural.singular
+    )
 
 
 def _plurals(parent: JsonValue, stem: str, language: str) -> dict[str, _Plural]:
@@ -87,12 +90,13 @@ def _plurals(parent: JsonValue, stem: str, language: str) -> dict[str, _Plural]:
     general = parent.text_of(stem + "other")
     if not general or ("one" not in names and _COUNT not in general):
         return {}
+    singular = counted_singular(parent.text_of(stem + "one") or general, general)
     plurals = {}
     for name, form in plural_categories(language, stem.endswith("_ordinal_")).items():
         message = parent.members[stem + (name if name in names else "other")]
         if not form.may_omit_count:
             message = message._replace(text=counted_singular(message.text, general))
-        plurals[stem + name] = _Plural(form, message, general)
+        plurals[stem + name] = _Plural(form, message, general, singular)
     return plurals
 
 

@@ -14,6 +14,7 @@ class MessageContext(NamedTuple):
     key: str = ""  # its msgctxt, its JSON key or its XLIFF resname
     plural: str = ""  # for a plural form: the source's general plural, by which all forms are known
     number: str = ""  # for a plural form: a count that takes it, such as 1, 2 or 5
+    singular: str = ""  # for a plural form that is to be translated: the source for a count of one
     spacing: str = ""  # a translation's white space around a bar, if that is not its source's
 
     @classmethod

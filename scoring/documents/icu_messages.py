@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...etl.formats.icu_syntax import COUNT, IcuChoice, IcuParts, read_icu_message
 from ...etl.formats.plural_categories import CATEGORIES
@@ -12,49 +13,62 @@ from .inline import InlineCode, InlinePiece, text_runs
 from .neutral_tags import translate_passage
 from .passages import rewrite_passage
 
-# Gives a text's translation for a count that takes the same form as a number, or for "" for any.
-TranslateBranch = Callable[[str, str], str]
+
+class Count(NamedTuple):
+    """The count for which a text is translated."""
+
+    number: str  # that takes the same plural form
+    singular: str  # the text for a count of one, with that count in it, if it is known
+
+
+ANY_COUNT = Count("", "")
+
+TranslateBranch = Callable[[str, Count], str]
 
 
 def translate_icu_message(message: str, language: str, translate: TranslateBranch) -> str:
     """A message with its branches translated into a language, and the text around them too."""
-    return _translate_parts(read_icu_message(message), "", language, translate)
+    return _translate_parts(read_icu_message(message), ANY_COUNT, language, translate)
 
 
 def _translate_parts(
-    parts: IcuParts, number: str, language: str, translate: TranslateBranch
+    parts: IcuParts, count: Count, language: str, translate: TranslateBranch
 ) -> str:
     """A message or a branch, in whose sentence each choice moves as a word."""
     pieces: list[InlinePiece] = []
     for part in parts:
         if isinstance(part, IcuChoice):
-            translation = _translate_choice(part, number, language, translate)
+            translation = _translate_choice(part, count, language, translate)
             pieces.append(InlineCode(translation, is_word=True))
         else:
             pieces += text_runs(part)
 
     def translate_body(body: list[InlinePiece]) -> str:
         """The translation of the pieces, less the white space around them."""
-        return translate_passage(body, lambda text: translate(text, number), str)
+        return translate_passage(body, lambda text: translate(text, count), str)
 
     return rewrite_passage(pieces, translate_body)
 
 
 def _translate_choice(
-    choice: IcuChoice, number: str, language: str, translate: TranslateBranch
+    choice: IcuChoice, count: Count, language: str, translate: TranslateBranch
 ) -> str:
     """A choice with its branches for exact values, such as =0, and then one for each form."""
     forms = choice.forms(language)
     branches = {
-        selector: _translate_parts(parts, "" if forms else number, language, translate)
+        selector: _translate_parts(parts, ANY_COUNT if forms else count, language, translate)
         for selector, parts in choice.branches.items()
         if not forms or selector not in CATEGORIES
     }
+    for_one = _with_count(choice.branch_for("one"), choice)
+    singular = "".join(part for part in for_one if isinstance(part, str)).strip()
     for category, form in forms.items():
         parts = choice.branch_for(category)
         if not form.may_omit_count:
             parts = _with_count(parts, choice)
-        branches[category] = _translate_parts(parts, form.number, language, translate)
+        branches[category] = _translate_parts(
+            parts, Count(form.number, singular), language, translate
+        )
     return choice.spell(branches)
 
 

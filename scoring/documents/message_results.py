@@ -19,25 +19,29 @@ from ...etl.formats.plural_counts import (
     with_number,
     with_placeholder,
 )
+from ..system.memory import TranslationMemory
 from ..system.results import SEARCH, TranslatedSentence, TranslatedText
 from .app_messages import with_same_references
-from .icu_messages import translate_icu_message
+from .icu_messages import ANY_COUNT, Count, translate_icu_message
 from .segments import Segment, in_rounds
 
 TranslateTexts = Callable[[list[str]], list[TranslatedText]]
 
 
 def translate_messages(
-    segments: Sequence[Segment], language: str, translate: TranslateTexts
+    segments: Sequence[Segment], language: str, translate: TranslateTexts, memory: TranslationMemory
 ) -> list[TranslatedText]:
-    """The translation of each segment into a language, by a translator of plain texts."""
+    """The translation of each segment into a language, by a translator of plain texts.
+
+    The `memory` shows how words are inflected after a count.
+    """
     is_plain = list(map(_is_plain, segments))
     texts = [segment.text for segment, plain in zip(segments, is_plain, strict=True) if plain]
     messages = [segment for segment, plain in zip(segments, is_plain, strict=True) if not plain]
 
     def translate_each(look_up: Callable[[str], TranslatedText]) -> list[TranslatedText]:
         """The translation of each message."""
-        return [_MessageTranslator(message, language, look_up).result() for message in messages]
+        return [_MessageTranslator(each, language, look_up, memory).result() for each in messages]
 
     of_texts = iter(translate(texts) if texts else [])
     of_messages = iter(in_rounds(translate_each, translate, _untranslated))
@@ -60,11 +64,16 @@ class _MessageTranslator:
     """Translates one message, and notes the sentences of the texts that it is made of."""
 
     def __init__(
-        self, message: Segment, language: str, look_up: Callable[[str], TranslatedText]
+        self,
+        message: Segment,
+        language: str,
+        look_up: Callable[[str], TranslatedText],
+        memory: TranslationMemory,
     ) -> None:
         self._message = message
         self._language = language
         self._look_up = look_up
+        self._memory = memory
         self._doubles_apostrophes = has_doubled_apostrophes(message.text)
         self._sentences: list[TranslatedSentence] = []
 
@@ -81,34 +90,48 @@ class _MessageTranslator:
         """The text of its translation."""
         text, context = self._message
         if not has_choice(text):
-            return self._translate_text(text, context.number if context else "")
+            return self._translate_text(
+                text, Count(context.number, context.singular) if context else ANY_COUNT
+            )
         translation = translate_icu_message(text, self._language, self._translate_branch)
         return with_safe_apostrophes(translation, text)
 
-    def _translate_branch(self, text: str, number: str) -> str:
+    def _translate_branch(self, text: str, count: Count) -> str:
         """The translation of the text of a branch, with its references."""
-        translate = partial(self._translate_text, number=number)
+        translate = partial(self._translate_text, count=count)
         return with_same_references(text, translate(text), translate) or text
 
-    def _translate_text(self, text: str, number: str) -> str:
+    def _translate_text(self, text: str, count: Count) -> str:
         """The translation of a text without choices. It doubles apostrophes as the message does."""
         if not self._doubles_apostrophes:
-            return self._translate_form(text, number)
-        translation = self._translate_form(with_single_apostrophes(text), number)
+            return self._translate_form(text, count)
+        translation = self._translate_form(with_single_apostrophes(text), count)
         return with_doubled_apostrophes(translation, text)
 
-    def _translate_form(self, text: str, number: str) -> str:
-        """A text's translation for any count that takes the same form as this number, if given."""
-        placeholder = count_placeholder(text) if number else ""
-        number = plain_number(number)
+    def _translate_form(self, text: str, count: Count) -> str:
+        """A text's translation for any count that takes the same form as this one."""
+        placeholder = count_placeholder(text) if count.number else ""
+        number = plain_number(count.number)
         if placeholder and (numbered := with_number(text, placeholder, number)):
             result = self._look_up(numbered)
-            if translation := with_placeholder(result.text, placeholder, number):
+            inflected = self._inflected(result, number, count.singular)
+            if translation := with_placeholder(inflected, placeholder, number):
                 self._sentences += result.sentences
                 return translation
         result = self._look_up(text)
         self._sentences += result.sentences
         return result.text
+
+    def _inflected(self, result: TranslatedText, number: str, singular: str) -> str:
+        """The models' translation of a text with a number, inflected from that of its singular."""
+        endings = self._memory.plural_endings
+        placeholder = count_placeholder(singular)
+        is_searched = all(sentence.origin == SEARCH for sentence in result.sentences)
+        if not placeholder or not is_searched or not endings:
+            return result.text
+        uncounted = " ".join(singular.replace(placeholder, "").split())
+        for_one = self._look_up(uncounted[:1].upper() + uncounted[1:])  # as a label would be
+        return endings.inflect(result.text, number, for_one.text)
 
     def _as_sentence(self, translation: str) -> TranslatedSentence:
         """The translation with what is known of its parts. If one was left, all of it is."""

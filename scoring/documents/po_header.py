@@ -27,7 +27,7 @@ def check_languages(document: Document, header: Entry, languages: Languages) -> 
 
 
 def complete_header(header: Entry, language: str, newline: str) -> None:
-    """Fill in the charset and the language, where a template has them open."""
+    """Fill in the charset, the language and the plural rule, where a template has them open."""
     content_type = header.header_value("Content-Type")
     lacks_charset = _UNSET_CHARSET.search(content_type)
     if lacks_charset:
@@ -35,6 +35,8 @@ def complete_header(header: Entry, language: str, newline: str) -> None:
     asks_for_language = lacks_charset or _LANGUAGE_FIELD.search(header.text_of("msgstr"))
     if asks_for_language and header.header_value("Language") in _UNSET_LANGUAGES:
         _set(header, "Language", language.replace("-", "_"), newline)
+    if "INTEGER" in header.header_value("Plural-Forms"):
+        _set(header, "Plural-Forms", _usual_plural_forms(language), newline)
 
 
 def plural_forms(
@@ -42,7 +44,7 @@ def plural_forms(
 ) -> Sequence[PluralForm]:
     """The forms of the header's plural rule. A header that has none is given the language's."""
     declared = header.header_value("Plural-Forms")
-    if not declared or "INTEGER" in declared:
+    if not declared:
         declared = _usual_plural_forms(language)
         _set(header, "Plural-Forms", declared, newline)
     try:

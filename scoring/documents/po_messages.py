@@ -28,7 +28,10 @@ class EntryTranslator:
         self._singular = entry.text_of("msgid")
         self._general = entry.text_of("msgid_plural") or self._singular
         plural = entry.text_of("msgid_plural").strip()
-        self._context = MessageContext(catalogue, entry.text_of("msgctxt"), plural)
+        counted = counted_singular(self._singular, plural) if plural else ""
+        self._context = MessageContext(
+            catalogue, entry.text_of("msgctxt"), plural, singular=counted
+        )
 
     def missing_translations(self, plural_forms: Sequence[PluralForm]) -> dict[str, str]:
         """The translations that the entry lacks, by keyword, such as msgstr[1]."""

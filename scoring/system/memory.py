@@ -5,10 +5,11 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from upath import UPath
@@ -25,6 +26,7 @@ from ...schemas.arrow import MEMORY_ENTRIES
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array
 from .concordance import Concordance
+from .plural_endings import PluralEndings
 from .similar_texts import SimilarTexts
 from .uses import Use, choose_use
 from .variant_index import VariantIndex, outline_keys
@@ -115,6 +117,23 @@ class TranslationMemory:
             targets = _followed_by(targets.take(kept), layer.targets)
         return Concordance(sources, targets)
 
+    @cached_property
+    def plural_endings(self) -> PluralEndings:
+        """The inflections in its plural forms, which are found when they are first needed."""
+        uses = [use for each in self._learnt_uses.values() for use in each]
+        for layer in self._layers:
+            if layer.uses is not None:
+                stored = layer.uses.flatten()
+                is_form = pc.not_equal(pc.struct_field(stored, ["context", "number"]), "")
+                uses[:0] = map(_as_use, stored.filter(is_form).to_pylist())
+        forms = [(use.target, use.context) for use in uses if use.context and use.context.number]
+        return PluralEndings(forms, self._has_target_word)
+
+    def _has_target_word(self, letters: str) -> bool:
+        """Whether any translation has a word, in any case."""
+        word = rf"(?i)(?:^|\PL){letters}(?:\PL|$)"
+        return any(pc.match_substring_regex(each.targets, word).true_count for each in self._layers)
+
     def look_up(self, sources: Sequence[str]) -> list[str | None]:
         """The translation of each text, or None if the memory lacks it."""
         keys = memory_keys(sources)
@@ -166,8 +185,12 @@ def _stored_uses(layer: _SortedPairs, key: int) -> list[Use]:
     row = np.searchsorted(layer.keys, key)
     if layer.uses is None or row == len(layer.keys) or layer.keys[row] != key:
         return []
-    uses = layer.uses[row].as_py() or []
-    return [Use(use["target"], MessageContext(**use["context"])) for use in uses]
+    return list(map(_as_use, layer.uses[row].as_py() or []))
+
+
+def _as_use(stored: dict[str, Any]) -> Use:
+    """A use as the memory's file has it."""
+    return Use(stored["target"], MessageContext(**stored["context"]))
 
 
 def _followed_by(texts: pa.Array, more: pa.Array) -> pa.Array:

@@ -140,3 +140,10 @@ def test_nesting_has_a_limit(project, mark):
     assert project.translate(mark * 15 + "a") == mark * 15 + "A"
     with pytest.raises(InputError, match=r"en\.md:1: nested too deeply"):
         project.translate(mark * 5_000 + "a")
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"), [("a | b\n|---\n|:-:|\n", "A"), ("a b\n", "```A"), ("a b\n", "___")]
+)
+def test_a_translation_that_would_change_the_blocks_is_not_used(project, source, answer):
+    assert structure(project.translate(source, lambda _: answer)) == structure(source)

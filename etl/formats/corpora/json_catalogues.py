@@ -87,7 +87,7 @@ def read_catalogues(
             omissions.count(NO_TRANSLATION, place)
         else:
             status = review_lines.line_for(key, messages[key].text, value.text).status
-            context = context_of(source, key, catalogue, language)
+            context = context_of(source, key, catalogue, language)._replace(singular="")
             text = (value_at(source, key) or messages[key]).text
             if context.plural:
                 text = source_of_form(text, context.plural, value.text)
