@@ -42,7 +42,7 @@ _MAX_SEED = 2**32 - 1  # the largest that every generator of random numbers in u
 
 PROTECT_HELP = "A regular expression for more text that must come out unchanged. It repeats."
 # What declares a `protect` field, whose default is a new list.
-PROTECT_METADATA = {"about": PROTECT_HELP, "allowed": None}
+PROTECT_METADATA = {"about": PROTECT_HELP, "allowed": None, "metavar": "REGEX"}
 
 BaseSettings = TypeVar("BaseSettings", bound="Settings")
 

@@ -171,7 +171,9 @@ def _setting_parameter(field: Field[Any]) -> inspect.Parameter:
     value_type: Any = field.type
     # Typer gives a switch a negative form too, which one that is negative already must not get.
     names = [f"--{field.name.replace('_', '-')}"] if field.name.startswith("no_") else []
-    flag = typer.Option(*names, help=help_text, show_default=False)
+    flag = typer.Option(
+        *names, help=help_text, metavar=field.metadata.get("metavar"), show_default=False
+    )
     annotation = Annotated[value_type | None, flag]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

@@ -51,9 +51,9 @@ def test_a_marker_is_learnt_from_labels_and_not_from_code():
 
 
 def test_an_abbreviation_is_learnt():
-    rules = rules_of([("Read para. 5 now.", "Lies."), ("See para. two.", "Siehe zwei.")])
-    text = "Read para. %s now. %d are left."
-    assert split_sentences(text, "en", rules) == ["Read para. %s now. ", "%d are left."]
+    rules = rules_of([("Read stmt. 5 now.", "Lies."), ("See stmt. two.", "Siehe zwei.")])
+    text = "Read stmt. %s now. %d are left."
+    assert split_sentences(text, "en", rules) == ["Read stmt. %s now. ", "%d are left."]
 
 
 def test_a_given_pattern_keeps_any_span_that_it_touches_whole():

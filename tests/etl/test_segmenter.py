@@ -179,7 +179,7 @@ print("done")
         ("en", "Mr. Smith met J. Doe in the U.S. Army at 5 p.m. today."),
         ("en", "1. Open it. |Run `a. B` now. |Then <b>stop. Go.</b> Done."),
         ("en", "😀😀 It works. |So 😀 does this. |Yes."),
-        ("en", "Take bus No. 12 or no. %d. |It is late."),
+        ("en", "Take bus No. 12 or no. %d. |It is late. |3 left on Sept. 11 too."),
         ("en", "Done. |%(total)d rows changed. |{user} was told."),
         ("de", "Das ist z.B. Text. |Noch einer."),
         ("zh", "他来了。|“好！”|我走了。"),

@@ -4,6 +4,7 @@ A corpus with few counts teaches the search to treat one as a name, and so to wr
 `les fichiers 12` for `12 files`, as it rightly writes `les fichiers PDF`.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
 _CONTEXT = "place of a count"
 _BEFORE = "before its noun"
 _AFTER = "after its noun"
-_MAX_DIGITS = 2  # a longer number is as often a name, as in "a 404 page"
+# A small whole number, or one in thousands. Any other is as often a name, as in "a 404 page".
+_QUANTITY = re.compile(r"\d{1,2}|\d{1,3}(?:[,.]\d{3})+")
 
 
 class MisplacedCount(NamedTuple):
@@ -55,10 +57,8 @@ def _counts(pair: LinkedPair) -> Iterator[tuple[int, int]]:
 
 
 def _is_count(token: Token) -> bool:
-    """Whether a token is a small whole number, or a placeholder for a number."""
-    if token.is_protected:
-        return is_count(token.text)
-    return token.text.isdigit() and len(token.text) <= _MAX_DIGITS
+    """Whether a token is a quantity, or a placeholder for one."""
+    return bool(_QUANTITY.fullmatch(token.text)) or (token.is_protected and is_count(token.text))
 
 
 def _noun_before(pair: LinkedPair, original: int, position: int) -> set[int]:

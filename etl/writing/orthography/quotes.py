@@ -14,9 +14,15 @@ _USUAL_OPENING = "quote opening"
 
 
 def observe_quotes(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observation]:
-    """What a training pair shows about quotation marks. A mark without a partner shows nothing."""
+    """What a training pair shows about quotation marks. A mark without a partner shows nothing.
+
+    Nor does one that is spaced as a closing mark is, which happens if quotations are nested.
+    """
     for opening, closing in _quotations(pair.words):
-        if closing is not None:
+        if closing is None:
+            continue
+        seems_to_close = opening and not target[opening].space and target[opening + 1].space == " "
+        if not seems_to_close:
             yield _USUAL_OPENING, target[opening].text
             yield f"{_USUAL_OPENING} for {_source_mark(pair, opening)}", target[opening].text
             yield f"quote closing {target[opening].text}", target[closing].text

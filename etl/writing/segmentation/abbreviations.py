@@ -14,8 +14,9 @@ _BEFORE_NUMBER = re.compile(
     rf"(?<![\w.'’-])(?P<word>[^\W\d_]{{1,6}})\.(?=\s?(?:#?\d|{ANY_PLACEHOLDER}))"
 )
 _DOT_BEFORE_SIGN = re.compile(r"\.\s?[\d%{$#\[:]")  # most texts have none, which shows quickly
-# Moses's lists were made for news, and lack these, which many languages share.
-_OF_MEASURES = frozenset(["approx", "avg", "ca", "excl", "fig", "incl", "max", "min", "p", "vol"])
+# Moses's lists were made for news, and lack these.
+_OF_MEASURES = ["approx", "avg", "ca", "excl", "incl", "max", "min"]
+_OF_REFERENCES = ["chap", "fig", "p", "para", "sect", "sept", "vol"]
 _CASELESS_LETTERS = 2  # "no. 2" is as common as "No. 2", but "art." and "mar." are words
 
 
@@ -23,7 +24,7 @@ def abbreviation_dots(text: str, language: str, learnt: Collection[str]) -> set[
     """The place of each dot that ends an abbreviation before a number or a placeholder."""
     if not _DOT_BEFORE_SIGN.search(text):
         return set()
-    known = _OF_MEASURES.union(learnt)
+    known = {*_OF_MEASURES, *_OF_REFERENCES, *learnt}
     return {
         match.end("word")
         for match in _BEFORE_NUMBER.finditer(text)

@@ -20,6 +20,8 @@ _SENTENCE_END = re.compile(r"(?:[.!?…։؟۔।॥።]\W*\s|[。！？]\W*)\Z")
 _FALSE_END = re.compile(r"(?:(?:^|[\s(])[A-Z]|^\s*\d{1,3}|\b[^\W\d_]\.[^\W\d_])\.\s+\Z")
 # Lone tags that stand for the space between a stop and the next word, as a line break does.
 _TAGS_AFTER_STOP = re.compile(r"(?<=\w\w[.!?])(?:<[^<>]*/>|<br>)++(?=(\w))")
+# A number after the stop of a word that is too long to be an unknown abbreviation.
+_OPENING_NUMBER = re.compile(r"(?<=[^\W\d_]{4}[.!?])\s+(\d)")
 _END_LETTERS = 20  # of a sentence's end, which those two patterns look at
 _MAX_LENGTH_RATIO = 2.0  # between a sentence's share of its paragraph and its translation's share
 
@@ -67,15 +69,17 @@ def _as_searched(
 ) -> tuple[str, list[int]]:
     """The text in which sentences are looked for, and each of its letters' place in the paragraph.
 
-    Paired tags are left out, and so are the `dots` of abbreviations. A placeholder, or an element
-    without content or of code, may start a sentence for all its small letters, so it is shown with
-    a capital.
+    Paired tags are left out, and so are the `dots` of abbreviations. A number, a placeholder, or an
+    element without content or of code may start a sentence though small letters follow, so it is
+    shown with a capital.
     """
     letters = list(paragraph)
     for span in spans:
         is_element = paragraph.endswith(("/>", "</code>"), span.start, span.end)
         if is_element or span.span_class == PLACEHOLDER:
             letters[span.start] = "X"
+    for number in _OPENING_NUMBER.finditer(paragraph):
+        letters[number.start(1)] = "X"
 
     left_out = set(dots)
     for opening, closing in tag_pairs:
