@@ -1,4 +1,6 @@
-"""A heap, a ranking and a hash table over arrays that the search allocates once."""
+"""A queue, a ranking, a hash table and a memo, over arrays that are allocated once."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,8 +17,8 @@ NONE = -1  # in place of an index, where there is no such item
 # Numba compiles a kernel again for each width of integer, so arguments are widened first.
 as_int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-HEAP_ENTRY = np.dtype([("priority", np.float64), ("item", np.int64)], align=True)
-HASH_SLOT = np.dtype([("key", np.int64), ("item", np.int32), ("value", np.float32)], align=True)
+RANKED_ITEM = np.dtype([("priority", np.float64), ("item", np.int64)], align=True)
+HASH_SLOT = np.dtype([("key", np.int64), ("item", np.int64)], align=True)
 _FREE = 0  # the key of a slot that holds nothing
 
 # Odd multipliers whose products spread each bit over the higher ones.
@@ -25,55 +27,70 @@ _SECOND_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _HALF_WIDTH = np.uint64(32)
 _TOP_BIT = np.uint64(1 << 63)  # set in every hash, so that none is _FREE
 
+# The bits of a positive float32 rise with it. Without the last 17, they rise by 64 as it doubles.
+_IGNORED_COST_BITS = 17
+_COST_OFFSET = np.float32(1 / 64)  # added to every cost, since 0 has no end of halvings above it
+_FIRST_BUCKET_BITS = int(_COST_OFFSET.view(np.int32)) >> _IGNORED_COST_BITS
+_BUCKETS = 1024  # the last holds every cost from about 1,000 up
 
-class Heap(NamedTuple):
-    """A binary heap of integers, which gives the one of highest priority first."""
+_MEMO_ENTRY = np.dtype([("key", np.int64), ("value", np.float64), ("item", np.uint32)], align=True)
+_MEMO_ENTRIES = 1 << 13  # so few that they stay in a core's own cache
+_MEMO_SLOT_BITS = 15
 
-    entries: Array  # HEAP_ENTRY [capacity]
-    size: Array  # int64 [1]: an array, so that kernels can change it
+
+class BucketQueue(NamedTuple):
+    """A queue of integers that gives the cheapest first, but for differences of under 2%.
+
+    It keeps a linked list for each narrow range of costs (Dial 1969), and so compares nothing.
+    """
+
+    firsts: Array  # int32 [buckets]: the item that each bucket gives next, or NONE
+    links: Array  # int32 [items]: the item that follows each in its bucket, or NONE
+    lowest: Array  # int64 [1]: no bucket under this holds anything
+
+    @classmethod
+    def allocate(cls, item_count: int) -> BucketQueue:
+        """A queue for the integers under `item_count`. It must be cleared before it is used."""
+        return cls(
+            np.empty(_BUCKETS, np.int32), np.empty(item_count, np.int32), np.empty(1, np.int64)
+        )
 
 
 @inner_kernel
-def heap_push(heap: Heap, priority: float, item: int) -> None:
-    """Add an item to a heap that has room for it."""
-    entries = heap.entries
-    hole = heap.size[0]
-    while hole:
-        parent = (hole - 1) >> 1
-        if not entries[parent]["priority"] < priority:
-            break
-        entries[hole] = entries[parent]
-        hole = parent
-    entries[hole]["priority"] = priority
-    entries[hole]["item"] = item
-    heap.size[0] += 1
+def clear_queue(queue: BucketQueue) -> None:
+    """Drop every item of a queue."""
+    for bucket in range(_BUCKETS):
+        queue.firsts[bucket] = NONE
+    queue.lowest[0] = _BUCKETS
 
 
 @inner_kernel
-def heap_pop(heap: Heap) -> int:
-    """Remove and return the item of highest priority. The heap must not be empty."""
-    heap.size[0] -= 1
-    entries = heap.entries
-    last = heap.size[0]
-    best_item = entries[0]["item"]
-    hole = 0
-    while 2 * hole + 1 < last:
-        child = 2 * hole + 1
-        # Adding the comparison picks the better child without a branch to mispredict.
-        child += entries[child + 1]["priority"] > entries[child]["priority"]
-        if entries[child]["priority"] <= entries[last]["priority"]:
-            break
-        entries[hole] = entries[child]
-        hole = child
-    entries[hole] = entries[last]
-    return best_item
+def enqueue(queue: BucketQueue, cost: float, item: int) -> None:
+    """Add an item that the queue does not hold. A cost under 0 counts as 0."""
+    bits = np.float32(cost + _COST_OFFSET).view(np.int32)
+    bucket = max(0, min((bits >> _IGNORED_COST_BITS) - _FIRST_BUCKET_BITS, _BUCKETS - 1))
+    queue.links[item] = queue.firsts[bucket]
+    queue.firsts[bucket] = item
+    queue.lowest[0] = min(queue.lowest[0], bucket)
+
+
+@inner_kernel
+def dequeue(queue: BucketQueue) -> int:
+    """Remove and return an item of the cheapest bucket, or NONE if the queue is empty."""
+    for bucket in range(max(queue.lowest[0], 0), _BUCKETS):
+        item = as_int64(queue.firsts[bucket])
+        if item != NONE:
+            queue.firsts[bucket] = queue.links[item]
+            queue.lowest[0] = bucket
+            return item
+    return NONE
 
 
 @inner_kernel
 def insert_ranked(ranking: Array, size: int, priority: float, item: int) -> None:
-    """Add an item to the first `size` HEAP_ENTRYs of an array, which fall in priority.
+    """Add an item to the first `size` RANKED_ITEMs of an array, which fall in priority.
 
-    This insertion sort is quicker than a heap for items that come nearly in order.
+    This insertion sort is quick for items that come nearly in order.
     """
     hole = np.uint64(size)
     while hole and ranking[hole - np.uint64(1)]["priority"] < priority:
@@ -105,6 +122,7 @@ def clear_table(table: Array) -> None:
     """Free every slot of a hash table."""
     for slot in range(len(table)):
         table[slot]["key"] = _FREE
+        table[slot]["item"] = _FREE  # so that the compiler clears the table as one block
 
 
 @inner_kernel
@@ -121,3 +139,45 @@ def exchange(table: Array, key: int, item: int) -> int:
     table[slot]["key"] = key
     table[slot]["item"] = item
     return last_item
+
+
+class Memo(NamedTuple):
+    """Recent results by their keys. It may forget any, and forgets all when it is full.
+
+    Entries lie in the order in which they were made, so the recent ones lie together. The first is
+    never given out: it has the key 0, which no result may have, and unused slots name it.
+    """
+
+    entries: Array  # a `key`, and the `value` and `item` that the caller stores for it
+    slots: Array  # uint16: the entry of the last key with each hash
+    size: Array  # int64 [1]: the entries that are in use
+
+    @classmethod
+    def allocate(cls) -> Memo:
+        """A memo that holds nothing."""
+        slots = np.zeros(1 << _MEMO_SLOT_BITS, np.uint16)
+        return cls(np.zeros(_MEMO_ENTRIES, _MEMO_ENTRY), slots, np.ones(1, np.int64))
+
+
+@inner_kernel
+def make_room(memo: Memo, count: int) -> int:
+    """Make sure that a memo can take so many more keys. Returns the entry of the next new one."""
+    if memo.size[0] + count > _MEMO_ENTRIES:
+        for slot in range(len(memo.slots)):
+            memo.slots[slot] = 0
+        memo.size[0] = 1
+    return memo.size[0]
+
+
+@inner_kernel
+def find_entry(memo: Memo, key: int) -> int:
+    """The index of a key's entry. A key that the memo lacks gets the next new one."""
+    slot = (np.uint64(key) * _FIRST_MULTIPLIER) >> np.uint64(64 - _MEMO_SLOT_BITS)
+    entry = as_int64(memo.slots[slot])
+    is_new = memo.entries[entry]["key"] != key
+    # Writing in either case spares a branch that the processor could not predict.
+    entry = as_int64(np.uint16(memo.size[0])) if is_new else entry
+    memo.entries[entry]["key"] = key
+    memo.slots[slot] = entry
+    memo.size[0] += is_new
+    return entry

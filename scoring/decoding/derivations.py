@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...etl.runtime.containers import NONE, as_int64, hash_combine
-from ...etl.runtime.kernels import allocating_kernel, inner_kernel, vector_kernel
+from ...etl.runtime.kernels import allocating_kernel, inner_kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.settings import SearchSettings
-from ...schemas.symbols import END, START
-from ...training.counted.trie import score_token
-from .extension import extend
+from ...schemas.symbols import START
+from ...training.counted.walks import score_rows
 from .problem import SearchProblem
 from .search import search_sentence
 from .search_state import EMPTY_HYPOTHESIS, SearchState
@@ -38,14 +37,20 @@ def best_derivations(problem: SearchProblem, settings: SearchSettings) -> Deriva
     An empty sentence has one derivation, of no options.
     """
     state = SearchState.allocate(problem, settings)
-    sentence, scores, options, offsets = _search_batch(problem, state, settings.nbest_size)
-    derivations = Derivations(
-        sentence=sentence,
-        options=Ragged(options, offsets),
-        feature_values=np.zeros((len(sentence), len(problem.weights)), np.float32),
-        scores=scores,
+    most = (len(problem.sentence_offsets) - 1) * settings.nbest_size
+    room = Derivations(
+        sentence=np.empty(most, np.int64),
+        options=Ragged.empty(most),
+        feature_values=np.zeros((most, len(problem.weights)), np.float32),
+        scores=np.empty(most),
     )
-    _collect_feature_values(problem, state, derivations)
+    count, options = _search_batch(problem, state, settings.nbest_size, room)
+    derivations = Derivations(
+        sentence=room.sentence[:count],
+        options=Ragged(options, room.options.offsets[: count + 1]),
+        feature_values=room.feature_values[:count],
+        scores=room.scores[:count],
+    )
     _score_empty_derivations(problem, derivations)
     return derivations
 
@@ -53,9 +58,11 @@ def best_derivations(problem: SearchProblem, settings: SearchSettings) -> Deriva
 def _score_empty_derivations(problem: SearchProblem, derivations: Derivations) -> None:
     """Give derivations without options the score of </s>, which the search adds with an option."""
     is_empty = derivations.options.lengths == 0
+    if not is_empty.any():
+        return
     for model in problem.ngram_models:
         if model.scores_end:
-            log_p, _ = score_token(model.trie, START, END)
+            (log_p,) = score_rows(model.trie, Ragged.empty(1), START, with_end=True)
             derivations.feature_values[is_empty, model.column] = log_p
     derivations.scores[is_empty] = derivations.feature_values[is_empty] @ problem.weights
 
@@ -72,12 +79,12 @@ def _prepend_words(suffix_hash: int, target_words: Ragged, option: int) -> int:
 
 @allocating_kernel
 def _trace_distinct(
-    hypotheses: Array, target_words: Ragged, best_complete: int, most: int, options: list[int]
+    hypotheses: Array, target_words: Ragged, best_complete: int, most: int, paths: list[int]
 ) -> list[tuple[float, int]]:
     """Trace up to `most` derivations with distinct texts back from the best complete hypothesis.
 
-    Each one's options are appended to `options`. Returns each one's score, and where its options
-    end in that list.
+    Each one's hypotheses are appended to `paths`. Returns each one's score, and where its
+    hypotheses end in that list.
     """
     traced: list[tuple[float, int]] = []
     # Linked lists of steps, which derivations share: a hypothesis, and the step after it.
@@ -106,56 +113,39 @@ def _trace_distinct(
         if index == EMPTY_HYPOTHESIS:
             while next_step != NONE:
                 index, next_step = steps[next_step]
-                options.append(hypotheses[index]["option"])
-            traced.append((-cost, len(options)))
+                paths.append(index)
+            traced.append((-cost, len(paths)))
     return traced
 
 
 @allocating_kernel
 def _search_batch(
-    problem: SearchProblem, state: SearchState, nbest_size: int
-) -> tuple[Array, Array, Array, Array]:
-    """Search every sentence of the problem, and trace its best derivations.
+    problem: SearchProblem, state: SearchState, nbest_size: int, found: Derivations
+) -> tuple[int, Array]:
+    """Search every sentence of the problem, and write its best derivations into `found`.
 
-    Returns each derivation's sentence and score, and their options as values and offsets.
+    Returns their number and the values of their `options`, of which `found` gets only the offsets.
     """
-    # An empty slice of a list is an empty list whose type Numba knows.
-    sentences = [0][:0]
-    scores = [0.0][:0]
-    options = [0][:0]
-    offsets = [0]
+    # Each derivation's hypotheses, until their options replace them. Numba knows this list's type.
+    steps = [0][:0]
+    offsets = found.options.offsets
+    count = 0
     for sentence in range(len(problem.sentence_offsets) - 1):
-        start = problem.sentence_offsets[sentence]
-        end = problem.sentence_offsets[sentence + 1]
-        best_complete = as_int64(search_sentence(problem, state, problem.best_options[start:end]))
+        best_complete = search_sentence(problem, state, sentence)
         traced = _trace_distinct(
-            state.hypotheses, problem.target_words, best_complete, nbest_size, options
+            state.hypotheses, problem.target_words, best_complete, nbest_size, steps
         )
-        for score, options_end in traced:
-            sentences.append(sentence)
-            scores.append(score)
-            offsets.append(options_end)
-    return np.array(sentences), np.array(scores), np.array(options), np.array(offsets)
-
-
-@vector_kernel
-def _collect_feature_values(
-    problem: SearchProblem, state: SearchState, derivations: Derivations
-) -> None:
-    """Fill the derivations' feature values by taking their steps again.
-
-    A hypothesis keeps only its weighted score, which makes it small and quick to copy.
-    """
-    options = derivations.options
-    step_values = state.feature_values  # [columns]
-    for derivation, sentence in enumerate(derivations.sentence):
-        source_length = problem.sentence_offsets[sentence + 1] - problem.sentence_offsets[sentence]
-        previous = EMPTY_HYPOTHESIS
-        for step in range(options.offsets[derivation], options.offsets[derivation + 1]):
-            option = options.values[step]
-            for column in range(len(step_values)):
-                step_values[column] = problem.option_values[option, column]
-            extend(problem, state, source_length, previous, option, previous + 1)
-            for column in range(len(step_values)):
-                derivations.feature_values[derivation, column] += step_values[column]
-            previous += 1
+        for score, end in traced:
+            found.sentence[count] = sentence
+            found.scores[count] = score
+            offsets[count + 1] = end
+            for step in range(offsets[count], end):
+                index = steps[step]
+                option = state.hypotheses[index]["option"]
+                steps[step] = option
+                for column in range(len(problem.weights)):
+                    value = problem.option_values[option, column]
+                    value += state.feature_values[index, column]
+                    found.feature_values[count, column] += value
+            count += 1
+    return count, np.array(steps)

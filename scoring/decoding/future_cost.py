@@ -1,6 +1,6 @@
 """The future cost: an estimate of the score that a hypothesis has still to gain.
 
-It lets the search compare hypotheses that cover different source words. Despite its name it is a
+It lets the search compare hypotheses that cover different words. Despite its name it is a
 score, and higher is better.
 """
 
@@ -9,13 +9,11 @@ import numpy as np
 from ...etl.runtime.containers import NONE, Record, as_int64
 from ...etl.runtime.kernels import inner_kernel
 from ...schemas.ragged import Array
-from .columns import DISTORTION
-from .problem import SearchProblem
 from .search_state import SearchState
 
 
 @inner_kernel
-def estimate_spans(problem: SearchProblem, state: SearchState, best_options: Array) -> None:
+def estimate_spans(options: Array, state: SearchState, best_options: Array) -> None:
     """Fill the state's future costs of a sentence's spans: the best sum of options' estimates.
 
     `best_options` is the sentence's rows of `problem.best_options`. Only short spans and those that
@@ -36,7 +34,7 @@ def estimate_spans(problem: SearchProblem, state: SearchState, best_options: Arr
             option = best_options[start, phrase_length - 1]
             if option == NONE:
                 continue
-            estimate = problem.options[option]["estimate"]
+            estimate = options[option]["estimate"]
             phrase_end = start + phrase_length
             tails[start] = max(tails[start], estimate + tails[phrase_end])
             for span_length in range(phrase_length, longest_span + 1):
@@ -46,16 +44,16 @@ def estimate_spans(problem: SearchProblem, state: SearchState, best_options: Arr
 
 @inner_kernel
 def future_cost(
-    problem: SearchProblem, state: SearchState, hypothesis: Record, source_length: int
+    state: SearchState, cube: Record, distortion_weight: float, source_length: int
 ) -> float:
-    """A hypothesis's future cost: its uncovered spans' estimates, less the distortion to come.
+    """A cube's future cost: its uncovered spans' estimates, less the distortion to come.
 
     The least distortion is a jump to the first gap, and then one over each covered word after it
     (Moore and Quirk 2007).
     """
-    window = hypothesis["coverage_window"]
-    gap_start = as_int64(hypothesis["first_gap"])
-    distortion = abs(hypothesis["source_end"] - gap_start) if gap_start < source_length else 0
+    window = cube["coverage_window"]
+    gap_start = as_int64(cube["first_gap"])
+    distortion = abs(cube["source_end"] - gap_start) if gap_start < source_length else 0
     gap_estimates = 0.0
     position = gap_start
     while window:
@@ -65,5 +63,4 @@ def future_cost(
             distortion += 1
         window >>= 1
         position += 1
-    distortion_weight = max(problem.weights[DISTORTION], 0)
-    return gap_estimates + state.tail_estimates[gap_start] - distortion * distortion_weight
+    return gap_estimates + state.tail_estimates[gap_start] - distortion * max(distortion_weight, 0)

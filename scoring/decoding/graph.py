@@ -12,7 +12,6 @@ from ...etl.runtime.kernels import allocating_kernel, inner_kernel
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchGraph
 from ...schemas.settings import SearchSettings
-from .extension import extend
 from .problem import SearchProblem
 from .search import search_sentence
 from .search_state import EMPTY_HYPOTHESIS, SearchState
@@ -78,12 +77,11 @@ def _search_batch(
     node_offsets = [0][:0]
     edges = [0][:0]
     values = [np.float32(0)][:0]
-    nodes = np.empty(state.first_candidate, np.int64)
+    nodes = np.empty(len(state.hypotheses), np.int64)
     offset = 0
     for sentence in range(len(problem.sentence_offsets) - 1):
-        start = problem.sentence_offsets[sentence]
-        length = problem.sentence_offsets[sentence + 1] - start
-        end_node = search_sentence(problem, state, problem.best_options[start : start + length])
+        length = problem.sentence_offsets[sentence + 1] - problem.sentence_offsets[sentence]
+        end_node = search_sentence(problem, state, sentence)
         count = _name_nodes(state, state.stack_offsets[length + 1], nodes)
         node_losses = np.full(count, np.inf)
         node_losses[end_node] = 0
@@ -94,10 +92,10 @@ def _search_batch(
             previous = as_int64(state.hypotheses[edge]["previous"])
             option = as_int64(state.hypotheses[edge]["option"])
             edges.extend([offset + previous, offset + nodes[edge], option])
-            for column in range(len(state.feature_values)):
-                state.feature_values[column] = problem.option_values[option, column]
-            extend(problem, state, length, previous, option, as_int64(state.first_candidate))
-            values.extend(state.feature_values)
+            for column in range(len(problem.weights)):
+                values.append(
+                    problem.option_values[option, column] + state.feature_values[edge, column]
+                )
         node_offsets.append(offset)
         offset += count
     return np.array(node_offsets), np.array(edges), np.array(values)

@@ -1,60 +1,65 @@
-"""How each kind of model scores a hypothesis in the search.
+"""How each kind of model scores the hypotheses of a stack.
 
-The hypothesis comes with the model states of the one that it extends. Each function scores its
-last option, moves those states past the option, and adds them to its recombination key.
+Each function scores a hypothesis's last option after the model's state in the previous hypothesis.
+It writes the model's feature values, gives the hypothesis the state that follows, and adds that to
+its recombination key.
 """
 
-from ...etl.runtime.containers import Record, as_int64, hash_combine, pack_pair
+import numpy as np
+
+from ...etl.runtime.containers import (
+    Record,
+    as_int64,
+    find_entry,
+    hash_combine,
+    make_room,
+    pack_pair,
+)
 from ...etl.runtime.kernels import inner_kernel
+from ...schemas.limits import MAX_SEARCH_HISTORY
 from ...schemas.ragged import Array
-from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW
-from ...schemas.symbols import END, UNKNOWN
-from ...training.counted.trie import score_token
+from ...schemas.search import (
+    HISTORY_ROW,
+    OUTPUT_ROW,
+    PREDICTED_ROW,
+    SearchNetwork,
+    SearchNgrams,
+    SearchOperations,
+)
+from ...schemas.symbols import UNKNOWN
+from ...training.counted.walks import walk_rows
 from ...training.sequences.operations import OSM_MEASURE_COUNT, generate_operations
 from ..features.layers.hidden_rows import feed_forward
-from .problem import ABSENT, SearchProblem
-from .search_state import SearchState, add_feature, is_covered
+from .search_state import ModelArrays, Stack, is_covered
 
 
 @inner_kernel
-def _score_token_cached(
-    cache: Array, column: int, trie: Array, ngram_state: int, token: int
-) -> tuple[float, int]:
-    """A token's log probability after an n-gram state, and the state that follows it.
-
-    All models share the cache, and their columns tell their entries apart.
-    """
-    key = hash_combine(hash_combine(0, column), pack_pair(ngram_state, token))
-    slot = cache[key & (len(cache) - 1)]
-    if slot["key"] != key:
-        slot["value"], slot["item"] = score_token(trie, ngram_state, token)
-        slot["key"] = key
-    return slot["value"], slot["item"]
+def _start_walk(walk: Record, ngram_state: int, start: int, end: int) -> None:
+    """Make a walk from an n-gram state, over the tokens between two positions."""
+    walk["log_p"] = 0
+    walk["state"] = ngram_state
+    walk["position"] = start
+    walk["end"] = end
 
 
 @inner_kernel
-def score_ngrams(
-    problem: SearchProblem, state: SearchState, hypothesis: Record, is_complete: bool
-) -> None:
-    """Score the hypothesis's last option with each n-gram model, and </s> if it is complete."""
-    for index in range(len(problem.ngram_models)):
-        column, trie, tokens, scores_end = problem.ngram_models[index]
-        if column == ABSENT:
-            break
-        start = tokens.offsets[hypothesis["option"]]
-        end = tokens.offsets[hypothesis["option"] + 1]
-        scored_end = end + 1 if is_complete and scores_end else end
-        ngram_state = hypothesis["ngram_states"][index]
-        total = 0.0
-        for position in range(start, scored_end):
-            token = tokens.values[position] if position < end else END
-            log_p, ngram_state = _score_token_cached(
-                state.score_cache, column, trie, ngram_state, token
-            )
-            total += log_p
-        add_feature(problem, state, hypothesis, column, total)
-        hypothesis["ngram_states"][index] = ngram_state
-        hypothesis["recombination_key"] = hash_combine(hypothesis["recombination_key"], ngram_state)
+def score_ngrams(model: SearchNgrams, number: int, stack: Stack, arrays: ModelArrays) -> None:
+    """Score a stack with the n-gram model of this number, and </s> too if the stack is complete."""
+    column, trie, tokens, scores_end = model
+    hypotheses = stack.hypotheses[stack.start : stack.end]
+    walks = arrays.walks[: len(hypotheses)]
+    for index, hypothesis in enumerate(hypotheses):
+        ngram_state = stack.hypotheses[hypothesis["previous"]]["ngram_states"][number]
+        option = hypothesis["option"]
+        _start_walk(walks[index], ngram_state, tokens.offsets[option], tokens.offsets[option + 1])
+
+    with_end = stack.is_complete and scores_end
+    walk_rows(trie, hash_combine(0, column), tokens.values, with_end, walks, arrays.walker)
+    for index, hypothesis in enumerate(hypotheses):
+        stack.feature_values[stack.start + index, column] = walks[index]["log_p"]
+        hypothesis["ngram_states"][number] = walks[index]["state"]
+        key = hypothesis["recombination_key"]
+        hypothesis["recombination_key"] = hash_combine(key, as_int64(walks[index]["state"]))
 
 
 @inner_kernel
@@ -76,70 +81,88 @@ def _unpack_coverage(previous: Record, source_end: int, coverage: Array) -> tupl
 
 
 @inner_kernel
-def score_operations(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
-    """Score the operations that generate the hypothesis's last option, with the OSM."""
-    column, trie, steps, token_ids = problem.osm
-    first_measure = column + 1
-    unknown_column = first_measure + OSM_MEASURE_COUNT
-    previous = state.hypotheses[hypothesis["previous"]]
-    place = _unpack_coverage(previous, hypothesis["source_end"], state.osm_coverage)
+def _write_operations(
+    osm: SearchOperations, stack: Stack, index: int, coverage: Array, tokens: Array
+) -> int:
+    """Write the ids of the operations that generate a hypothesis's last option, and count them.
+
+    The hypothesis gets its cursor, and all the OSM's values but the log probability.
+    """
+    hypothesis = stack.hypotheses[index]
+    previous = stack.hypotheses[hypothesis["previous"]]
+    place = _unpack_coverage(previous, hypothesis["source_end"], coverage)
     option = hypothesis["option"]
-    option_steps = steps.values[steps.offsets[option] : steps.offsets[option + 1]]
-
-    measures = state.osm_measures
-    for measure in range(OSM_MEASURE_COUNT):
-        measures[measure] = 0.0
-    operation_count, cursor = generate_operations(
-        option_steps, state.osm_coverage, place, state.osm_operations, measures
-    )
-    for measure in range(OSM_MEASURE_COUNT):
-        add_feature(problem, state, hypothesis, first_measure + measure, measures[measure])
-
-    osm_state = hypothesis["osm_state"]
-    for operation in range(operation_count):
-        token = token_ids[state.osm_operations[operation]]
-        log_p, osm_state = _score_token_cached(state.score_cache, column, trie, osm_state, token)
-        add_feature(problem, state, hypothesis, column, log_p)
-        add_feature(problem, state, hypothesis, unknown_column, token == UNKNOWN)
-    hypothesis["osm_state"] = osm_state
-    hypothesis["osm_cursor"] = cursor
-    key = hypothesis["recombination_key"]
-    hypothesis["recombination_key"] = hash_combine(key, pack_pair(osm_state, cursor))
+    steps = osm.steps.values[osm.steps.offsets[option] : osm.steps.offsets[option + 1]]
+    values = stack.feature_values[index, osm.column + 1 :]  # the measures, then the unknown count
+    for column in range(OSM_MEASURE_COUNT + 1):
+        values[column] = 0
+    count, hypothesis["osm_cursor"] = generate_operations(steps, coverage, place, tokens, values)
+    for operation in range(count):
+        tokens[operation] = osm.ids[tokens[operation]]
+        values[OSM_MEASURE_COUNT] += tokens[operation] == UNKNOWN
+    return count
 
 
 @inner_kernel
-def _hash_history(key: int, history: Array, history_length: int) -> int:
-    """The hash of a key together with a network's history."""
-    for position in range(history_length):
-        key = hash_combine(key, history[position])
+def score_operations(osm: SearchOperations, stack: Stack, arrays: ModelArrays) -> None:
+    """Score a stack with the OSM."""
+    hypotheses = stack.hypotheses[stack.start : stack.end]
+    walks = arrays.walks[: len(hypotheses)]
+    tokens = arrays.osm_tokens
+    end = 0
+    for index, hypothesis in enumerate(hypotheses):
+        start = end
+        end += _write_operations(osm, stack, stack.start + index, arrays.coverage, tokens[start:])
+        _start_walk(walks[index], stack.hypotheses[hypothesis["previous"]]["osm_state"], start, end)
+
+    walk_rows(osm.trie, hash_combine(0, osm.column), tokens, np.bool_(False), walks, arrays.walker)
+    for index, hypothesis in enumerate(hypotheses):
+        stack.feature_values[stack.start + index, osm.column] = walks[index]["log_p"]
+        hypothesis["osm_state"] = walks[index]["state"]
+        osm_state = pack_pair(hypothesis["osm_state"], hypothesis["osm_cursor"])
+        hypothesis["recombination_key"] = hash_combine(hypothesis["recombination_key"], osm_state)
+
+
+@inner_kernel
+def _hash_history(key: int, history: Array) -> int:
+    """The hash of a key together with a network's history, whose unused places hold 0."""
+    for position in range(0, MAX_SEARCH_HISTORY, 2):
+        key = hash_combine(key, pack_pair(history[position], history[position + 1]))
     return key
 
 
 @inner_kernel
-def score_networks(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
-    """Score the tokens of the hypothesis's last option with each feed-forward network."""
-    for index in range(len(problem.networks)):
-        network = problem.networks[index]
-        column, rows, _, bias, tokens, _ = network
-        if column == ABSENT:
-            break
-        history = hypothesis["network_histories"][index]  # oldest first
-        history_length = len(rows) - 1
+def _score_token(network: SearchNetwork, history: Array, token: int, arrays: ModelArrays) -> float:
+    """A network's score for one of its tokens after a history, from the memo if that has it."""
+    predicted_row = network.tokens.values[token, PREDICTED_ROW]
+    output_row = network.tokens.values[token, OUTPUT_ROW]
+    key = hash_combine(hash_combine(0, network.column), pack_pair(predicted_row, output_row))
+    memo = arrays.network_scores
+    first_new = make_room(memo, 1)
+    entry = find_entry(memo, _hash_history(key, history))
+    if entry == first_new:
+        score = feed_forward(network, history, predicted_row, output_row, arrays.hidden_layer)
+        memo.entries[entry]["value"] = score + network.bias[output_row]
+    return memo.entries[entry]["value"]
+
+
+@inner_kernel
+def score_network(network: SearchNetwork, number: int, stack: Stack, arrays: ModelArrays) -> None:
+    """Score a stack with the feed-forward network of this number."""
+    tokens = network.tokens
+    history_length = len(network.rows) - 1
+    for index in range(stack.start, stack.end):
+        hypothesis = stack.hypotheses[index]
+        previous = stack.hypotheses[hypothesis["previous"]]
+        history = hypothesis["network_histories"][number]  # oldest first
+        for position in range(MAX_SEARCH_HISTORY):
+            history[position] = previous["network_histories"][number, position]
         option = hypothesis["option"]
+        total = 0.0
         for token in range(tokens.offsets[option], tokens.offsets[option + 1]):
-            predicted_row = tokens.values[token, PREDICTED_ROW]
-            output_row = tokens.values[token, OUTPUT_ROW]
-            key = hash_combine(hash_combine(0, column), pack_pair(predicted_row, output_row))
-            key = _hash_history(key, history, history_length)
-            slot = state.score_cache[key & (len(state.score_cache) - 1)]
-            if slot["key"] != key:
-                slot["value"] = feed_forward(
-                    network, history, predicted_row, output_row, state.hidden_layer
-                )
-                slot["key"] = key
-            add_feature(problem, state, hypothesis, column, slot["value"] + bias[output_row])
-            for position in range(history_length - 1):
+            total += _score_token(network, history, token, arrays)
+            for position in range(MAX_SEARCH_HISTORY - 1):
                 history[position] = history[position + 1]
             history[history_length - 1] = tokens.values[token, HISTORY_ROW]
-        key = hypothesis["recombination_key"]
-        hypothesis["recombination_key"] = _hash_history(key, history, history_length)
+        stack.feature_values[index, network.column] = total
+        hypothesis["recombination_key"] = _hash_history(hypothesis["recombination_key"], history)

@@ -5,24 +5,25 @@ A pair's order is settled as soon as one of its words is translated, so that is 
 
 from ...etl.runtime.containers import Record
 from ...etl.runtime.kernels import inner_kernel
+from ...schemas.ragged import Array
 from ...schemas.search import KEPT, SWAPPED
-from .problem import SearchProblem
-from .search_state import SearchState, add_feature, is_covered
 
 
 @inner_kernel
-def score_word_order(problem: SearchProblem, state: SearchState, hypothesis: Record) -> None:
-    """Score each word of the hypothesis's last option with each that is still to be translated."""
-    column, all_scores = problem.word_order
-    option = problem.options[hypothesis["option"]]
-    scores = all_scores[problem.sentence_offsets[option["sentence"]] :]
+def score_word_order(scores: Array, previous: Record, start: int, end: int) -> float:
+    """The score of each word of a span with each word that is still to be translated after it.
+
+    The span follows the hypothesis `previous`. `scores` is `SearchOrder.scores` for the sentence.
+    """
     reach = scores.shape[1]
+    first_gap = previous["first_gap"]
+    uncovered = ~previous["coverage_window"]  # a bit for each word from the first gap on
+    uncovered_after = uncovered >> (end - first_gap)
     total = 0.0
-    for word in range(option["start"], option["end"]):
-        for left in range(max(hypothesis["first_gap"], word - reach), option["start"]):
-            if not is_covered(hypothesis, left):
-                total += scores[left, word - left - 1, SWAPPED]
-        for right in range(option["end"], word + reach + 1):
-            if not is_covered(hypothesis, right):
-                total += scores[word, right - word - 1, KEPT]
-    add_feature(problem, state, hypothesis, column, total)
+    for word in range(start, end):
+        for left in range(max(first_gap, word - reach), start):
+            total += scores[left, word - left - 1, SWAPPED] * (uncovered >> (left - first_gap) & 1)
+        after_span = scores[word, end - word - 1 :]
+        for right in range(len(after_span)):
+            total += after_span[right, KEPT] * (uncovered_after >> right & 1)
+    return total

@@ -16,7 +16,8 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays, SearchNgrams
 from ...schemas.sentences import Hypotheses
 from ...schemas.symbols import END, FIRST_WORD, START, UNKNOWN
-from ...training.counted.trie import EMPTY_CONTEXT, ENTRY, score_rows
+from ...training.counted.trie import EMPTY_CONTEXT, ENTRY
+from ...training.counted.walks import score_rows
 
 ORDERS = (1, 2, 3, 4)
 

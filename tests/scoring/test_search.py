@@ -8,7 +8,9 @@ import pytest
 from upath import UPath
 
 from dbics.etl import export_phrases, extract, import_phrases, phrases
+from dbics.schemas.sentences import Text, Trees
 from dbics.scoring import decode, rescore
+from dbics.scoring.decoding.decoder import Decoder
 from dbics.scoring.nbest.weights import write_weights
 from dbics.training import train
 from tests.plain import files, search
@@ -104,6 +106,18 @@ def check_against_exhaustive_search(system, table, lm, tmp_path, limit, sizes, m
         assert listed == pytest.approx({text: best[text] for text in listed}, abs=1e-3)
     for _, _, values, total, *_ in found:
         assert total == pytest.approx(sum(np.dot(values[k], weights[k]) for k in weights), abs=2e-3)
+
+
+def test_a_narrow_search_finds_most_of_what_a_wide_one_does(real_tables, real_lm, real_dev):
+    """The queue's buckets suit weights of any scale."""
+    trees = Trees.from_words(Text.from_lists([*map(str.split, files.lines(real_dev["zh"]))]))
+    decoder = Decoder.load(real_tables, real_lm)
+    best = decoder.with_settings(pop_limit=1000).decode(trees).scores
+    for scale in (0.1, 1, 30):
+        weights = {name: [scale * w for w in each] for name, each in decoder.weights.items()}
+        found = decoder.with_weights(weights).with_settings(pop_limit=100).decode(trees).scores
+        assert np.isclose(found / scale, best, rtol=0, atol=1e-2).mean() > 0.7
+        assert np.mean(best - found / scale) < 0.05
 
 
 def test_each_models_total_is_what_rescoring_gives(

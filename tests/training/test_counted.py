@@ -1,6 +1,6 @@
 """The Kneser-Ney estimator, against its definition and against KenLM."""
 
-import math
+import random
 import tempfile
 from functools import partial
 
@@ -15,6 +15,7 @@ from dbics.etl import LocalRunner, extract
 from dbics.etl.runtime.files.manifests import verify_folder
 from dbics.schemas import DbicsError
 from dbics.schemas.manifest import Preprocessing
+from dbics.schemas.ragged import Ragged
 from dbics.schemas.sentences import Text
 from dbics.schemas.symbols import START
 from dbics.scoring import perplexity
@@ -23,7 +24,7 @@ from dbics.training import export_arpa, import_arpa, train
 from dbics.training.counted import counting
 from dbics.training.counted.estimation import estimate_table
 from dbics.training.counted.table import NgramTable
-from dbics.training.counted.trie import score_token
+from dbics.training.counted.walks import score_rows
 from dbics.training.sequences.labels import Labels
 from dbics.training.sequences.sequencer import Sequences
 from tests.plain import files
@@ -60,15 +61,27 @@ def test_scores_match_the_definition(sentences, thresholds, others):
     np.testing.assert_allclose(scores(estimated(sentences, thresholds), queries), wanted, rtol=1e-4)
 
 
+def test_more_steps_than_the_memo_holds_match_the_definition():
+    """Far more rows than are walked at once, of every length, and words with many children."""
+    rng = random.Random(0)
+    words = [f"w{number}" for number in range(300)]
+    shares = [1 / rank for rank in range(1, 301)]
+    sentences = [rng.choices(words, shares, k=rng.randrange(25)) for _ in range(2500)]
+    seen = [sentence for sentence in sentences[:600] if sentence]
+    plain = KneserNey(seen, [0, 0, 1])
+    found = scores(estimated(seen, [0, 0, 1]), sentences)
+    np.testing.assert_allclose(found[::10], [*map(plain.score, sentences[::10])], rtol=1e-4)
+
+
 @settings(max_examples=40)
 @given(TEXTS, THRESHOLDS)
 def test_each_contexts_probabilities_sum_to_one(sentences, thresholds):
     trie = estimated(sentences, thresholds).trie
     words = [word for word in range(1, trie["children"][0]) if word != START]
+    rows = Ragged(np.array(words), np.arange(len(words) + 1))
     for context in range(len(trie) - 1):
-        assert sum(math.exp(score_token(trie, context, w)[0]) for w in words) == pytest.approx(
-            1, 1e-5
-        )
+        log_probabilities = score_rows(trie, rows, context, with_end=False)
+        assert np.exp(log_probabilities).sum() == pytest.approx(1, 1e-5)
 
 
 def test_the_benchmarks_model_has_the_figures_of_lmplz(data, tmp_path):
@@ -101,7 +114,7 @@ def test_kenlm_scores_our_arpa_file_as_we_do_and_we_read_it_back(
     export_arpa(model=tmp_path / "lm", out=tmp_path / "arpa")
     import_arpa(arpa=tmp_path / "arpa", out=tmp_path / "again")
     lines, peer = list(files.lines(data / "zh-en/dev.en")), kenlm.Model(str(tmp_path / "arpa"))
-    wanted = np.array([peer.score(line) * math.log(10) for line in lines])
+    wanted = np.array([peer.score(line) * np.log(10) for line in lines])
     sentences = [files.words(line) for line in lines]
     for model in ("lm", "again"):
         found = scores(NgramTable(UPath(tmp_path / model / "LM")), sentences)

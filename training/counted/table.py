@@ -16,7 +16,8 @@ from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import START
 from ..sequences.labels import Labels
 from .lookup import look_up_ids
-from .trie import EMPTY_CONTEXT, score_rows
+from .trie import EMPTY_CONTEXT
+from .walks import score_rows
 
 TRIE_FILE = "trie.npy"
 _HASHES_FILE = "hashes.npy"

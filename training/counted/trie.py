@@ -10,17 +10,19 @@ Entry 0 is the empty context, and a unigram's entry is its word's id. Neither ne
 A state, as in KenLM, is the entry of the longest context that can still affect a later word.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ...etl.runtime.distinct import FIBONACCI_MULTIPLIER
+from ...etl.runtime.containers import Record, as_int64
 from ...etl.runtime.kernels import inner_kernel, kernel
+from ...etl.runtime.prefetching import prefetch
 from ...etl.runtime.threads import ordered_map
-from ...schemas.ragged import Array, Ragged, chunk_bounds
-from ...schemas.symbols import END
+from ...schemas.ragged import Array, chunk_bounds
 
 ENTRY = np.dtype(
     [
@@ -34,15 +36,35 @@ ENTRY = np.dtype(
 
 EMPTY_CONTEXT = 0
 _FIRST_UNIGRAM = 1
-_NO_CHILD = 0  # the empty context is nobody's child
-_FEW_CHILDREN = 16  # among so many, a first guess is already within a few entries
 
-_PREFIX = np.dtype([("state", np.int64), ("log_p", np.float64)])  # after a row's first words
-# A step's key holds a state and a word. No word has id 0, so an unused slot matches no step.
-_STEP = np.dtype([("key", np.uint64), ("next_state", np.int64), ("log_p", np.float64)])
-_RECENT_STEP_BITS = 12  # room for the distinct steps of one sentence's hypotheses
+# A search for the longest n-gram that is a word after some or all of a context.
+_QUERY = np.dtype(
+    [
+        ("context", np.uint32),  # it is shortened until it has the word for a child
+        ("word", np.int32),
+        ("entry", np.uint32),  # where the word is thought to be, and at last the n-gram
+        ("first_child", np.uint32),  # the context's
+        ("last_child", np.uint32),
+        ("children_per_id", np.float32),
+        ("log_backoff", np.float64),  # the sum over the contexts that lacked the word
+    ],
+    align=True,
+)
+QUERIES_AT_ONCE = 128  # the memory that so many ask for fits a core's nearest cache
 
 EntryRange = tuple[int, int]  # a first entry, and the one after the last
+
+
+class Queries(NamedTuple):
+    """Room for the queries that `find_longest_ngrams` answers together."""
+
+    records: Array  # the caller sets `context` and `word`, and reads `entry` and `log_backoff`
+    unanswered: Array  # uint32: indices of `records`
+
+    @classmethod
+    def allocate(cls) -> Queries:
+        """Room for QUERIES_AT_ONCE."""
+        return cls(np.empty(QUERIES_AT_ONCE, _QUERY), np.empty(QUERIES_AT_ONCE, np.uint32))
 
 
 def order_ranges(trie: Array, order: int) -> list[EntryRange]:
@@ -66,128 +88,117 @@ def run_in_chunks(work: Callable[[int, int], None], entries: EntryRange) -> None
 
 def link_suffixes(trie: Array, ranges: Sequence[EntryRange]) -> None:
     """Set the `suffix` of every entry above the unigrams, given the range of each order."""
+
+    def link_chunk(start: int, end: int) -> None:
+        """Link the children of some contexts, in room that no other thread uses."""
+        _link_children_to_suffixes(trie, start, end, Queries.allocate())
+
     for contexts in ranges[:-1]:
-        run_in_chunks(partial(_link_children_to_suffixes, trie), contexts)
+        run_in_chunks(link_chunk, contexts)
 
 
 @inner_kernel
-def _find_child(trie: Array, context: int, word: int) -> int:
-    """The entry that extends a context by a word, or _NO_CHILD.
+def _move_guess(trie: Array, query: Record, entry: int, ids_away: int) -> None:
+    """Guess where a query's word is, so many ids from an entry's, and start to load that place.
 
     A stored table numbers its words by their hashes, so a context's children spread evenly over the
     ids. An interpolation search then lands near the word, and reads less memory than a binary one.
-    Unsigned indices spare Numba's test for negative ones.
     """
-    if context == EMPTY_CONTEXT:
-        return word
-    first = np.int64(trie[np.uint64(context)]["children"])
-    last = np.int64(trie[np.uint64(context + 1)]["children"]) - 1
-    if last < first:
-        return _NO_CHILD
-    children_per_id = np.float32(last - first + 1) / np.float32(trie[EMPTY_CONTEXT]["children"])
-    entry = min(first + np.int64(children_per_id * np.float32(word)), last)
-    if last - first > _FEW_CHILDREN:
-        ids_away = word - trie[np.uint64(entry)]["word"]
-        entry = max(first, min(entry + np.int64(children_per_id * np.float32(ids_away)), last))
-    while entry < last and trie[np.uint64(entry)]["word"] < word:
-        entry += 1
-    while entry > first and trie[np.uint64(entry)]["word"] > word:
-        entry -= 1
-    return entry if trie[np.uint64(entry)]["word"] == word else _NO_CHILD  # type: ignore[return-value]
+    entry += as_int64(query["children_per_id"] * np.float32(ids_away))
+    entry = max(as_int64(query["first_child"]), min(entry, as_int64(query["last_child"])))
+    query["entry"] = entry
+    prefetch(trie, entry - 1)
+    prefetch(trie, entry + 2)
 
 
 @inner_kernel
-def _state_after(trie: Array, entry: int) -> int:
+def _make_first_guess(trie: Array, query: Record) -> None:
+    """Give a query the range of its context's children, and a first guess among them."""
+    context = query["context"]
+    first = trie[context]["children"]
+    last = trie[context + 1]["children"] - 1
+    if context == EMPTY_CONTEXT:
+        first = last = query["word"]
+    query["first_child"] = first
+    query["last_child"] = last
+    id_count = trie[EMPTY_CONTEXT]["children"]
+    query["children_per_id"] = np.float32(last - first + 1) / np.float32(id_count)
+    _move_guess(trie, query, as_int64(first), as_int64(query["word"]))
+
+
+@inner_kernel
+def _finds_child(trie: Array, query: Record) -> bool:
+    """Whether a query's context has its word for a child. If so, its guess moves to that entry."""
+    entry = as_int64(query["entry"])
+    while entry < query["last_child"] and trie[entry]["word"] < query["word"]:
+        entry += 1
+    while entry > query["first_child"] and trie[entry]["word"] > query["word"]:
+        entry -= 1
+    query["entry"] = entry
+    return trie[entry]["word"] == query["word"] and entry <= query["last_child"]
+
+
+@inner_kernel
+def find_longest_ngrams(trie: Array, queries: Queries, count: int) -> None:
+    """Answer the first `count` queries, backing off as needed.
+
+    A trie is far larger than the caches, and each read of it depends on the one before. So every
+    query makes one read in turn, and asks for the memory of its next while the others make theirs.
+    """
+    records, unanswered = queries
+    for index in range(count):
+        unanswered[index] = index
+        records[index]["log_backoff"] = 0
+    while count:
+        waiting = unanswered[:count]
+        for index in waiting:
+            _make_first_guess(trie, records[index])
+        for index in waiting:
+            query = records[index]
+            ids_away = query["word"] - trie[query["entry"]]["word"]
+            _move_guess(trie, query, as_int64(query["entry"]), ids_away)
+        count = 0
+        for index in waiting:
+            query = records[index]
+            if _finds_child(trie, query):
+                shorter = trie[query["entry"]]["suffix"]
+            else:
+                query["log_backoff"] += trie[query["context"]]["log_backoff"]
+                shorter = trie[query["context"]]["suffix"]
+                query["context"] = shorter
+                unanswered[count] = index
+                count += 1
+            prefetch(trie, as_int64(shorter))
+            prefetch(trie, as_int64(shorter) + 2)
+
+
+@inner_kernel
+def state_after(trie: Array, entry: int) -> int:
     """The state after an n-gram: its longest suffix that has children or a back-off weight."""
     while entry != EMPTY_CONTEXT:
         has_children = trie[entry]["children"] != trie[entry + 1]["children"]
         if has_children or trie[entry]["log_backoff"] != 0:
             break
-        entry = trie[entry]["suffix"]
+        entry = as_int64(trie[entry]["suffix"])
     return entry
 
 
 @kernel
-def score_token(trie: Array, state: int, word: int) -> tuple[float, int]:
-    """The log probability of a word after a state, backing off as needed, and the next state."""
-    log_p = 0.0
-    entry = _find_child(trie, state, word)
-    while entry == _NO_CHILD:
-        log_p += trie[state]["log_backoff"]
-        state = trie[state]["suffix"]
-        entry = _find_child(trie, state, word)
-    log_p += trie[entry]["log_p"]
-    return log_p, _state_after(trie, entry)
+def _link_children_to_suffixes(trie: Array, start: int, end: int, queries: Queries) -> None:
+    """Set the `suffix` of the children of a range of entries, whose own suffixes must be set.
 
-
-@inner_kernel
-def _shared_prefix_length(words: Array, other_words: Array) -> int:
-    """How many words two sequences have in common at their start."""
-    limit = min(len(words), len(other_words))
-    length = 0
-    while length < limit and words[length] == other_words[length]:
-        length += 1
-    return length
-
-
-def score_rows(trie: Array, ids: Ragged, first_state: int, with_end: bool) -> Array:
-    """The log probability of each row of ids after a state, with that of </s> if `with_end`.
-
-    The rows of an n-best list differ in few words. So a row reuses the prefix that it shares with
-    the row before, and after that most of its steps are among the recent ones.
+    It may be shorter by several words, since an imported model may lack an n-gram's next shorter.
     """
-    longest = ids.lengths.max(initial=0)
-    prefixes = np.zeros(longest + 1, _PREFIX)
-    prefixes["state"] = first_state
-    recent_steps = np.zeros(1 << _RECENT_STEP_BITS, _STEP)
-    totals = np.empty(ids.row_count)
-    _score_rows(trie, ids, with_end, prefixes, recent_steps, totals)
-    return totals
-
-
-@inner_kernel
-def _take_step(trie: Array, recent_steps: Array, state: int, word: int) -> tuple[float, int]:
-    """What `score_token` gives. It stays in `recent_steps` until another needs its slot."""
-    key = (np.uint64(state) << np.uint64(32)) | np.uint64(word)
-    slot = (key * np.uint64(FIBONACCI_MULTIPLIER)) >> np.uint64(64 - _RECENT_STEP_BITS)
-    step = recent_steps[slot]
-    if step["key"] != key:
-        step["key"] = key
-        step["log_p"], step["next_state"] = score_token(trie, state, word)
-    return step["log_p"], step["next_state"]
-
-
-@kernel
-def _score_rows(
-    trie: Array, ids: Ragged, with_end: bool, prefixes: Array, recent_steps: Array, totals: Array
-) -> None:
-    """Write each row's log probability into `totals`. `prefixes` are the last row's, by length."""
-    previous_words = ids.values[:0]
-    for row in range(len(totals)):
-        words = ids.values[ids.offsets[row] : ids.offsets[row + 1]]
-        shared = _shared_prefix_length(words, previous_words)
-        state = prefixes[shared]["state"]
-        total = prefixes[shared]["log_p"]
-        for position in range(shared, len(words)):
-            log_p, state = _take_step(trie, recent_steps, state, words[position])
-            total += log_p
-            prefixes[position + 1]["state"] = state
-            prefixes[position + 1]["log_p"] = total
-        if with_end:
-            log_p, _ = _take_step(trie, recent_steps, state, END)
-            total += log_p
-        totals[row] = total
-        previous_words = words
-
-
-@kernel
-def _link_children_to_suffixes(trie: Array, start: int, end: int) -> None:
-    """Set the `suffix` of the children of a range of entries, whose own suffixes must be set."""
-    for context in range(start, end):
-        for entry in range(trie[context]["children"], trie[context + 1]["children"]):
-            shorter_context = context
-            suffix = _NO_CHILD
-            while suffix == _NO_CHILD:  # an imported model may lack the next shorter n-gram
-                shorter_context = trie[shorter_context]["suffix"]
-                suffix = _find_child(trie, shorter_context, trie[entry]["word"])
-            trie[entry]["suffix"] = suffix
+    context = start
+    children_end = trie[end]["children"]
+    for first in range(trie[start]["children"], children_end, QUERIES_AT_ONCE):
+        count = min(QUERIES_AT_ONCE, children_end - first)
+        for index in range(count):
+            while trie[context + 1]["children"] <= first + index:
+                context += 1
+            queries.records[index]["context"] = trie[context]["suffix"]
+            queries.records[index]["word"] = trie[first + index]["word"]
+            prefetch(trie, as_int64(trie[context]["suffix"]))
+        find_longest_ngrams(trie, queries, count)
+        for index in range(count):
+            trie[first + index]["suffix"] = queries.records[index]["entry"]
