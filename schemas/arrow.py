@@ -110,6 +110,38 @@ WRITTEN_PAIRS = pa.schema(
 ORTHOGRAPHY = pa.schema([("context", pa.string()), ("choice", pa.string())])
 # Each source word, how often it is used, and the target word that it is most often linked to.
 KNOWN_WORDS = pa.schema([("word", pa.string()), ("uses", pa.int64()), ("translation", pa.string())])
+# A target word or a modifier, with its uses as a whole word. One that is no modifier weighs 0.
+COMPOUND_PARTS = pa.schema(
+    [
+        ("part", pa.string()),
+        ("uses", pa.int64()),
+        ("modifier_weight", pa.int64()),
+        ("modifier_word", pa.string()),
+        ("is_head", pa.bool_()),
+    ]
+)
+# A target word, and the fields of its `Paradigm`.
+PARADIGMS = pa.schema(
+    [
+        ("word", pa.string()),
+        ("others", pa.list_(pa.string())),
+        ("base", pa.string()),
+        ("kind", pa.string()),
+        ("is_function_word", pa.bool_()),
+    ]
+)
+MEANINGFUL_WORDS = pa.schema(
+    [("word", pa.string()), ("importance", pa.int8()), ("is_well_known", pa.bool_())]
+)
+# A source and a target word that stand for each other, and any further word that each needs.
+COUNTERPARTS = pa.schema(
+    [
+        ("key", pa.int64()),
+        ("strength", pa.float16()),
+        ("source_needs", pa.int32()),
+        ("target_needs", pa.int32()),
+    ]
+)
 # A source with its hash, and a translation. It is `whole` unless it was cut out of a longer pair.
 MEMORY_ENTRIES = pa.schema(
     [

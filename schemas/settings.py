@@ -162,6 +162,7 @@ class ExtractSettings(ParseSettings, UnitSettings):
     segmenter: str = option("unicode", "What cuts --raw text.", _SEGMENTERS)
     target_language: str = option("", "The target's language, which --raw needs.")
     protect: list[str] = field(default_factory=list, hash=False, metadata=PROTECT_METADATA)
+    split_compounds: bool = option(False, "With --raw: cut the target's compounds, if it has many.")
     no_units: bool = option(False, "Leave out the units and noise, which only dbicsnnlm reads.")
     noise: int = option(20, "IBM-1 draws stored for each unit.", (1, 200))
     ibm1_iterations: int = option(5, "Rounds of EM.", (1, 100))

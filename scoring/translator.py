@@ -67,6 +67,7 @@ class Translator:
     Each call uses up to `threads` cores, by default all of them, and `best` runs on the `device`.
     An `engine` is any function from a list of sentences to the candidates of each. It translates
     what the memory lacks, and is improved under the `weights`. Without any it is measured first.
+    A sentence whose translation is under `min_confidence` stays untranslated.
     What a regular expression in `protect` matches is a placeholder, as with `build`'s own.
     """
 
@@ -79,12 +80,15 @@ class Translator:
         weights: PathLike | Weights | None = None,
         protect: str | Sequence[str] = (),
         device: str = "cpu",
+        min_confidence: float = 0.0,
     ) -> None:
         check_choice("device", device, DEVICES)
+        check_min_confidence(min_confidence)
         if weights and not engine:
             raise DbicsError("a translator's weights are for an engine, and it has none")
         self._weights = improving_weights(as_weights(weights))
         self._threads = threads
+        self._min_confidence = min_confidence
         self._blas = ThreadpoolController().select(user_api="blas")  # too slow for every call
 
         files = (
@@ -110,7 +114,10 @@ class Translator:
         """Pickle the paths alone: the process that receives them loads the system itself."""
         device = self._built.device
         weights = self._weights.joined() if self._engine else None
-        load = partial(Translator, engine=self._engine, weights=weights, device=device)
+        least = self._min_confidence
+        load = partial(
+            Translator, engine=self._engine, weights=weights, device=device, min_confidence=least
+        )
         return load, (self._built.files, self._threads)
 
     @overload
@@ -168,7 +175,8 @@ class Translator:
         request = self._request(glossary, alternatives)
         system = self._system()
         searched = SentenceTranslator(system).translate_trees(trees, request)
-        pieces = [Piece(sentence.source, translation=sentence) for sentence in searched]
+        sure = [sentence.unless_under(self._min_confidence) for sentence in searched]
+        pieces = [Piece(sentence.source, translation=sentence) for sentence in sure]
         Recall(system, request.terms).fill(pieces)
         return [assemble([piece], self.target_language) for piece in pieces]
 
@@ -345,7 +353,7 @@ class Translator:
                 editor = Editor(system, self._candidate_linker, self._conventions)
                 translations = editor.translate(sources, candidates, request, weights)
         for piece, translation in zip(open_pieces, translations, strict=True):
-            piece.translation = translation
+            piece.translation = translation.unless_under(self._min_confidence)
         return [assemble(pieces, self.target_language) for pieces in documents]
 
     def _translate_with_warnings(self, texts: list[str], glossary: Glossary | None) -> list[str]:
@@ -385,3 +393,9 @@ def check_alternatives(count: int) -> None:
     """Refuse a number of alternatives that is past its limits."""
     if not 0 <= count <= MAX_ALTERNATIVES:
         raise DbicsError(f"alternatives must be from 0 to {MAX_ALTERNATIVES}, not {count}")
+
+
+def check_min_confidence(value: float) -> None:
+    """Refuse a least confidence that is not from 0 to 1."""
+    if not 0 <= value <= 1:
+        raise DbicsError(f"min-confidence must be from 0 to 1, not {value}")

@@ -21,10 +21,12 @@ from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import FIRST_WORD
 from ..alignment.aligner import ALIGNER_FOLDER
 from ..alignment.lexicon import Lexicon
+from ..meaning.meanings import MEANINGS_FILES
 from ..runtime.files.manifests import verify_folder
 from ..runtime.files.outputs import copy_path
 from ..runtime.files.parquet import read_batch
 from ..text.vocabulary import Vocabulary
+from ..writing.morphology.compounds import COMPOUNDS_FILE
 from ..writing.morphology.known_words import KNOWN_WORDS_FILE
 from ..writing.morphology.unknown_words import MORPHOLOGY_FILE
 from ..writing.orthography.orthography import ORTHOGRAPHY_FILE
@@ -36,6 +38,14 @@ IBM1 = "ibm1.parquet"
 # These two are read only by a later `extract` into the same folder.
 PARSED = "parsed"  # the parser's output, if dbics ran one
 ORTHOGRAPHY_COUNTS = "orthography-counts.parquet"
+_TEXT_MODELS = (
+    CUTTING_FILE,
+    ORTHOGRAPHY_FILE,
+    KNOWN_WORDS_FILE,
+    MORPHOLOGY_FILE,
+    COMPOUNDS_FILE,
+    *MEANINGS_FILES,
+)
 
 WORD_COLUMNS = ("source", "tags", "relations", "target", "target_tags")  # each has a vocabulary
 PAIR_COLUMNS = (*WORD_COLUMNS, "heads", "links")
@@ -101,10 +111,8 @@ class DataFolder:
         self._copy_files([CUTTING_FILE], folder)
 
     def copy_text_models(self, folder: UPath) -> None:
-        """Copy the cutting rules, the orthography and the morphology into a tables folder."""
-        self._copy_files(
-            [CUTTING_FILE, ORTHOGRAPHY_FILE, KNOWN_WORDS_FILE, MORPHOLOGY_FILE], folder
-        )
+        """Copy all that the corpus taught of its languages into a tables folder."""
+        self._copy_files(_TEXT_MODELS, folder)
 
     def _copy_files(self, names: Sequence[str], folder: UPath) -> None:
         """Copy those of some files that the data folder has into another folder."""

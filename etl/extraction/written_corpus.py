@@ -17,11 +17,14 @@ from ..alignment.aligner import ALIGNER_FOLDER, Aligner
 from ..formats.corpora.reader import CorpusReader
 from ..formats.corpora.written_table import WrittenRows, WrittenTable
 from ..formats.usable_pairs import check_usable
+from ..meaning.learning import learn_meanings
 from ..parsing.parse_job import prepare_workers
 from ..runtime.files.outputs import remove
 from ..runtime.files.parquet import as_batch, shard_name, write_batch
 from ..runtime.runners.loading import LoadingStage
 from ..text.vocabulary import Vocabulary
+from ..writing.morphology.compound_learning import count_target_words, learn_compounds
+from ..writing.morphology.compounds import Compounds
 from ..writing.morphology.known_words import count_known_words
 from ..writing.morphology.unknown_words import Morphology
 from ..writing.orthography.orthography import Orthography
@@ -49,7 +52,8 @@ def write_written_corpus(
     """Segment, align and store a corpus of untokenised text, in an unfinished data folder.
 
     Gives its manifest's counts. Beside the pairs, the folder gets its rules for cutting text, the
-    target's orthography and the source's morphology. A step that a stopped job finished is skipped.
+    target's orthography, the source's morphology and the words' meanings. A step that a stopped job
+    finished is skipped.
     """
     block_pairs = _PARSED_PAIRS if preprocessing.runs_parser else settings.shard_pairs
     text_folder = folder.scratch / "text"
@@ -60,6 +64,9 @@ def write_written_corpus(
     counts = folder.run_once("reading", store)
     texts = [text_folder / name for name in counts["shards"]]
     folder.run_once("cutting rules", partial(_save_cutting_rules, texts, settings.protect, folder))
+    if settings.split_compounds:
+        language = preprocessing.target_language
+        folder.run_once("compounds", partial(_save_compounds, texts, language, folder))
     preprocessor = load_preprocessor(folder.work, preprocessing)
     blocks = _segment(texts, preprocessor, folder, users_runner)
 
@@ -81,7 +88,7 @@ def write_written_corpus(
         dropped["no links"] = usable_pairs
         check_usable(counts["pairs"], dropped, corpus.name)
     shards = [folder.work / SHARDS / shard.name for shard in [*kept.shards, *linked]]
-    folder.run_once("morphology", partial(_save_morphology, shards, folder.work, folder.runner))
+    folder.run_once("words", partial(_save_words, shards, folder.work, folder.runner))
     return kept.counts_with(counts["pairs"], dropped) | totals
 
 
@@ -130,6 +137,16 @@ def _save_cutting_rules(texts: Sequence[UPath], patterns: list[str], folder: Dat
     rules.save(folder.work)
 
 
+def _save_compounds(texts: Sequence[UPath], language: str, folder: DataOutput) -> None:
+    """Learn the parts of the target's compounds, and save them. An addition takes its folder's."""
+    if folder.base:
+        compounds = Compounds.load(folder.base.folder)
+    else:
+        count = partial(count_target_words, language)
+        compounds = learn_compounds(folder.runner.sum_by_key(count, texts, WORD_COUNTS))
+    compounds.save(folder.work)
+
+
 def _segment(
     texts: Sequence[UPath], preprocessor: Preprocessor, folder: DataOutput, runner: Runner | None
 ) -> list[UPath]:
@@ -167,8 +184,10 @@ def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
     return counts
 
 
-def _save_morphology(shards: Sequence[UPath], folder: UPath, runner: Runner) -> None:
-    """Learn the source side's words and their regular forms, and save them."""
+def _save_words(shards: Sequence[UPath], folder: UPath, runner: Runner) -> None:
+    """Learn the source's regular forms and both sides' meanings, and save them."""
     source = Vocabulary.load(folder, "source")
     target = Vocabulary.load(folder, "target")
     Morphology.learn(count_known_words(runner, shards, source, target)).save(folder)
+    if meanings := learn_meanings(shards, source, target):
+        meanings.save(folder)

@@ -60,6 +60,11 @@ class Vocabulary:
         """The id of each word, or `UNKNOWN` for one that the vocabulary lacks."""
         return np.array([self._id_by_word.get(word, UNKNOWN) for word in words], np.int32)
 
+    def counts(self, words: Sequence[str]) -> Array:
+        """How often the corpus has each of some words, which must all be in the vocabulary."""
+        counts: Array = self.entries["count"].to_numpy()[self.ids(words) - FIRST_WORD]
+        return counts
+
     def encode(self, text: Text) -> Ragged:
         """A row of word ids for each sentence of a text."""
         return text.map_tokens(self.ids(text.spellings))

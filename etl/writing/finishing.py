@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..formats.placeholder_syntax import is_sequential
+from .morphology.compounds import joined_parts
 from .orthography.casing import capitalised_openings
 from .orthography.linked_pair import LinkedPair
 from .orthography.orthography import Orthography
@@ -23,7 +24,7 @@ def written_tokens(
         start = term.target_start
         form = term.tokens(tokens[start].space, start in openings, orthography.language)
         tokens[start : term.target_end] = form
-    return _with_placeholders_in_order(pair.source, tokens)
+    return _with_placeholders_in_order(pair.source, joined_parts(tokens, orthography.language))
 
 
 def with_markup(tokens: list[Token], source: SourceSentence, pair: LinkedPair) -> list[Token]:

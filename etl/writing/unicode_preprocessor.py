@@ -8,7 +8,9 @@ from typing import Self
 
 from ...schemas.manifest import UNICODE
 from ..formats.escapes import unescape
+from .compound_mending import mend_compounds
 from .finishing import with_markup, written_tokens
+from .morphology.compounds import Compounds
 from .morphology.known_words import KnownWords
 from .morphology.substitution import with_substitutes
 from .morphology.unknown_words import Morphology
@@ -41,6 +43,11 @@ class UnicodePreprocessor(Preprocessor):
         return Morphology.load(self._folder)
 
     @cached_property
+    def _compounds(self) -> Compounds:
+        """The parts of the target's compounds."""
+        return Compounds.load(self._folder)
+
+    @cached_property
     def _orthography(self) -> Orthography:
         """The habits of the corpus's target side."""
         return Orthography.load(
@@ -48,9 +55,9 @@ class UnicodePreprocessor(Preprocessor):
         )
 
     def load(self) -> None:
-        """Read the parser, the morphology and the orthography."""
+        """Read the parser, the morphology, the compounds and the orthography."""
         super().load()
-        _ = self._morphology, self._orthography
+        _ = self._morphology, self._compounds, self._orthography
 
     def cut_sources(
         self, lines: Sequence[str], terms: TermFinder | None = None
@@ -104,6 +111,7 @@ class UnicodePreprocessor(Preprocessor):
         segmented = []
         for source, (_, target_text) in zip(sources, plain_pairs, strict=True):
             target = target_segmenter.split(target_text).tokens
+            target = self._compounds.split(target, self.target_language)
             segmented.append(match_spans(source, target, source_segmenter, target_segmenter))
         return segmented
 
@@ -118,8 +126,11 @@ class UnicodePreprocessor(Preprocessor):
         return unprotect_unmatched(segmenter.split(form).tokens, term, segmenter)
 
     def rough_words(self, text: str, language: str) -> list[str]:
-        """A text's words by Unicode's rules alone."""
-        return [token.word for token in Segmenter(language, self.rules).split(text).tokens]
+        """A text's words by Unicode's rules alone, and in the target language their parts."""
+        tokens = Segmenter(language, self.rules).split(text).tokens
+        if language != self.source_language:
+            tokens = self._compounds.split(tokens, language)
+        return [token.word for token in tokens]
 
     def file_tokens(self, tokens: Iterable[Token]) -> list[str]:
         """Tokens as they are written, but with the plain quotation marks that models see."""
@@ -149,7 +160,8 @@ class UnicodePreprocessor(Preprocessor):
     ) -> FinishedText:
         """A translation with its source's protected spans and markup."""
         translation = mend_punctuation(source, translation, self.known_words)
-        words, links = mend_counts(source, translation, self._orthography.choices)
+        translation = mend_counts(source, translation, self._orthography.choices)
+        words, links = mend_compounds(source, translation, self._compounds, self._orthography)
         terms = place_terms(cut_terms, words, links)
         pair = LinkedPair.from_links(source.tokens, words, links)
         tokens = written_tokens(pair, terms, self._orthography)
@@ -184,9 +196,9 @@ class UnicodePreprocessor(Preprocessor):
         return [segmenter.split(line, words).tokens for line, words in lines_with_words]
 
     def _target_tokens(self, text: str) -> list[Token]:
-        """The tokens of a text in the target language, less its paired tags."""
+        """The tokens of a text in the target language, less its paired tags. Compounds are cut."""
         tokens, _ = strip_tags(Segmenter(self.target_language, self.rules).split(text).tokens)
-        return tokens
+        return self._compounds.split(tokens, self.target_language)
 
     def _is_translated_word(self, text: str) -> bool:
         """Whether the corpus translates a word as it is written."""

@@ -27,8 +27,9 @@ from ...training.data.domain import find_domain
 from ..experiments.plan import Plan
 from ..experiments.planning import ExperimentPlanner
 from ..experiments.recipe import Recipe
-from ..experiments.sentence_sets import DEFAULT_DEV, SentenceSet
+from ..experiments.sentence_sets import DEFAULT_DEV, SentenceSet, lines_of
 from .assessment import Assessment, assess
+from .fitting import fit_system
 from .held_back import DEV, EVERYTHING, FAMILIARITY, TEST, TRAIN, CorpusParts, split_corpus
 from .parsed_dev import ParsedPairs, split_parsed_dev
 from .rebuilding import LEARNT_FILES, inherit, with_earlier_patterns
@@ -131,6 +132,11 @@ class _Build:
         run_later_steps(self._plan, later_steps(tuned, final), has_spare_core)
 
         log.info("scoring the system")
+        if not self._request.has_trees:
+            tuned = self._fitted(tuned, DataFolder(planner.data), dev)
+            final = replace(
+                final, forms=tuned.forms, form_margin=tuned.form_margin, confidence=tuned.confidence
+            )
         assessment = self._assess(tuned, parsed_test, counts.get(FAMILIARITY, 0))
         return self._publish(final, planner.recipe, counts, assessment)
 
@@ -200,6 +206,13 @@ class _Build:
             memory=planner.memory(self._parts.read_pairs()),
         )
 
+    def _fitted(self, system: SystemFiles, dataset: DataFolder, dev: SentenceSet) -> SystemFiles:
+        """The system with the agreement and the confidence that suit the pairs it was tuned on."""
+        assert dev.source
+        pairs = list(zip(lines_of(dev.source), lines_of(dev.references[0]), strict=False))
+        forms_folder = self._folder.scratch / "forms"
+        return fit_system(system, dataset, pairs, self._request.bleu_tokenizer, forms_folder)
+
     def _assess(
         self, system: SystemFiles, parsed_test: ParsedPairs | None, familiarity: float
     ) -> Assessment:
@@ -209,11 +222,11 @@ class _Build:
             sources = [" ".join(words) for words in parsed_test.trees.words.to_lists()]
             references = parsed_test.references
             results = translator.translate_parsed(parsed_test.trees)
-            translations = [result.text for result in results]
         else:
             sources = list(read_lines(self._parts.source(TEST)))
             references = list(read_lines(self._parts.target(TEST)))
-            translations = translator.translate(sources)
+            results = translator.translate_texts(sources)
+        translations = [result.text for result in results]
         return assess(sources, translations, references, self._request.bleu_tokenizer, familiarity)
 
     def _publish(

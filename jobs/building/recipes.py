@@ -84,7 +84,9 @@ def _corpus_settings(request: BuildRequest) -> Table:
         keys["parser"] = settings.parser
         if settings.parser_model:
             keys["parser_model"] = settings.parser_model
-    return keys | ({"raw": True} if request.is_raw else {"keep_case": True})
+    if request.is_raw:
+        return keys | {"raw": True, "split_compounds": True}
+    return keys | {"keep_case": True}
 
 
 def _without(table: dict[str, Any], *keys: str) -> dict[str, Any]:

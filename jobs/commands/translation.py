@@ -79,6 +79,9 @@ def translate(
     alternatives: Annotated[
         int, typer.Option(help="Up to so many other translations, in a JSON list.", metavar="N")
     ] = 0,
+    min_confidence: Annotated[
+        float, typer.Option(help="Leave a less sure sentence untranslated; 0 to 1.", metavar="X")
+    ] = 0.0,
     as_json: Annotated[
         bool, typer.Option("--json", help="JSON with origins, links and confidences.")
     ] = False,
@@ -98,6 +101,7 @@ def translate(
         glossary=glossary,
         protect=protect or (),
         alternatives=alternatives,
+        min_confidence=min_confidence,
         json=as_json,
         runner=runner_named(runner),
         **settings,

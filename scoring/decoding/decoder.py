@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from inspect import signature
+from typing import Any
 
 import numpy as np
 from upath import UPath
 
+from ...etl.meaning.meanings import Meanings
 from ...etl.runtime.files.manifests import read_manifest
 from ...etl.runtime.files.paths import PathLike, as_path, as_paths
 from ...etl.writing.preprocessing import load_preprocessor
@@ -26,6 +29,7 @@ from ..features.loading import load_search_feature
 from ..nbest.weights import UNKNOWN_WORD_NAME, Weights, check_weights_match
 from .columns import FeatureColumns
 from .derivations import Derivations, best_derivations
+from .doubts import meaning_costs
 from .extra_options import ExtraOption, as_options, merge_options
 from .forced_spans import respects_forced_spans
 from .graph import search_graph
@@ -49,7 +53,8 @@ class Decoder:
 
     Without `weights` it has untuned ones. A feature that the weights leave out counts for nothing,
     except the unknown word penalty, whose weight is then 1 as in Moses. With `span_classes`, the
-    search sees protected spans as their classes, and the translations get their text back.
+    search sees protected spans as their classes, and the translations get their text back. With
+    `meanings`, a phrase pair pays for each word that matters and that it loses or gains.
     """
 
     def __init__(
@@ -59,7 +64,9 @@ class Decoder:
         weights: Weights | None = None,
         settings: SearchSettings | None = None,
         span_classes: SpanClasses | None = None,
+        meanings: Meanings | None = None,
     ) -> None:
+        self.meanings = meanings
         self.span_classes = span_classes
         self.phrases = phrases
         self.features = tuple(features)
@@ -96,19 +103,24 @@ class Decoder:
         if known_words is None or preprocessor.span_classes is None:
             return cls(phrases, features, weights, settings)
         span_classes = replace(preprocessor.span_classes, known_words=known_words)
-        return cls(WordFallback(phrases, known_words), features, weights, settings, span_classes)
+        with_fallback = WordFallback(phrases, known_words)
+        return cls(with_fallback, features, weights, settings, span_classes, Meanings.load(folder))
+
+    def replacing(self, **parts: Any) -> Decoder:
+        """A decoder with other parts, by their keywords, which shares the rest with this one."""
+        own_parts = {name: getattr(self, name) for name in signature(Decoder).parameters}
+        return Decoder(**own_parts | parts)
 
     def with_weights(self, weights: Weights) -> Decoder:
         """A decoder with other weights, which shares this one's tables and models."""
-        return Decoder(self.phrases, self.features, weights, self.settings, self.span_classes)
+        return self.replacing(weights=weights)
 
     def with_settings(self, settings: SearchSettings | None = None, **changes: int) -> Decoder:
         """A decoder with other search settings, which shares this one's tables and models.
 
         Give whole settings, or the fields to change, as in `with_settings(nbest_size=100)`.
         """
-        settings = (settings or self.settings).with_overrides(changes)
-        return Decoder(self.phrases, self.features, self.weights, settings, self.span_classes)
+        return self.replacing(settings=(settings or self.settings).with_overrides(changes))
 
     @property
     def needs_trees(self) -> bool:
@@ -164,6 +176,9 @@ class Decoder:
             tagger=self._target_tagger(),
         )
         options = finder.find(self.span_classes.mask_source(trees) if self.span_classes else trees)
+        if self.meanings:
+            costs = meaning_costs(self.meanings, options)
+            options = options._replace(bonuses=options.bonuses - costs)
         if extra_options:
             options = self._with_extra_options(options, extra_options, trees)
         if guide:

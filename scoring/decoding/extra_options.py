@@ -14,7 +14,7 @@ from ...schemas.sentences import Hypotheses, Text, Trees
 from ...schemas.symbols import ORIENTATIONS
 from ...training.sequences.tagging import Tagger
 from .columns import TRANSLATION_SCORES
-from .options import TranslationOptions, phrase_feature_values
+from .options import GIVEN, TranslationOptions, phrase_feature_values
 
 
 class ExtraOption(NamedTuple):
@@ -56,7 +56,9 @@ def as_options(
         probabilities[row] = extra.probability
     reordering = np.full((len(extras), 2 * ORIENTATIONS), -math.log(ORIENTATIONS), np.float32)
     feature_values = phrase_feature_values(target, np.log(probabilities))
-    return TranslationOptions(hypotheses, spans, feature_values, reordering, np.zeros(len(extras)))
+    bonuses = np.zeros(len(extras))
+    origins = np.full(len(extras), GIVEN)
+    return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses, origins)
 
 
 def merge_options(
@@ -88,6 +90,7 @@ def merge_options(
         feature_values=np.concatenate([first.feature_values, second_values])[rows],
         reordering=np.concatenate([first.reordering, second.reordering])[rows],
         bonuses=np.concatenate([first.bonuses, second.bonuses])[rows],
+        origins=np.concatenate([first.origins, second.origins])[rows],
     )
 
 

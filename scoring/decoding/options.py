@@ -27,6 +27,11 @@ from .columns import (
 )
 from .phrase_lookup import BONUS_COLUMN, PhraseLookup
 
+# Where an option comes from.
+FROM_TABLE = 0
+LEARNT = 1  # a pair that was learnt after the build has it
+GIVEN = 2  # by a glossary or an engine
+
 _LOWEST_LOG_PROBABILITY = -100.0  # as in Moses, where it is also what an unknown word costs
 # The table ranks pairs without the weights, so this many times the table limit are weighed.
 _CANDIDATES_PER_OPTION = 5
@@ -42,8 +47,9 @@ class TranslationOptions(NamedTuple):
     feature_values: Array  # [options, columns before the models']: those that need no context
     reordering: Array  # [options, 8]: the log probabilities of its orientations
     # [options]: a log probability that is added to its score, outside the tuned features. It is how
-    # learnt pairs and near matches are favoured.
+    # learnt pairs and near matches are favoured, and how a changed meaning is made to lose.
     bonuses: Array
+    origins: Array  # [options]: FROM_TABLE, LEARNT or GIVEN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +100,8 @@ class OptionFinder:
         feature_values[is_copy, UNKNOWN_WORD_PENALTY] = _LOWEST_LOG_PROBABILITY
         reordering = _log_probabilities(as_matrix(pairs["reordering"]))[option_pairs]
         bonuses = np.append(table_bonuses, np.zeros(len(copy_pairs)))[option_pairs]
-        return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses)
+        origins = np.where(bonuses > 0, LEARNT, FROM_TABLE)
+        return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses, origins)
 
     def _best_pairs(self, sources: pa.Array) -> tuple[pa.RecordBatch, Array, Ragged]:
         """These sources' best pairs up to the table limit, their bonuses, and each source's rows.

@@ -4,24 +4,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ...etl.formats.escapes import unescape
 from ...etl.writing.punctuation import LinkedWords
-from ...schemas.ragged import Array
 from ...schemas.sentences import Trees
 from .columns import UNKNOWN_WORD_PENALTY
-from .confidence import Evidence, gather_evidence
 from .decoder import Decoder, Guide
+from .doubts import Doubts, find_doubts
 from .extra_options import ExtraOption
+from .model_opinions import Opinions, gather_opinions
+from .options import FROM_TABLE
 from .rescorer import Rescorer
 from .translations import Translations
+
+_SETTLED_BONUS = 1.0  # an option that has this from a near match keeps the match's forms
 
 
 class SearchResult(NamedTuple):
     """A sentence's translations, best first, and what is known of the best."""
 
     translations: list[LinkedWords]
-    evidence: Evidence
+    opinions: Opinions
+    doubts: Doubts
     copied_words: list[int]  # the source positions that had no phrase pair
+    # For each target word, whether it is neither learnt, nor given, nor a close match's.
+    is_free: list[bool]
 
 
 @dataclass(frozen=True)
@@ -77,9 +85,10 @@ class RescoredSearch:
             for found, others in zip(by_sentence, further, strict=True):
                 texts = [each.words for each in found]
                 found += [each for each in others if each.words not in texts][: most - len(found)]
-        best = translations.best_indices()
-        evidence = gather_evidence(translations, best)
-        return list(map(SearchResult, by_sentence, evidence, _copied_words(translations, best)))
+        best = translations.firsts(1)
+        doubts = find_doubts(self.decoder.meanings, best)
+        facts = gather_opinions(best), doubts, _copied_words(best), _free_words(best)
+        return list(map(SearchResult, by_sentence, *facts))
 
 
 def _first_translations(translations: Translations, most: int) -> list[list[LinkedWords]]:
@@ -93,9 +102,17 @@ def _first_translations(translations: Translations, most: int) -> list[list[Link
     return by_sentence
 
 
-def _copied_words(translations: Translations, rows: Array) -> list[list[int]]:
-    """For each of these translations, the source positions that it copies for want of a pair."""
-    used = translations.used_options.take(rows)
+def _copied_words(translations: Translations) -> list[list[int]]:
+    """For each translation, the source positions that it copies for want of a pair."""
+    used = translations.used_options
     options = translations.options
     copies = used.filter(options.feature_values[used.values, UNKNOWN_WORD_PENALTY] != 0)
     return copies.with_values(options.spans[copies.values, 0]).to_lists()
+
+
+def _free_words(translations: Translations) -> list[list[bool]]:
+    """For each word of each translation, whether only the table and the models speak for it."""
+    options, used = translations.options, translations.used_options.values
+    is_free = (options.origins[used] == FROM_TABLE) & (options.bonuses[used] < _SETTLED_BONUS)
+    by_word = np.repeat(is_free, options.hypotheses.target.codes.lengths[used])
+    return translations.target().codes.with_values(by_word).to_lists()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ..decoding.decoder import Decoder
 from ..decoding.extra_options import ExtraOption
 from ..decoding.rescored_search import RescoredSearch
 from ..system.results import ENGINE, TranslatedSentence
@@ -83,12 +82,9 @@ class Combiner:
     def search(self, combining: CombiningTask) -> RescoredSearch:
         """The system's search for one task, with agreement among its features."""
         own = self.system.search
-        decoder = Decoder(
-            own.decoder.phrases,
-            [*own.decoder.features, combining.phrases],
-            SystemWeights.of_search(own).with_added(self.weights.search),
-            own.decoder.settings,
-            own.decoder.span_classes,
+        decoder = own.decoder.replacing(
+            features=[*own.decoder.features, combining.phrases],
+            weights=SystemWeights.of_search(own).with_added(self.weights.search),
         )
         if own.rescorer is None:
             return RescoredSearch(decoder, rescorer=None)
@@ -133,5 +129,11 @@ def _left_to_engine(
         return searched
     best, *others = dict.fromkeys(each.candidate.text.strip() for each in flawless)
     return replace(
-        searched, text=best, origin=ENGINE, target_tokens=(), links=(), alternatives=others[:most]
+        searched,
+        text=best,
+        origin=ENGINE,
+        target_tokens=(),
+        links=(),
+        alternatives=others[:most],
+        problem="",
     )

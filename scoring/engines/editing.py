@@ -200,8 +200,9 @@ def _replaced(rebuilt: Rebuilt, is_fallback: bool) -> TranslatedSentence:
     if set(flaws) == {LOST_TERM}:
         reason, support = GLOSSARY_TERM, translation.terms
     problem = translation.problem
-    if is_fallback and not problem:
-        problem = f"the engine's translation is replaced: {', '.join(dict.fromkeys(flaws))}"
+    if is_fallback and not translation.is_passed_through:
+        replaced = f"the engine's translation is replaced: {', '.join(dict.fromkeys(flaws))}"
+        problem = f"{replaced}; {problem}" if problem else replaced
     edits = Edit.of_whole(rebuilt.engine_text, translation.text, reason, support)
     return replace(translation, edits=edits, problem=problem)
 

@@ -45,7 +45,7 @@ from ..documents.segments import Segment, SegmentTranslation
 from ..engines.adapters.catalogue import open_engine, runner_for_engine
 from ..glossaries.glossary import Glossary
 from ..system.system_files import SystemFiles, system_fingerprints
-from ..translator import Translator, check_alternatives
+from ..translator import Translator, check_alternatives, check_min_confidence
 from .edit_counts import EditCounts
 from .translate_documents import DocumentTask, translate_documents
 from .translate_folders import tasks_in_place, tasks_into_folder
@@ -66,6 +66,7 @@ def translate(
     glossary: PathLike | None = None,
     protect: Sequence[str] = (),
     alternatives: int = 0,
+    min_confidence: float = 0.0,
     json: bool = False,
     runner: Runner | None = None,
     **engine_options: Any,
@@ -73,8 +74,9 @@ def translate(
     """Write a line for each line of `source`, or for each of the `trees`. Returns the counts.
 
     The source is standard input by default, and is then answered as it arrives. A line that cannot
-    be translated is written as it came, and reported. With `json` a line is a JSON object that
-    says how it was translated. Without, `alternatives` makes it a JSON list of translations.
+    be translated is written as it came, and reported, and so is a sentence whose confidence is
+    under `min_confidence`. With `json` a line is a JSON object that says how it was translated.
+    Without, `alternatives` makes it a JSON list of translations.
 
     A `format` other than "text", by default that of the source's name, makes the source a document.
     It is written whole, and its segments count as lines. A catalogue or Markdown at `out` is merged
@@ -85,6 +87,7 @@ def translate(
     if source and trees:
         raise DbicsError("give either --source or --trees")
     check_alternatives(alternatives)
+    check_min_confidence(min_confidence)
     folder = as_path(system)
     path = as_path(trees or source or STANDARD_INPUT)
     out = as_path(out)
@@ -113,6 +116,7 @@ def translate(
         "json": json,
         "format": format,
         "protect": list(protect),
+        "min_confidence": min_confidence,
     }
     settings |= asdict(engine_settings)
     inputs |= system_fingerprints(folder)
@@ -140,6 +144,7 @@ def translate(
             engine=engine,
             weights=files.get("weights"),
             protect=protect,
+            min_confidence=min_confidence,
         )
         languages = Languages(translator.source_language, translator.target_language)
         terms = Glossary.read(glossary, *languages) if glossary else None

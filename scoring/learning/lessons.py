@@ -91,7 +91,7 @@ def _with_learnt_phrases(
     corpus = LinkedCorpus.of([*_word_pairs(translated), *sentences])
     phrases = LearntPhrases(corpus, _is_unseen(corpus.target, built))
     overlay = LearntOverlay(built.phrases, phrases)
-    return Decoder(overlay, built.features, built.weights, built.settings, span_classes)
+    return built.replacing(phrases=overlay, span_classes=span_classes)
 
 
 def _new_words(corpus: LinkedCorpus, known: Container[str]) -> KnownWords:

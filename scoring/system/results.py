@@ -1,7 +1,7 @@
 """What a translator gives: translations, with their origins and their links."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 # The origins of a sentence's translation.
@@ -69,7 +69,8 @@ class TranslatedSentence:
     terms: Sequence[UsedTerm] = ()
     edits: Sequence[Edit] = ()  # from the left
     alternatives: Sequence[str] = ()  # best first
-    problem: str = ""  # why the text is the source as it came, or is not the engine's answer
+    problem: str = ""  # why it needs review, or why the text is the source as it came
+    signs: Mapping[str, float] = field(default_factory=dict)  # that the confidence rests on
     learnt: bool = False  # whether the memory has it from a learnt pair, and not from the corpus
     in_context: bool = False  # whether the memory has it for this very entry of a catalogue
     parts: Sequence["TranslatedSentence"] = ()  # the sentences of a passage that the memory holds
@@ -87,6 +88,13 @@ class TranslatedSentence:
         return cls(
             source=source, text=source, origin=UNCHANGED, confidence=confidence, problem=problem
         )
+
+    def unless_under(self, min_confidence: float) -> "TranslatedSentence":
+        """The translation, or else its source, if the confidence in it is under the least."""
+        if self.confidence >= min_confidence or self.is_passed_through:
+            return self
+        problem = f"its confidence of {self.confidence:.3f} is under {min_confidence}"
+        return replace(self.unchanged(self.source, problem), confidence=self.confidence)
 
     @property
     def is_passed_through(self) -> bool:

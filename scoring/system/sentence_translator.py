@@ -17,7 +17,9 @@ from ..decoding.extra_options import ExtraOption
 from ..decoding.rescored_search import SearchResult
 from ..glossaries.forms import FormCutter, forced_options
 from ..glossaries.matching import searchable_terms
+from .confidence import signs_of
 from .near_matches import NearMatchGuide
+from .problems import describe_problems, unknown_words
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .search_task import PreparedSentence, SearchTask, run_tasks
 from .system import System
@@ -82,6 +84,10 @@ class SentenceTranslator:
         trees = preprocessor.parse([sentence.source.tokens for sentence in sentences])
         return unchanged, self._cut_into_tasks(sentences, trees)
 
+    def search(self, task: SearchTask, most: int = 1) -> list[SearchResult]:
+        """Up to the `most` best translations of each of a task's sentences."""
+        return self.system.search.translate(task.trees, task.forced_options, most, task.guide)
+
     def finish(
         self, task: SearchTask, results: Sequence[SearchResult]
     ) -> dict[int, TranslatedSentence]:
@@ -111,14 +117,12 @@ class SentenceTranslator:
         self, tasks: list[SearchTask], request: Request
     ) -> dict[int, TranslatedSentence]:
         """The finished translation of each sentence by its number, a task on each thread."""
-
-        search = self.system.search
+        agreement = self.system.agreement
 
         def translate_task(task: SearchTask) -> dict[int, TranslatedSentence]:
             """The finished translations of one task."""
-            most = 1 + request.alternatives
-            results = search.translate(task.trees, task.forced_options, most, task.guide)
-            return self.finish(task, results)
+            results = self.search(task, 1 + request.alternatives)
+            return self.finish(task, agreement.apply(task, results) if agreement else results)
 
         return run_tasks(translate_task, tasks, request.threads)
 
@@ -132,23 +136,30 @@ class SentenceTranslator:
             for translation in result.translations
         ]
         distinct_texts = dict.fromkeys(finished.text for finished in [best, *others])
-        unknown_words = _unknown_words(sentence, result.copied_words)
-        unknown_share = len(unknown_words) / max(len(sentence.tokens), 1)
-        confidence = result.evidence.confidence(unknown_share)
+        known_words = self.system.preprocessor.known_words
+        signs = signs_of(sentence, result, known_words or {})
+        confidence = self.system.files.confidence(signs)
+        problem = describe_problems(sentence, result, known_words)
         is_from_glossary = bool(terms) and _is_all_terms(sentence)
+        if is_from_glossary and len(terms) == 1:
+            confidence = 1.0
+        elif not problem and confidence < self.system.files.confidence.unsure_under:
+            problem = "unsure: the memory has little like it"
         used = [UsedTerm(each.term.text, join_tokens(each.form).lstrip()) for each in best.terms]
         return TranslatedSentence(
             source=line,
             text=best.text,
             origin=GLOSSARY if is_from_glossary else SEARCH,
-            confidence=1.0 if is_from_glossary and len(terms) == 1 else confidence,
+            confidence=confidence,
             source_tokens=[token.text for token in sentence.tokens],
             target_tokens=best.tokens,
             links=best.links,
             heads=heads,
-            unknown_words=unknown_words,
+            unknown_words=unknown_words(sentence, result),
             terms=used,
             alternatives=list(distinct_texts)[1:],
+            problem=problem,
+            signs=signs,
         )
 
 
@@ -159,13 +170,6 @@ def _with_cut_terms(
     terms = searchable_terms(source.terms)
     cut_terms = [cutter.cut(term, source.tokens) for term in terms]
     return PreparedSentence(number, line, source._replace(terms=terms), cut_terms)
-
-
-def _unknown_words(sentence: SourceSentence, copied_positions: list[int]) -> list[str]:
-    """The words that the corpus lacks or that the search had to copy, each once."""
-    copies = [sentence.tokens[position] for position in copied_positions]
-    texts = [*sentence.unknown_words, *(token.text for token in copies if not token.is_protected)]
-    return [text for text in dict.fromkeys(texts) if not is_punctuation(text)]
 
 
 def _is_all_terms(sentence: SourceSentence) -> bool:

@@ -13,12 +13,14 @@ from ...etl.runtime.files.paths import resolved
 from ...etl.writing.preprocessing import load_preprocessor
 from ...etl.writing.preprocessor import Preprocessor
 from ...schemas.settings import SearchSettings
+from ..agreement.form_model import FormModel
 from ..decoding.decoder import Decoder
 from ..decoding.rescored_search import RescoredSearch
 from ..decoding.rescorer import Rescorer
 from ..glossaries.glossary import Glossary
 from ..nbest.weights import read_weights
 from ..scorers import Scorers
+from .agreeing import Agreement
 from .linking import PairLinker
 from .memory import TranslationMemory
 from .system_files import SystemFiles
@@ -68,7 +70,7 @@ class System:
     def load(self) -> None:
         """Read now all that translating will need, so that a fault shows at once."""
         self.preprocessor.load()
-        _ = self.memory, self.search, self.glossary
+        _ = self.memory, self.search, self.agreement, self.glossary
 
     def with_lessons(self, lessons: Lessons | None) -> System:
         """The system as it is after some learning. It shares all else with this one."""
@@ -104,6 +106,13 @@ class System:
         scorers = Scorers.load(list(files.rescoring_models.values()), device=self.device)
         rescorer = Rescorer(scorers, read_weights(files.rescoring_weights), beam_width)
         return RescoredSearch(decoder, rescorer)
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        """What chooses the forms of a translation's words, if that paid on the held-back pairs."""
+        if self.files.forms is None:
+            return None
+        return Agreement(FormModel.load(self.files.forms), self.files.form_margin)
 
     @cached_property
     def glossary(self) -> Glossary | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from upath import UPath
@@ -15,10 +15,12 @@ from ...etl.runtime.files.outputs import copy_path
 from ...etl.runtime.files.paths import fingerprint
 from ...schemas.manifest import Preprocessing
 from ...training.networks.weights import WEIGHTS, compact_weights
+from .confidence import Confidence
 
 _TABLES = "tables"
 _MODELS = "models"
 _PARSER = "parser"
+_FORMS = "forms"
 _SEARCH_WEIGHTS = "search.weights"
 _RESCORING_WEIGHTS = "rescoring.weights"
 _MEMORY = "memory.parquet"
@@ -53,6 +55,9 @@ class SystemFiles:
     parser_folder: UPath | None = None  # a copy of the parser's model
     learnt: UPath | None = None  # where a system folder keeps its learnt pairs, once it has any
     held_back: HeldBackScore | None = None
+    forms: UPath | None = None  # the folder of a `FormModel`
+    form_margin: float = 0.0
+    confidence: Confidence = field(default_factory=Confidence)
     protect: Sequence[str] = ()  # patterns of placeholders, beside those that the tables hold
 
     @classmethod
@@ -77,6 +82,9 @@ class SystemFiles:
             parser_folder=folder / _PARSER if Preprocessing.of(manifest).runs_parser else None,
             learnt=folder / LEARNT_PAIRS,
             held_back=held_back,
+            forms=folder / _FORMS if "form_margin" in layout else None,
+            form_margin=layout.get("form_margin", 0.0),
+            confidence=Confidence(**layout.get("confidence", {})),
         )
 
     @property
@@ -111,12 +119,17 @@ class SystemFiles:
         preprocessing = self.preprocessing()
         if preprocessing.runs_parser:
             store_parser(preprocessing, folder / _PARSER)
-        return {
+        layout = {
             "search": list(self.search_models),
             "rescore": list(self.rescoring_models),
             "limits": self.limits,
             "escapes": self.escapes,
+            "confidence": asdict(self.confidence),
         }
+        if self.forms:
+            copy_path(self.forms, folder / _FORMS)
+            layout["form_margin"] = self.form_margin
+        return layout
 
 
 def system_fingerprints(folder: UPath) -> dict[str, str]:

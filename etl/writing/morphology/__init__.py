@@ -1,1 +1,1 @@
-"""Source words that the corpus lacks, read as regular forms or compounds of words that it has."""
+"""Regular forms and compounds: those of unknown source words, and the target's compounds."""

@@ -15,6 +15,7 @@ _MAX_ENDING_LETTERS = 4
 _MIN_STEM_LETTERS = 3
 _SHARED_LETTERS = 4  # two translations that start with so many of the same letters are related
 _MIN_STEMS = 2  # that take both endings
+_MIN_SHARE = 0.02  # of the commonest rule's stems; a rarer rule is chance, as -l in per and perl
 _MAX_RULES = 400
 _MAX_WORDS = 60_000  # the commonest words are evidence enough
 _MAX_FORMS = 30  # a stem with more words than this is a mere prefix, such as con-
@@ -44,9 +45,10 @@ def learn_endings(known: KnownWords) -> Endings:
             if is_longest_stem and _are_related(translations[ending], translations[other]):
                 stems[ending, other] += 1
 
+    least_stems = max(_MIN_STEMS, _MIN_SHARE * max(stems.values(), default=0))
     endings: Endings = {}
     for (ending, other), count in stems.most_common(_MAX_RULES):
-        if count >= _MIN_STEMS:
+        if count >= least_stems:
             endings.setdefault(ending, []).append(other)
     return endings
 

@@ -1,6 +1,7 @@
 """Puts known words in the place of a sentence's unknown ones."""
 
 from ...text.languages import capitalises_nouns
+from ..orthography.casing import is_headline
 from ..segmentation.letter_case import LOWER, TITLE, UNCASED, UPPER, capitalise, case_of
 from ..segmentation.segmenter import Token
 from ..source_sentence import SourceSentence
@@ -17,21 +18,22 @@ def with_substitutes(
         return sentence
     word_positions = (place for place, token in enumerate(tokens) if token.word.isalnum())
     first_word = next(word_positions, len(tokens))
+    has_any_capital = is_headline(tokens)
     parts = [[token] for token in tokens]
     for position in unknown_positions:
         token = tokens[position]
-        if _may_replace(token, language, is_first_word=position <= first_word):
+        if _may_replace(token, language, has_any_capital or position <= first_word):
             words = morphology.substitutes(token.word)
             parts[position] = _in_place_of(token, words, language) or [token]
     return sentence.retokenised(parts)
 
 
-def _may_replace(token: Token, language: str, is_first_word: bool) -> bool:
+def _may_replace(token: Token, language: str, place_has_capital: bool) -> bool:
     """Whether a token looks like an ordinary word. A name or an acronym must be copied."""
     case = case_of(token.text)
     if case in (LOWER, UNCASED) or "-" in token.text:
         return case != UPPER
-    return case == TITLE and (is_first_word or capitalises_nouns(language))
+    return case == TITLE and (place_has_capital or capitalises_nouns(language))
 
 
 def _in_place_of(token: Token, words: list[str], language: str) -> list[Token]:

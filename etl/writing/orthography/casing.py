@@ -21,7 +21,7 @@ from ..segmentation.letter_case import (
 )
 from ..segmentation.protected import CLASSES
 from ..segmentation.segmenter import Token
-from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
+from .linked_pair import Choices, LinkedPair, Observation, is_modifier, is_punctuation
 
 # Further cases of a source word. In the first two, its capital says nothing about the word itself.
 _SENTENCE_START = "first"
@@ -55,7 +55,7 @@ def observe_case(pair: LinkedPair, target: Sequence[Token]) -> Iterator[Observat
             yield context, _CAPITAL if has_capital else _NO_CAPITAL
         if _mirrors_capitals(pair, position, form, source_cases):
             yield _word_context(pair, position, source_cases), form
-        elif position in openings or (context and has_capital):
+        elif _word_start(pair, position) in openings or (context and has_capital):
             yield f"case {token.word} {_SENTENCE_START} word", form
         else:
             yield _word_context(pair, position, source_cases), form
@@ -107,17 +107,30 @@ def _inner_form(
 ) -> str:
     """A word as it would be written inside a sentence."""
     word = pair.words[position]
-    usual_form = choices.get(_word_context(pair, position, source_cases))
+    if is_modifier(word) and "-" not in word:  # its head decides
+        return word
+    form_here = choices.get(_word_context(pair, position, source_cases))
     original = pair.copied_from[position]
     if original is None:
-        inner_form = usual_form or choices.get(f"case {word}")
-        return inner_form or _form_by_openings(word, choices, language)
+        return form_here or usual_form(word, choices, language)
     source_text = pair.source[original].text
     if source_cases[original] in (UPPER, MIXED):
         return source_text
     if source_cases[original] in (_SENTENCE_START, _IN_HEADLINE):
-        return usual_form or choices.get(f"case {word}", source_text)
-    return usual_form or source_text
+        return form_here or choices.get(f"case {word}", source_text)
+    return form_here or source_text
+
+
+def usual_form(word: str, choices: Choices, language: str) -> str:
+    """A word as it is mostly written inside a sentence, whatever its source."""
+    return choices.get(f"case {word}") or _form_by_openings(word, choices, language)
+
+
+def _word_start(pair: LinkedPair, position: int) -> int:
+    """The position of the first part of the compound that a token is in, or else its own."""
+    while position > 0 and is_modifier(pair.words[position - 1]):
+        position -= 1
+    return position
 
 
 def _form_by_openings(word: str, choices: Choices, language: str) -> str:
@@ -214,14 +227,14 @@ def _next_word(words: Sequence[str], start: int) -> int | None:
 
 def _source_cases(source: Sequence[Token]) -> list[str]:
     """The case of each source token, with those capitals set apart that its place explains."""
-    is_headline = _is_headline(source)
+    in_headline = is_headline(source)
     cases = []
     starts_sentence = True
     for token in source:
         case = _PROTECTED if token.is_protected else case_of(token.text)
         if case == TITLE and starts_sentence:
             case = _SENTENCE_START
-        elif case == TITLE and is_headline:
+        elif case == TITLE and in_headline:
             case = _IN_HEADLINE
         cases.append(case)
         if is_punctuation(token.word):
@@ -231,7 +244,7 @@ def _source_cases(source: Sequence[Token]) -> list[str]:
     return cases
 
 
-def _is_headline(source: Sequence[Token]) -> bool:
+def is_headline(source: Sequence[Token]) -> bool:
     """Whether a source is a headline, in which all the longer words have capitals."""
     for token in source:
         if len(token.text) > _MINOR_WORD_LETTERS and token.text == token.word:

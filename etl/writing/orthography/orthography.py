@@ -12,9 +12,14 @@ from upath import UPath
 from ....schemas.arrow import ORTHOGRAPHY
 from ...runtime.files.parquet import read_batch, write_batch
 from ..numerals.notation import find_numbers, usual_choices
-from ..segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE, with_plain_apostrophes
+from ..segmentation.letter_case import (
+    TITLE,
+    TYPOGRAPHIC_APOSTROPHE,
+    case_of,
+    with_plain_apostrophes,
+)
 from ..segmentation.segmenter import AMPERSAND, Token, join_tokens
-from .casing import observe_case, restore_case
+from .casing import observe_case, restore_case, usual_form
 from .counts import observe_counts
 from .linked_pair import Choices, LinkedPair, Observation
 from .quotes import observe_quotes, restore_quotes
@@ -93,6 +98,10 @@ class Orthography:
                 text = self.choices.get(_AMPERSAND_CONTEXT, text)
             tokens.append(Token(text, spaces[position], word))
         return tokens
+
+    def has_capital(self, word: str) -> bool:
+        """Whether a word has a capital inside a sentence too, as a German noun does."""
+        return case_of(usual_form(word, self.choices, self.language)) == TITLE
 
     def _with_numbers_written(self, pair: LinkedPair, texts: list[str]) -> list[str]:
         """The words' texts, with the corpus's separators in each number that was copied."""

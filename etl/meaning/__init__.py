@@ -1,0 +1,1 @@
+"""Which words of a corpus carry meaning, and which words of the other language can carry it on."""

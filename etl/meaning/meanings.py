@@ -1,0 +1,187 @@
+"""`Meanings`: what a phrase pair loses of its source, and what it says that its source does not.
+
+A word that matters must have a counterpart on the other side. One that carries only a part of its
+meaning, as *kann* does of *cannot*, needs the word that the corpus has for the rest.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from ...schemas.arrow import COUNTERPARTS, MEANINGFUL_WORDS
+from ...schemas.ragged import Array, Ragged, concat_ranges, offsets_of
+from ...schemas.sentences import Hypotheses, Text
+from ..runtime.files.parquet import read_batch, write_batch
+from ..text.spelling import normalised
+from .cells import Cells
+
+_SOURCE_FILE = "meanings-source.parquet"
+_TARGET_FILE = "meanings-target.parquet"
+_COUNTERPARTS_FILE = "meanings.parquet"
+MEANINGS_FILES = (_SOURCE_FILE, _TARGET_FILE, _COUNTERPARTS_FILE)
+
+# How much a word matters.
+OPTIONAL = 0  # translators often do without it, as without an article
+MEANINGFUL = 1
+ESSENTIAL = 2  # it is common, and all but never goes without a counterpart
+
+NO_WORD = -1  # in the place of a word's row
+CODE_BITS = 32  # a pair's key is its source word's row, and then its target word's in so many bits
+
+
+@dataclass(frozen=True)
+class MeaningfulWords:
+    """The words of one side. Any other is meaningful if it has a letter, and is not well known."""
+
+    table: pa.RecordBatch  # of MEANINGFUL_WORDS
+
+    def look_up(self, text: Text) -> _Tokens:
+        """What is known of each token of a text."""
+        words = normalised(text, keep_case=False).spellings
+        rows = np.array([self._rows.get(word, NO_WORD) for word in words], np.int64)
+        importance = self.table["importance"].to_numpy()[rows]
+        for code in np.flatnonzero(rows == NO_WORD):
+            importance[code] = MEANINGFUL if any(map(str.isalnum, words[code])) else OPTIONAL
+        is_well_known = self.table["is_well_known"].to_numpy(False)[rows] & (rows != NO_WORD)
+        codes = text.codes.values
+        return _Tokens(words, codes, rows[codes], importance[codes], is_well_known[codes])
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        """Each word's row of the table."""
+        return {word: row for row, word in enumerate(self.table["word"].to_pylist())}
+
+
+class _Tokens(NamedTuple):
+    """The tokens of one side of some phrase pairs."""
+
+    spellings: list[str]
+    codes: Array  # [tokens]
+    rows: Array  # [tokens]: of the side's table, or NO_WORD
+    importance: Array  # [tokens]
+    is_well_known: Array  # [tokens]: whether its counterparts were learnt from enough of its uses
+
+
+class Verdict(NamedTuple):
+    """How some phrase pairs keep their meaning. Each field has a row of tokens for each pair."""
+
+    lost: Ragged  # for a source word, its importance if it lacks a counterpart, or else OPTIONAL
+    gained: Ragged  # the same for a target word
+    # For a source word that matters, the strength of its best counterpart from 0 to 1. Else 1.
+    support: Ragged
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """A corpus's words with their importance, and which of them are counterparts."""
+
+    source: MeaningfulWords
+    target: MeaningfulWords
+    counterparts: pa.RecordBatch  # of COUNTERPARTS, sorted by key
+
+    @classmethod
+    def load(cls, folder: UPath) -> Meanings | None:
+        """Read them from a data or tables folder. Only that of a written corpus has any."""
+        if not (folder / _COUNTERPARTS_FILE).is_file():
+            return None
+        source, target, counterparts = (read_batch(folder / name) for name in MEANINGS_FILES)
+        return cls(MeaningfulWords(source), MeaningfulWords(target), counterparts)
+
+    def save(self, folder: UPath) -> None:
+        """Write them into a folder."""
+        write_batch(folder / _SOURCE_FILE, self.source.table.cast(MEANINGFUL_WORDS), small=True)
+        write_batch(folder / _TARGET_FILE, self.target.table.cast(MEANINGFUL_WORDS), small=True)
+        write_batch(folder / _COUNTERPARTS_FILE, self.counterparts.cast(COUNTERPARTS), small=True)
+
+    def judge(self, pairs: Hypotheses, spans: Array, is_new: Array) -> Verdict:
+        """The verdict on phrase pairs, each of which translates a span [pairs, 2] of its source.
+
+        The corpus cannot speak against the links of a pair that `is_new` to it.
+        """
+        source_text, links = _phrases(pairs, spans)
+        source = self.source.look_up(source_text)
+        target = self.target.look_up(pairs.target)
+        cells = Cells.of_pairs(source_text.codes, pairs.target.codes, links)
+
+        keys = self.counterparts["key"].to_numpy()
+        wanted = (source.rows[cells.source] << CODE_BITS) | target.rows[cells.target]
+        rows = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        is_counterpart = keys[rows] == wanted
+        is_in_new_pair = np.repeat(is_new, pairs.target.codes.lengths)[cells.target]
+        is_trusted = _is_untested_link(source, target, cells, is_in_new_pair)
+        is_trusted |= _is_copy(source, target, cells)
+        trusted = cells.filter(is_trusted & ~is_counterpart)
+        met = cells.filter(is_counterpart)
+        counterparts = self.counterparts.take(rows[is_counterpart])
+
+        source_needs = counterparts["source_needs"].to_numpy()
+        target_needs = counterparts["target_needs"].to_numpy()
+        lost = _missing(source, target, met, source_needs, trusted.source)
+        gained = _missing(target, source, met.reversed(), target_needs, trusted.target)
+        support = (source.importance == OPTIONAL).astype(np.float32)
+        np.maximum.at(support, met.source, counterparts["strength"].to_numpy().astype(np.float32))
+        return Verdict(
+            lost=source_text.codes.with_values(lost),
+            gained=pairs.target.codes.with_values(gained),
+            support=source_text.codes.with_values(support),
+        )
+
+    @cached_property
+    def fused_targets(self) -> frozenset[str]:
+        """The target words that mostly take two source words, as *ungültig* does *not valid*."""
+        rows = self.counterparts["key"].to_numpy() & ((1 << CODE_BITS) - 1)
+        strengths = self.counterparts["strength"].to_numpy().astype(np.float32)
+        is_whole = self.counterparts["target_needs"].to_numpy() == NO_WORD
+        votes = np.where(is_whole, -strengths, strengths)
+        fused = np.flatnonzero(np.bincount(rows, votes) > 0)
+        return frozenset(self.target.table["word"].take(fused).to_pylist())
+
+
+def _phrases(pairs: Hypotheses, spans: Array) -> tuple[Text, Ragged]:
+    """Each pair's source phrase, and its links with positions from that phrase's start."""
+    words = pairs.trees.words
+    starts, ends = spans.T
+    tokens = concat_ranges(pairs.source_starts() + starts, ends - starts)
+    phrases = Ragged(words.codes.values[tokens], offsets_of(ends - starts))
+    links = pairs.links.values.copy()
+    links[:, 0] -= np.repeat(starts, pairs.links.lengths)
+    return Text(phrases, words.spellings), pairs.links.with_values(links)
+
+
+def _is_copy(source: _Tokens, target: _Tokens, cells: Cells) -> Array:
+    """Whether each cell has the same word on both sides."""
+    numbers: dict[str, int] = {}
+    in_source = np.array([numbers.setdefault(word, len(numbers)) for word in source.spellings])
+    in_target = np.array([numbers.get(word, -1) for word in target.spellings])
+    return np.equal(in_source[source.codes[cells.source]], in_target[target.codes[cells.target]])
+
+
+def _is_untested_link(source: _Tokens, target: _Tokens, cells: Cells, is_new: Array) -> Array:
+    """Whether each cell links two meaningful words, of which too little is known to doubt that."""
+    are_meaningful = np.minimum(source.importance[cells.source], target.importance[cells.target])
+    are_well_known = source.is_well_known[cells.source] & target.is_well_known[cells.target]
+    return np.logical_and(cells.is_linked & (is_new | ~are_well_known), are_meaningful)
+
+
+def _missing(side: _Tokens, other: _Tokens, met: Cells, needs: Array, trusted: Array) -> Array:
+    """The importance of each token of one side whose meaning the other lacks, or else OPTIONAL.
+
+    `met` are the cells of counterparts, with this side as their source, and each `needs` a word or
+    NO_WORD. To keep only a part of a word that matters is to lose something essential.
+    """
+    present = (met.source << CODE_BITS) | other.rows[met.target]
+    is_whole = needs == NO_WORD
+    partial = np.flatnonzero(~is_whole)
+    is_whole[partial] = np.isin((met.source[partial] << CODE_BITS) | needs[partial], present)
+
+    missing = side.importance.copy()
+    missing[met.source] = np.where(missing[met.source] == OPTIONAL, OPTIONAL, ESSENTIAL)
+    missing[met.source[is_whole]] = OPTIONAL
+    missing[trusted] = OPTIONAL
+    return missing

@@ -1,0 +1,82 @@
+"""Names what the search could not keep of a sentence: words left, guessed, lost or added."""
+
+from collections.abc import Sequence
+
+from ...etl.writing.morphology.known_words import KnownWords
+from ...etl.writing.orthography.linked_pair import JOINER, LinkedPair, is_punctuation
+from ...etl.writing.segmentation.letter_case import LOWER, TITLE, UPPER, case_of
+from ...etl.writing.source_sentence import SourceSentence
+from ..decoding.rescored_search import SearchResult
+
+_MOST_NAMED = 8  # words of each kind
+_COGNATE_LETTERS = 2  # a word that starts as its usual translation does may well be its own
+
+
+def unknown_words(sentence: SourceSentence, result: SearchResult) -> list[str]:
+    """The words that the corpus lacks or that the search had to copy, each once."""
+    copies = [sentence.tokens[position] for position in result.copied_words]
+    texts = [*sentence.unknown_words, *(token.text for token in copies if not token.is_protected)]
+    return [text for text in dict.fromkeys(texts) if not is_punctuation(text)]
+
+
+def guessed_words(sentence: SourceSentence) -> list[str]:
+    """The unknown words in whose place the search translates other forms, or their parts."""
+    texts = {token.text for token in sentence.tokens}
+    return [word for word in sentence.unknown_words if word not in texts]
+
+
+def describe_problems(
+    sentence: SourceSentence, result: SearchResult, known_words: KnownWords | None
+) -> str:
+    """The problems of a sentence's best translation in one line, or "" if it has none."""
+    words = result.translations[0].words
+    kinds = {
+        "not translated": _untranslated(sentence, result, known_words),
+        "guessed": guessed_words(sentence),
+        "may be lost": [sentence.tokens[position].text for position in sorted(result.doubts.lost)],
+        "may be added": [words[position].removesuffix(JOINER) for position in result.doubts.gained],
+    }
+    return "; ".join(f"{kind}: {_listed(texts)}" for kind, texts in kinds.items() if texts)
+
+
+def _untranslated(
+    sentence: SourceSentence, result: SearchResult, known_words: KnownWords | None
+) -> list[str]:
+    """The source's words that its translation has too, for no reason that the corpus gives.
+
+    An acronym, and anything with a digit, is taken to be the same in both languages.
+    """
+    pair = LinkedPair.from_links(sentence.tokens, *result.translations[0])
+    copies = zip(pair.copied_from, result.is_free, strict=True)
+    positions = {position for position, is_free in copies if position is not None and is_free}
+    texts = []
+    for position in sorted(positions.union(result.copied_words)):
+        token = sentence.tokens[position]
+        is_name = case_of(token.text) == UPPER or any(map(str.isdigit, token.text))
+        is_word = any(map(str.isalpha, token.text)) and not token.is_protected and not is_name
+        is_in_doubt = position in result.copied_words or _needs_translating(
+            sentence, position, known_words
+        )
+        if is_word and is_in_doubt:
+            texts.append(token.text)
+    return texts
+
+
+def _needs_translating(
+    sentence: SourceSentence, position: int, known_words: KnownWords | None
+) -> bool:
+    """Whether a copied word is unknown, or is written as a plain word and usually translated."""
+    token = sentence.tokens[position]
+    if known_words is None or token.word not in known_words:
+        return known_words is not None
+    case = case_of(token.text)
+    is_plain = case == LOWER or (case == TITLE and position == 0)
+    translation = known_words[token.word].translation
+    return is_plain and not token.word.startswith(translation[:_COGNATE_LETTERS])
+
+
+def _listed(words: Sequence[str]) -> str:
+    """Some words in quotation marks, each once."""
+    quoted = [f'"{word}"' for word in dict.fromkeys(words)]
+    more = len(quoted) - _MOST_NAMED
+    return ", ".join(quoted[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
