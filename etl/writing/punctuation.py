@@ -4,7 +4,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from .morphology.known_words import KnownWords
-from .orthography.counts import find_misplaced_count
+from .orthography.counts import find_misplaced_count, is_quantity
 from .orthography.linked_pair import Choices, LinkedPair, is_punctuation
 from .segmentation.accelerators import LABEL_ENDINGS
 from .segmentation.segmenter import AMPERSAND, DOUBLED_AMPERSAND
@@ -58,7 +58,9 @@ def mend_counts(
     sentence: SourceSentence, translation: LinkedWords, choices: Choices
 ) -> LinkedWords:
     """The translation with each count before its noun, if the corpus has counts there."""
-    for _ in range(0 if sentence.terms else len(translation.words)):
+    if sentence.terms:  # whose forms must stay whole
+        return translation
+    for _ in filter(is_quantity, sentence.tokens):
         count = find_misplaced_count(LinkedPair.from_links(sentence.tokens, *translation), choices)
         if count is None:
             break

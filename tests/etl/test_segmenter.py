@@ -181,6 +181,7 @@ print("done")
         ("en", "😀😀 It works. |So 😀 does this. |Yes."),
         ("en", "Take bus No. 12 or no. %d. |It is late. |3 left on Sept. 11 too."),
         ("en", "Done. |%(total)d rows changed. |{user} was told."),
+        ("en", "Write to Mrs. {name} now."),
         ("de", "Das ist z.B. Text. |Noch einer."),
         ("zh", "他来了。|“好！”|我走了。"),
     ],

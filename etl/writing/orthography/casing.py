@@ -159,12 +159,12 @@ def _context_after_mark(pair: LinkedPair, position: int, source_cases: list[str]
 
     Only the translation of a word with a capital counts, as in the name of a command in quotes.
     """
-    sources = pair.linked_sources[position]
-    if not position or not sources or pair.copied_from[position] is not None:
+    mark = pair.words[position - 1] if position else ""
+    if not is_punctuation(mark) or mark in _INSIDE_PHRASES:
         return ""
-    mark = pair.words[position - 1]
+    sources = pair.linked_sources[position]
     is_closing = mark == QUOTE and pair.words[:position].count(QUOTE) % 2 == 0
-    if not is_punctuation(mark) or mark in _INSIDE_PHRASES or is_closing:
+    if is_closing or not sources or pair.copied_from[position] is not None:
         return ""
     has_capital = source_cases[sources[0]] in (TITLE, _IN_HEADLINE, _SENTENCE_START)
     return f"opening after {mark}" if has_capital else ""

@@ -52,11 +52,11 @@ def _counts(pair: LinkedPair) -> Iterator[tuple[int, int]]:
     for position, original in enumerate(pair.copied_from):
         if original is not None and original + 1 < len(pair.source):
             noun = pair.source[original + 1]
-            if _is_count(pair.source[original]) and noun.space and noun.word.isalpha():
+            if is_quantity(pair.source[original]) and noun.space and noun.word.isalpha():
                 yield original, position
 
 
-def _is_count(token: Token) -> bool:
+def is_quantity(token: Token) -> bool:
     """Whether a token is a quantity, or a placeholder for one."""
     return bool(_QUANTITY.fullmatch(token.text)) or (token.is_protected and is_count(token.text))
 

@@ -87,6 +87,8 @@ def usual_spaces(words: Sequence[str]) -> list[str]:
 
 def _optional_endings(pair: LinkedPair) -> set[int]:
     """Where each ending in brackets starts, as in `Zeile(n)`, if the source has one as well."""
+    if "(" not in pair.words:
+        return set()
     source_words = [token.word for token in pair.source]
     if all(pair.source[position].space for position in _letters_in_brackets(source_words)):
         return set()

@@ -103,7 +103,7 @@ class Segmenter:
             tokens.append(Token(text, line[position : span.start], word))
             position = span.end
         position = self._add_words(tokens, line, position, len(line), parser_cuts)
-        if dots := abbreviation_dots(line, self.language, self.rules.abbreviations):
+        if dots := abbreviation_dots(line, self.rules.abbreviations):
             tokens = _with_dots_joined(tokens, dots)
         return SegmentedLine(tokens, line[position:])
 

@@ -38,7 +38,7 @@ def split_sentences(paragraph: str, language: str, rules: CuttingRules = NO_RULE
     spans = list(find_protected(paragraph, rules.patterns))
     tag_pairs = list(paired_tags(paragraph, spans))
     uncuttable = _places_inside(spans, tag_pairs)
-    dots = abbreviation_dots(paragraph, language, rules.abbreviations)
+    dots = abbreviation_dots(paragraph, rules.abbreviations)
     plain_text, places = _as_searched(paragraph, spans, tag_pairs, dots)
 
     cuts = [0]
