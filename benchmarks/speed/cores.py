@@ -3,17 +3,19 @@
 import os
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 from benchmarks import corpus, translation
-from benchmarks.measuring import apart, dbics, timed
+from benchmarks.measuring import apart, dbics, measure, timed
 from benchmarks.speed import training
 from benchmarks.speed.rows import beside
 from dbics.jobs import build
+from tests import settings
 from tests.plain import files
 from tests.processes import running
-from tests.writing import write
+from tests.writing import flags, write
 
 
 @contextmanager
@@ -46,6 +48,15 @@ def translating(work):
     given = {"source": write(work / "cores.en", "".join(f"{line}\n" for line in lines))}
     given["system"] = translation.system(work, "quick")
     two_beside_one("`translate`", lambda: dbics("translate", **given))
+    both_cores_beside_one(settings.installed("dbics"), "translate", *flags(**given))
+
+
+def both_cores_beside_one(*command):
+    """A core's speed while the other works too. Two virtual cores are often one real one."""
+    with on_cores(2), patch.dict(os.environ, OMP_NUM_THREADS="1"), ThreadPoolExecutor(2) as pool:
+        alone = measure(*command)
+        together = max(pool.map(lambda _: measure(*command), range(2)))
+    beside("That on one thread, twice at once", together, "Once", alone, "")
 
 
 def building(work):
