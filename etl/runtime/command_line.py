@@ -77,8 +77,7 @@ def run_app(
     signal.signal(signal.SIGTERM, _exit_on_signal)
     # Arrow reads this when it loads. Its own allocator holds on to about 80 MB more, for no speed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # spares a last walk through all that the exit will free anyway
+    collect_garbage_rarely()
     try:
         app(arguments, prog_name=program, default_map=defaults)
     except DbicsError as error:
@@ -91,6 +90,12 @@ def run_app(
         sys.exit(
             f"dbics: a package could not be loaded; is memory short, or is it missing? {error}"
         )
+
+
+def collect_garbage_rarely() -> None:
+    """Spare a process of dbics's own most of the garbage collector's walks."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares a last walk through all that the exit will free anyway
 
 
 def file_flag(help_text: str, *names: str) -> Any:

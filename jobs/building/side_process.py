@@ -1,8 +1,9 @@
-"""Runs a planned job in a second process, while the build goes on with others.
+"""Does some resumable work in a second process, while this one goes on with other work.
 
 A small network gains almost nothing from a second thread, and two cannot train in one process,
-since they would share PyTorch's generator. The process only gets ahead: it says nothing, and if it
-fails the build runs the job itself, and so meets and reports any fault.
+since they would share PyTorch's generator. Numba likewise compiles one kernel at a time. The
+process only gets ahead: it says nothing, and if it fails the caller does the work itself, and so
+meets and reports any fault.
 """
 
 import os
@@ -13,13 +14,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
 
-from ..experiments.plan import PlannedJob
+from ...etl.runtime.command_line import collect_garbage_rarely
 
 
 @contextmanager
-def side_process(job: PlannedJob) -> Iterator[Callable[[], None]]:
-    """Start a job on one core, and give a function that waits for it. It ends with the block."""
-    program = f"from {__name__} import run_given_job; run_given_job()"
+def side_process(work: Callable[[], object]) -> Iterator[Callable[[], object]]:
+    """Start work on one core, and give a function that waits for it. It ends with the block."""
+    program = f"from {__name__} import do_given_work; do_given_work()"
     command = [sys.executable, "-P", "-c", program]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     with subprocess.Popen(
@@ -27,24 +28,19 @@ def side_process(job: PlannedJob) -> Iterator[Callable[[], None]]:
     ) as process:
         assert process.stdin
         with suppress(BrokenPipeError):
-            pickle.dump(job, process.stdin)
-
-        def wait() -> None:
-            """Wait for the process, and see how far it got."""
-            process.wait()
-            job.reload()
-
-        yield wait
+            pickle.dump(work, process.stdin)
+        yield process.wait
 
 
-def _exit_with_the_build() -> None:
-    """End this process when its input closes, as it does however the build ends."""
+def _exit_with_the_caller() -> None:
+    """End this process when its input closes, as it does however the caller ends."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 
-def run_given_job() -> None:
-    """Run the job that is pickled on standard input."""
-    job = pickle.load(sys.stdin.buffer)
-    Thread(target=_exit_with_the_build, daemon=True).start()
-    job.run()
+def do_given_work() -> None:
+    """Call the function that is pickled on standard input."""
+    collect_garbage_rarely()
+    work = pickle.load(sys.stdin.buffer)
+    Thread(target=_exit_with_the_caller, daemon=True).start()
+    work()

@@ -62,7 +62,7 @@ def run_later_steps(plan: Plan, steps: Sequence[BuildStep], has_spare_core: bool
         waits = {}
         for job in plan.jobs:
             if has_spare_core and job.out in early_outputs and not job.done:
-                waits[job] = side_processes.enter_context(side_process(job))
+                waits[job] = side_processes.enter_context(side_process(job.run))
 
         for number, step in enumerate(steps, 2):
             unfinished = [job for job in plan.jobs_for(step.outputs) if not job.done]
@@ -71,6 +71,7 @@ def run_later_steps(plan: Plan, steps: Sequence[BuildStep], has_spare_core: bool
             for job in unfinished:
                 if job in waits:
                     waits[job]()
+                    job.reload()
                 if not job.done:
                     job.run()
 

@@ -1,8 +1,13 @@
 """`demo`: a small experiment and a small translator, on a generated corpus."""
 
+import logging
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
+from upath import UPath
 
 from ...etl.runtime.files.outputs import text_output
 from ...etl.runtime.files.overwriting import takes_overwrite
@@ -12,8 +17,11 @@ from ...etl.runtime.files.work_folders import files_in
 from ...schemas.errors import DbicsError
 from ...scoring import SystemScores, evaluate
 from ..building.build_job import build
+from ..building.side_process import side_process
 from ..experiments.experiment_job import experiment
 from . import corpus
+
+log = logging.getLogger(__name__)
 
 SYSTEM_FOLDER = "system"
 NEW_SENTENCE = "律师买了漂亮画家的钢琴。"  # which the system's memory lacks
@@ -51,11 +59,29 @@ def demo(*, out: PathLike) -> list[SystemScores]:
     for path, content in to_write.items():
         with text_output(path) as file:
             file.write(content)
-    experiment(out / "recipe.toml", out=out)
-    settings: dict[str, Any] = {"source_language": "zh", "target_language": "en", "parser": "none"}
-    build(out / "corpus/memory.tsv", out=out / SYSTEM_FOLDER, effort="quick", **settings)
+    _experiment_and_build(out)
     systems = [out / "systems" / name / "test.1.txt" for name in ("baseline", "dbicsnnlm")]
     return evaluate(reference=out / "corpus/test.en", systems=systems)
+
+
+def _experiment_and_build(out: UPath) -> None:
+    """Run the experiment, and build the translator. A spare core builds it meanwhile.
+
+    The two share few kernels, so a first run then compiles in about half the time.
+    """
+    run_experiment = partial(experiment, out / "recipe.toml", out=out)
+    settings: dict[str, Any] = {"source_language": "zh", "target_language": "en", "parser": "none"}
+    build_system = partial(
+        build, out / "corpus/memory.tsv", out=out / SYSTEM_FOLDER, effort="quick", **settings
+    )
+    if pa.cpu_count() > 1:
+        with side_process(build_system) as wait:
+            run_experiment()
+            log.info("building a translator")
+            wait()
+    else:
+        run_experiment()
+    build_system()
 
 
 def _demo_files() -> dict[str, bytes]:

@@ -30,7 +30,7 @@ from dbics.jobs.experiments.plan import Plan
 plan = Plan(UPath(sys.argv[1]))
 os.mkfifo(f"{sys.argv[1]}/pipe")
 plan.add_value(JobKind.READ, "wait", open, file=f"{sys.argv[1]}/pipe")
-with side_process(*plan.jobs) as wait:
+with side_process(plan.jobs[0].run) as wait:
     print(flush=True)
     wait()
 """
@@ -45,15 +45,17 @@ def planned(folder, function, **arguments):
 def test_the_job_is_done_once_it_has_been_waited_for(tmp_path):
     job = planned(tmp_path, write_lines, lines=["a", "b"])
     assert not job.done
-    with side_process(job) as wait:
+    with side_process(job.run) as wait:
         wait()
+    job.reload()
     assert job.done and job.out.read_text() == "a\nb\n"
 
 
 def test_a_failure_is_silent_and_leaves_the_job_to_the_build(tmp_path, capfd):
     job = planned(tmp_path, write_lines, lines=3)
-    with side_process(job) as wait:
+    with side_process(job.run) as wait:
         wait()
+    job.reload()
     assert not job.done and capfd.readouterr() == ("", "")
     with pytest.raises(TypeError):
         job.run()
