@@ -26,6 +26,11 @@ def forms(entry):
     return list(entry.msgstr_plural.values()) or [entry.msgstr]
 
 
+def words(label):
+    """A label without its accelerator, which translators move or drop as they like."""
+    return re.sub("[~_]", "", label)
+
+
 def write_template(catalogue, out):
     template = polib.pofile(str(catalogue))
     for entry in template:
@@ -54,14 +59,16 @@ def ambiguous_entries(catalogues, reference, system):
     known = defaultdict(set)
     for catalogue in catalogues:
         for entry in entries(catalogue).values():
-            known[entry.msgid].add(entry.msgstr)
+            known[entry.msgid].add(words(entry.msgstr))
     asked = [entry for entry in entries(reference).values() if len(known[entry.msgid]) > 1]
     messages = [entry.msgid for entry in asked]
     translator = Translator(system)
     counts = []
     for contexts in ([entry.msgctxt for entry in asked], None):
         results = translator.translate_texts(messages, contexts=contexts)
-        counts.append(sum(a.text == b.msgstr for a, b in zip(results, asked, strict=True)))
+        counts.append(
+            sum(words(a.text) == words(b.msgstr) for a, b in zip(results, asked, strict=True))
+        )
     return f"{counts[0]} and {counts[1]} of {len(asked)}"
 
 

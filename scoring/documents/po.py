@@ -62,6 +62,8 @@ def translate_po(document: Document, languages: Languages, translate: TranslateS
     fillings = with_segments_together(translate_entries, translate)
     for entry, filling in zip(empty_entries, fillings, strict=True):
         _fill(document, entry, filling, newline)
+    if filled := sum(all(entry.translations) for entry in empty_entries):
+        log.info("%s: entries filled and marked fuzzy for review: %d", document.name, filled)
     text = "".join(entry.spell() for entry in entries)
     return text if document.text.endswith("\n") else text.removesuffix(newline)
 

@@ -19,6 +19,8 @@ _COUNTED_WORDS = 2  # after the count: a noun, and any adjective
 _LEAST_STEM = 3  # in letters
 _LONGEST_ENDING = 3
 _WORD = re.compile(r"[^\W\d_]+")
+# Whole words, unlike one with a choice of endings such as `file(s)`.
+_LEADING_WORDS = re.compile(rf"{_WORD.pattern}+(?: {_WORD.pattern}+)*(?![\w(-])")
 
 _Inflection = tuple[str, str]  # a word as it is for a count of one, and as it is in another form
 
@@ -83,14 +85,8 @@ class PluralEndings:
 def _counted_words(text: str, count: str) -> list[str]:
     """The first words after a count. A text without one, as `One page` is, has none."""
     after = text.partition(f"{count} ")[2] if count else ""
-    words = []
-    for part in after.split(" ")[:_COUNTED_WORDS]:
-        word = _WORD.match(part)
-        if word:
-            words.append(word[0])
-        if not word or word[0] != part:
-            break
-    return words
+    words = _LEADING_WORDS.match(after)
+    return words[0].split(" ")[:_COUNTED_WORDS] if words else []
 
 
 def _inflections(singular: list[str], words: list[str]) -> Iterator[_Inflection]:

@@ -95,5 +95,6 @@ USER_READERS = {
     **{f"corpus {name}": Reader({name: text}, _corpus) for name, text in _CORPORA.items()},
     **{f"document {name}": Reader({name: text}, _document) for name, text in _DOCUMENTS.items()},
     **{f"glossary {name}": Reader({name: text}, _glossary) for name, text in _GLOSSARIES.items()},
+    "corpus of JSON": Reader({"zh.json": _JSON, "en.json": _JSON.replace("画家", "a")}, _corpus),
     "candidates": Reader({"candidates": _CANDIDATES * 2}, _candidates),
 }

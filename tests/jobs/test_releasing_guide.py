@@ -1,14 +1,13 @@
 """The commands of the guide to a release, run as they are written on a small project."""
 
 import json
-import os
 import re
 import subprocess
-from pathlib import Path
 
 import polib
 import pytest
 
+from dbics.jobs.commands.cli import app
 from dbics.scoring import filter_corpus
 from tests import settings
 from tests.writing import write
@@ -35,13 +34,15 @@ def project(memory_file, tmp_path):
     return tmp_path
 
 
-def run(script, project):
-    settings.program("msgmerge")
-    path = f"{Path(settings.installed('dbics')).parent}{os.pathsep}{os.environ['PATH']}"
-    options = {"cwd": project, "env": os.environ | {"PATH": path}, "capture_output": True}
-    done = subprocess.run(["sh", "-e"], input=script, text=True, **options)
-    assert "Traceback" not in done.stderr
-    return done
+def run(script):
+    """Each line's exit status. dbics runs in this process, which saves starting it ten times."""
+    statuses = []
+    for line in script.splitlines():
+        if line.startswith("dbics "):
+            statuses.append(app(line.split()[1:], standalone_mode=False) or 0)
+        else:
+            statuses.append(subprocess.run(line, shell=True).returncode)
+    return statuses
 
 
 def section(title):
@@ -52,17 +53,22 @@ def edit(path, pattern, new):
     write(path, re.sub(pattern, new, path.read_text()))
 
 
-def test_a_release(project):
-    def succeeds(script):
-        done = run(script, project)
-        assert done.returncode == 0, done.stderr
+@pytest.fixture
+def _gettext():
+    settings.program("msgmerge")
 
+
+@pytest.mark.usefixtures("_gettext")
+def test_a_release(project, monkeypatch):
+    def succeeds(script):
+        assert not any(run(script))
+
+    monkeypatch.chdir(project)
     commit = "git add -A && git -c user.name=a -c user.email=a@example.org commit -qm a"
     succeeds("git init -q && echo system > .gitignore\n" + section("Build"))
     edit(project / "locales/en.json", '"app": {', f'"new": "{NEW}",\n  "app": {{')
     succeeds(section("Fill the new strings") + commit)
-    checks = [line for line in section("Check in CI").splitlines() if line.startswith("test")]
-    assert [run(check, project).returncode for check in checks] == [0, 1, 1]
+    assert run(section("Check in CI")) == [0, 0, 0, 0, 1, 1]
 
     edit(project / "locales/fr.json", '"new": ".*"', f'"new": "{CORRECTION}"')
     edit(project / "po/fr.po", "#, fuzzy\n", "")

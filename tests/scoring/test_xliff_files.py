@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -175,3 +176,20 @@ def test_the_job_uses_the_glossary_and_writes_nothing_for_a_refused_file(small_s
     with pytest.raises(DbicsError, match="--json are for --format text, not xliff"):
         translate_job.translate(system=small_system, source=source, json=True, out=out)
     assert out.read_bytes() == written and not (tmp_path / "out").exists()
+
+
+def random_content(rng, depth=0):
+    parts = rng.choices(["a b", " é😀 ", "&amp;", "&lt;c", '<x id="1"/>', "<ph>%s</ph>"], k=3)
+    if depth < 3 and rng.random() < 0.6:
+        parts.insert(1, f'<g id="{depth}">{random_content(rng, depth + 1)}</g>')
+    return "".join(parts)
+
+
+def test_random_content_comes_back_whole_and_nothing_else_changes():
+    rng = random.Random(0)
+    for _ in range(100):
+        content = random_content(rng) + "z"
+        unit = f"<trans-unit id = '1'><!-- é --><source>{content}</source>{{}}</trans-unit>"
+        document = f"<xliff><file><body>{unit}</body></file></xliff>"
+        result = filled(document.format("").encode(), lambda segments: segments)
+        assert result.decode() == document.format(f"<target {REVIEW_1}>{content}</target>")
