@@ -21,7 +21,7 @@ from ...schemas.limits import MAX_NGRAMS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.symbols import END, FIRST_WORD, PAD, START
-from ..sequences.pair_keys import first_ids, pack_pairs, second_ids
+from ..sequences.pair_keys import pack_pairs, second_ids
 from .trie import ENTRY
 
 PART_WINDOWS = 1 << 19  # about how many windows are sorted in memory at once
@@ -98,38 +98,44 @@ def _windows_and_parts(
     return pa.record_batch(columns), part_of_id[columns["0"]]
 
 
-def _count_prefixes(windows: pa.RecordBatch) -> list[pa.RecordBatch]:
-    """The distinct prefixes of some windows, sorted: a batch of NGRAM_COUNTS for each length.
+def _sorted_columns(windows: pa.RecordBatch) -> list[Array]:
+    """The columns of some windows, once the windows are sorted.
 
-    The windows are sorted a column at a time. An n-gram's key packs its context's rank among the
-    shorter n-grams with its last word, so that one sort of integers serves any order.
+    They are sorted by one column at a time, from the last to the first. A key packs a word with
+    its window's place so far, which keeps that order among equals and is quicker than `argsort`.
     """
-    rows = np.arange(len(windows))  # the windows that reach this far, sorted by their prefixes
-    context_ranks = np.zeros(len(windows), np.int64)  # for each of `rows`
-    keys_by_order = []
-    counts_by_order = []
-    for column in windows.columns:
-        words = column.to_numpy()[rows]
-        unpadded = np.flatnonzero(words != PAD)
-        keys = pack_pairs(context_ranks[unpadded], words[unpadded])
-        by_key = np.argsort(keys, kind="stable")  # a merge sort, quick as contexts are in order
-        rows = rows[unpadded[by_key]]
-        keys = keys[by_key]
+    columns = [column.to_numpy() for column in windows.columns]
+    places = np.arange(len(windows))
+    rows = places
+    for column in reversed(columns):
+        keys = pack_pairs(column[rows], places)
+        keys.sort()
+        rows = rows[second_ids(keys)]
+    return [column[rows] for column in columns]
 
-        is_new_ngram = np.diff(keys, prepend=-1) != 0
-        context_ranks = np.cumsum(is_new_ngram) - 1
-        first_rows = np.flatnonzero(is_new_ngram)
-        keys_by_order.append(keys[first_rows])
-        counts_by_order.append(np.diff(first_rows, append=len(keys)))
+
+def _count_prefixes(windows: pa.RecordBatch) -> list[pa.RecordBatch]:
+    """The distinct prefixes of some windows, sorted: a batch of NGRAM_COUNTS for each length."""
+    columns = _sorted_columns(windows)
+    has_new_prefix = np.arange(len(windows)) == 0  # whether it differs from the window before
+    rows_by_order = []  # the first window of each n-gram
+    counts_by_order = []
+    for words in columns:
+        has_new_prefix[1:] |= words[1:] != words[:-1]
+        first_rows = np.flatnonzero(has_new_prefix)
+        is_ngram = words[first_rows] != PAD
+        rows_by_order.append(first_rows[is_ngram])
+        counts_by_order.append(np.diff(first_rows, append=len(windows))[is_ngram])
 
     batches = []
-    child_keys_by_order = [*keys_by_order[1:], np.zeros(0, np.int64)]
-    for keys, counts, child_keys in zip(
-        keys_by_order, counts_by_order, child_keys_by_order, strict=True
+    child_rows_by_order = [*rows_by_order[1:], np.zeros(0, np.int64)]
+    for words, rows, counts, child_rows in zip(
+        columns, rows_by_order, counts_by_order, child_rows_by_order, strict=True
     ):
-        child_counts = np.bincount(first_ids(child_keys), minlength=len(keys))
-        columns = [values.astype(np.int32) for values in (second_ids(keys), counts, child_counts)]
-        batches.append(pa.record_batch(columns, NGRAM_COUNTS))
+        children_before = np.cumsum(np.bincount(child_rows + 1, minlength=len(windows) + 1))
+        child_counts = np.diff(children_before[rows], append=len(child_rows))
+        fields = [values.astype(np.int32) for values in (words[rows], counts, child_counts)]
+        batches.append(pa.record_batch(fields, NGRAM_COUNTS))
     return batches
 
 

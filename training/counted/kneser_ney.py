@@ -13,13 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.runtime.containers import as_int64
 from ...etl.runtime.kernels import kernel
+from ...etl.runtime.prefetching import prefetch
 from ...schemas.ragged import Array, chunk_bounds
 from ...schemas.symbols import START
 from .trie import EMPTY_CONTEXT, EntryRange, link_suffixes, order_ranges, run_in_chunks
 
 _TOP_DISCOUNT = 3  # adjusted counts from this one up share the discount D3+
 _FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # as lmplz's --discount_fallback
+_LOOK_AHEAD = 24  # entries: a suffix may lie anywhere, so it is asked for so long before its use
 
 # Floors that keep logarithms finite. The second must fit a float32.
 _LEAST_UNIGRAM_PROBABILITY = 1e-99
@@ -141,6 +144,7 @@ def _interpolate_children(
         for entry in children:
             count = counts[entry]["adjusted"]
             discounted_count = count - discounting.discounts[min(count, _TOP_DISCOUNT)]
+            prefetch(trie, as_int64(trie[min(entry + _LOOK_AHEAD, len(trie) - 1)]["suffix"]))
             lower_order_probability = np.exp(trie[trie[entry]["suffix"]]["log_p"])
             probability = (discounted_count + backoff_mass * lower_order_probability) / total
             trie[entry]["log_p"] = np.log(np.float32(probability))

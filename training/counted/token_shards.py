@@ -6,9 +6,16 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from ...etl.runtime.files.parquet import read_batch, shard_name, write_batch
+from ...etl.runtime.files.parquet import (
+    as_batch,
+    read_batch,
+    read_spooled,
+    write_batch,
+    write_spooled,
+)
 from ...etl.runtime.files.paths import resolved
 from ...etl.runtime.hashes import hash_strings
+from ...etl.runtime.runners.shuffle import part_path
 from ...schemas.arrow import KEYED_COUNTS, TOKEN_COUNTS
 from ...schemas.protocols import Runner
 from ...schemas.ragged import Array, Ragged
@@ -30,7 +37,7 @@ class TokenShards:
 
     def __init__(self, folder: UPath, shard_count: int) -> None:
         sentences = resolved(folder) / "sentences"
-        self.shards = [sentences / shard_name(index) for index in range(shard_count)]
+        self.shards = [part_path(sentences, index) for index in range(shard_count)]
 
     def write(self, loaders: Sequence[SequenceLoader], runner: Runner) -> None:
         """Write a shard from each loader, except those that a stopped run already wrote."""
@@ -58,14 +65,14 @@ def read_token_ids(vocabulary_hashes: Array, shard: UPath) -> Ragged:
     """A shard's sentences as ids, with each token in its first form that the vocabulary has."""
     token_hashes = read_batch(_token_list_path(shard), ["key"])["key"].to_numpy()
     id_of_row = look_up_ids(vocabulary_hashes, token_hashes)
-    forms = [Ragged.from_arrow(column) for column in read_batch(shard).columns]
+    forms = [Ragged.from_arrow(column) for column in as_batch(read_spooled(shard)).columns]
     ids, _ = first_known_form([id_of_row[form.values] for form in forms])
     return forms[0].with_values(ids)
 
 
 def _token_list_path(shard: UPath) -> UPath:
     """The file that lists a shard's distinct tokens."""
-    return shard.parent.parent / "tokens" / shard.name
+    return shard.parent.parent / "tokens" / f"{shard.stem}.parquet"
 
 
 def _write_shard(task: tuple[SequenceLoader, UPath]) -> None:
@@ -90,7 +97,7 @@ def _write_shard(task: tuple[SequenceLoader, UPath]) -> None:
     columns = {}
     for form, form_rows in enumerate(np.split(rows, len(sequences.forms))):
         columns[f"form{form}"] = Ragged(form_rows, sequences.offsets).to_arrow()
-    write_batch(shard, pa.record_batch(columns))
+    write_spooled(shard, pa.record_batch(columns))
 
 
 def _without_spellings(token_list: pa.RecordBatch) -> pa.RecordBatch:
