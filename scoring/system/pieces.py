@@ -111,7 +111,7 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
     before = ""
     for piece, (text, space) in zip(pieces, _texts_and_spaces(pieces, 0, language), strict=True):
         if piece.translation:
-            problem = piece.translation.problem or piece.engine_problem
+            problem = _problem_of(piece.translation, piece.engine_problem)
             sentences.append(replace(piece.translation, before=before, problem=problem))
             before = space
         else:
@@ -120,6 +120,13 @@ def assemble(pieces: list[Piece], language: str) -> TranslatedText:
     text, *alternatives = [_joined(pieces, rank, language) for rank in range(1 + most)]
     problems = [sentence.problem for sentence in sentences if sentence.problem]
     return TranslatedText(text, problems, alternatives, sentences)
+
+
+def _problem_of(translation: TranslatedSentence, engine_problem: str) -> str:
+    """A sentence's problem, after that of any engine whose place it took."""
+    if translation.is_passed_through:
+        return translation.problem
+    return "; ".join(filter(None, [engine_problem, translation.problem]))
 
 
 def _joined(pieces: list[Piece], rank: int, language: str) -> str:

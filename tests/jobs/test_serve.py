@@ -77,7 +77,8 @@ def test_every_kind_of_body_gives_the_same_answer(server, translator):
     multipart = {name: (None, value) for name, value in fields.items()}
     for options in ({"json": fields}, {"data": fields}, {"params": fields}, {"files": multipart}):
         answer = server.post("/translate", **options).json()
-        assert answer == {"translatedText": translator.translate(text)}
+        (result,) = translator.translate_texts([text])
+        assert answer == {"translatedText": result.text, "problems": result.problems}
 
 
 def test_a_list_gives_lists(server, translator):
