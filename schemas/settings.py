@@ -198,8 +198,7 @@ class PhraseSettings(Settings):
     """The settings of `phrases`."""
 
     phrase_length: int = option(MAX_PHRASE_WORDS, "Most words on a side.", (1, MAX_PHRASE_WORDS))
-    prune: bool = option(False, "Drop most of the pairs that occur once.")
-    compact: bool = option(False, "Store the pairs in a tenth of the bytes, with rounded scores.")
+    compact: bool = option(False, "Store the indexed corpus, and make rare pairs on demand.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,7 @@
 """A part of a phrase table in about a tenth of the bytes.
 
 A source phrase is stored once for all its pairs, a word or a set of links is a number, and a
-probability or a count is one byte. The stored part is a batch of one row, with a list for each
-array, and is compressed.
+probability or a count is one byte. The stored part is a batch of packed arrays, and is compressed.
 """
 
 import numpy as np
@@ -12,46 +11,45 @@ from ...schemas.arrow import PHRASE_PAIRS
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ..formats.lines.spans import ByteSpans
 from ..runtime.columns import as_matrix, as_vectors, join_rows
+from ..runtime.packing import (
+    COUNT_SCALE,
+    PROBABILITY_SCALE,
+    LogScale,
+    narrowed,
+    pack_arrays,
+    unpack_arrays,
+)
 
-# A byte counts the steps of a number's natural log from 0: down for a probability, up for a count.
-_STEPS_PER_NAT = {"scores": -6, "reordering": -12, "counts": 12}
-_BYTE_VALUES = {
-    name: np.exp(np.arange(256) / steps).astype(np.float32)
-    for name, steps in _STEPS_PER_NAT.items()
-}
-_BYTE_VALUES["counts"] = _BYTE_VALUES["counts"].round()
+_SCALES = {"scores": LogScale(-6), "reordering": PROBABILITY_SCALE, "counts": COUNT_SCALE}
 _FEW_STRINGS = ("tags", "links")  # the columns in which few values are distinct
 
 
 def compacted(pairs: pa.RecordBatch) -> pa.RecordBatch:
     """The stored form of a part's sorted PHRASE_PAIRS."""
     keys, first_pairs, pair_counts = np.unique(pairs["key"], return_index=True, return_counts=True)
-    arrays = {"keys": keys, "pair_counts": _narrowed(pair_counts)}
+    arrays = {"keys": keys, "pair_counts": narrowed(pair_counts)}
     for side, phrases in (
         ("source", pairs["source"].take(first_pairs)),
         ("target", pairs["target"]),
     ):
         text = ByteSpans.from_arrow(phrases).tokenised()
         arrays[f"{side}_spellings"] = pa.array(text.spellings, pa.large_string())
-        arrays[f"{side}_words"] = _narrowed(text.codes.values)
-        arrays[f"{side}_lengths"] = _narrowed(text.codes.lengths)
+        arrays[f"{side}_words"] = narrowed(text.codes.values)
+        arrays[f"{side}_lengths"] = narrowed(text.codes.lengths)
     for name in _FEW_STRINGS:
         encoded = pairs[name].dictionary_encode()
         arrays[f"{name}_spellings"] = encoded.dictionary
-        arrays[name] = _narrowed(encoded.indices.to_numpy())
-    for name, steps in _STEPS_PER_NAT.items():
-        with np.errstate(divide="ignore"):
-            step_counts = steps * np.log(as_matrix(pairs[name]).ravel())
-        arrays[name] = step_counts.round().clip(0, 255).astype(np.uint8)
-    lists = {name: pa.LargeListArray.from_arrays([0, len(x)], x) for name, x in arrays.items()}
-    return pa.record_batch(lists)
+        arrays[name] = narrowed(encoded.indices.to_numpy())
+    for name, scale in _SCALES.items():
+        arrays[name] = scale.to_bytes(as_matrix(pairs[name]).ravel())
+    return pack_arrays(arrays)
 
 
 class CompactPart:
     """A `compacted` part, open for looking up."""
 
     def __init__(self, stored: pa.RecordBatch) -> None:
-        self._arrays = {name: stored[name].values for name in stored.schema.names}
+        self._arrays = unpack_arrays(stored)
         self._keys = self._numbers("keys")
         self._pair_offsets = offsets_of(self._numbers("pair_counts"))
         self._sources = self._phrases("source")
@@ -78,9 +76,11 @@ class CompactPart:
         }
         for name in _FEW_STRINGS:
             columns[name] = arrays[f"{name}_spellings"].take(self._numbers(name)[rows])
-        for name, values in _BYTE_VALUES.items():
+        for name, scale in _SCALES.items():
             width = PHRASE_PAIRS.field(name).type.list_size
-            columns[name] = as_vectors(values[self._numbers(name).reshape(-1, width)[rows]])
+            columns[name] = as_vectors(
+                scale.from_bytes(self._numbers(name).reshape(-1, width)[rows])
+            )
         return pa.record_batch(columns, PHRASE_PAIRS)
 
     def _numbers(self, name: str) -> Array:
@@ -90,8 +90,3 @@ class CompactPart:
     def _phrases(self, side: str) -> Ragged:
         """The words of each source, or of each pair's target, as indices of its spellings."""
         return Ragged(self._numbers(f"{side}_words"), offsets_of(self._numbers(f"{side}_lengths")))
-
-
-def _narrowed(numbers: Array) -> Array:
-    """Whole numbers from 0 up, in the smallest type that holds them."""
-    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))

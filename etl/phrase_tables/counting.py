@@ -1,5 +1,7 @@
 """Counts the occurrences of phrase pairs, to give a row for each distinct pair."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,13 +28,15 @@ from .columns import (
 from .phrase_spans import unpack_link_masks
 
 _ORIENTATION_PRIOR = 0.5  # added to each orientation's count, so that none is impossible
+_WORD_MASKS = 1 << MAX_PHRASE_WORDS  # one target word's links are MAX_PHRASE_WORDS bits of a mask
 
 
-def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
-    """The distinct pairs, as PHRASE_PAIRS, among all the PHRASE_OCCURRENCES of some target phrases.
+def count_pairs(occurrences: pa.RecordBatch, target_counts: Array | None = None) -> pa.RecordBatch:
+    """The distinct pairs, as PHRASE_PAIRS, among all the PHRASE_OCCURRENCES of those pairs.
 
     A pair takes its commonest links, with their lexical weights, and its commonest tags. The
-    source's count and the two phrase translation probabilities are left at zero.
+    source's count and the two phrase translation probabilities are left at zero. `target_counts`
+    has the count of each occurrence's target, if the targets have other occurrences too.
     """
     source_keys = hash_strings(occurrences["source"])
     targets = distinct_slices(*ByteSpans.from_arrow(occurrences["target"]))
@@ -51,9 +55,11 @@ def count_pairs(occurrences: pa.RecordBatch) -> pa.RecordBatch:
     scores[:, INVERSE_LEXICAL] = inverse_lexical
     scores[:, DIRECT_LEXICAL] = direct_lexical
 
+    if target_counts is None:
+        target_counts = np.bincount(targets.codes)[targets.codes]
     counts = np.zeros((pair_count, COUNTS_WIDTH), np.float32)
-    counts[:, TARGET_COUNT] = np.bincount(targets.codes)[targets.codes[representatives]]
     counts[:, JOINT_COUNT] = np.bincount(pairs.codes)
+    counts[:, TARGET_COUNT] = target_counts[representatives]
 
     orientations = as_matrix(occurrences["orientations"])
     reordering = reordering_probabilities(pairs.codes, orientations, counts[:, JOINT_COUNT])
@@ -119,17 +125,19 @@ def _moses_link_ranks(link_masks: Array) -> Array:
 
     Moses compares links target word by target word, and a word's by their sorted source positions.
     """
-    # One target word's links are MAX_PHRASE_WORDS bits of a mask. Rank all that they can be.
-    word_mask_count = 1 << MAX_PHRASE_WORDS
-    link_lists = unpack_link_masks(np.arange(word_mask_count)).to_lists()
-    sorted_word_masks = sorted(range(word_mask_count), key=lambda mask: link_lists[mask])
-    rank_of_word_mask = np.argsort(sorted_word_masks)
-
+    rank_of_word_mask = _word_mask_ranks()
     ranks = np.zeros_like(link_masks)
     for target_word in range(MAX_PHRASE_WORDS):
-        word_masks = (link_masks >> (MAX_PHRASE_WORDS * target_word)) & (word_mask_count - 1)
+        word_masks = (link_masks >> (MAX_PHRASE_WORDS * target_word)) & (_WORD_MASKS - 1)
         ranks = (ranks << MAX_PHRASE_WORDS) | rank_of_word_mask[word_masks]
     return ranks
+
+
+@cache
+def _word_mask_ranks() -> Array:
+    """The rank of all that one target word's links can be, by their sorted source positions."""
+    link_lists = unpack_link_masks(np.arange(_WORD_MASKS)).to_lists()
+    return np.argsort(sorted(range(_WORD_MASKS), key=lambda mask: link_lists[mask]))
 
 
 def format_link_masks(link_masks: Array) -> pa.Array:

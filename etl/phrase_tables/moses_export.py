@@ -43,12 +43,13 @@ def export_phrases(*, tables: PathLike, out: PathLike, reordering: PathLike | No
     if reordering and not table.manifest.counts["reordering"]:
         raise DbicsError(f"{folder} has no reordering table")
 
-    order = _moses_order(table.parts)
+    parts = table.all_parts()
+    order = _moses_order(parts)
     layout = TableLayout.of(table.manifest.counts)
-    _write_table(out, table.parts, order, partial(_phrase_table_lines, layout))
+    _write_table(out, parts, order, partial(_phrase_table_lines, layout))
     if reordering:
         format_lines = partial(_reordering_table_lines, layout)
-        _write_table(as_path(reordering), table.parts, order, format_lines)
+        _write_table(as_path(reordering), parts, order, format_lines)
 
 
 def _moses_order(parts: Sequence[TablePart]) -> Array:

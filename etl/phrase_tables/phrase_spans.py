@@ -26,17 +26,53 @@ PHRASE_SPAN = np.dtype(
     align=True,
 )
 
-_SPANS_PER_TARGET_WORD = 6  # a first guess at the room needed; too little costs a second pass
+_SPANS_PER_SOURCE_SPAN = 3  # a first guess at the room needed; too little costs a second pass
+
+
+class AlignedSentences(NamedTuple):
+    """Sentence pairs without words: where each starts among a side's tokens, and its links."""
+
+    source_offsets: Array  # [sentence pairs + 1]
+    target_offsets: Array  # [sentence pairs + 1]
+    links: Ragged  # [links, 2] for each pair
+
+    def phrase_spans(self, starts: Array, ends: Array, max_words: int) -> Array:
+        """The PHRASE_SPANs of some source spans, in order, with up to `max_words` target words.
+
+        The source spans count among all the tokens. One that passes its sentence's end has none.
+        """
+        pairs = np.searchsorted(self.source_offsets, starts, "right") - 1
+        fits = ends <= self.source_offsets[pairs + 1]
+        pairs = pairs[fits]
+        run_starts = np.flatnonzero(np.diff(pairs, prepend=-1))  # a run lies in one sentence
+        bounds = np.column_stack([starts[fits], ends[fits]]).astype(np.int64)
+        runs = Ragged(bounds, np.append(run_starts, len(pairs)))
+
+        spans = np.empty(_SPANS_PER_SOURCE_SPAN * len(pairs), PHRASE_SPAN)
+        count = _extract(self, pairs[run_starts], runs, max_words, spans)
+        if count > len(spans):
+            spans = np.empty(count, PHRASE_SPAN)
+            _extract(self, pairs[run_starts], runs, max_words, spans)
+        return spans[:count]
+
+
+class _SideLinks(NamedTuple):
+    """The links of each word on one side of a sentence pair. Each array is [words + 2]."""
+
+    links_before: Array  # the number of links of all earlier words
+    leftmost: (
+        Array  # the least position that it is linked to, or else the other side's right border
+    )
+    rightmost: Array  # the greatest, or else the left border
 
 
 class _AlignmentMatrix(NamedTuple):
     """One sentence pair's links. Positions count from 1, inside a border one cell wide."""
 
     cells: Array  # uint8 [target words + 2, source words + 2]: LINK, SPAN_STARTS and SPAN_ENDS
-    links_before: Array  # [source words + 2]: the number of links of all earlier source words
-    link_counts: Array  # [target words + 2]: the number of each target word's links
-    leftmost_links: Array  # [target words + 2]: its least source position, or else the right border
-    rightmost_links: Array  # [target words + 2]: its greatest, or else the left border
+    has_corners: Array  # [target words + 2]: whether a row has its SPAN_STARTS and SPAN_ENDS yet
+    source: _SideLinks
+    target: _SideLinks
 
 
 def extract_phrase_spans(
@@ -44,15 +80,13 @@ def extract_phrase_spans(
 ) -> Array:
     """The PHRASE_SPAN of every phrase pair that has at most `max_words` words on a side.
 
-    The offsets are [sentence pairs + 1], and say where each sentence starts among its side's
-    tokens. `links` is [links, 2] for each sentence pair.
+    The first three arguments are the fields of `AlignedSentences`.
     """
-    spans = np.empty(_SPANS_PER_TARGET_WORD * target_offsets[-1], PHRASE_SPAN)
-    count = _extract_all(source_offsets, target_offsets, links, max_words, spans)
-    if count > len(spans):
-        spans = np.empty(count, PHRASE_SPAN)
-        _extract_all(source_offsets, target_offsets, links, max_words, spans)
-    return spans[:count]
+    token_count = source_offsets[-1]
+    starts = np.repeat(np.arange(token_count), max_words)
+    ends = starts + np.tile(np.arange(1, max_words + 1), token_count)
+    sentences = AlignedSentences(source_offsets, target_offsets, links)
+    return sentences.phrase_spans(starts, ends, max_words)
 
 
 def unpack_link_masks(masks: Array) -> Ragged:
@@ -64,25 +98,37 @@ def unpack_link_masks(masks: Array) -> Ragged:
 
 
 @allocating_kernel
-def _extract_all(
-    source_offsets: Array, target_offsets: Array, links: Ragged, max_words: int, spans: Array
+def _extract(
+    sentences: AlignedSentences, pairs: Array, runs: Ragged, max_words: int, spans: Array
 ) -> int:
-    """Write all sentence pairs' phrase spans while there is room. Returns how many there are."""
+    """Write some source spans' phrase spans while there is room. Returns how many there are.
+
+    Each row of `runs` has the starts and ends [source spans, 2] in one of the sentence `pairs`.
+    """
+    source_offsets, target_offsets, links = sentences
     count = 0
-    for pair in range(len(links.offsets) - 1):
-        source_length = source_offsets[pair + 1] - source_offsets[pair]
-        target_length = target_offsets[pair + 1] - target_offsets[pair]
-        pair_links = links.values[links.offsets[pair] : links.offsets[pair + 1]]
-        matrix = _alignment_matrix(pair_links, source_length, target_length)
+    for run, pair in enumerate(pairs):
+        source_offset = source_offsets[pair]
+        target_offset = target_offsets[pair]
+        matrix = _alignment_matrix(
+            links.values[links.offsets[pair] : links.offsets[pair + 1]],
+            source_offsets[pair + 1] - source_offset,
+            target_offsets[pair + 1] - target_offset,
+        )
 
         first_span = count
-        count = _find_consistent_spans(matrix, max_words, spans, count)
+        for row in range(runs.offsets[run], runs.offsets[run + 1]):
+            source_first = runs.values[row, 0] - source_offset + 1
+            source_last = runs.values[row, 1] - source_offset
+            count = _append_spans(matrix, source_first, source_last, max_words, spans, count)
         for span in spans[first_span:count]:
+            _mark_corners(matrix, span["target_start"])  # the row before the span
+            _mark_corners(matrix, span["target_end"] + 1)  # and the row after it
             _set_orientations_and_links(span, matrix.cells)
-            span["source_start"] += source_offsets[pair]
-            span["source_end"] += source_offsets[pair]
-            span["target_start"] += target_offsets[pair]
-            span["target_end"] += target_offsets[pair]
+            span["source_start"] += source_offset
+            span["source_end"] += source_offset
+            span["target_start"] += target_offset
+            span["target_end"] += target_offset
     return count
 
 
@@ -90,81 +136,109 @@ def _extract_all(
 def _alignment_matrix(links: Array, source_length: int, target_length: int) -> _AlignmentMatrix:
     """The matrix of a sentence pair's links, which are [links, 2], count from 0 and may repeat."""
     cells = np.zeros((target_length + 2, source_length + 2), np.uint8)
-    links_of_previous_word = np.zeros(source_length + 2, np.int64)
-    link_counts = np.zeros(target_length + 2, np.int64)
-    leftmost_links = np.full(target_length + 2, source_length + 1, np.int64)
-    rightmost_links = np.zeros(target_length + 2, np.int64)
     for link in range(len(links)):
-        i = links[link, 0] + 1
-        j = links[link, 1] + 1
-        if cells[j, i]:
-            continue
-        cells[j, i] = LINK
-        links_of_previous_word[i + 1] += 1
-        link_counts[j] += 1
-        leftmost_links[j] = min(leftmost_links[j], i)
-        rightmost_links[j] = max(rightmost_links[j], i)
-
+        cells[links[link, 1] + 1, links[link, 0] + 1] = LINK
     # For orientations, the two sentences' starts count as linked, and so do their ends.
     cells[0, 0] = LINK
     cells[-1, -1] = LINK
-    links_before = links_of_previous_word.cumsum()
-    return _AlignmentMatrix(cells, links_before, link_counts, leftmost_links, rightmost_links)
+
+    has_corners = np.zeros(target_length + 2, np.bool_)
+    has_corners[-1] = True  # no span ends in the border
+    source = _side_links(links[:, 0], links[:, 1], source_length, target_length)
+    target = _side_links(links[:, 1], links[:, 0], target_length, source_length)
+    return _AlignmentMatrix(cells, has_corners, source, target)
 
 
-@kernel
-def _find_consistent_spans(
-    matrix: _AlignmentMatrix, max_words: int, spans: Array, count: int
-) -> int:
-    """Find a sentence pair's phrase spans: mark the corners of all, and append the short ones.
-
-    They are written from `spans[count]` on while there is room, with bounds that count from the
-    sentences' starts. Returns the new count, which includes those that had no room.
-    """
-    cells, links_before, link_counts, leftmost_links, rightmost_links = matrix
-    target_length = cells.shape[0] - 2
-    for target_first in range(1, target_length + 1):
-        # The least source span that holds all the links of the target span, and their number.
-        leftmost = leftmost_links[target_first]
-        rightmost = rightmost_links[target_first]
-        target_links = 0
-        for target_last in range(target_first, target_length + 1):
-            leftmost = min(leftmost, leftmost_links[target_last])
-            rightmost = max(rightmost, rightmost_links[target_last])
-            target_links += link_counts[target_last]
-            source_links = links_before[rightmost + 1] - links_before[leftmost]
-            if target_links == 0 or source_links != target_links:
-                continue
-
-            earliest, latest = _extend_over_unaligned(links_before, leftmost, rightmost)
-            for source_first in range(earliest, leftmost + 1):
-                cells[target_last, source_first] |= SPAN_STARTS
-            for source_last in range(rightmost, latest + 1):
-                cells[target_last, source_last] |= SPAN_ENDS
-
-            if target_last - target_first >= max_words:
-                continue
-            for source_first in range(earliest, leftmost + 1):
-                for source_last in range(rightmost, min(latest + 1, source_first + max_words)):
-                    if count < len(spans):
-                        spans[count]["source_start"] = source_first - 1
-                        spans[count]["source_end"] = source_last
-                        spans[count]["target_start"] = target_first - 1
-                        spans[count]["target_end"] = target_last
-                    count += 1
-    return count
+@allocating_kernel
+def _side_links(words: Array, other_words: Array, length: int, other_length: int) -> _SideLinks:
+    """One side's links, given each link's position from 0 on that side and on the other."""
+    arrays = np.zeros((3, length + 2), np.int64)  # one allocation is quicker than three
+    links_before, leftmost, rightmost = arrays[0], arrays[1], arrays[2]
+    leftmost[:] = other_length + 1
+    for link in range(len(words)):
+        word = words[link] + 1
+        links_before[word + 1] += 1
+        leftmost[word] = min(leftmost[word], other_words[link] + 1)
+        rightmost[word] = max(rightmost[word], other_words[link] + 1)
+    for word in range(1, length + 2):
+        links_before[word] += links_before[word - 1]
+    return _SideLinks(links_before, leftmost, rightmost)
 
 
 @inner_kernel
-def _extend_over_unaligned(links_before: Array, first: int, last: int) -> tuple[int, int]:
-    """The first and last position of a source span once it takes in the unaligned words beside it.
+def _append_spans(
+    matrix: _AlignmentMatrix,
+    source_first: int,
+    source_last: int,
+    max_words: int,
+    spans: Array,
+    count: int,
+) -> int:
+    """Append one source span's phrase spans, whose bounds count from the sentences' starts.
 
-    `links_before` is the number of links before each position, as in `_AlignmentMatrix`.
+    They are written from `spans[count]` on while there is room. Returns the new count, which
+    includes those that had no room.
     """
-    source_length = len(links_before) - 2
-    while first > 1 and links_before[first - 1] == links_before[first]:
+    source, target = matrix.source, matrix.target
+    # The least target span that holds all the links of the source span.
+    leftmost = source.leftmost[source_first]
+    rightmost = source.rightmost[source_first]
+    for word in range(source_first + 1, source_last + 1):
+        leftmost = min(leftmost, source.leftmost[word])
+        rightmost = max(rightmost, source.rightmost[word])
+    link_count = _link_count(source, source_first, source_last)
+    if link_count == 0 or link_count != _link_count(target, leftmost, rightmost):
+        return count
+
+    earliest, latest = _extend_over_unaligned(target, leftmost, rightmost)
+    for target_first in range(earliest, leftmost + 1):
+        for target_last in range(rightmost, min(latest + 1, target_first + max_words)):
+            if count < len(spans):
+                spans[count]["source_start"] = source_first - 1
+                spans[count]["source_end"] = source_last
+                spans[count]["target_start"] = target_first - 1
+                spans[count]["target_end"] = target_last
+            count += 1
+    return count
+
+
+@kernel
+def _mark_corners(matrix: _AlignmentMatrix, target_last: int) -> None:
+    """Mark, once, the corners of all the phrase spans of any size that end with a target word."""
+    cells, has_corners, source, target = matrix
+    if has_corners[target_last]:
+        return
+    has_corners[target_last] = True
+
+    # The least source span that holds all the links of the target span.
+    leftmost = target.leftmost[target_last]
+    rightmost = target.rightmost[target_last]
+    for target_first in range(target_last, 0, -1):
+        leftmost = min(leftmost, target.leftmost[target_first])
+        rightmost = max(rightmost, target.rightmost[target_first])
+        link_count = _link_count(target, target_first, target_last)
+        if link_count == 0 or link_count != _link_count(source, leftmost, rightmost):
+            continue
+        earliest, latest = _extend_over_unaligned(source, leftmost, rightmost)
+        for source_first in range(earliest, leftmost + 1):
+            cells[target_last, source_first] |= SPAN_STARTS
+        for source_last in range(rightmost, latest + 1):
+            cells[target_last, source_last] |= SPAN_ENDS
+
+
+@inner_kernel
+def _link_count(side: _SideLinks, first: int, last: int) -> int:
+    """The number of links of a span's words."""
+    return side.links_before[last + 1] - side.links_before[first]
+
+
+@inner_kernel
+def _extend_over_unaligned(side: _SideLinks, first: int, last: int) -> tuple[int, int]:
+    """The first and last position of a span once it takes in the unaligned words beside it."""
+    length = len(side.links_before) - 2
+    while first > 1 and _link_count(side, first - 1, first - 1) == 0:
         first -= 1
-    while last < source_length and links_before[last + 1] == links_before[last + 2]:
+    while last < length and _link_count(side, last + 1, last + 1) == 0:
         last += 1
     return first, last
 

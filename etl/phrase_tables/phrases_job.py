@@ -1,7 +1,8 @@
 """`phrases`: from a data folder to phrase and reordering tables.
 
 Occurrences are shuffled by target phrase and counted. The distinct pairs are then shuffled by
-source phrase and scored. So no task holds more than a shard or a part.
+source phrase and scored. So no task holds more than a shard or a part. A compact table is made
+from an index of the corpus instead, on one machine.
 """
 
 from collections.abc import Sequence
@@ -25,15 +26,15 @@ from ..runtime.files.parquet import shard_name, write_batch
 from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths, resolved
 from ..runtime.hashes import hash_strings
 from ..runtime.runners.local import LocalRunner
-from ..runtime.runners.shuffle import gather, merge, scatter
+from ..runtime.runners.shuffle import gather, merge, scatter, write_ipc_batches
 from ..writing.recasing import save_cases
-from .compact import compacted
 from .counting import count_pairs
+from .indexing import index_corpus
 from .lexical import WordTranslations
 from .occurrences import SHARD_COLUMNS, PhraseExtractor
-from .pruning import pruned
+from .ready_pairs import write_ready_pairs
 from .scoring import counts_of_counts, good_turing_discounts, score_pairs
-from .table import PAIRS, open_part, part_of, sort_pairs
+from .table import CORPUS, PAIRS, part_of, sort_pairs
 
 PART_TOKENS = 250_000  # of the corpus's target side for each part, which bounds a task's memory
 
@@ -75,14 +76,32 @@ def phrases(
         dataset.copy_text_models(output.work)
         if texts:
             output.run_once("cases", partial(save_cases, texts["cased_text"], output.work))
-        counts = _build_tables(runner or LocalRunner(), dataset, output, phrase_settings)
+        write_table = _write_compact_table if phrase_settings.compact else _write_whole_table
+        counts = write_table(runner or LocalRunner(), dataset, output, phrase_settings)
+        counts |= {
+            "longest": phrase_settings.phrase_length,
+            "cased": dataset.manifest.settings["keep_case"],
+            "tagged": len(dataset.vocabulary("target_tags").entries) > 0,
+            "reordering": True,
+        }
         return output.publish(counts)
 
 
-def _build_tables(
+def _write_compact_table(
     runner: Runner, dataset: DataFolder, output: OutputFolder, settings: PhraseSettings
 ) -> dict[str, Any]:
-    """Write the table's parts to the output's work folder. Returns the counts for its manifest."""
+    """Write the corpus and the parts to the output's work folder. Returns counts of them."""
+    shards = [resolved(shard) for shard in dataset.files(SHARDS)]
+    word_translations = WordTranslations.estimate(runner, shards)
+    corpus = index_corpus(dataset, word_translations, settings.phrase_length)
+    write_ipc_batches(output.work / CORPUS, [corpus.packed()], compress=True)
+    return write_ready_pairs(corpus, dataset.manifest.counts["target_tokens"], output.work / PAIRS)
+
+
+def _write_whole_table(
+    runner: Runner, dataset: DataFolder, output: OutputFolder, settings: PhraseSettings
+) -> dict[str, Any]:
+    """Write the table's parts to the output's work folder. Returns counts of them."""
     scratch = output.scratch
     part_count = 1 + dataset.manifest.counts["target_tokens"] // PART_TOKENS
 
@@ -91,22 +110,10 @@ def _build_tables(
 
     count_files = [scratch / _COUNTS_OF_COUNTS / shard_name(part) for part in range(part_count)]
     pairs_by_count = runner.sum_by_key(_unchanged, count_files, KEYED_COUNTS)["count"].to_numpy()
-    score_part = partial(_score_part, good_turing_discounts(pairs_by_count), settings)
+    score_part = partial(_score_part, good_turing_discounts(pairs_by_count))
     score = partial(merge, runner, score_part, pair_spills, part_count, output.work / PAIRS)
-    output.run_once("scoring", lambda: len(score(compress=settings.compact)))
-    pair_count = int(pairs_by_count.sum())
-    if settings.prune:
-        pair_count = sum(
-            len(open_part(output.work, part, settings.compact)) for part in range(part_count)
-        )
-    return {
-        "pairs": pair_count,
-        "parts": part_count,
-        "longest": settings.phrase_length,
-        "cased": dataset.manifest.settings["keep_case"],
-        "tagged": len(dataset.vocabulary("target_tags").entries) > 0,
-        "reordering": True,
-    }
+    output.run_once("scoring", lambda: len(score()))
+    return {"pairs": int(pairs_by_count.sum()), "parts": part_count}
 
 
 def _extract_and_count(
@@ -156,10 +163,6 @@ def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
     return counts
 
 
-def _score_part(
-    discounts: Array, settings: PhraseSettings, pairs: pa.RecordBatch
-) -> list[pa.RecordBatch]:
+def _score_part(discounts: Array, pairs: pa.RecordBatch) -> list[pa.RecordBatch]:
     """A finished part of the table: all the pairs of some source phrases, scored and sorted."""
-    scored = score_pairs(discounts, pairs)
-    kept = pruned(scored) if settings.prune else sort_pairs(scored)
-    return [compacted(kept) if settings.compact else kept]
+    return [sort_pairs(score_pairs(discounts, pairs))]

@@ -1,5 +1,7 @@
 """Phrases as a table spells them: words with Moses's escapes, and a space between."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +22,7 @@ class PhraseSpeller:
     """
 
     def __init__(self, text: Text) -> None:
-        words = pa.array([_spell_word(word) for word in text.spellings], pa.large_string())
+        words = spell_words(text.spellings)
         spaced_tokens = join_columns(words.take(text.codes.values), " ")
         self._bytes = concatenated_bytes(spaced_tokens).copy()
         self._token_offsets = offsets_of(pc.binary_length(spaced_tokens).to_numpy())
@@ -36,6 +38,11 @@ def spell_sentences(text: Text) -> pa.Array:
     """Each whole sentence spelt as a phrase. No sentence may be empty."""
     offsets = text.codes.offsets
     return PhraseSpeller(text)(offsets[:-1], offsets[1:])
+
+
+def spell_words(words: Iterable[str]) -> pa.Array:
+    """Each word spelt as a phrase."""
+    return pa.array([_spell_word(word) for word in words], pa.large_string())
 
 
 def _spell_word(word: str) -> str:

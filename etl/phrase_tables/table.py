@@ -2,10 +2,16 @@
 
 A pair's key, the hash of its source, chooses its part. A part is sorted by key, and a source's
 likeliest translations come first. It holds PHRASE_PAIRS, which load by memory map, or is compact.
+
+A compact table's parts have only the common source phrases. It holds its corpus too, from which
+the pairs of all others are made when they are looked up. Before format version 3 it had none.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,11 +26,16 @@ from ..runtime.files.manifests import verify_folder
 from ..runtime.files.paths import is_local, resolved
 from ..runtime.hashes import hash_strings
 from ..runtime.runners.shuffle import part_path
+from ..runtime.threads import ordered_map
 from .columns import DIRECT_PHRASE
 from .compact import CompactPart
+from .indexed_corpus import IndexedCorpus, in_chunks
 from .layout import MORE_SCORES
+from .scoring import score_pairs
+from .suffix_array import PhraseRanges
 
 PAIRS = "pairs"  # the subfolder of a tables folder that holds the parts
+CORPUS = "corpus.arrow"  # the file of a compact table's `IndexedCorpus`
 
 
 def part_of(hashes: Array, part_count: int) -> Array:
@@ -90,7 +101,12 @@ class PhraseTable:
         self.manifest = checked or verify_folder(folder, "tables")
         part_count = self.manifest.counts["parts"]
         is_compact = self.manifest.settings.get("compact", False)
-        self.parts = [open_part(folder, index, is_compact) for index in range(part_count)]
+        part_type = CompactPart if is_compact else PlainPart
+        part_paths = [part_path(folder / PAIRS, index) for index in range(part_count)]
+        self._parts = [part_type(_open_batch(path)) for path in part_paths]
+        self._corpus = None
+        if CORPUS in self.manifest.files:
+            self._corpus = IndexedCorpus.unpacked(_open_batch(folder / CORPUS))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the table as its path and manifest, so that a worker need not verify it again."""
@@ -103,21 +119,40 @@ class PhraseTable:
         lie together, but the sources are not in the order given.
         """
         keys = hash_strings(sources)
-        part_of_source = part_of(keys, len(self.parts))
+        part_of_source = part_of(keys, len(self._parts))
+        searches: list[tuple[TablePart, Array]] = [
+            (part, np.flatnonzero(part_of_source == index))
+            for index, part in enumerate(self._parts)
+        ]
+        if self._corpus:
+            found = self._corpus.find(sources)
+            most_occurrences = self.manifest.counts["rare_occurrences"]
+            rare = np.flatnonzero((found.counts > 0) & (found.counts <= most_occurrences))
+            searches.append((self._made_part(self._corpus, found.take(rare)), rare))
+
         pairs = []
         source_of_pair = []
-        for index, part in enumerate(self.parts):
-            sources_in_part = np.flatnonzero(part_of_source == index)
-            starts, ends = part.find(keys[sources_in_part])
+        for part, sought in searches:
+            starts, ends = part.find(keys[sought])
             pair_counts = np.clip(ends - starts, 0, most)
             pairs.append(part.take(concat_ranges(starts, pair_counts)))
-            source_of_pair.append(np.repeat(sources_in_part, pair_counts))
+            source_of_pair.append(np.repeat(sought, pair_counts))
         return pa.concat_batches(pairs), np.concatenate(source_of_pair)
 
+    def all_parts(self) -> Sequence[TablePart]:
+        """Parts that hold each of the table's pairs once. A corpus's are made in memory."""
+        if self._corpus is None:
+            return self._parts
+        chunks = chain.from_iterable(map(in_chunks, self._corpus.distinct_sources()))
+        return list(ordered_map(partial(self._made_part, self._corpus), chunks))
 
-def open_part(folder: UPath, index: int, is_compact: bool) -> TablePart:
-    """A part of a tables folder. Its file is memory-mapped if it is local, and else read whole."""
-    path = part_path(folder / PAIRS, index)
+    def _made_part(self, corpus: IndexedCorpus, sources: PhraseRanges) -> PlainPart:
+        """A part with all the pairs that the corpus has for some source phrases."""
+        discounts = np.array(self.manifest.counts["discounts"])
+        return PlainPart(sort_pairs(score_pairs(discounts, corpus.counted_pairs(sources))))
+
+
+def _open_batch(path: UPath) -> pa.RecordBatch:
+    """The one batch of a table's file: memory-mapped if it is local, and else read whole."""
     file = pa.memory_map(path.path) if is_local(path) else pa.py_buffer(path.read_bytes())
-    stored = pa.ipc.open_file(file).get_batch(0)
-    return CompactPart(stored) if is_compact else PlainPart(stored)
+    return pa.ipc.open_file(file).get_batch(0)

@@ -36,7 +36,7 @@ from .rebuilding import LEARNT_FILES, inherit, with_earlier_patterns
 from .recipes import SYSTEM, make_recipe, recipe_record
 from .request import BuildRequest
 from .steps import later_steps, run_first_step, run_later_steps, without_details_in_the_log
-from .traits import CorpusTraits, bears_pruning, long_jump
+from .traits import CorpusTraits, long_jump
 
 log = logging.getLogger(__name__)
 
@@ -173,12 +173,10 @@ class _Build:
         dataset = DataFolder(planner.data)
         # Pairs that were held back are a sample of the whole corpus, and single nothing out.
         has_own_dev = self._given_dev is not None
-        scratch = self._folder.scratch / "pruning"
         return CorpusTraits(
             pair_count=pair_count,
             has_domain=has_own_dev and find_domain(dataset, dev_target) is not None,
             long_jump=long_jump(dataset),
-            bears_pruning=bears_pruning(dataset, dev_target, scratch, self._runner),
         )
 
     def _planner(self, part: str, dev: SentenceSet, traits: CorpusTraits) -> ExperimentPlanner:

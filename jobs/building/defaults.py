@@ -7,12 +7,12 @@ from typing import Any
 
 from ...scoring.nbest.weights import Weights
 from ...training.networks.swaps.word_pairs import REACH
-from .traits import PRUNED_NGRAMS, CorpusTraits
+from .traits import CorpusTraits
 
 Table = dict[str, Any]  # one table of a recipe
 
 _SEARCH_LIMITS = {
-    "quick": {"pop_limit": 60, "table_limit": 20},
+    "quick": {"pop_limit": 60, "table_limit": 15},
     "full": {"pop_limit": 200, "table_limit": 30, "nbest_size": 300, "beam_width": 12},
 }
 _SHORT_DISTORTION = 6
@@ -20,7 +20,7 @@ _LONG_DISTORTION = REACH  # as far as `swaps` sees
 _WIDENED_LIMITS = ("pop_limit", "beam_width")
 _WIDENING = 2  # of those limits, for the many orders that long jumps allow
 # Weights that suit a narrow search suit a wide one too, and are found sooner.
-TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 20}
+TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 15}
 
 # Tuning takes short steps, and so ends better the nearer it starts. These are typical tuned
 # weights, rounded.
@@ -39,6 +39,10 @@ _STARTING_WEIGHTS: Weights = {
 _LANGUAGE_MODEL_WEIGHT = 0.03  # which the language models share
 
 _SMALL_CORPUS_PAIRS = 5_000  # with fewer, a network in the search learns too little to pay
+_LEAST_PRUNED_PAIRS = 25_000  # a smaller corpus has little but what is rare, and little to save
+# `osm` has most of the n-grams, and the phrase pairs already hold what its rare ones know. Pruning
+# a language model so would cost up to 1 BLEU.
+_PRUNED_OPERATIONS = "0 0 1"
 _LARGE_CORPUS_PAIRS = 150_000  # with more, fewer passes over the pairs are enough
 _MORE_EPOCHS = 2  # where a pass is short
 _LIKE_DEV = {"like": "dev"}
@@ -62,8 +66,8 @@ def search_models(traits: CorpusTraits) -> dict[str, Table]:
     models: dict[str, Table] = {"lm": {}, "osm": {}}
     if traits.has_domain:
         models["lm-of-domain"] = {"model": "lm"} | _LIKE_DEV
-    if traits.bears_pruning:
-        models = {name: table | {"prune": PRUNED_NGRAMS} for name, table in models.items()}
+    if pair_count >= _LEAST_PRUNED_PAIRS:
+        models["osm"] = {"prune": _PRUNED_OPERATIONS}
     if pair_count >= _SMALL_CORPUS_PAIRS:
         models["nnjm"] = {
             "embedding_width": 64,

@@ -49,7 +49,7 @@ def make_recipe(
     system = SystemSpec(search=list(search), rescore=list(rescore), tune=True, limits=limits)
     return Recipe(
         corpus=corpus_files | _corpus_settings(request),
-        phrases={"prune": traits.bears_pruning, "compact": True},
+        phrases={"compact": True},
         sets={DEFAULT_DEV: dev},
         models=models,
         systems={SYSTEM: system},

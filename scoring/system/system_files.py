@@ -14,6 +14,7 @@ from ...etl.runtime.files.manifests import read_manifest, verify_folder
 from ...etl.runtime.files.outputs import copy_path
 from ...etl.runtime.files.paths import fingerprint
 from ...schemas.manifest import Preprocessing
+from ...training.counted.table import pack_tables
 from ...training.networks.weights import WEIGHTS, compact_weights
 from .confidence import Confidence
 
@@ -104,13 +105,14 @@ class SystemFiles:
     def copy_into(self, folder: UPath, compact: bool = False) -> dict[str, Any]:
         """Copy what the jobs made into an unfinished system folder. Gives its manifest's record.
 
-        With `compact`, the networks' weights are rounded to fewer bits.
+        With `compact`, the models' numbers are rounded to fewer bits, and their tries are packed.
         """
         copy_path(self.tables, folder / _TABLES)
         for name, model in (self.search_models | self.rescoring_models).items():
             copy_path(model, folder / _MODELS / name)
-            if compact and (model / WEIGHTS).is_file():
-                compact_weights(folder / _MODELS / name)
+            if compact:
+                shrink = compact_weights if (model / WEIGHTS).is_file() else pack_tables
+                shrink(folder / _MODELS / name)
         copy_path(self.search_weights, folder / _SEARCH_WEIGHTS)
         if self.rescoring_weights:
             copy_path(self.rescoring_weights, folder / _RESCORING_WEIGHTS)

@@ -14,10 +14,8 @@ import pytest
 from upath import UPath
 
 from dbics.etl import tokenize
-from dbics.etl.extraction.data_folder import DataFolder
 from dbics.etl.formats.escapes import unescape
 from dbics.jobs import build, experiment
-from dbics.jobs.building import traits
 from dbics.schemas import DbicsError
 from dbics.scoring import Translator, decode, translate
 from dbics.scoring.system.system_files import SystemFiles
@@ -267,7 +265,7 @@ def test_a_recipe_searches_the_graph_as_its_exported_system_does(toy, toy_list, 
     given = f'{{trees = "{toy_list["conllu"]}", reference = "{toy_list["en"]}"}}'
     recipe = f"""
     corpus = {{trees = "{toy["trees"]}", target = "{toy["target"]}", no_units = true}}
-    phrases = {{prune = true, compact = true}}
+    phrases = {{compact = true}}
     sets = {{dev = {given}, test = {given}}}
     tuning = {{runs = 1, rounds = 1, pop_limit = 5, method = "expected-bleu"}}
     models.best = {{embedding_width = 8, hidden_width = 8, epochs = 1, like = "dev"}}
@@ -279,17 +277,6 @@ def test_a_recipe_searches_the_graph_as_its_exported_system_does(toy, toy_list, 
     assert unescape((tmp_path / "out").read_text()) == unescape(expected)
     with pytest.raises(DbicsError, match=r"recipe:7: .*one best model alone"):
         experiment(write(tmp_path / "recipe", recipe.replace('= "best"', '= "osm"')), out=tmp_path)
-
-
-@pytest.mark.parametrize(("new_every", "bears"), [(1, True), (2, False)])
-def test_pruning_is_for_a_dev_set_that_does_not_repeat_the_corpus(
-    real, real_data, data, tmp_path, monkeypatch, new_every, bears
-):
-    monkeypatch.setattr(traits, "_LEAST_PRUNED_PAIRS", 100)
-    pairs = zip(files.lines(data / "zh-en/news-dev.en"), files.lines(real["target"]), strict=False)
-    dev = lines(tmp_path / "dev", [pair[at % new_every] for at, pair in enumerate(pairs)])
-    dataset = DataFolder(UPath(real_data))
-    assert traits.bears_pruning(dataset, UPath(dev), UPath(tmp_path), None) == bears
 
 
 def test_a_build_leaves_nothing_to_compile(dbics, corpus, tmp_path):

@@ -19,7 +19,7 @@ from pyspark.sql import SparkSession
 from upath import UPath
 
 from benchmarks.event_log import read_scaling
-from dbics.etl import SparkRunner, align, extract, parse
+from dbics.etl import SparkRunner, align, extract, parse, phrases
 from dbics.etl.runtime.files.parquet import write_batch
 from dbics.jobs import experiment
 from dbics.schemas import InputError
@@ -269,6 +269,12 @@ def test_counting_gives_the_local_model(script, real_data, tmp_path):
 def test_phrases_gives_the_local_tables(script, real_data, real_tables, tmp_path):
     assert not script("phrases", data=real_data, out=tmp_path / "spark")
     assert contents(tmp_path / "spark") == contents(real_tables)
+
+
+def test_phrases_gives_the_local_compact_tables(script, real_data, tmp_path):
+    assert not script("phrases", data=real_data, compact=True, out=tmp_path / "spark")
+    phrases(data=real_data, compact=True, out=tmp_path / "local")
+    assert contents(tmp_path / "spark") == contents(tmp_path / "local")
 
 
 def test_decode_gives_the_local_list(script, real_tables, real_model, real_dev, tmp_path):

@@ -4,13 +4,11 @@ A compact model stores each row of a long table, such as its embeddings, as byte
 and its other matrices in half precision.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from safetensors.numpy import load, save
 from upath import UPath
 
-from ...etl.runtime.files.manifests import checksums, read_manifest, write_manifest
+from ...etl.runtime.files.manifests import relist_file
 from ...etl.runtime.files.outputs import atomic_write
 from ...schemas.ragged import Array
 
@@ -49,10 +47,6 @@ def compact_weights(model: UPath) -> None:
             stored[name] = array.astype(np.float16)
         else:
             stored[name] = array
-    data = save(stored)
     with atomic_write(model / WEIGHTS) as file:
-        file.write(data)
-    manifest = read_manifest(model, "model")
-    files = manifest.files | {WEIGHTS: len(data)}
-    sums = manifest.checksums | checksums(model, [WEIGHTS])
-    write_manifest(model, replace(manifest, files=files, checksums=sums))
+        file.write(save(stored))
+    relist_file(model, WEIGHTS, WEIGHTS)

@@ -5,7 +5,7 @@ Kernels trust the indices in a stored array, so no array is used before that che
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from isal.isal_zlib import crc32
@@ -29,6 +29,16 @@ def write_manifest(folder: UPath, manifest: Manifest) -> None:
     fields = asdict(manifest) | {"fingerprint": manifest.fingerprint}
     with atomic_write(folder / MANIFEST) as file:
         file.write(f"{json.dumps(fields, indent=2, sort_keys=True)}\n".encode())
+
+
+def relist_file(folder: UPath, old_name: str, new_name: str) -> None:
+    """List a file in a folder's manifest in place of another, or of its earlier contents."""
+    manifest = read_manifest(folder)
+    sizes = {name: size for name, size in manifest.files.items() if name != old_name}
+    sums = {name: manifest.checksums[name] for name in sizes}
+    sizes[new_name] = (folder / new_name).stat().st_size
+    sums[new_name] = _file_checksum(folder / new_name)
+    write_manifest(folder, replace(manifest, files=sizes, checksums=sums))
 
 
 def read_manifest(folder: UPath, *kinds: str) -> Manifest:

@@ -39,11 +39,10 @@ def merge(
     spills: Sequence[UPath],
     parts: int,
     folder: UPath,
-    compress: bool = False,
 ) -> list[UPath]:
     """Write the batches that `combine` makes of each part's rows, and return each part's path."""
     paths = [part_path(resolved(folder), part) for part in range(parts)]
-    _write_missing(runner, partial(_combine_part, combine, spills), range(parts), paths, compress)
+    _write_missing(runner, partial(_combine_part, combine, spills), range(parts), paths)
     return paths
 
 
@@ -99,13 +98,12 @@ def _write_missing(
     make_batches: Callable[[Any], Batches],
     items: Sequence[Any],
     paths: list[UPath],
-    compress: bool = False,
 ) -> None:
     """On the runner, write each item's batches to the item's path, unless it is there whole."""
     file_system = paths[0].fs
     file_system.invalidate_cache()
     missing = [(item, path) for item, path in zip(items, paths, strict=True) if not _is_whole(path)]
-    runner.each(partial(_write_item, make_batches, compress), missing)
+    runner.each(partial(_write_item, make_batches), missing)
     file_system.invalidate_cache()  # other machines may have written the files
 
 
@@ -119,12 +117,10 @@ def _is_whole(path: UPath) -> bool:
     return True
 
 
-def _write_item(
-    make_batches: Callable[[Any], Batches], compress: bool, item_and_path: tuple[Any, UPath]
-) -> None:
+def _write_item(make_batches: Callable[[Any], Batches], item_and_path: tuple[Any, UPath]) -> None:
     """Make one item's batches, and write them to its path."""
     item, path = item_and_path
-    write_ipc_batches(path, make_batches(item), compress)
+    write_ipc_batches(path, make_batches(item))
 
 
 def _split_item(split: Split, parts: int, item: Any) -> Batches:
