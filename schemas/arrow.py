@@ -130,8 +130,14 @@ PARADIGMS = pa.schema(
         ("is_function_word", pa.bool_()),
     ]
 )
+# `base` is the row of the word that a word is after a prefix, or -1.
 MEANINGFUL_WORDS = pa.schema(
-    [("word", pa.string()), ("importance", pa.int8()), ("is_well_known", pa.bool_())]
+    [
+        ("word", pa.string()),
+        ("importance", pa.int8()),
+        ("is_well_known", pa.bool_()),
+        ("base", pa.int32()),
+    ]
 )
 # A source and a target word that stand for each other, and any further word that each needs.
 COUNTERPARTS = pa.schema(

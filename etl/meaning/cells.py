@@ -28,7 +28,7 @@ class Cells(NamedTuple):
         return cls(source_tokens, target_tokens, is_linked)
 
     def filter(self, keep: Array) -> "Cells":
-        """The cells that a mask marks."""
+        """The cells that a mask or some indices choose."""
         return Cells(self.source[keep], self.target[keep], self.is_linked[keep])
 
     def reversed(self) -> "Cells":

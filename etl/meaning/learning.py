@@ -15,7 +15,16 @@ from ..runtime.files.parquet import read_batch
 from ..text.vocabulary import Vocabulary
 from .causes import estimate_causes
 from .cells import Cells
-from .meanings import CODE_BITS, ESSENTIAL, MEANINGFUL, NO_WORD, OPTIONAL, MeaningfulWords, Meanings
+from .meanings import (
+    CODE_BITS,
+    ESSENTIAL,
+    MEANINGFUL,
+    NO_WORD,
+    OPTIONAL,
+    MeaningfulWords,
+    Meanings,
+    base_of,
+)
 
 _SAMPLE_SHARDS = 10
 _SAMPLE_CELLS = 6_000_000  # of their shortest pairs, which teach the most for their cost
@@ -40,7 +49,6 @@ _PRIOR_IDLE_USES = 0.3
 
 _LEAST_ALONE = 0.25  # the share of their meetings in which a counterpart that suffices is alone
 _LEAST_MEETINGS = 3  # of a word and a second part of its meaning
-_LEAST_BASE_LETTERS = 4  # of the word after a prefix
 
 
 class _Side(NamedTuple):
@@ -48,6 +56,7 @@ class _Side(NamedTuple):
 
     text: Text
     uses: Array  # [words]
+    bases: Array  # [words]: the code of the word that each is after a prefix, or NO_WORD
     importance: Array  # [words]
     is_common: Array  # [words]
     is_well_known: Array  # [words]
@@ -58,6 +67,7 @@ class _Side(NamedTuple):
             "word": self.text.spellings,
             "importance": self.importance,
             "is_well_known": self.is_well_known,
+            "base": self.bases,
         }
         return MeaningfulWords(pa.record_batch(columns))
 
@@ -129,7 +139,10 @@ def _weigh_words(text: Text, vocabulary: Vocabulary, strong: Array, sure: Array)
     importance[matters & [word[0].isdigit() for word in text.spellings]] = ESSENTIAL
 
     is_mostly_seen = 2 * uses > vocabulary.counts(text.spellings)
-    return _Side(text, uses, importance, is_common, is_mostly_seen | (uses >= _WELL_KNOWN_USES))
+    is_well_known = is_mostly_seen | (uses >= _WELL_KNOWN_USES)
+    code_of = {word: code for code, word in enumerate(text.spellings)}
+    bases = np.array([base_of(word, code_of) for word in text.spellings])
+    return _Side(text, uses, bases, importance, is_common, is_well_known)
 
 
 def _shares_outside(codes: Array, tokens: Array) -> Array:
@@ -162,7 +175,8 @@ def _second_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> tu
     """Each cell whose token has a further counterpart that matters, and that counterpart's word.
 
     A rare word collects whatever else is unexplained. So a second counterpart must be a common
-    word that comes often or stands beside the first, unless the token's word has a prefix.
+    word that comes often or stands beside the first, unless the token's word has a prefix. An echo
+    does not count, which mostly stands for that same word too, as *ne* does beside *pas*.
     """
     by_token = np.argsort(met.source, kind="stable")
     of_token = Ragged.from_row_ids(by_token, met.source, len(side.text.codes.values))
@@ -171,15 +185,14 @@ def _second_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> tu
     other_words = other.text.codes.values[met.target]
     words = other_words[second]
 
-    comes_often = np.bincount(met_pairs)[met_pairs[second]] >= _LEAST_MEETINGS
+    meetings = np.bincount(met_pairs)[met_pairs]  # [cells]: of its two words
+    most_meetings = np.zeros(len(other.uses), int)
+    np.maximum.at(most_meetings, other_words, meetings)
+    is_echo = (meetings[second] == most_meetings[words]) & (meetings[second] < meetings[first])
+
+    comes_often = meetings[second] >= _LEAST_MEETINGS
     is_beside = np.abs(met.target[first] - met.target[second]) == 1
-    has_prefix = _has_prefix(side.text.spellings)[side.text.codes.values[met.source[first]]]
+    has_prefix = side.bases[side.text.codes.values[met.source[first]]] != NO_WORD
     counts = has_prefix | (other.is_common[words] & (comes_often | is_beside))
-    counts &= (words != other_words[first]) & (other.importance[words] != OPTIONAL)
+    counts &= (words != other_words[first]) & (other.importance[words] != OPTIONAL) & ~is_echo
     return first[counts], words[counts]
-
-
-def _has_prefix(words: list[str]) -> Array:
-    """Whether each word ends in another of the words, as *unsorted* and *filename* do."""
-    bases = {word for word in words if len(word) >= _LEAST_BASE_LETTERS}
-    return np.array([any(word[cut:] in bases for cut in range(1, len(word))) for word in words])

@@ -6,6 +6,7 @@ meaning, as *kann* does of *cannot*, needs the word that the corpus has for the 
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -33,6 +34,16 @@ ESSENTIAL = 2  # it is common, and all but never goes without a counterpart
 
 NO_WORD = -1  # in the place of a word's row
 CODE_BITS = 32  # a pair's key is its source word's row, and then its target word's in so many bits
+_LEAST_BASE_LETTERS = 4  # of the word after a prefix
+_MOST_PREFIX_LETTERS = 20
+_PROVEN_STRENGTH = 0.4  # more than two words get from meeting once
+_USUAL_STRENGTH = 0.15  # of one of a word's usual translations
+
+
+def base_of(word: str, rows: Mapping[str, int]) -> int:
+    """The row of the longest word that ends a word, as *sorted* does *unsorted*, or NO_WORD."""
+    cuts = range(1, min(len(word) - _LEAST_BASE_LETTERS, _MOST_PREFIX_LETTERS) + 1)
+    return next((rows[word[cut:]] for cut in cuts if word[cut:] in rows), NO_WORD)
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,14 @@ class MeaningfulWords:
         words = normalised(text, keep_case=False).spellings
         rows = np.array([self._rows.get(word, NO_WORD) for word in words], np.int64)
         importance = self.table["importance"].to_numpy()[rows]
+        bases = self.table["base"].to_numpy()[rows].astype(np.int64)
         for code in np.flatnonzero(rows == NO_WORD):
+            bases[code] = base_of(words[code], self._rows)
             importance[code] = MEANINGFUL if any(map(str.isalnum, words[code])) else OPTIONAL
         is_well_known = self.table["is_well_known"].to_numpy(False)[rows] & (rows != NO_WORD)
         codes = text.codes.values
-        return _Tokens(words, codes, rows[codes], importance[codes], is_well_known[codes])
+        columns = rows, bases, importance, is_well_known
+        return _Tokens(words, codes, *(column[codes] for column in columns))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -64,6 +78,7 @@ class _Tokens(NamedTuple):
     spellings: list[str]
     codes: Array  # [tokens]
     rows: Array  # [tokens]: of the side's table, or NO_WORD
+    bases: Array  # [tokens]: the row of the word that it is after a prefix, or NO_WORD
     importance: Array  # [tokens]
     is_well_known: Array  # [tokens]: whether its counterparts were learnt from enough of its uses
 
@@ -109,14 +124,16 @@ class Meanings:
         target = self.target.look_up(pairs.target)
         cells = Cells.of_pairs(source_text.codes, pairs.target.codes, links)
 
-        keys = self.counterparts["key"].to_numpy()
-        wanted = (source.rows[cells.source] << CODE_BITS) | target.rows[cells.target]
-        rows = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        is_counterpart = keys[rows] == wanted
+        rows = self._find(source.rows[cells.source], target.rows[cells.target])
         is_in_new_pair = np.repeat(is_new, pairs.target.codes.lengths)[cells.target]
         is_trusted = _is_untested_link(source, target, cells, is_in_new_pair)
-        is_trusted |= _is_copy(source, target, cells)
-        trusted = cells.filter(is_trusted & ~is_counterpart)
+        is_counterpart = rows != NO_WORD
+        is_trusted &= ~is_counterpart
+        suspects = np.flatnonzero((is_trusted | self._is_unproven(rows)) & ~is_in_new_pair)
+        refuted = suspects[self._drops_a_prefix(source, target, cells.filter(suspects))]
+        is_trusted[refuted] = is_counterpart[refuted] = False
+
+        trusted = cells.filter(is_trusted | _is_copy(source, target, cells))
         met = cells.filter(is_counterpart)
         counterparts = self.counterparts.take(rows[is_counterpart])
 
@@ -131,6 +148,31 @@ class Meanings:
             gained=pairs.target.codes.with_values(gained),
             support=source_text.codes.with_values(support),
         )
+
+    def _find(self, source_rows: Array, target_rows: Array) -> Array:
+        """The row among the counterparts of each two words, or NO_WORD."""
+        keys = self.counterparts["key"].to_numpy()
+        wanted = (source_rows << CODE_BITS) | target_rows
+        rows = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        return np.where(keys[rows] == wanted, rows, NO_WORD)
+
+    def _is_unproven(self, rows: Array) -> Array:
+        """Whether each of some rows has two words that seem whole counterparts, on little proof."""
+        columns = {name: self.counterparts[name].to_numpy() for name in COUNTERPARTS.names}
+        is_whole = np.maximum(columns["source_needs"], columns["target_needs"]) == NO_WORD
+        is_unproven = is_whole & (columns["strength"] < _PROVEN_STRENGTH)
+        return np.logical_and(is_unproven[rows], rows != NO_WORD)
+
+    def _drops_a_prefix(self, source: _Tokens, target: _Tokens, cells: Cells) -> Array:
+        """Whether each cell's one word stands for what the other is without its prefix.
+
+        So it is with *unacceptable* and the French *acceptable*, whatever a stray link says.
+        """
+        of_source_base = self._find(source.bases[cells.source], target.rows[cells.target])
+        of_target_base = self._find(source.rows[cells.source], target.bases[cells.target])
+        rows = np.column_stack([of_source_base, of_target_base])
+        is_usual = self.counterparts["strength"].to_numpy()[rows] >= _USUAL_STRENGTH
+        return np.any(is_usual & (rows != NO_WORD), axis=1)
 
     @cached_property
     def fused_targets(self) -> frozenset[str]:

@@ -14,12 +14,24 @@ from ..runtime.distinct import distinct_slices
 BPE = "BPE"
 SENTENCEPIECE = "SentencePiece"
 
+JOINER = "\N{HALFWIDTH BLACK SQUARE}"  # ends each part of a compound that dbics cut, but the last
 _BPE_MARK = "@@"  # ends every piece of a word but the last
 _SENTENCEPIECE_MARK = "▁"  # opens the first piece of a word
 # SentencePiece spells a character that its model lacks as a piece for each byte of its UTF-8.
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 # Of a training text's tokens. Fewer marks than this belong to stray words, and not to pieces.
 _MIN_MARKED_SHARE = 0.002
+
+
+def is_modifier(word: str) -> bool:
+    """Whether a token is a part of a compound, which the next one continues."""
+    return len(word) > 1 and word.endswith(JOINER)
+
+
+def compounds_as_bpe(text: Text) -> Text:
+    """The text with BPE's mark for each joiner, so that `join_subwords` joins its compounds too."""
+    spellings = [word[:-1] + _BPE_MARK if is_modifier(word) else word for word in text.spellings]
+    return Text(text.codes, spellings)
 
 
 def subword_scheme(text: Text) -> str:

@@ -1,7 +1,8 @@
 """Mends the compounds of a translation, in which the search may leave or miss a modifier."""
 
+from ..text.subwords import JOINER, is_modifier
 from .morphology.compounds import Compounds
-from .orthography.linked_pair import JOINER, LinkedPair, is_modifier
+from .orthography.linked_pair import LinkedPair
 from .orthography.orthography import Orthography
 from .punctuation import LinkedWords
 from .source_sentence import SourceSentence

@@ -21,8 +21,8 @@ from ...scoring.system.system import System
 from ...scoring.system.system_files import SystemFiles
 from ...training.data.row_ranges import sample_pairs
 
-_MARGINS = (3.0, 1.5, 0.5)
-_LEAST_GAIN = 0.3  # in BLEU, for which agreement is worth its place
+_MARGINS = (3.0, 1.5, 0.75)
+_LEAST_GAIN = 0.1  # in BLEU, for which agreement is worth its place
 _MOST_PAIRS = 1_000
 
 

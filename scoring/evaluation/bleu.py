@@ -8,7 +8,7 @@ import numpy as np
 
 from ...etl.formats.escapes import unescape
 from ...etl.text.spelling import retokenised
-from ...etl.text.subwords import join_subwords
+from ...etl.text.subwords import compounds_as_bpe, join_subwords
 from ...schemas.ragged import Array, Ragged, offsets_of
 from ...schemas.sentences import Text
 from ...schemas.settings import TOKENIZER_OF_TOKENS
@@ -87,7 +87,7 @@ class References:
 
     def _tokenised(self, text: Text, subwords: str | None = None) -> Text:
         """The text in the tokens that BLEU counts, once any subwords are joined."""
-        words, _ = join_subwords(text, subwords)
+        words, _ = join_subwords(compounds_as_bpe(text), subwords)
         if self._tokenises_lines:
             return Text.from_lists([self._split(" ".join(line)) for line in words.to_lists()])
         tokens, _ = retokenised(words, self._split_cached)

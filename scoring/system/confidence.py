@@ -25,7 +25,9 @@ _USUAL_WEIGHTS = {"bias": 2.57, "fluency": 0.29, "phrase": 0.33, "lexical": 0.38
 _PRIOR_STRENGTH = 1.0
 _DECIMALS = 4  # that are stored
 _NEWTON_STEPS = 12
-_UNSURE_SHARE = 0.05  # of the held-back sentences, whose confidence is a problem in itself
+_UNSURE_SHARE = (
+    0.05  # of the held-back sentences of known words, whose confidence is a problem in itself
+)
 _LEAST_SENTENCES = 200  # from which that limit is found
 
 
@@ -68,8 +70,9 @@ class Confidence:
             gradient = signs.T @ (estimates - scores) + _PRIOR_STRENGTH * (weights - prior)
             hessian = (signs.T * estimates * (1 - estimates)) @ signs
             weights -= np.linalg.solve(hessian + _PRIOR_STRENGTH * np.eye(len(names)), gradient)
-        is_enough = len(signs) >= _LEAST_SENTENCES
-        unsure_under = np.quantile(estimates, _UNSURE_SHARE) if is_enough else 0
+        of_known = estimates[[not each.get("unknown") for each in all_signs]]
+        is_enough = len(of_known) >= _LEAST_SENTENCES
+        unsure_under = np.quantile(of_known, _UNSURE_SHARE) if is_enough else 0
         named = dict(zip(names, weights.round(_DECIMALS).tolist(), strict=True))
         return cls(named, round(float(unsure_under), _DECIMALS))
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...etl.text.subwords import JOINER
 from ...etl.writing.morphology.known_words import KnownWords
-from ...etl.writing.orthography.linked_pair import JOINER, LinkedPair, is_punctuation
+from ...etl.writing.orthography.linked_pair import LinkedPair, is_punctuation
 from ...etl.writing.segmentation.letter_case import LOWER, TITLE, UPPER, case_of
 from ...etl.writing.source_sentence import SourceSentence
 from ..decoding.rescored_search import SearchResult
@@ -70,7 +71,7 @@ def _needs_translating(
     if known_words is None or token.word not in known_words:
         return known_words is not None
     case = case_of(token.text)
-    is_plain = case == LOWER or (case == TITLE and position == 0)
+    is_plain = len(token.word) > 1 and (case == LOWER or (case == TITLE and position == 0))
     translation = known_words[token.word].translation
     return is_plain and not token.word.startswith(translation[:_COGNATE_LETTERS])
 

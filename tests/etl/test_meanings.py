@@ -109,6 +109,12 @@ def test_a_word_outside_the_sample_is_trusted_to_its_link(tmp_path, monkeypatch)
     assert changes(meanings, "bbnomu yynomu", "bthing") == (["yynomu"], [])
 
 
+def test_a_link_cannot_give_a_word_with_a_prefix_the_translation_of_its_base(meanings):
+    assert changes(meanings, "mibbnomu", "bthing") == (["mibbnomu"], ["bthing"])
+    assert changes(meanings, "bbnomu", "naybthing") == (["bbnomu"], ["naybthing"])
+    assert changes(meanings, "mibbnomu", "naybthing") == ([], [])
+
+
 def test_the_rates_are_those_of_the_plain_reading():
     rng = random.Random(1)
     pairs = []

@@ -6,11 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sacrebleu import corpus_chrf
-from upath import UPath
 
 from dbics.schemas.errors import DbicsError, InputError
 from dbics.scoring import Translator, learn
-from dbics.scoring.nbest.weights import read_weights
 from dbics.scoring.system import near_matches
 from tests.writing import write
 
@@ -77,12 +75,7 @@ def test_protected_spans_still_come_out_once(translator):
         assert text.count("%d") == text.count("{place}") == 1 and "{name}" not in text
 
 
-def test_a_learnt_near_match_lends_its_wording(system, monkeypatch):
-    """The OSM is off: tuning so small a system can give it weights that outvote the match."""
-    weights = read_weights(UPath(system / "search.weights"))
-    weights |= {name: [0.0] for name in weights if name.startswith("OSM")}
-    monkeypatch.setattr("dbics.scoring.system.system.read_weights", lambda path: weights)
-    translator = Translator(system)
+def test_a_learnt_near_match_lends_its_wording(translator):
     source = "Note that you can also use this module to do it in 3 steps."
     translator.learn([source], ["Sachez que ce module permet aussi de le faire en 3 étapes."])
     text = translator.translate(source.replace("3", "12"))

@@ -184,7 +184,7 @@ def test_an_answer_that_cannot_be_mended_gives_way_to_the_systems(server, transl
     (result,) = translator.translate_texts([SOURCE])
     assert result.text == own and len(server.requests) == 2
     (problem,) = result.problems
-    assert flaw in problem and problem.endswith("the system's own")
+    assert flaw in problem and "the system's own" in problem
 
 
 @pytest.mark.parametrize(

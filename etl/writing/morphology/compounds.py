@@ -17,7 +17,7 @@ from upath import UPath
 
 from ....schemas.arrow import COMPOUND_PARTS
 from ...runtime.files.parquet import read_batch, write_batch
-from ..orthography.linked_pair import JOINER, is_modifier
+from ...text.subwords import JOINER, is_modifier
 from ..segmentation.letter_case import TITLE, capitalise, case_of
 from ..segmentation.segmenter import Token
 

@@ -8,6 +8,7 @@ that starts alike. So does a word after a mark such as a colon or an opening quo
 from collections.abc import Iterator, Sequence
 
 from ...text.languages import capitalises_nouns
+from ...text.subwords import is_modifier
 from ..segmentation.letter_case import (
     LOWER,
     MIXED,
@@ -21,7 +22,7 @@ from ..segmentation.letter_case import (
 )
 from ..segmentation.protected import CLASSES
 from ..segmentation.segmenter import Token
-from .linked_pair import Choices, LinkedPair, Observation, is_modifier, is_punctuation
+from .linked_pair import Choices, LinkedPair, Observation, is_punctuation
 
 # Further cases of a source word. In the first two, its capital says nothing about the word itself.
 _SENTENCE_START = "first"

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from ..segmentation.segmenter import Token
 
-JOINER = "\N{HALFWIDTH BLACK SQUARE}"  # ends each part of a compound but the last
-
 Observation = tuple[str, str]  # a context, and what the corpus had there
 Choices = dict[str, str]  # for each context, what the corpus usually has there
 
@@ -36,8 +34,3 @@ class LinkedPair(NamedTuple):
 def is_punctuation(word: str) -> bool:
     """Whether a token is a mark or a symbol, and neither a word nor a protected span's class."""
     return word == "..." or (len(word) == 1 and not word.isalnum())
-
-
-def is_modifier(word: str) -> bool:
-    """Whether a token is a part of a compound, which the next one continues."""
-    return len(word) > 1 and word.endswith(JOINER)
