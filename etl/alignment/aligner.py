@@ -57,7 +57,7 @@ class AlignmentModel:
     @cached_property
     def _hmm_parameters(self) -> HmmParameters:
         """The arrays that the HMMs' kernels take."""
-        return HmmParameters.of(
+        return HmmParameters(
             source_totals=self.counts.source_totals(),
             target_totals=self.counts.target_totals(),
             jump_weights=self.jump_weights,

@@ -11,13 +11,16 @@ import pyarrow as pa
 
 from ...schemas.arrow import KEYED_COUNTS
 from ...schemas.ragged import Array
-from ..runtime.kernels import kernel
+from ..runtime.kernels import inner_kernel, kernel
+from ..runtime.prefetching import prefetch
 from ..text.vocabulary import cap_ids
 from .grid import AlignmentGrid
 from .lexicon import COUNT_SCALE, SOURCE_SHIFT, Lexicon, word_pair_keys
 from .row_counts import RowCounts, add_count, flush_counts
 
 _LEAST_COUNT = np.float32(1 / COUNT_SCALE)  # anything less would count as 0
+_TOKENS_AHEAD = 6  # a token's cells are asked for so long before they are used
+_ITEMS_IN_A_LINE = 16  # of the processor's cache, which holds 64 bytes
 
 
 class _TokensByWord(NamedTuple):
@@ -58,7 +61,9 @@ class GridCells:
         kept_cells = np.count_nonzero(self.values >= _LEAST_COUNT)
         keys, counts = np.empty((2, kept_cells), np.int64)
         row = RowCounts.allocate(self._target_ids)
-        size = _sum_by_word_pair(self._tokens, self.values, row, keys, counts)
+        longest = (self._tokens.target_end - self._tokens.target_start).max(initial=0)
+        kept = np.empty(longest, np.uint32)
+        size = _sum_by_word_pair(self._tokens, self.values, row, kept, keys, counts)
         return pa.record_batch([keys[:size].copy(), counts[:size].copy()], KEYED_COUNTS)
 
 
@@ -81,6 +86,15 @@ def _group_by_word(grid: AlignmentGrid, source_ids: int, target_ids: int) -> _To
     )
 
 
+@inner_kernel
+def _prefetch_ahead(tokens: _TokensByWord, cells: Array, token: int) -> None:
+    """Start to load a later token's cells and target words: the tokens of a word lie far apart."""
+    later = min(token + _TOKENS_AHEAD, len(tokens.row_start) - 1)
+    for item in (0, _ITEMS_IN_A_LINE, 2 * _ITEMS_IN_A_LINE):
+        prefetch(cells, tokens.row_start[later] + item)
+        prefetch(tokens.target_words, tokens.target_start[later] + item)
+
+
 @kernel
 def _look_up_weights(
     tokens: _TokensByWord, lexicon: Lexicon, dense_row: Array, cells: Array
@@ -93,6 +107,7 @@ def _look_up_weights(
             dense_row[lexicon.targets[entry]] = lexicon.weights[entry]
 
         for token in range(tokens.offsets[index], tokens.offsets[index + 1]):
+            _prefetch_ahead(tokens, cells, token)
             target = tokens.target_words[tokens.target_start[token] : tokens.target_end[token]]
             row = cells[tokens.row_start[token] :]
             for j in range(len(target)):
@@ -114,16 +129,23 @@ def _drop_below(pair_offsets: Array, share_of_uniform: float, cells: Array) -> N
 
 @kernel
 def _sum_by_word_pair(
-    tokens: _TokensByWord, cells: Array, row: RowCounts, keys: Array, counts: Array
+    tokens: _TokensByWord, cells: Array, row: RowCounts, kept: Array, keys: Array, counts: Array
 ) -> int:
-    """Write each word pair's key and the sum of its cells, in key order. Returns how many."""
+    """Write each word pair's key and the sum of its cells, in key order. Returns how many.
+
+    `kept` is room for the target positions of one token's cells that count.
+    """
     size = 0
     for index, word in enumerate(tokens.words):
         for token in range(tokens.offsets[index], tokens.offsets[index + 1]):
+            _prefetch_ahead(tokens, cells, token)
             target = tokens.target_words[tokens.target_start[token] : tokens.target_end[token]]
             row_cells = cells[tokens.row_start[token] :]
-            for j in range(len(target)):
-                if row_cells[j] >= _LEAST_COUNT:
-                    add_count(row, target[j], np.int64(row_cells[j] * COUNT_SCALE))
+            kept_count = 0
+            for j in range(len(target)):  # without a branch, which could not be predicted
+                kept[kept_count] = j
+                kept_count += row_cells[j] >= _LEAST_COUNT
+            for j in kept[:kept_count]:
+                add_count(row, target[j], np.int64(row_cells[j] * COUNT_SCALE))
         size += flush_counts(row, word, keys[size:], counts[size:])
     return size

@@ -22,7 +22,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...schemas.limits import MAX_TOKENS
 from ...schemas.ragged import Array
-from ..runtime.aligned_arrays import aligned_zeros
+from ..runtime.aligned_arrays import aligned_empty, aligned_zeros
 from ..runtime.kernels import inner_kernel, vector_kernel
 from .lanes import (
     LANES,
@@ -45,31 +45,34 @@ _MIN_JUMP_TOTAL = 1e-30  # spares an empty sentence, which has no word to jump t
 
 
 class JumpWeights(NamedTuple):
-    """One direction's float32 weights of jumps, in the shapes that forward-backward reads.
-
-    Each row of a matrix is the row before it, shifted by one, so it is a view of a single vector.
-    """
+    """One direction's float32 weights of jumps, in the shapes that forward-backward reads."""
 
     by_distance: Array  # [JUMP_DISTANCES]
     running_totals: Array  # float64 [1 + JUMP_DISTANCES]: the sum of those before each
-    matrix: Array  # [MAX_POSITIONS, more]: weight(k - i) in row i and column k
-    transposed: Array  # [MAX_POSITIONS, more]: the same in row k and column i
+    matrix: Array  # [positions, more]: weight(k - i) in row i and column k
+    transposed: Array  # [positions, more]: the same in row k and column i
 
     @classmethod
-    def of(cls, by_distance: Array) -> JumpWeights:
-        """The weights of a vector [JUMP_DISTANCES]."""
+    def of(cls, by_distance: Array, most_positions: int) -> JumpWeights:
+        """The weights of a vector [JUMP_DISTANCES], for sentences of at most so many positions."""
         return cls(
             by_distance=by_distance,
             running_totals=np.append(0, np.cumsum(by_distance, dtype=np.float64)),
-            matrix=_toeplitz(by_distance),
-            transposed=_toeplitz(by_distance[::-1]),
+            matrix=_toeplitz(by_distance, most_positions),
+            transposed=_toeplitz(by_distance[::-1], most_positions),
         )
 
 
-def _toeplitz(by_distance: Array) -> Array:
-    """The matrix with `by_distance[ZERO_JUMP + column - row]`, wide enough for any padding."""
-    padded = np.pad(by_distance, (0, LANES))
-    return sliding_window_view(padded, MAX_POSITIONS + LANES)[ZERO_JUMP:0:-1]
+def _toeplitz(by_distance: Array, rows: int) -> Array:
+    """The matrix with `by_distance[ZERO_JUMP + column - row]`, wide enough for any padding.
+
+    A view of the vector would hold the same, but its rows would lie across the cache's lines.
+    """
+    width = (rows // LANES + 1) * LANES
+    shifted = sliding_window_view(np.pad(by_distance, (0, LANES)), width)
+    matrix = aligned_empty((rows, width), np.float32)
+    matrix[:] = shifted[ZERO_JUMP : ZERO_JUMP - rows : -1]
+    return matrix
 
 
 class Trellis(NamedTuple):

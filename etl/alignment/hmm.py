@@ -41,19 +41,7 @@ class HmmParameters(NamedTuple):
 
     source_totals: Array  # float32 [ids]: the sum of each source word's counts
     target_totals: Array  # float32 [ids]
-    has_jumps: bool  # without them the model is IBM-1
-    forward_jumps: JumpWeights
-    reverse_jumps: JumpWeights
-
-    @classmethod
-    def of(cls, source_totals: Array, target_totals: Array, jump_weights: Array) -> HmmParameters:
-        """`jump_weights` is float32 [DIRECTIONS, JUMP_DISTANCES], or [DIRECTIONS, 0] for IBM-1."""
-        has_jumps = jump_weights.size > 0
-        if not has_jumps:
-            jump_weights = np.zeros((DIRECTIONS, JUMP_DISTANCES), np.float32)
-        forward_jumps = JumpWeights.of(jump_weights[FORWARD])
-        reverse_jumps = JumpWeights.of(jump_weights[REVERSE])
-        return cls(source_totals, target_totals, has_jumps, forward_jumps, reverse_jumps)
+    jump_weights: Array  # float32 [DIRECTIONS, JUMP_DISTANCES], or [DIRECTIONS, 0] for IBM-1
 
 
 class BestPositions(NamedTuple):
@@ -69,18 +57,24 @@ class _PairBuffers(NamedTuple):
     forward: Array  # room for a pair's cells: its emissions, and then its posteriors
     reverse: Array
     target_scales: Array  # [MAX_POSITIONS]: 1 / each target word's smoothed total
+    forward_jumps: JumpWeights
+    reverse_jumps: JumpWeights
     forward_trellis: Trellis
     reverse_trellis: Trellis
 
     @classmethod
-    def allocate(cls, grid: AlignmentGrid) -> _PairBuffers:
-        """Buffers with room for any pair of this grid."""
+    def allocate(cls, grid: AlignmentGrid, jump_weights: Array) -> _PairBuffers:
+        """Buffers with room for any pair of this grid, and the weights of as long jumps."""
+        if not jump_weights.size:
+            jump_weights = np.zeros((DIRECTIONS, JUMP_DISTANCES), np.float32)
         longest = max(grid.source.lengths.max(initial=0), grid.target.lengths.max(initial=0))
         largest_matrix = longest * (longest + LANES)
         return cls(
             forward=aligned_zeros(largest_matrix),
             reverse=aligned_zeros(largest_matrix),
             target_scales=aligned_zeros(MAX_POSITIONS),
+            forward_jumps=JumpWeights.of(jump_weights[FORWARD], longest),
+            reverse_jumps=JumpWeights.of(jump_weights[REVERSE], longest),
             forward_trellis=Trellis.allocate(longest),
             reverse_trellis=Trellis.allocate(longest),
         )
@@ -93,7 +87,8 @@ def expectation_step(grid: AlignmentGrid, cells: Array, parameters: HmmParameter
     int64 [DIRECTIONS, JUMP_DISTANCES] multiplied by COUNT_SCALE.
     """
     jump_counts = np.zeros((DIRECTIONS, JUMP_DISTANCES), np.int64)
-    _expect_pairs(grid, cells, parameters, _PairBuffers.allocate(grid), jump_counts)
+    buffers = _PairBuffers.allocate(grid, parameters.jump_weights)
+    _expect_pairs(grid, cells, parameters, buffers, jump_counts)
     return jump_counts
 
 
@@ -103,7 +98,8 @@ def best_positions(grid: AlignmentGrid, cells: Array, parameters: HmmParameters)
         source=np.zeros(len(grid.target.values), np.int32),
         target=np.zeros(len(grid.source.values), np.int32),
     )
-    _decode_pairs(grid, cells, parameters, _PairBuffers.allocate(grid), best)
+    buffers = _PairBuffers.allocate(grid, parameters.jump_weights)
+    _decode_pairs(grid, cells, parameters, buffers, best)
     return best
 
 
@@ -120,10 +116,10 @@ def _expect_pairs(
         matrix, forward, reverse = _posteriors(grid, pair, cells, parameters, buffers)
         rows, columns = matrix.shape
         _multiply_posteriors(forward, reverse, matrix)
-        if parameters.has_jumps:
-            weights = parameters.forward_jumps
+        if parameters.jump_weights.size:
+            weights = buffers.forward_jumps
             add_jumps(columns - 1, rows, weights, buffers.forward_trellis, jump_counts[FORWARD])
-            weights = parameters.reverse_jumps
+            weights = buffers.reverse_jumps
             add_jumps(rows - 1, columns, weights, buffers.reverse_trellis, jump_counts[REVERSE])
 
 
@@ -160,9 +156,9 @@ def _posteriors(
     reverse = buffers.reverse[: len(source) * target_width].reshape(len(source), target_width)
 
     _emissions(source, target, counts, parameters, buffers.target_scales, forward, reverse)
-    if parameters.has_jumps:
-        forward_backward(forward, len(source), parameters.forward_jumps, buffers.forward_trellis)
-        forward_backward(reverse, len(target), parameters.reverse_jumps, buffers.reverse_trellis)
+    if parameters.jump_weights.size:
+        forward_backward(forward, len(source), buffers.forward_jumps, buffers.forward_trellis)
+        forward_backward(reverse, len(target), buffers.reverse_jumps, buffers.reverse_trellis)
     else:
         _normalise(forward)
         _normalise(reverse)

@@ -67,7 +67,7 @@ def test_posteriors_equal_a_sum_over_all_paths(rows, columns, seed):
     totals = np.full(400, 49, np.float32)
     found = counts.copy()
     expectation_step(
-        grid_of(rows, columns), found.reshape(-1), HmmParameters.of(totals, totals, jumps)
+        grid_of(rows, columns), found.reshape(-1), HmmParameters(totals, totals, jumps)
     )
 
     forward, reverse = (
@@ -89,7 +89,7 @@ def test_long_pairs_posteriors_jumps_and_best_links_equal_those_by_matrices(rows
     counts = rng.uniform(1, 9, (rows + 1, columns + 1)).astype(np.float32)
     jumps = rng.uniform(0.1, 1, (2, JUMP_DISTANCES)).astype(np.float32)
     totals = np.full(400, 49, np.float32)
-    grid, parameters = grid_of(rows, columns), HmmParameters.of(totals, totals, jumps)
+    grid, parameters = grid_of(rows, columns), HmmParameters(totals, totals, jumps)
     found = counts.copy()
     best = best_positions(grid, found.reshape(-1), parameters)
     jump_counts = expectation_step(grid, found.reshape(-1), parameters) / COUNT_SCALE
