@@ -59,7 +59,8 @@ def count_pairs(occurrences: pa.RecordBatch, target_counts: Array | None = None)
         target_counts = np.bincount(targets.codes)[targets.codes]
     counts = np.zeros((pair_count, COUNTS_WIDTH), np.float32)
     counts[:, JOINT_COUNT] = np.bincount(pairs.codes)
-    counts[:, TARGET_COUNT] = target_counts[representatives]
+    # A rounded count must not make a probability exceed 1.
+    counts[:, TARGET_COUNT] = np.maximum(target_counts[representatives], counts[:, JOINT_COUNT])
 
     orientations = as_matrix(occurrences["orientations"])
     reordering = reordering_probabilities(pairs.codes, orientations, counts[:, JOINT_COUNT])

@@ -75,12 +75,13 @@ class IndexedCorpus:
             Ragged(links, offsets_of(numbers["link_counts"])),
         )
         columns = [name.removesuffix("_words") for name in numbers if name.endswith("_words")]
+        tokens = {x: Tokens(numbers[f"{x}_words"], arrays[f"{x}_spellings"]) for x in columns}
         return cls(
-            sentences,
-            {x: Tokens(numbers[f"{x}_words"], arrays[f"{x}_spellings"]) for x in columns},
-            {side: numbers[f"{side}_factors"] for side in ("source", "target")},
-            numbers["target_counts"].reshape(-1, sentences.target_offsets[-1]),
-            numbers["suffixes"],
+            sentences=sentences,
+            tokens=tokens,
+            lexical_factors={side: numbers[f"{side}_factors"] for side in ("source", "target")},
+            target_counts=numbers["target_counts"].reshape(-1, sentences.target_offsets[-1]),
+            suffix_positions=numbers["suffixes"],
         )
 
     def packed(self) -> pa.RecordBatch:

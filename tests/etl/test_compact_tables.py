@@ -36,6 +36,7 @@ def looked_up(tables, sources, most=1000):
 def assert_nearly_among(found, whole):
     for name in ("key", "tags", "links"):
         assert [pair[name] for pair in found.values()] == [whole[key][name] for key in found]
+    assert max(max(pair["scores"]) for pair in found.values()) <= 1
     for name, tolerance in TOLERANCES.items():
         numbers = np.array([pair[name] for pair in found.values()])
         exact = np.array([whole[key][name] for key in found])
