@@ -17,7 +17,7 @@ from .standing import Standing
 APPROVED = "approved"
 MACHINE_MADE = "machine-made"
 OUTDATED = "outdated"  # a person wrote it, and its source has changed since
-UNTRANSLATED = "untranslated"  # dbics left it empty
+UNTRANSLATED = "untranslated"  # dbics left it empty or, in Markdown, in the source language
 
 STANDING_OF_STATUS = {
     APPROVED: Standing.APPROVED,
@@ -36,13 +36,18 @@ class ReviewLine(NamedTuple):
     target: str
     problems: tuple[str, ...] = ()  # of a machine's translation
 
+    @property
+    def has_machines_text(self) -> bool:
+        """Whether the string is there, as dbics wrote it."""
+        return self.status == MACHINE_MADE or (self.status == UNTRANSLATED and bool(self.target))
+
     def updated(self, source: str, target: str) -> "ReviewLine":
         """The line for the string as it is now.
 
         If both sides have changed, nothing shows which did first, so it is outdated too.
         """
         is_edited = target != self.target
-        if self.status == MACHINE_MADE and not is_edited:
+        if self.has_machines_text and not is_edited:
             return self
         if source != self.source:
             return ReviewLine(OUTDATED, self.key, source, target)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from ...etl.formats.review_files import APPROVED, MACHINE_MADE, ReviewLine
+from ...etl.formats.review_files import APPROVED, UNTRANSLATED, ReviewLine
 
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 
@@ -36,7 +36,8 @@ def kept_blocks(
 ) -> list[int | KeptBlock]:
     """The new translation's blocks: each one that stays, or the position of a source to translate.
 
-    A person's block always stays, and is outdated if its source has changed or is gone.
+    A person's block always stays, and is outdated if its source has changed or is gone. One that
+    was left untranslated is tried again.
     """
     blocks = list(_as_edited(targets, lines))
     new_sources = list(map(without_blank_lines, sources))
@@ -44,6 +45,8 @@ def kept_blocks(
     for old, new in _aligned([block.line.source for block in blocks], new_sources):
         block = None if old is None else blocks[old]
         source = "" if new is None else new_sources[new]
+        if block and block.line.status == UNTRANSLATED:
+            block = None
         if block and block.line.source == source and (source or block.spelling):
             follows_new = bool(plan) and isinstance(plan[-1], int)
             plan.append(_set_apart(block, sources[new]) if new and follows_new else block)
@@ -57,12 +60,12 @@ def kept_blocks(
 def _as_edited(targets: Sequence[str], lines: Sequence[ReviewLine]) -> Iterator[KeptBlock]:
     """A translation's blocks, with lines that say what a person has done to them."""
     texts = list(map(without_blank_lines, targets))
-    machines = {line.target for line in lines if line.status == MACHINE_MADE}
+    machines = {line.target: line.status for line in lines if line.has_machines_text}
     for old, new in _aligned([line.target for line in lines], texts):
         line = ReviewLine(APPROVED, (), "", "") if old is None else lines[old]
         text = "" if new is None else texts[new]
         if text != line.target and text in machines:  # it was only moved
-            line = line._replace(status=MACHINE_MADE, target=text)
+            line = line._replace(status=machines[text], target=text)
         yield KeptBlock("" if new is None else targets[new], line.updated(line.source, text))
 
 
@@ -86,7 +89,7 @@ def _aligned(old: list[str], new: list[str]) -> Iterator[tuple[int | None, int |
 
 def _is_persons(line: ReviewLine) -> bool:
     """Whether a block has a person's words, unlike a machine's or a copy of its source."""
-    return line.status != MACHINE_MADE and line.target not in ("", line.source)
+    return not line.has_machines_text and line.target not in ("", line.source)
 
 
 def _set_apart(block: KeptBlock, source: str) -> KeptBlock:

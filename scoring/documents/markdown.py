@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 
-from ...etl.formats.review_files import APPROVED, MACHINE_MADE, ReviewLine
+from ...etl.formats.review_files import APPROVED, MACHINE_MADE, UNTRANSLATED, ReviewLine
 from .block_merging import KeptBlock, kept_blocks, without_blank_lines
 from .document import Document, Languages, Translated
 from .markdown_blocks import MarkdownBlock, MarkdownText, markdown_blocks
@@ -90,6 +90,8 @@ class _BlockTranslator:
         spelling = spelling.replace(self._source_newline, self._newline)
         source = without_blank_lines(self._source[block.start : block.end])
         status = MACHINE_MADE if block.texts else APPROVED  # code is copied, and needs no review
+        if unit.is_passed_through:
+            status = UNTRANSLATED
         line = ReviewLine(status, (), source, without_blank_lines(spelling), tuple(unit.problems))
         return KeptBlock(spelling, line)
 
@@ -105,7 +107,7 @@ class _BlockTranslator:
     def _leave(self, text: MarkdownText, unit: UnitTranslator) -> None:
         """Note that a text stays as it is."""
         self.lines_left.append(text.line)
-        unit.note(_BROKEN_MARKS)
+        unit.give_up(_BROKEN_MARKS)
 
 
 def _translate_text(text: MarkdownText, inline: InlineTranslator) -> str | None:

@@ -43,6 +43,7 @@ _EXTENSION = re.compile(
 )
 _HTML_TAG = re.compile(r"<(?P<ends>/?)(?P<name>[\w-]+)")
 _SPECIAL_CHARACTERS = "\\`*_[]<~"
+_STARRED = {"_": "*", "__": "**"}
 
 
 def markdown_parser() -> MarkdownIt:
@@ -101,14 +102,17 @@ class InlineTranslator:
         tokens = self._parse(text)
         spellings = {ord(token.content[0]): token.markup for token in tokens if _is_escape(token)}
         escaped = {ord(character): f"\\{character}" for character in _SPECIAL_CHARACTERS}
+        # Inside a word, as in a German compound, only asterisks mark emphasis.
+        starred = [token.copy(markup=_STARRED.get(token.markup, token.markup)) for token in tokens]
         ways = [
-            (self._translate_whole, spellings),
-            (self._translate_whole, escaped | spellings),
-            (self._translate_apart, escaped | spellings),
+            (tokens, partial(self._translate_whole, spellings)),
+            (tokens, partial(self._translate_whole, escaped | spellings)),
+            (starred, partial(self._translate_whole, escaped | spellings)),
+            (tokens, partial(self._translate_apart, escaped | spellings)),
         ]
-        for translate_pieces, table in ways:
-            translation = self._rewrite(tokens, partial(translate_pieces, table))
-            if translation == self._rewrite(tokens, markup_of, is_copy=True):
+        for spelt, translate_pieces in ways:
+            translation = self._rewrite(spelt, translate_pieces)
+            if translation == self._rewrite(spelt, markup_of, is_copy=True):
                 return text
             if _marks(self._parse(translation)) == _marks(tokens):
                 return translation

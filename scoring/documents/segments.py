@@ -58,10 +58,10 @@ class UnitTranslator:
         self.note(translation.problem)
         return translation
 
-    def give_up(self) -> None:
-        """Leave the unit untranslated, since no translation could take its message's arguments."""
+    def give_up(self, problem: str = LOST_ARGUMENTS) -> None:
+        """Leave the unit untranslated, because of a problem."""
         self.is_passed_through = True
-        self.note(LOST_ARGUMENTS)
+        self.note(problem)
 
     def note(self, problem: str) -> None:
         """Note a problem, once and on one line."""

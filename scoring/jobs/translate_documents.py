@@ -120,7 +120,7 @@ def _announce(out: UPath, lines: list[ReviewLine], merges: bool) -> None:
     if merges:
         earlier = read_review_lines(out)
         new_lines = set(lines) - set(earlier)
-        added = [line for line in lines if line.status == MACHINE_MADE and line in new_lines]
+        added = [line for line in lines if line.has_machines_text and line in new_lines]
         lines = earlier + [line._replace(source="") for line in added]
     _write_review_file(review_file_of(out), lines)
 

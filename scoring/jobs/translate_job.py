@@ -165,7 +165,8 @@ def translate(
     if engine_settings.engine:
         edits.report()
     if counts["problems"]:
-        log.warning("%d of %d lines have a problem", counts["problems"], counts["lines"])
+        units = "lines" if format == TEXT else "texts"
+        log.warning("%d of %d %s have a problem", counts["problems"], counts["lines"], units)
     return counts
 
 
@@ -173,6 +174,8 @@ def _check_in_place(path: UPath, out: UPath, format: str | None) -> None:
     """Refuse --in-place for anything but bilingual files that are named, and have no output."""
     if str(out) != STANDARD_OUTPUT or str(path) == STANDARD_INPUT:
         raise DbicsError("--in-place takes a --source, and no --out")
+    if not path.exists():
+        raise DbicsError(f"{path}: no such file or folder")
     if format and not is_bilingual(format):
         raise DbicsError(
             "--in-place is for PO and XLIFF, which hold both languages. "

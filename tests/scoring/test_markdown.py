@@ -97,6 +97,10 @@ def test_marks_wrap_words_and_a_translation_makes_none(project, answer, expected
     assert structure(expected) == structure("a")
 
 
+def test_emphasis_inside_a_compound_is_written_with_asterisks(project):
+    assert project.translate("_main_ window", lambda _: "<g1>Haupt</g1>fenster") == "*Haupt*fenster"
+
+
 def test_a_persons_edits_outlast_a_new_source(project):
     project.translate("one\n\ntwo\n\n- three\n- four\n\nfive\n\nsix\n\nseven\n")
     project.edit("TWO", "deux\nbis")

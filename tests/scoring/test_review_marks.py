@@ -93,6 +93,16 @@ def test_markdown(tmp_path):
     assert translated_twice(project, "# odd\n\nhard\n\neasy\n") == "# ODD\n\nhard\n\nEASY\n"
     problems = [line.problems for line in read_review_lines(project.out)]
     assert problems == [(PROBLEM,), ("left untranslated: too doubtful",), ()]
+    assert project.statuses()["hard"] == "untranslated"
+    assert project.translate() == "# ODD\n\nHARD\n\nEASY\n" and project.asked == ["hard"]
+
+
+def test_an_untranslated_block_stays_once_a_person_edits_it(tmp_path):
+    project = Project(tmp_path, ".md")
+    project.translate("hard\n\ntoo hard\n", translator)
+    project.edit("too hard", "dur")
+    assert project.translate("easy\n\ntoo hard\n") == "EASY\n\ndur\n"
+    assert project.statuses() == {"EASY": "machine-made", "dur": "approved"}
 
 
 def test_html(tmp_path):
@@ -109,4 +119,4 @@ def test_the_command_counts_an_entry_that_it_leaves(small_system, tmp_path, capl
     source = write(tmp_path / "fr.po", catalogue)
     counts = translate(system=small_system, source=source, in_place=True)
     assert counts["passed_through"] == counts["problems"] == 1
-    assert source.read_text() == catalogue and "1 of 1 lines" in caplog.text
+    assert source.read_text() == catalogue and "1 of 1 texts" in caplog.text
