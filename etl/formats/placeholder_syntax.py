@@ -27,7 +27,7 @@ _KINDS = {
     "keyword": [rf"%(?:\([^()\s]{{1,99}}\)|<(?!PRI)\w{{1,99}}>){_FLAGS}{_CONVERSION}"],  # %(name)s
     # Laravel's :name, and #name#. A typing error may look like one.
     "marked_word": [
-        r"""(?<![^\s(\["'“„«>]):[A-Za-z][A-Za-z0-9_]{1,50}+(?![:À-ɏ])""",
+        r"""(?<![^\s(\["'“„«>|/#$–-]):[A-Za-z][A-Za-z0-9_]{1,50}+(?![:À-ɏ])""",
         rf"(?<![A-Za-z0-9&#])#{_NAME}#",
     ],
     "doubled_sign": ["%%"],

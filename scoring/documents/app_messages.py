@@ -18,22 +18,33 @@ _REFERENCES = Syntax(
     ),
     sequential=re.compile(r"\{\}|</?\d"),
 )
-_BETWEEN_FORMS = " | "  # of a plural in Vue I18n
+# Vue I18n and Laravel put a bar between a plural's forms. One inside braces or a tag is no such.
+_BAR = r"\s?\|(?![^{}<>]{0,300}+[}>])\s*+"
+_RANGE = r"\[[\d*]++,\s?[\d*]++\]"  # of the counts that take one of Laravel's forms, as [2,*]
+_COUNTS = rf"(?:\{{\d++\}}|{_RANGE})\s*+"
 
 
 def translate_app_message(message: Segment, unit: UnitTranslator) -> str | None:
     """A message's translation, or None if it has none with the message's references."""
-    translation = unit.translate(message)
-    if translation.in_context or has_choice(message.text):
-        return translation.text
-    forms = message.text.split(_BETWEEN_FORMS)
-    translations = [translation.text] if len(forms) == 1 else list(map(unit, forms))
+    if has_choice(message.text) or unit.look_up(message).in_context:
+        return unit.translate(message).text
+    parts = _cut_into_forms(message.text)
+    forms = parts[::2]
+    translations = [unit.translate(message).text] if len(forms) == 1 else list(map(unit, forms))
     checked = []
     for form, text in zip(forms, translations, strict=True):
         if (with_references := with_same_references(form, text, unit)) is None:
             return None
         checked.append(with_references)
-    return with_safe_apostrophes(_BETWEEN_FORMS.join(checked), message.text)
+    parts[::2] = checked
+    return with_safe_apostrophes("".join(parts), message.text)
+
+
+def _cut_into_forms(message: str) -> list[str]:
+    """A message's forms and what stands between them, in turn. Without a range, {0} is a value."""
+    if re.search(_BAR + _RANGE, message):
+        return re.split(rf"((?:\A|{_BAR}){_COUNTS}|{_BAR})", message)
+    return re.split(f"({_BAR})", message)
 
 
 def with_same_references(text: str, translation: str, translate: TranslateSegment) -> str | None:

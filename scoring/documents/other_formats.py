@@ -34,6 +34,12 @@ _APPLE_STRINGS = Converter(
     f"touch empty.strings && prop2po {_APPLE_FLAGS} empty.strings messages.po",
     f"po2prop {_APPLE_FLAGS} out.po {{out}}",
 )
+# This converts all of a project's resources, and not one file.
+_ANDROID = Converter(
+    "android2po, under Python 3.9",
+    "mkdir -p po && a2po init LANGUAGE --android res --gettext po",
+    "a2po import --ignore-fuzzy --android res --gettext po",
+)
 CONVERTERS = {
     ".adoc": _toolkit("asciidoc"),
     ".docx": _PANDOC,
@@ -45,7 +51,7 @@ CONVERTERS = {
     ".strings": _APPLE_STRINGS,
     ".toml": _toolkit("toml"),
     ".ts": _toolkit("ts"),
-    ".xml": Converter("translate-toolkit", "android2po {file} messages.po", ""),
+    ".xml": _ANDROID,
     ".yaml": _toolkit("yaml"),
     ".yml": _toolkit("yaml"),
 }
@@ -69,6 +75,8 @@ def check_not_structured(path: UPath) -> None:
         advice = f"Convert it with {package}: `{there.format(**names)}`"
         if back:
             advice += f", and its translation, once reviewed, back with `{back.format(**names)}`"
+        else:
+            advice += ", though no command converts its translation back"
     elif suffix in _OTHER_SUFFIXES:
         advice = "Convert it to PO or XLIFF, as translate-toolkit and Okapi do"
     else:

@@ -1,9 +1,10 @@
 """Names what the search could not keep of a sentence: words left, guessed, lost or added."""
 
+import re
 from collections.abc import Sequence
 
 from ...etl.text.subwords import JOINER
-from ...etl.writing.morphology.known_words import KnownWords
+from ...etl.writing.morphology.known_words import KnownWords, is_translated
 from ...etl.writing.orthography.linked_pair import LinkedPair, is_punctuation
 from ...etl.writing.segmentation.letter_case import LOWER, TITLE, UPPER, case_of
 from ...etl.writing.source_sentence import SourceSentence
@@ -11,6 +12,8 @@ from ..decoding.rescored_search import SearchResult
 
 _MOST_NAMED = 8  # words of each kind
 _COGNATE_LETTERS = 2  # a word that starts as its usual translation does may well be its own
+_WORDS_IN_BRACKETS = re.compile(r"<([^\W\d_]{3,}|[^\W\d_]+(?: [^\W\d_]+)+)>")  # as <no table>
+_JAVA_CHOICE = re.compile(r"\{\s*\w+\s*,\s*choice\s*,")
 
 
 def unknown_words(sentence: SourceSentence, result: SearchResult) -> list[str]:
@@ -37,6 +40,25 @@ def describe_problems(
         "may be lost": [sentence.tokens[position].text for position in sorted(result.doubts.lost)],
         "may be added": [words[position].removesuffix(JOINER) for position in result.doubts.gained],
     }
+    problems = [_described(kinds), describe_spans(sentence, known_words)]
+    return "; ".join(filter(None, problems))
+
+
+def describe_spans(sentence: SourceSentence, known_words: KnownWords | None) -> str:
+    """The problem of a sentence whose protected spans hold words to translate, or else ""."""
+    spans = [token.text for token in sentence.tokens if token.is_protected]
+    return _described({"kept as code": [span for span in spans if _is_prose(span, known_words)]})
+
+
+def _is_prose(span: str, known_words: KnownWords | None) -> bool:
+    """Whether a span is a choice of Java's, or a lone tag of words that the corpus translates."""
+    if bracketed := _WORDS_IN_BRACKETS.fullmatch(span):
+        return all(is_translated(word, known_words or {}) for word in bracketed[1].lower().split())
+    return bool(_JAVA_CHOICE.match(span))
+
+
+def _described(kinds: dict[str, list[str]]) -> str:
+    """Each kind of problem that has any words, with those."""
     return "; ".join(f"{kind}: {_listed(texts)}" for kind, texts in kinds.items() if texts)
 
 
@@ -73,7 +95,8 @@ def _needs_translating(
     case = case_of(token.text)
     is_plain = len(token.word) > 1 and (case == LOWER or (case == TITLE and position == 0))
     translation = known_words[token.word].translation
-    return is_plain and not token.word.startswith(translation[:_COGNATE_LETTERS])
+    is_cognate = bool(translation) and token.word.startswith(translation[:_COGNATE_LETTERS])
+    return is_plain and not is_cognate
 
 
 def _listed(words: Sequence[str]) -> str:

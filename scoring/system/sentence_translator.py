@@ -19,7 +19,7 @@ from ..glossaries.forms import FormCutter, forced_options
 from ..glossaries.matching import searchable_terms
 from .confidence import signs_of
 from .near_matches import NearMatchGuide
-from .problems import describe_problems, unknown_words
+from .problems import describe_problems, describe_spans, unknown_words
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .search_task import PreparedSentence, SearchTask, run_tasks
 from .system import System
@@ -80,7 +80,8 @@ class SentenceTranslator:
             elif source.terms or preprocessor.has_words(source):
                 sentences.append(_with_cut_terms(number, lines[number], source, cutter))
             else:
-                unchanged[number] = TranslatedSentence.unchanged(lines[number])
+                problem = describe_spans(source, preprocessor.known_words)
+                unchanged[number] = TranslatedSentence.unchanged(lines[number], problem)
         trees = preprocessor.parse([sentence.source.tokens for sentence in sentences])
         return unchanged, self._cut_into_tasks(sentences, trees)
 

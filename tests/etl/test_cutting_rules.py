@@ -50,6 +50,21 @@ def test_a_marker_is_learnt_from_labels_and_not_from_code():
     assert rules_of(labels + code).markers == ("~",)
 
 
+def test_a_word_that_looks_like_code_is_none_if_the_corpus_translates_it():
+    pairs = [(f"{verb} AutoFit in WebKit", "AutoMaß in Web_Kit") for verb in ("Use", "Try")]
+    pairs.append(("Raise KeyError", "Fehler melden"))
+    line = "No AutoFit, WebKit or KeyError"
+    assert protected(line, rules_of(pairs)) == ["WebKit", "KeyError"]
+    assert model_word("AutoFit", "en", rules_of(pairs)) == "autofit"
+    assert "AutoFit" in protected(line, rules_of(pairs, given=[r"Auto\w+"]))
+
+
+def test_laravels_placeholders_may_follow_a_sign():
+    line = "Row|:count rows, :first-:last (:page/:pages) of #:id for $:price"
+    names = ["count", "first", "last", "page", "pages", "id", "price"]
+    assert protected(line, NO_RULES) == [f":{name}" for name in names]
+
+
 def test_an_abbreviation_is_learnt():
     rules = rules_of([("Read stmt. 5 now.", "Lies."), ("See stmt. two.", "Siehe zwei.")])
     text = "Read stmt. %s now. %d are left."

@@ -119,6 +119,7 @@ PROTECTED = {
         *["red-fox.example", "#general", ":thumbs_up:"],
         *["MyClass.__init__", "os.path.join()", "print(x, y)", "snake_case", "camelCase"],
         *["HTTPServer", "std::vector", "--dry-run", "--level=3", "-v", "debug=True", ".gitignore"],
+        "$t(app.name)",
         *["@property", "setup.py", "`a b`", "``None``", ":func:`len`", "<code>x = 1</code>"],
     ],
     TAG: ["<b>", "</b>", "<br/>", '<a href="x y" class=z>', "<!-- a note -->"],

@@ -88,6 +88,9 @@ def test_the_search_avoids_most_of_what_it_would_have_to_report(
     [
         ("Save the wallet.", 'not translated: "wallet"'),
         ("Save the chartpassword.", 'guessed: "chartpassword"'),
+        ("Select <no table>.", 'kept as code: "<no table>"'),
+        ("<no table>", 'kept as code: "<no table>"'),
+        ("{0,choice,0#no file|1#a file}", 'kept as code: "{0,choice,0#no file|1#a file}"'),
         ("Save the QXZ file.", None),
     ],
 )

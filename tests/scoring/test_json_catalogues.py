@@ -50,6 +50,20 @@ def test_only_messages_change(project, source, expected):
     project.check_is_settled()
 
 
+@pytest.mark.parametrize(
+    ("message", "forms", "expected"),
+    [
+        ("a|b | c", ["a", "b", "c"], "A|B | C"),
+        ("{0} a|[1,999] b|[1000,*] c", ["a", "b", "c"], "{0} A|[1,999] B|[1000,*] C"),
+        ("{0} a | {0} b", ["{0} a", "{0} b"], "{0} A | {0} B"),
+        ("{0} a {{ b | c }}", [], "{0} A {{ b | c }}"),
+    ],
+)
+def test_the_forms_between_bars_are_translated_apart(project, message, forms, expected):
+    assert json.loads(project.translate(json.dumps([message]))) == [expected]
+    assert [text for text in project.asked if text and text != message] == forms
+
+
 def test_a_plural_gets_the_keys_of_its_language(tmp_path):
     source = {"n_one": "a file", "n_other": "{{count}} files", "kind_other": "misc"}
     project = Project(tmp_path, ".json", "ru")

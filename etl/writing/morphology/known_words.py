@@ -18,16 +18,22 @@ from ..segmentation.protected import CLASSES
 KNOWN_WORDS_FILE = "known_words.parquet"
 
 _TARGET_BITS = 32  # a link's key is its source id, and then its target id in so many bits
+_MIN_COPIED_SHARE = 0.1  # of a word's uses. Russian has no "the", except in a few English titles
 
 
 class KnownWord(NamedTuple):
     """What the corpus says of one source word."""
 
     uses: int
-    translation: str  # the target word that it is most often linked to; empty if it never is
+    translation: str  # the target word that it is most often linked to; empty if it has none
 
 
 KnownWords = dict[str, KnownWord]
+
+
+def is_translated(word: str, known: KnownWords) -> bool:
+    """Whether the corpus has a word, and usually gives another word for it."""
+    return word in known and known[word].translation not in ("", word)
 
 
 def count_known_words(
@@ -39,14 +45,16 @@ def count_known_words(
     # Ids rise as words get rarer, and on a tie the rarer target word tells more.
     rising = np.lexsort((target_ids, sums["count"].to_numpy()))
     target_words = target.entries["word"].take(target_ids[rising] - FIRST_WORD).to_pylist()
-    usual_translation = dict(zip(source_ids[rising].tolist(), target_words, strict=True))
+    links = zip(target_words, sums["count"].to_numpy()[rising].tolist(), strict=True)
+    usual_link = dict(zip(source_ids[rising].tolist(), links, strict=True))
 
     known = {}
     for word_id, entry in enumerate(source.entries.to_pylist(), FIRST_WORD):
-        translation = usual_translation.get(word_id, "")
-        if translation in CLASSES and translation != entry["word"]:
-            translation = ""
-        known[entry["word"]] = KnownWord(entry["count"], translation)
+        word, uses = entry["word"], entry["count"]
+        translation, count = usual_link.get(word_id, ("", 0))
+        is_rare_copy = translation == word and count < _MIN_COPIED_SHARE * uses
+        is_other_class = translation != word and translation in CLASSES
+        known[word] = KnownWord(uses, "" if is_rare_copy or is_other_class else translation)
     return known
 
 

@@ -10,7 +10,7 @@ from upath import UPath
 
 from ...runtime.files.outputs import atomic_write
 from .endings import Endings, learn_endings, stems_and_endings
-from .known_words import KnownWords, load_known_words, save_known_words
+from .known_words import KnownWords, is_translated, load_known_words, save_known_words
 
 MORPHOLOGY_FILE = "morphology.json"
 
@@ -80,7 +80,7 @@ class Morphology:
 
     def is_translated(self, word: str) -> bool:
         """Whether the corpus has the word, and usually gives another word for it."""
-        return word in self.known and self.known[word].translation not in ("", word)
+        return is_translated(word, self.known)
 
     def _known_form(self, word: str) -> str | None:
         """The word itself if it is known, or else a regular form of it."""

@@ -37,6 +37,7 @@ _URL_REST = rf"(?:{_URL_LETTER}|{_URL_BRACKETS}){{0,2000}}(?:{_URL_END}|{_URL_BR
 _CODE_MARKUP = [
     r"<(?P<element>code|kbd|samp|tt|var)(?:\s[^<>]{0,500})?>.{0,2000}?</(?P=element)>",
     r"(?::[a-z][a-z:]{0,30}:)?(?P<ticks>``?)[^`\n]{1,500}(?P=ticks)(?!`)_{0,2}",
+    r"\$t\([^()\n]{1,500}\)",  # i18next's other message
 ]
 _TAGS = [
     r"</?[A-Za-z0-9][\w:.-]{0,50}"

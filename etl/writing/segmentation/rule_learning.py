@@ -1,4 +1,4 @@
-"""Learns a corpus's `CuttingRules`: its kinds of placeholder, its markers and its abbreviations.
+"""Learns a corpus's `CuttingRules`: its placeholders, markers, abbreviations and plain words.
 
 Each pair gives evidence for or against some rules. A rule holds if several different words speak
 for it, and few uses speak against it.
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ....schemas.arrow import WORD_COUNTS
+from .accelerators import without_markers
 from .protected import find_protected
 from .rules import CuttingRules
 
@@ -30,6 +31,7 @@ _THRESHOLDS = {
     "pattern": _Threshold(words=3, share=0.95),
     "marker": _Threshold(words=3, share=0.5),
     "abbreviation": _Threshold(words=2, share=0.7),
+    "word": _Threshold(words=2, share=0.8),  # for which whole sources speak
 }
 
 _Evidence = tuple[str, str]  # a sort of rule with the rule itself, and a word that speaks for it
@@ -51,6 +53,7 @@ _NAME_SHAPES = [
 _PROSE_SIGNS = frozenset(["*", "**", "&", "~", "<", ">", "+", "=", ":"])  # as in *not* and <5
 
 _MARKED_START = re.compile(r"(?<!\S)(?P<marker>[&_~])[^\W\d_]{2,}+(?![\w(/]|\.\w)")
+_CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z][a-z]*+)++\b")
 _WORD_WITH_DOT = re.compile(
     r"(?<![^\s(])(?P<word>[^\W\d_]{1,6})\.(?:\Z|\s+(?P<following>[^\W_]{1,20}))"
 )
@@ -86,6 +89,7 @@ def learn_rules(evidence: pa.Table, given_patterns: Sequence[str]) -> CuttingRul
         patterns=(*given_patterns, *learnt["pattern"]),
         markers=tuple(learnt["marker"]),
         abbreviations=tuple(learnt["abbreviation"]),
+        plain_words=tuple(learnt["word"]),
         counts_are_numbers=True,
     )
 
@@ -95,6 +99,9 @@ def _evidence_of(source: str, target: str) -> Iterator[_Evidence]:
     yield from _placeholder_evidence(source, target)
     for marked in _MARKED_START.finditer(source):  # code is copied, and a label is not
         yield f"marker {marked['marker']}", _AGAINST if marked[0] in target else marked[0]
+    for word in _CAMEL_CASE.findall(source):
+        is_copied = word.lower() in without_markers(target).lower()
+        yield f"word {word}", _AGAINST if is_copied else source
     yield from _abbreviation_evidence(source)
     yield from _abbreviation_evidence(target)
 

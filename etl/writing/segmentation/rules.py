@@ -19,6 +19,7 @@ class CuttingRules:
     patterns: tuple[str, ...] = ()  # of further placeholders: the user's, and then learnt ones
     markers: tuple[str, ...] = ()  # that its labels put before an accelerator
     abbreviations: tuple[str, ...] = ()  # in lower case, without their dots
+    plain_words: tuple[str, ...] = ()  # that look like code and are translated, as AutoCorrect is
     counts_are_numbers: bool = False  # whether models see a placeholder such as %d as a number
 
     @classmethod

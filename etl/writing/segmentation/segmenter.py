@@ -14,6 +14,7 @@ from ...formats.placeholder_syntax import is_count
 from ...text.languages import elides, primary_language
 from .abbreviations import abbreviation_dots
 from .letter_case import fold
+from .patterns import find_matches
 from .protected import CLASSES, NUMBER, PLACEHOLDER, class_of_token, find_protected
 from .rules import NO_RULES, CuttingRules
 
@@ -60,7 +61,16 @@ def join_tokens(tokens: Iterable[Token]) -> str:
 def model_word(text: str, language: str, rules: CuttingRules) -> str:
     """What models see for a token that was cut earlier: its class, or else its folded text."""
     span_class = class_of_token(text, rules.patterns)
-    return _span_word(text, span_class, rules) if span_class else fold(text, language)
+    if span_class is None or _is_plain_word(text, rules):
+        return fold(text, language)
+    return _span_word(text, span_class, rules)
+
+
+def _is_plain_word(text: str, rules: CuttingRules) -> bool:
+    """Whether a span only looks like code: the corpus translates it, and no pattern protects it."""
+    if text not in rules.plain_words:
+        return False
+    return not any(find_matches(pattern, text) for pattern in rules.patterns)
 
 
 def _span_word(text: str, span_class: str, rules: CuttingRules) -> str:
@@ -97,8 +107,10 @@ class Segmenter:
         tokens: list[Token] = []
         position = 0  # where the last token ended
         for span in find_protected(line, self.rules.patterns):
-            position = self._add_words(tokens, line, position, span.start, parser_cuts)
             text = line[span.start : span.end]
+            if _is_plain_word(text, self.rules):
+                continue
+            position = self._add_words(tokens, line, position, span.start, parser_cuts)
             word = _span_word(text, span.span_class, self.rules)
             tokens.append(Token(text, line[position : span.start], word))
             position = span.end
