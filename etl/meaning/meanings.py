@@ -217,10 +217,11 @@ def _missing(side: _Tokens, other: _Tokens, met: Cells, needs: Array, trusted: A
     `met` are the cells of counterparts, with this side as their source, and each `needs` a word or
     NO_WORD. To keep only a part of a word that matters is to lose something essential.
     """
-    present = (met.source << CODE_BITS) | other.rows[met.target]
+    present = np.sort((met.source << CODE_BITS) | other.rows[met.target])
     is_whole = needs == NO_WORD
     partial = np.flatnonzero(~is_whole)
-    is_whole[partial] = np.isin((met.source[partial] << CODE_BITS) | needs[partial], present)
+    wanted = (met.source[partial] << CODE_BITS) | needs[partial]
+    is_whole[partial] = present.take(np.searchsorted(present, wanted), mode="clip") == wanted
 
     missing = side.importance.copy()
     missing[met.source] = np.where(missing[met.source] == OPTIONAL, OPTIONAL, ESSENTIAL)

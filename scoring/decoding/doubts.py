@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...etl.meaning.meanings import Meanings
+from ...etl.runtime.distinct import distinct_rows
 from ...schemas.ragged import Array, Ragged
 from ...schemas.sentences import Hypotheses
 from .options import GIVEN, LEARNT, TranslationOptions
@@ -25,11 +26,13 @@ class Doubts(NamedTuple):
 
 def meaning_costs(meanings: Meanings, options: TranslationOptions) -> Array:
     """What each of the table's options is to pay for the words that it loses or gains."""
-    verdict = meanings.judge(options.hypotheses, options.spans, options.origins == LEARNT)
+    pair_of_option, firsts = distinct_rows(options.pairs)
+    pairs = _take(options.hypotheses, firsts)
+    verdict = meanings.judge(pairs, options.spans[firsts], options.origins[firsts] == LEARNT)
     lost = verdict.lost.with_values(_COSTS[verdict.lost.values]).sums()
     gained = verdict.gained.with_values(_COSTS[verdict.gained.values]).sums()
     costs: Array = lost + gained
-    return costs
+    return costs[pair_of_option]
 
 
 def find_doubts(meanings: Meanings | None, translations: Translations) -> list[Doubts]:

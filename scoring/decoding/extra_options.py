@@ -58,7 +58,10 @@ def as_options(
     feature_values = phrase_feature_values(target, np.log(probabilities))
     bonuses = np.zeros(len(extras))
     origins = np.full(len(extras), GIVEN)
-    return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses, origins)
+    pairs = -1 - np.arange(len(extras))  # the table's count up from 0
+    return TranslationOptions(
+        hypotheses, spans, feature_values, reordering, bonuses, origins, pairs
+    )
 
 
 def merge_options(
@@ -91,6 +94,7 @@ def merge_options(
         reordering=np.concatenate([first.reordering, second.reordering])[rows],
         bonuses=np.concatenate([first.bonuses, second.bonuses])[rows],
         origins=np.concatenate([first.origins, second.origins])[rows],
+        pairs=np.concatenate([first.pairs, second.pairs])[rows],
     )
 
 

@@ -50,6 +50,7 @@ class TranslationOptions(NamedTuple):
     # learnt pairs and near matches are favoured, and how a changed meaning is made to lose.
     bonuses: Array
     origins: Array  # [options]: FROM_TABLE, LEARNT or GIVEN
+    pairs: Array  # [options]: a number that those share which are one phrase pair, in any place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +102,9 @@ class OptionFinder:
         reordering = _log_probabilities(as_matrix(pairs["reordering"]))[option_pairs]
         bonuses = np.append(table_bonuses, np.zeros(len(copy_pairs)))[option_pairs]
         origins = np.where(bonuses > 0, LEARNT, FROM_TABLE)
-        return TranslationOptions(hypotheses, spans, feature_values, reordering, bonuses, origins)
+        return TranslationOptions(
+            hypotheses, spans, feature_values, reordering, bonuses, origins, option_pairs
+        )
 
     def _best_pairs(self, sources: pa.Array) -> tuple[pa.RecordBatch, Array, Ragged]:
         """These sources' best pairs up to the table limit, their bonuses, and each source's rows.
