@@ -148,7 +148,7 @@ class Editor:
     def _term_edits(self, text: str, engine: LinkedText, term: UsedTerm) -> Iterator[Edit]:
         """The edits that put a term's form in the place of the engine's words for it."""
         language = self.system.source_language
-        tokens = Segmenter(language).split(term.source).tokens
+        tokens = Segmenter(language, self.system.preprocessor.rules).split(term.source).tokens
         for words in find_translations(engine, [fold(token.text, language) for token in tokens]):
             start, end = words[0].start, words[-1].end
             form = term.target

@@ -1,11 +1,13 @@
 """A translation in words, each of which knows what it translates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....etl.formats.corpora.characters import is_unicode
+from ....etl.text.subwords import is_modifier
+from ....etl.writing.preprocessor import Preprocessor
 from ....etl.writing.segmentation.letter_case import fold
-from ....etl.writing.segmentation.pairs import LinkedSentence, match_spans
+from ....etl.writing.segmentation.pairs import LinkedSentence, SegmentedPair, match_spans
 from ....etl.writing.segmentation.protected import find_protected
 from ....etl.writing.segmentation.segmenter import Segmenter, Token
 from ....etl.writing.segmentation.tags import paired_tags
@@ -54,8 +56,31 @@ def link_texts(system: System, pairs: Sequence[tuple[str, str]]) -> list[LinkedT
             target = ""
         sides = source_segmenter.split(source).tokens, target_segmenter.split(target).tokens
         segmented.append(match_spans(*sides, source_segmenter, target_segmenter))
-    linked = zip(system.linker.link(segmented), pairs, strict=True)
+    linked = zip(_link_whole_words(system, segmented), pairs, strict=True)
     return [_as_text(pair, text, system.source_language) for pair, (_, text) in linked]
+
+
+def _link_whole_words(system: System, pairs: list[SegmentedPair]) -> Iterator[LinkedSentence]:
+    """Link some pairs. The aligner knows a compound only in parts, whose links the whole gets."""
+    in_parts = []
+    all_owners = []  # for each pair, the position of the word that each part comes from
+    for source, target, span_links in pairs:
+        cuts = [_compound_parts(token, system.preprocessor) for token in target]
+        parts = [part for cut in cuts for part in cut]
+        owners = [j for j, cut in enumerate(cuts) for _ in cut]
+        in_parts.append(SegmentedPair(source, parts, [(i, owners.index(j)) for i, j in span_links]))
+        all_owners.append(owners)
+    for pair, owners, linked in zip(pairs, all_owners, system.linker.link(in_parts), strict=True):
+        target = pair.target if linked.target else []  # a pair that cannot be linked has no tokens
+        yield LinkedSentence(linked.source, target, [(i, owners[j]) for i, j in linked.links])
+
+
+def _compound_parts(token: Token, preprocessor: Preprocessor) -> list[Token]:
+    """A token for each part of a compound of the target language. Any other token stands alone."""
+    words = preprocessor.rough_words(token.text, preprocessor.target_language)
+    if token.is_protected or not any(map(is_modifier, words)):
+        return [token]
+    return [token._replace(word=word) for word in words]
 
 
 def _as_text(pair: LinkedSentence, text: str, language: str) -> LinkedText:
