@@ -11,9 +11,8 @@ from ...etl.runtime.kernels import vector_kernel
 from ...schemas.ragged import Array
 from ...schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW, SENTENCE_START, SearchNetwork
 from ..features.layers.hidden_rows import add_jump, add_row, output_score
+from ..features.layers.token_scores import START_ROW
 from .options import TranslationOptions
-
-_SENTENCE_START_ROW = 0  # a network's row for the positions before the first token
 
 
 def estimate_network_scores(network: SearchNetwork, options: TranslationOptions) -> Array:
@@ -76,7 +75,7 @@ def _score_options(
                 elif source_word >= 0:
                     history_row = mean_rows[position, sentence_starts[option] + source_word]
                 else:
-                    history_row = rows[position, _SENTENCE_START_ROW]
+                    history_row = rows[position, START_ROW]
                 add_row(history_row, hidden_layer)
             if len(jumps.rows):
                 add_jump(jumps, last_word, predicted_row, hidden_layer)

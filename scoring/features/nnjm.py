@@ -13,9 +13,7 @@ from ...schemas.symbols import START
 from ...training.data.vocabularies import Vocabularies
 from ...training.networks.rivals.nnjm_windows import HISTORY_WORDS, words_and_windows
 from ...training.networks.weights import WEIGHTS, load_arrays
-from ...training.networks.windows import preceding_ids
-
-_SCORED_AT_ONCE = 1 << 14  # words, whose hidden vectors are held together
+from .layers.token_scores import score_tokens
 
 
 class NNJMFeature:
@@ -45,18 +43,7 @@ class NNJMFeature:
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged:
         """The self-normalised log probability of each target word."""
-        _, hidden_rows, vectors, biases, tokens, _ = self._network(hypotheses)
-        word_rows = tokens.values[:, 0]
-        # A history is padded with START, which must come out as row 0.
-        histories = preceding_ids(tokens.with_values(word_rows + START), HISTORY_WORDS) - START
-        events = np.column_stack([histories, tokens.values[:, 1]])  # a row for each hidden block
-        blocks = np.arange(HISTORY_WORDS + 1)
-        scores = biases[word_rows]
-        for start in range(0, len(events), _SCORED_AT_ONCE):
-            words = slice(start, start + _SCORED_AT_ONCE)
-            hidden = hidden_rows[blocks, events[words]].sum(axis=1)  # [words, hidden]
-            scores[words] += (np.maximum(hidden, 0) * vectors[word_rows[words]]).sum(axis=1)
-        return tokens.with_values(scores)
+        return score_tokens(self._network(hypotheses))
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
         """The arrays with which the search scores these translation options."""

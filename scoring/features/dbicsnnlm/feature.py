@@ -9,24 +9,20 @@ from upath import UPath
 
 from ....etl.extraction.units import find_units, unit_words
 from ....etl.runtime.distinct import distinct_rows, distinct_slices
-from ....etl.runtime.kernels import vector_kernel
 from ....etl.text.spelling import normalised
 from ....schemas.manifest import Manifest
 from ....schemas.network_settings import DBiCSNNLMSettings
 from ....schemas.ragged import Array, Ragged
-from ....schemas.search import HISTORY_ROW, OUTPUT_ROW, PREDICTED_ROW, SearchArrays, SearchNetwork
+from ....schemas.search import SearchArrays
 from ....schemas.sentences import Hypotheses, Trees
-from ....schemas.symbols import HISTORY
 from ....training.data.vocabularies import Vocabularies
 from ....training.networks.dbics.cues import CueLayout, EncodedTrees
 from ....training.networks.weights import WEIGHTS, load_arrays
-from ..layers.hidden_rows import feed_forward
+from ..layers.token_scores import score_tokens
 from .networks import DistinctUnits, StoredDBiCSNNLM
 
 # A hypothesis without units must not look better than one with them, whose score is below zero.
 _NO_UNITS_PER_SOURCE_WORD = -20.0
-
-_START_UNIT = 0  # the network's row for the units before a sentence's first
 
 
 class DBiCSNNLMFeature:
@@ -57,15 +53,7 @@ class DBiCSNNLMFeature:
 
     def part_scores(self, hypotheses: Hypotheses) -> Ragged:
         """The score φ (Eq. 8) of each unit of each hypothesis."""
-        network = self._model.network(self._distinct_units(hypotheses))
-        units = network.tokens
-        ngrams = np.empty((len(units.values), HISTORY + 1), np.int32)
-        _fill_ngrams(units, ngrams)
-        codes, first = distinct_rows(ngrams)
-        scores = np.empty(len(first), np.float32)
-        hidden_layer = np.empty(network.rows.shape[2], np.float32)
-        _score_units(network, first, ngrams, hidden_layer, scores)
-        return units.with_values(scores[codes])
+        return score_tokens(self._model.network(self._distinct_units(hypotheses)))
 
     def for_search(self, options: Hypotheses) -> SearchArrays:
         """The arrays from which the search scores these translation options.
@@ -102,27 +90,3 @@ class DBiCSNNLMFeature:
             tags=self._vocabularies.tags.encode(trees.tags),
             relations=self._vocabularies.relations.encode(trees.relations),
         )
-
-
-@vector_kernel
-def _fill_ngrams(units: Ragged, ngrams: Array) -> None:
-    """Fill `ngrams` [units, HISTORY + 1] with the rows of each unit's history, and its own."""
-    for hypothesis in range(len(units.offsets) - 1):
-        start = units.offsets[hypothesis]
-        for unit in range(start, units.offsets[hypothesis + 1]):
-            for position in range(HISTORY + 1):
-                earlier = unit - HISTORY + position
-                row = units.values[earlier, HISTORY_ROW] if earlier >= start else _START_UNIT
-                ngrams[unit, position] = row
-
-
-@vector_kernel
-def _score_units(
-    network: SearchNetwork, units: Array, ngrams: Array, hidden_layer: Array, scores: Array
-) -> None:
-    """Fill `scores` with the φ of some of the network's tokens, whose histories are in `ngrams`."""
-    for index, unit in enumerate(units):
-        predicted_row = network.tokens.values[unit, PREDICTED_ROW]
-        output_row = network.tokens.values[unit, OUTPUT_ROW]
-        score = feed_forward(network, ngrams[unit], predicted_row, output_row, hidden_layer)
-        scores[index] = score + network.bias[output_row]
