@@ -10,41 +10,28 @@ from upath import UPath
 from ...etl.text.spelling import normalised_hypotheses
 from ...schemas.manifest import Manifest, Preprocessing
 from ...schemas.models import MODELS
-from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import Array, Ragged
 from ...schemas.search import SearchArrays
 from ...schemas.sentences import Hypotheses
 from ...training.data.vocabularies import Vocabularies
 from ...training.networks.feedforward import PhraseLocal
-from ...training.networks.network import ScoringNetwork, untrained_network
-from ...training.networks.stored_keys import state_dict_key
+from ...training.networks.network import ScoringNetwork, stored_settings, untrained_network
 from ...training.networks.weights import WEIGHTS, load_arrays
 
 _UNTUNED_SCORE_WEIGHT = 0.03  # in a search whose weights are not tuned yet; counts get 0
 
 
-def load_network(folder: UPath, manifest: Manifest) -> ScoringNetwork:
-    """The trained network in a model folder, in evaluation mode and without gradients."""
-    return build_network(manifest, Vocabularies.load(folder), load_arrays(folder / WEIGHTS))
-
-
 def build_network(
     manifest: Manifest, vocabularies: Vocabularies, arrays: dict[str, Array]
 ) -> ScoringNetwork:
-    """`load_network`, from what has been read of the folder. The network shares the arrays."""
+    """A folder's trained network, in evaluation mode and without gradients. It shares `arrays`."""
     name = manifest.settings["model"]
-    settings = MODELS[name].settings.from_stored(manifest.settings)
-    assert isinstance(settings, NetworkSettings)
+    settings = stored_settings(manifest)
     has_trees = Preprocessing.of(manifest).has_trees
     with torch.random.fork_rng(devices=[]):  # building layers must not use up the caller's draws
         network = untrained_network(name, vocabularies, settings, has_trees)
     assert isinstance(network, ScoringNetwork)
-
-    weights = {
-        state_dict_key(key, manifest.format_version): torch.from_numpy(array)
-        for key, array in arrays.items()
-    }
-    network.load_state_dict(weights, assign=True)
+    network.take_weights(arrays, manifest.format_version)
     return network.eval().requires_grad_(False)
 
 
@@ -52,7 +39,8 @@ class NeuralFeature:
     """A trained network as a `Feature`. It normalises words as its training data's were."""
 
     def __init__(self, folder: UPath, manifest: Manifest) -> None:
-        self.network = load_network(folder, manifest)
+        weights = load_arrays(folder / WEIGHTS)
+        self.network = build_network(manifest, Vocabularies.load(folder), weights)
         self.keep_case: bool = manifest.settings["keep_case"]
         self.names = self.network.names
         always_needs_trees = MODELS[manifest.settings["model"]].needs_trees(self.network.settings)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from ...etl.extraction.data_folder import DataFolder
+from ...schemas.manifest import Manifest
 from ...schemas.models import MODELS
 from ...schemas.network_settings import DBiCSNNLMSettings, NetworkSettings
 from ...schemas.ragged import Array, Ragged
@@ -23,6 +24,7 @@ from ..data.shuffle_buffer import ShuffleBuffer
 from ..data.vocabularies import Vocabularies
 from .devices import on_device
 from .precision import bfloat16
+from .stored_keys import state_dict_key
 
 
 class Losses(NamedTuple):
@@ -61,6 +63,14 @@ class Network(nn.Module, ABC):
 
     def prepare(self, dataset: DataFolder) -> None:
         """Take from the data what training starts with. All of it is stored with the weights."""
+
+    def take_weights(self, arrays: dict[str, Array], format_version: int) -> None:
+        """Take the arrays of a model's folder as its weights, without copying them."""
+        weights = {
+            state_dict_key(key, format_version): torch.from_numpy(array)
+            for key, array in arrays.items()
+        }
+        self.load_state_dict(weights, assign=True)
 
     def row_blocks(self) -> dict[str, list[int]]:
         """For each tensor whose rows depend on the vocabularies, the sizes of its blocks of rows.
@@ -112,6 +122,13 @@ class ScoringNetwork(Network):
     def part_scores(self, hypotheses: Hypotheses) -> Ragged | None:
         """The score of each hypothesis's words or units, or None if it does not split so."""
         return None
+
+
+def stored_settings(manifest: Manifest) -> NetworkSettings:
+    """The settings of the network in a model's folder."""
+    settings = MODELS[manifest.settings["model"]].settings.from_stored(manifest.settings)
+    assert isinstance(settings, NetworkSettings)
+    return settings
 
 
 def untrained_network(

@@ -4,17 +4,14 @@ import logging
 from dataclasses import asdict, fields
 
 import numpy as np
-import torch
 from upath import UPath
 
 from ...etl.runtime.files.manifests import verify_folder
 from ...schemas.errors import DbicsError
-from ...schemas.models import MODELS
 from ...schemas.network_settings import NetworkSettings
 from ...schemas.ragged import concat_ranges, offsets_of
 from ..data.vocabularies import Vocabularies
-from ..networks.network import Network, untrained_network
-from ..networks.stored_keys import state_dict_key
+from ..networks.network import Network, stored_settings, untrained_network
 from ..networks.weights import WEIGHTS, load_arrays
 
 log = logging.getLogger(__name__)
@@ -30,19 +27,14 @@ class InitialModel:
         held_name = self.manifest.settings["model"]
         if held_name != name:
             raise DbicsError(f"--init {folder} holds {held_name}, but --model is {name}")
-        settings = MODELS[name].settings.from_stored(self.manifest.settings)
-        assert isinstance(settings, NetworkSettings)
-        self.settings = settings
+        self.settings = stored_settings(self.manifest)
 
     def network(self, settings: NetworkSettings, has_trees: bool) -> Network:
         """The stored network, built with a new run's settings. Its weights must fit those."""
         network = untrained_network(self._name, Vocabularies.load(self.folder), settings, has_trees)
-        weights = {
-            state_dict_key(key, self.manifest.format_version): torch.from_numpy(array)
-            for key, array in load_arrays(self.folder / WEIGHTS).items()
-        }
+        arrays = load_arrays(self.folder / WEIGHTS)
         try:
-            network.load_state_dict(weights)
+            network.take_weights(arrays, self.manifest.format_version)
         except RuntimeError as error:
             causes = self._other_sizes(settings) or "other data, with or without trees"
             raise DbicsError(f"--init {self.folder} has other layers: it had {causes}") from error
