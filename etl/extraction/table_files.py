@@ -1,6 +1,5 @@
 """A tokenised table's columns as text files, for a corpus that must still be parsed or cut."""
 
-import shutil
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,9 @@ from ..formats.lines.blocks import LineBlock
 from ..formats.lines.pieces import CorpusPiece
 from ..formats.tables.tokenised_corpus import TokenisedTable
 from ..parsing.conllu import format_trees
-from ..runtime.files.outputs import atomic_write, remove
+from ..runtime.files.outputs import remove
+from ..runtime.files.parquet import shard_name, write_batch
+from ..runtime.runners.text_blocks import join_text, text_batch
 from .annotated_corpus import parse_part
 
 
@@ -27,10 +28,7 @@ def write_table_files(
     pieces = corpus.cut(settings.shard_pairs, runner, spool)
     runner.each(partial(_write_piece, spool, settings), list(enumerate(pieces)))
     for role, path in paths.items():
-        with atomic_write(path) as file:
-            for index in range(len(pieces)):
-                with (spool / f"{index}.{role}").open("rb") as part:
-                    shutil.copyfileobj(part, file)
+        join_text([spool / role / shard_name(index) for index in range(len(pieces))], path)
     remove(spool)
 
 
@@ -42,11 +40,8 @@ def _write_piece(
     blocks = piece.read()
     parse_part(settings, blocks)
     for role, block in blocks.items():
-        with atomic_write(spool / f"{index}.{role}") as file:
-            if role == "trees":
-                file.write(_as_conllu(block))
-            else:
-                file.write(block.to_arrow()["text"][0].as_buffer())
+        text = text_batch(_as_conllu(block)) if role == "trees" else block.to_arrow()
+        write_batch(spool / role / shard_name(index), text)
 
 
 def _as_conllu(block: LineBlock) -> bytes:
