@@ -14,11 +14,13 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from ...schemas.errors import DbicsError
+from ...schemas.protocols import Stage
 from ...schemas.ragged import Array, Ragged
 from ...schemas.symbols import FIRST_WORD
 from ..runtime.columns import join_columns
 from ..runtime.files.parquet import read_batch, shard_name, write_batch
 from ..runtime.hashes import hash_strings
+from ..runtime.runners.loading import LoadingStage
 from ..text.vocabulary import Vocabulary
 from .data_folder import SHARDS, WORD_COLUMNS
 from .earlier_data import DataOutput
@@ -54,8 +56,9 @@ def keep_pairs(folder: DataOutput) -> KeptPairs:
     originals = base.files(SHARDS)
     shards = [folder.scratch / _KEPT / shard_name(index) for index in range(len(originals))]
     copies = list(zip(originals, shards, strict=True))
-    spell_out = partial(folder.runner.each, partial(_spell_out_shard, base.folder), copies)
-    last_ids = folder.run_once("keeping pairs", spell_out)
+    spell_out = LoadingStage(_spell_out, partial(_load_spellings, base.folder))
+    copy_shards = partial(folder.runner.each, partial(_copy_shard, spell_out), copies)
+    last_ids = folder.run_once("keeping pairs", copy_shards)
     counts = base.manifest.counts
     return KeptPairs(shards, max(max(last_ids) + 1, counts["pairs"]), counts)
 
@@ -92,14 +95,23 @@ def _hashes_among(wanted: Array, shard: UPath) -> Array:
     return np.intersect1d(wanted, _pair_hashes(read_batch(shard, ["source", "target"])))
 
 
-def _spell_out_shard(data_folder: UPath, shard_and_copy: tuple[UPath, UPath]) -> int:
-    """Copy a shard with words in place of their ids. Returns the highest id among its rows."""
+def _copy_shard(stage: Stage, shard_and_copy: tuple[UPath, UPath]) -> int:
+    """Copy a shard through a stage. Returns the highest id among its rows."""
     shard, copy = shard_and_copy
-    pairs = read_batch(shard)
-    for column in WORD_COLUMNS:
-        spellings = Vocabulary.load(data_folder, column).entries["word"]
-        ids = Ragged.from_arrow(pairs[column])
-        words = pa.ListArray.from_arrays(ids.offsets, spellings.take(ids.values - FIRST_WORD))
-        pairs = pairs.set_column(pairs.schema.get_field_index(column), column, words)
+    pairs = stage(read_batch(shard))
     write_batch(copy, pairs)
     return int(pairs["id"].to_numpy().max(initial=-1))
+
+
+def _load_spellings(folder: UPath) -> dict[str, pa.Array]:
+    """The words of each of a data folder's vocabularies."""
+    return {column: Vocabulary.load(folder, column).entries["word"] for column in WORD_COLUMNS}
+
+
+def _spell_out(spellings: dict[str, pa.Array], pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage that gives a shard's rows words in place of their ids."""
+    for column, known in spellings.items():
+        ids = Ragged.from_arrow(pairs[column])
+        words = pa.ListArray.from_arrays(ids.offsets, known.take(ids.values - FIRST_WORD))
+        pairs = pairs.set_column(pairs.schema.get_field_index(column), column, words)
+    return pairs
