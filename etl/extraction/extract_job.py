@@ -9,15 +9,11 @@ from ..formats.tables.tokenised_corpus import TokenisedTable
 from ..runtime.files.overwriting import takes_overwrite
 from ..runtime.files.paths import PathLike, as_path, given_paths
 from ..runtime.runners.local import LocalRunner
-from .earlier_data import (
-    PAIRS_STAGE,
-    DataOutput,
-    folder_to_extend,
-    inherited_settings,
-    plan_with_addition,
-)
+from .additions import folder_to_extend, inherited_settings, plan_with_addition
+from .data_output import DataOutput
 from .prepared_text import prepare_table, prepare_text
 from .request import CorpusLike, ExtractRequest
+from .reusable_stages import PAIRS_STAGE
 from .shards import write_shards
 from .unit_shards import write_units
 from .written_corpus import write_written_corpus

@@ -23,7 +23,7 @@ from ..runtime.hashes import hash_strings
 from ..runtime.runners.loading import LoadingStage
 from ..text.vocabulary import Vocabulary
 from .data_folder import SHARDS, WORD_COLUMNS
-from .earlier_data import DataOutput
+from .data_output import DataOutput
 
 _KEPT = "kept"  # the folder of the pairs, in the scratch
 _SAMPLE_PAIRS = 100  # from the start of each shard, which new pairs must not all repeat

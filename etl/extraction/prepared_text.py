@@ -15,7 +15,8 @@ from ..runtime.files.outputs import remove
 from ..runtime.runners.text_blocks import join_text
 from ..writing.tokenize_job import tokenise_file
 from .annotated_corpus import CorpusFiles, TokenisedCorpus
-from .earlier_data import PARSING_STAGE, DataOutput
+from .data_output import DataOutput
+from .reusable_stages import PARSING_STAGE
 from .table_files import write_table_files
 
 

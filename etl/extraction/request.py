@@ -20,7 +20,7 @@ from ..formats.tables.tokenised_corpus import TokenisedTable, is_annotated
 from ..runtime.files.paths import PathLike, as_paths, fingerprint, fingerprints
 from ..writing.preprocessing import describe_preprocessing, uses_unicode_segmenter
 from ..writing.segmentation.patterns import ONLY_FOR_WRITTEN_TEXT, check_patterns
-from .earlier_data import FILE_KEYWORDS
+from .additions import FILE_KEYWORDS
 
 CorpusLike = PathLike | Iterable[PathLike] | DataFrame
 

@@ -11,7 +11,7 @@ from upath import UPath
 from ...schemas.ragged import offsets_of
 from ...schemas.settings import ExtractSettings
 from ..runtime.files.parquet import read_batch, shard_name, write_batch
-from .earlier_data import DataOutput
+from .data_output import DataOutput
 from .kept_pairs import KeptPairs
 
 _SENTENCES = "sentences"  # the folder of the shards, in the scratch

@@ -22,7 +22,7 @@ from ..text.vocabulary import Vocabulary
 from ..text.word_counts import count_words, save_vocabularies
 from .annotated_corpus import TokenisedCorpus, parse_part
 from .data_folder import SHARDS, WORD_COLUMNS
-from .earlier_data import DataOutput
+from .data_output import DataOutput
 from .kept_pairs import KeptPairs, check_new, keep_pairs
 from .units import find_pair_units
 

@@ -13,8 +13,9 @@ from ..alignment.lexicon import Lexicon
 from ..runtime.files.work_folders import files_in
 from ..runtime.runners.loading import LoadingStage
 from .data_folder import IBM1, SHARDS, UNITS, ibm1_id_counts
-from .earlier_data import IBM1_STAGE, DataOutput
+from .data_output import DataOutput
 from .noise import NoiseTable
+from .reusable_stages import IBM1_STAGE
 from .units import find_contexts, find_pair_units
 
 

@@ -33,8 +33,9 @@ from ..writing.preprocessor import Preprocessor
 from ..writing.segmentation.rule_learning import count_evidence, learn_rules
 from ..writing.segmentation.rules import CuttingRules
 from .data_folder import ORTHOGRAPHY_COUNTS, SHARDS
-from .earlier_data import SEGMENTING_STAGE, DataOutput
+from .data_output import DataOutput
 from .kept_pairs import check_new, keep_pairs
+from .reusable_stages import SEGMENTING_STAGE
 from .sentence_shards import gather_sentences
 from .shards import encode_strings, save_aligner
 from .written_pairs import count_orthography, link_pairs, segment_pairs

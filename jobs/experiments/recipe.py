@@ -6,8 +6,8 @@ from typing import Any
 
 from upath import UPath
 
+from ...etl.extraction.additions import FILE_KEYWORDS
 from ...etl.extraction.annotated_corpus import CorpusFiles
-from ...etl.extraction.earlier_data import FILE_KEYWORDS
 from ...etl.extraction.request import read_extract_settings
 from ...etl.formats.corpora.reader import CorpusReader, open_corpus
 from ...etl.formats.lines.blocks import read_lines
