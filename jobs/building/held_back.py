@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 from upath import UPath
@@ -21,13 +20,12 @@ from ...schemas.errors import DbicsError
 from ...schemas.limits import MIN_BUILD_PAIRS
 from ...scoring.filtering.scored_corpus import FilteredCorpus
 from ...scoring.system.memory import memory_keys
-from ...scoring.system.novelty import familiar_shares
+from ...scoring.system.novelty import FAMILIARITY, MAX_HELD_CHARACTERS, TEST_NOVEL_SHARE, most_novel
 
 TRAIN = "train"
 DEV = "dev"
 TEST = "test"
 EVERYTHING = "all"  # the three parts together
-FAMILIARITY = "familiarity"  # the share of a sentence's n-grams that the other pairs have too
 
 
 class _Draw(NamedTuple):
@@ -40,8 +38,7 @@ class _Draw(NamedTuple):
 
 # The test pairs score about as new documents do, and unlike runs of pairs they do so in a shuffled
 # memory too. Weights that are tuned on pairs as novel as those lose half a point of BLEU.
-_DRAWS = {DEV: _Draw(0.10, 1000, novel_share=0.75), TEST: _Draw(0.05, 500, novel_share=0.25)}
-_MAX_HELD_CHARACTERS = 400  # a longer pair is a paragraph, which is slow to tune on
+_DRAWS = {DEV: _Draw(0.10, 1000, novel_share=0.75), TEST: _Draw(0.05, 500, TEST_NOVEL_SHARE)}
 _SHARD_PAIRS = 100_000
 _LINES_AT_ONCE = 50_000
 
@@ -108,7 +105,7 @@ def split_corpus(
 
 def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.DataFrame]:
     """The pairs of each part that is held back, and of the training part."""
-    is_short = pl.col("source").str.len_chars() <= _MAX_HELD_CHARACTERS
+    is_short = pl.col("source").str.len_chars() <= MAX_HELD_CHARACTERS
     has_own_source = pl.col("key").is_unique()
     # Suitable pairs come first. The key is a hash, so its order is as good as a random one.
     candidates = pairs.sort(~has_own_source, ~is_short, pl.col("key"))
@@ -118,18 +115,11 @@ def _choose_parts(pairs: pl.DataFrame, held_parts: list[str]) -> dict[str, pl.Da
         draw = _DRAWS[part]
         size = min(round(draw.share * len(pairs)), draw.most)
         considered = candidates.slice(start, round(size / draw.novel_share))
-        chosen[part] = _most_novel(considered, size, pairs["source"])
+        chosen[part] = most_novel(considered, size, pairs["source"])
         start += len(considered)
     held = pl.concat(chosen.values())
     chosen[TRAIN] = pairs.join(held, on=["key", "target"], how="anti", maintain_order="left")
     return chosen
-
-
-def _most_novel(considered: pl.DataFrame, count: int, corpus: pl.Series) -> pl.DataFrame:
-    """So many of some pairs, in their order, without those most like the corpus's others."""
-    shares = familiar_shares(considered["source"].to_list(), corpus)
-    most_novel = np.argsort(shares, kind="stable")[:count]
-    return considered.with_columns(pl.Series(FAMILIARITY, shares))[np.sort(most_novel)]
 
 
 def _write_side(texts: pl.Series, out: UPath) -> None:

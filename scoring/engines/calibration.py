@@ -10,7 +10,13 @@ from ...schemas.ragged import Array
 from ...schemas.sentences import Text
 from ..evaluation.bleu import References, bleu
 from ..evaluation.tokenisers import bleu_tokenizer, build_bleu
-from ..system.novelty import MOST_FAMILIARITY, familiar_shares
+from ..system.novelty import (
+    FAMILIARITY,
+    MAX_HELD_CHARACTERS,
+    MOST_FAMILIARITY,
+    TEST_NOVEL_SHARE,
+    most_novel,
+)
 from ..system.sentence_translator import Request
 from ..system.system import System
 from .candidates import Candidate, Engine, as_candidate_lists, in_engine_order
@@ -20,10 +26,7 @@ from .engine_weights import CombiningWeights, EditingWeights
 
 log = logging.getLogger(__name__)
 
-# As `build` does for its scores, calibration takes the most novel quarter of some short pairs.
-_CONSIDERED_PAIRS = 1200
-_NOVEL_SHARE = 0.25
-_MOST_CHARACTERS = 400
+_MOST_PAIRS = 300  # of the memory, on which an engine is measured
 _LEAST_PAIRS = 100  # that were held back, and that the engine translates
 # Leads over the system, in BLEU. An engine with a smaller one is rebuilt.
 _LEAST_LEAD = 3.0
@@ -120,16 +123,15 @@ def _surely_beats(statistics: Array, others: Array) -> bool:
 
 
 def _novel_pairs(system: System) -> list[Pair]:
-    """Some pairs that are as unlike the rest as new text is, or none if the memory has no such."""
+    """Some pairs, drawn as `build` draws its test pairs, or none if all are near repeats."""
     import polars as pl
 
     concordance = system.memory.concordance
     pairs = pl.DataFrame({"source": concordance.sources, "target": concordance.targets})
     # The memory is in the order of its keys, which is as good as a random one.
-    is_short = pl.col("source").str.len_chars() <= _MOST_CHARACTERS
-    considered = pairs.filter(is_short).head(_CONSIDERED_PAIRS)
-    shares = np.array(familiar_shares(considered["source"].to_list(), pairs["source"]))
-    chosen = np.argsort(shares, kind="stable")[: int(_NOVEL_SHARE * len(shares))]
-    if len(chosen) < _LEAST_PAIRS or shares[chosen].mean() > MOST_FAMILIARITY:
+    is_short = pl.col("source").str.len_chars() <= MAX_HELD_CHARACTERS
+    considered = pairs.filter(is_short).head(round(_MOST_PAIRS / TEST_NOVEL_SHARE))
+    chosen = most_novel(considered, int(TEST_NOVEL_SHARE * len(considered)), pairs["source"])
+    if len(chosen) < _LEAST_PAIRS or chosen[FAMILIARITY].to_numpy().mean() > MOST_FAMILIARITY:
         return []
-    return considered[np.sort(chosen)].rows()
+    return chosen.drop(FAMILIARITY).rows()

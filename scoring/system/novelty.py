@@ -8,15 +8,26 @@ and teach the weights to trust long phrase pairs too far.
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
+FAMILIARITY = "familiarity"  # the share of a sentence's n-grams that the other pairs have too
 MOST_FAMILIARITY = 0.8  # beyond it, even a corpus's most novel pairs are near repeats
+TEST_NOVEL_SHARE = 0.25  # of some pairs, the most novel ones that score about as new documents do
+MAX_HELD_CHARACTERS = 400  # of a source. A longer one is a paragraph, which is slow to tune on.
 
 _LONGEST_NGRAM = 4  # as in BLEU
 _TEXTS_AT_ONCE = 20_000
 _ACCELERATOR_MARKS = "[~_&]"
 _UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED_SCRIPTS}]|[\p{{L}}\p{{M}}--[{_UNSPACED_SCRIPTS}]]+"
+
+
+def most_novel(pairs: pl.DataFrame, count: int, corpus: pl.Series) -> pl.DataFrame:
+    """Those of some pairs that have the least FAMILIARITY, in their order and with that column."""
+    shares = familiar_shares(pairs["source"].to_list(), corpus)
+    rows = np.argsort(shares, kind="stable")[:count]
+    return pairs.with_columns(pl.Series(FAMILIARITY, shares))[np.sort(rows)]
 
 
 def familiar_shares(sentences: Sequence[str], corpus: pl.Series) -> list[float]:
