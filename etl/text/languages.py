@@ -3,6 +3,12 @@
 import re
 from functools import lru_cache
 
+# The ranges of Thai and Lao; Myanmar; Khmer; kana; and Chinese characters.
+UNSPACED_LETTERS = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+
 _UNSPACED_LANGUAGES = frozenset(["zh", "yue", "wuu", "ja", "th", "lo", "km", "my"])
 _JOINER_LANGUAGES = frozenset(["fa", "ps", "ckb", "si", "ml", "kn", "te", "mr"])  # U+200C, U+200D
 _ELIDING_LANGUAGES = frozenset(["fr", "it", "ca", "oc", "wa", "co"])

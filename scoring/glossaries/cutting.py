@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Container, Sequence
 from itertools import chain, pairwise
 
+from ...etl.text.languages import UNSPACED_LETTERS
 from ...etl.writing.segmentation.letter_case import fold
 from ...etl.writing.segmentation.segmenter import Token
 from .glossary import Glossary
-from .keys import UNSPACED_LETTERS
 from .matching import find_terms
 
 _KATAKANA = "[\u30a0-\u30ff]"  # a run of it spells one loanword, so ログ is not in プログラム

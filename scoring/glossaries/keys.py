@@ -7,13 +7,9 @@ needs one. So `l’eau` meets the tokens `l' eau`, and `数据库` meets `数据
 import re
 import unicodedata
 
+from ...etl.text.languages import UNSPACED_LETTERS
 from ...etl.writing.segmentation.letter_case import TYPOGRAPHIC_APOSTROPHE
 
-# Thai and Lao; Myanmar; Khmer; kana; and the blocks of Chinese characters.
-UNSPACED_LETTERS = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
-    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-)
 SPACED_LETTER = re.compile(rf"[^\W{UNSPACED_LETTERS}]")  # or digit
 
 _NEEDLESS_SPACE = re.compile(rf" (?:(?!{SPACED_LETTER.pattern})|(?<!{SPACED_LETTER.pattern} ))")

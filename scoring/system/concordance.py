@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ...etl.text.languages import UNSPACED_LETTERS
 from ...schemas.ragged import Array
 
-# Thai and Lao, Myanmar, Khmer, kana and Han. In these each character counts as a word.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+# In a script without spaces, each character counts as a word.
+WORD = re.compile(rf"[{UNSPACED_LETTERS}]|[^\W{UNSPACED_LETTERS}]+")
 _DIGITS = re.compile(r"\d+")
 _DECIMALS = 6  # of a closeness, so that the order of a sum breaks no tie
 _SAMPLE_PAIRS = 60  # from which a word's usage is counted
@@ -133,7 +133,7 @@ class Concordance:
 
 def words_of(text: str) -> list[str]:
     """A text's words as the index has them: in lower case, and with all numbers alike."""
-    return _WORD.findall(_DIGITS.sub("0", text.lower()))
+    return WORD.findall(_DIGITS.sub("0", text.lower()))
 
 
 def _terms(text: str) -> list[str]:

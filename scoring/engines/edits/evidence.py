@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ....schemas.ragged import Array
-from ...system.concordance import UNSPACED, ClosePair, Concordance
+from ...system.concordance import WORD, ClosePair, Concordance
 from .proposals import Proposal, with_plain_marks
 
 _MOST_WITNESSES = 30
 _LONGEST_NGRAM = 4  # as in BLEU
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\S")
+_TOKEN = re.compile(rf"{WORD.pattern}|\S")
 _DIGITS = re.compile(r"\d+")
 _EDGE = "<>"  # the token at both ends of a text
 _CACHED_TEXTS = 1 << 15
