@@ -8,8 +8,7 @@ from upath import UPath
 
 from benchmarks import corpus, quality
 from benchmarks.measuring import row, work_and_names
-from benchmarks.trees import runs
-from dbics.etl import extract, phrases
+from benchmarks.trees import build_baseline, runs
 from dbics.scoring.evaluation.metrics import Estimate, Metric
 from dbics.scoring.evaluation.references import read_parallel_lines
 from dbics.training import train
@@ -68,8 +67,7 @@ if __name__ == "__main__":
     work, names = work_and_names(__doc__, [*SYSTEMS, "moses"])
     folder, given = work / "trees/dbics", corpus.training_files()
     if not (folder / "tables").exists():
-        extract(trees=given["trees"], target=given["target"], out=folder / "data")
-        phrases(data=folder / "data", out=folder / "tables")
+        build_baseline(folder, trees=given["trees"], target=given["target"])
     for name in names or [*SYSTEMS, "moses"]:
         if name == "moses":
             report_rescoring(folder)

@@ -70,6 +70,13 @@ def compare(folder, source, target, pair_count, parsers):
             report(f"{folder.name}: {system}", translations, corpus.file(f"test.{target}"))
 
 
+def build_baseline(folder, **given):
+    """A corpus's data folder, its phrase tables and its `lm`."""
+    extract(**given, out=folder / "data")
+    phrases(data=folder / "data", out=folder / "tables")
+    train(data=folder / "data", model="lm", out=folder / "lm")
+
+
 def compare_links(work):
     """The baseline with fast_align's links and with dbics's."""
     sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
@@ -77,9 +84,7 @@ def compare_links(work):
         folder, given = work / "trees" / links, corpus.training_files()
         if links == "dbics":
             del given["alignment"]
-        extract(**given, no_units=links != "dbics", out=folder / "data")
-        phrases(data=folder / "data", out=folder / "tables")
-        train(data=folder / "data", model="lm", out=folder / "lm")
+        build_baseline(folder, **given, no_units=links != "dbics")
         translations = runs(folder, "lm", [folder / "lm"], sentences, "en", distortion_limit=10)
         report(f"{links}'s links", list(translations), corpus.file("test.en"))
 
@@ -88,9 +93,7 @@ def compare_seeds(folder):
     """Ten tuning runs of the baseline with dbics's links."""
     sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
     given = corpus.training_files()
-    extract(trees=given["trees"], target=given["target"], no_units=True, out=folder / "data")
-    phrases(data=folder / "data", out=folder / "tables")
-    train(data=folder / "data", model="lm", out=folder / "lm")
+    build_baseline(folder, trees=given["trees"], target=given["target"], no_units=True)
     options = {"seeds": range(1, 11), "distortion_limit": 10}
     translations = list(runs(folder, "lm", [folder / "lm"], sentences, "en", **options))
     report("Ten seeds", translations, corpus.file("test.en"))
@@ -108,9 +111,7 @@ def compare_presets(folder):
     """The baseline, and the literal DBiCSNNLM in the search with two of its presets."""
     folder.mkdir(parents=True, exist_ok=True)
     sentences = {part: {"trees": corpus.file(f"{part}.conllu")} for part in ("dev", "test")}
-    extract(**first_pairs(folder, PRESET_PAIRS), out=folder / "data")
-    phrases(data=folder / "data", out=folder / "tables")
-    train(data=folder / "data", model="lm", out=folder / "lm")
+    build_baseline(folder, **first_pairs(folder, PRESET_PAIRS))
     systems = {"lm": [folder / "lm"]}
     for preset in ("paper", "cpu"):
         train(data=folder / "data", **corpus.LITERAL, preset=preset, out=folder / preset)
