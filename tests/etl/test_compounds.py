@@ -1,25 +1,36 @@
 """The target's compounds: how they are learnt, cut, mended and joined."""
 
+from types import SimpleNamespace
+
 import pyarrow as pa
 import pytest
 from upath import UPath
 
 from dbics.etl import extract
+from dbics.etl.alignment.aligner import ALIGNER_FOLDER
 from dbics.etl.writing.morphology.compound_learning import count_target_words, learn_compounds
 from dbics.etl.writing.preprocessing import load_preprocessor
 from dbics.etl.writing.preprocessor import Finish
 from dbics.etl.writing.punctuation import LinkedWords
+from dbics.scoring.engines.edits.linked_text import link_texts
+from dbics.scoring.engines.edits.mending import find_translations
+from dbics.scoring.system.linking import PairLinker
 
 WRITTEN = Finish(recase=True, detokenize=True)
 
 
 @pytest.fixture(scope="module")
-def german(data, tmp_path_factory):
+def german_data(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("german") / "data"
     languages = {"source_language": "en", "target_language": "de"}
     corpus = data / "catalogues/de/train/sw.po"
     extract(corpus, **languages, parser="none", split_compounds=True, out=out)
-    return load_preprocessor(UPath(out))
+    return UPath(out)
+
+
+@pytest.fixture(scope="module")
+def german(german_data):
+    return load_preprocessor(german_data)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +67,19 @@ def test_parts_are_joined_and_a_loose_modifier_is_a_word_again(german, source, w
     translation = LinkedWords(words.split(), [list(map(int, link)) for link in links.split()])
     finished = german.finish(sentence, translation, WRITTEN).text
     assert finished == (text or "Das Tabellenformat bearbeiten")
+
+
+def test_an_engines_compound_translates_what_each_of_its_parts_does(german, german_data):
+    linker = PairLinker(german_data / ALIGNER_FOLDER)
+    system = SimpleNamespace(
+        source_language="en", target_language="de", preprocessor=german, linker=linker
+    )
+    pairs = [("Table format of %s", "Tabellenformat von %s"), ("Table format", "")]
+    linked, empty = link_texts(system, pairs)
+    positions = {word.text: word.positions for word in linked.words}
+    assert positions == {"Tabellenformat": {0, 1}, "von": {2}, "%s": {3}}
+    assert not list(find_translations(linked, ["table"]))  # whose term would lose "format"
+    assert not empty.words
 
 
 def test_french_has_too_few_compounds_to_cut(memory_file):
