@@ -32,9 +32,8 @@ class ExtractRequest:
     settings: ExtractSettings
     file_settings: CorpusFileSettings
     files: dict[str, UPath]  # by role; none if the input is a table
-    corpus: (
-        CorpusReader | WrittenTable | TokenisedTable | None
-    )  # None if the files are read as lines
+    # None if the files are read as lines.
+    corpus: CorpusReader | WrittenTable | TokenisedTable | None
 
     @classmethod
     def read(

@@ -46,9 +46,8 @@ def write_shards(
     are learnt from those, and then encode them. A step that a stopped job finished is skipped.
     """
     kept = keep_pairs(folder)
-    counts, names = folder.run_once(
-        "reading", partial(_store_strings, corpus, kept, folder, settings)
-    )
+    store = partial(_store_strings, corpus, kept, folder, settings)
+    counts, names = folder.run_once("reading", store)
     new_shards = [folder.scratch / _STRINGS / name for name in names]
     check_new(kept, new_shards, folder)
     linked = [*kept.shards, *new_shards] if corpus.has_links else kept.shards
@@ -93,21 +92,10 @@ def encode_strings(
 
     Pairs that have no links yet get them from the folder's aligner.
     """
-    count = partial(count_words, WORD_COLUMNS)
     all_shards = [*linked, *unlinked]
-    save = partial(
-        save_vocabularies,
-        folder.runner,
-        count,
-        all_shards,
-        WORD_COLUMNS,
-        folder.work,
-        folder.scratch,
-    )
-    folder.run_once("vocabularies", save)
-    totals: dict[str, int] = folder.run_once(
-        "encoding", partial(_encode_shards, linked, unlinked, folder)
-    )
+    folder.run_once("vocabularies", partial(_save_vocabularies, all_shards, folder))
+    encode = partial(_encode_shards, linked, unlinked, folder)
+    totals: dict[str, int] = folder.run_once("encoding", encode)
     return totals | {"shards": len(all_shards)}
 
 
@@ -141,6 +129,12 @@ def _store_piece(
     return len(pairs), dropped
 
 
+def _save_vocabularies(shards: Sequence[UPath], folder: DataOutput) -> None:
+    """Count the words in shards of STRING_PAIRS, and save a vocabulary for each column of them."""
+    count = partial(count_words, WORD_COLUMNS)
+    save_vocabularies(folder.runner, count, shards, WORD_COLUMNS, folder.work, folder.scratch)
+
+
 def _encode_shards(
     linked: Sequence[UPath], unlinked: Sequence[UPath], folder: DataOutput
 ) -> dict[str, int]:
@@ -171,9 +165,8 @@ def _encode_pairs(encoders: _Encoders, pairs: pa.RecordBatch) -> pa.RecordBatch:
     if encoders.aligner:
         columns["links"] = encoders.aligner.align(texts["source"], texts["target"]).to_arrow()
     has_links = columns["links"].value_lengths().to_numpy() > 0
-    return pa.record_batch([columns[name] for name in SHARD_ROWS.names], SHARD_ROWS).filter(
-        has_links
-    )
+    rows = pa.record_batch([columns[name] for name in SHARD_ROWS.names], SHARD_ROWS)
+    return rows.filter(has_links)
 
 
 def _count_totals(shard: UPath) -> dict[str, int]:

@@ -107,11 +107,9 @@ class Asker:
             else:
                 cause = _flawed(second.get(number, first[number]).flaws)
             verdicts[number] = _Verdict([], _fallback(cause))
-        return (
-            verdicts
-            | self._usable(first, questions, tasks)
-            | self._usable(second, questions, tasks)
-        )
+        for checked in (first, second):
+            verdicts |= self._usable(checked, questions, tasks)
+        return verdicts
 
     def _usable(
         self,

@@ -141,8 +141,8 @@ class Editor:
             edited = proposal.applied_to(text)
             has_same_terms = revision.used_terms(edited) == revision.used_terms(text)
             if has_same_terms and is_balanced(engine, proposal):
-                start, end, new = proposal[:3]
-                revision.repair(Edit(start, end, text[start:end], new, FLAW))
+                start, end = proposal.start, proposal.end
+                revision.repair(Edit(start, end, text[start:end], proposal.new, FLAW))
         return revision.faults <= least_faults
 
     def _term_edits(self, text: str, engine: LinkedText, term: UsedTerm) -> Iterator[Edit]:
@@ -158,8 +158,9 @@ class Editor:
 
     def _as_edit(self, source: str, text: str, weighed: WeighedEdit) -> Edit:
         """A weighed proposal as an edit to the engine's text, in the memory's typography."""
-        start, end, new = weighed.proposal[:3]
-        new, _ = applied(new, self._respellings(source, new))
+        proposal = weighed.proposal
+        start, end = proposal.start, proposal.end
+        new, _ = applied(proposal.new, self._respellings(source, proposal.new))
         reason = CLOSE_MATCH if weighed.support[0].closeness >= _CLOSE else USUAL_WORDING
         support = [(pair.source, pair.target) for pair in weighed.support]
         return Edit(start, end, text[start:end], new, reason, support)

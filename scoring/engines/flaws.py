@@ -131,16 +131,18 @@ def _count_wrong_spans(source: str, text: str, patterns: Sequence[str]) -> int:
     found = _strict_spans(text, patterns)
     if "&" not in text:
         del wanted["&amp;"]  # which may well have become a word
-    return ((wanted - found) | (found - wanted)).total() or bool(placeholder_fault(source, text))
+    lost, added = wanted - found, found - wanted
+    if lost or added:
+        return lost.total() + added.total()
+    return 1 if placeholder_fault(source, text) else 0
 
 
 def _strict_spans(text: str, patterns: Sequence[str]) -> Counter[str]:
     """A text's protected spans that its translation must have too."""
     spans = Counter[str]()
     for start, end, kind in find_protected(text, patterns):
-        is_part_of_word = text[start] == "/" and text[:start].endswith(
-            ("-", "- ")
-        )  # as in German's Ein-/Ausschalter
+        # Such as the end of German's Ein-/Ausschalter, which looks like a path.
+        is_part_of_word = text[start] == "/" and text[:start].endswith(("-", "- "))
         if kind in _STRICT_CLASSES and not is_part_of_word:
             spans[text[start:end]] += 1
     return spans

@@ -79,9 +79,8 @@ class CandidateLinker:
             pairs += [self._segment(sentence, candidate.text) for candidate in own_candidates]
         linked_pairs = self._linker.link(pairs)
         all_links = [pair.links for pair in linked_pairs]
-        analyses = map(
-            _AlignedPair, pairs, all_links, self._probabilities.word_scores(linked_pairs)
-        )
+        word_scores = self._probabilities.word_scores(linked_pairs)
+        analyses = map(_AlignedPair, pairs, all_links, word_scores)
 
         masks = self._probabilities.is_translated(task.trees.words).to_lists()
         trusts = self._trust.rate(task.trees.words).tolist()

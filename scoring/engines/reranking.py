@@ -107,11 +107,12 @@ def ranked_on_evidence(
             first = _engines_best(scored)
             if first != ranking[0].text:
                 drafts[number] = Draft(lines[number], first, ranking[0].text, own="")
-    own = SentenceTranslator(system).translate([each.source for each in drafts.values()], request)
-    with_own = [
-        draft._replace(own=each.text) for draft, each in zip(drafts.values(), own, strict=True)
-    ]
-    for number, draft, edits in zip(drafts, with_own, weigh_edits(system, with_own), strict=True):
+    sources = [draft.source for draft in drafts.values()]
+    own_translations = SentenceTranslator(system).translate(sources, request)
+    for number, own in zip(drafts, own_translations, strict=True):
+        drafts[number] = drafts[number]._replace(own=own.text)
+    all_edits = weigh_edits(system, list(drafts.values()))
+    for (number, draft), edits in zip(drafts.items(), all_edits, strict=True):
         if not _leads_to_winner(draft, edits):
             ranking = rankings[number]
             del ranking[[each.text for each in ranking].index(draft.text)]

@@ -65,9 +65,8 @@ def user_output(path: UPath, *, merges: bool = False, job: str = "") -> Iterator
     if str(path) == STANDARD_OUTPUT:
         yield sys.stdout.buffer
         return
-    with (
-        atomic_write(path) if is_stream(path) else _write_under_the_rule(path, merges, job) as file
-    ):
+    output = atomic_write(path) if is_stream(path) else _write_under_the_rule(path, merges, job)
+    with output as file:
         yield file
 
 

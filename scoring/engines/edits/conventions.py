@@ -79,15 +79,15 @@ class Conventions:
     def respell(self, source: str, text: str) -> Iterator[Respelling]:
         """What a translation writes otherwise. What it quotes from its source stays as it is."""
         if self._apostrophe:
+            (apostrophe,), example = self._apostrophe
             for match in _found(_APOSTROPHE, text):
-                if (match[0],) != self._apostrophe.marks:
-                    yield Respelling(
-                        *match.span(), self._apostrophe.marks[0], self._apostrophe.example
-                    )
+                if match[0] != apostrophe:
+                    yield Respelling(*match.span(), apostrophe, example)
         if self._space:
+            (space,), example = self._space
             for match in _found(_SPACE_BEFORE_MARK, text):
                 if not match[0]:
-                    yield Respelling(*match.span(), self._space.marks[0], self._space.example)
+                    yield Respelling(*match.span(), space, example)
         yield from self._respell_quotes(source, text)
         yield from self._respell_numbers(source, text)
 

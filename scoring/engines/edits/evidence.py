@@ -67,10 +67,9 @@ class Testimony:
     @property
     def votes(self) -> Array:
         """Each pair's vote, from -1 for the engine's words to 1 for the edit's."""
-        gained, lost = self.gained, self.lost
-        return gained.sum(axis=1) / max(gained.shape[1], 1) - lost.sum(axis=1) / max(
-            lost.shape[1], 1
-        )
+        gained_shares = self.gained.sum(axis=1) / max(self.gained.shape[1], 1)
+        lost_shares = self.lost.sum(axis=1) / max(self.lost.shape[1], 1)
+        return gained_shares - lost_shares
 
     @property
     def attested_trigrams(self) -> float:

@@ -74,9 +74,8 @@ class DBiCSNNLMFeature:
         sentence_starts = np.repeat(hypotheses.source_starts(), units.source.lengths)
         source_tokens = sentence_starts + units.source.values
         target_codes, _ = distinct_slices(target.values, units.start, units.start + units.length)
-        codes, first = distinct_rows(
-            np.column_stack([source_tokens.astype(np.int32), target_codes])
-        )
+        keys = np.column_stack([source_tokens.astype(np.int32), target_codes])
+        codes, first = distinct_rows(keys)
         target_sides = unit_words(target.values, units.start[first], units.length[first])
         return DistinctUnits(
             trees, source_tokens[first], target_sides, units.source.with_values(codes)
