@@ -6,7 +6,7 @@ Nothing counts as either if the source has the like, since it may then be a tran
 import re
 
 # The tokens by which models mark a turn, a language or an unknown piece.
-MARKER = re.compile(
+MARKER_PATTERN = re.compile(
     r"<[|｜][^<>\s]{1,40}[|｜]>"
     r"|</?(?:s|pad|unk|bos|eos|think|start_of_turn|end_of_turn|extra_id_\d+)>"
     r"|\[/?INST\]|<</?SYS>>"
@@ -35,7 +35,7 @@ _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$|[\"”»)])|[。！？।؟]+")
 
 def has_marker(source: str, text: str) -> bool:
     """Whether a translation has a model's marker that its source lacks."""
-    return any(marker not in source for marker in MARKER.findall(text))
+    return any(marker not in source for marker in MARKER_PATTERN.findall(text))
 
 
 def has_chatter(source: str, text: str) -> bool:
@@ -46,7 +46,7 @@ def has_chatter(source: str, text: str) -> bool:
 
 def without_chatter(source: str, text: str) -> str:
     """A translation without a model's markers, and without the remarks around it."""
-    text = MARKER.sub(lambda marker: marker[0] if marker[0] in source else "", text)
+    text = MARKER_PATTERN.sub(lambda marker: marker[0] if marker[0] in source else "", text)
     return _without_remarks(source, text)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from babel import Locale
 
 from ....etl.formats.corpora.language_tags import LanguageTag, usual_script
-from ..chatter import MARKER
+from ..chatter import MARKER_PATTERN
 from ..questions import Question
 
 Messages = list[dict[str, str]]
@@ -106,7 +106,7 @@ def _string_at(reply: str, start: int) -> str | None:
 def _as_data(value: Any) -> str:
     """A value in JSON. A model's marker in it is escaped, or a server would read it as one."""
     text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
-    return MARKER.sub(_escaped, text)
+    return MARKER_PATTERN.sub(_escaped, text)
 
 
 def _escaped(marker: re.Match[str]) -> str:
