@@ -22,6 +22,7 @@ from ..parsing.parse_job import prepare_workers
 from ..runtime.files.outputs import remove
 from ..runtime.files.parquet import as_batch, shard_name, write_batch
 from ..runtime.runners.loading import LoadingStage
+from ..runtime.runners.sums import stored_counts
 from ..text.vocabulary import Vocabulary
 from ..writing.morphology.compound_learning import count_target_words, learn_compounds
 from ..writing.morphology.compounds import Compounds
@@ -175,14 +176,9 @@ def _save_orthography(
     observed = folder.runner.map(observe, linked, folder.scratch / "observed", processes=True)
     if folder.base:
         observed.append(folder.base.folder / ORTHOGRAPHY_COUNTS)
-    counts = folder.runner.sum_by_key(_unchanged, observed, WORD_COUNTS)
+    counts = folder.runner.sum_by_key(stored_counts, observed, WORD_COUNTS)
     write_batch(folder.work / ORTHOGRAPHY_COUNTS, as_batch(counts))
     Orthography.from_counts(counts, *languages).save(folder.work)
-
-
-def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage for shards that hold counts already."""
-    return counts
 
 
 def _save_words(shards: Sequence[UPath], folder: UPath, runner: Runner) -> None:

@@ -32,6 +32,11 @@ def key_hashes(table: pa.Table) -> Array:
     return hash_strings(last_key_column)
 
 
+def stored_counts(counts: pa.RecordBatch) -> pa.RecordBatch:
+    """The stage for shards that hold counts already, which a runner only has to add up."""
+    return counts
+
+
 def sum_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
     """The total count of each key over all the batches, sorted by key."""
     if schema == KEYED_COUNTS:
