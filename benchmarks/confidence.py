@@ -1,41 +1,31 @@
-"""How well a system's confidence ranks the English-French sentences by their chrF.
+"""How near a quick system's confidence is to the chrF of new text.
 
-Only lines of one sentence that the search translated count: the memory's would flatter it.
+Only texts of one sentence that the search translated count: the memory's would flatter it.
 """
-
-import argparse
-from pathlib import Path
 
 import numpy as np
 from sacrebleu import sentence_chrf
 from scipy.stats import spearmanr
 
-from benchmarks.measuring import row
+from benchmarks import quick_systems
+from benchmarks.measuring import row, work_folder
 from dbics.scoring import Translator
-from tests import settings
-from tests.plain import files
 
 
-def confidences_and_scores(translator, part):
-    sources, references = (
-        list(files.lines(settings.data() / f"en-fr/{part}.{language}")) for language in ("en", "fr")
-    )
-    for result, reference in zip(translator.translate_texts(sources), references, strict=True):
+def confidences_and_scores(corpus):
+    sources, references = zip(*corpus.test, strict=True)
+    results = Translator(corpus.system).translate_texts(sources)
+    for result, reference in zip(results, references, strict=True):
         if [sentence.origin for sentence in result.sentences] == ["search"]:
-            yield result.sentences[0].confidence, sentence_chrf(result.text, [reference]).score
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("system", type=Path, help="an English-French system folder")
-    translator = Translator(parser.parse_args().system)
-    row("Set", "Sentences", "Spearman's correlation", "Mean chrF by quarter, least confident first")
-    row(*["---"] * 4)
-    for part in ("dev", "test"):
-        confidences, scores = np.array(sorted(confidences_and_scores(translator, part))).T
-        quarters = ", ".join(f"{quarter.mean():.0f}" for quarter in np.array_split(scores, 4))
-        row(part, len(scores), f"{spearmanr(confidences, scores).statistic:.2f}", quarters)
+            confidence = 100 * result.sentences[0].confidence
+            yield confidence, sentence_chrf(result.text, [reference]).score
 
 
 if __name__ == "__main__":
-    main()
+    work = work_folder(__doc__)
+    row("Corpus", "Spearman's correlation", "Mean confidence by quarter", "Mean chrF by quarter")
+    for corpus in quick_systems.from_english(work):
+        scored = np.array(sorted(confidences_and_scores(corpus)))
+        quarters = np.array([quarter.mean(axis=0) for quarter in np.array_split(scored, 4)])
+        cells = [", ".join(f"{mean:.0f}" for mean in column) for column in quarters.T]
+        row(corpus.name, f"{spearmanr(*scored.T).statistic:.2f}", *cells)

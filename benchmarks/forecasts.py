@@ -26,6 +26,5 @@ def forecast_beside_new_text(corpus):
 if __name__ == "__main__":
     work = work_folder(__doc__)
     row("Corpus", "Forecast", "Dev", "Test", "Both")
-    forecast_beside_new_text(quick_systems.manuals(work))
-    for language in ("de", "ru"):
-        forecast_beside_new_text(quick_systems.catalogue(work, "en", language))
+    for corpus in quick_systems.from_english(work):
+        forecast_beside_new_text(corpus)

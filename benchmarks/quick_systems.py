@@ -41,8 +41,8 @@ def catalogue(work, source, target):
 
     known = pairs(folder / "train")
     name = f"{source}-{target}"
-    sides = dict(zip(("source", "target"), write_sides(work / name, known), strict=True))
-    system = translation.built(work / "systems" / name, **sides, **languages, effort="quick")
+    out = work / "systems" / name
+    system = translation.built(out, folder / "train", **languages, effort="quick")
     known_sources = {text for text, _ in known}
     dev, test = (
         [pair for pair in pairs(folder / "reference" / file) if pair[0] not in known_sources]
@@ -55,7 +55,5 @@ def write_lines(path, lines):
     return write(path, "".join(f"{line}\n" for line in lines))
 
 
-def write_sides(stem, pairs):
-    sources, targets = zip(*pairs, strict=True)
-    source = write_lines(stem.with_suffix(".source"), sources)
-    return source, write_lines(stem.with_suffix(".target"), targets)
+def from_english(work):
+    return [manuals(work), catalogue(work, "en", "de"), catalogue(work, "en", "ru")]

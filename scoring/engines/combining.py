@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..decoding.extra_options import ExtraOption
 from ..decoding.rescored_search import RescoredSearch
-from ..system.results import ENGINE, TranslatedSentence
+from ..system.results import TranslatedSentence
 from ..system.search_task import PreparedSentence, SearchTask, run_tasks
 from ..system.sentence_translator import Request, SentenceTranslator
 from ..system.system import System
@@ -128,12 +128,4 @@ def _left_to_engine(
     if not flawless:
         return searched
     best, *others = dict.fromkeys(each.candidate.text.strip() for each in flawless)
-    return replace(
-        searched,
-        text=best,
-        origin=ENGINE,
-        target_tokens=(),
-        links=(),
-        alternatives=others[:most],
-        problem="",
-    )
+    return searched.as_engines(best, others[:most])

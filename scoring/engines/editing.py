@@ -11,7 +11,6 @@ from ...etl.writing.segmentation.letter_case import capitalise, fold
 from ...etl.writing.segmentation.segmenter import Segmenter
 from ..system.results import (
     CLOSE_MATCH,
-    ENGINE,
     FLAW,
     GLOSSARY_TERM,
     REBUILT,
@@ -110,17 +109,9 @@ class Editor:
         edited, edits = applied(text, revision.edits)
         others = [other for other, flaws in rebuilt.candidates if not flaws]
         others += [rebuilt.translation.text, *rebuilt.translation.alternatives]
-        return replace(
-            rebuilt.translation,
-            text=edited,
-            origin=ENGINE,
-            edits=edits,
-            terms=revision.used_terms(edited),
-            target_tokens=(),
-            links=(),
-            alternatives=[each for each in dict.fromkeys(others) if each != edited][:alternatives],
-            problem="",
-        )
+        others = [each for each in dict.fromkeys(others) if each != edited]
+        result = rebuilt.translation.as_engines(edited, others[:alternatives])
+        return replace(result, edits=edits, terms=revision.used_terms(edited))
 
     def _repair(self, revision: Revision, rebuilt: str) -> bool:
         """Put terms, spans and numbers right by the least edits. Returns whether any could."""

@@ -16,8 +16,8 @@ from .memory import NearMatch, TranslationMemory
 
 # These were chosen on English-French dev and held-back pairs.
 _LEAST_SIMILARITY = 0.6  # of a match that counts. Its bonus rises from nothing at this point.
-_WORD_BONUS = 3.5  # a log probability, for each word of an option, from a match that is exact
-_CLOSENESS_POWER = 3  # so that only a very close match overrules the models
+_WORD_BONUS = 8.0  # a log probability, for each word of an option, from a match that is exact
+_CLOSENESS_POWER = 4  # so that only a very close match overrules the models
 _PHRASE_COST = 0.5  # in words, so that one long phrase gains more than its parts do
 
 
@@ -49,7 +49,8 @@ class NearMatchGuide:
             closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
             translations[number] = self._phrase(match.target, self.preprocessor.target_language)
 
-        rows = np.flatnonzero(has_source)
+        # A match that differs by a "not" must not lend it, so a doubted option gets nothing.
+        rows = np.flatnonzero(has_source & (options.bonuses >= 0))
         numbers = options.hypotheses.sentence[rows]
         targets = options.hypotheses.target.take(rows)
         phrases = zip(numbers.tolist(), joined_tokens(targets).to_pylist(), strict=True)

@@ -29,16 +29,26 @@ def guessed_words(sentence: SourceSentence) -> list[str]:
     return [word for word in sentence.unknown_words if word not in texts]
 
 
+def lost_words(sentence: SourceSentence, result: SearchResult) -> list[str]:
+    """The source's words that matter, and that have no counterpart in the best translation."""
+    return [sentence.tokens[position].text for position in sorted(result.doubts.lost)]
+
+
+def added_words(result: SearchResult) -> list[str]:
+    """The best translation's words that matter, and that have no counterpart in its source."""
+    words = result.translations[0].words
+    return [words[position].removesuffix(JOINER) for position in result.doubts.gained]
+
+
 def describe_problems(
     sentence: SourceSentence, result: SearchResult, known_words: KnownWords | None
 ) -> str:
     """The problems of a sentence's best translation in one line, or "" if it has none."""
-    words = result.translations[0].words
     kinds = {
         "not translated": _untranslated(sentence, result, known_words),
         "guessed": guessed_words(sentence),
-        "may be lost": [sentence.tokens[position].text for position in sorted(result.doubts.lost)],
-        "may be added": [words[position].removesuffix(JOINER) for position in result.doubts.gained],
+        "may be lost": lost_words(sentence, result),
+        "may be added": added_words(result),
     }
     problems = [_described(kinds), describe_spans(sentence, known_words)]
     return "; ".join(filter(None, problems))

@@ -66,6 +66,8 @@ class TranslatedSentence:
     links: Sequence[Sequence[int]] = ()  # each a source and a target position, from 0
     heads: Sequence[int] | None = None  # of the source tokens: from 1, and 0 for a root
     unknown_words: Sequence[str] = ()
+    lost_words: Sequence[str] = ()  # of the source, whose meaning the text may lack
+    added_words: Sequence[str] = ()  # of the text, whose meaning the source may lack
     terms: Sequence[UsedTerm] = ()
     edits: Sequence[Edit] = ()  # from the left
     alternatives: Sequence[str] = ()  # best first
@@ -89,6 +91,20 @@ class TranslatedSentence:
             source=source, text=source, origin=UNCHANGED, confidence=confidence, problem=problem
         )
 
+    def as_engines(self, text: str, alternatives: Sequence[str]) -> "TranslatedSentence":
+        """An engine's text for the same source, with nothing that held for the search's alone."""
+        return replace(
+            self,
+            text=text,
+            origin=ENGINE,
+            alternatives=alternatives,
+            target_tokens=(),
+            links=(),
+            lost_words=(),
+            added_words=(),
+            problem="",
+        )
+
     def unless_under(self, min_confidence: float) -> "TranslatedSentence":
         """The translation, or else its source, if the confidence in it is under the least."""
         if self.confidence >= min_confidence or self.is_passed_through:
@@ -110,7 +126,10 @@ class TranslatedSentence:
             "origin": self.origin,
             "learnt": self.learnt,
             "confidence": round(self.confidence, _CONFIDENCE_DIGITS),
+            "problem": self.problem,
             "unknown_words": list(self.unknown_words),
+            "lost_words": list(self.lost_words),
+            "added_words": list(self.added_words),
             "terms": [term._asdict() for term in self.terms],
             "edits": [edit.to_json() for edit in self.edits],
             "source_tokens": list(self.source_tokens),

@@ -19,7 +19,7 @@ from ..glossaries.forms import FormCutter, forced_options
 from ..glossaries.matching import searchable_terms
 from .confidence import signs_of
 from .near_matches import NearMatchGuide
-from .problems import describe_problems, describe_spans, unknown_words
+from .problems import added_words, describe_problems, describe_spans, lost_words, unknown_words
 from .results import GLOSSARY, SEARCH, TranslatedSentence, UsedTerm
 from .search_task import PreparedSentence, SearchTask, run_tasks
 from .system import System
@@ -157,6 +157,8 @@ class SentenceTranslator:
             links=best.links,
             heads=heads,
             unknown_words=unknown_words(sentence, result),
+            lost_words=lost_words(sentence, result),
+            added_words=added_words(result),
             terms=used,
             alternatives=list(distinct_texts)[1:],
             problem=problem,

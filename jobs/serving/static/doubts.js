@@ -3,19 +3,17 @@
 
 const SPACED_LETTER = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}\d]`;
 const WORD_EDGE = `(?:(?<!${SPACED_LETTER})|(?!${SPACED_LETTER}))`;
-const MIN_CONTENT_BYTES = 4; // a shorter word is mostly an article, which is often rightly unlinked
 
 const distinct = (words) => [...new Set(words)];
-const isContent = (word) => /^\p{L}/u.test(word) && new Blob([word]).size >= MIN_CONTENT_BYTES;
 
 // The doubtful words of a sentence, by kind. The first two are the source's.
-export function findDoubts({ source_tokens, target_tokens, links, unknown_words }) {
-  const linkedSources = new Set(links.map(([i]) => i));
-  const unlinked = links.length ? source_tokens.filter((_, i) => !linkedSources.has(i)) : [];
+export function findDoubts(sentence) {
+  const { source_tokens, target_tokens, links, unknown_words, lost_words, added_words } = sentence;
   const ofUnknown = links.filter(([i]) => unknown_words.includes(source_tokens[i]));
   return {
     unknown: unknown_words,
-    dropped: distinct(unlinked.filter((word) => isContent(word) && !unknown_words.includes(word))),
+    dropped: lost_words,
+    added: added_words,
     guessed: distinct([...unknown_words, ...ofUnknown.map(([, j]) => target_tokens[j])]),
   };
 }
@@ -33,9 +31,10 @@ export function writeMarked(element, text, words) {
 }
 
 // Says in an element why the words are marked, which is also all that a screen reader gets.
-export function describeDoubts(element, { unknown, dropped }) {
+export function describeDoubts(element, { unknown, dropped, added }) {
   element.replaceChildren();
-  for (const [heading, words] of [["Unknown", unknown], ["Perhaps left out", dropped]]) {
+  const kinds = { Unknown: unknown, "Perhaps left out": dropped, "Perhaps added": added };
+  for (const [heading, words] of Object.entries(kinds)) {
     if (!words.length) continue;
     element.append(`${heading}: `);
     add(element, "bdi", {}, words.join(", "));

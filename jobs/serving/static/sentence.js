@@ -22,8 +22,9 @@ function originOf({ origin, learnt, confidence }) {
 
 // A sentence as the server gives it once this translation of it has been taught.
 export function asTaught(sentence, text) {
-  const untokenised = { source_tokens: [], target_tokens: [], links: [], unknown_words: [] };
-  return { ...sentence, ...untokenised, text, origin: "memory", learnt: true, confidence: 1 };
+  const untokenised = { source_tokens: [], target_tokens: [], links: [] };
+  const undoubted = { unknown_words: [], lost_words: [], added_words: [] };
+  return { ...sentence, ...untokenised, ...undoubted, text, origin: "memory", learnt: true, confidence: 1 };
 }
 
 export class SentenceRow {
@@ -113,9 +114,9 @@ export class SentenceRow {
 
   // Makes the row's marks, words and buttons agree with its state.
   #show() {
-    const { unknown, dropped, guessed } = this.doubts;
+    const { unknown, dropped, added, guessed } = this.doubts;
     writeMarked(this.part(".source"), this.sentence.source, [...unknown, ...dropped]);
-    writeMarked(this.part(".marks"), this.box.value, guessed);
+    writeMarked(this.part(".marks"), this.box.value, [...guessed, ...added]);
     describeDoubts(this.part(".doubts"), this.doubts);
     this.element.classList.toggle("edited", this.isEdited);
     this.element.classList.toggle("approved", this.isApproved);

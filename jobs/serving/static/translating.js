@@ -19,7 +19,7 @@ let typingTimer;
 
 const chosenLanguages = () => ({ ...byId("languages").selectedOptions[0].dataset });
 
-// Translates the text in the box, and gives whether that went well.
+// Translates the text in the box, and gives whether an answer came.
 // An answer that a newer request has overtaken is dropped, and a failure changes no sentence.
 async function translate() {
   clearTimeout(typingTimer);
@@ -41,7 +41,7 @@ async function translate() {
     review.show(details, languages);
     if (details.problems.length) say(`Check the translation: ${details.problems[0]}.`, "bad");
     else say("Translated.");
-    return !details.problems.length;
+    return true;
   } catch (error) {
     const stale = translationBox.value ? " The translation shown is an earlier one." : "";
     if (!request.signal.aborted) say(error.message + stale, "bad");
