@@ -48,6 +48,7 @@ _PRIOR_USES = 3  # each word starts with so many, of which a tenth were idle
 _PRIOR_IDLE_USES = 0.3
 
 _LEAST_ALONE = 0.25  # the share of their meetings in which a counterpart that suffices is alone
+_LEAST_ALONE_IF_PREFIXED = 0.6
 _LEAST_MEETINGS = 3  # of a word and a second part of its meaning
 
 
@@ -97,6 +98,10 @@ def learn_meanings(
     source_side = _weigh_words(source_text, source_words, strong.source, sure.source)
     target_side = _weigh_words(target_text, target_words, strong.target, sure.target)
 
+    # Such a word as "does" only stands near a negation, and must not pass for one.
+    source_importance = source_side.importance[cell_words[:, 0]]
+    target_importance = target_side.importance[cell_words[:, 1]]
+    is_counterpart &= is_strong | (abs(source_importance - target_importance) != ESSENTIAL)
     met = cells.filter(is_counterpart)
     kept_pairs, met_pairs = np.unique(word_pairs[is_counterpart], return_inverse=True)
     source_rows, target_rows = cell_words[first_cells[kept_pairs]].astype(np.int64).T
@@ -168,7 +173,10 @@ def _needed_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> Ar
     rising = np.lexsort((other.uses[words], counts))
     needed = np.full(len(meetings), NO_WORD, np.int32)
     needed[pairs[rising]] = words[rising]  # the last wins
-    return np.where(meetings - accompanied < _LEAST_ALONE * meetings, needed, NO_WORD)
+    has_prefix = np.zeros(len(meetings), bool)
+    has_prefix[met_pairs] = side.bases[side.text.codes.values[met.source]] != NO_WORD
+    least_alone = np.where(has_prefix, _LEAST_ALONE_IF_PREFIXED, _LEAST_ALONE)
+    return np.where(meetings - accompanied < least_alone * meetings, needed, NO_WORD)
 
 
 def _second_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> tuple[Array, Array]:
@@ -189,6 +197,7 @@ def _second_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> tu
     most_meetings = np.zeros(len(other.uses), int)
     np.maximum.at(most_meetings, other_words, meetings)
     is_echo = (meetings[second] == most_meetings[words]) & (meetings[second] < meetings[first])
+    is_echo &= other.importance[other_words[first]] != OPTIONAL
 
     comes_often = meetings[second] >= _LEAST_MEETINGS
     is_beside = np.abs(met.target[first] - met.target[second]) == 1

@@ -13,7 +13,8 @@ from .translations import Translations
 
 # What a lost or gained word costs, as a log probability, by its importance. Less is known of a
 # rarer word, and at a higher cost the search flees to pairs that are worse in ways unseen.
-_COSTS = np.array([0.0, 1.5, 4.0])
+ESSENTIAL_COST = 4.0
+_COSTS = np.array([0.0, 1.5, ESSENTIAL_COST])
 
 
 class Doubts(NamedTuple):

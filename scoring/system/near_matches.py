@@ -10,6 +10,7 @@ from ...etl.writing.preprocessor import Preprocessor
 from ...etl.writing.segmentation.segmenter import join_tokens
 from ...etl.writing.source_sentence import SourceSentence
 from ...schemas.ragged import Array
+from ..decoding.doubts import ESSENTIAL_COST
 from ..decoding.options import TranslationOptions
 from ..decoding.translations import joined_tokens
 from .memory import NearMatch, TranslationMemory
@@ -49,8 +50,8 @@ class NearMatchGuide:
             closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
             translations[number] = self._phrase(match.target, self.preprocessor.target_language)
 
-        # A match that differs by a "not" must not lend it, so a doubted option gets nothing.
-        rows = np.flatnonzero(has_source & (options.bonuses >= 0))
+        # A match that differs by a "not" must not lend it, nor take one away.
+        rows = np.flatnonzero(has_source & (options.bonuses > -ESSENTIAL_COST))
         numbers = options.hypotheses.sentence[rows]
         targets = options.hypotheses.target.take(rows)
         phrases = zip(numbers.tolist(), joined_tokens(targets).to_pylist(), strict=True)

@@ -11,6 +11,7 @@ from ...etl.writing.source_sentence import SourceSentence
 from ..decoding.rescored_search import SearchResult
 
 _MOST_NAMED = 8  # words of each kind
+_MOST_LETTERS = 60  # of a word
 _COGNATE_LETTERS = 2  # a word that starts as its usual translation does may well be its own
 _WORDS_IN_BRACKETS = re.compile(r"<([^\W\d_]{3,}|[^\W\d_]+(?: [^\W\d_]+)+)>")  # as <no table>
 _JAVA_CHOICE = re.compile(r"\{\s*\w+\s*,\s*choice\s*,")
@@ -111,6 +112,6 @@ def _needs_translating(
 
 def _listed(words: Sequence[str]) -> str:
     """Some words in quotation marks, each once."""
-    quoted = [f'"{word}"' for word in dict.fromkeys(words)]
+    quoted = [f'"{word[:_MOST_LETTERS]}"' for word in dict.fromkeys(words)]
     more = len(quoted) - _MOST_NAMED
     return ", ".join(quoted[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

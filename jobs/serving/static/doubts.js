@@ -6,15 +6,14 @@ const WORD_EDGE = `(?:(?<!${SPACED_LETTER})|(?!${SPACED_LETTER}))`;
 
 const distinct = (words) => [...new Set(words)];
 
-// The doubtful words of a sentence, by kind. The first two are the source's.
+// The doubtful words of a sentence's source, and those of its translation.
 export function findDoubts(sentence) {
   const { source_tokens, target_tokens, links, unknown_words, lost_words, added_words } = sentence;
   const ofUnknown = links.filter(([i]) => unknown_words.includes(source_tokens[i]));
+  const guessed = ofUnknown.map(([, j]) => target_tokens[j]);
   return {
-    unknown: unknown_words,
-    dropped: lost_words,
-    added: added_words,
-    guessed: distinct([...unknown_words, ...ofUnknown.map(([, j]) => target_tokens[j])]),
+    inSource: [...unknown_words, ...lost_words],
+    inTarget: distinct([...unknown_words, ...guessed, ...added_words]),
   };
 }
 
@@ -28,16 +27,4 @@ export function writeMarked(element, text, words) {
     if (at % 2) add(element, "mark", {}, stretch);
     else element.append(stretch);
   });
-}
-
-// Says in an element why the words are marked, which is also all that a screen reader gets.
-export function describeDoubts(element, { unknown, dropped, added }) {
-  element.replaceChildren();
-  const kinds = { Unknown: unknown, "Perhaps left out": dropped, "Perhaps added": added };
-  for (const [heading, words] of Object.entries(kinds)) {
-    if (!words.length) continue;
-    element.append(`${heading}: `);
-    add(element, "bdi", {}, words.join(", "));
-    element.append(". ");
-  }
 }

@@ -2,7 +2,7 @@
 // `drawCandidate` is that of the reports' drawing.js.
 
 import { fromTemplate, isConfirmKey } from "./asking.js";
-import { describeDoubts, findDoubts, writeMarked } from "./doubts.js";
+import { findDoubts, writeMarked } from "./doubts.js";
 
 const MAX_DRAWN_TOKENS = 200;
 
@@ -23,7 +23,7 @@ function originOf({ origin, learnt, confidence }) {
 // A sentence as the server gives it once this translation of it has been taught.
 export function asTaught(sentence, text) {
   const untokenised = { source_tokens: [], target_tokens: [], links: [] };
-  const undoubted = { unknown_words: [], lost_words: [], added_words: [] };
+  const undoubted = { problem: "", unknown_words: [], lost_words: [], added_words: [] };
   return { ...sentence, ...untokenised, ...undoubted, text, origin: "memory", learnt: true, confidence: 1 };
 }
 
@@ -114,10 +114,9 @@ export class SentenceRow {
 
   // Makes the row's marks, words and buttons agree with its state.
   #show() {
-    const { unknown, dropped, added, guessed } = this.doubts;
-    writeMarked(this.part(".source"), this.sentence.source, [...unknown, ...dropped]);
-    writeMarked(this.part(".marks"), this.box.value, [...guessed, ...added]);
-    describeDoubts(this.part(".doubts"), this.doubts);
+    writeMarked(this.part(".source"), this.sentence.source, this.doubts.inSource);
+    writeMarked(this.part(".marks"), this.box.value, this.doubts.inTarget);
+    this.part(".doubts").textContent = this.sentence.problem; // all that a screen reader gets
     this.element.classList.toggle("edited", this.isEdited);
     this.element.classList.toggle("approved", this.isApproved);
     const edited = this.canTeach ? "Edited, and not taught yet" : "Edited";

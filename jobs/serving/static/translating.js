@@ -19,7 +19,7 @@ let typingTimer;
 
 const chosenLanguages = () => ({ ...byId("languages").selectedOptions[0].dataset });
 
-// Translates the text in the box, and gives whether an answer came.
+// Translates the text in the box, and gives whether that went well.
 // An answer that a newer request has overtaken is dropped, and a failure changes no sentence.
 async function translate() {
   clearTimeout(typingTimer);
@@ -39,9 +39,11 @@ async function translate() {
     const { details } = await ask("translate", { ...languages, q, details: true }, request.signal);
     translationBox.lang = languages.target;
     review.show(details, languages);
-    if (details.problems.length) say(`Check the translation: ${details.problems[0]}.`, "bad");
+    const inRows = details.sentences.filter(({ origin }) => origin === "search").map(({ problem }) => problem);
+    const problems = details.problems.filter((problem) => !inRows.includes(problem));
+    if (problems.length) say(`Check the translation: ${problems[0]}.`, "bad");
     else say("Translated.");
-    return true;
+    return !problems.length;
   } catch (error) {
     const stale = translationBox.value ? " The translation shown is an earlier one." : "";
     if (!request.signal.aborted) say(error.message + stale, "bad");
