@@ -20,7 +20,7 @@ CHANGED = "changed"
 KINDS = {
     "Lost or added": ("may be lost", "may be added"),
     "Unsure": ("unsure",),
-    "Untranslated or guessed": ("not translated", "guessed"),
+    "Untranslated or guessed": ("not translated", "guessed", "kept as code"),
     "Any": ("",),
 }
 

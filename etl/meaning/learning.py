@@ -98,10 +98,7 @@ def learn_meanings(
     source_side = _weigh_words(source_text, source_words, strong.source, sure.source)
     target_side = _weigh_words(target_text, target_words, strong.target, sure.target)
 
-    # Such a word as "does" only stands near a negation, and must not pass for one.
-    source_importance = source_side.importance[cell_words[:, 0]]
-    target_importance = target_side.importance[cell_words[:, 1]]
-    is_counterpart &= is_strong | (abs(source_importance - target_importance) != ESSENTIAL)
+    is_counterpart &= is_strong | ~_is_lopsided(source_side, target_side, cell_words)
     met = cells.filter(is_counterpart)
     kept_pairs, met_pairs = np.unique(word_pairs[is_counterpart], return_inverse=True)
     source_rows, target_rows = cell_words[first_cells[kept_pairs]].astype(np.int64).T
@@ -156,6 +153,15 @@ def _shares_outside(codes: Array, tokens: Array) -> Array:
     inside = np.bincount(codes[np.unique(tokens)], minlength=len(uses))
     shares: Array = (uses - inside + _PRIOR_IDLE_USES) / (uses + _PRIOR_USES)
     return shares
+
+
+def _is_lopsided(source: _Side, target: _Side, cell_words: Array) -> Array:
+    """Whether each cell has an essential word and an optional one.
+
+    *Does* often stands near a negation, and must not pass for one on weak evidence.
+    """
+    gaps = source.importance[cell_words[:, 0]] - target.importance[cell_words[:, 1]]
+    return np.equal(abs(gaps), ESSENTIAL - OPTIONAL)
 
 
 def _needed_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> Array:
