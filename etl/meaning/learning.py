@@ -33,6 +33,7 @@ _WELL_KNOWN_USES = 30  # in the sample; a word is also well known if that has mo
 # These were chosen on the German and Russian catalogues' dev module.
 _LEAST_RATE = 0.03  # at which one of two counterparts brings about the other
 _LEAST_SHARE = 0.4  # of a token, that its counterpart must have brought about
+_LEAST_PREFIX_SHARE = 0.05  # the same, where a prefix may stand for an essential word
 _STRONG_RATE = 0.1
 _SURE_SHARE = 0.8  # a strong counterpart is sure if it has this share, or is linked
 # Shares of a side's tokens. A common word must be well known too.
@@ -61,6 +62,16 @@ class _Side(NamedTuple):
     importance: Array  # [words]
     is_common: Array  # [words]
     is_well_known: Array  # [words]
+
+    @property
+    def is_key(self) -> Array:
+        """Whether each word is common and matters, as a negation does."""
+        return np.logical_and(self.is_common, self.importance != OPTIONAL)
+
+    @property
+    def has_prefix(self) -> Array:
+        """Whether each word ends in another."""
+        return np.not_equal(self.bases, NO_WORD)
 
     def as_words(self) -> MeaningfulWords:
         """Its words as they are stored."""
@@ -92,13 +103,22 @@ def learn_meanings(
     is_counterpart = (strengths[word_pairs] >= _LEAST_RATE) & (shares >= _LEAST_SHARE)
     if not is_counterpart.any():
         return None
-    is_strong = is_counterpart & (strengths[word_pairs] >= _STRONG_RATE)
+    has_strong_rate = strengths[word_pairs] >= _STRONG_RATE
+    is_strong = is_counterpart & has_strong_rate
     strong = cells.filter(is_strong)
     sure = cells.filter(is_strong & (cells.is_linked | (shares >= _SURE_SHARE)))
     source_side = _weigh_words(source_text, source_words, strong.source, sure.source)
     target_side = _weigh_words(target_text, target_words, strong.target, sure.target)
 
-    is_counterpart &= is_strong | ~_is_lopsided(source_side, target_side, cell_words)
+    is_source_key = source_side.is_key[cell_words[:, 0]]
+    is_target_key = target_side.is_key[cell_words[:, 1]]
+    # Such a word as "does" often stands near a negation, and must not pass for one.
+    is_counterpart &= is_strong | ~(is_source_key | is_target_key)
+    # A prefix may well stand for a negation that other rare words could explain too.
+    may_be_prefix = is_source_key & target_side.has_prefix[cell_words[:, 1]]
+    may_be_prefix |= is_target_key & source_side.has_prefix[cell_words[:, 0]]
+    is_counterpart |= may_be_prefix & has_strong_rate & (shares >= _LEAST_PREFIX_SHARE)
+
     met = cells.filter(is_counterpart)
     kept_pairs, met_pairs = np.unique(word_pairs[is_counterpart], return_inverse=True)
     source_rows, target_rows = cell_words[first_cells[kept_pairs]].astype(np.int64).T
@@ -155,15 +175,6 @@ def _shares_outside(codes: Array, tokens: Array) -> Array:
     return shares
 
 
-def _is_lopsided(source: _Side, target: _Side, cell_words: Array) -> Array:
-    """Whether each cell has an essential word and an optional one.
-
-    *Does* often stands near a negation, and must not pass for one on weak evidence.
-    """
-    gaps = source.importance[cell_words[:, 0]] - target.importance[cell_words[:, 1]]
-    return np.equal(abs(gaps), ESSENTIAL - OPTIONAL)
-
-
 def _needed_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> Array:
     """For each pair of counterparts, what else it takes to carry all of this side's word.
 
@@ -180,7 +191,7 @@ def _needed_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> Ar
     needed = np.full(len(meetings), NO_WORD, np.int32)
     needed[pairs[rising]] = words[rising]  # the last wins
     has_prefix = np.zeros(len(meetings), bool)
-    has_prefix[met_pairs] = side.bases[side.text.codes.values[met.source]] != NO_WORD
+    has_prefix[met_pairs] = side.has_prefix[side.text.codes.values[met.source]]
     least_alone = np.where(has_prefix, _LEAST_ALONE_IF_PREFIXED, _LEAST_ALONE)
     return np.where(meetings - accompanied < least_alone * meetings, needed, NO_WORD)
 
@@ -207,7 +218,7 @@ def _second_words(side: _Side, other: _Side, met: Cells, met_pairs: Array) -> tu
 
     comes_often = meetings[second] >= _LEAST_MEETINGS
     is_beside = np.abs(met.target[first] - met.target[second]) == 1
-    has_prefix = side.bases[side.text.codes.values[met.source[first]]] != NO_WORD
+    has_prefix = side.has_prefix[side.text.codes.values[met.source[first]]]
     counts = has_prefix | (other.is_common[words] & (comes_often | is_beside))
     counts &= (words != other_words[first]) & (other.importance[words] != OPTIONAL) & ~is_echo
     return first[counts], words[counts]

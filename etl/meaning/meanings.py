@@ -35,14 +35,16 @@ ESSENTIAL = 2  # it is common, and all but never goes without a counterpart
 NO_WORD = -1  # in the place of a word's row
 CODE_BITS = 32  # a pair's key is its source word's row, and then its target word's in so many bits
 _LEAST_BASE_LETTERS = 4  # of the word after a prefix
-_MOST_PREFIX_LETTERS = 20
+_LEAST_PREFIX_LETTERS = 2
+_MOST_PREFIX_LETTERS = 10
 _PROVEN_STRENGTH = 0.4  # more than two words get from meeting once
 _USUAL_STRENGTH = 0.15  # of one of a word's usual translations
 
 
 def base_of(word: str, rows: Mapping[str, int]) -> int:
     """The row of the longest word that ends a word, as *sorted* does *unsorted*, or NO_WORD."""
-    cuts = range(1, min(len(word) - _LEAST_BASE_LETTERS, _MOST_PREFIX_LETTERS) + 1)
+    last_cut = min(len(word) - _LEAST_BASE_LETTERS, _MOST_PREFIX_LETTERS)
+    cuts = range(_LEAST_PREFIX_LETTERS, last_cut + 1)
     return next((rows[word[cut:]] for cut in cuts if word[cut:] in rows), NO_WORD)
 
 
