@@ -1,4 +1,4 @@
-"""An aligned corpus that makes its phrase pairs on demand (Callison-Burch et al. 2005).
+"""An aligned corpus that makes its phrase pairs on demand.
 
 A corpus has about five distinct pairs for each of its words, so it is far smaller than its table.
 A suffix array finds a source phrase's occurrences, and the pairs are extracted from all of them.

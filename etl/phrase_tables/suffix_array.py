@@ -1,4 +1,4 @@
-"""A suffix array (Manber and Myers 1993): where each phrase occurs in a text.
+"""A suffix array: where each phrase occurs in a text.
 
 It lists a text's positions in the order of the words that start there, so that all the occurrences
 of a phrase lie together. Phrases are short, so only the first MAX_PHRASE_WORDS words count. It

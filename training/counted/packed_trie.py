@@ -2,8 +2,8 @@
 
 A probability or a back-off weight is one byte. Of `children`, only each entry's number is stored.
 An entry's suffix is a child of its context's suffix, and ends with the same word. So its rank among
-those children gives both its `suffix` and its `word` (Pibiri and Venturini 2017). Ranks are small
-and rise within a context, and the step from each to the next is stored.
+those children gives both its `suffix` and its `word`. Ranks are small and rise within a context,
+and the step from each to the next is stored.
 """
 
 from collections.abc import Mapping
