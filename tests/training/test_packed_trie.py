@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from upath import UPath
 
 from dbics.scoring import perplexity
+from dbics.training.counted import table
 from dbics.training.counted.packed_trie import packed_trie, unpacked_trie
 from dbics.training.counted.table import NgramTable, pack_tables
 from tests.training.test_counted import TEXTS, THRESHOLDS, estimated
+from tests.writing import contents
 
 
 def assert_nearly_equal(found, trie):
@@ -35,3 +37,9 @@ def test_a_packed_model_is_small_and_predicts_as_well(real_lm, real_dev, tmp_pat
     assert_nearly_equal(NgramTable(packed / "LM").trie, NgramTable(UPath(real_lm / "LM")).trie)
     found, exact = (perplexity(model=model, text=real_dev["en"]) for model in (packed, real_lm))
     assert abs(found["perplexity"] / exact["perplexity"] - 1) < 0.03
+
+
+def test_a_trie_too_large_to_unpack_stays_mapped(real_lm, tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "_MOST_PACKED_NGRAMS", 1000)
+    pack_tables(UPath(shutil.copytree(real_lm, tmp_path / "model")))
+    assert contents(tmp_path / "model") == contents(real_lm)
