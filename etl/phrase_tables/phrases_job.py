@@ -27,6 +27,7 @@ from ..runtime.files.paths import PathLike, as_path, fingerprint, given_paths, r
 from ..runtime.hashes import hash_strings
 from ..runtime.runners.local import LocalRunner
 from ..runtime.runners.shuffle import gather, merge, scatter, write_ipc_batches
+from ..runtime.runners.sums import stored_counts
 from ..writing.recasing import save_cases
 from .counting import count_pairs
 from .indexing import index_corpus
@@ -109,7 +110,7 @@ def _write_whole_table(
     pair_spills = [scratch / name for name in output.run_once("counting", count)]
 
     count_files = [scratch / _COUNTS_OF_COUNTS / shard_name(part) for part in range(part_count)]
-    pairs_by_count = runner.sum_by_key(_unchanged, count_files, KEYED_COUNTS)["count"].to_numpy()
+    pairs_by_count = runner.sum_by_key(stored_counts, count_files, KEYED_COUNTS)["count"].to_numpy()
     score_part = partial(_score_part, good_turing_discounts(pairs_by_count))
     score = partial(merge, runner, score_part, pair_spills, part_count, output.work / PAIRS)
     output.run_once("scoring", lambda: len(score()))
@@ -156,11 +157,6 @@ def _count_part(
     pairs = count_pairs(gather(occurrence_spills, part))
     write_batch(counts_folder / shard_name(part), counts_of_counts(pairs))
     return pairs, part_of(pairs["key"].to_numpy(), part_count)
-
-
-def _unchanged(counts: pa.RecordBatch) -> pa.RecordBatch:
-    """The stage that passes stored counts on as they are, for a runner to sum."""
-    return counts
 
 
 def _score_part(discounts: Array, pairs: pa.RecordBatch) -> list[pa.RecordBatch]:
