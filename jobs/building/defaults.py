@@ -3,7 +3,7 @@
 They were chosen on both benchmarks' dev sets.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...scoring.nbest.weights import Weights
 from ...training.networks.swaps.word_pairs import REACH
@@ -20,7 +20,8 @@ _LONG_DISTORTION = REACH  # as far as `swaps` sees
 _WIDENED_LIMITS = ("pop_limit", "beam_width")
 _WIDENING = 2  # of those limits, for the many orders that long jumps allow
 # Weights that suit a narrow search suit a wide one too, and are found sooner.
-TUNING = {"runs": 1, "method": "expected-bleu", "rounds": 6, "pop_limit": 80, "table_limit": 15}
+TUNING = {"runs": 1, "method": "expected-bleu", "pop_limit": 80, "table_limit": 15}
+TUNING_ROUNDS = {"quick": 4, "full": 6}
 
 # Tuning takes short steps, and so ends better the nearer it starts. These are typical tuned
 # weights, rounded.
@@ -43,12 +44,20 @@ _LEAST_PRUNED_PAIRS = 25_000  # a smaller corpus has little but what is rare, an
 # `osm` has most of the n-grams, and the phrase pairs already hold what its rare ones know. Pruning
 # a language model so would cost up to 1 BLEU.
 _PRUNED_OPERATIONS = "0 0 1"
-_LARGE_CORPUS_PAIRS = 150_000  # with more, fewer passes over the pairs are enough
-_MORE_EPOCHS = 2  # where a pass is short
+_MEDIUM_CORPUS_PAIRS = 40_000
+_LARGE_CORPUS_PAIRS = 150_000
 _LIKE_DEV = {"like": "dev"}
 _PAIRS_PER_KNOWN_WORD = 4  # a network's vocabulary grows with the corpus, between these limits
 _LEAST_VOCABULARY = 12_000
 _MOST_VOCABULARY = 50_000
+
+
+class _Epochs(NamedTuple):
+    """A network's passes over the pairs, by the size of the corpus. A larger one needs fewer."""
+
+    small: int
+    medium: int
+    large: int
 
 
 def search_limits(effort: str, traits: CorpusTraits) -> Table:
@@ -76,8 +85,8 @@ def search_models(traits: CorpusTraits) -> dict[str, Table]:
             "samples": 300,
             "learning_rate": 0.003,
             "embedding_rate": 0.01,
-        } | _passes(traits, fewest=2)
-        models["swaps"] = _passes(traits, fewest=1)
+        } | _passes(traits, _Epochs(small=4, medium=3, large=2))
+        models["swaps"] = _passes(traits, _Epochs(small=3, medium=3, large=1))
     return models
 
 
@@ -90,7 +99,7 @@ def rescoring_models(traits: CorpusTraits) -> dict[str, Table]:
         "near_words": 2,
         "coverage": True,
     }
-    return {"best": best | _passes(traits, fewest=3)}
+    return {"best": best | _passes(traits, _Epochs(small=5, medium=5, large=3))}
 
 
 def starting_weights(models: dict[str, Table]) -> Weights:
@@ -100,12 +109,13 @@ def starting_weights(models: dict[str, Table]) -> Weights:
     return _STARTING_WEIGHTS | shares
 
 
-def _passes(traits: CorpusTraits, fewest: int) -> Table:
-    """A network's epochs: the fewest for a large corpus, unless most of them take only a domain."""
+def _passes(traits: CorpusTraits, epochs: _Epochs) -> Table:
+    """A network's epochs. Where most of them take only a domain, they are a small corpus's."""
     if traits.has_domain:
-        return {"epochs": fewest + _MORE_EPOCHS} | _LIKE_DEV
-    is_large = traits.pair_count > _LARGE_CORPUS_PAIRS
-    return {"epochs": fewest if is_large else fewest + _MORE_EPOCHS}
+        return {"epochs": epochs.small} | _LIKE_DEV
+    if traits.pair_count > _LARGE_CORPUS_PAIRS:
+        return {"epochs": epochs.large}
+    return {"epochs": epochs.medium if traits.pair_count > _MEDIUM_CORPUS_PAIRS else epochs.small}
 
 
 def _vocabulary_size(pair_count: int) -> int:

@@ -41,6 +41,7 @@ def make_recipe(
     }
 
     tuning = defaults.TUNING | {
+        "rounds": defaults.TUNING_ROUNDS[settings.effort],
         "init": defaults.starting_weights(search),
         "tokenize": request.bleu_tokenizer,
         "seed": settings.seed,
