@@ -16,6 +16,9 @@ from tests import settings
 from tests.writing import write
 
 LANGUAGES = ["de", "ru"]
+# LibreOffice's own syntax, so that dbics does not judge itself.
+ACCELERATOR = re.compile(r"[~_](?=[^\W_])")
+PLACEHOLDER = re.compile(r"%[A-Z_]{3,}|%\w+%|%\d|%[sd]|\$\(\w+\)|\$\w+\$?|#\w+#|#\d")
 
 
 def entries(path):
@@ -54,6 +57,28 @@ def own_entries(catalogues, outputs):
     return f"{sum(exact):,} of {len(exact):,}"
 
 
+def new_entries(catalogues, modules):
+    """The modules' entries, but for those that a catalogue has under the very same context."""
+    known = {key for catalogue in catalogues for key in entries(catalogue)}
+    keyed = [pair for module in modules for pair in entries(module).items()]
+    return [entry for key, entry in keyed if key not in known]
+
+
+def accelerators(label):
+    return ACCELERATOR.findall(PLACEHOLDER.sub("", label))
+
+
+def placeholders(message):
+    return sorted(PLACEHOLDER.findall(message))
+
+
+def intact(marks_of, filled):
+    """How many entries have their message's marks in their last form, of those that need any."""
+    needed = [(marks_of(entry.msgid_plural or entry.msgid), entry) for entry in filled]
+    kept = [marks_of(forms(entry)[-1]) == marks for marks, entry in needed if marks]
+    return f"{sum(kept):,} of {len(kept):,}"
+
+
 def ambiguous_entries(catalogues, reference, system):
     """Of the new entries whose message has several translations: those right by key and without."""
     known = defaultdict(set)
@@ -90,7 +115,10 @@ def measure(work, language):
     passed = list(map(passes_msgfmt, outputs.glob("*.po")))
     new_modules = [data / "reference" / name for name in ("sd.po", "dba.po")]
     ambiguous = [ambiguous_entries(catalogues, module, system) for module in new_modules]
-    row(language, own_entries(catalogues, outputs), f"{sum(passed)} of {len(passed)}", *ambiguous)
+    filled = new_entries(catalogues, [outputs / module.name for module in new_modules])
+    marks = [intact(accelerators, filled), intact(placeholders, filled)]
+    accepted = f"{sum(passed)} of {len(passed)}"
+    row(language, own_entries(catalogues, outputs), accepted, *marks, *ambiguous)
 
 
 if __name__ == "__main__":
