@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from ....schemas.arrow import WORD_COUNTS
 from ..segmentation.letter_case import fold
-from .compounds import MAX_WORD_LETTERS, MIN_PART_LETTERS, Compounds, Modifier
+from .compounds import LINKING_LETTERS, MAX_WORD_LETTERS, MIN_PART_LETTERS, Compounds, Modifier
 
 _WORD = re.compile(rf"\b[^\W\d_]{{{MIN_PART_LETTERS},{MAX_WORD_LETTERS}}}\b")
-_LINKING_LETTERS = 2  # that a word may gain or lose as a modifier: Arbeit-s-platz, Farb(e)schema
+_MOST_LOST_LETTERS = 2  # of a word that becomes a modifier, as in Farb(e)schema
 _COMMONEST_WORDS = 100_000
 # German catalogues have a third, and Russian ones and French manuals under a twentieth.
 _LEAST_COMPOUND_SHARE = 0.15
@@ -49,12 +49,12 @@ def _possible_modifiers(uses: dict[str, int]) -> dict[str, Modifier]:
     for word in uses:
         cuts = range(MIN_PART_LETTERS, len(word) - MIN_PART_LETTERS + 1)
         compound_counts.update(word[:cut] for cut in cuts if word[cut:] in uses)
-        for letters in range(1, _LINKING_LETTERS + 1):
+        for letters in range(1, _MOST_LOST_LETTERS + 1):
             longer_words[word[:-letters]].append(word)
 
     modifiers = {}
     for start, count in compound_counts.items():
-        shorter = [start[: len(start) - letters] for letters in range(_LINKING_LETTERS + 1)]
+        shorter = [start.removesuffix(letters) for letters in LINKING_LETTERS]
         words = [word for word in shorter if word in uses]
         if count > 1:  # one word that happens to start so proves nothing
             words += longer_words.get(start, [])

@@ -25,6 +25,7 @@ COMPOUNDS_FILE = "compounds.parquet"
 
 MIN_PART_LETTERS = 4  # a shorter one is mostly a prefix or an ending
 MAX_WORD_LETTERS = 60
+LINKING_LETTERS = ("", "s", "es", "n", "en", "e")  # as in German Arbeit-s-platz
 _MIN_HYPHENATED_LETTERS = 2  # before the hyphen, so that E-Mail stays whole
 
 

@@ -9,15 +9,14 @@ from dataclasses import dataclass, replace
 from upath import UPath
 
 from ...runtime.files.outputs import atomic_write
+from .compounds import LINKING_LETTERS, MAX_WORD_LETTERS
 from .endings import Endings, learn_endings, stems_and_endings
 from .known_words import KnownWords, is_translated, load_known_words, save_known_words
 
 MORPHOLOGY_FILE = "morphology.json"
 
-_MAX_WORD_LETTERS = 60
 _MIN_PART_LETTERS = 3  # of a compound, in an alphabet
 _MAX_PARTS = 3
-_LINKING_LETTERS = ("", "s", "es", "n", "en", "e")  # as in German Arbeit-s-platz
 _FIRST_IDEOGRAPH = "⺀"  # from here on, one character can be a word
 
 # Rare words show what unknown ones are like. In a manual, most that look like compounds are names.
@@ -66,7 +65,7 @@ class Morphology:
 
         A part of a hyphenated word may itself be unknown.
         """
-        if len(word) > _MAX_WORD_LETTERS:
+        if len(word) > MAX_WORD_LETTERS:
             return []
         form = self._regular_form(word)
         if form:
@@ -116,7 +115,7 @@ class Morphology:
 
     def _first_part(self, start: str, shortest: int) -> str | None:
         """The translated word that a compound starts with, without its linking letters."""
-        for linking in _LINKING_LETTERS:
+        for linking in LINKING_LETTERS:
             part = start.removesuffix(linking)
             if len(part) >= shortest and self.is_translated(part):
                 return part
