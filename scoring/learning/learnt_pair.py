@@ -14,6 +14,7 @@ from ...etl.formats.plain_pairs import plain_pairs
 from ...etl.writing.orthography.linked_pair import Choices
 from ...etl.writing.segmentation.pairs import LinkedSentence
 from ...etl.writing.segmentation.segmenter import Token, without_blanks
+from ..system.linking import with_compound_links
 from ..system.matching_sentences import match_sentences
 from ..system.memory import remembered_parts
 from ..system.system import System
@@ -60,7 +61,10 @@ class PairAnalyser:
         """Each pair with its analysis."""
         sentences_by_pair = [self._plain_sentences(pair) for pair in pairs]
         segmented = self._preprocessor.cut_pairs(list(chain.from_iterable(sentences_by_pair)))
-        all_linked = iter(self._linker.link(segmented))
+        known_words = self._preprocessor.known_words or {}
+        all_linked = (
+            with_compound_links(each, known_words) for each in self._linker.link(segmented)
+        )
 
         learnt = []
         for pair, sentences in zip(pairs, sentences_by_pair, strict=True):

@@ -1,7 +1,7 @@
 """What a system takes from its learnt pairs: entries of its memory, new words, and phrases."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from ...schemas.symbols import UNKNOWN
 from ...training.sequences.labels import Labels
 from ..decoding.decoder import Decoder
 from ..features.counted import CountedFeature
+from ..system.linking import holds_translation
 from ..system.memory import normalised_source
 from ..system.system import LearntTranslation, Lessons, System
 from ..system.uses import Use
@@ -94,19 +95,30 @@ def _with_learnt_phrases(
     return built.replacing(phrases=overlay, span_classes=span_classes)
 
 
-def _new_words(corpus: LinkedCorpus, known: Container[str]) -> KnownWords:
+def _new_words(corpus: LinkedCorpus, known: KnownWords) -> KnownWords:
     """The linked source words that are not `known`, each with its newest translation.
 
-    Of several linked words that is the word itself, or else the longest.
+    Of several linked words that is the word itself, or else the longest. A compound that also
+    translates a known word is none.
     """
     source, target, links = corpus
     is_new = np.array([word not in known for word in source.spellings], bool)
     rows = links.row_ids()
     source_codes = source.codes.values[source.codes.offsets[rows] + links.values[:, 0]]  # [links]
-    target_codes = target.codes.values[target.codes.offsets[rows] + links.values[:, 1]]
+    target_places = target.codes.offsets[rows] + links.values[:, 1]
+    target_codes = target.codes.values[target_places]
+    of_new_word = is_new[source_codes]
+
+    compound_places = set()
+    for link in np.flatnonzero(np.isin(target_places, target_places[of_new_word])).tolist():
+        word = source.spellings[source_codes[link]]
+        if holds_translation(target.spellings[target_codes[link]], word, known):
+            compound_places.add(target_places[link])
 
     best: dict[str, tuple[int, bool, int, str]] = {}
-    for link in np.flatnonzero(is_new[source_codes]).tolist():
+    for link in np.flatnonzero(
+        of_new_word & ~np.isin(target_places, list(compound_places))
+    ).tolist():
         word = source.spellings[source_codes[link]]
         translation = target.spellings[target_codes[link]]
         rank = (int(rows[link]), translation == word, len(translation), translation)

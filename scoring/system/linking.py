@@ -7,6 +7,9 @@ from upath import UPath
 
 from ...etl.alignment.aligner import Aligner
 from ...etl.alignment.span_links import link_words
+from ...etl.text.subwords import JOINER
+from ...etl.writing.morphology.compounds import MIN_PART_LETTERS
+from ...etl.writing.morphology.known_words import KnownWords
 from ...etl.writing.segmentation.pairs import Link, LinkedSentence, SegmentedPair
 from ...etl.writing.segmentation.segmenter import Token
 from ...schemas.ragged import Ragged
@@ -47,6 +50,27 @@ class PairLinker:
             links += _links_by_position(pair, links)
             linked.append(LinkedSentence(pair.source, pair.target, sorted(links)))
         return linked
+
+
+def with_compound_links(sentence: LinkedSentence, known_words: KnownWords) -> LinkedSentence:
+    """The pair, with a link from an unlinked word to a compound that holds its translation.
+
+    A compound with a new part stays whole, and would otherwise be learnt for that part alone.
+    """
+    links = list(sentence.links)
+    for i in _content_positions(sentence.source) - {i for i, _ in links}:
+        neighbours = {j for other, j in sentence.links if abs(other - i) == 1}
+        for j in neighbours:
+            if holds_translation(sentence.target[j].word, sentence.source[i].word, known_words):
+                links.append((i, j))
+    return sentence._replace(links=sorted(links))
+
+
+def holds_translation(compound: str, source_word: str, known_words: KnownWords) -> bool:
+    """Whether a target word has the usual translation of a source word as a part."""
+    known = known_words.get(source_word)
+    part = known.translation.removesuffix(JOINER) if known else ""
+    return MIN_PART_LETTERS <= len(part) <= len(compound) - MIN_PART_LETTERS and part in compound
 
 
 def _is_usable(pair: SegmentedPair) -> bool:

@@ -12,9 +12,13 @@ from dbics.etl.writing.morphology.compound_learning import count_target_words, l
 from dbics.etl.writing.preprocessing import load_preprocessor
 from dbics.etl.writing.preprocessor import Finish
 from dbics.etl.writing.punctuation import LinkedWords
+from dbics.etl.writing.segmentation.pairs import LinkedSentence
 from dbics.scoring.engines.edits.linked_text import link_texts
 from dbics.scoring.engines.edits.mending import find_translations
-from dbics.scoring.system.linking import PairLinker
+from dbics.scoring.learning.learnt_pair import as_analysed
+from dbics.scoring.learning.learnt_phrases import LinkedCorpus
+from dbics.scoring.learning.lessons import _new_words
+from dbics.scoring.system.linking import PairLinker, with_compound_links
 
 WRITTEN = Finish(recase=True, detokenize=True)
 
@@ -80,6 +84,22 @@ def test_an_engines_compound_translates_what_each_of_its_parts_does(german, germ
     assert positions == {"Tabellenformat": {0, 1}, "von": {2}, "%s": {3}}
     assert not list(find_translations(linked, ["table"]))  # whose term would lose "format"
     assert not empty.words
+
+
+def test_a_word_gains_only_linking_letters_as_a_modifier():
+    heads = [f"teil{first}{second}" for first in "abcdefghijklmno" for second in "abcdefghijklmno"]
+    words = dict.fromkeys(["arbeit", "wahl", *heads], 9)
+    words |= dict.fromkeys(["arbeitauswahl", "arbeitumwahl", *(f"arbeits{h}" for h in heads)], 1)
+    counts = pa.table({"word": list(words), "count": list(words.values())})
+    assert set(learn_compounds(counts).modifiers) == {"arbeits"}
+
+
+def test_a_new_compound_is_not_learnt_for_its_new_part_alone(german):
+    (pair,) = german.cut_pairs([("Wallet color", "Geldbörsenfarbe")])
+    linked = LinkedSentence(pair.source, pair.target, [(0, 0)])
+    linked = with_compound_links(linked, german.known_words)
+    assert linked.links == [(0, 0), (1, 0)]
+    assert _new_words(LinkedCorpus.of([as_analysed(linked)]), german.known_words) == {}
 
 
 def test_french_has_too_few_compounds_to_cut(memory_file):
