@@ -65,7 +65,8 @@ def mend_counts(
         if count is None:
             break
         word = translation.words[count.position]
-        translation = translation.without(count.position)
+        for position in reversed(range(count.noun_end, count.position + 1)):
+            translation = translation.without(position)
         start = count.noun_start
         if count.source_position == 0 and _opens_with_article(translation, start):
             translation = translation.without(0)

@@ -45,6 +45,7 @@ def test_a_translation_has_its_source_s_marks_and_no_stray_ones(source, words, l
         ("12 cats sleep", "les chats 12 dorment", "1-1 0-2 2-3", "12 chats dorment"),
         ("%d cats", "les chats ⟦placeholder⟧", "1-0 1-1 0-2", "⟦placeholder⟧ chats"),
         ("feed 5 old cats", "nourrir chats âgés 5", "0-0 3-1 2-2 1-3", "nourrir 5 chats âgés"),
+        ("2 cats sleep", "les chats de 2 dorment", "1-1 0-3 2-4", "2 chats dorment"),
         ("Python 3 books", "livres python 3", "2-0 0-1 1-2", "livres python 3"),
         ("404 pages", "pages 404", "1-0 0-1", "pages 404"),
         ("5 cats", "кошек : 5", "1-0 0-2", "кошек : 5"),

@@ -25,6 +25,7 @@ class MisplacedCount(NamedTuple):
     source_position: int
     position: int
     noun_start: int  # where that translation starts
+    noun_end: int  # a word between it and the count only joined the two, as in "pages de 2"
 
 
 def observe_counts(pair: LinkedPair) -> Iterator[Observation]:
@@ -42,8 +43,9 @@ def find_misplaced_count(pair: LinkedPair, choices: Choices) -> MisplacedCount |
         noun = _noun_before(pair, original, position)
         following = pair.linked_sources[position + 1 : position + 2]
         has_counter = following in ([[original]], [[original + 1]])  # as Japanese has
-        if position - 1 in noun and not has_counter:
-            return MisplacedCount(original, position, min(noun))
+        is_joined = position - 2 in noun and not pair.linked_sources[position - 1]
+        if (position - 1 in noun or is_joined) and not has_counter:
+            return MisplacedCount(original, position, min(noun), max(noun) + 1)
     return None
 
 
