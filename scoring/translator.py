@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, overload
 from threadpoolctl import ThreadpoolController
 
 from ..etl.formats.corpora.languages import language_of_code
-from ..etl.formats.icu_syntax import has_choice
 from ..etl.formats.message_context import MessageContext
 from ..etl.runtime.files.paths import PathLike, as_path, resolved
 from ..schemas.errors import DbicsError, check_choice
@@ -315,7 +314,7 @@ class Translator:
         self, recall: Recall, segments: list[Segment]
     ) -> dict[int, TranslatedText]:
         """The translation of each program's message that the memory has whole, by its number."""
-        numbers = [at for at, each in enumerate(segments) if each.context or has_choice(each.text)]
+        numbers = [at for at, each in enumerate(segments) if each.is_message]
         texts = [segments[number].text for number in numbers]
         documents = recall.messages(texts, [segments[number].context for number in numbers])
         found = zip(numbers, documents, strict=True)

@@ -6,6 +6,7 @@ QUOTATION = r"'[{}#](?:[^']|'')*+'"  # which is text, whatever it holds
 
 _DOUBLED = re.compile(r"[\w}]''|''[\w{]")
 _DOUBLED_OR_QUOTATION = re.compile(f"''|{QUOTATION}")
+_DOUBLED_IN_WORD = re.compile(r"[a-z]''[a-z]")
 _APOSTROPHES = "''?"
 _QUOTING = r"(?<!')'(?=\{(?!\{)|[}#])|(?<=\w)'(?=<)"  # as that of l'{name} does to ICU
 
@@ -13,6 +14,11 @@ _QUOTING = r"(?<!')'(?=\{(?!\{)|[}#])|(?<=\w)'(?=<)"  # as that of l'{name} does
 def has_doubled_apostrophes(text: str) -> bool:
     """Whether a text doubles its apostrophes, as in `Can''t open ''{0}''`."""
     return "''" in text and bool(_DOUBLED.search(text))
+
+
+def doubles_inside_word(text: str) -> bool:
+    """Whether a text has such as `Can''t`, which only a program's message does."""
+    return bool(_DOUBLED_IN_WORD.search(text))
 
 
 def with_single_apostrophes(text: str) -> str:

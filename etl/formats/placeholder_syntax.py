@@ -57,6 +57,7 @@ _COUNT = re.compile(
     | .*(?:(?<![A-Za-z])(?i:n|num|number|count|total)|(?<=[a-z])Count)(?![a-z]|(?<=[A-Z])[A-Z])""",
     re.VERBOSE,
 )
+_JAVA_CHOICE = re.compile(r"\{\s*\w+\s*,\s*choice\s*,")
 
 
 def placeholders_by_kind(text: str) -> dict[str, list[str]]:
@@ -75,6 +76,11 @@ def is_sequential(placeholder: str) -> bool:
 def is_count(placeholder: str) -> bool:
     """Whether a placeholder's type or name says that it stands for a number."""
     return bool(_COUNT.match(placeholder))
+
+
+def is_java_choice(placeholder: str) -> bool:
+    """Whether a placeholder holds texts of its own, as `{0,choice,0#none|1#one}` does."""
+    return bool(_JAVA_CHOICE.match(placeholder))
 
 
 def is_mask(placeholder: str) -> bool:

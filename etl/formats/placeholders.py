@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from .icu_syntax import has_choice
 from .placeholder_syntax import placeholders_by_kind
 
 OTHER_PLACEHOLDERS = "other placeholders"  # the reason for leaving out a pair that has a fault
@@ -29,7 +30,6 @@ _BRACED = re.compile(
     r"\{\s*(?P<name>\$?\w[\w.\[\]-]{0,99}|(?=\}))"
     r"(?:\s*\}|![rsa]|:[^\s{}]{1,30}\}|\s*\||\s*,\s*(?:number|date|time|choice|plural|select))"
 )
-_BRANCHING = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")  # of an ICU message
 _PERCENTAGE = re.compile(r"(?<![\d%])(\d)\s?(?:%(?!\d)|per ?cent)")
 _LARGE_PRICE = re.compile(r"\$\d\s?[a-z]+illion")
 
@@ -121,7 +121,7 @@ def _named(text: str, other: str) -> Counter[str]:
 
 def _braced_names(text: str) -> Iterator[str]:
     """The names in a text's braces. In an ICU message, every other level of braces holds words."""
-    has_branches = bool(_BRANCHING.search(text))
+    has_branches = has_choice(text)
     depth = 0
     for brace in re.finditer("[{}]", text):
         depth += 1 if brace[0] == "{" else -1

@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
-from ..formats.placeholder_syntax import is_count, is_mask, is_sequential
+from ..formats.placeholder_syntax import is_count, is_java_choice, is_mask, is_sequential
 from .preprocessor import Preprocessor
 from .segmentation.accelerators import (
     Label,
@@ -46,11 +46,13 @@ def adapt_translation(
 
 
 def with_accelerator(translation: str, label: Label, preprocessor: Preprocessor) -> str:
-    """A label's translation, with the label's accelerator unless it has one with that marker."""
-    if label.accelerator is None:
-        return translation
-    markers = label.markers_with(preprocessor.rules.markers)
+    """A label's translation, with an accelerator if and only if the label has one."""
+    unused_markers = [marker for marker in preprocessor.rules.markers if marker not in label.text]
+    markers = label.markers_with(unused_markers)
     translated = split_translated_accelerator(translation, label.text, markers)
+    if label.accelerator is None:
+        is_key = translated.accelerator and translated.accelerator.letter.isalpha()  # unlike ~5
+        return translated.text if is_key else translation
     if translated.accelerator and translated.accelerator.marker == label.accelerator.marker:
         return translation
     line = Segmenter(preprocessor.target_language, preprocessor.rules).split(translated.text)
@@ -66,6 +68,7 @@ def _slots(text: str, patterns: Sequence[str]) -> list[ProtectedSpan]:
         for span in find_protected(text, patterns)
         if span.span_class in (PLACEHOLDER, TAG)
         and not _NO_NAME.fullmatch(text, span.start, span.end)
+        and not is_java_choice(text[span.start : span.end])
     ]
 
 

@@ -51,8 +51,9 @@ def translate_messages(
 def _is_plain(segment: Segment) -> bool:
     """Whether models can read a segment as it is."""
     text, context = segment
-    is_special_message = context and (context.number or has_doubled_apostrophes(text))
-    return not is_special_message and not has_choice(text)
+    is_plural_form = bool(context and context.number)
+    has_escapes = segment.is_message and has_doubled_apostrophes(text)
+    return not (is_plural_form or has_escapes or has_choice(text))
 
 
 def _untranslated(text: str) -> TranslatedText:

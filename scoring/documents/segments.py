@@ -8,6 +8,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from ...etl.formats.apostrophes import doubles_inside_word
+from ...etl.formats.icu_syntax import has_choice
 from ...etl.formats.message_context import MessageContext
 
 
@@ -16,6 +18,11 @@ class Segment(NamedTuple):
 
     text: str
     context: MessageContext | None = None
+
+    @property
+    def is_message(self) -> bool:
+        """Whether it is a program's message, by its context or by its own syntax."""
+        return bool(self.context) or has_choice(self.text) or doubles_inside_word(self.text)
 
 
 class SegmentTranslation(NamedTuple):

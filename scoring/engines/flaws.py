@@ -8,6 +8,7 @@ from itertools import pairwise
 from ...etl.formats.placeholders import placeholder_fault
 from ...etl.writing.numerals.comparison import unmatched_numbers
 from ...etl.writing.segmentation.protected import ADDRESS, ESCAPE, PLACEHOLDER, TAG, find_protected
+from ...etl.writing.segmentation.tags import bracketed_words
 from ..glossaries.matching import find_form
 from ..system.search_task import PreparedSentence
 from .chatter import has_chatter, has_marker, sentence_count
@@ -32,6 +33,7 @@ GRAVE_FLAWS = frozenset(
 
 # An engine may rightly localise a number, or translate what only looks like code.
 _STRICT_CLASSES = frozenset([PLACEHOLDER, TAG, ADDRESS, ESCAPE])
+_LABEL_IN_BRACKETS = "<…>"  # stands for any such as <no table>, whose words may be translated
 
 _COPIED_SHARE = 0.7  # of the words that the corpus translates, in an untranslated candidate
 _LOOP = re.compile(r" ((?:\S+ ){1,12}?)\1\1")  # some words, three times running
@@ -144,5 +146,7 @@ def _strict_spans(text: str, patterns: Sequence[str]) -> Counter[str]:
         # Such as the end of German's Ein-/Ausschalter, which looks like a path.
         is_part_of_word = text[start] == "/" and text[:start].endswith(("-", "- "))
         if kind in _STRICT_CLASSES and not is_part_of_word:
-            spans[text[start:end]] += 1
+            span = text[start:end]
+            is_label = bracketed_words(span) and "</" not in text
+            spans[_LABEL_IN_BRACKETS if is_label else span] += 1
     return spans

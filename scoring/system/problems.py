@@ -1,20 +1,19 @@
 """Names what the search could not keep of a sentence: words left, guessed, lost or added."""
 
-import re
 from collections.abc import Sequence
 
+from ...etl.formats.placeholder_syntax import is_java_choice
 from ...etl.text.subwords import JOINER
 from ...etl.writing.morphology.known_words import KnownWords, is_translated
 from ...etl.writing.orthography.linked_pair import LinkedPair, is_punctuation
 from ...etl.writing.segmentation.letter_case import LOWER, TITLE, UPPER, case_of
+from ...etl.writing.segmentation.tags import bracketed_words
 from ...etl.writing.source_sentence import SourceSentence
 from ..decoding.rescored_search import SearchResult
 
 _MOST_NAMED = 8  # words of each kind
 _MOST_LETTERS = 60  # of a word
 _COGNATE_LETTERS = 2  # a word that starts as its usual translation does may well be its own
-_WORDS_IN_BRACKETS = re.compile(r"<([^\W\d_]{3,}|[^\W\d_]+(?: [^\W\d_]+)+)>")  # as <no table>
-_JAVA_CHOICE = re.compile(r"\{\s*\w+\s*,\s*choice\s*,")
 
 
 def unknown_words(sentence: SourceSentence, result: SearchResult) -> list[str]:
@@ -63,9 +62,9 @@ def describe_spans(sentence: SourceSentence, known_words: KnownWords | None) -> 
 
 def _is_prose(span: str, known_words: KnownWords | None) -> bool:
     """Whether a span is a choice of Java's, or a lone tag of words that the corpus translates."""
-    if bracketed := _WORDS_IN_BRACKETS.fullmatch(span):
-        return all(is_translated(word, known_words or {}) for word in bracketed[1].lower().split())
-    return bool(_JAVA_CHOICE.match(span))
+    if words := bracketed_words(span):
+        return all(is_translated(word.lower(), known_words or {}) for word in words)
+    return is_java_choice(span)
 
 
 def _described(kinds: dict[str, list[str]]) -> str:
@@ -83,10 +82,12 @@ def _untranslated(
     pair = LinkedPair.from_links(sentence.tokens, *result.translations[0])
     copies = zip(pair.copied_from, result.is_free, strict=True)
     positions = {position for position, is_free in copies if position is not None and is_free}
+    is_in_capitals = _is_in_capitals(sentence)
     texts = []
     for position in sorted(positions.union(result.copied_words)):
         token = sentence.tokens[position]
-        is_name = case_of(token.text) == UPPER or any(map(str.isdigit, token.text))
+        is_acronym = case_of(token.text) == UPPER and not is_in_capitals
+        is_name = is_acronym or any(map(str.isdigit, token.text))
         is_word = any(map(str.isalpha, token.text)) and not token.is_protected and not is_name
         is_in_doubt = position in result.copied_words or _needs_translating(
             sentence, position, known_words
@@ -94,6 +95,12 @@ def _untranslated(
         if is_word and is_in_doubt:
             texts.append(token.text)
     return texts
+
+
+def _is_in_capitals(sentence: SourceSentence) -> bool:
+    """Whether a sentence has several words and no small letter, so that capitals mark nothing."""
+    words = [token.text for token in sentence.tokens if token.word.isalpha()]
+    return len(words) > 1 and all(map(str.isupper, words))
 
 
 def _needs_translating(
@@ -104,7 +111,7 @@ def _needs_translating(
     if known_words is None or token.word not in known_words:
         return known_words is not None
     case = case_of(token.text)
-    is_plain = len(token.word) > 1 and (case == LOWER or (case == TITLE and position == 0))
+    is_plain = len(token.word) > 1 and (case in (LOWER, UPPER) or (case == TITLE and position == 0))
     translation = known_words[token.word].translation
     is_cognate = bool(translation) and token.word.startswith(translation[:_COGNATE_LETTERS])
     return is_plain and not is_cognate

@@ -104,6 +104,7 @@ def test_the_search_avoids_most_of_what_it_would_have_to_report(
         ("Select <no table>.", 'kept as code: "<no table>"'),
         ("<no table>", 'kept as code: "<no table>"'),
         ("{0,choice,0#no file|1#a file}", 'kept as code: "{0,choice,0#no file|1#a file}"'),
+        ("SAVE THE WALLET", 'not translated: "WALLET"'),
         ("Save the QXZ file.", None),
     ],
 )

@@ -55,6 +55,8 @@ def test_the_candidate_loses_and_its_flaw_is_never_given_out(translator, flaw):
         ("Move %d files to %s.", "Vers %s, déplacez %d fichiers.", WRONG_SPAN),
         ("Tips &amp; tricks", "Trucs et astuces", None),
         ("Press the power button.", "Drücken Sie den Ein-/Ausschalter.", None),
+        ("Pick <no table>.", "Wählen Sie <keine Tabelle>.", None),
+        ("Pick <no table>.", "Wählen Sie.", WRONG_SPAN),
         ("Wait 12 days.", "Attendez douze jours.", None),
         ("Wait 12 days.", "انتظر ١٢ يوما.", None),
         ("Pay 1,250.50 by 5 p.m.", "Payez 1 250,50 avant 17 h.", None),
@@ -68,6 +70,10 @@ def test_the_candidate_loses_and_its_flaw_is_never_given_out(translator, flaw):
 )
 def test_flaws_that_show_in_the_text(source, text, flaw):
     assert find_text_flaws(source, text) == ([flaw] if flaw else [])
+
+
+def test_a_paired_tag_is_no_label_to_translate():
+    assert WRONG_SPAN in find_text_flaws("<strong>Go</strong>", "<stark>Los</strong>")
 
 
 @pytest.mark.parametrize(

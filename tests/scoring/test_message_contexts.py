@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from copy import copy
+from dataclasses import replace
 
 import polib
 import pytest
@@ -12,6 +14,8 @@ from dbics.etl.formats.corpora.reader import CorpusReader
 from dbics.etl.formats.message_context import MessageContext, MessagePair
 from dbics.etl.formats.plain_pairs import plain_pairs
 from dbics.etl.runtime.runners.local import LocalRunner
+from dbics.etl.writing.segmentation.accelerators import Label
+from dbics.etl.writing.variants import with_accelerator
 from dbics.schemas.corpus_settings import CorpusFileSettings
 from dbics.scoring import Translator, learn, translate
 from dbics.scoring.system.memory import TranslationMemory, write_memory
@@ -125,6 +129,13 @@ def test_only_its_own_entry_gets_a_translation_that_lacks_the_accelerator(system
     learn(write(tmp_path / "farm.po", HEADER + entry), system=system)
     results = Translator(system).translate_texts(["&Straw"] * 2, contexts=["barn", "field"])
     assert [result.text for result in results] == ["Paille", "&Paille"]
+
+
+def test_another_entry_lends_no_accelerator_to_a_label_without_one(system):
+    preprocessor = copy(Translator(system)._built.preprocessor)
+    preprocessor.rules = replace(preprocessor.rules, markers=("~",))
+    assert with_accelerator("~Paille", Label("Straw"), preprocessor) == "Paille"
+    assert with_accelerator("~5 jours", Label("About 5 days"), preprocessor) == "~5 jours"
 
 
 def test_a_form_that_omits_its_count_serves_no_other_text(taught):

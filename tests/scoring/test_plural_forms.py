@@ -13,9 +13,10 @@ from dbics.etl.formats.message_context import MessageContext
 from dbics.etl.formats.plural_categories import gettext_forms, plural_categories
 from dbics.scoring.documents.icu_messages import translate_icu_message
 from dbics.scoring.documents.po_header import _usual_plural_forms
+from dbics.scoring.documents.segments import Segment
 from dbics.scoring.system.plural_endings import PluralEndings
 from tests.fuzzing.mutation import mutated
-from tests.projects import Project
+from tests.projects import Project, of_segments
 from tests.scoring.test_po_files import TEMPLATE_HEADER, check_formats, entry, filled  # noqa: F401
 from tests.writing import write
 
@@ -64,6 +65,11 @@ def test_a_count_that_is_spelt_out_is_translated_again_as_a_placeholder():
     template = TEMPLATE_HEADER + entry("c-format", "%d page", "%d pages")
     result = filled(template, lambda texts: [answers[text] for text in texts], "de")
     assert polib.pofile(result)[0].msgstr_plural == {0: "%d page", 1: "%d pages"}
+
+
+def test_a_plain_line_that_doubles_an_apostrophe_is_read_as_a_message():
+    translate = of_segments(lambda texts: [{"Can't go": "N'y va pas"}[text] for text in texts])
+    assert translate([Segment("Can''t go")])[0].text == "N''y va pas"
 
 
 def endings_of(paradigms, known):

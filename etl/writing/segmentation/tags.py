@@ -9,6 +9,7 @@ from .segmenter import Token, join_tokens
 
 _TAG_NAME = re.compile(r"(?:</?|\{)([\w:.^-]+)")
 _OPENING_TAGS = re.compile(r"\A(\s*)(?:<[^<>/]+>)+")
+_WORDS_IN_BRACKETS = re.compile(r"<([^\W\d_]{4,}|[^\W\d_]++(?: [^\W\d_]++)++)>")
 _SENTENCE_STOPS = tuple(".!?…。！？")
 MAX_TAG_DEPTH = 50  # tags that are nested more deeply count as unpaired
 _INSIDE_WEIGHT = 2  # of a link into a pair, so that one stray word does not cut its words in two
@@ -24,6 +25,12 @@ class TagPair:
     start: int  # the first token that it wraps, counted without paired tags
     end: int
     children: list["TagPair"] = field(default_factory=list)
+
+
+def bracketed_words(tag: str) -> list[str]:
+    """The words of a tag that may be a label's text, as `<no table>` may and `<br>` may not."""
+    match = _WORDS_IN_BRACKETS.fullmatch(tag)
+    return match[1].split() if match else []
 
 
 def match_tags(tags: Sequence[tuple[int, str]]) -> dict[int, int]:
