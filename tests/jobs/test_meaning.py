@@ -15,7 +15,7 @@ from dbics.scoring.system.confidence import Confidence
 from tests.writing import write
 
 MODULES = ["sfx", "svt", "uui", "vcl", "basctl", "pcr", "sb", "fps", "sca", "chart", "dkt", "wiz"]
-NEGATION = {"de": r"(?i)\b(nicht|kein|nie\b|ohne|un(?!ter|d\b))", "ru": r"(?i)\b(не|без|ни)"}
+NEGATION = {"de": r"(?i)\b(nicht|[kn]ein|nie\b|ohne|un(?!ter|d\b))", "ru": r"(?i)\b(не|без|ни)"}
 NEGATIVE = [
     "You cannot select several objects.",
     "You cannot delete this table.",
