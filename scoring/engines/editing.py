@@ -25,6 +25,7 @@ from ..system.system import System
 from .candidates import Candidate
 from .chatter import without_chatter
 from .combining import Combiner, Rebuilt
+from .edits.broken_spans import span_edits
 from .edits.conventions import Conventions
 from .edits.guards import is_balanced
 from .edits.linked_text import LinkedText, link_texts
@@ -119,6 +120,8 @@ class Editor:
         least_faults = revision.faults_of(rebuilt)
         if revision.faults > least_faults:
             revision.repair(Edit(0, len(text), text, without_chatter(source, text), FLAW))
+            for edit in span_edits(source, text, revision.patterns):
+                revision.repair(edit)
             for edit in _number_edits(rebuilt, text):
                 revision.repair(edit)
         if revision.faults <= least_faults:

@@ -129,8 +129,8 @@ def _is_too_long(text: str, length: int, source: str, expected_length: float) ->
 
 def _count_wrong_spans(source: str, text: str, patterns: Sequence[str]) -> int:
     """How many spans a translation loses or adds. Placeholders in a wrong order count as one."""
-    wanted = _strict_spans(source, patterns)
-    found = _strict_spans(text, patterns)
+    wanted = strict_spans(source, patterns)
+    found = strict_spans(text, patterns)
     if "&" not in text:
         del wanted["&amp;"]  # which may well have become a word
     lost, added = wanted - found, found - wanted
@@ -139,7 +139,7 @@ def _count_wrong_spans(source: str, text: str, patterns: Sequence[str]) -> int:
     return 1 if placeholder_fault(source, text) else 0
 
 
-def _strict_spans(text: str, patterns: Sequence[str]) -> Counter[str]:
+def strict_spans(text: str, patterns: Sequence[str]) -> Counter[str]:
     """A text's protected spans that its translation must have too."""
     spans = Counter[str]()
     for start, end, kind in find_protected(text, patterns):

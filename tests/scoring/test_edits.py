@@ -174,6 +174,22 @@ def test_the_glossary_beats_the_memory_and_touches_only_its_term(translator):
     assert (edit.reason, list(edit.support)) == ("glossary", [("list", "nomenclature")])
 
 
+@pytest.mark.parametrize(
+    "spans, broken",
+    [
+        ("#NAME# #ORG#", "# NAME # #ORG #"),
+        ("%(user)s", "% (user) s"),
+        ("{count} {total}", "{nombre} { total }"),
+        ("<b>2</b>", "< b >2< / b >"),
+        ("%PRODUCTNAME", "% Productname"),
+    ],
+)
+def test_a_broken_span_is_put_right_and_the_engines_words_stay(translator, spans, broken):
+    source = f"Grandmother baked {spans} cherry pies in the rain."
+    text = "Mamie a cuit {} tartes aux cerises sous la pluie.".format
+    assert translator.combine(source, [text(broken)]) == text(spans)
+
+
 def test_a_hopeless_candidate_is_replaced_and_reported(translator):
     (result,) = translator.combine_texts([SOURCE], [[SOURCE]])
     assert result.text == translator.translate(SOURCE) and result.edit_reasons == [["flaw"]]
