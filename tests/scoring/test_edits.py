@@ -178,6 +178,7 @@ def test_the_glossary_beats_the_memory_and_touches_only_its_term(translator):
     "spans, broken",
     [
         ("#NAME# #ORG#", "# NAME # #ORG #"),
+        ("#NAME# belles", "#NAME belles#"),
         ("%(user)s", "% (user) s"),
         ("{count} {total}", "{nombre} { total }"),
         ("<b>2</b>", "< b >2< / b >"),

@@ -1,4 +1,4 @@
-"""Puts back a protected span that an engine has broken up with spaces, or has translated."""
+"""Puts back a protected span that an engine has broken up, or has translated."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,27 +7,27 @@ from os.path import commonprefix
 from ...system.results import FLAW, Edit
 from ..flaws import strict_spans
 
-_NAME_BETWEEN_SIGNS = re.compile(r"(\W+)\w+(\W+)")
+_NAME_BETWEEN_SIGNS = re.compile(r"(\W+)(\w+)(\W+)")
+_STRAY_WORDS = r"(?P<stray>(?: \w+){1,3})"
 
 
 def span_edits(source: str, text: str, patterns: Sequence[str]) -> Iterator[Edit]:
     """The edits that could restore each span that a translation lacks, the surest first.
 
-    `# NAME #` is `#NAME#` with spaces, and `{Anzahl}` may be `{count}` under another name.
+    `#NAME#` may have become `# NAME #`, or `#NAME ab#` with a stray word, or `#Bezeichnung#`.
     """
     wanted = strict_spans(source, patterns)
-    lost = list(wanted - strict_spans(text, patterns))
-    spaced = [(span, _with_any_spaces(span)) for span in lost]
-    signed = [(span, _NAME_BETWEEN_SIGNS.fullmatch(span)) for span in lost]
-    renamed = [
-        (span, rf"{_with_any_spaces(signs[1])} ?\w+ ?{_with_any_spaces(signs[2])}")
-        for span, signs in signed
-        if signs
-    ]
-    for span, pattern in spaced + renamed:
+    lost = wanted - strict_spans(text, patterns)
+    guesses = [(span, _with_any_spaces(span)) for span in lost]
+    for span in lost:
+        if parts := _NAME_BETWEEN_SIGNS.fullmatch(span):
+            opening, name, closing = map(_with_any_spaces, parts.groups())
+            guesses.append((span, rf"{opening} ?{name}{_STRAY_WORDS} ?{closing}"))
+            guesses.append((span, rf"{opening} ?\w+ ?{closing}"))
+    for span, pattern in guesses:
         for match in re.finditer(pattern, text, re.IGNORECASE):
             if match[0] not in wanted:
-                yield _least_edit(match, span)
+                yield _least_edit(match, span + match.groupdict().get("stray", ""))
 
 
 def _with_any_spaces(text: str) -> str:
@@ -35,10 +35,10 @@ def _with_any_spaces(text: str) -> str:
     return " ?".join(map(re.escape, text))
 
 
-def _least_edit(match: re.Match[str], span: str) -> Edit:
-    """The edit that turns a match into a span, without the ends that the two share."""
-    before = len(commonprefix([match[0], span]))
-    old, new = match[0][before:], span[before:]
+def _least_edit(match: re.Match[str], replacement: str) -> Edit:
+    """The edit that replaces a match, without the ends that the two texts share."""
+    before = len(commonprefix([match[0], replacement]))
+    old, new = match[0][before:], replacement[before:]
     after = len(commonprefix([old[::-1], new[::-1]]))
     old, new = old[: len(old) - after], new[: len(new) - after]
     return Edit(match.start() + before, match.end() - after, old, new, FLAW)
