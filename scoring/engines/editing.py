@@ -33,7 +33,16 @@ from .edits.mending import find_translations
 from .edits.proposals import Proposal, propose
 from .edits.weighing import Draft, WeighedEdit, weigh_edits
 from .engine_weights import CombiningWeights, EditingWeights
-from .flaws import CHANGED_NUMBER, CHATTER, CUT_OFF, GRAVE_FLAWS, LOST_TERM, MARKER
+from .flaws import (
+    CHANGED_NUMBER,
+    CHATTER,
+    CUT_OFF,
+    GRAVE_FLAWS,
+    LOST_TERM,
+    MARKER,
+    WRONG_SPAN,
+    find_text_flaws,
+)
 from .linked_candidates import CandidateLinker
 from .revision import Revision, applied
 
@@ -112,16 +121,17 @@ class Editor:
         others += [rebuilt.translation.text, *rebuilt.translation.alternatives]
         others = [each for each in dict.fromkeys(others) if each != edited]
         result = rebuilt.translation.as_engines(edited, others[:alternatives])
-        return replace(result, edits=edits, terms=revision.used_terms(edited))
+        problem = WRONG_SPAN if WRONG_SPAN in find_text_flaws(source, edited, patterns) else ""
+        return replace(result, edits=edits, terms=revision.used_terms(edited), problem=problem)
 
     def _repair(self, revision: Revision, rebuilt: str) -> bool:
         """Put terms, spans and numbers right by the least edits. Returns whether any could."""
         source, text = revision.source, revision.text
+        for edit in span_edits(source, text, revision.patterns):
+            revision.repair(edit)
         least_faults = revision.faults_of(rebuilt)
         if revision.faults > least_faults:
             revision.repair(Edit(0, len(text), text, without_chatter(source, text), FLAW))
-            for edit in span_edits(source, text, revision.patterns):
-                revision.repair(edit)
             for edit in _number_edits(rebuilt, text):
                 revision.repair(edit)
         if revision.faults <= least_faults:
