@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from ...system.results import FLAW, Edit
 from ..flaws import strict_spans
@@ -37,8 +38,8 @@ def _with_any_spaces(text: str) -> str:
 
 def _least_edit(match: re.Match[str], replacement: str) -> Edit:
     """The edit that replaces a match, without the ends that the two texts share."""
-    before = len(commonprefix([match[0], replacement]))
+    before = Prefix.similarity(match[0], replacement)
     old, new = match[0][before:], replacement[before:]
-    after = len(commonprefix([old[::-1], new[::-1]]))
+    after = Postfix.similarity(old, new)
     old, new = old[: len(old) - after], new[: len(new) - after]
     return Edit(match.start() + before, match.end() - after, old, new, FLAW)
