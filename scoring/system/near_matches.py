@@ -19,13 +19,14 @@ from .memory import NearMatch, TranslationMemory
 _LEAST_SIMILARITY = 0.6  # of a match that counts. Its bonus rises from nothing at this point.
 _WORD_BONUS = 8.0  # a log probability, for each word of an option, from a match that is exact
 _CLOSENESS_POWER = 4  # so that only a very close match overrules the models
-_PHRASE_COST = 0.5  # in words, so that one long phrase gains more than its parts do
+_PHRASE_COST = 1  # in words, so that one long phrase gains more than its parts do
 
 
 @dataclass(frozen=True)
 class NearMatchGuide:
     """Gives a bonus to each option whose two phrases both occur in its sentence's near match.
 
+    One that translates the match's words otherwise pays, so that nothing is added to its wording.
     The phrase table has such options already, since it was made from the memory's pairs.
     """
 
@@ -50,16 +51,19 @@ class NearMatchGuide:
             closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
             translations[number] = self._phrase(match.target, self.preprocessor.target_language)
 
-        # A match that differs by a "not" must not lend it, nor take one away.
-        rows = np.flatnonzero(has_source & (options.bonuses > -ESSENTIAL_COST))
+        rows = np.flatnonzero(has_source)
         numbers = options.hypotheses.sentence[rows]
         targets = options.hypotheses.target.take(rows)
         phrases = zip(numbers.tolist(), joined_tokens(targets).to_pylist(), strict=True)
         has_target = [f" {phrase.lower()} " in translations[number] for number, phrase in phrases]
+        # A match that differs by a "not" must not lend it, nor take one away.
+        is_sound = options.bonuses[rows] > -ESSENTIAL_COST
         source_lengths = options.spans[rows, 1] - options.spans[rows, 0]
         words = np.minimum(source_lengths, targets.codes.lengths)  # a word that is added earns none
         word_bonuses = _WORD_BONUS * closeness[numbers] ** _CLOSENESS_POWER
-        bonuses[rows] = word_bonuses * has_target * (words - _PHRASE_COST)
+        lent_words = is_sound * (words - _PHRASE_COST)
+        foreign_words = targets.codes.lengths
+        bonuses[rows] = word_bonuses * np.where(has_target, lent_words, -foreign_words)
         return bonuses
 
     def _has_source(self, match: NearMatch, sentence: SourceSentence, spans: Array) -> Array:
