@@ -67,7 +67,7 @@ def clear_queue(queue: BucketQueue) -> None:
 @inner_kernel
 def enqueue(queue: BucketQueue, cost: float, item: int) -> None:
     """Add an item that the queue does not hold. A cost under 0 counts as 0."""
-    bits = np.float32(cost + _COST_OFFSET).view(np.int32)
+    bits = as_int64(np.float32(cost + _COST_OFFSET).view(np.int32))
     bucket = max(0, min((bits >> _IGNORED_COST_BITS) - _FIRST_BUCKET_BITS, _BUCKETS - 1))
     queue.links[item] = queue.firsts[bucket]
     queue.firsts[bucket] = item

@@ -31,4 +31,5 @@ def _prefetch_address(typing_context: Any, address: Any) -> Any:
 @inner_kernel
 def prefetch(array: Array, index: int) -> None:
     """Start to load an item of a flat array. An index outside the array does no harm."""
-    _prefetch_address(np.int64(array.ctypes.data) + index * array.itemsize)
+    address = np.int64(array.ctypes.data) + index * array.itemsize
+    _prefetch_address(address)  # type: ignore[call-arg]

@@ -115,7 +115,8 @@ def score_operations(osm: SearchOperations, stack: Stack, arrays: ModelArrays) -
         end += _write_operations(osm, stack, stack.start + index, arrays.coverage, tokens[start:])
         _start_walk(walks[index], stack.hypotheses[hypothesis["previous"]]["osm_state"], start, end)
 
-    walk_rows(osm.trie, hash_combine(0, osm.column), tokens, np.bool_(False), walks, arrays.walker)
+    with_end = bool(np.False_)  # for a plain False, Numba would compile `walk_rows` again
+    walk_rows(osm.trie, hash_combine(0, osm.column), tokens, with_end, walks, arrays.walker)
     for index, hypothesis in enumerate(hypotheses):
         stack.feature_values[stack.start + index, osm.column] = walks[index]["log_p"]
         hypothesis["osm_state"] = walks[index]["state"]

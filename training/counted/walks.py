@@ -49,7 +49,8 @@ def score_rows(trie: Array, ids: Ragged, first_state: int, with_end: bool) -> Ar
     walks["position"] = ids.offsets[:-1]
     walks["end"] = ids.offsets[1:]
     walks["state"] = first_state
-    walk_rows(trie, 0, np.require(ids.values, np.int32, "CW"), with_end, walks, Walker.allocate())
+    tokens = np.require(ids.values, np.int32, ["C", "W"])  # one type, so one compiled kernel
+    walk_rows(trie, 0, tokens, with_end, walks, Walker.allocate())
     return walks["log_p"].copy()
 
 
