@@ -54,7 +54,7 @@ class MeaningfulWords:
 
     table: pa.RecordBatch  # of MEANINGFUL_WORDS
 
-    def look_up(self, text: Text) -> _Tokens:
+    def look_up(self, text: Text) -> _KnownTokens:
         """What is known of each token of a text."""
         words = normalised(text, keep_case=False).spellings
         rows = np.array([self._rows.get(word, NO_WORD) for word in words], np.int64)
@@ -66,7 +66,7 @@ class MeaningfulWords:
         is_well_known = self.table["is_well_known"].to_numpy(False)[rows] & (rows != NO_WORD)
         codes = text.codes.values
         columns = rows, bases, importance, is_well_known
-        return _Tokens(words, codes, *(column[codes] for column in columns))
+        return _KnownTokens(words, codes, *(column[codes] for column in columns))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -74,7 +74,7 @@ class MeaningfulWords:
         return {word: row for row, word in enumerate(self.table["word"].to_pylist())}
 
 
-class _Tokens(NamedTuple):
+class _KnownTokens(NamedTuple):
     """The tokens of one side of some phrase pairs."""
 
     spellings: list[str]
@@ -85,7 +85,7 @@ class _Tokens(NamedTuple):
     is_well_known: Array  # [tokens]: whether its counterparts were learnt from enough of its uses
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     """How some phrase pairs keep their meaning. Each field has a row of tokens for each pair."""
 
     lost: Ragged  # for a source word, its importance if it lacks a counterpart, or else OPTIONAL
@@ -116,8 +116,8 @@ class Meanings:
         write_batch(folder / _TARGET_FILE, self.target.table.cast(MEANINGFUL_WORDS), small=True)
         write_batch(folder / _COUNTERPARTS_FILE, self.counterparts.cast(COUNTERPARTS), small=True)
 
-    def judge(self, pairs: Hypotheses, spans: Array, is_new: Array) -> Verdict:
-        """The verdict on phrase pairs, each of which translates a span [pairs, 2] of its source.
+    def judge(self, pairs: Hypotheses, spans: Array, is_new: Array) -> Judgement:
+        """The judgement of phrase pairs, each of which translates a span [pairs, 2] of its source.
 
         The corpus cannot speak against the links of a pair that `is_new` to it.
         """
@@ -145,7 +145,7 @@ class Meanings:
         gained = _missing(target, source, met.reversed(), target_needs, trusted.target)
         support = (source.importance == OPTIONAL).astype(np.float32)
         np.maximum.at(support, met.source, counterparts["strength"].to_numpy().astype(np.float32))
-        return Verdict(
+        return Judgement(
             lost=source_text.codes.with_values(lost),
             gained=pairs.target.codes.with_values(gained),
             support=source_text.codes.with_values(support),
@@ -165,7 +165,7 @@ class Meanings:
         is_unproven = is_whole & (columns["strength"] < _PROVEN_STRENGTH)
         return np.logical_and(is_unproven[rows], rows != NO_WORD)
 
-    def _drops_a_prefix(self, source: _Tokens, target: _Tokens, cells: Cells) -> Array:
+    def _drops_a_prefix(self, source: _KnownTokens, target: _KnownTokens, cells: Cells) -> Array:
         """Whether each cell's one word stands for what the other is without its prefix.
 
         So it is with *unacceptable* and the French *acceptable*, whatever a stray link says.
@@ -198,7 +198,7 @@ def _phrases(pairs: Hypotheses, spans: Array) -> tuple[Text, Ragged]:
     return Text(phrases, words.spellings), pairs.links.with_values(links)
 
 
-def _is_copy(source: _Tokens, target: _Tokens, cells: Cells) -> Array:
+def _is_copy(source: _KnownTokens, target: _KnownTokens, cells: Cells) -> Array:
     """Whether each cell has the same word on both sides."""
     numbers: dict[str, int] = {}
     in_source = np.array([numbers.setdefault(word, len(numbers)) for word in source.spellings])
@@ -206,14 +206,18 @@ def _is_copy(source: _Tokens, target: _Tokens, cells: Cells) -> Array:
     return np.equal(in_source[source.codes[cells.source]], in_target[target.codes[cells.target]])
 
 
-def _is_untested_link(source: _Tokens, target: _Tokens, cells: Cells, is_new: Array) -> Array:
+def _is_untested_link(
+    source: _KnownTokens, target: _KnownTokens, cells: Cells, is_new: Array
+) -> Array:
     """Whether each cell links two meaningful words, of which too little is known to doubt that."""
     are_meaningful = np.minimum(source.importance[cells.source], target.importance[cells.target])
     are_well_known = source.is_well_known[cells.source] & target.is_well_known[cells.target]
     return np.logical_and(cells.is_linked & (is_new | ~are_well_known), are_meaningful)
 
 
-def _missing(side: _Tokens, other: _Tokens, met: Cells, needs: Array, trusted: Array) -> Array:
+def _missing(
+    side: _KnownTokens, other: _KnownTokens, met: Cells, needs: Array, trusted: Array
+) -> Array:
     """The importance of each token of one side whose meaning the other lacks, or else OPTIONAL.
 
     `met` are the cells of counterparts, with this side as their source, and each `needs` a word or

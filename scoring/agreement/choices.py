@@ -24,7 +24,7 @@ _GOVERNING_DISTANCES = (3, 2, 1)  # at which a function word may govern a word; 
 _NO_WORD = -1  # the code of what lies outside a sentence, and the source of an unlinked word
 
 
-class _TargetWords(NamedTuple):
+class _WordHashes(NamedTuple):
     """Hashes of what is known of some target words. Each has a last entry for _NO_WORD."""
 
     word: Array
@@ -35,7 +35,7 @@ class _TargetWords(NamedTuple):
     is_function_word: Array
 
     @classmethod
-    def of(cls, words: list[str], paradigms: list[Paradigm]) -> "_TargetWords":
+    def of(cls, words: list[str], paradigms: list[Paradigm]) -> "_WordHashes":
         """What is known of these words, which have these paradigms."""
         both = list(zip(words, paradigms, strict=True))
         return cls(
@@ -56,7 +56,7 @@ class FormChoices:
         codes, spellings = pairs.target
         others = Text.from_lists([paradigm.others for paradigm in paradigms.of(spellings)])
         self.spellings = spellings + others.spellings
-        self._words = _TargetWords.of(self.spellings, paradigms.of(self.spellings))
+        self._words = _WordHashes.of(self.spellings, paradigms.of(self.spellings))
         self._target = codes
         self.tokens = np.flatnonzero(is_free & (others.codes.lengths[codes.values] > 0))
 

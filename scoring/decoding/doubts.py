@@ -22,16 +22,16 @@ class Doubts(NamedTuple):
 
     lost: list[int]  # source positions
     gained: list[int]  # target positions
-    support: list[float]  # for each source word, in no order, as `Verdict.support` gives it
+    support: list[float]  # for each source word, in no order, as `Judgement.support` gives it
 
 
 def meaning_costs(meanings: Meanings, options: TranslationOptions) -> Array:
     """What each of the table's options is to pay for the words that it loses or gains."""
     pair_of_option, firsts = distinct_rows(options.pairs)
     pairs = _take(options.hypotheses, firsts)
-    verdict = meanings.judge(pairs, options.spans[firsts], options.origins[firsts] == LEARNT)
-    lost = verdict.lost.with_values(_COSTS[verdict.lost.values]).sums()
-    gained = verdict.gained.with_values(_COSTS[verdict.gained.values]).sums()
+    judgement = meanings.judge(pairs, options.spans[firsts], options.origins[firsts] == LEARNT)
+    lost = judgement.lost.with_values(_COSTS[judgement.lost.values]).sums()
+    gained = judgement.gained.with_values(_COSTS[judgement.gained.values]).sums()
     costs: Array = lost + gained
     return costs[pair_of_option]
 
@@ -44,7 +44,7 @@ def find_doubts(meanings: Meanings | None, translations: Translations) -> list[D
     used = translations.used_options
     origins = options.origins[used.values]  # [phrases]
     pairs = _take(options.hypotheses, used.values)
-    verdict = meanings.judge(pairs, options.spans[used.values], origins == LEARNT)
+    judgement = meanings.judge(pairs, options.spans[used.values], origins == LEARNT)
     source_starts, _, target_starts, _ = translations.segmentation().values.T  # [phrases]
     is_judged = origins != GIVEN
 
@@ -58,9 +58,9 @@ def find_doubts(meanings: Meanings | None, translations: Translations) -> list[D
         places = importance.with_values(starts[phrases] + importance.positions())
         return by_translation(places.filter((importance.values > 0) & is_judged[phrases]))
 
-    lost = positions(verdict.lost, source_starts)
-    gained = positions(verdict.gained, target_starts)
-    support = by_translation(verdict.support.filter(is_judged[verdict.support.row_ids()]))
+    lost = positions(judgement.lost, source_starts)
+    gained = positions(judgement.gained, target_starts)
+    support = by_translation(judgement.support.filter(is_judged[judgement.support.row_ids()]))
     return list(map(Doubts, lost, gained, support))
 
 

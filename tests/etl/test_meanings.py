@@ -67,9 +67,9 @@ def changes(meanings, source, target, is_new=False):
         links=Ragged.from_lists([[(1, 0)]], width=2),
         phrases=None,
     )
-    verdict = meanings.judge(pair, np.array([[1, 1 + len(source)]]), np.array([is_new]))
-    lost = [source[position] for position in np.flatnonzero(verdict.lost.values)]
-    return lost, [target[position] for position in np.flatnonzero(verdict.gained.values)]
+    judgement = meanings.judge(pair, np.array([[1, 1 + len(source)]]), np.array([is_new]))
+    lost = [source[position] for position in np.flatnonzero(judgement.lost.values)]
+    return lost, [target[position] for position in np.flatnonzero(judgement.gained.values)]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ GETTEXT_HEADER = "x-gettext-domain-header"  # the `restype` of a PO file's heade
 copy_xliff = partial(copy_units, _UNITS)
 
 
-class _Segment(NamedTuple):
+class _SegmentElements(NamedTuple):
     """The elements that hold a sentence and its translation."""
 
     source: Element
@@ -106,14 +106,14 @@ def _unit_pairs(
             omissions.count(NO_TRANSLATION, place)
 
 
-def _is_translated(segment: _Segment) -> bool:
+def _is_translated(segment: _SegmentElements) -> bool:
     """Whether a segment's target is a translation. A source without words needs none."""
     source = text_without_codes(segment.source)
     target = text_without_codes(segment.target)
     return not source.strip() or not segment.marks.lacks_translation(source, target)
 
 
-def _segments_v1(unit: Element) -> Iterator[_Segment]:
+def _segments_v1(unit: Element) -> Iterator[_SegmentElements]:
     """The segments of an XLIFF 1.2 unit: those that both sides mark, or else the whole unit."""
     source = unit.find("{*}source")
     target = unit.find("{*}target")
@@ -125,9 +125,11 @@ def _segments_v1(unit: Element) -> Iterator[_Segment]:
         for identifier, source_mark in source_marks.items():
             target_mark = target_marks.get(identifier)
             definition = definitions.get(trados_id_of(identifier))
-            yield _Segment(source_mark, target_mark, _marks_on(*around, target_mark, definition))
+            yield _SegmentElements(
+                source_mark, target_mark, _marks_on(*around, target_mark, definition)
+            )
     elif source is not None:
-        yield _Segment(source, target, _marks_on(*around, *definitions.values()))
+        yield _SegmentElements(source, target, _marks_on(*around, *definitions.values()))
 
 
 def _marks_on(*elements: Element | None) -> SegmentMarks:
@@ -143,9 +145,9 @@ def _segment_marks(side: Element | None) -> dict[str, Element]:
     return {mark.get("mid", str(position)): mark for position, mark in enumerate(marks)}
 
 
-def _segments_v2(unit: Element) -> Iterator[_Segment]:
+def _segments_v2(unit: Element) -> Iterator[_SegmentElements]:
     """The segments of an XLIFF 2 unit."""
     for segment in unit.iterchildren("{*}segment"):
         source = segment.find("{*}source")
         if source is not None:
-            yield _Segment(source, segment.find("{*}target"), _marks_on(segment))
+            yield _SegmentElements(source, segment.find("{*}target"), _marks_on(segment))
