@@ -1,47 +1,17 @@
-"""The choice of forms, in a made-up language whose nouns and adjectives take a case's ending."""
-
-import random
+"""The choice of forms that agree with their neighbours."""
 
 import numpy as np
 import pytest
 from upath import UPath
 
-from dbics.schemas.ragged import Ragged
-from dbics.schemas.sentences import Hypotheses, Text, Trees
 from dbics.scoring.agreement.form_model import FormModel
-
-NOUNS = [f"{letter}olan" for letter in "bcdfghjklmnprstvz"]
-CASES = {"to": ("ku", "ewi"), "of": ("od", "ago"), "in": ("na", "ims")}
-
-
-def hypotheses(pairs):
-    sources, targets = ([side.split() for side in sides] for sides in zip(*pairs, strict=True))
-    links = [[(position, position) for position in range(len(words))] for words in targets]
-    return Hypotheses(
-        trees=Trees.from_words(Text.from_lists(sources)),
-        sentence=np.arange(len(pairs)),
-        target=Text.from_lists(targets),
-        links=Ragged.from_lists(links, width=2),
-        phrases=None,
-    )
-
-
-def training_pairs():
-    """The first noun is never seen after the adjective."""
-    rng = random.Random(0)
-    for _ in range(600):
-        english, (preposition, ending) = rng.choice(list(CASES.items()))
-        noun = rng.choice(NOUNS)
-        if noun == NOUNS[0] or rng.random() < 0.5:
-            yield f"{english} {noun}y", f"{preposition} {noun}{ending}"
-        else:
-            yield f"{english} green {noun}y", f"{preposition} zelen{ending} {noun}{ending}"
+from tests.inflected import hypotheses, pairs
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = UPath(tmp_path_factory.mktemp("forms"))
-    FormModel.learn(hypotheses(list(training_pairs())), fixed={"colanago"}).save(folder)
+    FormModel.learn(hypotheses(pairs(600)), fixed={"colanago"}).save(folder)
     return FormModel.load(folder)
 
 

@@ -4,22 +4,27 @@
 """
 
 import json
+import re
 import shutil
 import tarfile
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 from upath import UPath
 
 from dbics.etl import align, export_phrases, extract, import_phrases, phrases
 from dbics.etl.formats.review_files import read_review_lines
+from dbics.etl.writing.morphology.compounds import Compounds, Modifier
 from dbics.jobs import build
 from dbics.schemas.manifest import FORMAT_VERSION
 from dbics.schemas.models import MODELS
 from dbics.scoring import decode, learn, rescore, translate, tune
+from dbics.scoring.agreement.form_model import FormModel
 from dbics.training import export_arpa, import_arpa, train
 from dbics.training.networks import weights
+from tests import inflected
 from tests.plain import files
 from tests.writing import generated, write, written_pairs
 
@@ -67,6 +72,7 @@ def make(folder):
     tune(**system, trees=dev["conllu"], reference=dev["en"], rounds=1, out=folder / "weights")
     (folder / "x").unlink()
     _make_written(folder / "written")
+    _make_word_forms(UPath(folder / "forms"))
 
 
 def _make_written(folder):
@@ -102,6 +108,23 @@ def _make_corrections(folder):
     translate(system=system, source=source, out=translated)
 
 
+def _make_word_forms(folder):
+    """A model of forms and some compounds, which so small a system does not get."""
+    folder.mkdir()
+    FormModel.learn(inflected.hypotheses(inflected.pairs(60))).save(folder)
+    modifiers = {"arbeits": Modifier(9, "arbeit")}
+    Compounds({"arbeit": 8, "platz": 5}, modifiers, frozenset(["platz"])).save(folder)
+
+
+def _use_word_forms(folder):
+    """The features of forms are hashed, so that any change to them shows in these choices."""
+    pairs = [(source, re.sub("ago|ims", "ewi", target)) for source, target in inflected.pairs(20)]
+    translations = inflected.hypotheses(pairs)
+    is_free = np.ones(len(translations.target.codes.values), bool)
+    chosen = FormModel.load(folder).agreeing(translations, is_free, margin=0).to_lists()
+    return [*map(" ".join, chosen), *Compounds.load(folder).parts("arbeitsplatz")]
+
+
 def uses(folder, scratch):
     """The lines that each stored folder gives."""
     found, out, trees = {}, scratch / "out", folder / "1.conllu"
@@ -132,6 +155,7 @@ def uses(folder, scratch):
         use("restored", translate, system=system, source=written / "corrected")
         review_lines = read_review_lines(UPath(written / "locales/en.json"))
         found["review file"] = [f"{line.status} {line.target}" for line in review_lines]
+        found["word forms"] = _use_word_forms(UPath(folder / "forms"))
     return found
 
 
