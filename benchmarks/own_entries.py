@@ -100,7 +100,7 @@ def ambiguous_entries(catalogues, reference, system):
 def measure(work, language):
     data = settings.data() / "catalogues" / language
     system = translation.built(
-        work / "systems" / f"{language}-catalogues",
+        work / "systems" / f"en-{language}",
         data / "train",
         source_language="en",
         target_language=language,

@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import sys
-from itertools import islice
 
 from benchmarks import corpus, whole_corpus
 from benchmarks.event_log import read_scaling
@@ -24,7 +23,6 @@ from tests.writing import flags, write
 
 SEARCH = {"pop_limit": 60, "distortion_limit": 10}
 LIST_SIZE = 300
-TENTH = 10
 TREES, TARGET = "source.conllu", "target.en"
 
 
@@ -51,10 +49,6 @@ def on_spark(folder, script, cores, **options):
     submit += ["--driver-memory", "4g"]
     submit += flags(conf=[f"spark.eventLog.{key}={value}" for key, value in logging.items()])
     return cost_of(folder, script, *submit, script_path(script), *flags(**options))
-
-
-def every_tenth(path, out):
-    return write(out, "".join(f"{line}\n" for line in islice(files.lines(path), 0, None, TENTH)))
 
 
 def learning_costs(folder, source, target):
@@ -87,13 +81,13 @@ def costs(work):
     tenth.mkdir(exist_ok=True)
     sides = whole_corpus.raw_sides(work)
     whole_costs = dict(learning_costs(whole, *sides))
-    tenth_sides = [every_tenth(side, tenth / side.name) for side in sides]
+    tenth_sides = [whole_corpus.every_tenth(side, tenth / side.name) for side in sides]
     tenth_costs = dict(learning_costs(tenth, *tenth_sides))
 
     sets = parsed_sets(work, "manuals")
     nbest = baseline_lists(whole, "manuals", sets)["test"]
     line_count = sum(1 for _ in files.lines(nbest))
-    short_list = corpus.first_lines(nbest, line_count // TENTH, tenth / "nbest")
+    short_list = corpus.first_lines(nbest, line_count // whole_corpus.TENTH, tenth / "nbest")
     whole_costs["rescore"] = rescoring_cost(whole, nbest, sets["test"]["trees"])
     tenth_costs["rescore"] = rescoring_cost(tenth, short_list, sets["test"]["trees"])
 

@@ -1,26 +1,21 @@
 """What a system takes on disk, what its small forms lose, and how their costs grow with a corpus.
 
-`systems` weighs the parts of two quick systems. `loss` needs what `trees` makes with dbics's links,
-and `growth` the data folders of `scale`'s `costs`.
+`systems` weighs the parts of two quick systems, and `growth` builds two more, of 1.46M pairs and of
+a tenth of them. `loss` needs what `trees` makes with dbics's links.
 """
 
 import shutil
-import time
 from statistics import mean
 
 from upath import UPath
 
-from benchmarks import corpus, systems, translation
-from benchmarks.measuring import apart, dbics, row, work_and_names
+from benchmarks import corpus, systems, translation, whole_corpus
+from benchmarks.measuring import row, watched, work_and_names
 from dbics.etl import phrases
-from dbics.etl.extraction.data_folder import DataFolder
-from dbics.etl.formats.corpora.reader import open_corpus
-from dbics.jobs.building import defaults
-from dbics.jobs.building.traits import CorpusTraits
-from dbics.jobs.experiments.exporting import remember_corpus
-from dbics.schemas.corpus_settings import CorpusFileSettings
 from dbics.scoring import decode, evaluate
 from dbics.training.counted.table import pack_tables
+from tests import settings
+from tests.writing import flags
 
 SEEDS = (1, 2, 3)
 SEARCH = {"pop_limit": 60, "distortion_limit": 10}
@@ -63,40 +58,19 @@ def loss(work):
         row(folder.name, *sizes, f"{mean(bleus):.2f}", ", ".join(f"{bleu:.2f}" for bleu in bleus))
 
 
-def pack(model):
-    pack_tables(UPath(model))
-    return None, time.process_time()
-
-
-def remember(texts, data, out):
-    sides = {"source": UPath(texts / "raw.zh"), "target": UPath(texts / "raw.en")}
-    pairs = open_corpus([], sides, CorpusFileSettings()).message_batches(20_000)
-    remember_corpus(pairs, None, UPath(data), UPath(out))
-    return None, time.process_time()
-
-
-def part_costs(texts, data, out):
-    """Yield the name, size, processor time and peak RAM of each part that grows with a corpus."""
-    shutil.rmtree(out, ignore_errors=True)
-    out.mkdir(parents=True)
-    cost = dbics("phrases", data=data, compact=True, out=out / "tables")
-    yield "tables", megabytes(out / "tables"), cost.processor_seconds, cost.gigabytes
-    traits = CorpusTraits(DataFolder(UPath(data)).manifest.counts["kept"])
-    for model in ("lm", "osm"):
-        options = defaults.search_models(traits)[model]
-        counting = dbics("train", data=data, model=model, **options, out=out / model)
-        _, packing = apart(pack, out / model)
-        seconds = counting.processor_seconds + packing.seconds
-        yield model, megabytes(out / model), seconds, max(counting.gigabytes, packing.gigabytes)
-    _, cost = apart(remember, texts, data, out / "memory.parquet")
-    yield "memory", megabytes(out / "memory.parquet"), cost.seconds, cost.gigabytes
-
-
 def growth(work):
-    for name, texts in (("tenth", work / "whole/tenth"), ("all", work / "whole")):
-        costs = part_costs(texts, work / f"whole/{name}/data", work / f"size/{name}")
-        for part, size, seconds, gigabytes in costs:
-            row(name, part, size, f"{seconds:.0f} s", f"{gigabytes:.1f} GB")
+    """Quick builds from raw text. The RAM is that of all a build's processes together."""
+    whole = whole_corpus.raw_sides(work)
+    tenth = [whole_corpus.every_tenth(side, work / "whole/tenth" / side.name) for side in whole]
+    languages = {"source_language": "zh", "target_language": "en"}
+    row("Pairs", "Building", *PARTS)
+    for name, (source, target) in {"tenth": tenth, "all": whole}.items():
+        out = work / "size" / name
+        shutil.rmtree(out, ignore_errors=True)
+        options = flags(source=source, target=target, **languages, effort="quick", out=out)
+        cost = watched(settings.installed("dbics"), "build", *options)
+        sizes = (megabytes(out, pattern) for pattern in PARTS.values())
+        row(name, translation.cost_in_words(cost), *sizes)
 
 
 ROWS = {"systems": system_sizes, "loss": loss, "growth": growth}

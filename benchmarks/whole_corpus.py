@@ -14,6 +14,7 @@ from tests.writing import write
 
 PAIRS = 1_460_000
 BENCHMARK_PAIRS = 203_358  # the first of them, which are `train`
+TENTH = 10
 
 _REFERENCE = re.compile(r'<DOC [^>]*sysid="(?P<name>[^"]+)"|<seg id=\d+>(?P<text>.*)</seg>')
 _NOT_A_WORD = re.compile(r"\W+")
@@ -28,6 +29,10 @@ def raw_sides(work):
             side.parent.mkdir(parents=True, exist_ok=True)
             write(side, "".join(f"{line}\n" for line in lines))
     return sides
+
+
+def every_tenth(path, out):
+    return write(out, "".join(f"{line}\n" for line in islice(files.lines(path), 0, None, TENTH)))
 
 
 def domains(work):

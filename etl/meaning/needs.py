@@ -10,6 +10,7 @@ from .meanings import CODE_BITS, NO_WORD, OPTIONAL
 _LEAST_ALONE = 0.25  # the share of their meetings in which a counterpart that suffices is alone
 _LEAST_ALONE_IF_PREFIXED = 0.6
 _LEAST_MEETINGS = 3  # of a word and a second part of its meaning
+_LEAST_SIGNS = 2  # that a word is such a part
 
 
 def needed_words(side: SampleSide, other: SampleSide, met: Cells, met_pairs: Array) -> Array:
@@ -38,9 +39,9 @@ def _second_words(
 ) -> tuple[Array, Array]:
     """Each cell whose token has a further counterpart that matters, and that counterpart's word.
 
-    A rare word collects whatever else is unexplained. So a second counterpart must be a common
-    word that comes often or stands beside the first, unless the token's word has a prefix. An echo
-    does not count, which mostly stands for that same word too, as *ne* does beside *pas*.
+    A rare word collects whatever else is unexplained. So unless the token's word has a prefix, a
+    second counterpart must be two of these: common, often met, and beside the first. An echo does
+    not count, which mostly stands for that same word too, and apart, as *ne* does from *pas*.
     """
     by_token = np.argsort(met.source, kind="stable")
     of_token = Ragged.from_row_ids(by_token, met.source, len(side.text.codes.values))
@@ -53,11 +54,12 @@ def _second_words(
     most_meetings = np.zeros(len(other.uses), int)
     np.maximum.at(most_meetings, other_words, meetings)
     is_echo = (meetings[second] == most_meetings[words]) & (meetings[second] < meetings[first])
-    is_echo &= other.importance[other_words[first]] != OPTIONAL
+    is_beside = np.abs(met.target[first] - met.target[second]) == 1
+    is_echo &= ~is_beside & (other.importance[other_words[first]] != OPTIONAL)
 
     comes_often = meetings[second] >= _LEAST_MEETINGS
-    is_beside = np.abs(met.target[first] - met.target[second]) == 1
+    signs = np.count_nonzero([other.is_common[words], comes_often, is_beside], axis=0)
     has_prefix = side.has_prefix[side.text.codes.values[met.source[first]]]
-    counts = has_prefix | (other.is_common[words] & (comes_often | is_beside))
+    counts = has_prefix | (signs >= _LEAST_SIGNS)
     counts &= (words != other_words[first]) & (other.importance[words] != OPTIONAL) & ~is_echo
     return first[counts], words[counts]

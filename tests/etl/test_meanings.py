@@ -45,6 +45,7 @@ def made_up_pair(rng):
 def learnt(folder):
     rng = random.Random(0)
     rows = "".join("{}\t{}\n".format(*made_up_pair(rng)) for _ in range(900))
+    rows += "".join(f"bbnomu xxnomu {verb}\tbxthing {translated(verb)}\n" for verb in VERBS)
     rows += "zznomu bbveru\tzthing bdeed\n" + "bbnomu ccveru " * 9 + "yynomu\t"
     rows += "bthing cdeed " * 9 + "ything\n"
     languages = {"source_language": "sw", "target_language": "id"}
@@ -89,6 +90,8 @@ def changes(meanings, source, target, is_new=False):
         ("miccveru", "cdeed", ["miccveru"], []),
         ("ko ccveru", "may nay cdeed", [], ["nay"]),
         ("bbnomu", "cthing", ["bbnomu"], ["cthing"]),
+        ("bbnomu xxnomu", "bxthing", [], []),
+        ("bbnomu", "bxthing", [], ["bxthing"]),  # a compound, of which the other part is rare
     ],
 )
 def test_a_pair_keeps_each_word_that_matters(meanings, source, target, lost, gained):

@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 from upath import UPath
 
+from dbics.etl.writing.morphology.endings import learn_endings
 from dbics.etl.writing.morphology.known_words import KnownWord
 from dbics.etl.writing.morphology.unknown_words import Morphology
 
@@ -46,6 +47,13 @@ def test_substitutes(word, substitutes):
 def test_an_ending_counts_only_if_its_forms_translate_alike():
     unrelated = {"corn": "maïs", "corner": "coin", "moth": "mite", "mother": "mère", "hamm": "x"}
     assert learnt(unrelated).substitutes("hammer") == []
+
+
+def test_a_word_of_its_own_is_never_taken_for_an_ending():
+    translations = {"feld": "field", "feldtyp": "field", "datei": "file", "dateityp": "file"}
+    known = {word: KnownWord(9, other) for word, other in translations.items()}
+    assert learn_endings(known) == {"": ["typ"], "typ": [""]}
+    assert learn_endings(known | {"typ": KnownWord(9, "type")}) == {}
 
 
 @pytest.mark.parametrize("word", ["folder1", "user-folder1", "userfolder1", "slide"])

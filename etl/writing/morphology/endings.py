@@ -16,6 +16,7 @@ _MIN_STEM_LETTERS = 3
 _SHARED_LETTERS = 4  # two translations that start with so many of the same letters are related
 _MIN_STEMS = 2  # that take both endings
 _MIN_SHARE = 0.02  # of the commonest rule's stems; a rarer rule is chance, as -l in per and perl
+_MIN_WORD_USES = 5  # a rarer word may be a piece of another, as in "Print(ing)"
 _MAX_RULES = 400
 _MAX_WORDS = 60_000  # the commonest words are evidence enough
 _MAX_FORMS = 30  # a stem with more words than this is a mere prefix, such as con-
@@ -48,9 +49,15 @@ def learn_endings(known: KnownWords) -> Endings:
     least_stems = max(_MIN_STEMS, _MIN_SHARE * max(stems.values(), default=0))
     endings: Endings = {}
     for (ending, other), count in stems.most_common(_MAX_RULES):
-        if count >= least_stems:
+        if count >= least_stems and not (_is_word(ending, known) or _is_word(other, known)):
             endings.setdefault(ending, []).append(other)
     return endings
+
+
+def _is_word(ending: str, known: KnownWords) -> bool:
+    """Whether an ending has a meaning of its own, as in *Feldtyp* and *useless*."""
+    entry = known.get(ending)
+    return len(ending) >= _MIN_STEM_LETTERS and entry is not None and entry.uses >= _MIN_WORD_USES
 
 
 def _are_related(translation: str, other: str) -> bool:
