@@ -1,10 +1,13 @@
 """What a corpus and its user add to the way in which text is cut."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pyarrow as pa
 import pytest
+import regex
 from upath import UPath
 
-from dbics.etl.writing.segmentation.patterns import check_patterns
+from dbics.etl.writing.segmentation import patterns
 from dbics.etl.writing.segmentation.protected import NUMBER, PLACEHOLDER
 from dbics.etl.writing.segmentation.rule_learning import count_evidence, learn_rules
 from dbics.etl.writing.segmentation.rules import NO_RULES, CuttingRules
@@ -84,7 +87,23 @@ def test_a_given_pattern_keeps_any_span_that_it_touches_whole():
 )
 def test_a_bad_pattern_is_refused(pattern, message):
     with pytest.raises(DbicsError, match=message):
-        check_patterns([pattern])
+        patterns.check_patterns([pattern])
+
+
+def test_the_work_of_other_threads_does_not_count_against_a_pattern(monkeypatch):
+    monkeypatch.setattr(patterns, "_MAX_SECONDS", 0.02)
+    monkeypatch.setattr(patterns, "_compiled", AfterOthersWork)
+    assert patterns.find_matches(r"#\d+", "see #12") == [(4, 7)]
+
+
+class AfterOthersWork(str):
+    """A pattern whose matches are fetched once another thread has had the processor."""
+
+    def finditer(self, line, **options):
+        matches = regex.finditer(self, line, **options)
+        with ThreadPoolExecutor(1) as other:
+            other.submit(sum, range(5_000_000))
+        return matches
 
 
 def test_a_count_is_a_number_to_models_that_learnt_it_so():

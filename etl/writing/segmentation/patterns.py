@@ -3,6 +3,7 @@
 Nothing bounds such a pattern, so it runs under a time limit, which Python's own `re` lacks.
 """
 
+import time
 from collections.abc import Iterable
 from functools import cache
 
@@ -12,7 +13,7 @@ from ....schemas.errors import DbicsError
 
 ONLY_FOR_WRITTEN_TEXT = "--protect is for text as it is written, which the unicode segmenter cuts"
 
-_MAX_SECONDS = 1.0  # for one pattern on one line
+_MAX_SECONDS = 0.5  # of processor time, for one pattern on one line
 _TRIAL_LETTERS = "aA0_ "  # a trial line repeats one of these, or one of the pattern's own
 _TRIAL_LENGTH = 100
 
@@ -28,19 +29,25 @@ def check_patterns(patterns: Iterable[str]) -> None:
 
 def find_matches(pattern: str, line: str) -> list[tuple[int, int]]:
     """The start and the end of each match in a line, without any white space around it."""
+    return [
+        (match.end() - len(match[0].lstrip()), match.start() + len(match[0].rstrip()))
+        for match in _match_in_time(pattern, line, _MAX_SECONDS)
+        if match[0].strip()
+    ]
+
+
+def _match_in_time(pattern: str, line: str, seconds: float) -> list[regex.Match[str]]:
+    """The matches in a line. The `seconds` are all threads', and grow if others used them up."""
+    began = time.thread_time()
     try:
-        # Other threads wait, since their time would count towards the limit.
-        matches = list(_compiled(pattern).finditer(line, concurrent=False, timeout=_MAX_SECONDS))
+        return list(_compiled(pattern).finditer(line, concurrent=False, timeout=seconds))
     except TimeoutError:
+        if time.thread_time() - began < _MAX_SECONDS:
+            return _match_in_time(pattern, line, 2 * seconds)
         raise DbicsError(
             f"--protect '{pattern}' takes too long on {line[:20]!r}…: "
             "rewrite it so that no two of its parts can match the same text"
         ) from None
-    return [
-        (match.end() - len(match[0].lstrip()), match.start() + len(match[0].rstrip()))
-        for match in matches
-        if match[0].strip()
-    ]
 
 
 @cache
