@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import numba
 import numpy as np
@@ -132,7 +132,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of a kernel's file, and of the kernels and numbers that the file imports.
+    """A hash of a kernel's file, and of the kernels, numbers and tuples that the file imports.
 
     Those are compiled into the kernel, and Numba's own cache would miss a change to them. The
     module's name counts too, since cached code imports the module by the name that it had.
@@ -144,4 +144,15 @@ def _fingerprint(function: Callable[..., Any]) -> str:
             digest.update(repr(value).encode())
         elif isinstance(value, Dispatcher):
             digest.update(vars(value).get("fingerprint", "").encode())
+        elif isinstance(value, type):
+            digest.update(_layout(value).encode())
     return digest.hexdigest()[:_FINGERPRINT_DIGITS]
+
+
+@cache
+def _layout(kind: Any) -> str:
+    """The names and the fields of the named tuples that a type holds, at any depth."""
+    if not hasattr(kind, "_fields"):
+        return "".join(map(_layout, get_args(kind)))
+    fields = [f"{name}:{_layout(field)}" for name, field in get_type_hints(kind).items()]
+    return f"{kind.__module__}.{kind.__name__}({','.join(fields)})"

@@ -142,3 +142,23 @@ def test_a_run_that_compiles_says_so_once(dbics, real_lm, real_dev, tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, second = (dbics(*command, env=environment).stderr for _ in range(2))
     assert (first.count("compiling"), second.count("compiling")) == (1, 0)
+
+
+KERNEL = """
+from dbics.etl.runtime.kernels import kernel
+from spans import Span
+
+@kernel
+def start_of(span):
+    return span.start
+
+print(start_of(Span(start=1, end=2)))
+"""
+
+
+def test_a_kernel_is_compiled_again_when_an_upgrade_changes_its_tuple(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    program = write(tmp_path / "program.py", KERNEL)
+    for fields in ("start: int; end: int", "end: int; start: int"):
+        write(tmp_path / "spans.py", f"import typing\nclass Span(typing.NamedTuple): {fields}\n")
+        assert succeed(sys.executable, "-B", program) == "1\n"
