@@ -16,6 +16,7 @@ from benchmarks.measuring import row, work_folder
 from dbics.scoring import Translator
 
 SAMPLE = 200
+SEED = 1
 CHANGED = "changed"
 KINDS = {
     "Lost or added": ("may be lost", "may be added"),
@@ -50,7 +51,7 @@ def labels(path, sources, results):
 
 def report(work, corpus):
     distinct = list(dict.fromkeys(source for source, _ in corpus.test))
-    sources = random.Random(0).sample(distinct, SAMPLE)
+    sources = random.Random(SEED).sample(distinct, SAMPLE)
     results = Translator(corpus.system).translate_texts(sources)
     is_changed = labels(work / "meaning" / f"{corpus.name}.tsv", sources, results)
     cells = [has_problem(results, *starts).sum() for starts in KINDS.values()]

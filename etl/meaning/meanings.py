@@ -221,7 +221,8 @@ def _missing(
     """The importance of each token of one side whose meaning the other lacks, or else OPTIONAL.
 
     `met` are the cells of counterparts, with this side as their source, and each `needs` a word or
-    NO_WORD. To keep only a part of a word that matters is to lose something essential.
+    NO_WORD. To keep only a part of a word that matters is to lose something essential. An optional
+    word stands for another only if they are linked, since *auf* is near much besides *applied*.
     """
     present = np.sort((met.source << CODE_BITS) | other.rows[met.target])
     is_whole = needs == NO_WORD
@@ -229,8 +230,10 @@ def _missing(
     wanted = (met.source[partial] << CODE_BITS) | needs[partial]
     is_whole[partial] = present.take(np.searchsorted(present, wanted), mode="clip") == wanted
 
+    counts = met.is_linked | (other.importance[met.target] != OPTIONAL)
     missing = side.importance.copy()
-    missing[met.source] = np.where(missing[met.source] == OPTIONAL, OPTIONAL, ESSENTIAL)
-    missing[met.source[is_whole]] = OPTIONAL
+    in_part = met.source[counts]
+    missing[in_part] = np.where(missing[in_part] == OPTIONAL, OPTIONAL, ESSENTIAL)
+    missing[met.source[counts & is_whole]] = OPTIONAL
     missing[trusted] = OPTIONAL
     return missing
