@@ -3,8 +3,6 @@
 Nothing here loads NumPy, Arrow or Numba, so that `--help` is quick.
 """
 
-import atexit
-import gc
 import inspect
 import json
 import logging
@@ -26,6 +24,7 @@ from ...schemas.errors import DbicsError, check_choice
 from ...schemas.manifest import Manifest
 from ...schemas.settings import Settings
 from .files.overwriting import takes_overwrite
+from .garbage import collect_garbage_rarely
 
 if TYPE_CHECKING:
     from ...schemas.protocols import Runner
@@ -39,8 +38,6 @@ _OverwriteFlag = Annotated[
 ]
 
 _SIGNAL_STATUS_BASE = 128  # shells report a signal's victim with this status plus its number
-# Python's own 700 has the collector walk the libraries' modules again and again while they load.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def new_app() -> typer.Typer:
@@ -90,12 +87,6 @@ def run_app(
         sys.exit(
             f"dbics: a package could not be loaded; is memory short, or is it missing? {error}"
         )
-
-
-def collect_garbage_rarely() -> None:
-    """Spare a process of dbics's own most of the garbage collector's walks."""
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # spares a last walk through all that the exit will free anyway
 
 
 def file_flag(help_text: str, *names: str) -> Any:

@@ -1,11 +1,14 @@
 """Parallel versions of `map` for one machine, which hold only a few items at a time."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import pyarrow as pa
+
+from .garbage import collect_garbage_rarely
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,5 +41,9 @@ def process_map(
     """
     from joblib import Parallel, delayed
 
-    parallel = Parallel(max(processes, 1), return_as="generator", batch_size=1)
+    # joblib replaces a worker whose caches have grown by 300 MB, and loses no work by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
+    parallel = Parallel(
+        max(processes, 1), return_as="generator", batch_size=1, initializer=collect_garbage_rarely
+    )
     return parallel(map(delayed(function), items))

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
 
-from ...etl.runtime.command_line import collect_garbage_rarely
+from ...etl.runtime.garbage import collect_garbage_rarely
 
 
 @contextmanager
