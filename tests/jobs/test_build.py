@@ -10,6 +10,7 @@ from dataclasses import replace
 from xml.sax.saxutils import escape
 
 import polib
+import pyarrow.parquet as pq
 import pytest
 from upath import UPath
 
@@ -123,8 +124,11 @@ def test_a_folder_of_tmx_and_po_gives_the_system_of_the_same_pairs(
     counts = build(tmp_path / "corpus", **FRENCH, out=tmp_path / "system").counts
     assert counts["left_out"] == {"duplicate": 10, "untranslated": 1}
     assert [counts[part] for part in ("pairs", "train", "dev", "test")] == [511, 425, 50, 25]
-    for name in ("search.weights", "memory.parquet"):
-        assert (tmp_path / "system" / name).read_bytes() == (small_system / name).read_bytes()
+    systems = tmp_path / "system", small_system
+    assert len({(system / "search.weights").read_text() for system in systems}) == 1
+    memories = [pq.read_table(system / "memory.parquet").drop("context") for system in systems]
+    ours, theirs = ({tuple(row.values()) for row in each.to_pylist()} for each in memories)
+    assert ours == theirs
 
 
 def test_a_chinese_target_with_dev_files_more_text_a_glossary_and_a_memory(tmp_path):

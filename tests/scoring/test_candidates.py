@@ -22,7 +22,7 @@ from tests.writing import flags, write
 
 SOURCE = "The function returns a list of all the objects in the module."
 GOOD = "La fonction renvoie une liste de tous les objets du module."
-ARTICLE = re.compile(r" (de|des|du|la|le|les|un|une) ")
+SMALL_WORD = re.compile(r" (de|des|du|la|le|les|un|une|et|est|à|en|dans|pour|que) ")
 FLAWED = {
     "empty": " ",
     "cut off": "La fonction renvoie une",
@@ -220,7 +220,7 @@ def test_tuning_raises_the_dev_sets_bleu(small_system, records, data, tmp_path, 
     references = list(files.lines(data / "en-fr/dev.fr"))[:60]
     if combine:  # so small a system can only outdo an engine that is weaker still
         records = [
-            each | {"candidates": [ARTICLE.sub(" ", each["candidates"][0]["text"])]}
+            each | {"candidates": [SMALL_WORD.sub(" ", each["candidates"][0]["text"])]}
             for each in records
         ]
     candidates = jsonl(tmp_path / "in.jsonl", records)

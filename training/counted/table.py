@@ -47,6 +47,7 @@ def pack_tables(model: UPath) -> None:
         if len(trie) > _MOST_PACKED_NGRAMS:
             continue
         write_ipc_batches(model / name / _PACKED_TRIE_FILE, [packed_trie(trie)], compress=True)
+        NgramTable(model / name)  # it must open, and so `translate` finds its kernel compiled
         (model / name / TRIE_FILE).unlink()
         relist_file(model, f"{name}/{TRIE_FILE}", f"{name}/{_PACKED_TRIE_FILE}")
 
