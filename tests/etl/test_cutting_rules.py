@@ -35,6 +35,12 @@ def test_a_kind_that_is_always_copied_is_learnt(form):
     assert protected(f"Print {form.format('order')}: now", rules) == [form.format("order")]
 
 
+def test_the_longest_of_several_learnt_kinds_wins():
+    names = [form.format(name) for form in ("|{}", "|{}|", "[[{}]]", "[{}]") for name in NAMES]
+    rules = rules_of([(f"Find {name}", f"{name} suchen") for name in names])
+    assert protected("|a| or |b, [[c]] or [d]", rules) == ["|a|", "|b", "[[c]]", "[d]"]
+
+
 def test_a_kind_that_is_translated_is_not_learnt():
     pairs = [(f"Find [{name}]", f"[{name}] suchen") for name in NAMES]
     assert rules_of([*pairs, ("Find [none]", "[keine] suchen")]).patterns == ()
@@ -90,20 +96,29 @@ def test_a_bad_pattern_is_refused(pattern, message):
         patterns.check_patterns([pattern])
 
 
-def test_the_work_of_other_threads_does_not_count_against_a_pattern(monkeypatch):
+def work_on_another_thread():
+    with ThreadPoolExecutor(1) as other:
+        other.submit(sum, range(5_000_000))
+
+
+def work_on_this_thread():
+    sum(range(5_000_000))
+
+
+@pytest.mark.parametrize("delays", [[work_on_another_thread] * 3, [work_on_this_thread]])
+def test_other_work_does_not_count_against_a_pattern(monkeypatch, delays):
+    class DelayedPattern(str):
+        def finditer(self, line, **options):
+            matches = regex.finditer(self, line, **options)
+            if delays:
+                delays.pop()()
+            return matches
+
+    monkeypatch.setattr(patterns, "_FIRST_TRY_SECONDS", 0.001)
     monkeypatch.setattr(patterns, "_MAX_SECONDS", 0.02)
-    monkeypatch.setattr(patterns, "_compiled", AfterOthersWork)
+    monkeypatch.setattr(patterns, "_compiled", DelayedPattern)
     assert patterns.find_matches(r"#\d+", "see #12") == [(4, 7)]
-
-
-class AfterOthersWork(str):
-    """A pattern whose matches are fetched once another thread has had the processor."""
-
-    def finditer(self, line, **options):
-        matches = regex.finditer(self, line, **options)
-        with ThreadPoolExecutor(1) as other:
-            other.submit(sum, range(5_000_000))
-        return matches
+    assert not delays
 
 
 def test_a_count_is_a_number_to_models_that_learnt_it_so():

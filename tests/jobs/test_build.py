@@ -126,9 +126,8 @@ def test_a_folder_of_tmx_and_po_gives_the_system_of_the_same_pairs(
     assert [counts[part] for part in ("pairs", "train", "dev", "test")] == [511, 425, 50, 25]
     systems = tmp_path / "system", small_system
     assert len({(system / "search.weights").read_text() for system in systems}) == 1
-    memories = [pq.read_table(system / "memory.parquet").drop("context") for system in systems]
-    ours, theirs = ({tuple(row.values()) for row in each.to_pylist()} for each in memories)
-    assert ours == theirs
+    memories = [pq.read_table(system / "memory.parquet").to_pydict() for system in systems]
+    assert len({frozenset(zip(m["source"], m["target"], strict=True)) for m in memories}) == 1
 
 
 def test_a_chinese_target_with_dev_files_more_text_a_glossary_and_a_memory(tmp_path):

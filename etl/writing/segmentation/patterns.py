@@ -14,6 +14,7 @@ from ....schemas.errors import DbicsError
 ONLY_FOR_WRITTEN_TEXT = "--protect is for text as it is written, which the unicode segmenter cuts"
 
 _MAX_SECONDS = 0.5  # of processor time, for one pattern on one line
+_FIRST_TRY_SECONDS = 0.3
 _TRIAL_LETTERS = "aA0_ "  # a trial line repeats one of these, or one of the pattern's own
 _TRIAL_LENGTH = 100
 
@@ -31,18 +32,22 @@ def find_matches(pattern: str, line: str) -> list[tuple[int, int]]:
     """The start and the end of each match in a line, without any white space around it."""
     return [
         (match.end() - len(match[0].lstrip()), match.start() + len(match[0].rstrip()))
-        for match in _match_in_time(pattern, line, _MAX_SECONDS)
+        for match in _match_in_time(pattern, line, _FIRST_TRY_SECONDS)
         if match[0].strip()
     ]
 
 
 def _match_in_time(pattern: str, line: str, seconds: float) -> list[regex.Match[str]]:
-    """The matches in a line. The `seconds` are all threads', and grow if others used them up."""
+    """The matches in a line. The `seconds` double until the pattern itself has used them up.
+
+    Other threads' time counts towards them too, and one try may meet a pause to collect garbage.
+    """
     began = time.thread_time()
     try:
         return list(_compiled(pattern).finditer(line, concurrent=False, timeout=seconds))
     except TimeoutError:
-        if time.thread_time() - began < _MAX_SECONDS:
+        is_first_try = seconds == _FIRST_TRY_SECONDS
+        if is_first_try or time.thread_time() - began < _MAX_SECONDS:
             return _match_in_time(pattern, line, 2 * seconds)
         raise DbicsError(
             f"--protect '{pattern}' takes too long on {line[:20]!r}…: "

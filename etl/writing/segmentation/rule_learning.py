@@ -86,12 +86,18 @@ def learn_rules(evidence: pa.Table, given_patterns: Sequence[str]) -> CuttingRul
         if len(uses.keys() - {_AGAINST}) >= threshold.words and share >= threshold.share:
             learnt[sort].append(rule)
     return CuttingRules(
-        patterns=(*given_patterns, *learnt["pattern"]),
+        patterns=(*given_patterns, *_joined(learnt["pattern"])),
         markers=tuple(learnt["marker"]),
         abbreviations=tuple(learnt["abbreviation"]),
         plain_words=tuple(learnt["word"]),
         counts_are_numbers=True,
     )
+
+
+def _joined(patterns: Sequence[str]) -> list[str]:
+    """One pattern for all the learnt kinds, if there are any, so that a line is searched once."""
+    longest_first = sorted(patterns, key=len, reverse=True)  # so |name| wins over |name
+    return [f"(?<![A-Za-z0-9])(?:{'|'.join(longest_first)})"] if patterns else []
 
 
 def _evidence_of(source: str, target: str) -> Iterator[_Evidence]:
@@ -119,7 +125,7 @@ def _placeholder_evidence(source: str, target: str) -> Iterator[_Evidence]:
         is_protected = protected.issuperset(range(candidate.start(), candidate.start() + len(text)))
         is_unclosed = not closing and opening != opening.translate(_MIRRORED)  # as in [see below]
         if shape and not (opening in _PROSE_SIGNS or is_protected or is_unclosed):
-            pattern = rf"(?<![A-Za-z0-9]){re.escape(opening)}(?a:{shape}\b){re.escape(closing)}"
+            pattern = rf"{re.escape(opening)}(?a:{shape}\b){re.escape(closing)}"
             yield f"pattern {pattern}", name if text in target else _AGAINST
 
 
