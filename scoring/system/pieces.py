@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 
 from ...etl.formats.corpora.characters import is_unicode
 from ...etl.writing.preprocessor import Preprocessor
-from ...etl.writing.segmentation.layout import space_between_sentences, split_layout
+from ...etl.writing.segmentation.layout import (
+    LIST_SEPARATOR,
+    space_between_sentences,
+    split_layout,
+    split_list,
+)
 from ...etl.writing.segmentation.tags import unwrap
 from ...schemas.errors import DbicsError
 from ...schemas.limits import MAX_LINE_BYTES
@@ -68,6 +73,19 @@ def cut_into_paragraphs(pieces: list[Piece]) -> list[Piece]:
         parts = [*split_layout(piece.source), piece.space]
         paragraphs += map(Piece, parts[::2], parts[1::2])
     return paragraphs
+
+
+def cut_into_items(pieces: list[Piece]) -> list[Piece]:
+    """The pieces, with each untranslated list such as `Field;Alias;Table` cut into its items."""
+    items = []
+    for piece in pieces:
+        if not _is_open(piece):
+            items.append(piece)
+            continue
+        *earlier, last = split_list(piece.source)
+        items += [Piece(item, LIST_SEPARATOR) for item in earlier]
+        items.append(replace(piece, source=last))
+    return items
 
 
 def cut_into_sentences(

@@ -14,6 +14,7 @@ from .matching_sentences import match_sentences
 from .memory import normalised_source
 from .pieces import (
     Piece,
+    cut_into_items,
     cut_into_paragraphs,
     cut_into_sentences,
     cut_out_of_tags,
@@ -36,7 +37,7 @@ class Recall:
         """Each text's pieces: those that the memory translates, and sentences for the rest.
 
         The memory is asked for the whole text, then for its paragraphs, and then for their
-        sentences, with any tags around them and without.
+        sentences or a list's items, with any tags around them and without.
         """
         documents = [whole_text(text) for text in texts]
         self.fill(untranslated(documents))
@@ -157,7 +158,9 @@ class Recall:
 
     def _cut_into_sentences(self, pieces: list[Piece]) -> list[Piece]:
         """The pieces, with each untranslated one cut into its sentences."""
-        return cut_into_sentences(pieces, self.system.preprocessor, self.system.source_language)
+        return cut_into_sentences(
+            cut_into_items(pieces), self.system.preprocessor, self.system.source_language
+        )
 
     def _find_terms(self, sources: Sequence[str]) -> list[Sequence[Term]]:
         """The terms that the search would use in each source."""

@@ -54,6 +54,12 @@ def test_a_paragraph_is_its_sentences_and_keeps_its_layout(translator, pairs):
     assert found == layout.format(first, remembered, second, remembered, first)
 
 
+def test_a_programs_list_keeps_its_items_apart_and_in_order(translator):
+    items = ["(no file)", "new module", "Name", "list (of values)"]
+    assert translator.translate(";".join(items)) == ";".join(translator.translate(items))
+    assert len(translator.translate_texts(["new module; new file"])[0].sentences) == 1
+
+
 def test_text_without_words_stays(translator):
     texts = ["", " ", "\n", "%s: %d", "12 + 3", "<br/>", "😀", "https://example.org"]
     assert translator.translate(texts) == texts

@@ -1,4 +1,4 @@
-"""The layout of a text, which a translation keeps: its lines, indentation and tabs."""
+"""The layout of a text, which a translation keeps: its lines, indentation, tabs and lists."""
 
 import re
 import unicodedata
@@ -8,6 +8,9 @@ from ...text.languages import is_unspaced
 _BREAKS = r"\t-\r\x85\u2028\u2029"  # a tab, and all that ends a line
 # A run of white space that starts the text, ends it, or holds a break.
 _LAYOUT_SPACE = re.compile(rf"(?<!\s)(\A\s++|\s++\Z|[^\S{_BREAKS}]*+[{_BREAKS}]\s*+)")
+LIST_SEPARATOR = ";"
+_LIST_ITEM = r"(?:[^\W_]++|\([\w ]++\))(?: (?:[^\W_]++|\([\w ]++\)))*+"  # such as Date (DMY)
+_LIST = re.compile(rf"{_LIST_ITEM}(?:{LIST_SEPARATOR}{_LIST_ITEM})++")
 
 
 def split_layout(text: str) -> list[str]:
@@ -16,6 +19,11 @@ def split_layout(text: str) -> list[str]:
     The first and the last paragraph are empty if the text starts or ends with white space.
     """
     return _LAYOUT_SPACE.split(text)
+
+
+def split_list(paragraph: str) -> list[str]:
+    """The items of a list that a program cuts at its semicolons, or else the paragraph alone."""
+    return paragraph.split(LIST_SEPARATOR) if _LIST.fullmatch(paragraph) else [paragraph]
 
 
 def is_one_paragraph(text: str) -> bool:
