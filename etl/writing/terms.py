@@ -15,6 +15,11 @@ class Term(NamedTuple):
     text: str  # as the sentence has it
     forms: list[str]  # its translations. For a term that is not translated, that is its text
 
+    def place_in(self, links: Sequence[Sequence[int]]) -> range:
+        """The positions of its form in a translation that has these links."""
+        targets = [target for source, target in links if self.start <= source < self.end]
+        return range(min(targets), max(targets) + 1)
+
 
 class TermFinder(Protocol):
     """What knows a sentence's terms, as glossaries do."""
@@ -62,8 +67,8 @@ def place_terms(
     """Where a translation has each term. The words that are linked to it are one of its forms."""
     placed = []
     for term, forms in terms:
-        targets = [target for source, target in links if term.start <= source < term.end]
-        phrase = " ".join(words[min(targets) : max(targets) + 1])
+        place = term.place_in(links)
+        phrase = " ".join(words[place.start : place.stop])
         form_of = {" ".join(token.word for token in form).lower(): form for form in reversed(forms)}
-        placed.append(PlacedTerm(term, form_of[phrase.lower()], min(targets)))
+        placed.append(PlacedTerm(term, form_of[phrase.lower()], place.start))
     return placed

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...etl.writing.source_sentence import SourceSentence
 from ...schemas.ragged import Ragged
 from ...schemas.sentences import Hypotheses, Text
 from ..agreement.form_model import FormModel
@@ -30,17 +31,24 @@ class Agreement(NamedTuple):
             links=Ragged.from_lists([each.links for each in best], width=2),
             phrases=Hypotheses.unsegmented_phrases(task.trees.heads.lengths, target.codes),
         )
-        source_words = task.trees.words.to_lists()
-        is_free = np.fromiter(chain.from_iterable(map(_free_words, results, source_words)), bool)
+        sources = [sentence.source for sentence in task.sentences]
+        free_words = map(_free_words, results, sources, task.trees.words.to_lists())
+        is_free = np.fromiter(chain.from_iterable(free_words), bool)
         all_words = self.model.agreeing(translations, is_free, self.margin).to_lists()
         return list(map(_with_best_words, results, all_words))
 
 
-def _free_words(result: SearchResult, source_words: list[str]) -> list[bool]:
-    """Whether each word of a best translation may change. A copy of a source word may not."""
-    words = result.translations[0].words
+def _free_words(
+    result: SearchResult, source: SourceSentence, source_words: list[str]
+) -> list[bool]:
+    """Whether each word of a best translation may change. No copy may, nor a part of a term."""
+    words, links = result.translations[0]
     both = zip(words, result.is_free, strict=True)
-    return [is_free and word not in source_words for word, is_free in both]
+    is_free = [is_free and word not in source_words for word, is_free in both]
+    for term in source.terms:
+        for position in term.place_in(links):
+            is_free[position] = False
+    return is_free
 
 
 def _with_best_words(result: SearchResult, words: list[str]) -> SearchResult:
