@@ -56,13 +56,24 @@ def _engine_features(linked: LinkedList) -> dict[str, Array]:
     candidates = linked.candidates
     texts = [" ".join(each.words) for each in candidates]
     (chrf,) = aggregate_chrf([texts], [texts], beta=1.0)
+    scores = [each.candidate.score for each in candidates]
     return {
-        "EngineScore0": _relative_scores([each.candidate.score for each in candidates]),
-        "EngineRank0": -np.log1p(np.arange(len(candidates))),
+        "EngineScore0": _relative_scores(scores),
+        "EngineRank0": -np.log1p(_ranks(scores)),
         # It grows with the sentence, as the models' log probabilities do.
         "EngineAgreement0": np.array(chrf) / _FULL_CHRF * len(linked.source.tokens),
         "LostSpans0": np.array([each.lost_spans for each in candidates]),
     }
+
+
+def _ranks(scores: list[float | None]) -> list[int]:
+    """How many candidates are ahead of each, given their scores in the engine's order.
+
+    Equal scores share a rank, unless the scores tell nothing and only the order can.
+    """
+    if None in scores or len(set(scores)) == 1:
+        return list(range(len(scores)))
+    return [scores.index(score) for score in scores]
 
 
 def _relative_scores(scores: Sequence[float | None]) -> Array:

@@ -105,6 +105,17 @@ def test_the_scale_and_order_of_the_engines_scores_do_not_count(translator, reco
     assert best == [ranking[0].text for ranking in translator.rerank(sources, scaled)]
 
 
+@pytest.mark.parametrize(
+    ("scores", "ranks"),
+    [([-1, -1, -2], [0, 0, 2]), ([0, 0, 0], [0, 1, 2]), ([None, None, None], [0, 1, 2])],
+)
+def test_equal_scores_share_a_rank_unless_all_are_equal(translator, scores, ranks):
+    texts = [GOOD, GOOD.replace("renvoie", "retourne"), GOOD.replace("renvoie", "donne")]
+    (scored,) = translator.score_candidates([SOURCE], [list(zip(texts, scores, strict=True))])
+    found = [each.to_json()["features"]["EngineRank0"] for each in scored]
+    assert found == pytest.approx(-np.log1p(ranks), abs=1e-4)
+
+
 def test_every_format_gives_the_translators_choices(translator, small_system, records, tmp_path):
     expected = [translator.rerank(r["source"], r["candidates"])[0].text for r in records]
     pl.DataFrame(records).write_parquet(tmp_path / "in.parquet")
