@@ -239,3 +239,4 @@ class DecoderTuneSettings(SearchSettings, TuneSettings):
     method: str = option("expected-bleu", "What is maximised.", _TUNING_METHODS)
     nbest_size: int = option(100, "With --tables: translations a sentence and round.", (2, 1000))
     rounds: int = option(12, "With --tables: the most steps, each decoded.", (1, 100))
+    shrinkage: float = option(0.0, "With --tables: how far to go back to the start.", (0, 1))

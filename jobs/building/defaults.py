@@ -3,6 +3,7 @@
 They were chosen on both benchmarks' dev sets.
 """
 
+import math
 from typing import Any, NamedTuple
 
 from ...scoring.nbest.weights import Weights
@@ -38,6 +39,9 @@ _STARTING_WEIGHTS: Weights = {
     "Swaps0": [0.02],
 }
 _LANGUAGE_MODEL_WEIGHT = 0.03  # which the language models share
+# Weights that are tuned on fewer sentences fit their noise: on 50, those of a phrase pair's
+# probabilities may turn negative. The noise falls as the square root of their number.
+_ENOUGH_DEV_SENTENCES = 1_000
 
 _SMALL_CORPUS_PAIRS = 5_000  # with fewer, a network in the search learns too little to pay
 _LEAST_PRUNED_PAIRS = 25_000  # a smaller corpus has little but what is rare, and little to save
@@ -107,6 +111,11 @@ def starting_weights(models: dict[str, Table]) -> Weights:
     count = sum(table.get("model", name) == "lm" for name, table in models.items())
     shares = {f"LM{number}": [_LANGUAGE_MODEL_WEIGHT / count] for number in range(count)}
     return _STARTING_WEIGHTS | shares
+
+
+def shrinkage(dev_sentences: int) -> float:
+    """How far weights that are tuned on so many sentences go back to the starting ones."""
+    return max(0.0, 1 - math.sqrt(dev_sentences / _ENOUGH_DEV_SENTENCES))
 
 
 def _passes(traits: CorpusTraits, epochs: _Epochs) -> Table:

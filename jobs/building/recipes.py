@@ -43,6 +43,7 @@ def make_recipe(
     tuning = defaults.TUNING | {
         "rounds": defaults.TUNING_ROUNDS[settings.effort],
         "init": defaults.starting_weights(search),
+        "shrinkage": defaults.shrinkage(dev.sentence_count),
         "tokenize": request.bleu_tokenizer,
         "seed": settings.seed,
     }
@@ -64,7 +65,7 @@ def recipe_record(recipe: Recipe) -> str:
     tables = {
         "corpus": _without(recipe.corpus, "source", "trees", "target"),
         "phrases": recipe.phrases,
-        "tuning": _without(recipe.tuning, "init"),
+        "tuning": _without(recipe.tuning, "init", "shrinkage"),
         "systems": {SYSTEM: {"search": system.search, "rescore": system.rescore} | system.limits},
         "models": {name: _without(options, "text") for name, options in recipe.models.items()},
     }

@@ -42,7 +42,8 @@ _KEYS = (
     "tuning",
     "tables",
 )
-SEARCH_TUNING_KEYS = ("rounds", "pop_limit", "table_limit")  # a fixed list has no use for these
+# A fixed list has no use for these.
+SEARCH_TUNING_KEYS = ("rounds", "shrinkage", "pop_limit", "table_limit")
 _DEFAULT_METRICS = ("BLEU", "TER")
 _DEFAULT_TUNING = {"runs": 3, "tokenize": AUTO_TOKENIZER}
 _BATCH_PAIRS = 10_000

@@ -51,6 +51,8 @@ def tune_by_decoding(
 ) -> Weights:
     """The last weights, if they decode near the best BLEU; or else the best that any round had.
 
+    They are then moved back towards the start, as far as the settings' shrinkage says.
+
     `decode` gives the development set's n-best lists under some weights, best first, and `start`
     must weigh all their columns. A `workspace` keeps each round, so that a stopped run can go on.
     """
@@ -85,7 +87,20 @@ def tune_by_decoding(
         best = max(best, last, key=lambda decoded: decoded.bleu)
         if distance < _SETTLED_STEP:
             break
-    return last.weights if last.bleu >= _NEARLY_BEST * best.bleu else best.weights
+    chosen = last if last.bleu >= _NEARLY_BEST * best.bleu else best
+    return _shrunk(chosen.weights, start, settings.shrinkage)
+
+
+def _shrunk(weights: Weights, start: Weights, shrinkage: float) -> Weights:
+    """The weights, moved a share of the way to `start` once that is brought to their scale."""
+    names = [name for name in start if name != UNKNOWN_WORD_NAME]
+    size = sum(abs(value) for name in names for value in weights[name])
+    start_size = sum(abs(value) for name in names for value in start[name]) or 1
+    shrunk = dict(weights)
+    for name in names:
+        way_back = np.multiply(start[name], size / start_size) - weights[name]
+        shrunk[name] = (weights[name] + shrinkage * way_back).tolist()
+    return shrunk
 
 
 def _shaken(weights: Weights, seed: int) -> Weights:

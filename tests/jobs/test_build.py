@@ -19,6 +19,7 @@ from dbics.etl.formats.escapes import unescape
 from dbics.jobs import build, experiment
 from dbics.schemas import DbicsError
 from dbics.scoring import Translator, decode, translate
+from dbics.scoring.nbest.weights import read_weights
 from dbics.scoring.system.system_files import SystemFiles
 from tests import settings
 from tests.plain import files
@@ -151,6 +152,11 @@ def test_a_chinese_target_with_dev_files_more_text_a_glossary_and_a_memory(tmp_p
     assert translator.translate("penguin") == "企鹅"
     paragraph = "Go home. The lawyer bought the handsome painter's piano. It is late."
     assert translator.translate(paragraph) == f"回家吧。{NEW_SOURCE}很晚了。"
+
+
+def test_tuning_on_few_pairs_does_not_come_to_prefer_unlikely_phrases(small_system):
+    weights = read_weights(UPath(small_system) / "search.weights")
+    assert min(weights["TranslationModel0"] + weights["LM0"]) > 0
 
 
 def test_tokenised_text_keeps_its_tokens(tmp_path):

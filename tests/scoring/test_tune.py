@@ -170,6 +170,23 @@ def test_any_decoder_is_tuned_in_rounds():
     assert decode(tuned_weights).bleu_of_firsts() == pytest.approx(100)
 
 
+def test_shrinkage_goes_a_share_of_the_way_back_to_the_start():
+    texts, features = np.array(["a b c d x y", "a b c d e f"]), np.array([[1, 0], [0, 1]])
+
+    def decode(weights):
+        order = np.argsort(-features @ [*weights["F"], *weights["G"]])
+        return pool_of(texts[order], [0, 0], features[order], texts[1:])
+
+    def tuned(shrinkage):
+        start = {"F": [5.5], "G": [4.5]}
+        weights = tune_by_decoding(decode, start, DecoderTuneSettings(shrinkage=shrinkage))
+        return np.array([*weights["F"], *weights["G"]])
+
+    assert tuned(0)[0] < 0.5
+    assert tuned(1) == pytest.approx([0.55, 0.45])
+    assert tuned(0.75) == pytest.approx(0.25 * tuned(0) + 0.75 * tuned(1))
+
+
 @pytest.mark.parametrize("rounds", [1, 2])
 def test_a_step_that_ruins_the_decoded_bleu_is_taken_back(rounds):
     """Once G outweighs F by much, the search loses its way, of which no earlier list warns."""
