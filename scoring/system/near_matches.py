@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from ...etl.formats.escapes import escape, unescape
 from ...etl.writing.preprocessor import Preprocessor
+from ...etl.writing.segmentation.protected import CODE
 from ...etl.writing.segmentation.segmenter import join_tokens
 from ...etl.writing.source_sentence import SourceSentence
 from ...schemas.ragged import Array
@@ -47,9 +49,10 @@ class NearMatchGuide:
         translations = {}
         for number, match in matches.items():
             own = slice(offsets[number], offsets[number + 1])
-            has_source[own] = self._has_source(match, sentences[number], options.spans[own])
+            source, target = self._fitted(match, sentences[number])
+            has_source[own] = _has_source(_phrase(source), sentences[number], options.spans[own])
             closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
-            translations[number] = self._phrase(match.target, self.preprocessor.target_language)
+            translations[number] = _phrase(target)
 
         rows = np.flatnonzero(has_source)
         numbers = options.hypotheses.sentence[rows]
@@ -66,23 +69,44 @@ class NearMatchGuide:
         bonuses[rows] = word_bonuses * np.where(has_target, lent_words, -foreign_words)
         return bonuses
 
-    def _has_source(self, match: NearMatch, sentence: SourceSentence, spans: Array) -> Array:
-        """Whether the words of each of a sentence's spans occur together in the match's source."""
-        source = self._phrase(match.source, self.preprocessor.source_language)
-        words = [_spelt(word) for word in sentence.words]
-        shared_ends = []  # for each start, the end of the longest span that the match has
-        end = 0
-        for start in range(len(words)):
-            end = max(end, start)
-            while end < len(words) and f" {' '.join(words[start : end + 1])} " in source:
-                end += 1
-            shared_ends.append(end)
-        return spans[:, 1] <= np.array(shared_ends, np.int64)[spans[:, 0]]
+    def _fitted(self, match: NearMatch, sentence: SourceSentence) -> tuple[list[str], list[str]]:
+        """The words of a match's two sides, with the sentence's unknown ones for those it copies.
 
-    def _phrase(self, text: str, language: str) -> str:
-        """A text's words as `_spelt` gives them, with a space on both sides of each."""
-        words = self.preprocessor.rough_words(text, language)
-        return f" {' '.join(map(_spelt, words))} "
+        The search takes an unknown word for code. So *in 3 steps* guides *in 4096 steps* whole.
+        """
+        source = self._words(match.source, self.preprocessor.source_language)
+        target = self._words(match.target, self.preprocessor.target_language)
+        if self.preprocessor.known_words is None:
+            return source, target
+        unknown_positions = sentence.unknown_positions(self.preprocessor.known_words)
+        words = [_spelt(word) for word in sentence.words]
+        for edit, old, new in Levenshtein.editops(source, words):
+            if edit == "replace" and new in unknown_positions and source[old] in target:
+                target[target.index(source[old])] = CODE
+                source[old] = words[new]
+        return source, target
+
+    def _words(self, text: str, language: str) -> list[str]:
+        """A text's words as `_spelt` gives them."""
+        return [_spelt(word) for word in self.preprocessor.rough_words(text, language)]
+
+
+def _has_source(source: str, sentence: SourceSentence, spans: Array) -> Array:
+    """Whether the words of each of a sentence's spans occur together in a match's source."""
+    words = [_spelt(word) for word in sentence.words]
+    shared_ends = []  # for each start, the end of the longest span that the match has
+    end = 0
+    for start in range(len(words)):
+        end = max(end, start)
+        while end < len(words) and _phrase(words[start : end + 1]) in source:
+            end += 1
+        shared_ends.append(end)
+    return spans[:, 1] <= np.array(shared_ends, np.int64)[spans[:, 0]]
+
+
+def _phrase(words: list[str]) -> str:
+    """Some words with a space on both sides of each."""
+    return f" {' '.join(words)} "
 
 
 def _spelt(word: str) -> str:
