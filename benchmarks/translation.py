@@ -18,7 +18,6 @@ from tests.plain import files
 from tests.writing import write
 
 ENGLISH_FRENCH = {"source_language": "en", "target_language": "fr", "parser": "none"}
-SCALE = 10
 
 
 def file(name):
@@ -138,34 +137,6 @@ def by_hand(work):
         dbics("tune", tables=tables, model=lm, **dev, out=folder / "weights"),
     )
     row("extract, lm, phrases and tune", cost_in_words(steps))
-    row(
-        "Training best", cost_in_words(dbics("train", data=data, model="best", out=folder / "best"))
-    )
-
-
-def scale(work):
-    """Quick builds of the corpus, and of ten copies in which the rarer words are respelt."""
-    lines = {side: list(files.lines(path)) for side, path in sides().items()}
-    large = {side: work / f"large.{side}" for side in lines}
-    for side, path in large.items():
-        write(path, "".join(f"{line}\n" for line in respelt_copies(lines[side])))
-    shutil.rmtree(work / "scaled", ignore_errors=True)
-    big = dbics("build", **large, **ENGLISH_FRENCH, effort="quick", out=work / "scaled/large")
-    row(f"A quick build of {SCALE}× the pairs", cost_in_words(big))
-    small = dbics("build", **sides(), **ENGLISH_FRENCH, effort="quick", out=work / "scaled/small")
-    row("A quick build of the pairs", cost_in_words(small))
-    ratios = big.processor_seconds / small.processor_seconds, big.gigabytes / small.gigabytes
-    row("Ratios of time and memory", *(f"{ratio:.1f}×" for ratio in ratios))
-
-
-def respelt_copies(lines):
-    """In copy n every word outside the 500 commonest gains the n-th letter, so few pairs recur."""
-    counts = Counter(word for line in lines for word in line.split())
-    common = {word for word, _ in counts.most_common(500)}
-    for suffix in ["", *"bcdfghjkl"[: SCALE - 1]]:
-        for line in lines:
-            words = line.split()
-            yield " ".join(w + suffix if w.isalpha() and w not in common else w for w in words)
 
 
 def chinese(work):
@@ -182,7 +153,7 @@ def chinese(work):
 
 
 if __name__ == "__main__":
-    others = {"by-hand": by_hand, "scale": scale, "chinese": chinese}
+    others = {"by-hand": by_hand, "chinese": chinese}
     work, names = work_and_names(__doc__, ["quick", "full", *others])
     os.environ["OMP_NUM_THREADS"] = "1"
     names = names or ["quick", "full", *others]
