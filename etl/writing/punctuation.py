@@ -48,6 +48,7 @@ def mend_punctuation(
 ) -> LinkedWords:
     """The translation with paired brackets, no doubled or stray mark, and its source's ending."""
     translation = _with_doubled_ampersands(sentence, translation)
+    translation = _with_whole_names(sentence, translation)
     translation = _with_paired_brackets(sentence, translation)
     translation = _without_doubled_marks(sentence, translation)
     translation = _without_stray_marks(sentence, translation)
@@ -98,6 +99,36 @@ def _with_doubled_ampersands(sentence: SourceSentence, translation: LinkedWords)
             translation = translation.without(position)
         translation = translation.with_word(min(own, default=after_previous), AMPERSAND, origin)
     return translation
+
+
+def _with_whole_names(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
+    """The translation with a name such as `python3-config` in one piece, if it copies each part."""
+    if sentence.terms:  # whose forms must stay whole
+        return translation
+    for hyphen, (token, following) in enumerate(pairwise(sentence.tokens[1:]), 1):
+        if token.text != "-" or token.space or following.space:
+            continue
+        parts = range(hyphen - 1, hyphen + 2)
+        copies = [_copy_of(part, sentence, translation) for part in parts]
+        positions = [position for position in copies if position is not None]
+        if len(set(positions)) < len(parts):
+            continue
+        first, *others = positions
+        if others == [first + 1, first + 2]:
+            continue
+        for position in sorted(others, reverse=True):
+            translation = translation.without(position)
+            first -= position < first
+        for offset, part in enumerate(parts[1:], 1):
+            translation = translation.with_word(first + offset, sentence.tokens[part].word, part)
+    return translation
+
+
+def _copy_of(origin: int, sentence: SourceSentence, translation: LinkedWords) -> int | None:
+    """The position of the word that copies a source token, if any does."""
+    linked = translation.linked_to(range(origin, origin + 1))
+    word = sentence.tokens[origin].word
+    return next((position for position in linked if translation.words[position] == word), None)
 
 
 def _without_stray_marks(sentence: SourceSentence, translation: LinkedWords) -> LinkedWords:
