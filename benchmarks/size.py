@@ -1,7 +1,7 @@
 """What a system takes on disk, what its small forms lose, and how their costs grow with a corpus.
 
 `systems` weighs the parts of two quick systems, and `growth` builds two more, of 1.46M pairs and of
-a tenth of them. `loss` needs what `trees` makes with dbics's links.
+a tenth of them. `loss` needs what `search_gain` makes for `lm`.
 """
 
 import shutil

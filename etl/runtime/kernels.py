@@ -75,7 +75,7 @@ class _CompilingNotice(event.Listener):
         """Log the notice, if this is the first of dbics's kernels to be compiled."""
         if not self._has_told and "fingerprint" in vars(compiling.data["dispatcher"]):
             self._has_told = True
-            log.info("compiling for this machine, which takes a minute or two; later runs reuse it")
+            log.info("compiling for this machine, which may take a minute; later runs reuse it")
 
     def on_end(self, compiling: event.Event) -> None:
         """Say nothing: more may follow."""
