@@ -80,8 +80,9 @@ class NearMatchGuide:
             return source, target
         unknown_positions = sentence.unknown_positions(self.preprocessor.known_words)
         words = [_spelt(word) for word in sentence.words]
-        for edit, old, new in Levenshtein.editops(source, words):
-            if edit == "replace" and new in unknown_positions and source[old] in target:
+        for edit in Levenshtein.editops(source, words):
+            old, new = edit.src_pos, edit.dest_pos
+            if edit.tag == "replace" and new in unknown_positions and source[old] in target:
                 target[target.index(source[old])] = CODE
                 source[old] = words[new]
         return source, target
