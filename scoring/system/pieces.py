@@ -1,7 +1,8 @@
 """A text in pieces, which are cut ever smaller until each has a translation, and then joined."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ...etl.formats.corpora.characters import is_unicode
 from ...etl.writing.preprocessor import Preprocessor
@@ -63,61 +64,69 @@ def _is_open(piece: Piece) -> bool:
     return piece.translation is None and piece.source != ""
 
 
+def _cut_open(pieces: list[Piece], cut: Callable[[Piece], list[Piece]]) -> list[Piece]:
+    """The pieces, with what `cut` makes of each untranslated one in its place."""
+    parts: list[Piece] = []
+    for piece in pieces:
+        parts += cut(piece) if _is_open(piece) else [piece]
+    return parts
+
+
 def cut_into_paragraphs(pieces: list[Piece]) -> list[Piece]:
     """The pieces, with each untranslated one cut at its line breaks and tabs."""
-    paragraphs = []
-    for piece in pieces:
-        if not _is_open(piece):
-            paragraphs.append(piece)
-            continue
-        parts = [*split_layout(piece.source), piece.space]
-        paragraphs += map(Piece, parts[::2], parts[1::2])
-    return paragraphs
+    return _cut_open(pieces, _paragraphs)
+
+
+def _paragraphs(piece: Piece) -> list[Piece]:
+    """A piece's paragraphs."""
+    parts = [*split_layout(piece.source), piece.space]
+    return list(map(Piece, parts[::2], parts[1::2]))
 
 
 def cut_into_items(pieces: list[Piece]) -> list[Piece]:
     """The pieces, with each untranslated list such as `Field;Alias;Table` cut into its items."""
-    items = []
-    for piece in pieces:
-        if not _is_open(piece):
-            items.append(piece)
-            continue
-        *earlier, last = split_list(piece.source)
-        items += [Piece(item, LIST_SEPARATOR) for item in earlier]
-        items.append(replace(piece, source=last))
-    return items
+    return _cut_open(pieces, _items)
+
+
+def _items(piece: Piece) -> list[Piece]:
+    """A list's items, or any other piece alone."""
+    *earlier, last = split_list(piece.source)
+    items = [Piece(item, LIST_SEPARATOR) for item in earlier]
+    return [*items, replace(piece, source=last)]
 
 
 def cut_into_sentences(
     pieces: list[Piece], preprocessor: Preprocessor, language: str
 ) -> list[Piece]:
     """The pieces, with each untranslated one cut into its sentences."""
-    sentences = []
-    for piece in pieces:
-        if not _is_open(piece):
-            sentences.append(piece)
-            continue
-        texts = preprocessor.split_sentences(piece.source, language)
-        *earlier, last = map(_with_its_space, texts)
-        sentences += [Piece(each.source, each.space, ends_paragraph=False) for each in earlier]
-        sentences.append(Piece(last.source, piece.space, piece.ends_paragraph))
-    return sentences
+    return _cut_open(pieces, partial(_sentences, preprocessor, language))
+
+
+def _sentences(preprocessor: Preprocessor, language: str, piece: Piece) -> list[Piece]:
+    """A piece's sentences."""
+    texts = preprocessor.split_sentences(piece.source, language)
+    *earlier, last = map(_with_its_space, texts)
+    sentences = [Piece(each.source, each.space, ends_paragraph=False) for each in earlier]
+    return [*sentences, Piece(last.source, piece.space, piece.ends_paragraph)]
 
 
 def cut_out_of_tags(pieces: list[Piece]) -> list[Piece]:
     """The pieces, where each untranslated one has left the pair of tags that wraps all of it."""
-    unwrapped = []
-    for piece in pieces:
-        parts = unwrap(piece.source) if _is_open(piece) else None
-        if parts is None:
-            unwrapped.append(piece)
-            continue
-        opening, content, closing = parts
-        needs_no_space = piece.ends_paragraph or closing[:1].isspace()
-        unwrapped.append(Piece("", space=opening))
-        unwrapped.append(Piece(content, space=closing))
-        unwrapped.append(Piece("", piece.space, ends_paragraph=needs_no_space))
-    return unwrapped
+    return _cut_open(pieces, _unwrapped)
+
+
+def _unwrapped(piece: Piece) -> list[Piece]:
+    """A piece's content between its two tags, or the piece alone if none wrap it."""
+    parts = unwrap(piece.source)
+    if parts is None:
+        return [piece]
+    opening, content, closing = parts
+    needs_no_space = piece.ends_paragraph or closing[:1].isspace()
+    return [
+        Piece("", space=opening),
+        Piece(content, space=closing),
+        Piece("", piece.space, ends_paragraph=needs_no_space),
+    ]
 
 
 def assemble(pieces: list[Piece], language: str) -> TranslatedText:
