@@ -49,8 +49,9 @@ class NearMatchGuide:
         translations = {}
         for number, match in matches.items():
             own = slice(offsets[number], offsets[number + 1])
-            source, target = self._fitted(match, sentences[number])
-            has_source[own] = _has_source(_phrase(source), sentences[number], options.spans[own])
+            spelt_words = [_spelt(word) for word in sentences[number].words]
+            source, target = self._fitted(match, sentences[number], spelt_words)
+            has_source[own] = _has_source(_phrase(source), spelt_words, options.spans[own])
             closeness[number] = (match.similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)
             translations[number] = _phrase(target)
 
@@ -69,17 +70,19 @@ class NearMatchGuide:
         bonuses[rows] = word_bonuses * np.where(has_target, lent_words, -foreign_words)
         return bonuses
 
-    def _fitted(self, match: NearMatch, sentence: SourceSentence) -> tuple[list[str], list[str]]:
+    def _fitted(
+        self, match: NearMatch, sentence: SourceSentence, words: list[str]
+    ) -> tuple[list[str], list[str]]:
         """The words of a match's two sides, with the sentence's unknown ones for those it copies.
 
         The search takes an unknown word for code. So *in 3 steps* guides *in 4096 steps* whole.
+        `words` are the sentence's, as `_spelt` gives them.
         """
         source = self._words(match.source, self.preprocessor.source_language)
         target = self._words(match.target, self.preprocessor.target_language)
         if self.preprocessor.known_words is None:
             return source, target
         unknown_positions = sentence.unknown_positions(self.preprocessor.known_words)
-        words = [_spelt(word) for word in sentence.words]
         for edit in Levenshtein.editops(source, words):
             old, new = edit.src_pos, edit.dest_pos
             if edit.tag == "replace" and new in unknown_positions and source[old] in target:
@@ -92,9 +95,8 @@ class NearMatchGuide:
         return [_spelt(word) for word in self.preprocessor.rough_words(text, language)]
 
 
-def _has_source(source: str, sentence: SourceSentence, spans: Array) -> Array:
+def _has_source(source: str, words: list[str], spans: Array) -> Array:
     """Whether the words of each of a sentence's spans occur together in a match's source."""
-    words = [_spelt(word) for word in sentence.words]
     shared_ends = []  # for each start, the end of the longest span that the match has
     end = 0
     for start in range(len(words)):
