@@ -157,29 +157,24 @@ def test_a_pool_is_tuned_in_memory():
     assert tune_pool(pool, None, TuneSettings()) == {"F": [-1]}
 
 
-def test_any_decoder_is_tuned_in_rounds():
+def decode_two(weights):
+    """A decoder with two translations, of which G favours the right one."""
     texts, features = np.array(["a b c d x y", "a b c d e f"]), np.array([[1, 0], [0, 1]])
+    order = np.argsort(-features @ [*weights["F"], *weights["G"]])
+    return pool_of(texts[order], [0, 0], features[order], texts[1:])
 
-    def decode(weights):
-        order = np.argsort(-features @ [*weights["F"], *weights["G"]])
-        return pool_of(texts[order], [0, 0], features[order], texts[1:])
 
+def test_any_decoder_is_tuned_in_rounds():
     start = {"F": [0.55], "G": [0.45]}
-    tuned_weights = tune_by_decoding(decode, start, DecoderTuneSettings())
-    assert decode(start).bleu_of_firsts() < 60
-    assert decode(tuned_weights).bleu_of_firsts() == pytest.approx(100)
+    tuned_weights = tune_by_decoding(decode_two, start, DecoderTuneSettings())
+    assert decode_two(start).bleu_of_firsts() < 60
+    assert decode_two(tuned_weights).bleu_of_firsts() == pytest.approx(100)
 
 
 def test_shrinkage_goes_a_share_of_the_way_back_to_the_start():
-    texts, features = np.array(["a b c d x y", "a b c d e f"]), np.array([[1, 0], [0, 1]])
-
-    def decode(weights):
-        order = np.argsort(-features @ [*weights["F"], *weights["G"]])
-        return pool_of(texts[order], [0, 0], features[order], texts[1:])
-
     def tuned(shrinkage):
         start = {"F": [5.5], "G": [4.5]}
-        weights = tune_by_decoding(decode, start, DecoderTuneSettings(shrinkage=shrinkage))
+        weights = tune_by_decoding(decode_two, start, DecoderTuneSettings(shrinkage=shrinkage))
         return np.array([*weights["F"], *weights["G"]])
 
     assert tuned(0)[0] < 0.5
